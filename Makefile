@@ -1,0 +1,49 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test test-all lint generate check-generated programs bench simulate
+
+demo: .venv/.product
+	$(BIN)/turnwire demo
+
+test: .venv/.test
+	$(BIN)/pytest -n 2 -m "not programs"
+
+test-all: test programs
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -m programs
+
+# Installs what `test-all` and `bench` run. Needs Debian's apt and micromamba.
+programs: .venv/.test
+	for script in .ci/programs/*.sh; do bash "$$script" || exit; done
+
+lint: .venv/.lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+
+generate: .venv-generate/.ready
+	.venv-generate/bin/python protos/generate.py
+
+check-generated: .venv-generate/.ready
+	.venv-generate/bin/python protos/generate.py --check
+
+.venv/.product: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(PIP) -e .
+	touch $@
+
+.venv/.test: .venv/.product requirements/test.txt
+	$(BIN)/python $(PIP) -e ".[agents,otel,postgres]" -r requirements/test.txt
+	touch $@
+
+.venv/.lint: .venv/.test requirements/lint.txt
+	$(BIN)/python $(PIP) -r requirements/lint.txt
+	touch $@
+
+.venv-generate/.ready: requirements/generate.txt
+	$(PYTHON) -m venv .venv-generate
+	.venv-generate/bin/python $(PIP) -r requirements/generate.txt
+	touch $@

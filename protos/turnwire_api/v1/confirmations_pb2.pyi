@@ -1,0 +1,124 @@
+import datetime
+
+from google.protobuf import duration_pb2 as _duration_pb2
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from turnwire_api.v1 import message_pb2 as _message_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Confirmation(_message.Message):
+    __slots__ = ("id", "session", "path", "turn_id", "generation", "prompt", "action", "options", "deadline", "outcome", "may_have_run", "asked_at", "answered_by")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    TURN_ID_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    PROMPT_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    DEADLINE_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    MAY_HAVE_RUN_FIELD_NUMBER: _ClassVar[int]
+    ASKED_AT_FIELD_NUMBER: _ClassVar[int]
+    ANSWERED_BY_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    session: str
+    path: _containers.RepeatedScalarFieldContainer[str]
+    turn_id: str
+    generation: int
+    prompt: str
+    action: str
+    options: _containers.RepeatedScalarFieldContainer[str]
+    deadline: _timestamp_pb2.Timestamp
+    outcome: _message_pb2.Outcome
+    may_have_run: bool
+    asked_at: _timestamp_pb2.Timestamp
+    answered_by: str
+    def __init__(self, id: _Optional[str] = ..., session: _Optional[str] = ..., path: _Optional[_Iterable[str]] = ..., turn_id: _Optional[str] = ..., generation: _Optional[int] = ..., prompt: _Optional[str] = ..., action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., deadline: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., may_have_run: bool = ..., asked_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., answered_by: _Optional[str] = ...) -> None: ...
+
+class RequestConfirmationRequest(_message.Message):
+    __slots__ = ("turn_token", "prompt", "action", "options", "deadline", "key", "request_id")
+    TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    PROMPT_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    DEADLINE_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    turn_token: str
+    prompt: str
+    action: str
+    options: _containers.RepeatedScalarFieldContainer[str]
+    deadline: _duration_pb2.Duration
+    key: str
+    request_id: str
+    def __init__(self, turn_token: _Optional[str] = ..., prompt: _Optional[str] = ..., action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., deadline: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., key: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class RequestConfirmationResponse(_message.Message):
+    __slots__ = ("confirmation",)
+    CONFIRMATION_FIELD_NUMBER: _ClassVar[int]
+    confirmation: Confirmation
+    def __init__(self, confirmation: _Optional[_Union[Confirmation, _Mapping]] = ...) -> None: ...
+
+class AnswerRequest(_message.Message):
+    __slots__ = ("confirmation_id", "approve", "text", "option", "session", "generation", "request_id")
+    CONFIRMATION_ID_FIELD_NUMBER: _ClassVar[int]
+    APPROVE_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    OPTION_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    confirmation_id: str
+    approve: bool
+    text: str
+    option: str
+    session: str
+    generation: int
+    request_id: str
+    def __init__(self, confirmation_id: _Optional[str] = ..., approve: bool = ..., text: _Optional[str] = ..., option: _Optional[str] = ..., session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class AnswerResponse(_message.Message):
+    __slots__ = ("confirmation",)
+    CONFIRMATION_FIELD_NUMBER: _ClassVar[int]
+    confirmation: Confirmation
+    def __init__(self, confirmation: _Optional[_Union[Confirmation, _Mapping]] = ...) -> None: ...
+
+class GetConfirmationRequest(_message.Message):
+    __slots__ = ("confirmation_id",)
+    CONFIRMATION_ID_FIELD_NUMBER: _ClassVar[int]
+    confirmation_id: str
+    def __init__(self, confirmation_id: _Optional[str] = ...) -> None: ...
+
+class GetConfirmationResponse(_message.Message):
+    __slots__ = ("confirmation",)
+    CONFIRMATION_FIELD_NUMBER: _ClassVar[int]
+    confirmation: Confirmation
+    def __init__(self, confirmation: _Optional[_Union[Confirmation, _Mapping]] = ...) -> None: ...
+
+class ListConfirmationsRequest(_message.Message):
+    __slots__ = ("under", "project", "page_size", "page_token")
+    UNDER_FIELD_NUMBER: _ClassVar[int]
+    PROJECT_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    under: str
+    project: str
+    page_size: int
+    page_token: str
+    def __init__(self, under: _Optional[str] = ..., project: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListConfirmationsResponse(_message.Message):
+    __slots__ = ("confirmations", "next_page_token", "errors")
+    CONFIRMATIONS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    ERRORS_FIELD_NUMBER: _ClassVar[int]
+    confirmations: _containers.RepeatedCompositeFieldContainer[Confirmation]
+    next_page_token: str
+    errors: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, confirmations: _Optional[_Iterable[_Union[Confirmation, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., errors: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -1,0 +1,79 @@
+import datetime
+
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from turnwire_api.v1 import confirmations_pb2 as _confirmations_pb2
+from turnwire_api.v1 import message_pb2 as _message_pb2
+from turnwire_api.v1 import recovery_pb2 as _recovery_pb2
+from turnwire_api.v1 import sessions_pb2 as _sessions_pb2
+from turnwire_api.v1 import turns_pb2 as _turns_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class WatchRequest(_message.Message):
+    __slots__ = ("session", "project", "after")
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    PROJECT_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    session: str
+    project: str
+    after: int
+    def __init__(self, session: _Optional[str] = ..., project: _Optional[str] = ..., after: _Optional[int] = ...) -> None: ...
+
+class WatchResponse(_message.Message):
+    __slots__ = ("events",)
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedCompositeFieldContainer[Event]
+    def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ...) -> None: ...
+
+class Event(_message.Message):
+    __slots__ = ("sequence", "at", "session", "snapshot", "message", "turn", "confirmation", "output", "report", "hold", "changed")
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    AT_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
+    CONFIRMATION_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    HOLD_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_FIELD_NUMBER: _ClassVar[int]
+    sequence: int
+    at: _timestamp_pb2.Timestamp
+    session: str
+    snapshot: Snapshot
+    message: _message_pb2.Message
+    turn: _turns_pb2.Turn
+    confirmation: _confirmations_pb2.Confirmation
+    output: Output
+    report: _turns_pb2.Report
+    hold: _recovery_pb2.HoldRecord
+    changed: _sessions_pb2.Session
+    def __init__(self, sequence: _Optional[int] = ..., at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., session: _Optional[str] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., turn: _Optional[_Union[_turns_pb2.Turn, _Mapping]] = ..., confirmation: _Optional[_Union[_confirmations_pb2.Confirmation, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., report: _Optional[_Union[_turns_pb2.Report, _Mapping]] = ..., hold: _Optional[_Union[_recovery_pb2.HoldRecord, _Mapping]] = ..., changed: _Optional[_Union[_sessions_pb2.Session, _Mapping]] = ...) -> None: ...
+
+class Snapshot(_message.Message):
+    __slots__ = ("gap", "sessions", "confirmations", "truncated")
+    GAP_FIELD_NUMBER: _ClassVar[int]
+    SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    CONFIRMATIONS_FIELD_NUMBER: _ClassVar[int]
+    TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    gap: bool
+    sessions: _containers.RepeatedCompositeFieldContainer[_sessions_pb2.Session]
+    confirmations: _containers.RepeatedCompositeFieldContainer[_confirmations_pb2.Confirmation]
+    truncated: bool
+    def __init__(self, gap: bool = ..., sessions: _Optional[_Iterable[_Union[_sessions_pb2.Session, _Mapping]]] = ..., confirmations: _Optional[_Iterable[_Union[_confirmations_pb2.Confirmation, _Mapping]]] = ..., truncated: bool = ...) -> None: ...
+
+class Output(_message.Message):
+    __slots__ = ("turn_id", "message_id", "text")
+    TURN_ID_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    turn_id: str
+    message_id: str
+    text: str
+    def __init__(self, turn_id: _Optional[str] = ..., message_id: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
