@@ -35,8 +35,8 @@ check-generated: .venv-generate/.ready
 	$(BIN)/python $(PIP) -e .
 	touch $@
 
-.venv/.test: .venv/.product requirements/test.txt
-	$(BIN)/python $(PIP) -e ".[agents,otel,postgres]" -r requirements/test.txt
+.venv/.test: .venv/.product $(wildcard requirements/test*.txt)
+	$(BIN)/python $(PIP) -e ".[agents,otel,postgres]" $(addprefix -r ,$(wildcard requirements/test*.txt))
 	touch $@
 
 .venv/.lint: .venv/.test requirements/lint.txt
