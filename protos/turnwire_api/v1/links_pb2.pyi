@@ -46,18 +46,18 @@ class ParcelChild(_message.Message):
     def __init__(self, session: _Optional[_Union[_sessions_pb2.CreateSessionRequest, _Mapping]] = ..., ancestors: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ParcelCancel(_message.Message):
-    __slots__ = ("message_id", "sender", "reason", "tree", "if_waiting")
+    __slots__ = ("message_id", "sender", "reason", "if_waiting", "child")
     MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
     SENDER_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
-    TREE_FIELD_NUMBER: _ClassVar[int]
     IF_WAITING_FIELD_NUMBER: _ClassVar[int]
+    CHILD_FIELD_NUMBER: _ClassVar[int]
     message_id: str
     sender: str
     reason: str
-    tree: bool
     if_waiting: bool
-    def __init__(self, message_id: _Optional[str] = ..., sender: _Optional[str] = ..., reason: _Optional[str] = ..., tree: bool = ..., if_waiting: bool = ...) -> None: ...
+    child: str
+    def __init__(self, message_id: _Optional[str] = ..., sender: _Optional[str] = ..., reason: _Optional[str] = ..., if_waiting: bool = ..., child: _Optional[str] = ...) -> None: ...
 
 class ParcelMilestone(_message.Message):
     __slots__ = ("parent", "child", "text")
