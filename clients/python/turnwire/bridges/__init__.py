@@ -1,0 +1,1 @@
+"""Runs coding agents as Turnwire sessions. Nothing here is public but the commands."""
