@@ -1,0 +1,59 @@
+"""Events, and callbacks that are bound to a session."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+from weakref import WeakSet
+
+from turnwire._client.sessions import Sessions
+from turnwire._errors import invalid
+from turnwire._feed import Feed
+from turnwire._records import Event
+from turnwire._timers import Timer, follow, tick
+from turnwire._times import Seconds, to_seconds
+from turnwire._watcher import Watcher
+from turnwire_api import v1 as pb
+
+
+class Events(Sessions):
+    _watchers: WeakSet[Watcher]
+    _timers: set[Timer]
+
+    def watch(
+        self, session: str | None = None, *, project: str | None = None, after: int | None = None
+    ) -> Feed[Event]:
+        """Iterates over a snapshot and then numbered events, or resumes `after` one.
+
+        It covers a session and its descendants, or a project. If events were missed, the next
+        item is a snapshot with `gap` set.
+        """
+        request = pb.WatchRequest(
+            session=self._qualify(session),
+            project=project or ("" if session else self._project),
+            after=after,
+        )
+        watcher = Watcher(self._wire.connection, request)
+        self._watchers.add(watcher)
+        return Feed(watcher)
+
+    async def every(self, session: str, seconds: Seconds, callback: Callable[[], object]) -> Timer:
+        """Calls back every so often, until the session is archived, replaced or rolled back.
+
+        A `STALE_*` refusal in the callback also stops it. Any other error is logged.
+        """
+        if not to_seconds(seconds) > 0:
+            raise invalid("seconds", f"seconds must be above 0, not {seconds!r}")
+        bound = await self.session(session)
+        return self._start(tick(bound, self.session, to_seconds(seconds), callback))
+
+    async def tail(self, session: str, callback: Callable[[Event], object]) -> Timer:
+        """Calls back with each event that `watch` gives, and stops as `every` does."""
+        bound = await self.session(session)
+        events = self.watch(bound.name)
+        snapshot = await anext(events)  # Nothing that happens after this call returns is missed.
+        return self._start(follow(bound, self.session, snapshot, events, callback))
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> Timer:
+        timer = Timer(work)
+        self._timers.add(timer)
+        timer._task.add_done_callback(lambda _: self._timers.discard(timer))
+        return timer

@@ -1,0 +1,105 @@
+"""Reading and receiving mail, and answering confirmations."""
+
+from functools import partial
+
+from turnwire._client.base import PAGE_SIZE, Base
+from turnwire._errors import invalid
+from turnwire._feed import Feed
+from turnwire._message import Message, id_of
+from turnwire._reading import read
+from turnwire._receiver import Delivery, Receiver
+from turnwire._records import Confirmation, Listing
+from turnwire_api import v1 as pb
+
+
+class Mail(Base):
+    _receivers: set[Receiver]
+
+    async def message(self, id: str | Message) -> Message:
+        """A message's present record. A pure read."""
+        request = pb.GetMessageRequest(message_id=id_of(id))
+        return Message((await self._wire.unary(request, pb.GetMessageResponse)).message)
+
+    async def peek(self, session: str, *, limit: int | None = None) -> list[Message]:
+        """A session's unread mail, oldest first. A pure read."""
+        request = pb.PeekRequest(session=self._qualify(session))
+        return await self._list(request, pb.PeekResponse, "messages", Message, limit)
+
+    async def consume_inbox(self, session: str, *, limit: int | None = None) -> list[Message]:
+        """Consumes and returns what `peek` lists, except requests."""
+        messages: list[Message] = []
+        while limit is None or len(messages) < limit:
+            size = PAGE_SIZE if limit is None else min(PAGE_SIZE, limit - len(messages))
+            request = pb.ConsumeInboxRequest(session=self._qualify(session), page_size=size)
+            page = await self._wire.unary(request, pb.ConsumeInboxResponse)
+            if not page.messages:
+                break
+            messages.extend(map(Message, page.messages))
+        return messages
+
+    def receive(
+        self, *sessions: str, window: int | None = None, renew: bool = False
+    ) -> Feed[Delivery]:
+        """Iterates over the mail of plain mailboxes: replies first, then requests, then the rest.
+
+        A message's lease is renewed until the next one is asked for, or with `renew` until it is
+        settled. `window` bounds the unsettled messages in each lane.
+        """
+        if not sessions:
+            raise invalid("sessions", "name at least one mailbox to receive from")
+        if not all(isinstance(session, str) for session in sessions):
+            raise TypeError("each mailbox is a separate string argument")
+        mailboxes = [self._qualify(session) for session in sessions]
+        return Feed(Receiver(self._wire, mailboxes, window, renew, self._receivers))
+
+    async def dead_letters(
+        self, project: str | None = None, *, limit: int | None = None
+    ) -> list[Message]:
+        """Messages whose every attempt was lost. A pure read."""
+        request = pb.ListDeadLettersRequest(project=project or self._project)
+        return await self._list(request, pb.ListDeadLettersResponse, "messages", Message, limit)
+
+    async def resend(self, id: str | Message) -> Message:
+        """Sends a copy of a dead letter, once."""
+        request = pb.ResendRequest(message_id=id_of(id))
+        return Message((await self._wire.unary(request, pb.ResendResponse)).message)
+
+    async def confirmations(
+        self, under: str | None = None, *, project: str | None = None
+    ) -> Listing[Confirmation]:
+        """The open confirmations, or those of a session and its descendants. A pure read."""
+        request = pb.ListConfirmationsRequest(under=self._qualify(under), project=project)
+        return await self._list(
+            request, pb.ListConfirmationsResponse, "confirmations", partial(read, Confirmation)
+        )
+
+    async def confirmation(self, id: str) -> Confirmation:
+        """A confirmation, open or ended. A pure read."""
+        request = pb.GetConfirmationRequest(confirmation_id=id)
+        response = await self._wire.unary(request, pb.GetConfirmationResponse)
+        return read(Confirmation, response.confirmation)
+
+    async def answer(
+        self,
+        id: str,
+        *,
+        approve: bool,
+        text: str | None = None,
+        option: str | None = None,
+        session: str | None = None,
+        generation: int | None = None,
+    ) -> Confirmation:
+        """Answers a confirmation; with `session` or `generation`, only if they are its own."""
+        if not isinstance(approve, bool):
+            raise TypeError(f"approve is True or False, not {approve!r}")
+        request = pb.AnswerRequest(
+            confirmation_id=id,
+            approve=approve,
+            text=text,
+            option=option,
+            session=self._qualify(session),
+            generation=generation,
+            request_id=self._wire.new_id(),
+        )
+        result = await self._wire.response.call(answer=request)
+        return read(Confirmation, result.answer.confirmation)

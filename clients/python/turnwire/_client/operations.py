@@ -1,0 +1,74 @@
+"""Running a server: its settings, tokens, backups, links and cluster."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from contextlib import aclosing
+from pathlib import Path
+
+from turnwire._client.base import Base
+from turnwire._enums import Origin, Role, wire_name
+from turnwire._reading import read
+from turnwire._sender import names
+from turnwire._server_records import Cluster, IssuedToken, Link, ServerInfo, Token
+from turnwire_api import v1 as pb
+
+
+class Operations(Base):
+    async def server_info(self) -> ServerInfo:
+        """The server's version, settings, projects and attached workers."""
+        return read(ServerInfo, await self._wire.unary(pb.GetServerRequest(), pb.GetServerResponse))
+
+    async def create_token(
+        self,
+        name: str,
+        *,
+        roles: Iterable[Role | str] = (),
+        projects: Iterable[str] = (),
+        origin: Origin | str = "service",
+        link: str | None = None,
+    ) -> IssuedToken:
+        """Creates a token for `projects`, or for every project. No role implies another."""
+        token = pb.Token(
+            name=name,
+            origin=wire_name(Origin, origin),
+            projects=names("projects", projects),
+            roles=[wire_name(Role, role) for role in names("roles", roles)],
+            link=link,
+        )
+        request = pb.CreateTokenRequest(token=token)
+        return read(IssuedToken, await self._wire.unary(request, pb.CreateTokenResponse))
+
+    async def tokens(self) -> list[Token]:
+        """The tokens, without their secrets."""
+        response = await self._wire.unary(pb.ListTokensRequest(), pb.ListTokensResponse)
+        return [read(Token, token) for token in response.tokens]
+
+    async def revoke_token(self, name: str) -> None:
+        """Revokes a token, and ends its open streams and waits."""
+        await self._wire.unary(pb.RevokeTokenRequest(name=name), pb.RevokeTokenResponse)
+
+    async def backup(self, path: str | os.PathLike[str]) -> int:
+        """Writes a consistent copy of the database, whole or not at all. Returns its size."""
+        target = Path(path)
+        await self.server_info()  # Outlasts an outage, which the stream itself does not.
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".turnwire-") as folder:
+            partial = Path(folder, "backup")
+            partial.touch(0o600)
+            stream = self._wire.connection.responses(pb.BackupRequest(), pb.BackupResponse)
+            with partial.open("wb") as file:
+                async with aclosing(stream) as responses:
+                    async for response in responses:
+                        file.write(response.chunk)
+                file.flush()
+                os.fsync(file.fileno())
+            return partial.replace(target).stat().st_size
+
+    async def links(self) -> list[Link]:
+        """Linked servers, and what waits for each."""
+        response = await self._wire.unary(pb.ListLinksRequest(), pb.ListLinksResponse)
+        return [read(Link, link) for link in response.links]
+
+    async def cluster(self) -> Cluster:
+        """The nodes, and the projects that each owns."""
+        return read(Cluster, await self._wire.unary(pb.GetClusterRequest(), pb.GetClusterResponse))

@@ -1,0 +1,135 @@
+"""Sessions, rooms, supervision and the records of turns."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+from turnwire._client.base import Base
+from turnwire._reading import read
+from turnwire._records import Explanation, Listing, Room, Session, TurnRecord
+from turnwire._sender import names, permission_set, time_limit
+from turnwire._times import Seconds, to_duration
+from turnwire_api import v1 as pb
+
+
+class Sessions(Base):
+    async def create_session(
+        self,
+        name: str,
+        *,
+        agent: str | None = None,
+        model: str | None = None,
+        permissions: Iterable[str] = (),
+        parent: str | None = None,
+        worktree: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        ceiling: Iterable[str] | None = None,
+    ) -> Session:
+        """Creates a session, or with no `agent` a plain mailbox. Repeating it is harmless."""
+        request = pb.CreateSessionRequest(
+            name=self._qualify(name),
+            agent=agent,
+            model=model,
+            permissions=names("permissions", permissions),
+            parent=self._qualify(parent),
+            worktree=worktree,
+            labels=labels,
+            ceiling=permission_set(ceiling),
+        )
+        return read(Session, (await self._wire.unary(request, pb.CreateSessionResponse)).session)
+
+    async def session(self, name: str) -> Session:
+        """A session's present state. A pure read, of no messages."""
+        request = pb.GetSessionRequest(name=self._qualify(name))
+        return read(Session, (await self._wire.unary(request, pb.GetSessionResponse)).session)
+
+    async def sessions(
+        self, project: str | None = None, *, roots_only: bool = False
+    ) -> Listing[Session]:
+        """The sessions of one project, or of all that the token covers. A pure read."""
+        request = pb.ListSessionsRequest(project=project, roots_only=roots_only)
+        return await self._list(
+            request, pb.ListSessionsResponse, "sessions", partial(read, Session)
+        )
+
+    async def archive(self, session: str) -> Session:
+        """Ends a session: fences its turn, cancels its requests and discards its mail."""
+        request = pb.ArchiveSessionRequest(name=self._qualify(session))
+        return read(Session, (await self._wire.unary(request, pb.ArchiveSessionResponse)).session)
+
+    async def rollback(self, session: str, *, turn: str | None = None) -> Session:
+        """Fences the live turn, and restores the state that `turn` (or the latest) saved."""
+        request = pb.RollbackRequest(
+            name=self._qualify(session), turn_id=turn, request_id=self._wire.new_id()
+        )
+        return read(Session, (await self._wire.unary(request, pb.RollbackResponse)).session)
+
+    async def explain(self, session: str) -> Explanation:
+        """What a session is doing or waiting for. A pure read."""
+        request = pb.ExplainRequest(name=self._qualify(session))
+        return read(Explanation, await self._wire.unary(request, pb.ExplainResponse))
+
+    async def wait_until_settled(self, session: str, *, timeout: Seconds | None = None) -> Session:
+        """Waits until none of a session's delegations and jobs is open. A pure read."""
+        request = pb.WaitUntilSettledRequest(name=self._qualify(session))
+        async with time_limit(timeout):
+            response = await self._wire.unary(request, pb.WaitUntilSettledResponse, patient=True)
+        return read(Session, response.session)
+
+    async def turn(self, id: str) -> TurnRecord:
+        """A turn's record. A pure read."""
+        response = await self._wire.unary(pb.GetTurnRequest(turn_id=id), pb.GetTurnResponse)
+        return read(TurnRecord, response.turn)
+
+    async def supervise(
+        self,
+        session: str,
+        *,
+        supervisor: str | None = None,
+        cancel_on_failure: bool = False,
+        heartbeat: Seconds | None = None,
+        generation: int | None = None,
+    ) -> Session:
+        """Has a session woken with reports on its children, or `supervisor` take that over."""
+        request = pb.SuperviseRequest(
+            session=self._qualify(session),
+            supervisor=self._qualify(supervisor),
+            cancel_on_failure=cancel_on_failure,
+            heartbeat=to_duration("heartbeat", heartbeat),
+            generation=generation,
+        )
+        return read(Session, (await self._wire.unary(request, pb.SuperviseResponse)).session)
+
+    async def set_timer(
+        self,
+        session: str,
+        name: str,
+        *,
+        delay: Seconds | None = None,
+        interval: Seconds | None = None,
+        text: str | None = None,
+        generation: int | None = None,
+    ) -> None:
+        """Sets a durable timer that wakes a session. With no `delay` or `interval`, removes it."""
+        request = pb.SetTimerRequest(
+            session=self._qualify(session),
+            name=name,
+            delay=to_duration("delay", delay),
+            interval=to_duration("interval", interval),
+            text=text,
+            generation=generation,
+        )
+        await self._wire.unary(request, pb.SetTimerResponse)
+
+    async def update_room(
+        self, name: str, *, add: Iterable[str] = (), remove: Iterable[str] = ()
+    ) -> Room:
+        """Creates a room, or changes its members."""
+        request = pb.UpdateRoomRequest(
+            name=self._qualify(name), add=names("add", add), remove=names("remove", remove)
+        )
+        return read(Room, (await self._wire.unary(request, pb.UpdateRoomResponse)).room)
+
+    async def room(self, name: str) -> Room:
+        """A room and its members. A pure read."""
+        request = pb.GetRoomRequest(name=self._qualify(name))
+        return read(Room, (await self._wire.unary(request, pb.GetRoomResponse)).room)

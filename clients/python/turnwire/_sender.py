@@ -1,0 +1,276 @@
+"""What a client and a turn can both do: send, wait and cancel."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import Any
+
+from turnwire._bodies import Body, encode_body, fill_body
+from turnwire._enums import Mode, wire_name
+from turnwire._errors import invalid
+from turnwire._message import Message, id_of
+from turnwire._times import Instant, Seconds, to_duration, to_seconds, to_timestamp
+from turnwire._tracing import current_trace_parent
+from turnwire._wire.wire import Wire
+from turnwire_api import v1 as pb
+
+
+def names(field: str, values: Iterable[str]) -> list[str]:
+    """A bare string would pass for a list of its letters."""
+    if isinstance(values, str):
+        raise TypeError(f"{field} is a list of strings, not a string")
+    return list(values)
+
+
+def permission_set(permissions: Iterable[str] | None) -> pb.Permissions | None:
+    return None if permissions is None else pb.Permissions(names=names("permissions", permissions))
+
+
+async def whole(wire: Wire, messages: Iterable[pb.Message], cut: Iterable[str]) -> list[Message]:
+    """The messages, with the bodies that did not fit in their response."""
+    fetched = {}
+    for id in cut:
+        request = pb.GetMessageRequest(message_id=id)
+        fetched[id] = (await wire.unary(request, pb.GetMessageResponse, patient=True)).message
+    return [Message(fetched.get(message.id, message)) for message in messages]
+
+
+class Sender:
+    _wire: Wire
+    _turn_token = ""
+    _project = ""
+
+    async def tell(
+        self,
+        to: str,
+        body: Body,
+        *,
+        sender: str | None = None,
+        task: str | None = None,
+        supersede: str | None = None,
+        deliver_at: Instant | None = None,
+        ttl: Seconds | None = None,
+        request_id: str | None = None,
+        key: str | None = None,
+    ) -> Message:
+        """Sends informational mail, which starts no turn. Returns once it is durable."""
+        frame, call = self._compose(pb.KIND_INFORMATIONAL, to, body, sender, task, request_id, key)
+        if supersede:
+            call.send.supersede = supersede
+        if deliver_at is not None or ttl is not None:
+            call.send.MergeFrom(_timing(deliver_at, ttl))
+        result = await self._wire.work.start(call.id, frame.SerializeToString())
+        return Message(result.send.message, body)
+
+    async def finish(
+        self,
+        to: str,
+        body: Body,
+        *,
+        task: str,
+        sender: str | None = None,
+        deliver_at: Instant | None = None,
+        ttl: Seconds | None = None,
+        request_id: str | None = None,
+        key: str | None = None,
+    ) -> Message:
+        """Sends a terminal that closes `task`. It starts no turn, and ends none."""
+        _, call = self._compose(pb.KIND_TERMINAL, to, body, sender, task, request_id, key)
+        call.send.MergeFrom(_timing(deliver_at, ttl))
+        return Message((await self._wire.work.call(send=call.send)).send.message, body)
+
+    async def request(
+        self,
+        to: str,
+        body: Body,
+        *,
+        sender: str | None = None,
+        task: str | None = None,
+        mode: Mode | str = "queue",
+        deadline: Seconds | None = None,
+        deliver_at: Instant | None = None,
+        ttl: Seconds | None = None,
+        wake: bool | None = None,
+        request_id: str | None = None,
+        key: str | None = None,
+    ) -> Message:
+        """Sends a request and returns at once.
+
+        With `wake`, a turn's default, the reply starts a turn of its sender unless a wait takes it.
+        """
+        _, call = self._compose(pb.KIND_REPLY_REQUIRED, to, body, sender, task, request_id, key)
+        call.send.MergeFrom(_timing(deliver_at, ttl, deadline, mode))
+        call.send.wake = bool(self._turn_token) if wake is None else wake
+        return Message((await self._wire.work.call(send=call.send)).send.message, body)
+
+    async def ask(
+        self,
+        to: str,
+        body: Body,
+        *,
+        sender: str | None = None,
+        task: str | None = None,
+        mode: Mode | str = "queue",
+        deadline: Seconds | None = None,
+        deliver_at: Instant | None = None,
+        ttl: Seconds | None = None,
+        timeout: Seconds | None = None,
+        request_id: str | None = None,
+        key: str | None = None,
+    ) -> Message:
+        """Sends a request and returns its reply, whatever the outcome.
+
+        `timeout` raises `TimeoutError` and leaves the request open; `deadline` ends the request.
+        """
+        _, call = self._compose(pb.KIND_REPLY_REQUIRED, to, body, sender, task, request_id, key)
+        call.send.MergeFrom(_timing(deliver_at, ttl, deadline, mode))
+        async with time_limit(timeout):
+            result = await self._wire.work.wait(ask=pb.AskRequest(request=call.send))
+        return Message(result.ask.reply)
+
+    async def wait(self, message_id: str | Message, *, timeout: Seconds | None = None) -> Message:
+        """A request's reply, whatever the outcome. A timeout changes nothing."""
+        return (await self.wait_for([message_id], timeout=timeout))[0]
+
+    async def wait_for(
+        self,
+        ids: Iterable[str | Message],
+        *,
+        count: int | None = None,
+        timeout: Seconds | None = None,
+    ) -> list[Message]:
+        """The replies so far, in the order of `ids`, once `count` (or all) have come."""
+        request = pb.WaitRequest(turn_token=self._turn_token, **some_of(ids, count))
+        async with time_limit(timeout):
+            response = (await self._wire.response.wait(wait=request)).wait
+        return await whole(self._wire, response.replies, response.truncated_ids)
+
+    async def withdraw(self, id: str | Message) -> Message:
+        """Takes back mail that is still waiting. A request ends `cancelled`."""
+        request = pb.WithdrawRequest(message_id=id_of(id), turn_token=self._turn_token)
+        return Message((await self._wire.response.call(withdraw=request)).withdraw.message)
+
+    async def cancel(
+        self,
+        session: str,
+        *,
+        turn: str | None = None,
+        tree: bool = False,
+        reason: str | None = None,
+    ) -> list[str]:
+        """Stops a session's work, one turn's, or a tree's. Returns the ids of ended requests."""
+        request = pb.CancelRequest(
+            session=self._qualify(session),
+            turn_id=turn,
+            tree=tree,
+            reason=reason,
+            turn_token=self._turn_token,
+            request_id=self._wire.new_id(),
+        )
+        return list((await self._wire.response.call(cancel=request)).cancel.message_ids)
+
+    async def delegate(
+        self,
+        agent: str,
+        body: Body,
+        *,
+        name: str | None = None,
+        model: str | None = None,
+        permissions: Iterable[str] | None = None,
+        worktree: str | None = None,
+        deadline: Seconds | None = None,
+        key: str | None = None,
+    ) -> Message:
+        """Sends a request to a child, new unless `name` exists. For a turn, or a turn's token."""
+        request = pb.DelegateRequest(
+            turn_token=self._turn_token,
+            agent=agent,
+            body=encode_body(body),
+            name=name,
+            model=model,
+            permissions=permission_set(permissions),
+            worktree=worktree,
+            deadline=to_duration("deadline", deadline),
+            key=key,
+            request_id=None if key else self._wire.new_id(),
+            trace_parent=current_trace_parent(),
+        )
+        return Message((await self._wire.work.call(delegate=request)).delegate.message, body)
+
+    async def inbox(self, *, limit: int | None = None) -> list[Message]:
+        """Takes unread mail, which is consumed when the turn commits. For a turn, or its token."""
+        messages: list[Message] = []
+        while limit is None or len(messages) < limit:
+            request = pb.OpenInboxRequest(
+                turn_token=self._turn_token,
+                request_id=self._wire.new_id(),
+                page_size=1000 if limit is None else min(1000, limit - len(messages)),
+            )
+            page = (await self._wire.response.call(open_inbox=request)).open_inbox
+            messages.extend(map(Message, page.messages))
+            if not (page.unread and page.messages):
+                break
+        return messages
+
+    def _qualify(self, name: str | None) -> str:
+        # A turn's bare names belong to its own project, whatever its worker's is.
+        return (
+            self._wire.connection.endpoint.qualify(name) if self._project and name else name or ""
+        )
+
+    def _compose(
+        self,
+        kind: pb.Kind,
+        to: str,
+        body: Body,
+        sender: str | None,
+        task: str | None,
+        request_id: str | None,
+        key: str | None,
+    ) -> tuple[pb.ExchangeRequest, pb.Call]:
+        # This runs for every message: fields are set in place, and only if they are given.
+        frame = pb.ExchangeRequest()
+        call = frame.calls.add()
+        call.id = self._wire.work.next_id()
+        send = call.send
+        send.to = self._qualify(to) if self._project else to
+        send.kind = kind
+        fill_body(send.body, body)
+        if key:
+            send.key = key
+        if request_id or not key:
+            send.request_id = request_id or self._wire.new_id()
+        if sender:
+            send.sender = self._qualify(sender)
+        if task:
+            send.task = task
+        if self._turn_token:
+            send.turn_token = self._turn_token
+        if trace_parent := current_trace_parent():
+            send.trace_parent = trace_parent
+        return frame, call
+
+
+def time_limit(timeout: Seconds | None) -> asyncio.Timeout:
+    return asyncio.timeout(None if timeout is None else to_seconds(timeout))
+
+
+def some_of(ids: Iterable[str | Message], count: int | None) -> dict[str, Any]:
+    if isinstance(ids, str):
+        raise TypeError("ids is a list of ids or messages, not a string")
+    if count is not None and count < 1:
+        raise invalid("count", f"count must be at least 1, not {count}")
+    return {"message_ids": [id_of(id) for id in ids], "count": count}
+
+
+def _timing(
+    deliver_at: Instant | None,
+    ttl: Seconds | None,
+    deadline: Seconds | None = None,
+    mode: str | None = None,
+) -> pb.SendRequest:
+    return pb.SendRequest(
+        deliver_at=to_timestamp("deliver_at", deliver_at),
+        ttl=to_duration("ttl", ttl),
+        deadline=to_duration("deadline", deadline),
+        mode=None if mode is None else wire_name(Mode, mode),
+    )

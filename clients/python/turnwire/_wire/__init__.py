@@ -1,0 +1,1 @@
+"""The connection to a server: channels, retries and the batched streams."""

@@ -1,0 +1,48 @@
+"""Everything that one client or worker has open to a server."""
+
+import asyncio
+import itertools
+import math
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from turnwire._wire.channel import AsyncChannel, Channel
+from turnwire._wire.connection import Connection
+from turnwire._wire.endpoint import Endpoint
+from turnwire._wire.exchange import Exchange
+
+WORK_WINDOW = 2048
+CLOSE_SECONDS = 5.0
+
+
+class Wire:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        retry_seconds: float,
+        open_channel: Callable[[Endpoint, str], Channel] = AsyncChannel,
+    ) -> None:
+        self.connection = Connection(endpoint, retry_seconds, open_channel)
+        self.unary = self.connection.unary
+        self.work = Exchange(self.connection, WORK_WINDOW)
+        self.response = Exchange(self.connection, math.inf)
+        self._nonce = secrets.token_urlsafe(6)
+        self._count = itertools.count()
+
+    def new_id(self) -> str:
+        """Unique, and ordered by time, which keeps the server's index of them cheap."""
+        return f"{time.time_ns() >> 20:x}{self._nonce}{next(self._count):06x}"
+
+    async def close(self) -> None:
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(CLOSE_SECONDS):
+                    await self.work.drain()
+                    await self.response.drain()
+        finally:
+            self.connection.closed = True
+            await self.work.close()
+            await self.response.close()
+            await self.connection.close()

@@ -1,0 +1,124 @@
+"""What a turn has from the moment that it is granted."""
+
+import asyncio
+from collections.abc import Coroutine, Iterable
+from typing import Any, NoReturn, TypeVar
+
+from turnwire._enums import Trigger, members
+from turnwire._message import Message
+from turnwire._reading import read
+from turnwire._records import Answer, Confirmation
+from turnwire._sender import names
+from turnwire._times import Seconds, to_duration
+from turnwire._worker.run import Run
+from turnwire_api import v1 as pb
+
+T = TypeVar("T")
+
+
+class Granted:
+    def __init__(self, run: Run) -> None:
+        grant = run.grant
+        self._run = run
+        self._wire = run.wire
+        self._turn_token = grant.turn_token
+        self.id: str = grant.turn.id
+        self.session: str = grant.turn.session
+        self.trigger: Trigger = members(Trigger)[grant.turn.trigger]
+        self.attempt: int = grant.turn.attempt
+        self.generation: int = grant.turn.generation
+        self.model: str | None = grant.model or None
+        self.permissions: list[str] = list(grant.permissions)
+        self.worktree: str | None = grant.worktree or None
+        self.labels: dict[str, str] = dict(grant.labels)
+        self.note: str | None = grant.note or None
+        self.token: str = grant.turn_token
+        self.session_token: str = grant.session_token
+
+    @property
+    def state(self) -> Any:
+        """The session's saved state, `b""` at first: text, bytes, a protobuf or a JSON value.
+
+        It is saved when the turn completes or yields.
+        """
+        return self._run.state
+
+    @state.setter
+    def state(self, value: Any) -> None:
+        self._run.state = value
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether the handler should stop. One that runs in a thread has to check this."""
+        return self._run.interruption is not None
+
+    async def confirm(
+        self,
+        prompt: str,
+        *,
+        action: str | None = None,
+        options: Iterable[str] = (),
+        key: str | None = None,
+        deadline: Seconds | None = None,
+    ) -> Answer:
+        """Asks an approver and waits. The answer is true only if approved."""
+        confirmation = await self.request_confirmation(
+            prompt, action=action, options=options, key=key, deadline=deadline
+        )
+        return await self.wait_for_answer(confirmation)
+
+    async def request_confirmation(
+        self,
+        prompt: str,
+        *,
+        action: str | None = None,
+        options: Iterable[str] = (),
+        key: str | None = None,
+        deadline: Seconds | None = None,
+    ) -> Confirmation:
+        """Asks an approver without waiting. With a `key`, the turn can yield until the answer."""
+        request = pb.RequestConfirmationRequest(
+            turn_token=self._turn_token,
+            prompt=prompt,
+            action=action,
+            options=names("options", options),
+            deadline=to_duration("deadline", deadline),
+            key=key,
+            request_id=self._wire.new_id(),
+        )
+        result = await self._wire.response.call(request_confirmation=request)
+        return read(Confirmation, result.request_confirmation.confirmation)
+
+    async def wait_for_answer(self, confirmation: Confirmation) -> Answer:
+        """Waits for the answer to what `request_confirmation` returned."""
+        request = pb.WaitRequest(message_ids=[confirmation.id], turn_token=self._turn_token)
+        reply = Message((await self._wire.response.wait(wait=request)).wait.replies[0])
+        return Answer(reply.outcome, reply.text, reply.option, confirmation.may_have_run)
+
+    async def give_up(self, error: str) -> NoReturn:
+        """Ends the turn as lost, as if its worker had died, so that it is retried."""
+        await self._run.end(state=pb.TURN_STATE_LOST, error=error)
+        raise self._run.unwind()
+
+    def blocking(self, call: Coroutine[Any, Any, T]) -> T:
+        """Makes a call from a handler that is not async: `turn.blocking(turn.ask(...))`."""
+        try:
+            on_loop = asyncio.get_running_loop() is self._run.loop
+        except RuntimeError:
+            on_loop = False
+        if on_loop:
+            call.close()
+            raise RuntimeError("blocking() would deadlock an async handler: use await")
+        return asyncio.run_coroutine_threadsafe(call, self._run.loop).result()
+
+
+class Starting(Granted):
+    """A turn whose agent is being restored. It may ask for confirmations, and may not act."""
+
+    async def admit(self, model: str | None, permissions: Iterable[str]) -> None:
+        """Reports what the agent really has. Anything but the profile's is `NOT_ADMITTED`."""
+        request = pb.AdmitRequest(
+            turn_token=self._turn_token, model=model, permissions=names("permissions", permissions)
+        )
+        await self._wire.response.call(admit=request)
+        self._run.admitted = True

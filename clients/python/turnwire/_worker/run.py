@@ -1,0 +1,100 @@
+"""One granted turn: its saved state, its interruption and its end."""
+
+import asyncio
+import logging
+from typing import Any
+
+from turnwire._bodies import Body, decode_body, encode_body, encode_state
+from turnwire._errors import TurnwireError, describe
+from turnwire._wire.connection import RETRYABLE
+from turnwire._wire.wire import Wire
+from turnwire._worker.leases import Leases
+from turnwire_api import v1 as pb
+
+log = logging.getLogger("turnwire")
+
+_UNREAD: Any = object()
+
+
+class TurnEnded(BaseException):
+    """Unwinds a handler whose turn has ended. `except Exception` does not catch it."""
+
+
+class Run:
+    def __init__(self, grant: pb.Grant, wire: Wire, leases: Leases) -> None:
+        self.grant = grant
+        self.wire = wire
+        self.leases = leases
+        self.loop = asyncio.get_running_loop()
+        self.steering = asyncio.Event()
+        self.admitted = grant.turn.state != pb.TURN_STATE_STARTING
+        self.ended = False
+        self.handler: asyncio.Task[Any] | None = None
+        self.interruption: dict[str, Any] | None = None
+        self._state = _UNREAD
+        self._state_as_granted = grant.state
+
+    @property
+    def state(self) -> Any:
+        if self._state is _UNREAD:
+            self._state = decode_body(self.grant.state, unset=b"")
+            self._state_as_granted = encode_state(self._state)
+        return self._state
+
+    @state.setter
+    def state(self, value: Any) -> None:
+        self._state = value
+
+    def cancel(self) -> None:
+        self._interrupt(state=pb.TURN_STATE_CANCELLED)
+
+    def stop(self) -> None:
+        self._interrupt(state=pb.TURN_STATE_LOST, stopping=True, error="its worker stopped")
+
+    async def commit(self, state: pb.TurnState, body: Body | None = None) -> None:
+        """Completes or yields. What cannot be committed fails the turn, except a wait cycle."""
+        try:
+            await self.end(state=state, body=encode_body(body), saved_state=self._changed_state())
+        except Exception as error:
+            if isinstance(error, TurnwireError) and error.reason == "WAIT_CYCLE":
+                raise
+            await self.fail(error)
+
+    async def fail(self, error: BaseException) -> None:
+        turn = self.grant.turn
+        if not (isinstance(error, TurnwireError) and error.reason == "STALE_TURN"):
+            log.error("turn %s of %s failed", turn.id, turn.session, exc_info=error)
+        await self.end(state=pb.TURN_STATE_FAILED, error=describe(error))
+
+    async def end(self, **ending: Any) -> None:
+        request = pb.EndTurnRequest(turn_token=self.grant.turn_token, **ending)
+        while not self.ended:
+            try:
+                await self.wire.response.call(end_turn=request)
+                self.ended = True
+            except TurnwireError as error:
+                if error.reason == "STALE_TURN":
+                    self.ended = True
+                elif error.reason in RETRYABLE:  # The work is done: it must not be thrown away.
+                    log.warning("turn %s cannot end yet: %s", self.grant.turn.id, error)
+                    await asyncio.sleep(0.2)
+                else:
+                    raise
+
+    def unwind(self) -> TurnEnded:
+        """Stops the handler of a turn that has ended, even from a task that it does not await."""
+        if self.handler and self.handler is not asyncio.current_task():
+            self.handler.cancel()
+        return TurnEnded()
+
+    def _interrupt(self, **ending: Any) -> None:
+        if self.interruption is None and not self.ended:
+            self.interruption = ending
+            if self.handler:
+                self.handler.cancel()
+
+    def _changed_state(self) -> pb.Body | None:
+        if self._state is _UNREAD:
+            return None
+        state = encode_state(self._state)
+        return None if state == self._state_as_granted else state

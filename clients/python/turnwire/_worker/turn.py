@@ -1,0 +1,145 @@
+"""A running turn, as its handler sees it."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import NoReturn
+
+from turnwire._bodies import Body
+from turnwire._message import Message
+from turnwire._reading import read
+from turnwire._receiver import settle
+from turnwire._records import Boundary, Notice, Report, Session
+from turnwire._sender import Sender, some_of
+from turnwire._times import Seconds, to_duration
+from turnwire._worker.granted import Granted
+from turnwire._worker.run import Run
+from turnwire_api import v1 as pb
+
+
+class Job(Message):
+    """A request that this worker settles later. Its lease is renewed until then."""
+
+    __slots__ = ("_leases", "_wire")
+
+    def __init__(self, proto: pb.Message, run: Run) -> None:
+        super().__init__(proto)
+        self._wire = run.wire
+        self._leases = run.leases
+        if not proto.outcome:
+            run.leases.ids.add(proto.id)
+
+    async def reply(self, body: Body | None = None) -> Message:
+        """Settles it as `ok`, which wakes its session."""
+        return await self._settle(body, None)
+
+    async def fail(self, error: str) -> Message:
+        """Settles it as `failed`, which wakes its session."""
+        return await self._settle(None, error)
+
+    async def _settle(self, body: Body | None, error: str | None) -> Message:
+        reply = await settle(self._wire, self._leases.worker_id, self.id, body, error)
+        self._leases.ids.discard(self.id)
+        return reply
+
+
+class Turn(Granted, Sender):
+    """The right to act for a session. Once it has ended, its calls raise `STALE_TURN`."""
+
+    def __init__(self, run: Run, results: list[Message]) -> None:
+        super().__init__(run)
+        grant = run.grant
+        self.message: Message | None = Message(grant.message) if grant.HasField("message") else None
+        self.results: list[Message] = results
+        self.reports: list[Report] = [read(Report, report) for report in grant.reports]
+        self.unread: int = grant.unread
+        self.notice: Notice | None = (
+            read(Notice, grant.notice) if grant.HasField("notice") else None
+        )
+        self._saying = asyncio.Lock()
+
+    @property
+    def text(self) -> str:
+        """The text of the request that it answers, or `""` if there is none."""
+        return self.message.text if self.message else ""
+
+    async def boundary(self) -> Boundary:
+        """Marks a safe point, and takes any steering requests and any new notice."""
+        self._run.steering.clear()
+        request = pb.BoundaryRequest(turn_token=self._turn_token, request_id=self._wire.new_id())
+        return read(Boundary, (await self._wire.response.call(boundary=request)).boundary)
+
+    async def wait_for_steering(self) -> None:
+        """Returns once a steering request waits for the next `boundary()`."""
+        await self._run.steering.wait()
+
+    async def say(self, text: str) -> None:
+        """Streams output to watchers, in order. It is not stored."""
+        request = pb.SayRequest(turn_token=self._turn_token, text=text)
+        async with self._saying:
+            await self._wire.response.call(say=request)
+
+    async def job(self, name: str, *, key: str | None = None) -> Job:
+        """Opens a request for background work that may outlive the turn."""
+        request = pb.StartJobRequest(
+            turn_token=self._turn_token,
+            name=name,
+            key=key,
+            request_id=None if key else self._wire.new_id(),
+        )
+        return Job((await self._wire.response.call(start_job=request)).start_job.message, self._run)
+
+    async def wake_when(self, ids: Iterable[str | Message], *, count: int | None = None) -> None:
+        """Holds back the wake for these requests until `count` (or all) have ended."""
+        request = pb.WakeWhenRequest(turn_token=self._turn_token, **some_of(ids, count))
+        await self._wire.response.call(wake_when=request)
+
+    async def milestone(self, body: str) -> None:
+        """Reports progress to the session's supervisor, if it has one."""
+        request = pb.ReportMilestoneRequest(turn_token=self._turn_token, text=body)
+        await self._wire.response.call(report_milestone=request)
+
+    async def supervise(
+        self,
+        session: str | None = None,
+        *,
+        cancel_on_failure: bool = False,
+        heartbeat: Seconds | None = None,
+    ) -> Session:
+        """Has this session woken with reports on its own children, or on those of `session`."""
+        request = pb.SuperviseRequest(
+            session=session or self.session,
+            supervisor=self.session,
+            cancel_on_failure=cancel_on_failure,
+            heartbeat=to_duration("heartbeat", heartbeat),
+            turn_token=self._turn_token,
+        )
+        return read(Session, (await self._wire.unary(request, pb.SuperviseResponse)).session)
+
+    async def set_timer(
+        self,
+        name: str,
+        *,
+        delay: Seconds | None = None,
+        interval: Seconds | None = None,
+        text: str | None = None,
+    ) -> None:
+        """Sets a durable timer that wakes the session; with neither time given, removes it."""
+        request = pb.SetTimerRequest(
+            session=self.session,
+            name=name,
+            delay=to_duration("delay", delay),
+            interval=to_duration("interval", interval),
+            text=text,
+            turn_token=self._turn_token,
+        )
+        await self._wire.unary(request, pb.SetTimerResponse)
+
+    async def complete(self, body: Body | None = None) -> NoReturn:
+        """Ends the turn with this reply, as returning it would."""
+        await self._run.commit(pb.TURN_STATE_COMPLETED, body)
+        raise self._run.unwind()
+
+    async def yield_(self) -> NoReturn:
+        """Ends the turn and leaves its request open, for a wake once what it awaits has ended."""
+        await self._run.commit(pb.TURN_STATE_YIELDED)
+        raise self._run.unwind()
