@@ -216,6 +216,8 @@ class Receiver:
 
     def _renew(self) -> None:
         if self._stopped and not self._renews_all:
+            # The leases are left to run out, and after that there is nothing to return.
+            asyncio.get_running_loop().call_later(self._lease, self._unfinished.discard, self)
             return
         in_hand = self._unsettled if self._renews_all else self._unsettled & {self._latest}
         if self._wire.response.connected:

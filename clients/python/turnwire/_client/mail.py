@@ -2,13 +2,14 @@
 
 from functools import partial
 
+from turnwire._bodies import Body, encode_body
 from turnwire._client.base import PAGE_SIZE, Base
 from turnwire._errors import invalid
 from turnwire._feed import Feed
 from turnwire._message import Message, id_of
 from turnwire._reading import read
 from turnwire._receiver import Delivery, Receiver
-from turnwire._records import Confirmation, Listing
+from turnwire._records import Confirmation, Listing, TurnRecord
 from turnwire_api import v1 as pb
 
 
@@ -51,6 +52,11 @@ class Mail(Base):
             raise TypeError("each mailbox is a separate string argument")
         mailboxes = [self._qualify(session) for session in sessions]
         return Feed(Receiver(self._wire, mailboxes, window, renew, self._receivers))
+
+    async def complete(self, body: Body | None = None) -> TurnRecord:
+        """Ends the turn whose token this client has, with this reply."""
+        request = pb.EndTurnRequest(state=pb.TURN_STATE_COMPLETED, body=encode_body(body))
+        return read(TurnRecord, (await self._wire.response.call(end_turn=request)).end_turn.turn)
 
     async def dead_letters(
         self, project: str | None = None, *, limit: int | None = None

@@ -115,6 +115,7 @@ class SyncClient:
     cancel = _blocking(Client.cancel)
     delegate = _blocking(Client.delegate)
     inbox = _blocking(Client.inbox)
+    complete = _blocking(Client.complete)
     message = _blocking(Client.message)
     peek = _blocking(Client.peek)
     consume_inbox = _blocking(Client.consume_inbox)

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from collections import deque
 from typing import Any
 
@@ -16,6 +17,8 @@ CALL_BYTES = 4 << 20
 # Small frames let the client fill one while the server commits another.
 FRAME_BYTES = 1 << 20
 FRAME_CALLS = 256
+# A stream that breaks sooner than this has not ended an outage.
+STEADY_SECONDS = 0.5
 
 
 class Exchange:
@@ -115,12 +118,14 @@ class Exchange:
         self._in_flight.clear()
         self._stalls.clear()
         self.connected = True
+        opened = time.monotonic()
         writer = asyncio.create_task(self._write(stream))
         try:
             while (frame := await stream.read()) is not None:
-                self._outage = Outage(self._connection)
                 self._dispatch(pb.ExchangeResponse.FromString(frame))
         finally:
+            if time.monotonic() - opened > STEADY_SECONDS:
+                self._outage = Outage(self._connection)
             self.connected = False
             writer.cancel()
 

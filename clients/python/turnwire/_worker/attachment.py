@@ -144,3 +144,11 @@ class Attachment:
                     await self._wire.response.call(renew_leases=request)
                 if self._tasks:
                     await asyncio.wait(self._tasks)
+        if self._wire.response.connected:
+            # Whatever is left has ignored its cancel. Ending its turn fences it.
+            endings = [
+                run.end(**run.interruption) for run in self._runs.values() if run.interruption
+            ]
+            with suppress(TimeoutError):
+                async with asyncio.timeout(STOP_SECONDS):
+                    await asyncio.gather(*endings, return_exceptions=True)

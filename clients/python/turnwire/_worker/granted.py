@@ -1,6 +1,7 @@
 """What a turn has from the moment that it is granted."""
 
 import asyncio
+import concurrent.futures
 from collections.abc import Coroutine, Iterable
 from typing import Any, NoReturn, TypeVar
 
@@ -109,7 +110,11 @@ class Granted:
         if on_loop:
             call.close()
             raise RuntimeError("blocking() would deadlock an async handler: use await")
-        return asyncio.run_coroutine_threadsafe(call, self._run.loop).result()
+        work = self._run.call_for_thread(call)
+        try:
+            return asyncio.run_coroutine_threadsafe(work, self._run.loop).result()
+        except concurrent.futures.CancelledError:
+            raise asyncio.CancelledError from None  # This one passes `except Exception`.
 
 
 class Starting(Granted):

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from typing import Any
+from collections.abc import Coroutine
+from typing import Any, TypeVar
 
 from turnwire._bodies import Body, decode_body, encode_body, encode_state
 from turnwire._errors import TurnwireError, describe
@@ -12,6 +13,8 @@ from turnwire._worker.leases import Leases
 from turnwire_api import v1 as pb
 
 log = logging.getLogger("turnwire")
+
+T = TypeVar("T")
 
 _UNREAD: Any = object()
 
@@ -31,6 +34,7 @@ class Run:
         self.ended = False
         self.handler: asyncio.Task[Any] | None = None
         self.interruption: dict[str, Any] | None = None
+        self.calls_from_threads: set[asyncio.Task[Any]] = set()
         self._state = _UNREAD
         self._state_as_granted = grant.state
 
@@ -44,6 +48,16 @@ class Run:
     @state.setter
     def state(self, value: Any) -> None:
         self._state = value
+
+    async def call_for_thread(self, call: Coroutine[Any, Any, T]) -> T:
+        """Makes a call that an interruption cancels, as it would in an async handler."""
+        if self.interruption is not None:
+            call.close()
+            raise asyncio.CancelledError
+        task = asyncio.create_task(call)
+        self.calls_from_threads.add(task)
+        task.add_done_callback(self.calls_from_threads.discard)
+        return await task
 
     def cancel(self) -> None:
         self._interrupt(state=pb.TURN_STATE_CANCELLED)
@@ -90,8 +104,8 @@ class Run:
     def _interrupt(self, **ending: Any) -> None:
         if self.interruption is None and not self.ended:
             self.interruption = ending
-            if self.handler:
-                self.handler.cancel()
+            for task in filter(None, [self.handler, *self.calls_from_threads]):
+                task.cancel()
 
     def _changed_state(self) -> pb.Body | None:
         if self._state is _UNREAD:

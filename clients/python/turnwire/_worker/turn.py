@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 from typing import NoReturn
 
-from turnwire._bodies import Body
+from turnwire._bodies import Body, as_text
 from turnwire._message import Message
 from turnwire._reading import read
 from turnwire._receiver import settle
@@ -93,9 +93,9 @@ class Turn(Granted, Sender):
         request = pb.WakeWhenRequest(turn_token=self._turn_token, **some_of(ids, count))
         await self._wire.response.call(wake_when=request)
 
-    async def milestone(self, body: str) -> None:
+    async def milestone(self, body: Body) -> None:
         """Reports progress to the session's supervisor, if it has one."""
-        request = pb.ReportMilestoneRequest(turn_token=self._turn_token, text=body)
+        request = pb.ReportMilestoneRequest(turn_token=self._turn_token, text=as_text(body))
         await self._wire.response.call(report_milestone=request)
 
     async def supervise(
