@@ -28,7 +28,7 @@ Permission = Literal[
 ]
 _NAME_RULE = "a name is up to 128 letters, digits, '.', '_' and '-', and begins with no punctuation"
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$")]
-Seconds = Annotated[float, Field(gt=0, le=7 * 86400, strict=True)]
+Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
 
 
 def _without_nul(text: str) -> str:
@@ -42,9 +42,9 @@ def _words(command: object) -> object:
 
 
 def _known_preset(name: str) -> str:
-    if name not in PRESETS:
+    if name.lower() not in PRESETS:
         raise ValueError(f"choose from {', '.join(PRESETS)}, or give a `command` instead")
-    return name
+    return name.lower()
 
 
 def _beside_file(path: Path, info: ValidationInfo) -> Path:
@@ -69,10 +69,11 @@ class AgentConfig(BaseModel):
     worktree: Annotated[Path, AfterValidator(_beside_file)] = Field(Path(), validate_default=True)
     project: Name = "default"
     sessions: tuple[Name, ...] | None = None
-    capacity: int = Field(4, ge=1, le=1000, strict=True)
+    capacity: int = Field(4, ge=1, le=1000)
     idle_seconds: Seconds = 300
     start_seconds: Seconds = 60
     continuation: bool | None = None
+    _folder: Path
 
     @model_validator(mode="after")
     def _can_start(self, info: ValidationInfo) -> Self:
@@ -82,7 +83,13 @@ class AgentConfig(BaseModel):
             raise ValueError("Pi has no modes: remove `mode`")
         if any(not name or "=" in name for name in self.env):
             raise ValueError("a name in `env` is empty or holds '='")
+        self._folder = _beside_file(Path(), info)
         return self
+
+    @property
+    def folder(self) -> Path:
+        """Where the config file is."""
+        return self._folder
 
     @property
     def known(self) -> Preset | None:
@@ -137,8 +144,8 @@ def _explain(error: ErrorDetails) -> str:
     key = visible(".".join(str(part) for part in error["loc"] if part != "[key]"))
     if error["type"] == "extra_forbidden":
         known = _File.model_fields if len(error["loc"]) == 1 else AgentConfig.model_fields
-        near = get_close_matches(str(error["loc"][-1]).lower(), known, n=1)
-        hint = f"did you mean {near[0]}?" if near else f"the keys are {', '.join(known)}"
+        near = get_close_matches(str(error["loc"][-1]).lower(), known, n=2)
+        hint = f"did you mean {' or '.join(near)}?" if near else f"the keys are {', '.join(known)}"
         return f"{key}: unknown key ({hint})"
     problem = {
         "string_pattern_mismatch": _NAME_RULE,

@@ -1,6 +1,7 @@
 """How the known agents are started and installed."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 Protocol = Literal["acp", "pi"]
@@ -44,11 +45,15 @@ PRESETS = {
     ),
     "qwen": Preset(
         "Qwen Code",
-        ("qwen", "--acp", "--allowed-tools", "mcp__turnwire"),
+        ("qwen", "--acp"),
         "@qwen-code/qwen-code",
         "qwen",
-        # Otherwise the first prompt may go out before the mail tools have connected.
-        env={"QWEN_CODE_LEGACY_MCP_BLOCKING": "1"},
+        env={
+            # Otherwise the first prompt may go out before the mail tools have connected.
+            "QWEN_CODE_LEGACY_MCP_BLOCKING": "1",
+            # Shows the mail tools, and stops the model calls that it makes after a turn's end.
+            "QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(Path(__file__).with_name("qwen_defaults.json")),
+        },
     ),
     "claude": Preset(
         "Claude Code",

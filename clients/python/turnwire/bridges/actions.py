@@ -1,0 +1,35 @@
+"""Describes a tool call to its approver: all of it, and as it would run."""
+
+import json
+import textwrap
+
+from turnwire.bridges.agent import Question
+from turnwire.cli.text import excerpt
+
+_PROMPTS = {"execute": "Run this command?", "edit": "Make this edit?"}
+
+
+def tool_question(tool: str, permission: str, action: str) -> Question:
+    return Question(_PROMPTS.get(permission, f"Allow {excerpt(tool, 200)}?"), action, permission)
+
+
+def describe_arguments(arguments: object) -> str:
+    match arguments:
+        # A description is the model's claim about the command, and changes nothing that runs.
+        case {"command": str(command), **rest}:
+            rest.pop("description", None)
+            return command + (f"\n# with {json.dumps(rest, ensure_ascii=False)}" if rest else "")
+    return _outline(arguments)
+
+
+def _outline(value: object) -> str:
+    """Unlike JSON, keep the lines of a file's new text as lines."""
+    if isinstance(value, list) and value:
+        value = dict(enumerate(value, 1))
+    if isinstance(value, dict) and value:
+        return "\n".join(_entry(str(key), _outline(each)) for key, each in value.items())
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _entry(key: str, text: str) -> str:
+    return f"{key}:\n{textwrap.indent(text, '    ')}" if "\n" in text else f"{key}: {text}"

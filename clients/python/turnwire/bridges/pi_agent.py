@@ -1,0 +1,178 @@
+"""Drives Pi, whose every run and tool call waits at the gate in pi_gate.js."""
+
+import asyncio
+import json
+import logging
+from pathlib import Path
+
+from turnwire.bridges.actions import describe_arguments, tool_question
+from turnwire.bridges.agent import Agent, AgentRefused, Host, Launch, Question
+from turnwire.bridges.pi_rpc import DISMISSED, PiRpc
+from turnwire.bridges.process import Frame, Process
+
+GATE = Path(__file__).with_name("pi_gate.js")
+
+_log = logging.getLogger(__name__)
+_UNASKED = {"read", "grep", "find", "ls"}
+_PERMISSIONS = {"bash": "execute", "powershell": "execute", "edit": "edit", "write": "edit"}
+
+
+class PiAgent(Agent):
+    def __init__(self, process: Process, launch: Launch, host: Host) -> None:
+        super().__init__(process, launch, host)
+        self._rpc = PiRpc(process, self._on_event, self._on_dialog)
+        # Set while a run may pass the gate. The first one to arrive takes it.
+        self._ticket: Frame | None = None
+        self._admitted = False
+        self._held: asyncio.Future[Frame] | None = None
+        self._settled = asyncio.Event()
+        self._last: Frame = {}
+        self._answer = ""
+
+    async def restore(self, conversation: str) -> bool:
+        # Pi reads no input while it opens `--session`, so a question then could not be answered.
+        listed = await self.process.within(
+            self.launch.start_seconds, self._rpc.call("get_commands")
+        )
+        if not any(command["name"] == "turnwire-gate" for command in listed["commands"]):
+            raise AgentRefused(self.process.explain("did not load Turnwire's gate extension"))
+        if conversation and Path(conversation).is_file():
+            await self.cancel()  # Work begun in the blank conversation would block the switch.
+            await self._rpc.call("switch_session", sessionPath=conversation)
+        await self._read_state()
+        return self.conversation == conversation
+
+    async def configure(self, model: str, mode: str) -> None:
+        await self._read_state()
+        if model and model != self.model:
+            models = (await self._rpc.call("get_available_models"))["models"]
+            self._check_offered("model", model, [_model_name(each) for each in models])
+            provider, _, name = model.partition("/")
+            await self._rpc.call("set_model", provider=provider, modelId=name)
+            await self._read_state()
+        if not self.model:
+            raise AgentRefused(f"{self.process.name} has no model that it can use")
+
+    async def run(self, prompt: str | None, notice: str) -> str:
+        self._last, self._answer = {}, ""
+        self._settled.clear()
+        self._ticket = {"allow": True, "notice": notice}
+        try:
+            if prompt is not None:
+                # If an extension's run reaches the gate first, the prompt follows it.
+                sent = await self._rpc.call("prompt", message=prompt, streamingBehavior="followUp")
+                if sent["disposition"] == "handled" and not await self._is_busy():
+                    return self._answer  # A slash command that needed no model.
+            if self._held:
+                self._release(self._take_ticket())
+            await self.process.guard(self._settled.wait())
+        finally:
+            self._ticket = None
+        if self._last.get("stopReason") in ("error", "aborted"):
+            cause = self._last.get("errorMessage", "the run was aborted")
+            raise AgentRefused(f"{self.process.name} could not finish: {cause}")
+        return self._answer
+
+    async def cancel(self) -> None:
+        # Queued prompts would run under the next turn, and `abort` waits for open dialogs.
+        await self._rpc.call("clear_queue")
+        self._release({})
+        await self._rpc.call("abort")
+
+    async def _is_busy(self) -> bool:
+        return bool((await self._rpc.call("get_state"))["isStreaming"])
+
+    async def _read_state(self) -> None:
+        state = await self._rpc.call("get_state")
+        self.conversation = state.get("sessionFile", "")
+        self.model = _model_name(state["model"]) if state.get("model") else ""
+
+    def _take_ticket(self) -> Frame:
+        ticket, self._ticket = self._ticket or {}, None
+        self._admitted |= bool(ticket)
+        return ticket
+
+    def _release(self, answer: Frame) -> None:
+        held, self._held, self.own_work = self._held, None, None
+        if held and not held.done():
+            held.set_result(answer)
+
+    def _on_event(self, event: Frame) -> None:
+        match event:
+            case {"type": "agent_settled"}:
+                if self._admitted:
+                    self._settled.set()
+                self._admitted = False
+            case {"type": "message_update" | "tool_execution_start"} if not self._admitted:
+                activity = f"used {event['toolName']}" if "toolName" in event else "called a model"
+                self.host.acted_unowned(activity)
+            case {"assistantMessageEvent": {"type": "text_delta", "delta": str(text)}}:
+                self.host.output(text)
+            case {"type": "tool_execution_start", "toolName": str(name)}:
+                self.host.tool_started(name)
+            case {"type": "message_end", "message": {"role": "assistant"} as message}:
+                self._last = event["message"]
+                self._answer = _text(message["content"]).strip() or self._answer
+            case {"type": "extension_ui_request", "method": "notify", "message": str(text)}:
+                self.host.output(f"[{text}]\n")
+            case {"type": "extension_error"}:
+                _log.warning("%s: %s", event.get("extensionPath"), event.get("error"))
+
+    async def _on_dialog(self, dialog: Frame) -> Frame:
+        title, method = dialog["title"], dialog["method"]
+        if method == "input" and title.startswith("turnwire:"):
+            details = json.loads(dialog["placeholder"])
+            return {"value": json.dumps(await self._gate(title.partition(":")[2], details))}
+        question = Question(
+            title,
+            dialog.get("message") or dialog.get("prefill") or "",
+            options=tuple(dialog.get("options", ())),
+            deadline=dialog["timeout"] / 1000 if dialog.get("timeout") else None,
+        )
+        decision = await self.host.decide(question)
+        if not (decision and decision.approved):
+            return DISMISSED
+        if method == "confirm":
+            return {"confirmed": True}
+        value = decision.option if method == "select" else decision.text or question.action
+        return {"value": value} if value else DISMISSED
+
+    async def _gate(self, topic: str, details: Frame) -> Frame:
+        match topic:
+            case "run" if self._ticket:
+                return self._take_ticket()
+            case "run":
+                self._held = held = asyncio.get_running_loop().create_future()
+                self.own_work = _text(details.get("content") or "") or "Go on with your work."
+                self.host.wants_turn()
+                return await held
+            case "compact":
+                return {"allow": self._admitted or self._ticket is not None}
+            case "tool" if self._admitted:
+                return await self._permit(details["name"], details["input"])
+            case "boundary" if self._admitted:
+                steering, notice = await self.host.boundary()
+                for prompt in steering:
+                    await self._rpc.call("steer", message=prompt)
+                return {"notice": notice}
+        return {}
+
+    async def _permit(self, tool: str, arguments: object) -> Frame:
+        if tool in _UNASKED or tool.startswith("mcp__turnwire__"):
+            return {"allow": True}
+        permission = _PERMISSIONS.get(tool, "other")
+        question = tool_question(tool, permission, describe_arguments(arguments))
+        decision = await self.host.decide(question)
+        if decision and decision.approved:
+            return {"allow": True}
+        return {"reason": f"This call was not approved. {decision.text if decision else ''}"}
+
+
+def _model_name(model: Frame) -> str:
+    return f"{model['provider']}/{model['id']}"
+
+
+def _text(content: str | list[Frame]) -> str:
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part["type"] == "text")

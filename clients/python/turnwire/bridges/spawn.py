@@ -1,0 +1,51 @@
+"""Starts an agent's process, in an environment that holds its own credentials and no others."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from turnwire.bridges.acp_agent import AcpAgent
+from turnwire.bridges.agent import Agent, Host, Launch
+from turnwire.bridges.config import AgentConfig
+from turnwire.bridges.pi_agent import GATE, PiAgent
+from turnwire.bridges.process import Process, ProcessLost
+
+SHUTDOWN_SECONDS = 5
+# -P: a folder named `turnwire` in the worktree must not be imported instead of ours.
+TURNWIRE = (sys.executable, "-P", "-m", "turnwire.cli")
+
+
+async def spawn(
+    name: str, config: AgentConfig, worktree: Path, credentials: dict[str, str], host: Host
+) -> Agent:
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith("TURNWIRE_")}
+    # With a token of its own, `turnwire` in the agent's shell never falls back to the operator's.
+    env = {**inherited, **(config.known.env if config.known else {}), **config.env, **credentials}
+    program, *args = config.argv
+    # A relative path must not depend on the worktree, which a parent session may choose.
+    found = shutil.which(
+        config.folder / program if "/" in program else program, path=env.get("PATH")
+    )
+    if not found:
+        fix = f"install it with `{config.known.install}`, or set" if config.known else "correct"
+        raise ProcessLost(
+            f"{name} cannot start: {program!r} was not found, or is not executable: "
+            f"{fix} agents.{name}.command"
+        )
+    if not worktree.is_dir():
+        raise ProcessLost(f"{name} cannot start: its worktree {str(worktree)!r} is not a folder")
+    launch = Launch(worktree, (*TURNWIRE, "mcp"), credentials, config.start_seconds)
+    if config.speaks == "pi":
+        args += ["--extension", str(GATE)]
+        env["TURNWIRE_TOOLS_COMMAND"] = json.dumps(launch.tools_command)
+        env["TURNWIRE_TOOLS_ENV"] = json.dumps(list(credentials))
+    process = await Process.start(
+        name,
+        [os.path.abspath(found), *args],
+        grace_seconds=SHUTDOWN_SECONDS,
+        cwd=worktree,
+        env={**env, "PWD": str(worktree)},
+    )
+    return (PiAgent if config.speaks == "pi" else AcpAgent)(process, launch, host)

@@ -1,0 +1,111 @@
+"""Runs real agents with a scratch home, a clean environment and no network but loopback.
+
+By default these programs check for updates and send statistics.
+"""
+
+import inspect
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+MODELS = ["opencode", "pi", "qwen", "other"]
+_INSIDE = "TURNWIRE_TEST_OFFLINE"
+_OPENCODE_FEATURES = [
+    "AUTOUPDATE",
+    "MODELS_FETCH",
+    "DEFAULT_PLUGINS",
+    "LSP_DOWNLOAD",
+    "CLAUDE_CODE",
+    "EXTERNAL_SKILLS",
+    "PROJECT_CONFIG",
+]
+
+
+def offline(test):
+    """Run the test, servers and all, in a pytest of its own inside a new network namespace."""
+    marks = [pytest.mark.programs, pytest.mark.timeout(400)]
+    if _INSIDE not in os.environ:
+        wanted = ["request", *({"agent"} & set(inspect.signature(test).parameters))]
+
+        def test(request, **_):
+            enter = ["unshare", "--map-root-user", "--net", "sh", "-c"]
+            run = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+            result = subprocess.run(
+                [*enter, 'ip link set lo up && exec "$@"', "sh", *run, request.node.nodeid],
+                cwd=ROOT,
+                env={**os.environ, _INSIDE: "1"},
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+            )
+            if result.returncode:
+                pytest.fail(result.stdout, pytrace=False)
+
+        test.__signature__ = inspect.Signature(
+            [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in wanted]
+        )
+    for mark in marks:
+        test = mark(test)
+    return test
+
+
+def agents_environment(home, model_url):
+    """Set each agent up in `home` to use the scripted model, and return their environment."""
+    assert [name for _, name in socket.if_nameindex() if _is_up(name)] == ["lo"]
+    provider = {"baseUrl": model_url, "api": "openai-completions", "apiKey": "unused"}
+    files = {
+        ".pi/agent/models.json": {
+            "providers": {"scripted": {**provider, "models": [{"id": name} for name in MODELS]}}
+        },
+        ".pi/agent/settings.json": {"cacheWarming": "off", "retry": {"enabled": False}},
+        ".qwen/settings.json": {
+            "security": {"auth": {"selectedType": "openai"}},
+            "general": {"enableAutoUpdate": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "tools": {"approvalMode": "default"},
+        },
+        # With these two in place, opencode installs nothing.
+        ".config/opencode/node_modules/.package-lock.json": {},
+        ".config/opencode/package-lock.json": {
+            "packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}
+        },
+    }
+    for name, content in files.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(json.dumps(content))
+    opencode = {
+        "share": "disabled",
+        "enabled_providers": ["scripted"],
+        "model": "scripted/other",
+        "provider": {
+            "scripted": {
+                "npm": "@ai-sdk/openai-compatible",
+                "options": {"baseURL": model_url, "apiKey": "unused"},
+                "models": {name: {} for name in MODELS},
+            }
+        },
+    }
+    return {
+        "HOME": str(home),
+        "PATH": f"{ROOT / '.tools/bin'}:/usr/bin:/bin",
+        "OPENCODE_CONFIG_CONTENT": json.dumps(opencode),
+        "OPENCODE_PURE": "1",
+        **{f"OPENCODE_DISABLE_{feature}": "1" for feature in _OPENCODE_FEATURES},
+        "PI_OFFLINE": "1",
+        "PI_SKIP_VERSION_CHECK": "1",
+        "OPENAI_BASE_URL": model_url,
+        "OPENAI_API_KEY": "unused",
+        "OPENAI_MODEL": "qwen",
+    }
+
+
+def _is_up(interface):
+    shown = subprocess.run(["ip", "link", "show", interface, "up"], capture_output=True, check=True)
+    return bool(shown.stdout)
