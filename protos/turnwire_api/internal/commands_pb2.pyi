@@ -24,12 +24,10 @@ class AdoptResponse(_message.Message):
     def __init__(self, ancestors: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SyncGlobalsRequest(_message.Message):
-    __slots__ = ("project", "globals")
-    PROJECT_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("globals",)
     GLOBALS_FIELD_NUMBER: _ClassVar[int]
-    project: str
     globals: _records_pb2.Globals
-    def __init__(self, project: _Optional[str] = ..., globals: _Optional[_Union[_records_pb2.Globals, _Mapping]] = ...) -> None: ...
+    def __init__(self, globals: _Optional[_Union[_records_pb2.Globals, _Mapping]] = ...) -> None: ...
 
 class BreakWaitRequest(_message.Message):
     __slots__ = ("node_id", "since", "cycle")

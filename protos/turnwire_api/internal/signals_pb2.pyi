@@ -122,6 +122,20 @@ class ErrandSent(_message.Message):
     request: int
     def __init__(self, request: _Optional[int] = ...) -> None: ...
 
+class ErrandEnded(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class StateSaved(_message.Message):
+    __slots__ = ("session", "turn")
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
+    session: str
+    turn: int
+    def __init__(self, session: _Optional[str] = ..., turn: _Optional[int] = ...) -> None: ...
+
 class ScopeEnded(_message.Message):
     __slots__ = ("session", "scope", "abandoned")
     SESSION_FIELD_NUMBER: _ClassVar[int]
@@ -133,20 +147,18 @@ class ScopeEnded(_message.Message):
     def __init__(self, session: _Optional[str] = ..., scope: _Optional[int] = ..., abandoned: bool = ...) -> None: ...
 
 class TurnEnded(_message.Message):
-    __slots__ = ("session", "turn", "state", "scope", "saved_state", "spent")
+    __slots__ = ("session", "turn", "state", "scope", "spent")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     TURN_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
-    SAVED_STATE_FIELD_NUMBER: _ClassVar[int]
     SPENT_FIELD_NUMBER: _ClassVar[int]
     session: str
     turn: int
     state: _turns_pb2.TurnState
     scope: int
-    saved_state: bool
     spent: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, session: _Optional[str] = ..., turn: _Optional[int] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., scope: _Optional[int] = ..., saved_state: bool = ..., spent: _Optional[_Iterable[int]] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., turn: _Optional[int] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., scope: _Optional[int] = ..., spent: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Steered(_message.Message):
     __slots__ = ("request", "riders", "undo")

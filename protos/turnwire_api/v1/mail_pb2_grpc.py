@@ -205,7 +205,7 @@ class MailServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Resend(self, request, context):
-        """Sends a copy of a dead letter, once, as the caller. Role: operate.
+        """Sends a copy of a dead letter, once, from its first sender. Role: operate.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

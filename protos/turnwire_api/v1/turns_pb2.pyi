@@ -215,34 +215,38 @@ class RenewLeasesResponse(_message.Message):
     def __init__(self, stale_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class AdmitRequest(_message.Message):
-    __slots__ = ("turn_token", "model", "permissions")
+    __slots__ = ("turn_token", "model", "permissions", "saved_state")
     TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     PERMISSIONS_FIELD_NUMBER: _ClassVar[int]
+    SAVED_STATE_FIELD_NUMBER: _ClassVar[int]
     turn_token: str
     model: str
     permissions: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, turn_token: _Optional[str] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ...) -> None: ...
+    saved_state: _message_pb2.Body
+    def __init__(self, turn_token: _Optional[str] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ..., saved_state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ...) -> None: ...
 
 class AdmitResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
 
 class EndTurnRequest(_message.Message):
-    __slots__ = ("turn_token", "state", "body", "saved_state", "error", "stopping")
+    __slots__ = ("turn_token", "state", "body", "saved_state", "error", "stopping", "yield_if_outstanding")
     TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     BODY_FIELD_NUMBER: _ClassVar[int]
     SAVED_STATE_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     STOPPING_FIELD_NUMBER: _ClassVar[int]
+    YIELD_IF_OUTSTANDING_FIELD_NUMBER: _ClassVar[int]
     turn_token: str
     state: TurnState
     body: _message_pb2.Body
     saved_state: _message_pb2.Body
     error: str
     stopping: bool
-    def __init__(self, turn_token: _Optional[str] = ..., state: _Optional[_Union[TurnState, str]] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., saved_state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., error: _Optional[str] = ..., stopping: bool = ...) -> None: ...
+    yield_if_outstanding: bool
+    def __init__(self, turn_token: _Optional[str] = ..., state: _Optional[_Union[TurnState, str]] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., saved_state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., error: _Optional[str] = ..., stopping: bool = ..., yield_if_outstanding: bool = ...) -> None: ...
 
 class EndTurnResponse(_message.Message):
     __slots__ = ("turn",)
