@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import Awaitable
 from typing import Any, TypeVar, cast
 
@@ -18,6 +19,7 @@ from turnwire_api import __version__
 T = TypeVar("T")
 Opened = schema.NewSessionResponse | schema.ResumeSessionResponse | schema.LoadSessionResponse
 
+_log = logging.getLogger(__name__)
 _AUTHENTICATION_REQUIRED = -32000
 # Agents send others of their own, for each of which the SDK would log a traceback.
 _NOTIFICATIONS = ("session/update", "$/cancel_request")
@@ -123,7 +125,7 @@ class AcpAgent(Agent):
         except acp.RequestError as error:
             if error.code == _AUTHENTICATION_REQUIRED:
                 raise
-            self.host.output(f"[could not reopen the conversation: {error}]\n")
+            _log.warning("%s could not reopen a conversation: %s", self.process.name, error)
         created = await self._connection.new_session(**where)
         self.conversation = created.session_id
         return created
@@ -165,6 +167,8 @@ class AcpAgent(Agent):
             return await self.process.guard(work)
         except acp.RequestError as error:
             detail = f" ({excerpt(json.dumps(error.data), 500)})" if error.data else ""
+            if error.code == _AUTHENTICATION_REQUIRED:
+                detail += f": {self.launch.sign_in}"
             raise AgentRefused(self.process.explain(f"answered: {error}{detail}")) from None
         except ValidationError as error:
             problem = error.errors()[0]
@@ -202,6 +206,8 @@ class AcpAgent(Agent):
         options: list[schema.PermissionOption],
         **_: object,
     ) -> schema.RequestPermissionResponse:
+        if not self._running:
+            return choose_option(options, None)
         self._answer_ended = True
         decision = await self.host.decide(self._calls.question(tool_call, self.launch.worktree))
         return choose_option(options, decision)

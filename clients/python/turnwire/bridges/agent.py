@@ -38,6 +38,8 @@ class Launch:
     tools_command: tuple[str, ...]
     tools_env: dict[str, str]
     start_seconds: float
+    # What a user does about missing credentials.
+    sign_in: str
 
 
 class Host(Protocol):

@@ -26,6 +26,7 @@ class PiAgent(Agent):
         self._admitted = False
         self._held: asyncio.Future[Frame] | None = None
         self._settled = asyncio.Event()
+        self._at_rest = asyncio.Event()
         self._last: Frame = {}
         self._answer = ""
 
@@ -51,7 +52,7 @@ class PiAgent(Agent):
             await self._rpc.call("set_model", provider=provider, modelId=name)
             await self._read_state()
         if not self.model:
-            raise AgentRefused(f"{self.process.name} has no model that it can use")
+            raise AgentRefused(f"{self.process.name} has no model: {self.launch.sign_in}")
 
     async def run(self, prompt: str | None, notice: str) -> str:
         self._last, self._answer = {}, ""
@@ -63,7 +64,7 @@ class PiAgent(Agent):
                 sent = await self._rpc.call("prompt", message=prompt, streamingBehavior="followUp")
                 if sent["disposition"] == "handled" and not await self._is_busy():
                     return self._answer  # A slash command that needed no model.
-            if self._held:
+            if self._held and self._ticket:
                 self._release(self._take_ticket())
             await self.process.guard(self._settled.wait())
         finally:
@@ -83,7 +84,10 @@ class PiAgent(Agent):
         return bool((await self._rpc.call("get_state"))["isStreaming"])
 
     async def _read_state(self) -> None:
+        self._at_rest.clear()
         state = await self._rpc.call("get_state")
+        if state["isStreaming"] and not self._held:
+            await self.process.guard(self._at_rest.wait())  # A run is on its way to the gate.
         self.conversation = state.get("sessionFile", "")
         self.model = _model_name(state["model"]) if state.get("model") else ""
 
@@ -103,6 +107,7 @@ class PiAgent(Agent):
                 if self._admitted:
                     self._settled.set()
                 self._admitted = False
+                self._at_rest.set()
             case {"type": "message_update" | "tool_execution_start"} if not self._admitted:
                 activity = f"used {event['toolName']}" if "toolName" in event else "called a model"
                 self.host.acted_unowned(activity)
@@ -142,10 +147,11 @@ class PiAgent(Agent):
             case "run" if self._ticket:
                 return self._take_ticket()
             case "run":
-                self._held = held = asyncio.get_running_loop().create_future()
+                self._held = asyncio.Future[Frame]()
                 self.own_work = _text(details.get("content") or "") or "Go on with your work."
+                self._at_rest.set()
                 self.host.wants_turn()
-                return await held
+                return await self._held
             case "compact":
                 return {"allow": self._admitted or self._ticket is not None}
             case "tool" if self._admitted:

@@ -18,7 +18,7 @@ Frame = dict[str, Any]
 
 FRAME_BYTES = 64 << 20
 STDERR_BYTES = 1500
-_KEEPER = Path(__file__).with_name("keeper.py")
+_KEEPER = str(Path(__file__).with_name("keeper.py"))
 _SIGNALS = {128 + number: number.name for number in signal.Signals}
 
 
@@ -123,6 +123,7 @@ class Process:
                 return task.result()
         finally:
             task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
         await self.stop()  # Its last words may still be in the pipe.
         raise ProcessLost(self.explain(self._failure.result()))
 

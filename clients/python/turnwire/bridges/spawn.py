@@ -36,7 +36,8 @@ async def spawn(
         )
     if not worktree.is_dir():
         raise ProcessLost(f"{name} cannot start: its worktree {str(worktree)!r} is not a folder")
-    launch = Launch(worktree, (*TURNWIRE, "mcp"), credentials, config.start_seconds)
+    sign_in = f"sign in with `{config.known.sign_in if config.known else program}`"
+    launch = Launch(worktree, (*TURNWIRE, "mcp"), credentials, config.start_seconds, sign_in)
     if config.speaks == "pi":
         args += ["--extension", str(GATE)]
         env["TURNWIRE_TOOLS_COMMAND"] = json.dumps(launch.tools_command)

@@ -1,0 +1,97 @@
+"""Hosts one configured agent: a worker, and a process for each of its sessions that has work."""
+
+import asyncio
+import logging
+import os
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from turnwire import Client, Starting, Turn, TurnwireError, Worker
+from turnwire.bridges.config import AgentConfig, session_names
+from turnwire.bridges.session import HostedSession, Hosting
+
+_log = logging.getLogger(__name__)
+
+
+async def prepare_sessions(client: Client, name: str, config: AgentConfig) -> list[str]:
+    """Apply the agent's continuation policy, and create its sessions. Return their addresses."""
+    if config.continuation is not None:
+        await client.set_continuation(config.continuation, project=config.project, agent=name)
+    addresses = [f"{config.project}/{session}" for session in session_names(name, config)]
+    for address in addresses:
+        try:
+            # The model stays out of the profile, so that editing the file changes it.
+            await client.create_session(
+                address, agent=name, permissions=config.permissions, worktree=str(config.worktree)
+            )
+        except TurnwireError as refusal:
+            if refusal.reason != "SESSION_EXISTS":
+                raise
+            await _check_existing(client, address, name, config)
+    return addresses
+
+
+@asynccontextmanager
+async def bridge(
+    name: str, config: AgentConfig, client: Client, address: str, token: str | None
+) -> AsyncIterator[Worker]:
+    """Give a worker that runs the agent, and stop every process of it afterwards."""
+    worker = Worker(
+        name,
+        address,
+        token=token,
+        capacity=config.capacity,
+        projects=[config.project],
+        continues=True,
+        steers=config.speaks == "pi",
+    )
+    # A session with a process is kept by its idle timer. One without is forgotten.
+    sessions: WeakValueDictionary[str, HostedSession] = WeakValueDictionary()
+
+    def hosted(session: str) -> HostedSession:
+        return sessions.get(session) or sessions.setdefault(
+            session, HostedSession(session, hosting)
+        )
+
+    @worker.on_start
+    async def start(starting: Starting) -> None:
+        session = hosted(starting.session)
+        # Each delegation leaves an idle child behind, and an agent takes hundreds of megabytes.
+        idle = [each for each in sessions.values() if each.idle_since and each is not session]
+        idle.sort(key=lambda each: each.idle_since or 0)
+        for oldest in idle[: -config.capacity]:
+            oldest.retire()
+        await session.start(starting)
+
+    @worker.on_turn
+    async def run(turn: Turn) -> None:
+        await hosted(turn.session).run(turn)
+
+    tls = {key: value for key, value in os.environ.items() if key.startswith("TURNWIRE_TLS")}
+    with tempfile.TemporaryDirectory(prefix="turnwire-") as scratch:
+        server_env = {"TURNWIRE_ADDRESS": address, **tls}
+        hosting = Hosting(config, worker, client, server_env, Path(scratch))
+        try:
+            yield worker
+        finally:
+            await asyncio.gather(*(session.close() for session in list(sessions.values())))
+
+
+async def _check_existing(client: Client, address: str, name: str, config: AgentConfig) -> None:
+    session = await client.session(address)
+    replace = f"`turnwire session archive {address}`"
+    if (session.agent, session.worktree) != (name, str(config.worktree)):
+        raise ValueError(
+            f"agents.{name}: the session {address} exists already, with the agent "
+            f"{session.agent!r} in {session.worktree!r}. Give this agent another `project` or "
+            f"other `sessions`, or start `turnwire serve` and run {replace}"
+        )
+    if missing := set(config.permissions) - set(session.permissions):
+        _log.warning(
+            "%s was created without %s, and goes on asking for it. To start afresh, run %s "
+            "and restart",
+            *(address, ", ".join(sorted(missing)), replace),
+        )

@@ -1,0 +1,120 @@
+"""`turnwire up`: the server, as a child process, and a worker for each agent."""
+
+import asyncio
+import logging
+import os
+import shlex
+import signal
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from turnwire import Client, Worker
+from turnwire.bridges.agent import AgentRefused
+from turnwire.bridges.bridge import bridge, prepare_sessions
+from turnwire.bridges.config import AgentConfig, load_agents
+from turnwire.bridges.process import Process, ProcessLost
+from turnwire.bridges.spawn import TURNWIRE
+from turnwire.cli.text import prose
+
+DEFAULT_ADDRESS = "127.0.0.1:7411"
+_SERVER_STOP_SECONDS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class _Server:
+    address: str
+    token: str | None = None
+    data: Path | None = None
+    process: Process | None = None
+
+
+class _Console(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        if record.exc_info and isinstance(error := record.exc_info[1], AgentRefused):
+            return prose(f"{record.getMessage()}: {error}")  # It is no bug of ours to trace.
+        return prose(super().format(record))
+
+
+def run_up(path: Path, *, serve: bool) -> None:
+    agents = load_agents(path)
+    console = logging.StreamHandler()
+    console.setFormatter(_Console())
+    logging.basicConfig(handlers=[console])
+    logging.getLogger(__package__).setLevel(logging.INFO)
+    try:
+        asyncio.run(_until_signal(_up(path, agents, serve=serve)))
+    except ProcessLost as error:
+        raise ChildProcessError(str(error)) from None
+
+
+async def _until_signal(work: Coroutine[Any, Any, None]) -> None:
+    task = asyncio.create_task(work)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    with suppress(asyncio.CancelledError):
+        await task
+
+
+async def _up(path: Path, agents: dict[str, AgentConfig], *, serve: bool) -> None:
+    async with AsyncExitStack() as stack:
+        server = _Server(os.environ.get("TURNWIRE_ADDRESS") or DEFAULT_ADDRESS)
+        if serve:
+            server = await stack.enter_async_context(_own_server(path))
+        client = await stack.enter_async_context(Client(server.address, token=server.token))
+        sessions, workers = [], []
+        for name, config in agents.items():
+            sessions += await prepare_sessions(client, name, config)
+            hosting = bridge(name, config, client, server.address, server.token)
+            workers.append(await stack.enter_async_context(hosting))
+        serving = _serve(workers, _greeting(server, sessions))
+        await (server.process.guard(serving) if server.process else serving)
+
+
+async def _serve(workers: list[Worker], greeting: str) -> None:
+    tasks = [asyncio.create_task(worker.serve()) for worker in workers]
+    try:
+        await asyncio.gather(*(worker.wait_until_attached() for worker in workers))
+        print(greeting, flush=True)
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        ended.pop().result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+@asynccontextmanager
+async def _own_server(path: Path) -> AsyncIterator[_Server]:
+    command = [*TURNWIRE, "serve", f"--config={path}", "--json", "--log-level=warning"]
+    process = await Process.start(
+        "the server", command, grace_seconds=_SERVER_STOP_SECONDS, capture_stderr=False
+    )
+    try:
+        ready = await process.receive() or {}
+        if "address" not in ready:
+            cause = ready.get("error", {}).get("message", "see its error above")
+            raise ProcessLost(f"the server did not start: {cause}")
+        data = Path(ready["data"])
+        token = data / "operator.token"
+        address = ready["address"].replace("0.0.0.0:", "127.0.0.1:").replace("[::]:", "[::1]:")
+        yield _Server(address, token.read_text() if token.exists() else "", data, process)
+    finally:
+        await process.stop()
+
+
+def _greeting(server: _Server, sessions: list[str]) -> str:
+    lines = [f"turnwire is up on {server.address} with the sessions: {', '.join(sessions)}"]
+    exports = [f"TURNWIRE_ADDRESS={server.address}"] * (server.address != DEFAULT_ADDRESS)
+    if server.data not in (None, platformdirs.user_data_path("turnwire")):
+        exports.append(f"TURNWIRE_DATA={shlex.quote(str(server.data))}")
+    if sessions:
+        lines.append("In another terminal:")
+        lines += [f"  export {' '.join(exports)}"] * bool(exports)
+        lines.append(f'  turnwire ask {sessions[0].removeprefix("default/")} "hello"')
+    return prose("\n".join(lines))
