@@ -1,0 +1,91 @@
+"""Arguments and options that several commands share."""
+
+import re
+import sys
+from datetime import datetime
+from typing import Annotated, Any
+
+import typer
+
+_UNITS = {"": 1.0, "ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0, "d": 86400.0}
+_LONGEST_DAYS = 3650
+_MOST_INPUT_BYTES = 64 << 20  # Far past any server's limit: it only stops an endless pipe.
+
+
+def _parse_duration(text: str) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d*)?|\.\d+)(|ms|s|m|h|d)", text)
+    if not match:
+        raise typer.BadParameter(f"{text!r} is not a duration, such as 30, 1.5s, 10m, 2h or 7d")
+    seconds = float(match[1]) * _UNITS[match[2]]
+    if seconds > _LONGEST_DAYS * _UNITS["d"]:
+        raise typer.BadParameter(f"the longest duration is {_LONGEST_DAYS}d")
+    return seconds
+
+
+def _parse_time(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text).astimezone()
+    except (ValueError, OverflowError):
+        raise typer.BadParameter(f"{text!r} is not a time, such as 2031-05-04T09:30Z") from None
+
+
+def duration_option(description: str) -> Any:
+    return typer.Option(parser=_parse_duration, metavar="DURATION", help=description)
+
+
+def read_body(body: str | None) -> str:
+    """The argument, or standard input if it is `-` or left out."""
+    if body is not None and body != "-":
+        return body
+    if body is None and sys.stdin.isatty():
+        raise typer.BadParameter("give the body as an argument, or pipe it in", param_hint="BODY")
+    data = sys.stdin.buffer.read(_MOST_INPUT_BYTES + 1)
+    if len(data) > _MOST_INPUT_BYTES:
+        raise typer.BadParameter(f"it is over {_MOST_INPUT_BYTES} bytes", param_hint="BODY")
+    return data.decode()
+
+
+def at_most_one(options: dict[str, object]) -> None:
+    given = [name for name, value in options.items() if value is not None and value is not False]
+    if len(given) > 1:
+        raise typer.BadParameter(f"{' and '.join(given)} cannot be given together")
+
+
+def _parse_name(text: str) -> str:
+    # A shell variable left unset must not widen a command to every project, or to the operator.
+    if not text:
+        raise typer.BadParameter("it is empty")
+    return text
+
+
+def name_option(metavar: str, description: str, *flags: str) -> Any:
+    return typer.Option(*flags, parser=_parse_name, metavar=metavar, help=description)
+
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+SessionName = Annotated[str, typer.Argument(metavar="SESSION", help="As NAME or PROJECT/NAME.")]
+MessageId = Annotated[str, typer.Argument(metavar="ID", help="A message's id.")]
+Recipient = Annotated[str, typer.Argument(metavar="TO", help="As NAME or PROJECT/NAME.")]
+Body = Annotated[
+    str | None, typer.Argument(metavar="[BODY]", help="Standard input, if - or left out.")
+]
+Sender = Annotated[str | None, name_option("SESSION", "Speak as this session.", "--from")]
+Task = Annotated[str | None, typer.Option(metavar="KEY", help="The thread that it belongs to.")]
+RequestId = Annotated[
+    str | None, typer.Option(metavar="ID", help="Repeating a send with this id sends nothing new.")
+]
+DeliverAt = Annotated[
+    datetime | None,
+    typer.Option(
+        parser=_parse_time,
+        metavar="TIME",
+        help="Deliver then: ISO 8601, local unless it has a zone.",
+    ),
+]
+Ttl = Annotated[float | None, duration_option("It expires if it waits this long.")]
+Timeout = Annotated[
+    float | None, duration_option("Stop waiting after this long, and change nothing.")
+]
+Project = Annotated[str | None, name_option("NAME", "Only this project.")]
+Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the record.")]
+Limit = Annotated[int | None, typer.Option(metavar="N", min=1, help="At most this many.")]

@@ -1,0 +1,93 @@
+"""Listing and answering confirmations."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from turnwire import Client, Confirmation
+from turnwire.cli.arguments import Project, at_most_one, name_option
+from turnwire.cli.connected import connected
+from turnwire.cli.output import Result, cell, counted, gaps, since
+from turnwire.cli.text import quoted, visible
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="As `turnwire pending` shows it.")]
+Text = Annotated[str | None, typer.Option(help="A note for the turn that asked.")]
+Choice = Annotated[str | None, name_option("NAME", "One of the confirmation's options.")]
+OfSession = Annotated[str | None, name_option("SESSION", "Only if this session asked it.")]
+Generation = Annotated[
+    int | None, typer.Option(metavar="N", min=0, help="Only in this generation of the session.")
+]
+
+
+@connected
+async def pending(
+    client: Client,
+    session: Annotated[
+        str | None, typer.Argument(metavar="[SESSION]", help="Only it and its descendants.")
+    ] = None,
+    project: Project = None,
+) -> Result:
+    """List the open confirmations, each in full. Changes nothing."""
+    at_most_one({"SESSION": session, "--project": project})
+    found = await client.confirmations(session, project=project)
+    lines = [line for each in found for line in [*describe(each), how_to_answer(each), ""]][:-1]
+    return Result(
+        {"confirmations": found, "complete": found.complete, "errors": found.errors},
+        (lines or ["no open confirmations"]) + gaps(found.errors),
+    )
+
+
+@connected
+async def approve(
+    client: Client,
+    id: Id,
+    text: Text = None,
+    option: Choice = None,
+    session: OfSession = None,
+    generation: Generation = None,
+) -> Result:
+    """Approve a confirmation, once."""
+    answered = await client.answer(
+        id, approve=True, text=text, option=option, session=session, generation=generation
+    )
+    return Result(answered, describe(answered))
+
+
+@connected
+async def deny(
+    client: Client,
+    id: Id,
+    text: Text = None,
+    option: Choice = None,
+    session: OfSession = None,
+    generation: Generation = None,
+) -> Result:
+    """Deny a confirmation."""
+    answered = await client.answer(
+        id, approve=False, text=text, option=option, session=session, generation=generation
+    )
+    return Result(answered, describe(answered))
+
+
+def describe(confirmation: Confirmation) -> Iterator[str]:
+    """The whole question, with nothing cut and nothing that a terminal would obey."""
+    path = " > ".join(confirmation.path or [confirmation.session])
+    state = confirmation.outcome or f"open for {cell(since(confirmation.asked_at))}"
+    yield visible(f"{confirmation.id} from {path}: {state}")
+    yield from quoted(confirmation.prompt)
+    if confirmation.action:
+        yield "  action:"
+        yield from (lines := quoted(confirmation.action))
+        if len(lines) > 1:  # Its start may have scrolled out of sight.
+            yield f"  (the action has {counted(len(lines), 'line')})"
+    if confirmation.options:
+        yield f"  options: {cell(confirmation.options)}"
+    if confirmation.deadline and not confirmation.outcome:
+        yield f"  expires: {cell(confirmation.deadline)}"
+    if confirmation.may_have_run:
+        yield "  warning: this may have run already; it was approved once, and that turn was lost"
+
+
+def how_to_answer(confirmation: Confirmation) -> str:
+    return visible(f"  turnwire approve {confirmation.id}   or   turnwire deny {confirmation.id}")

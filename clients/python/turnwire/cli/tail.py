@@ -1,0 +1,83 @@
+"""`turnwire tail`."""
+
+from typing import Annotated
+
+import typer
+
+from turnwire import Client, Event, Snapshot
+from turnwire.cli.arguments import Limit, Project, at_most_one
+from turnwire.cli.connected import connected
+from turnwire.cli.output import counted, to_json, write
+from turnwire.cli.recovery import describe_hold
+from turnwire.cli.text import visible
+
+
+@connected
+async def tail(
+    client: Client,
+    session: Annotated[
+        str | None, typer.Argument(metavar="[SESSION]", help="Only it and its descendants.")
+    ] = None,
+    project: Project = None,
+    after: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="Resume after this event.")
+    ] = None,
+    limit: Limit = None,
+    as_json: bool = False,
+) -> None:
+    """Follow a project's events as they commit. Changes nothing."""
+    at_most_one({"SESSION": session, "--project": project})
+    shown = 0
+    async for event in client.watch(session, project=project, after=after):
+        write(to_json(_fields(event)) if as_json else visible(_line(event)))
+        if (shown := shown + 1) == limit:
+            return
+
+
+def _fields(event: Event) -> dict[str, object]:
+    fields = {"sequence": event.sequence, "at": event.at, "session": event.session}
+    content = {event.kind.value: getattr(event, event.kind)} if event.kind else {}
+    return {**fields, "kind": event.kind, **content}
+
+
+def _line(event: Event) -> str:
+    time = f"{event.at.astimezone():%H:%M:%S}"
+    return f"{event.sequence:>6} {time} {event.kind or 'unknown':<12} {_summary(event)}"
+
+
+def _summary(event: Event) -> str:
+    if event.snapshot:
+        return _overview(event.snapshot)
+    if message := event.message:
+        route = f"{message.sender} -> {message.to}"
+        return _words(message.id, message.kind, route, message.state, message.outcome)
+    if turn := event.turn:
+        cause = f"({turn.trigger}, attempt {turn.attempt})"
+        return _words(turn.id, turn.session, turn.state, cause, turn.error)
+    if asked := event.confirmation:
+        action = asked.action and f"action: {asked.action}"
+        return _words(asked.id, asked.session, f"{asked.outcome or 'open'}:", asked.prompt, action)
+    if event.output:
+        return f"{event.session}: {event.output.text}"
+    if event.report:
+        return f"{event.report.session} {event.report.kind}: {event.report.text}"
+    if event.hold:
+        return describe_hold(event.hold)
+    if session := event.changed:
+        generation = f"(generation {session.generation})"
+        return _words(session.name, session.status, generation, session.first_error)
+    return "an event that is newer than this client"
+
+
+def _overview(snapshot: Snapshot) -> str:
+    sessions = counted(len(snapshot.sessions), "session")
+    confirmations = counted(len(snapshot.confirmations), "open confirmation")
+    return _words(
+        "at least" if snapshot.truncated else None,
+        f"{sessions}, {confirmations}",
+        "(gap: earlier events are gone)" if snapshot.gap else None,
+    )
+
+
+def _words(*words: str | None) -> str:
+    return " ".join(filter(None, words))
