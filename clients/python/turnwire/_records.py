@@ -15,6 +15,8 @@ class Listing(list[T]):
     """A list that also says what could not be reached."""
 
     errors: list[str]
+    next_page_token: str | None
+    """Where to go on, if a `limit` cut it short."""
 
     @property
     def complete(self) -> bool:

@@ -23,12 +23,13 @@ class Base(Sender):
         limit: int | None = None,
     ) -> Listing[T]:
         listing: Listing[T] = Listing()
-        listing.errors = []
+        listing.errors, listing.next_page_token = [], None
         while limit is None or len(listing) < limit:
             request.page_size = PAGE_SIZE if limit is None else min(PAGE_SIZE, limit - len(listing))
             page: Any = await self._wire.unary(request, response)
             listing.extend(map(convert, getattr(page, field)))
             listing.errors += [e for e in getattr(page, "errors", ()) if e not in listing.errors]
+            listing.next_page_token = page.next_page_token or None
             if not page.next_page_token:
                 break
             request.page_token = page.next_page_token

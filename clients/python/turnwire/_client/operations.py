@@ -62,7 +62,13 @@ class Operations(Base):
                         file.write(response.chunk)
                 file.flush()
                 os.fsync(file.fileno())
-            return partial.replace(target).stat().st_size
+            size = partial.replace(target).stat().st_size
+        parent = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(parent)  # The new name must survive a power cut too.
+        finally:
+            os.close(parent)
+        return size
 
     async def links(self) -> list[Link]:
         """Linked servers, and what waits for each."""

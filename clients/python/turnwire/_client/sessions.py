@@ -43,12 +43,19 @@ class Sessions(Base):
         return read(Session, (await self._wire.unary(request, pb.GetSessionResponse)).session)
 
     async def sessions(
-        self, project: str | None = None, *, roots_only: bool = False
+        self,
+        project: str | None = None,
+        *,
+        roots_only: bool = False,
+        limit: int | None = None,
+        page_token: str | None = None,
     ) -> Listing[Session]:
         """The sessions of one project, or of all that the token covers. A pure read."""
-        request = pb.ListSessionsRequest(project=project, roots_only=roots_only)
+        request = pb.ListSessionsRequest(
+            project=project, roots_only=roots_only, page_token=page_token
+        )
         return await self._list(
-            request, pb.ListSessionsResponse, "sessions", partial(read, Session)
+            request, pb.ListSessionsResponse, "sessions", partial(read, Session), limit
         )
 
     async def archive(self, session: str) -> Session:

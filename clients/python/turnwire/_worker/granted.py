@@ -5,6 +5,7 @@ import concurrent.futures
 from collections.abc import Coroutine, Iterable
 from typing import Any, NoReturn, TypeVar
 
+from turnwire._bodies import encode_state
 from turnwire._enums import Trigger, members
 from turnwire._message import Message
 from turnwire._reading import read
@@ -120,10 +121,20 @@ class Granted:
 class Starting(Granted):
     """A turn whose agent is being restored. It may ask for confirmations, and may not act."""
 
-    async def admit(self, model: str | None, permissions: Iterable[str]) -> None:
-        """Reports what the agent really has. Anything but the profile's is `NOT_ADMITTED`."""
+    async def admit(
+        self, model: str | None, permissions: Iterable[str], *, state: Any = None
+    ) -> None:
+        """Reports what the agent really has. Anything but the profile's is `NOT_ADMITTED`.
+
+        A `state` is saved at once, so it survives whatever becomes of the turn.
+        """
         request = pb.AdmitRequest(
-            turn_token=self._turn_token, model=model, permissions=names("permissions", permissions)
+            turn_token=self._turn_token,
+            model=model,
+            permissions=names("permissions", permissions),
+            saved_state=None if state is None else encode_state(state),
         )
         await self._wire.response.call(admit=request)
         self._run.admitted = True
+        if state is not None:
+            self._run.note_saved(state, request.saved_state)

@@ -36,18 +36,21 @@ class Run:
         self.interruption: dict[str, Any] | None = None
         self.calls_from_threads: set[asyncio.Task[Any]] = set()
         self._state = _UNREAD
-        self._state_as_granted = grant.state
+        self._saved = grant.state
 
     @property
     def state(self) -> Any:
         if self._state is _UNREAD:
             self._state = decode_body(self.grant.state, unset=b"")
-            self._state_as_granted = encode_state(self._state)
+            self._saved = encode_state(self._state)
         return self._state
 
     @state.setter
     def state(self, value: Any) -> None:
         self._state = value
+
+    def note_saved(self, state: Any, encoded: pb.Body) -> None:
+        self._state, self._saved = state, encoded
 
     async def call_for_thread(self, call: Coroutine[Any, Any, T]) -> T:
         """Makes a call that an interruption cancels, as it would in an async handler."""
@@ -65,10 +68,12 @@ class Run:
     def stop(self) -> None:
         self._interrupt(state=pb.TURN_STATE_LOST, stopping=True, error="its worker stopped")
 
-    async def commit(self, state: pb.TurnState, body: Body | None = None) -> None:
+    async def commit(self, state: pb.TurnState, body: Body | None = None, **ending: bool) -> None:
         """Completes or yields. What cannot be committed fails the turn, except a wait cycle."""
         try:
-            await self.end(state=state, body=encode_body(body), saved_state=self._changed_state())
+            await self.end(
+                state=state, body=encode_body(body), saved_state=self._changed_state(), **ending
+            )
         except Exception as error:
             if isinstance(error, TurnwireError) and error.reason == "WAIT_CYCLE":
                 raise
@@ -111,4 +116,4 @@ class Run:
         if self._state is _UNREAD:
             return None
         state = encode_state(self._state)
-        return None if state == self._state_as_granted else state
+        return None if state == self._saved else state

@@ -134,9 +134,16 @@ class Turn(Granted, Sender):
         )
         await self._wire.unary(request, pb.SetTimerResponse)
 
-    async def complete(self, body: Body | None = None) -> NoReturn:
-        """Ends the turn with this reply, as returning it would."""
-        await self._run.commit(pb.TURN_STATE_COMPLETED, body)
+    async def complete(
+        self, body: Body | None = None, *, yield_if_outstanding: bool = False
+    ) -> NoReturn:
+        """Ends the turn with this reply, as returning it would.
+
+        With `yield_if_outstanding` it yields instead, if there is anything to wait for.
+        """
+        await self._run.commit(
+            pb.TURN_STATE_COMPLETED, body, yield_if_outstanding=yield_if_outstanding
+        )
         raise self._run.unwind()
 
     async def yield_(self) -> NoReturn:

@@ -1,0 +1,56 @@
+"""The public types against the protos, so that a new field or value cannot be forgotten."""
+
+import dataclasses
+import enum
+import pickle
+
+import pytest
+
+import turnwire
+from turnwire._enums import members
+from turnwire._reading import read
+from turnwire_api import v1 as pb
+
+PUBLIC = [getattr(turnwire, name) for name in turnwire.__all__]
+PROTO_NAMES = {
+    "Boundary": "BoundaryResponse",
+    "Cluster": "GetClusterResponse",
+    "ContinuationSettings": "ListContinuationResponse",
+    "Explanation": "ExplainResponse",
+    "HoldStatus": "GetHoldStatusResponse",
+    "IssuedToken": "CreateTokenResponse",
+    "Release": "ReleaseResponse",
+    "RequestedTurn": "RequestTurnResponse",
+    "ServerInfo": "GetServerResponse",
+    "TurnRecord": "Turn",
+}
+
+
+@pytest.mark.parametrize(
+    "record", [t for t in PUBLIC if dataclasses.is_dataclass(t) and t is not turnwire.Answer]
+)
+def test_a_record_has_every_field_of_its_proto(record):
+    proto = getattr(pb, PROTO_NAMES.get(record.__name__, record.__name__))
+    fields = dataclasses.fields(read(record, proto()))
+    assert {field.name for field in fields} == set(proto.DESCRIPTOR.fields_by_name)
+
+
+def test_a_message_has_every_field_of_its_proto():
+    assert set(pb.Message.DESCRIPTOR.fields_by_name) <= set(dir(turnwire.Message))
+
+
+@pytest.mark.parametrize(
+    "words", [t for t in PUBLIC if isinstance(t, enum.EnumType) and t is not turnwire.EventKind]
+)
+def test_an_enum_has_every_value_of_its_proto(words):
+    assert {0, *members(words)} == set(getattr(pb, words.__name__).values())
+
+
+def test_a_message_is_frozen():
+    with pytest.raises(AttributeError):
+        turnwire.Message(pb.Message()).id = "other"
+
+
+def test_an_error_crosses_processes():
+    error = pickle.loads(pickle.dumps(turnwire.TurnwireError("TASK_CLOSED", "why", {"a": "b"})))
+    assert (str(error), error.metadata) == ("TASK_CLOSED: why", {"a": "b"})

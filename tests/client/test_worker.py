@@ -1,0 +1,193 @@
+import asyncio
+import threading
+import time
+
+import pytest
+from google.protobuf.duration_pb2 import Duration
+
+from turnwire import Client, TurnwireError, Worker
+
+
+async def test_returning_none_is_an_empty_reply(client, serving):
+    async with serving(lambda turn: None):
+        reply = await client.ask("bot", "x")
+    assert (reply.outcome, reply.text) == ("ok", "")
+
+
+def raising(error):
+    async def handler(turn):
+        raise error
+
+    return handler
+
+
+def saving(state):
+    return lambda turn: setattr(turn, "state", state)
+
+
+@pytest.mark.parametrize(
+    ("handler", "cause"),
+    [
+        (raising(ValueError("boom")), "ValueError: boom"),
+        (raising(ValueError("\ud800" + "x" * (5 << 20))), "ValueError: \\ud800x"),
+        (raising(SystemExit(2)), "SystemExit: 2"),
+        (raising(asyncio.CancelledError()), "CancelledError"),
+        (lambda turn: next(iter(())), "StopIteration"),
+        (lambda turn: {"a": 1}, "not dict"),
+        (lambda turn: bytes(2 << 20), "body_bytes"),
+        (lambda turn: bytes(5 << 20), "LIMIT_EXCEEDED"),
+        (lambda turn: turn.complete(3), "not int"),
+        (saving({1, 2}), "not JSON serializable"),
+        (saving(bytes(3 << 20)), "state_bytes"),
+    ],
+)
+async def test_a_turn_fails_with_its_cause(client, serving, handler, cause):
+    async with serving(handler):
+        reply = await client.ask("bot", "x")
+    assert reply.outcome == "failed"
+    assert cause in reply.error
+
+
+@pytest.mark.parametrize("state", ["text", b"\xff", Duration(seconds=1), {"a": [1]}, 0, None, ""])
+async def test_state_comes_back_as_it_was_saved(client, serving, state):
+    seen = []
+
+    async def handler(turn):
+        seen.append(turn.state)
+        turn.state = state
+
+    async with serving(handler):
+        for _ in range(3):
+            await client.ask("bot", "x")
+    assert seen == [b"", state, state]
+
+
+async def test_state_that_is_changed_in_place_is_saved(client, serving):
+    async def handler(turn):
+        if not turn.state:
+            turn.state = []
+        turn.state.append(turn.text)
+        return "".join(turn.state)
+
+    async with serving(handler):
+        assert [(await client.ask("bot", text)).text for text in "abc"] == ["a", "ab", "abc"]
+
+
+async def test_complete_never_returns(client, serving):
+    reached = []
+
+    async def handler(turn):
+        try:
+            await turn.complete("done")
+        except Exception:
+            reached.append("except")
+        reached.append("after")
+
+    async with serving(handler):
+        assert (await client.ask("bot", "x")).text == "done"
+    assert reached == []
+
+
+async def test_a_yield_that_would_deadlock_raises_in_the_handler(client, serving):
+    await client.create_session("peer", agent="agent")
+
+    async def handler(turn):
+        if turn.session == "default/bot":
+            return (await turn.ask("peer", "x")).text
+        await turn.request("bot", "back")
+        try:
+            await turn.yield_()
+        except TurnwireError as error:
+            return error.reason
+
+    async with serving(handler):
+        assert (await client.ask("bot", "x")).text == "WAIT_CYCLE"
+
+
+async def test_a_cancel_stops_the_handler(client, serving):
+    started, stopped = asyncio.Future(), asyncio.Event()
+
+    async def handler(turn):
+        started.set_result(turn.id)
+        try:
+            await asyncio.Future()
+        finally:
+            stopped.set()
+
+    async with serving(handler):
+        request = await client.request("bot", "x")
+        await started
+        assert await client.cancel("bot") == [request.id]
+        await stopped.wait()
+    assert (await client.turn(started.result())).state == "cancelled"
+
+
+async def test_plain_handlers_run_side_by_side_and_can_call(client, serving):
+    together = threading.Barrier(12)
+
+    def handler(turn):
+        together.wait(60)
+        return turn.blocking(turn.tell("box", "hi")).sender
+
+    names = [(await client.create_session(f"s{n}", agent="agent")).name for n in range(12)]
+    async with serving(handler):
+        replies = await asyncio.gather(*(client.ask(name, "x") for name in names))
+    assert [reply.text for reply in replies] == names
+
+
+@pytest.mark.parametrize("turnwire_settings", [{"lease_seconds": 1.0}])
+async def test_a_handler_that_blocks_the_loop_keeps_its_turn(turnwire_server):
+    worker = Worker("agent")
+
+    @worker.on_turn
+    async def block(turn):
+        time.sleep(2.5)
+        return str(turn.attempt)
+
+    async with worker, Client() as client:
+        await client.create_session("bot", agent="agent")
+        assert (await client.ask("bot", "x")).text == "1"
+        assert (await client.session("bot")).turns_started == 1
+
+
+async def test_stopping_gives_the_turn_back_with_no_attempt_spent(client, serving):
+    started = asyncio.Event()
+
+    async def hang(turn):
+        started.set()
+        await asyncio.Future()
+
+    async with serving(hang):
+        request = await client.request("bot", "x")
+        await started.wait()
+    async with serving(lambda turn: f"{turn.trigger} {turn.attempt}"):
+        assert (await client.wait(request)).text == "continuation 1"
+
+
+async def test_a_turn_that_is_given_up_is_retried(client, serving):
+    async def handler(turn):
+        if turn.attempt == 1:
+            await turn.give_up("the agent crashed")
+        return (await client.turn((await client.turn(turn.id)).previous_turn_id)).error
+
+    async with serving(handler):
+        assert "the agent crashed" in (await client.ask("bot", "x")).text
+
+
+async def test_a_start_is_admitted_only_with_the_profile(client, serving):
+    await client.create_session("strict", agent="agent", model="large", permissions=["read"])
+
+    async def on_start(starting):
+        with pytest.raises(TurnwireError, match="NOT_ADMITTED"):
+            await starting.admit("small", ["read"])
+
+    async with serving(lambda turn: turn.model, on_start=on_start):
+        assert (await client.ask("strict", "x")).text == "large"
+
+
+async def test_a_worker_that_is_refused_says_why(server):
+    worker = Worker("agent", server.address, token="wrong")
+    worker.on_turn(print)
+    with pytest.raises(TurnwireError, match="UNAUTHENTICATED"):
+        async with worker:
+            pass
