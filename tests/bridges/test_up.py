@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+from tests.bridges.team import SCRIPTED_AGENT
+from tests.bridges.waiting import exit_of, output_of
+from turnwire.bridges.bridge import prepare_sessions
+from turnwire.bridges.config import AgentConfig
+
+CODER = f"[agents.coder]\ncommand = {json.dumps(SCRIPTED_AGENT)}\n"
+
+
+async def test_nothing_outlives_a_killed_host_and_the_work_is_continued(team):
+    client = await team.up(CODER)
+    request, output = await output_of(client, "coder", "detach")
+    processes = team.descendants()
+    assert set(map(int, output.split())) < set(processes)
+    team.process.kill()
+    for pid in processes:
+        await exit_of(pid)
+    await team.down()
+
+    client = await team.up()
+    assert "Your last turn was interrupted" in (await client.wait(request.id)).text
+
+
+async def test_a_server_that_cannot_start_is_explained(team):
+    (team.folder / "turnwire.toml").write_text(f'[server]\nlisten = "nowhere"\n{CODER}')
+    output = await team.command("up", status=1)
+    assert "the server did not start" in output
+    assert "nowhere" in output
+    assert "Traceback" not in output
+
+
+async def test_doctor_checks_each_agent_and_names_the_fix(team):
+    team.configure(
+        f'{CODER}\n[agents.gemini]\npreset = "gemini"\nenv.PATH = "."\n'
+        '[agents.chatty]\ncommand = "echo Welcome!"'
+    )
+    report = json.loads(await team.command("doctor", "--json", status=1))
+    coder, gemini, chatty = report["agents"]
+    assert coder == {"agent": "coder", "ok": True, "model": "small", "error": None}
+    assert "npm install -g @google/gemini-cli" in gemini["error"]
+    assert "Run `echo 'Welcome!'` yourself" in chatty["error"]
+    assert "session/prompt" not in (team.folder / "received.jsonl").read_text()
+
+
+async def test_a_session_of_another_worktree_is_not_taken_over(turnwire_server, tmp_path):
+    here = AgentConfig(preset="pi", worktree=tmp_path)
+    async with turnwire_server.client() as client:
+        await prepare_sessions(client, "pi", here)
+        edited = here.model_copy(update={"model": "other", "permissions": ("edit",)})
+        assert await prepare_sessions(client, "pi", edited) == ["default/pi"]
+        with pytest.raises(ValueError, match="default/pi exists already"):
+            await prepare_sessions(client, "pi", AgentConfig(preset="pi", worktree=tmp_path / "b"))
