@@ -105,6 +105,7 @@ async def test_a_hold_lets_a_request_through_and_defers_the_goal(real_team, mode
     await client.answer((await question(client)).id, approve=True)
     assert (await client.wait(request)).text == "Only this."
     assert len(model.calls) == 1
+    assert GOAL not in model.calls[0].said_by("user")
     assert [item.kind for item in await held_items(client, "pi")] == ["self"]
 
     await client.release("pi")
@@ -153,5 +154,5 @@ async def test_unowned_activity_is_the_first_error_and_a_failed_shutdown_the_nex
 async def test_the_gate_fails_closed(real_team, model):
     client = await real_team.up(pi_with("deaf"))
     reply = await client.ask("pi", "Work.")
-    assert reply.outcome == "failed"
+    assert "its gate could not ask for admission" in reply.error
     assert model.calls == []

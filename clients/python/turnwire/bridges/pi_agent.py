@@ -67,6 +67,11 @@ class PiAgent(Agent):
             if self._held and self._ticket:
                 self._release(self._take_ticket())
             await self.process.guard(self._settled.wait())
+            if self._ticket:
+                raise AgentRefused(
+                    f"{self.process.name} did not run, since its gate could not ask for admission: "
+                    "one of its extensions may be taking over dialogs"
+                )
         finally:
             self._ticket = None
         if self._last.get("stopReason") in ("error", "aborted"):
@@ -104,7 +109,7 @@ class PiAgent(Agent):
     def _on_event(self, event: Frame) -> None:
         match event:
             case {"type": "agent_settled"}:
-                if self._admitted:
+                if self._admitted or self._ticket:
                     self._settled.set()
                 self._admitted = False
                 self._at_rest.set()

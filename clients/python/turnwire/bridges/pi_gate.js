@@ -5,6 +5,7 @@
 
 export default function gate(pi) {
   let admitted = false;
+  let refused = false;
   let notice = "";
 
   async function ask(ctx, topic, details = {}) {
@@ -29,11 +30,19 @@ export default function gate(pi) {
     const answer = await ask(ctx, "run", { content: event.prompt ?? event.message?.content });
     admitted = answer.allow === true;
     notice = answer.notice ?? "";
-    if (!admitted) ctx.abort();
+    refused = !admitted;
+    if (refused) ctx.abort();
+  });
+
+  // Pi records a refused run's prompt, and the model would act on it in the next turn.
+  pi.on("message_end", ({ message }) => {
+    if (!refused || !["user", "custom"].includes(message.role)) return undefined;
+    const text = "[Turnwire] Work that was not admitted has been removed here.";
+    return { message: { ...message, content: [{ type: "text", text }] } };
   });
 
   pi.on("agent_settled", () => {
-    admitted = false;
+    admitted = refused = false;
   });
 
   pi.on("tool_call", async (event, ctx) => {
