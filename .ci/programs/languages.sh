@@ -6,4 +6,6 @@ debian golang-go golang-github-golang-protobuf-1-5-dev golang-google-grpc-dev \
 conda_forge grpcurl grpcurl
 # What buf.gen.other.yaml names.
 debian protobuf-compiler protobuf-compiler-grpc-java-plugin
+# The TypeScript tests make their own certificates.
+debian openssl
 npm ci --silent --prefix clients/typescript

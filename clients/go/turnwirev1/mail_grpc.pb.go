@@ -55,7 +55,7 @@ type MailServiceClient interface {
 	ConsumeInbox(ctx context.Context, in *ConsumeInboxRequest, opts ...grpc.CallOption) (*ConsumeInboxResponse, error)
 	// A pure read. Role: read.
 	ListDeadLetters(ctx context.Context, in *ListDeadLettersRequest, opts ...grpc.CallOption) (*ListDeadLettersResponse, error)
-	// Sends a copy of a dead letter, once, as the caller. Role: operate.
+	// Sends a copy of a dead letter, once, from its first sender. Role: operate.
 	Resend(ctx context.Context, in *ResendRequest, opts ...grpc.CallOption) (*ResendResponse, error)
 }
 
@@ -249,7 +249,7 @@ type MailServiceServer interface {
 	ConsumeInbox(context.Context, *ConsumeInboxRequest) (*ConsumeInboxResponse, error)
 	// A pure read. Role: read.
 	ListDeadLetters(context.Context, *ListDeadLettersRequest) (*ListDeadLettersResponse, error)
-	// Sends a copy of a dead letter, once, as the caller. Role: operate.
+	// Sends a copy of a dead letter, once, from its first sender. Role: operate.
 	Resend(context.Context, *ResendRequest) (*ResendResponse, error)
 	mustEmbedUnimplementedMailServiceServer()
 }

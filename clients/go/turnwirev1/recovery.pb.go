@@ -567,7 +567,7 @@ type Continuation struct {
 	unknownFields protoimpl.UnknownFields
 
 	Enabled bool `protobuf:"varint,1,opt,name=enabled,proto3" json:"enabled,omitempty"`
-	// `default`, `global`, `project` or `agent`.
+	// `global`, `project` or `agent`.
 	Source string `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
 	// The first of the candidates.
 	CandidateTurnId string `protobuf:"bytes,3,opt,name=candidate_turn_id,json=candidateTurnId,proto3" json:"candidate_turn_id,omitempty"`

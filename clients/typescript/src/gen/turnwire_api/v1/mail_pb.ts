@@ -861,7 +861,7 @@ export const MailService: GenService<{
     output: typeof ListDeadLettersResponseSchema;
   },
   /**
-   * Sends a copy of a dead letter, once, as the caller. Role: operate.
+   * Sends a copy of a dead letter, once, from its first sender. Role: operate.
    *
    * @generated from rpc turnwire.v1.MailService.Resend
    */

@@ -247,7 +247,7 @@ export type Continuation = Message<"turnwire.v1.Continuation"> & {
   enabled: boolean;
 
   /**
-   * `default`, `global`, `project` or `agent`.
+   * `global`, `project` or `agent`.
    *
    * @generated from field: string source = 2;
    */

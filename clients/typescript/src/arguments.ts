@@ -1,0 +1,38 @@
+/** Checks of what the types promise, for callers in plain JavaScript, and ids. */
+
+import { invalid } from "./errors.js";
+import type { Message } from "./records/mail.js";
+
+export type MessageOrId = Pick<Message, "id"> | string;
+
+export function idOf(message: MessageOrId): string {
+  return typeof message === "string" ? message : message.id;
+}
+
+export function projectOf(id: string): string {
+  return id.slice(0, Math.max(0, id.lastIndexOf(":")));
+}
+
+/** A bare string would pass for a list of its letters. */
+export function list<T>(field: string, values: Iterable<T> = []): T[] {
+  if (typeof values === "string") throw new TypeError(`${field} is a list, not a string`);
+  return [...values];
+}
+
+/** A set where none differs from unset. */
+export function permissionSet(permissions: Iterable<string> | undefined) {
+  return permissions === undefined ? undefined : { names: list("permissions", permissions) };
+}
+
+export function positive(field: string, value: number | undefined): number | undefined {
+  if (value === undefined || (Number.isInteger(value) && value >= 1)) return value;
+  throw invalid(field, `${field} must be a whole number of at least 1, not ${value}`);
+}
+
+export function someOf(ids: Iterable<MessageOrId>, count: number | undefined) {
+  return { messageIds: list("ids", ids).map(idOf), count: positive("count", count) };
+}
+
+export function toBigInt(value: number | undefined): bigint | undefined {
+  return value === undefined ? undefined : BigInt(value);
+}

@@ -1,0 +1,66 @@
+/** What every part of the client builds on. */
+
+import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
+
+import { PAGE_SIZE, Sender } from "../sender.js";
+import { limited, type WaitOptions } from "../times.js";
+import type { Method, UnaryOptions } from "../wire/connection.js";
+
+/** An array that also says what could not be reached. */
+export type Listing<T> = T[] & { readonly errors: string[]; readonly complete: boolean };
+
+export class Base extends Sender {
+  /**
+   * Calls any unary method of the generated stubs, with this client's connection and token. It is
+   * not sent again once it may have reached the server.
+   */
+  async rpc<I extends DescMessage, O extends DescMessage>(
+    method: Method<I, O> & { methodKind: "unary" },
+    request: MessageInitShape<I>,
+    options: WaitOptions = {},
+  ): Promise<MessageShape<O>> {
+    return limited(options.timeout, [options.signal], (signal) =>
+      this.unary(method, request, { once: true, signal }),
+    );
+  }
+
+  /** @internal */
+  protected unary<I extends DescMessage, O extends DescMessage>(
+    method: Method<I, O>,
+    request: MessageInitShape<I>,
+    options?: UnaryOptions,
+  ): Promise<MessageShape<O>> {
+    return this.wire.connection.unary(method, request, options);
+  }
+
+  /** @internal */
+  protected get project(): string {
+    return this.wire.connection.endpoint.project;
+  }
+
+  /** @internal */
+  protected async list<I extends DescMessage, O extends DescMessage, T>(
+    method: Method<I, O>,
+    request: MessageInitShape<I>,
+    itemsOf: (page: MessageShape<O>) => T[],
+    limit = Infinity,
+  ): Promise<Listing<T>> {
+    const items: T[] = [];
+    const errors = new Set<string>();
+    for (let pageToken = ""; items.length < limit;) {
+      const pageSize = Math.min(PAGE_SIZE, limit - items.length);
+      const page = await this.unary(method, { ...request, pageSize, pageToken });
+      const { nextPageToken, errors: missed = [] } = page as {
+        nextPageToken?: string;
+        errors?: string[];
+      };
+      items.push(...itemsOf(page));
+      for (const error of missed) errors.add(error);
+      if (!nextPageToken) break;
+      pageToken = nextPageToken;
+    }
+    // Not enumerable, so that a listing still compares and prints as the array that it is.
+    const extras = { errors: { value: [...errors] }, complete: { value: !errors.size } };
+    return Object.defineProperties(items, extras) as Listing<T>;
+  }
+}

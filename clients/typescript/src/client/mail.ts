@@ -1,0 +1,100 @@
+/** Reading mail, and answering confirmations. */
+
+import { idOf, type MessageOrId, toBigInt } from "../arguments.js";
+import * as pb from "../gen/index.js";
+import type { Confirmation, Message } from "../records/mail.js";
+import { read, readMessage } from "../records/read.js";
+import { PAGE_SIZE } from "../sender.js";
+import { newId } from "../wire/wire.js";
+import type { Listing } from "./base.js";
+import { Sessions } from "./sessions.js";
+
+const methods = pb.MailService.method;
+const { getConfirmation, listConfirmations } = pb.ConfirmationService.method;
+
+export interface AnswerOptions {
+  approve: boolean;
+  text?: string;
+  option?: string;
+  /** The answer applies only to a confirmation of this session. */
+  session?: string;
+  /** The answer applies only in this generation. */
+  generation?: number;
+}
+
+function messagesOf(page: { messages: pb.Message[] }): Message[] {
+  return page.messages.map((message) => readMessage(message));
+}
+
+export class Mail extends Sessions {
+  /** A message's present record. A pure read. */
+  async message(id: MessageOrId): Promise<Message> {
+    return readMessage((await this.unary(methods.getMessage, { messageId: idOf(id) })).message);
+  }
+
+  /** A session's unread mail, oldest first. A pure read. */
+  async peek(session: string, { limit }: { limit?: number } = {}): Promise<Message[]> {
+    return this.list(methods.peek, { session: this.qualify(session) }, messagesOf, limit);
+  }
+
+  /** Consumes and gives what `peek` lists, except requests. */
+  async consumeInbox(
+    session: string,
+    { limit = Infinity }: { limit?: number } = {},
+  ): Promise<Message[]> {
+    const messages: Message[] = [];
+    while (messages.length < limit) {
+      const pageSize = Math.min(PAGE_SIZE, limit - messages.length);
+      const request = { session: this.qualify(session), pageSize };
+      const page = await this.unary(methods.consumeInbox, request, { once: true });
+      if (!page.messages.length) break;
+      messages.push(...messagesOf(page));
+    }
+    return messages;
+  }
+
+  /** Messages whose every attempt was lost. A pure read. */
+  async deadLetters(project?: string, { limit }: { limit?: number } = {}): Promise<Message[]> {
+    const request = { project: project || this.project };
+    return this.list(methods.listDeadLetters, request, messagesOf, limit);
+  }
+
+  /** Sends a copy of a dead letter, once. */
+  async resend(id: MessageOrId): Promise<Message> {
+    return readMessage((await this.unary(methods.resend, { messageId: idOf(id) })).message);
+  }
+
+  /** The open confirmations, or those of a session and its descendants. A pure read. */
+  async confirmations(
+    under?: string,
+    { project }: { project?: string } = {},
+  ): Promise<Listing<Confirmation>> {
+    return this.list(listConfirmations, { under: this.qualify(under), project }, (page) =>
+      page.confirmations.map((each) => read<Confirmation>(pb.ConfirmationSchema, each)),
+    );
+  }
+
+  /** A confirmation, open or ended. A pure read. */
+  async confirmation(id: string): Promise<Confirmation> {
+    const { confirmation } = await this.unary(getConfirmation, { confirmationId: id });
+    return read(pb.ConfirmationSchema, confirmation);
+  }
+
+  /** Answers a confirmation, as an approver. */
+  async answer(id: string, options: AnswerOptions): Promise<Confirmation> {
+    const { approve, text, option } = options;
+    // The string "no" is truthy.
+    if (typeof approve !== "boolean")
+      throw new TypeError(`approve is true or false, not ${approve}`);
+    const { confirmation } = await this.call("answer", {
+      confirmationId: id,
+      approve,
+      text,
+      option,
+      session: this.qualify(options.session),
+      generation: toBigInt(options.generation),
+      requestId: newId(),
+    });
+    return read(pb.ConfirmationSchema, confirmation);
+  }
+}

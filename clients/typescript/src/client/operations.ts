@@ -1,0 +1,81 @@
+/** Running a server: its settings, tokens, backups, links and cluster. */
+
+import { mkdtemp, rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+
+import { list } from "../arguments.js";
+import * as pb from "../gen/index.js";
+import { read } from "../records/read.js";
+import type { Cluster, IssuedToken, Link, ServerInfo, Token } from "../records/server.js";
+import { fromWord, type Origin, type Role } from "../records/words.js";
+import { Holds } from "./holds.js";
+
+const methods = pb.OperationService.method;
+
+export interface TokenOptions {
+  /** No role implies another. */
+  roles?: Iterable<Role>;
+  /** By default, every project. */
+  projects?: Iterable<string>;
+  origin?: Origin;
+  link?: string;
+}
+
+export class Operations extends Holds {
+  /** The server's version, settings, projects and attached workers. */
+  async serverInfo(): Promise<ServerInfo> {
+    return read(pb.GetServerResponseSchema, await this.unary(methods.getServer, {}));
+  }
+
+  async createToken(name: string, options: TokenOptions = {}): Promise<IssuedToken> {
+    const token = {
+      name,
+      origin: fromWord("origin", pb.Origin, options.origin ?? "service"),
+      projects: list("projects", options.projects),
+      roles: list("roles", options.roles).map((role) => fromWord("role", pb.Role, role)),
+      link: options.link,
+    };
+    const response = await this.unary(methods.createToken, { token }, { once: true });
+    return read(pb.CreateTokenResponseSchema, response);
+  }
+
+  /** The tokens, without their secrets. */
+  async tokens(): Promise<Token[]> {
+    const { tokens } = await this.unary(methods.listTokens, {});
+    return tokens.map((token) => read(pb.TokenSchema, token));
+  }
+
+  /** Revokes a token, and ends its open streams and waits. */
+  async revokeToken(name: string): Promise<void> {
+    await this.unary(methods.revokeToken, { name });
+  }
+
+  /** Writes a consistent copy of the database, whole or not at all. Gives its size. */
+  async backup(path: string): Promise<number> {
+    await this.serverInfo(); // Outlasts an outage, which the stream itself does not.
+    const folder = await mkdtemp(join(dirname(path), ".turnwire-"));
+    try {
+      const partial = join(folder, "backup");
+      await writeFile(partial, this.#backupChunks(), { mode: 0o600, flush: true });
+      await rename(partial, path);
+      return (await stat(path)).size;
+    } finally {
+      await rm(folder, { recursive: true });
+    }
+  }
+
+  /** Linked servers, and what waits for each. */
+  async links(): Promise<Link[]> {
+    const { links } = await this.unary(methods.listLinks, {});
+    return links.map((link) => read(pb.LinkSchema, link));
+  }
+
+  /** The nodes, and the projects that each owns. */
+  async cluster(): Promise<Cluster> {
+    return read(pb.GetClusterResponseSchema, await this.unary(methods.getCluster, {}));
+  }
+
+  async *#backupChunks(): AsyncGenerator<Uint8Array> {
+    for await (const { chunk } of this.wire.connection.responses(methods.backup, {})) yield chunk;
+  }
+}

@@ -1,0 +1,159 @@
+/** Sessions, rooms, supervision and the records of turns. */
+
+import { list, permissionSet, toBigInt } from "../arguments.js";
+import * as pb from "../gen/index.js";
+import { read } from "../records/read.js";
+import type { Explanation, Room, Session, TurnRecord } from "../records/sessions.js";
+import { limited, type Seconds, toDuration, type WaitOptions } from "../times.js";
+import { newId } from "../wire/wire.js";
+import { Base, type Listing } from "./base.js";
+
+const methods = pb.SessionService.method;
+
+export interface SessionOptions {
+  /** The kind of worker that runs its turns. Without one it is a plain mailbox. */
+  agent?: string;
+  model?: string;
+  permissions?: Iterable<string>;
+  parent?: string;
+  worktree?: string;
+  labels?: Record<string, string>;
+  /** The most that its children may have. By default, its own permissions. */
+  ceiling?: Iterable<string>;
+}
+
+export interface SuperviseOptions {
+  cancelOnFailure?: boolean;
+  heartbeat?: Seconds;
+}
+
+export interface TimerOptions {
+  delay?: Seconds;
+  interval?: Seconds;
+  text?: string;
+}
+
+export function supervision({ cancelOnFailure, heartbeat }: SuperviseOptions) {
+  return { cancelOnFailure, heartbeat: toDuration("heartbeat", heartbeat) };
+}
+
+export function timing({ delay, interval, text }: TimerOptions) {
+  return { delay: toDuration("delay", delay), interval: toDuration("interval", interval), text };
+}
+
+export function sessionOf(response: { session?: pb.Session }): Session {
+  return read(pb.SessionSchema, response.session);
+}
+
+export class Sessions extends Base {
+  /** Creates a session. Repeating it is harmless. */
+  async createSession(name: string, options: SessionOptions = {}): Promise<Session> {
+    const { agent, model, worktree, labels } = options;
+    const request = {
+      name: this.qualify(name),
+      agent,
+      model,
+      permissions: list("permissions", options.permissions),
+      parent: this.qualify(options.parent),
+      worktree,
+      labels,
+      ceiling: permissionSet(options.ceiling),
+    };
+    return sessionOf(await this.unary(methods.createSession, request));
+  }
+
+  /** A session's present state. A pure read, of no messages. */
+  async session(name: string): Promise<Session> {
+    return sessionOf(await this.unary(methods.getSession, { name: this.qualify(name) }));
+  }
+
+  /** The sessions of one project, or of all that the token covers. A pure read. */
+  async sessions(
+    project?: string,
+    { rootsOnly }: { rootsOnly?: boolean } = {},
+  ): Promise<Listing<Session>> {
+    return this.list(methods.listSessions, { project, rootsOnly }, (page) =>
+      page.sessions.map((session) => sessionOf({ session })),
+    );
+  }
+
+  /** Ends a session: fences its turn, cancels its requests and discards its mail. */
+  async archive(session: string): Promise<Session> {
+    return sessionOf(await this.unary(methods.archiveSession, { name: this.qualify(session) }));
+  }
+
+  /** Fences the live turn, and restores the state that `turn` (or the latest) saved. */
+  async rollback(session: string, { turn }: { turn?: string } = {}): Promise<Session> {
+    const request = { name: this.qualify(session), turnId: turn, requestId: newId() };
+    return sessionOf(await this.unary(methods.rollback, request));
+  }
+
+  /** What a session is doing or waiting for. A pure read. */
+  async explain(session: string): Promise<Explanation> {
+    const response = await this.unary(methods.explain, { name: this.qualify(session) });
+    return read(pb.ExplainResponseSchema, response);
+  }
+
+  /** Waits until none of a session's delegations and jobs is open. A pure read. */
+  async waitUntilSettled(session: string, options: WaitOptions = {}): Promise<Session> {
+    const request = { name: this.qualify(session) };
+    return sessionOf(
+      await limited(options.timeout, [options.signal], (signal) =>
+        this.unary(methods.waitUntilSettled, request, { patient: true, signal }),
+      ),
+    );
+  }
+
+  /** A turn's record. A pure read. */
+  async turn(id: string): Promise<TurnRecord> {
+    const { turn } = await this.unary(pb.TurnService.method.getTurn, { turnId: id });
+    return read(pb.TurnSchema, turn);
+  }
+
+  /** Has a session woken with reports on its children, or `supervisor` take that over. */
+  async supervise(
+    session: string,
+    options: SuperviseOptions & { supervisor?: string; generation?: number } = {},
+  ): Promise<Session> {
+    const request = {
+      ...supervision(options),
+      session: this.qualify(session),
+      supervisor: this.qualify(options.supervisor),
+      generation: toBigInt(options.generation),
+    };
+    return sessionOf(await this.unary(methods.supervise, request));
+  }
+
+  /** Sets a durable timer that wakes a session. With no `delay` or `interval`, removes it. */
+  async setTimer(
+    session: string,
+    name: string,
+    options: TimerOptions & { generation?: number } = {},
+  ): Promise<void> {
+    await this.unary(methods.setTimer, {
+      ...timing(options),
+      session: this.qualify(session),
+      name,
+      generation: toBigInt(options.generation),
+    });
+  }
+
+  /** Creates a room, or changes its members. */
+  async updateRoom(
+    name: string,
+    { add, remove }: { add?: Iterable<string>; remove?: Iterable<string> } = {},
+  ): Promise<Room> {
+    const request = {
+      name: this.qualify(name),
+      add: list("add", add),
+      remove: list("remove", remove),
+    };
+    return read(pb.RoomSchema, (await this.unary(methods.updateRoom, request)).room);
+  }
+
+  /** A room and its members. A pure read. */
+  async room(name: string): Promise<Room> {
+    const { room } = await this.unary(methods.getRoom, { name: this.qualify(name) });
+    return read(pb.RoomSchema, room);
+  }
+}

@@ -1,0 +1,71 @@
+/** Snapshots of messages and confirmations. */
+
+import type { Content } from "../bodies.js";
+import type { Seconds } from "../times.js";
+import type { DeliveryState, Kind, Mode, Origin, Outcome } from "./words.js";
+
+/** A message and its delivery record. `Client.message(id)` reads a fresh one. */
+export interface Message {
+  readonly id: string;
+  readonly kind: Kind;
+  readonly sender: string;
+  readonly to: string;
+  readonly origin: Origin;
+  readonly sequence: number;
+  /** What was sent, or `""`. A protobuf message is an `Any`, for `anyUnpack`. */
+  readonly body: Content;
+  /** The body as text. Bytes are read as UTF-8. */
+  readonly text: string;
+  readonly state: DeliveryState;
+  readonly enqueuedAt: Date;
+  readonly deliveredAt?: Date;
+  /** How long it had waited when this was read, or when it was delivered or ended. */
+  readonly age: Seconds;
+  readonly attempts: number;
+  readonly task?: string;
+  readonly stale: boolean;
+  readonly replyExpected: boolean;
+  readonly inReplyTo?: string;
+  readonly supersede?: string;
+  readonly supersededBy?: string;
+  readonly outcome?: Outcome;
+  readonly error?: string;
+  readonly replyId?: string;
+  readonly mode?: Mode;
+  readonly steerMissed: boolean;
+  readonly steeredInto?: string;
+  readonly wake: boolean;
+  readonly deliverAt?: Date;
+  readonly expiresAt?: Date;
+  readonly deadline?: Date;
+  readonly cause?: string;
+  readonly room?: string;
+  readonly copies: string[];
+  readonly option?: string;
+  readonly traceParent?: string;
+}
+
+export interface Confirmation {
+  readonly id: string;
+  readonly session: string;
+  readonly path: string[];
+  readonly turnId: string;
+  readonly generation: number;
+  readonly prompt: string;
+  readonly action?: string;
+  readonly options: string[];
+  readonly deadline?: Date;
+  readonly outcome?: Outcome;
+  readonly mayHaveRun: boolean;
+  readonly askedAt: Date;
+  readonly answeredBy?: string;
+}
+
+/** How a confirmation ended. */
+export interface Answer {
+  readonly approved: boolean;
+  readonly outcome?: Outcome;
+  readonly text: string;
+  readonly option?: string;
+  readonly mayHaveRun: boolean;
+}

@@ -1,0 +1,73 @@
+/** Turns a proto into the plain record with the same field names. */
+
+import type { DescEnum, DescField, DescMessage, MessageShape } from "@bufbuild/protobuf";
+import { DurationSchema, timestampDate, TimestampSchema } from "@bufbuild/protobuf/wkt";
+
+import { asText, type Body, decodeBody } from "../bodies.js";
+import * as pb from "../gen/index.js";
+import { fromDuration } from "../times.js";
+import type { Message } from "./mail.js";
+
+/**
+ * Counters become numbers, times `Date`s, durations seconds, and enums words. An empty string
+ * becomes `undefined`, unless it is a `text`.
+ */
+export function read<Record, Schema extends DescMessage = DescMessage>(
+  schema: Schema,
+  proto: MessageShape<Schema> | undefined,
+): Record {
+  const source = proto as { [name: string]: any };
+  const record: { [name: string]: unknown } = {};
+  for (const field of schema.fields) {
+    const name = field.localName;
+    const choice = field.oneof && source[field.oneof.localName];
+    const value = choice ? (choice.case === name ? choice.value : undefined) : source[name];
+    record[name] =
+      field.fieldKind === "list"
+        ? value.map((item: unknown) => convert(field, item))
+        : field.fieldKind === "map"
+          ? value
+          : value === "" && name !== "text"
+            ? undefined
+            : convert(field, value);
+  }
+  return record as Record;
+}
+
+/** A receipt has no body on the wire, so its sender supplies it. */
+export function readMessage(proto: pb.Message | undefined, sent?: Body | null | void): Message {
+  const message = read<{ -readonly [Name in keyof Message]: Message[Name] }>(
+    pb.MessageSchema,
+    proto,
+  );
+  const body = sent ?? (proto?.body?.content.case ? message.body : "");
+  const until = message.deliveredAt?.getTime() ?? Date.now();
+  message.body = body;
+  message.text = asText(body);
+  message.age ??= Math.max(0, until - (message.enqueuedAt?.getTime() ?? until)) / 1000;
+  return message;
+}
+
+function convert(field: DescField, value: any): unknown {
+  if (value === undefined) return undefined;
+  if (field.enum) return word(field.enum, value);
+  switch (field.message?.typeName) {
+    case undefined:
+      return typeof value === "bigint" ? Number(value) : value;
+    case TimestampSchema.typeName:
+      return timestampDate(value);
+    case DurationSchema.typeName:
+      return fromDuration(value);
+    case pb.BodySchema.typeName:
+      return decodeBody(value);
+    case pb.MessageSchema.typeName:
+      return readMessage(value);
+    default:
+      return read(field.message!, value);
+  }
+}
+
+/** A value that is newer than this client reads as unset. */
+function word(values: DescEnum, number: number): string | undefined {
+  return number ? values.value[number]?.localName.toLowerCase() : undefined;
+}

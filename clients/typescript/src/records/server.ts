@@ -1,0 +1,50 @@
+/** Snapshots of a server, its tokens, its links and its cluster. */
+
+import type { Origin, Role } from "./words.js";
+
+export interface ServerInfo {
+  readonly version: string;
+  readonly store: string;
+  readonly formatVersion: number;
+  readonly settings: Record<string, number>;
+  readonly projects: string[];
+  readonly defaultProject: string;
+  readonly workers: Record<string, number>;
+}
+
+export interface Token {
+  readonly name: string;
+  readonly origin: Origin;
+  readonly projects: string[];
+  readonly roles: Role[];
+  readonly link?: string;
+  readonly createdAt?: Date;
+}
+
+/** The secret is shown this once. */
+export interface IssuedToken {
+  readonly token: Token;
+  readonly secret: string;
+}
+
+export interface Link {
+  readonly name: string;
+  readonly address: string;
+  readonly up: boolean;
+  readonly error?: string;
+  readonly backlog: number;
+  readonly oldestAt?: Date;
+}
+
+export interface Node {
+  readonly id: string;
+  readonly address: string;
+  readonly alive: boolean;
+  readonly projects: string[];
+  readonly seenAt?: Date;
+}
+
+export interface Cluster {
+  readonly nodes: Node[];
+  readonly unowned: string[];
+}

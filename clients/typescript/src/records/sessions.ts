@@ -1,0 +1,95 @@
+/** Snapshots of sessions, rooms and turns. */
+
+import type { Content } from "../bodies.js";
+import type { Seconds } from "../times.js";
+import type { Message } from "./mail.js";
+import type { ReportKind, SessionStatus, Trigger, TurnState } from "./words.js";
+
+export interface Session {
+  readonly name: string;
+  readonly agent?: string;
+  readonly parent?: string;
+  readonly worktree?: string;
+  readonly status: SessionStatus;
+  readonly turnId?: string;
+  readonly turnsStarted: number;
+  readonly unread: number;
+  readonly waitingOn: string[];
+  readonly firstError?: string;
+  readonly secondaryErrors: string[];
+  readonly model?: string;
+  readonly permissions: string[];
+  readonly ceiling: string[];
+  readonly labels: Record<string, string>;
+  readonly generation: number;
+  readonly queued: number;
+  readonly oldestAge?: Seconds;
+  readonly openConfirmations: number;
+  readonly lastTurnId?: string;
+  readonly supervisor?: string;
+  readonly createdAt: Date;
+}
+
+export interface Room {
+  readonly name: string;
+  readonly members: string[];
+}
+
+/** One link of the chain that a session waits through. */
+export interface Finding {
+  readonly session: string;
+  readonly text: string;
+  readonly since?: Date;
+  readonly remedy?: string;
+  readonly depth: number;
+  readonly through?: string;
+}
+
+export interface Explanation {
+  readonly session: Session;
+  readonly findings: Finding[];
+}
+
+export interface TurnRecord {
+  readonly id: string;
+  readonly session: string;
+  readonly epoch: number;
+  readonly trigger: Trigger;
+  readonly attempt: number;
+  readonly state: TurnState;
+  readonly messageId?: string;
+  readonly workerId?: string;
+  readonly generation: number;
+  readonly startedAt: Date;
+  readonly endedAt?: Date;
+  readonly error?: string;
+  readonly result?: Content;
+  readonly previousTurnId?: string;
+}
+
+/** Unless it is `deferred` until a release, a turn follows. */
+export interface RequestedTurn {
+  readonly workId: string;
+  readonly deferred: boolean;
+  readonly reason?: string;
+}
+
+/** Says that mail is waiting. It has no authority and is not input. */
+export interface Notice {
+  readonly count: number;
+  readonly senders: string[];
+  readonly generation: number;
+}
+
+export interface Boundary {
+  readonly steering: Message[];
+  readonly notice?: Notice;
+}
+
+export interface Report {
+  readonly kind: ReportKind;
+  readonly session: string;
+  readonly text: string;
+  readonly reportedAt: Date;
+  readonly name?: string;
+}

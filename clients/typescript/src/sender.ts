@@ -1,0 +1,237 @@
+/** What a client and a turn can both do: send, wait and cancel. */
+
+import { idOf, type MessageOrId, permissionSet, someOf } from "./arguments.js";
+import { type Body, encodeBody } from "./bodies.js";
+import * as pb from "./gen/index.js";
+import type { Message } from "./records/mail.js";
+import { readMessage } from "./records/read.js";
+import { fromWord, type Mode } from "./records/words.js";
+import { limited, type Seconds, toDuration, toTimestamp, type WaitOptions } from "./times.js";
+import type { CallName, Request, Response } from "./wire/calls.js";
+import { qualify } from "./wire/endpoint.js";
+import { newId, type Wire } from "./wire/wire.js";
+
+export interface SendOptions {
+  /** Speaks as this session. */
+  sender?: string;
+  task?: string;
+  deliverAt?: Date;
+  ttl?: Seconds;
+  /** The same id gives the first message again. By default each send has its own. */
+  requestId?: string;
+  /** For turns: a retry or a wake that uses the same key gets the first message again. */
+  key?: string;
+  /** A W3C `traceparent`. A turn passes on that of its request by default. */
+  traceParent?: string;
+}
+
+export interface RequestOptions extends SendOptions {
+  mode?: Mode;
+  /** Ends the request as `timed_out`. */
+  deadline?: Seconds;
+}
+
+export interface DelegateOptions extends Pick<RequestOptions, "deadline" | "key" | "traceParent"> {
+  /** The child. By default it is a new one. */
+  name?: string;
+  model?: string;
+  permissions?: Iterable<string>;
+  worktree?: string;
+}
+
+/** The turn that a sender speaks for. */
+export interface Actor {
+  readonly token: string;
+  readonly signal: AbortSignal;
+  readonly traceParent: string | undefined;
+  /** Notes a call that must land before the turn commits. */
+  track<T>(call: Promise<T>): Promise<T>;
+}
+
+export const PAGE_SIZE = 1000;
+
+export class Sender {
+  /** @internal */
+  protected readonly wire: Wire;
+  readonly #actor: Actor | undefined;
+
+  /** @internal */
+  constructor(wire: Wire, actor?: Actor) {
+    this.wire = wire;
+    this.#actor = actor;
+  }
+
+  /** Sends informational mail, which starts no turn. Resolves once it is durable. */
+  async tell(
+    to: string,
+    body: Body,
+    options: SendOptions & { supersede?: string } = {},
+  ): Promise<Message> {
+    const request = this.#compose(pb.Kind.INFORMATIONAL, to, body, options);
+    return this.#send({ ...request, supersede: options.supersede }, body);
+  }
+
+  /** Sends a terminal that closes `task`. It starts no turn, and ends none. */
+  async finish(to: string, body: Body, options: SendOptions & { task: string }): Promise<Message> {
+    return this.#send(this.#compose(pb.Kind.TERMINAL, to, body, options), body);
+  }
+
+  /**
+   * Sends a request, without waiting for its reply. With `wake`, a turn's default, the reply starts
+   * a turn of its sender unless a wait takes it.
+   */
+  async request(
+    to: string,
+    body: Body,
+    options: RequestOptions & { wake?: boolean } = {},
+  ): Promise<Message> {
+    const request = this.#compose(pb.Kind.REPLY_REQUIRED, to, body, options);
+    return this.#send({ ...request, wake: options.wake ?? this.#actor !== undefined }, body);
+  }
+
+  /** Sends a request and gives its reply, whatever the outcome. A `timeout` leaves it open. */
+  async ask(to: string, body: Body, options: RequestOptions & WaitOptions = {}): Promise<Message> {
+    const request = this.#compose(pb.Kind.REPLY_REQUIRED, to, body, options);
+    const { reply } = await this.#waiting(options, (signal) =>
+      this.wire.work.call("ask", { request }, { patient: true, order: orderOf(request), signal }),
+    );
+    return readMessage(reply);
+  }
+
+  /** A request's reply, whatever the outcome. */
+  async wait(id: MessageOrId, options: WaitOptions = {}): Promise<Message> {
+    return (await this.waitFor([id], options))[0]!;
+  }
+
+  /** The replies so far, in the order of `ids`, once `count` (or all) have come. */
+  async waitFor(
+    ids: Iterable<MessageOrId>,
+    options: WaitOptions & { count?: number } = {},
+  ): Promise<Message[]> {
+    const request = { turnToken: this.#actor?.token, ...someOf(ids, options.count) };
+    return this.#waiting(options, async (signal) => {
+      const ended = await this.wire.response.call("wait", request, { patient: true, signal });
+      return whole(this.wire, ended.replies, ended.truncatedIds, signal);
+    });
+  }
+
+  /** Takes back mail that is still waiting. A request ends `cancelled`. */
+  async withdraw(id: MessageOrId): Promise<Message> {
+    const request = { messageId: idOf(id), turnToken: this.#actor?.token };
+    return readMessage((await this.call("withdraw", request)).message);
+  }
+
+  /** Stops a session's work, one turn's, or a tree's. Gives the ids of the requests that ended. */
+  async cancel(
+    session: string,
+    { turn, tree, reason }: { turn?: string; tree?: boolean; reason?: string } = {},
+  ): Promise<string[]> {
+    const { messageIds } = await this.call("cancel", {
+      session: this.qualify(session),
+      turnId: turn,
+      tree,
+      reason,
+      turnToken: this.#actor?.token,
+      requestId: newId(),
+    });
+    return messageIds;
+  }
+
+  /** Sends a request to a child session. For a turn, or a client with a turn's token. */
+  async delegate(agent: string, body: Body, options: DelegateOptions = {}): Promise<Message> {
+    const { name, model, worktree, key } = options;
+    const { message } = await this.call("delegate", {
+      turnToken: this.#actor?.token,
+      agent,
+      body: encodeBody(body),
+      name,
+      model,
+      permissions: permissionSet(options.permissions),
+      worktree,
+      deadline: toDuration("deadline", options.deadline),
+      key,
+      requestId: key ? undefined : newId(),
+      traceParent: options.traceParent ?? this.#actor?.traceParent,
+    });
+    return readMessage(message, body);
+  }
+
+  /** Takes unread mail, which is consumed when the turn commits. For a turn, or its token. */
+  async inbox({ limit = Infinity }: { limit?: number } = {}): Promise<Message[]> {
+    const messages: Message[] = [];
+    while (messages.length < limit) {
+      const page = await this.call("openInbox", {
+        turnToken: this.#actor?.token,
+        requestId: newId(),
+        pageSize: Math.min(PAGE_SIZE, limit - messages.length),
+      });
+      messages.push(...page.messages.map((message) => readMessage(message)));
+      if (!page.unread || !page.messages.length) break;
+    }
+    return messages;
+  }
+
+  /** @internal A call that ends by itself, on its lane's stream. */
+  protected call<N extends CallName>(
+    name: N,
+    request: Request<N>,
+    order?: string,
+  ): Promise<Response<N>> {
+    const lane = name === "send" || name === "delegate" ? this.wire.work : this.wire.response;
+    const call = lane.call(name, request, { order, signal: this.#actor?.signal });
+    return this.#actor?.track(call) ?? call;
+  }
+
+  /** @internal A turn's bare names belong to its own project, whatever its worker's is. */
+  protected qualify(name = ""): string {
+    return this.#actor ? name : qualify(this.wire.connection.endpoint, name);
+  }
+
+  #waiting<T>(options: WaitOptions, work: (signal?: AbortSignal) => Promise<T>): Promise<T> {
+    return limited(options.timeout, [options.signal, this.#actor?.signal], work);
+  }
+
+  async #send(request: Request<"send">, body: Body): Promise<Message> {
+    return readMessage((await this.call("send", request, orderOf(request))).message, body);
+  }
+
+  #compose(kind: pb.Kind, to: string, body: Body, options: RequestOptions) {
+    return {
+      to: this.qualify(to),
+      kind,
+      body: encodeBody(body),
+      requestId: options.requestId || (options.key ? undefined : newId()),
+      sender: this.qualify(options.sender),
+      task: options.task,
+      mode: options.mode && fromWord("mode", pb.Mode, options.mode),
+      deadline: toDuration("deadline", options.deadline),
+      deliverAt: toTimestamp("deliverAt", options.deliverAt),
+      ttl: toDuration("ttl", options.ttl),
+      turnToken: this.#actor?.token,
+      key: options.key,
+      traceParent: options.traceParent ?? this.#actor?.traceParent,
+    };
+  }
+}
+
+/** The messages, with the bodies that did not fit in their response. */
+export async function whole(
+  wire: Wire,
+  messages: pb.Message[],
+  truncatedIds: string[],
+  signal: AbortSignal | undefined,
+): Promise<Message[]> {
+  const fetched = new Map<string, pb.Message | undefined>();
+  for (const messageId of truncatedIds) {
+    const { getMessage } = pb.MailService.method;
+    const found = await wire.connection.unary(getMessage, { messageId }, { patient: true, signal });
+    fetched.set(messageId, found.message);
+  }
+  return messages.map((message) => readMessage(fetched.get(message.id) ?? message));
+}
+
+/** Sends keep their order for each turn, and otherwise for each project that accepts them. */
+function orderOf({ turnToken, sender, to }: Request<"send">): string {
+  const address = sender || to || "";
+  return turnToken || address.slice(0, address.indexOf("/") + 1);
+}

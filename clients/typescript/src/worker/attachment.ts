@@ -1,0 +1,107 @@
+/** A worker's time with the server: takes grants, runs them, and gives them back on a stop. */
+
+import type { Body } from "../bodies.js";
+import * as pb from "../gen/index.js";
+import { whole } from "../sender.js";
+import { atMost } from "../times.js";
+import type { Wire } from "../wire/wire.js";
+import { type Starting, StartingTurn } from "./granted.js";
+import { Leases, type LeaseSetup, type TurnEvent } from "./leases.js";
+import { Run } from "./run.js";
+import { Turn } from "./turn.js";
+
+/** What it returns is the reply. An error fails the turn. */
+export type TurnHandler<State = unknown> = (
+  turn: Turn<State>,
+) => Body | void | Promise<Body | void>;
+/** Restores the agent before a turn. Returning accepts the profile. */
+export type StartHandler<State = unknown> = (starting: Starting<State>) => unknown;
+
+export interface Handlers<State> {
+  onTurn: TurnHandler<State>;
+  onStart: StartHandler<State> | undefined;
+  onAttached(): void;
+  onFailure(error: unknown): void;
+}
+
+const STOP_SECONDS = 5;
+
+export class Attachment<State> {
+  readonly #wire: Wire;
+  readonly #handlers: Handlers<State>;
+  readonly #leases: Leases;
+  readonly #runs = new Map<string, { run: Run; done: Promise<void> }>();
+  #stopping = false;
+
+  constructor(wire: Wire, attach: LeaseSetup["attach"], handlers: Handlers<State>) {
+    const setup = { endpoint: wire.connection.endpoint, attach };
+    this.#wire = wire;
+    this.#handlers = handlers;
+    this.#leases = new Leases(setup, (event) => this.#take(event), handlers.onFailure);
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    // Detaching first keeps the turns from being granted straight back to this worker.
+    await this.#leases.detach();
+    const runs = [...this.#runs.values()];
+    for (const { run } of runs) run.stop();
+    await atMost(STOP_SECONDS, Promise.all(runs.map(({ done }) => done)));
+    // A handler cannot be killed. The turns of those that ignore their signal go back even so.
+    for (const { run } of this.#runs.values()) {
+      if (run.interruption) run.end(run.interruption).catch(() => {});
+    }
+    await this.#wire.close();
+    await this.#leases.close();
+  }
+
+  #take(event: TurnEvent): void {
+    switch (event.type) {
+      case "attached":
+        this.#wire.connection.reached = true;
+        return this.#handlers.onAttached();
+      case "grant": {
+        const run = new Run(event.grant, this.#wire);
+        if (this.#stopping) run.stop();
+        // The handler starts later, so that one that stops the worker finds its run listed.
+        const done = Promise.resolve().then(() => this.#seeThrough(run));
+        return void this.#runs.set(run.turn.id, { run, done });
+      }
+      case "cancelled":
+        return this.#runs.get(event.id)?.run.cancel(event.reason);
+      case "steer":
+        return this.#runs.get(event.id)?.run.steer();
+    }
+  }
+
+  async #seeThrough(run: Run): Promise<void> {
+    const { id } = run.turn;
+    try {
+      try {
+        await run.commit({ state: pb.TurnState.COMPLETED }, await this.#handle(run));
+      } catch (error) {
+        if (!run.signal.aborted) await run.fail(error);
+      }
+      if (run.interruption) await run.end(run.interruption);
+    } catch (error) {
+      console.warn(`turnwire: turn ${id} could not be ended, so its lease will run out: ${error}`);
+    } finally {
+      this.#leases.release(id);
+      this.#runs.delete(id);
+    }
+  }
+
+  async #handle(run: Run): Promise<Body | void> {
+    const { onStart, onTurn } = this.#handlers;
+    const { grant, signal } = run;
+    signal.throwIfAborted();
+    if (!run.admitted) {
+      const starting = new StartingTurn<State>(run);
+      await onStart?.(starting);
+      if (!run.admitted) await starting.admit(grant.model, grant.permissions);
+    }
+    const results = await whole(this.#wire, grant.results, grant.truncatedIds, signal);
+    signal.throwIfAborted();
+    return onTurn(new Turn(run, this.#leases, results));
+  }
+}

@@ -1,0 +1,163 @@
+/** One granted turn: its saved state, its interruption and its end. */
+
+import { setMaxListeners } from "node:events";
+import { inspect } from "node:util";
+
+import { equals } from "@bufbuild/protobuf";
+
+import { type Body, decodeBody, encodeReply, encodeState } from "../bodies.js";
+import { isRetryable, refusedAs, TurnwireError } from "../errors.js";
+import * as pb from "../gen/index.js";
+import type { Actor } from "../sender.js";
+import type { Wire } from "../wire/wire.js";
+
+type Ending = Pick<pb.EndTurnRequest, "state"> &
+  Partial<
+    Pick<pb.EndTurnRequest, "body" | "savedState" | "error" | "stopping" | "yieldIfOutstanding">
+  >;
+
+const ERROR_CHARACTERS = 4000;
+
+export class Run implements Actor {
+  readonly grant: pb.Grant;
+  readonly wire: Wire;
+  readonly turn: pb.Turn;
+  readonly token: string;
+  readonly traceParent: string | undefined;
+  admitted: boolean;
+  /** How the turn ends, once it has been cancelled or its worker is stopping. */
+  interruption: Ending | undefined;
+  ended = false;
+  readonly #aborting = new AbortController();
+  readonly #calls = new Set<Promise<unknown>>();
+  #steering = Promise.withResolvers<void>();
+  #steered = false;
+  #state: { value: unknown; saved?: pb.Body } | undefined;
+
+  constructor(grant: pb.Grant, wire: Wire) {
+    this.grant = grant;
+    this.wire = wire;
+    this.turn = grant.turn!;
+    this.token = grant.turnToken;
+    this.traceParent = [grant.message, ...grant.results].find(
+      (each) => each?.traceParent,
+    )?.traceParent;
+    this.admitted = this.turn.state !== pb.TurnState.STARTING;
+    setMaxListeners(0, this.signal);
+  }
+
+  get signal(): AbortSignal {
+    return this.#aborting.signal;
+  }
+
+  get state(): unknown {
+    if (!this.#state) this.noteSaved(decodeBody(this.grant.state));
+    return this.#state!.value;
+  }
+
+  set state(value: unknown) {
+    this.#state = { ...this.#state, value };
+  }
+
+  noteSaved(value: unknown): void {
+    // A copy, since a handler may change bytes in place.
+    this.#state = { value, saved: structuredClone(encodeState(value)) };
+  }
+
+  track<T>(call: Promise<T>): Promise<T> {
+    const landed = () => this.#calls.delete(call);
+    this.#calls.add(call);
+    call.then(landed, landed);
+    return call;
+  }
+
+  steer(): void {
+    this.#steered = true;
+    this.#steering.resolve();
+  }
+
+  /** Also resolves when the signal aborts. */
+  steered(): Promise<void> {
+    return this.#steering.promise;
+  }
+
+  clearSteering(): void {
+    if (!this.#steered || this.signal.aborted) return;
+    this.#steered = false;
+    this.#steering = Promise.withResolvers();
+  }
+
+  cancel(reason: string): void {
+    this.#interrupt({ state: pb.TurnState.CANCELLED }, `was cancelled${reason && `: ${reason}`}`);
+  }
+
+  stop(): void {
+    const ending = { state: pb.TurnState.LOST, stopping: true, error: "its worker stopped" };
+    this.#interrupt(ending, "is being given back, because its worker is stopping");
+  }
+
+  /** Completes or yields. What cannot be committed fails the turn, except a wait cycle. */
+  async commit(ending: Ending, body?: Body | null | void): Promise<void> {
+    // Sends take the other stream, so the end could overtake one that was not awaited.
+    while (this.#calls.size) await Promise.allSettled(this.#calls);
+    if (this.signal.aborted) return;
+    try {
+      await this.end({ ...ending, body: encodeReply(body), savedState: this.#changedState() });
+    } catch (error) {
+      if (refusedAs(error, "WAIT_CYCLE", "CLOSED")) throw error;
+      await this.fail(error);
+    }
+  }
+
+  async fail(error: unknown): Promise<void> {
+    if (!refusedAs(error, "STALE_TURN")) {
+      console.error(`turnwire: turn ${this.turn.id} of ${this.turn.session} failed:`, error);
+    }
+    await this.end({ state: pb.TurnState.FAILED, error: describe(error) });
+  }
+
+  async end(ending: Ending): Promise<void> {
+    for (let failures = 1; !this.ended; failures++) {
+      try {
+        await this.wire.response.call("endTurn", { turnToken: this.token, ...ending });
+        this.ended = true;
+      } catch (error) {
+        if (refusedAs(error, "STALE_TURN")) this.ended = true;
+        // The work is done, and must not be thrown away.
+        else if (isRetryable(error)) await this.wire.connection.pause(failures);
+        else throw error;
+      }
+    }
+    this.#abort("has ended");
+  }
+
+  #interrupt(ending: Ending, why: string): void {
+    if (this.signal.aborted) return;
+    this.interruption = ending;
+    this.#abort(why);
+  }
+
+  #abort(why: string): void {
+    if (this.signal.aborted) return;
+    this.#aborting.abort(new TurnwireError("STALE_TURN", `turn ${this.turn.id} ${why}`));
+    this.steer();
+  }
+
+  #changedState(): pb.Body | undefined {
+    if (!this.#state) return undefined;
+    const { value, saved } = this.#state;
+    const state = encodeState(value);
+    return saved && equals(pb.BodySchema, state, saved) ? undefined : state;
+  }
+}
+
+/** Whatever was thrown, as a turn's error. */
+function describe(error: unknown): string {
+  const text =
+    error instanceof TurnwireError
+      ? `${error.name}: ${error.reason}: ${error.message}`
+      : error instanceof Error
+        ? String(error)
+        : inspect(error);
+  return text.slice(0, ERROR_CHARACTERS);
+}

@@ -1,0 +1,135 @@
+/** A running turn, as its handler sees it. */
+
+import { type MessageOrId, someOf } from "../arguments.js";
+import type { Body } from "../bodies.js";
+import {
+  sessionOf,
+  type SuperviseOptions,
+  supervision,
+  type TimerOptions,
+  timing,
+} from "../client/sessions.js";
+import { refusedAs } from "../errors.js";
+import * as pb from "../gen/index.js";
+import type { Message } from "../records/mail.js";
+import { read, readMessage } from "../records/read.js";
+import type { Boundary, Notice, Report, Session } from "../records/sessions.js";
+import { type Settleable, settleable } from "../settle.js";
+import { newId } from "../wire/wire.js";
+import { Granted } from "./granted.js";
+import type { Leases } from "./leases.js";
+import type { Run } from "./run.js";
+
+/** A request that this worker settles later, which wakes its session. It is renewed until then. */
+export interface Job extends Message, Settleable {}
+
+/** The right to act for a session. Once it has ended, its calls reject with `STALE_TURN`. */
+export class Turn<State = unknown> extends Granted<State> {
+  /** The request that it answers, if any. */
+  readonly message: Message | undefined;
+  /** That request's text, or `""`. */
+  readonly text: string;
+  /** Replies to the session's requests. */
+  readonly results: Message[];
+  readonly reports: Report[];
+  readonly unread: number;
+  readonly notice: Notice | undefined;
+  readonly #run: Run;
+  readonly #leases: Leases;
+
+  /** @internal */
+  constructor(run: Run, leases: Leases, results: Message[]) {
+    super(run);
+    const { message, reports, unread, notice } = run.grant;
+    this.#run = run;
+    this.#leases = leases;
+    this.message = message && readMessage(message);
+    this.text = this.message?.text ?? "";
+    this.results = results;
+    this.reports = reports.map((report) => read(pb.ReportSchema, report));
+    this.unread = Number(unread);
+    this.notice = notice && read(pb.NoticeSchema, notice);
+  }
+
+  /** Marks a safe point, and takes any steering requests and any new notice. */
+  async boundary(): Promise<Boundary> {
+    this.#run.clearSteering();
+    const response = await this.call("boundary", { turnToken: this.token, requestId: newId() });
+    return read(pb.BoundaryResponseSchema, response);
+  }
+
+  /** Resolves once a steering request waits for the next `boundary()`. */
+  async waitForSteering(): Promise<void> {
+    await this.#run.steered();
+    this.signal.throwIfAborted();
+  }
+
+  /** Streams output to watchers, in order. It is not stored, and need not be awaited. */
+  async say(text: string): Promise<void> {
+    try {
+      await this.call("say", { turnToken: this.token, text }, this.token);
+    } catch (error) {
+      // Unawaited, this rejection would end the process at every cancel.
+      if (!refusedAs(error, "STALE_TURN")) throw error;
+    }
+  }
+
+  /** Opens a request for background work that may outlive the turn. */
+  async job(name: string, { key }: { key?: string } = {}): Promise<Job> {
+    const request = { turnToken: this.token, name, key, requestId: key ? undefined : newId() };
+    const job = readMessage((await this.call("startJob", request)).message);
+    const leases = this.#leases;
+    if (!job.outcome) leases.hold(job.id);
+    return {
+      ...job,
+      ...settleable(this.wire, leases.workerId, job.id, () => leases.release(job.id)),
+    };
+  }
+
+  /** Holds back the wake for these requests until `count` (or all) have ended. */
+  async wakeWhen(ids: Iterable<MessageOrId>, { count }: { count?: number } = {}): Promise<void> {
+    await this.call("wakeWhen", { turnToken: this.token, ...someOf(ids, count) });
+  }
+
+  /** Reports progress to the session's supervisor, if it has one. */
+  async milestone(text: string): Promise<void> {
+    await this.call("reportMilestone", { turnToken: this.token, text });
+  }
+
+  /** Has this session woken with reports on its own children, or on those of `session`. */
+  async supervise(session = this.session, options: SuperviseOptions = {}): Promise<Session> {
+    const request = {
+      ...supervision(options),
+      session,
+      supervisor: this.session,
+      turnToken: this.token,
+    };
+    const { supervise } = pb.SessionService.method;
+    return sessionOf(await this.wire.connection.unary(supervise, request, { signal: this.signal }));
+  }
+
+  /** Sets a durable timer that wakes the session; with neither time given, removes it. */
+  async setTimer(name: string, options: TimerOptions = {}): Promise<void> {
+    const request = { ...timing(options), session: this.session, name, turnToken: this.token };
+    const { setTimer } = pb.SessionService.method;
+    await this.wire.connection.unary(setTimer, request, { signal: this.signal });
+  }
+
+  /**
+   * Ends the turn with this reply, as returning it would, and rejects to unwind the handler. With
+   * `yieldIfOutstanding` it yields instead, if there is anything to wait for.
+   */
+  async complete(
+    body?: Body,
+    { yieldIfOutstanding }: { yieldIfOutstanding?: boolean } = {},
+  ): Promise<never> {
+    await this.#run.commit({ state: pb.TurnState.COMPLETED, yieldIfOutstanding }, body);
+    throw this.signal.reason;
+  }
+
+  /** Ends the turn as `complete` does, and leaves its request open for a wake with the results. */
+  async yield(): Promise<never> {
+    await this.#run.commit({ state: pb.TurnState.YIELDED });
+    throw this.signal.reason;
+  }
+}

@@ -1,0 +1,171 @@
+/** The worker: runs the turns of one kind of agent. */
+
+import { list, permissionSet, positive } from "../arguments.js";
+import * as pb from "../gen/index.js";
+import { read } from "../records/read.js";
+import type { RequestedTurn } from "../records/sessions.js";
+import { type Endpoint, type Options, qualify, resolveEndpoint } from "../wire/endpoint.js";
+import { newId, Wire } from "../wire/wire.js";
+import { Attachment, type StartHandler, type TurnHandler } from "./attachment.js";
+import type { LeaseSetup } from "./leases.js";
+
+export interface WorkerOptions extends Options {
+  /** The most turns that are not waiting. Default 16. */
+  capacity?: number;
+  /** By default, every project that the token covers. */
+  projects?: Iterable<string>;
+  /** A lost turn never simply runs again: it is resumed as a continuation, or deferred. */
+  continues?: boolean;
+  /** Set to false if the handler never calls `boundary()`, so that steering queues at once. */
+  steers?: boolean;
+}
+
+export interface RequestTurnOptions {
+  note?: string;
+  model?: string;
+  permissions?: Iterable<string>;
+}
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+/** Runs the turns of every session whose agent is `agent`. `State` types their saved state. */
+export class Worker<State = unknown> implements AsyncDisposable {
+  readonly agent: string;
+  readonly #endpoint: Endpoint;
+  readonly #attach: Omit<LeaseSetup["attach"], "workerId" | "restores">;
+  #wire: Wire;
+  #onTurn: TurnHandler<State> | undefined;
+  #onStart: StartHandler<State> | undefined;
+  #serving: { done: Promise<void>; stop(): void } | undefined;
+  #attached = unawaited();
+
+  constructor(agent: string, options: WorkerOptions = {}) {
+    this.agent = agent;
+    this.#endpoint = resolveEndpoint(options, Infinity);
+    this.#wire = new Wire(this.#endpoint);
+    this.#attach = {
+      agent,
+      capacity: positive("capacity", options.capacity) ?? 16,
+      projects: list("projects", options.projects),
+      continues: options.continues ?? false,
+      steers: options.steers ?? true,
+    };
+  }
+
+  /** Sets the handler. What it returns is the reply; an error fails the turn. */
+  onTurn(handler: TurnHandler<State>): this {
+    this.#onTurn = handler;
+    return this;
+  }
+
+  /** Sets what restores the agent before each turn. Returning accepts the profile. */
+  onStart(handler: StartHandler<State>): this {
+    this.#onStart = handler;
+    return this;
+  }
+
+  /** Serves until SIGINT or SIGTERM. */
+  async run(): Promise<void> {
+    const stop = () => this.#serving?.stop();
+    for (const signal of STOP_SIGNALS) process.once(signal, stop);
+    try {
+      await this.serve();
+    } finally {
+      for (const signal of STOP_SIGNALS) process.off(signal, stop);
+    }
+  }
+
+  /** Serves until `signal` or `stop()`, and then gives its turns back with no attempt spent. */
+  async serve({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
+    if (signal?.aborted) return;
+    const { done, stop } = this.#begin();
+    signal?.addEventListener("abort", stop);
+    await done.finally(() => signal?.removeEventListener("abort", stop));
+  }
+
+  /** Serves in the background, and resolves once it is attached. */
+  async start(): Promise<this> {
+    const { done } = this.#begin();
+    await Promise.race([this.#attached.promise, done]);
+    done.catch((error) =>
+      console.error(`turnwire: the worker of ${this.agent} has stopped:`, error),
+    );
+    return this;
+  }
+
+  /** Stops serving. Handlers' signals abort, and they have five seconds to return. */
+  async stop(): Promise<void> {
+    this.#serving?.stop();
+    await this.#serving?.done.catch(() => {}); // Whoever began the serving is told of a failure.
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
+  }
+
+  /** Resolves once the worker has reached the server, or rejects with what stopped it. */
+  waitUntilAttached(): Promise<void> {
+    return this.#attached.promise;
+  }
+
+  /** Asks for a turn of the agent's own. If it cannot be admitted, it is deferred. */
+  async requestTurn(session: string, options: RequestTurnOptions = {}): Promise<RequestedTurn> {
+    const response = await this.#wire.connection.unary(pb.TurnService.method.requestTurn, {
+      session: qualify(this.#endpoint, session),
+      note: options.note,
+      model: options.model,
+      permissions: permissionSet(options.permissions),
+      requestId: newId(),
+    });
+    return read(pb.RequestTurnResponseSchema, response);
+  }
+
+  /** Records an agent's error. `unownedActivity` stops the session until a release. */
+  async reportError(
+    session: string,
+    error: string,
+    { unownedActivity }: { unownedActivity?: boolean } = {},
+  ): Promise<void> {
+    const request = { session: qualify(this.#endpoint, session), error, unownedActivity };
+    await this.#wire.connection.unary(pb.TurnService.method.reportError, request);
+  }
+
+  #begin(): { done: Promise<void>; stop(): void } {
+    if (this.#serving) throw new Error("this worker is already serving");
+    if (!this.#onTurn) throw new Error("the worker has no handler: set one with onTurn()");
+    const { promise: ended, resolve: stop, reject: onFailure } = Promise.withResolvers<void>();
+    const attachment = new Attachment(
+      this.#wire,
+      { ...this.#attach, workerId: newId(), restores: this.#onStart !== undefined },
+      {
+        onTurn: this.#onTurn,
+        onStart: this.#onStart,
+        onAttached: this.#attached.resolve,
+        onFailure,
+      },
+    );
+    return (this.#serving = { done: this.#serveUntil(ended, attachment), stop: () => stop() });
+  }
+
+  async #serveUntil(ended: Promise<void>, attachment: Attachment<State>): Promise<void> {
+    let failure: unknown = new Error("the worker stopped before it was attached");
+    try {
+      await ended;
+    } catch (error) {
+      throw (failure = error);
+    } finally {
+      await attachment.stop();
+      this.#attached.reject(failure);
+      this.#attached = unawaited();
+      this.#wire = new Wire(this.#endpoint);
+      this.#serving = undefined;
+    }
+  }
+}
+
+/** A promise whose rejection need not be seen by anybody. */
+function unawaited(): PromiseWithResolvers<void> {
+  const resolvers = Promise.withResolvers<void>();
+  resolvers.promise.catch(() => {});
+  return resolvers;
+}

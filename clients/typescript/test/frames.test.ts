@@ -1,0 +1,153 @@
+/** The exchange streams, against a scripted server that can show frames and misbehave on cue. */
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { test, type TestContext } from "node:test";
+import { promisify } from "node:util";
+
+import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import * as grpc from "@grpc/grpc-js";
+import { Client, type Options } from "turnwire";
+import * as pb from "turnwire/v1";
+
+import { until } from "./server.ts";
+
+type Response = MessageInitShape<typeof pb.ResultSchema>["response"];
+type Script = (request: pb.Call["request"]) => Response | "break";
+
+const ACCEPTED: Response = { case: "send", value: { message: { id: "p:1" } } };
+const MOVING: Response = { case: "refusal", value: { reason: "UNAVAILABLE", message: "moving" } };
+
+async function scripted(t: TestContext, script: Script, options: Options = {}) {
+  const frames: pb.Call[][] = [];
+  const seen = { discards: 0 };
+  const server = new grpc.Server();
+  const same = (data: Buffer) => data;
+  function exchange(stream: grpc.ServerDuplexStream<Buffer, Buffer>) {
+    stream.on("data", (data: Buffer) => {
+      const { calls } = fromBinary(pb.ExchangeRequestSchema, data);
+      frames.push(calls);
+      for (const { id, request } of calls) {
+        const response = script(request);
+        if (response === "break") return stream.emit("error", { code: grpc.status.UNAVAILABLE });
+        if (!response) continue;
+        const frame = create(pb.ExchangeResponseSchema, { results: [{ id, response }] });
+        stream.write(Buffer.from(toBinary(pb.ExchangeResponseSchema, frame)));
+      }
+    });
+  }
+  function discard(_: unknown, respond: grpc.sendUnaryData<Buffer>) {
+    seen.discards++;
+    respond({ code: grpc.status.UNAVAILABLE });
+  }
+  server.register("/turnwire.v1.ExchangeService/Exchange", exchange, same, same, "bidi");
+  server.register("/turnwire.v1.RecoveryService/Discard", discard, same, same, "unary");
+  const bind = promisify(server.bindAsync.bind(server));
+  const address = `127.0.0.1:${await bind("127.0.0.1:0", grpc.ServerCredentials.createInsecure())}`;
+  const client = new Client({
+    token: "",
+    ...options,
+    address: [options.address ?? [], address].flat(),
+  });
+  t.after(async () => {
+    await client.close();
+    server.forceShutdown();
+  });
+  return { client, frames, seen };
+}
+
+function textOf(request: pb.Call["request"]): unknown {
+  return request.case === "send" && request.value.body?.content.value;
+}
+
+test("concurrent calls share frames, in order", async (t) => {
+  const { client, frames } = await scripted(t, () => ACCEPTED);
+  const texts = Array.from({ length: 1000 }, (_, index) => `${index}`);
+  await Promise.all(texts.map((text) => client.tell("a", text)));
+  assert.deepEqual(
+    frames.flat().map((call) => textOf(call.request)),
+    texts,
+  );
+  assert.equal(frames.length, 4);
+});
+
+test("large calls are split between frames, and one too large fails alone", async (t) => {
+  const { client } = await scripted(t, () => ACCEPTED);
+  const large = Array.from({ length: 8 }, () => client.tell("a", new Uint8Array(1 << 20)));
+  await assert.rejects(client.tell("a", new Uint8Array(5 << 20)), { reason: "LIMIT_EXCEEDED" });
+  assert.equal((await Promise.all(large)).length, 8);
+});
+
+test("an answer passes a flood that the server has not answered", async (t) => {
+  const { client, frames } = await scripted(t, (request) => {
+    if (request.case === "answer")
+      return { case: "answer", value: { confirmation: { id: "p:9" } } };
+    return undefined;
+  });
+  const flood = Promise.allSettled(Array.from({ length: 5000 }, () => client.tell("a", "x")));
+  await until(async () => frames.flat().length >= 2048);
+  assert.equal((await client.answer("p:9", { approve: true })).id, "p:9");
+  assert.equal(frames.flat().length, 2049, "the window holds back the rest of the flood");
+  await client.close();
+  assert.ok(
+    (await flood).every((send) => send.status === "rejected" && send.reason.reason === "CLOSED"),
+  );
+});
+
+test("a send whose receipt is lost goes again with the same request id", async (t) => {
+  let calls = 0;
+  const { client, frames } = await scripted(t, () => (++calls === 1 ? "break" : ACCEPTED));
+  await client.tell("a", "once");
+  const [first, second] = frames.flat().map((call) => call.request.value as pb.SendRequest);
+  assert.ok(first?.requestId);
+  assert.deepEqual(second, first);
+});
+
+test("sends keep their order while a project is moving, and other projects go on", async (t) => {
+  const accepted: unknown[] = [];
+  let moving = true;
+  const { client, frames } = await scripted(t, (request) => {
+    if (moving && textOf(request) !== "elsewhere") return MOVING;
+    accepted.push(textOf(request));
+    return ACCEPTED;
+  });
+  const sends = ["1", "2", "3"].map((text) => client.tell("p/a", text));
+  await until(async () => frames.flat().length > 3);
+  await client.tell("q/a", "elsewhere");
+  moving = false;
+  await Promise.all([...sends, client.tell("p/a", "4")]);
+  assert.deepEqual(accepted, ["elsewhere", "1", "2", "3", "4"]);
+});
+
+test("a project that stays unavailable fails its calls after retrySeconds", async (t) => {
+  const { client } = await scripted(t, () => MOVING, { retrySeconds: 0.2 });
+  const sends = ["1", "2"].map((text) => client.tell("a", text));
+  await Promise.all(sends.map((send) => assert.rejects(send, { reason: "UNAVAILABLE" })));
+});
+
+test("a caller that stops waiting tells the server", async (t) => {
+  const { client, frames } = await scripted(t, () => undefined);
+  const giveUp = new AbortController();
+  const waiting = client.wait("p:1", { signal: giveUp.signal });
+  await until(async () => frames.length === 1);
+  giveUp.abort(new Error("enough"));
+  await assert.rejects(waiting, /enough/);
+  const abandon = await until(async () => frames[1]?.[0]);
+  assert.deepEqual([abandon.id, abandon.request.case], [frames[0]![0]!.id, "abandon"]);
+});
+
+test("a call that would act twice is not repeated", async (t) => {
+  const { client, seen } = await scripted(t, () => undefined);
+  await assert.rejects(client.discard({ all: true }), { reason: "UNAVAILABLE" });
+  assert.equal(seen.discards, 1);
+});
+
+test("an address that accepts connections and says nothing is passed over", async (t) => {
+  const silent = createServer((socket) => t.after(() => socket.destroy())).listen(0, "127.0.0.1");
+  t.after(() => silent.close());
+  await once(silent, "listening");
+  const address = `127.0.0.1:${(silent.address() as AddressInfo).port}`;
+  const { client } = await scripted(t, () => ACCEPTED, { address });
+  assert.equal((await client.tell("a", "hello")).id, "p:1");
+});
