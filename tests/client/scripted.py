@@ -36,6 +36,7 @@ class ScriptedServer(operations_pb2_grpc.OperationServiceServicer):
     async def __aenter__(self):
         self.streams = asyncio.Queue()
         self.bearers = []
+        self.tokens_created = 0
         self._server = grpc.aio.server()
         exchange_pb2_grpc.add_ExchangeServiceServicer_to_server(self, self._server)
         operations_pb2_grpc.add_OperationServiceServicer_to_server(self, self._server)
@@ -49,6 +50,10 @@ class ScriptedServer(operations_pb2_grpc.OperationServiceServicer):
     async def GetServer(self, request, context):
         self.bearers.append(dict(context.invocation_metadata()).get("authorization"))
         return pb.GetServerResponse(default_project="default")
+
+    async def CreateToken(self, request, context):
+        self.tokens_created += 1
+        await context.abort(grpc.StatusCode.UNAVAILABLE, "the response was lost")
 
     async def Exchange(self, frames, context):
         stream = ScriptedStream()

@@ -107,6 +107,12 @@ async def test_a_store_that_keeps_failing_is_reported(scripted, client):
     assert len({call.send.request_id for call in tries}) == 1
 
 
+async def test_a_call_that_is_unsafe_to_repeat_is_sent_once(scripted, client):
+    with pytest.raises(TurnwireError, match="UNAVAILABLE"):
+        await client.create_token("reader")
+    assert scripted.tokens_created == 1
+
+
 async def test_a_wait_that_is_given_up_is_abandoned(scripted, client):
     waiting = asyncio.create_task(client.wait("default:1"))
     stream = await scripted.streams.get()

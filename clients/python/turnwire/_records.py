@@ -1,5 +1,6 @@
 """Frozen snapshots of sessions, turns, confirmations and events."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
@@ -12,11 +13,12 @@ T = TypeVar("T")
 
 
 class Listing(list[T]):
-    """A list that also says what could not be reached."""
+    """A list that also says what could not be reached, and where to go on after a `limit`."""
 
-    errors: list[str]
-    next_page_token: str | None
-    """Where to go on, if a `limit` cut it short."""
+    def __init__(self, items: Iterable[T] = ()) -> None:
+        super().__init__(items)
+        self.errors: list[str] = []
+        self.next_page_token: str | None = None
 
     @property
     def complete(self) -> bool:

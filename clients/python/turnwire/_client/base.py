@@ -23,7 +23,6 @@ class Base(Sender):
         limit: int | None = None,
     ) -> Listing[T]:
         listing: Listing[T] = Listing()
-        listing.errors, listing.next_page_token = [], None
         while limit is None or len(listing) < limit:
             request.page_size = PAGE_SIZE if limit is None else min(PAGE_SIZE, limit - len(listing))
             page: Any = await self._wire.unary(request, response)

@@ -70,7 +70,7 @@ class Holds(Base):
         """Drops what is held, or only `items`, and tells each requester. Holds stay."""
         scope = self._scope(session, project, all)
         request = pb.DiscardRequest(scope=scope, item_ids=_item_ids(items), reason=reason)
-        return read(HoldRecord, (await self._wire.unary(request, pb.DiscardResponse)).record)
+        return read(HoldRecord, (await self._wire.once(request, pb.DiscardResponse)).record)
 
     async def set_continuation(
         self, enabled: bool | None, *, project: str | None = None, agent: str | None = None

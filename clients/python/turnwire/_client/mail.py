@@ -4,7 +4,7 @@ from functools import partial
 
 from turnwire._bodies import Body, encode_body
 from turnwire._client.base import PAGE_SIZE, Base
-from turnwire._errors import invalid
+from turnwire._errors import TurnwireError, invalid
 from turnwire._feed import Feed
 from turnwire._message import Message, id_of
 from turnwire._reading import read
@@ -26,13 +26,22 @@ class Mail(Base):
         request = pb.PeekRequest(session=self._qualify(session))
         return await self._list(request, pb.PeekResponse, "messages", Message, limit)
 
-    async def consume_inbox(self, session: str, *, limit: int | None = None) -> list[Message]:
-        """Consumes and returns what `peek` lists, except requests."""
-        messages: list[Message] = []
+    async def consume_inbox(self, session: str, *, limit: int | None = None) -> Listing[Message]:
+        """Consumes and returns what `peek` lists, except requests.
+
+        If it is cut off part of the way, it returns what it has consumed, with `errors`.
+        """
+        messages: Listing[Message] = Listing()
         while limit is None or len(messages) < limit:
             size = PAGE_SIZE if limit is None else min(PAGE_SIZE, limit - len(messages))
             request = pb.ConsumeInboxRequest(session=self._qualify(session), page_size=size)
-            page = await self._wire.unary(request, pb.ConsumeInboxResponse)
+            try:
+                page = await self._wire.once(request, pb.ConsumeInboxResponse)
+            except TurnwireError as error:
+                if not messages:
+                    raise
+                messages.errors.append(str(error))
+                break
             if not page.messages:
                 break
             messages.extend(map(Message, page.messages))

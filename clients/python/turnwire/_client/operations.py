@@ -37,7 +37,7 @@ class Operations(Base):
             link=link,
         )
         request = pb.CreateTokenRequest(token=token)
-        return read(IssuedToken, await self._wire.unary(request, pb.CreateTokenResponse))
+        return read(IssuedToken, await self._wire.once(request, pb.CreateTokenResponse))
 
     async def tokens(self) -> list[Token]:
         """The tokens, without their secrets."""

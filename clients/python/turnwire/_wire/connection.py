@@ -89,6 +89,13 @@ class Connection:
             except TurnwireError as error:
                 await outage.sit_out(error, patient)
 
+    async def once(self, request: Proto, response: type[R]) -> R:
+        """A call that is not safe to repeat. It outlasts an outage only before it is sent."""
+        await self.unary(pb.GetServerRequest(), pb.GetServerResponse)
+        path, data = _PATHS[request.DESCRIPTOR.name], request.SerializeToString()
+        with self._attempt() as (channel, metadata):
+            return response.FromString(await channel.unary(path, data, metadata))
+
     async def responses(self, request: Proto, response: type[R]) -> AsyncGenerator[R]:
         """One attempt at a server stream."""
         path = _PATHS[request.DESCRIPTOR.name]

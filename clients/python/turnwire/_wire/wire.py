@@ -26,6 +26,7 @@ class Wire:
     ) -> None:
         self.connection = Connection(endpoint, retry_seconds, open_channel)
         self.unary = self.connection.unary
+        self.once = self.connection.once
         self.work = Exchange(self.connection, WORK_WINDOW)
         self.response = Exchange(self.connection, math.inf)
         self._nonce = secrets.token_urlsafe(6)
