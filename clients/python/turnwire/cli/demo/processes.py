@@ -22,15 +22,16 @@ class Processes:
     def client(self) -> Client:
         return Client(self.address, data=self._folder / "data", project=PROJECT)
 
-    async def start_server(self) -> int:
-        """Start it on the same data and, after the first time, the same port. Return its pid."""
+    async def start_server(self) -> None:
+        """Start it on the same data and, after the first time, the same port."""
         flags = ["--data", "data", "--listen", self.address, "--metrics", "", "--json"]
-        pid, ready = await self._start("server", "serve", *flags)
-        self.address = ready["address"]
-        return pid
+        self.address = await self._start("server", "serve", *flags)
 
-    async def start_worker(self, agent: str) -> int:
-        return (await self._start(agent, agent))[0]
+    async def start_worker(self, agent: str) -> None:
+        await self._start(agent, agent)
+
+    def pid(self, name: str) -> int:
+        return self._started[name].pid
 
     def kill(self, name: str) -> None:
         with self._started.pop(name) as process:
@@ -43,7 +44,8 @@ class Processes:
     def log(self) -> str:
         return self._log.read_text(errors="replace")[-2000:].strip()
 
-    async def _start(self, name: str, *arguments: str) -> tuple[int, dict[str, str]]:
+    async def _start(self, name: str, *arguments: str) -> str:
+        """Return the address in the line that it prints when it is ready."""
         with self._log.open("ab") as log:
             process = self._started[name] = subprocess.Popen(
                 [sys.executable, "-m", "turnwire.cli.demo.roles", *arguments],
@@ -58,4 +60,4 @@ class Processes:
         ready = json.loads(await asyncio.to_thread(process.stdout.readline) or "{}")
         if "address" not in ready:
             raise TurnwireError("STARTUP_FAILED", f"the {name} did not start\n{self.log()}")
-        return process.pid, ready
+        return str(ready["address"])

@@ -8,6 +8,7 @@ from turnwire import Client, Confirmation, Message
 from turnwire.cli.demo.processes import Processes
 
 VERSION = "v2.4"
+_AGENTS = ["deployer", "reviewer"]
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,13 @@ class Run:
 
 
 async def play(client: Client, processes: Processes, say: Callable[[str], None]) -> Run:
-    say(f"1. A server is up on {processes.address}, with its data in a temporary folder.")
-    pids = await asyncio.gather(*map(processes.start_worker, ["deployer", "reviewer"]))
+    say(f"1. A server (pid {processes.pid('server')}) is up on {processes.address}.")
+    await asyncio.gather(*map(processes.start_worker, _AGENTS))
     await client.create_session("deployer", agent="deployer")
     await client.create_session("reviewer", agent="reviewer")
     await client.create_session("production")
-    say(f"   Two workers attach: deployer (pid {pids[0]}) and reviewer (pid {pids[1]}).")
+    workers = " and ".join(f"{agent} (pid {processes.pid(agent)})" for agent in _AGENTS)
+    say(f"   Two workers attach: {workers}.")
 
     deploy = await client.request("deployer", VERSION)
     say(f"2. You ask the deployer to ship {VERSION}. Its turn asks the reviewer, and then you:")
@@ -42,7 +44,8 @@ async def play(client: Client, processes: Processes, say: Callable[[str], None])
 
     processes.kill("server")
     say("4. kill -9 the server, in mid-turn, with the confirmation open.")
-    pid = await processes.start_server()
+    await processes.start_server()
+    pid = processes.pid("server")
     say(f"5. A new server (pid {pid}) opens the same data. The workers re-attach by themselves.")
 
     await client.answer(confirmation.id, approve=True)

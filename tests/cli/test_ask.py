@@ -1,0 +1,95 @@
+import json
+import signal
+import subprocess
+
+import pytest
+
+from tests.cli.running import PATIENCE, TURNWIRE, eventually, process, terminal
+
+
+def open_confirmation(cli):
+    return eventually(lambda: cli.json("pending", "bot")["confirmations"])[0]
+
+
+def test_output_streams_apart_from_the_reply(cli):
+    ran = cli.run("ask", "bot", "say thinking")
+    assert (ran.code, ran.out, ran.err) == (0, "said\n", "thinking\n")
+
+
+def test_a_failed_outcome_fails_the_command(cli):
+    ran = cli.run("ask", "bot", "fail no disk", "--json")
+    assert ran.code == 1 and "no disk" in ran.err
+    assert json.loads(ran.out)["outcome"] == "failed"
+
+
+def test_a_timeout_leaves_the_request_open_and_a_deadline_ends_it(cli):
+    refusal = cli.refusal("ask", "box", "anyone?", "--timeout", "0.05")
+    assert cli.json("message", refusal["metadata"]["message_id"])["reply_expected"]
+    assert cli.refusal("ask", "box", "anyone?", "--deadline", "0.05")["outcome"] == "timed_out"
+
+
+def test_a_token_that_cannot_read_still_gets_its_reply(cli, project):
+    secret = cli("token", "create", project, "--role", "send", "--project", project).strip()
+    assert cli("ask", "bot", "echo hello", "--token", secret) == "hello\n"
+
+
+@pytest.mark.parametrize(
+    ("keys", "answer"), [("y twice\n", "approved,twice"), ("NO\n", "denied,None")]
+)
+def test_a_terminal_answers_inline(cli, keys, answer):
+    with terminal("ask", "bot", "confirm rm -r build") as user:
+        user.expect("| rm -r build")
+        user.expect("Approve?")
+        user.type("yes please\n")
+        user.expect("Approve?")
+        user.type(keys)
+        user.expect(f"answer={answer}")
+        assert user.process.wait(PATIENCE) == 0
+
+
+def test_a_descendant_in_another_project_is_answered_inline(cli, project):
+    with terminal("ask", "bot", f"delegate child delegate {project}x/leaf confirm ls") as user:
+        user.expect(f"{project}/bot > {project}/child > {project}x/leaf")
+        user.expect("Approve?")
+        user.type("y\n")
+        user.expect("answer=approved")
+
+
+@pytest.mark.parametrize("keys", ["\x04", "y\x04", "\n"], ids=["end", "y, then end", "enter"])
+def test_neither_typing_ahead_nor_the_end_of_input_approves(cli, keys):
+    with terminal("ask", "bot", "confirm ls", typed_ahead="y\ny\n") as user:
+        user.expect("Approve?")
+        user.type(keys)
+        user.expect("turnwire approve")
+        cli("deny", open_confirmation(cli)["id"])
+        user.expect("answer=denied")
+
+
+def test_an_answer_from_another_console_ends_the_prompt(cli):
+    with terminal("ask", "bot", "confirm hang") as user:
+        user.expect("Approve?")
+        cli("approve", open_confirmation(cli)["id"], "--text", "fine")
+        user.expect("answer=approved,None,fine")
+        assert user.process.wait(PATIENCE) == 0
+
+
+def test_piped_input_never_approves_and_ctrl_c_leaves_the_request_open(cli):
+    with process(*TURNWIRE, "ask", "bot", "confirm ls", stdin=subprocess.PIPE) as ask:
+        ask.stdin.write("y\nyes\n")
+        ask.stdin.flush()
+        assert any("turnwire approve" in line for line in ask.stderr)
+        ask.send_signal(signal.SIGINT)
+        assert ask.wait(PATIENCE) == 130 and "still open" in ask.stderr.read()
+    assert open_confirmation(cli)["outcome"] is None
+
+
+def test_a_long_action_is_shown_whole_and_answered_once(cli):
+    action = "echo " + "x" * 5000 + "\n" * 50 + "rm -r build"
+    cli("ask", "bot", f"confirm {action}", "--no-wait")
+    id = open_confirmation(cli)["id"]
+    shown = cli("pending", "bot")
+    assert "x" * 5000 in shown and "  | rm -r build\n  (the action has 51 lines)" in shown
+    assert cli.refusal("approve", id, "--session", "box")["reason"] == "WRONG_SESSION"
+    assert cli.refusal("approve", id, "--generation", 9)["reason"] == "STALE_GENERATION"
+    assert cli.json("approve", id)["outcome"] == "approved"
+    assert cli.refusal("deny", id)["reason"] == "ALREADY_SETTLED"
