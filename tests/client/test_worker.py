@@ -5,7 +5,7 @@ import time
 import pytest
 from google.protobuf.duration_pb2 import Duration
 
-from turnwire import Client, TurnwireError, Worker
+from turnwire import Client, SyncClient, TurnwireError, Worker
 
 
 async def test_returning_none_is_an_empty_reply(client, serving):
@@ -136,18 +136,22 @@ async def test_plain_handlers_run_side_by_side_and_can_call(client, serving):
 
 
 @pytest.mark.parametrize("turnwire_settings", [{"lease_seconds": 1.0}])
-async def test_a_handler_that_blocks_the_loop_keeps_its_turn(turnwire_server):
-    worker = Worker("agent")
+async def test_a_handler_that_blocks_the_loop_loses_no_turn(turnwire_server):
+    worker, later = Worker("agent"), []
 
     @worker.on_turn
     async def block(turn):
-        time.sleep(2.5)
-        return str(turn.attempt)
+        if turn.text == "block":
+            with SyncClient() as other:
+                later.append(other.request("neighbour", "granted meanwhile"))
+            time.sleep(2.5)
 
     async with worker, Client() as client:
-        await client.create_session("bot", agent="agent")
-        assert (await client.ask("bot", "x")).text == "1"
-        assert (await client.session("bot")).turns_started == 1
+        for name in ("bot", "neighbour"):
+            await client.create_session(name, agent="agent")
+        await client.ask("bot", "block")
+        await client.wait_for(later)
+        assert [session.turns_started for session in await client.sessions()] == [1, 1]
 
 
 async def test_stopping_gives_the_turn_back_with_no_attempt_spent(client, serving):

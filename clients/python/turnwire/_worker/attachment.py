@@ -10,8 +10,8 @@ from typing import Any
 from turnwire._errors import TurnwireError
 from turnwire._sender import whole
 from turnwire._threads import call_from_thread, call_handler
-from turnwire._times import from_duration
 from turnwire._tracing import turn_span
+from turnwire._wire.blocking_channel import BlockingChannel
 from turnwire._wire.calls import Subscription
 from turnwire._wire.wire import Wire
 from turnwire._worker.granted import Starting
@@ -48,9 +48,11 @@ class Attachment:
             request.worker_id,
             lambda id: call_from_thread(loop, partial(self._cancel, id)),
         )
+        tapped = partial(BlockingChannel, tap=self._leases.observe)
+        self._grants = Wire(wire.connection.endpoint, wire.connection.retry_seconds, tapped)
 
     async def serve(self) -> None:
-        exchange = self._wire.response
+        exchange = self._grants.response
         subscription = Subscription(exchange.next_id(), self._attach, self._take, self._refuse)
         exchange.submit(subscription)
         try:
@@ -63,6 +65,7 @@ class Attachment:
                 self._leases.stop()
                 for task in self._tasks:
                     task.cancel()
+                await self._grants.close()
 
     def _attach(self) -> dict[str, Any]:
         self._request.turn_ids[:] = self._runs
@@ -76,7 +79,7 @@ class Attachment:
         response = result.attach
         match response.WhichOneof("event"):
             case "lease":
-                self._leases.renew_within(from_duration(response.lease))
+                self._wire.connection.reached = True
                 self._on_attached()
             case "grant" if response.grant.turn.id not in self._runs:
                 self._begin(Run(response.grant, self._wire, self._leases))
@@ -91,7 +94,6 @@ class Attachment:
 
     def _begin(self, run: Run) -> None:
         self._runs[run.grant.turn.id] = run
-        self._leases.ids.add(run.grant.turn.id)
         if self._stopping:
             run.stop()
         task = asyncio.create_task(self._see_through(run), context=self._context.copy())
@@ -138,13 +140,13 @@ class Attachment:
             run.stop()
         with suppress(TimeoutError, TurnwireError):
             async with asyncio.timeout(STOP_SECONDS):
-                if self._wire.response.connected:
+                if self._grants.response.connected:
                     # Grants that were on their way arrive before this answer, and are given back.
                     request = pb.RenewLeasesRequest(worker_id=self._request.worker_id)
-                    await self._wire.response.call(renew_leases=request)
+                    await self._grants.response.call(renew_leases=request)
                 if self._tasks:
                     await asyncio.wait(self._tasks)
-        if self._wire.response.connected:
+        if self._grants.response.connected:
             # Whatever is left has ignored its cancel. Ending its turn fences it.
             endings = [
                 run.end(**run.interruption) for run in self._runs.values() if run.interruption

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import grpc
 
+from turnwire._times import from_duration
 from turnwire._wire.endpoint import Endpoint
 from turnwire_api import v1 as pb
 from turnwire_api.v1.turns_pb2_grpc import TurnServiceStub
@@ -24,7 +25,15 @@ class Leases:
         self._stopped = False
         self._thread = threading.Thread(target=self._run, name="turnwire-leases", daemon=True)
 
-    def renew_within(self, lease_seconds: float) -> None:
+    def observe(self, frame: bytes) -> None:
+        """Takes up the leases in a frame that the event loop may not get to for a long time."""
+        for result in pb.ExchangeResponse.FromString(frame).results:
+            if result.attach.HasField("grant"):
+                self.ids.add(result.attach.grant.turn.id)
+            elif result.attach.HasField("lease"):
+                self._renew_within(from_duration(result.attach.lease))
+
+    def _renew_within(self, lease_seconds: float) -> None:
         """Starts renewing, or renews at once: the server may have just come back."""
         self._period = lease_seconds / 3
         self._changed.set()
