@@ -1,0 +1,63 @@
+import asyncio
+import socket
+
+import pytest
+
+from turnwire import Client, SyncClient, TurnwireError, Worker
+from turnwire.testing import LocalServer
+
+
+@pytest.fixture
+def reserved():
+    """A socket that is bound and does not listen, so that its address refuses connections."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved
+
+
+@pytest.fixture
+def nowhere(reserved):
+    return f"127.0.0.1:{reserved.getsockname()[1]}"
+
+
+async def test_a_server_that_was_never_reached_is_reported_with_the_remedy(nowhere):
+    worker = Worker("agent", nowhere, token="t")
+    worker.on_turn(print)
+    with SyncClient(nowhere, token="t") as blocking:
+        async with Client(nowhere, token="t", retry_seconds=3600) as client:
+            errors = await asyncio.gather(
+                client.tell("a", "x"),
+                client.ask("a", "x"),
+                client.sessions(),
+                anext(client.receive("a")),
+                anext(client.watch()),
+                worker.serve(),
+                asyncio.to_thread(blocking.tell, "a", "x"),
+                return_exceptions=True,
+            )
+    for error in errors:
+        assert error.reason == "UNAVAILABLE"
+        assert nowhere in error.message
+        assert "turnwire serve" in error.message
+
+
+async def test_the_next_address_is_tried(nowhere, server):
+    async with Client(f"{nowhere}, {server.address}", token=server.token) as client:
+        await client.create_session("box")
+        assert (await client.tell("box", "x")).state == "queued"
+
+
+async def test_a_server_that_starts_later_is_found_with_its_token(
+    reserved, nowhere, tmp_path, monkeypatch
+):
+    monkeypatch.delenv("TURNWIRE_TOKEN", raising=False)
+    async with Client(nowhere, data=tmp_path, retry_seconds=0) as client:
+        with pytest.raises(TurnwireError, match="UNAVAILABLE"):
+            await client.sessions()
+    monkeypatch.setattr("turnwire._wire.connection.FIRST_CONTACT_SECONDS", 30)
+    async with Client(nowhere, data=tmp_path) as client:
+        listing = asyncio.create_task(client.sessions())
+        await asyncio.sleep(0)
+        reserved.close()
+        async with LocalServer(listen=nowhere, data=tmp_path):
+            assert await listing == []
