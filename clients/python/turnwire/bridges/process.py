@@ -35,6 +35,7 @@ class Process:
         self._child = child
         self._stdin, self._stdout = child.stdin, child.stdout
         self._lifeline = open(lifeline, "wb")  # noqa: SIM115 - closing it stops the process.
+        self._reading = asyncio.Lock()
         self._stderr = b""
         self._failure: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._ended = asyncio.create_task(self._watch())
@@ -85,7 +86,8 @@ class Process:
         """Return the next frame, or None once the process has failed."""
         while not self.failed:
             try:
-                line = await self._stdout.readline()
+                async with self._reading:
+                    line = await self._stdout.readline()
             except ValueError:
                 self.fail(f"wrote a line of more than {FRAME_BYTES >> 20} MiB to standard output")
                 break
@@ -163,7 +165,7 @@ class Process:
     async def _discard_output(self) -> None:
         # asyncio reports no exit while a pipe is full and unread.
         await asyncio.shield(self._failure)
-        with suppress(RuntimeError):  # `receive` is still reading it.
+        async with self._reading:
             while await self._stdout.read(1 << 16):
                 pass
 
