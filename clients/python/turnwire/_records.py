@@ -67,6 +67,7 @@ class Finding:
     remedy: str | None
     depth: int
     through: str | None
+    message_id: str | None
 
 
 @dataclass(frozen=True, slots=True)
