@@ -1,0 +1,1 @@
+"""The server: all of Turnwire's I/O."""

@@ -23,25 +23,22 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
-from turnwire_api.internal import records_pb2 as turnwire__api_dot_internal_dot_records__pb2
 from turnwire_api.v1 import sessions_pb2 as turnwire__api_dot_v1_dot_sessions__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$turnwire_api/internal/commands.proto\x12\x11turnwire.internal\x1a\x1fgoogle/protobuf/timestamp.proto\x1a#turnwire_api/internal/records.proto\x1a\x1eturnwire_api/v1/sessions.proto\"@\n\x0c\x41\x64optRequest\x12\x30\n\x05\x63hild\x18\x01 \x01(\x0b\x32!.turnwire.v1.CreateSessionRequest\"\"\n\rAdoptResponse\x12\x11\n\tancestors\x18\x01 \x03(\t\"A\n\x12SyncGlobalsRequest\x12+\n\x07globals\x18\x01 \x01(\x0b\x32\x1a.turnwire.internal.Globals\"]\n\x10\x42reakWaitRequest\x12\x0f\n\x07node_id\x18\x01 \x01(\t\x12)\n\x05since\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x63ycle\x18\x03 \x03(\t\"\x06\n\x04\x44oneb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$turnwire_api/internal/commands.proto\x12\x11turnwire.internal\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1eturnwire_api/v1/sessions.proto\"@\n\x0c\x41\x64optRequest\x12\x30\n\x05\x63hild\x18\x01 \x01(\x0b\x32!.turnwire.v1.CreateSessionRequest\"\"\n\rAdoptResponse\x12\x11\n\tancestors\x18\x01 \x03(\t\"]\n\x10\x42reakWaitRequest\x12\x0f\n\x07node_id\x18\x01 \x01(\t\x12)\n\x05since\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x63ycle\x18\x03 \x03(\t\"\x06\n\x04\x44oneb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnwire_api.internal.commands_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ADOPTREQUEST']._serialized_start=161
-  _globals['_ADOPTREQUEST']._serialized_end=225
-  _globals['_ADOPTRESPONSE']._serialized_start=227
-  _globals['_ADOPTRESPONSE']._serialized_end=261
-  _globals['_SYNCGLOBALSREQUEST']._serialized_start=263
-  _globals['_SYNCGLOBALSREQUEST']._serialized_end=328
-  _globals['_BREAKWAITREQUEST']._serialized_start=330
-  _globals['_BREAKWAITREQUEST']._serialized_end=423
-  _globals['_DONE']._serialized_start=425
-  _globals['_DONE']._serialized_end=431
+  _globals['_ADOPTREQUEST']._serialized_start=124
+  _globals['_ADOPTREQUEST']._serialized_end=188
+  _globals['_ADOPTRESPONSE']._serialized_start=190
+  _globals['_ADOPTRESPONSE']._serialized_end=224
+  _globals['_BREAKWAITREQUEST']._serialized_start=226
+  _globals['_BREAKWAITREQUEST']._serialized_end=319
+  _globals['_DONE']._serialized_start=321
+  _globals['_DONE']._serialized_end=327
 # @@protoc_insertion_point(module_scope)

@@ -1,7 +1,6 @@
 import datetime
 
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
-from turnwire_api.internal import records_pb2 as _records_pb2
 from turnwire_api.v1 import sessions_pb2 as _sessions_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -22,12 +21,6 @@ class AdoptResponse(_message.Message):
     ANCESTORS_FIELD_NUMBER: _ClassVar[int]
     ancestors: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, ancestors: _Optional[_Iterable[str]] = ...) -> None: ...
-
-class SyncGlobalsRequest(_message.Message):
-    __slots__ = ("globals",)
-    GLOBALS_FIELD_NUMBER: _ClassVar[int]
-    globals: _records_pb2.Globals
-    def __init__(self, globals: _Optional[_Union[_records_pb2.Globals, _Mapping]] = ...) -> None: ...
 
 class BreakWaitRequest(_message.Message):
     __slots__ = ("node_id", "since", "cycle")

@@ -15,12 +15,14 @@ class Post(_message.Message):
     def __init__(self, message: _Optional[int] = ...) -> None: ...
 
 class Move(_message.Message):
-    __slots__ = ("messages", "state")
+    __slots__ = ("messages", "state", "unspent")
     MESSAGES_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
+    UNSPENT_FIELD_NUMBER: _ClassVar[int]
     messages: _containers.RepeatedScalarFieldContainer[int]
     state: _message_pb2.DeliveryState
-    def __init__(self, messages: _Optional[_Iterable[int]] = ..., state: _Optional[_Union[_message_pb2.DeliveryState, str]] = ...) -> None: ...
+    unspent: bool
+    def __init__(self, messages: _Optional[_Iterable[int]] = ..., state: _Optional[_Union[_message_pb2.DeliveryState, str]] = ..., unspent: bool = ...) -> None: ...
 
 class Return(_message.Message):
     __slots__ = ("messages", "unspent")
@@ -39,22 +41,26 @@ class Retire(_message.Message):
     def __init__(self, request: _Optional[int] = ..., state: _Optional[_Union[_message_pb2.DeliveryState, str]] = ...) -> None: ...
 
 class CloseTask(_message.Message):
-    __slots__ = ("one", "other", "task")
+    __slots__ = ("one", "other", "task", "terminal")
     ONE_FIELD_NUMBER: _ClassVar[int]
     OTHER_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
+    TERMINAL_FIELD_NUMBER: _ClassVar[int]
     one: str
     other: str
     task: str
-    def __init__(self, one: _Optional[str] = ..., other: _Optional[str] = ..., task: _Optional[str] = ...) -> None: ...
+    terminal: int
+    def __init__(self, one: _Optional[str] = ..., other: _Optional[str] = ..., task: _Optional[str] = ..., terminal: _Optional[int] = ...) -> None: ...
 
 class ArmReplies(_message.Message):
-    __slots__ = ("session", "scope")
+    __slots__ = ("session", "scope", "requests")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
+    REQUESTS_FIELD_NUMBER: _ClassVar[int]
     session: str
     scope: int
-    def __init__(self, session: _Optional[str] = ..., scope: _Optional[int] = ...) -> None: ...
+    requests: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, session: _Optional[str] = ..., scope: _Optional[int] = ..., requests: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class DisarmResults(_message.Message):
     __slots__ = ("session", "scope")
@@ -189,14 +195,16 @@ class CancelDelegations(_message.Message):
     def __init__(self, session: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class Take(_message.Message):
-    __slots__ = ("session", "replies", "undo")
+    __slots__ = ("session", "turn", "replies", "undo")
     SESSION_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
     REPLIES_FIELD_NUMBER: _ClassVar[int]
     UNDO_FIELD_NUMBER: _ClassVar[int]
     session: str
+    turn: int
     replies: _containers.RepeatedScalarFieldContainer[int]
     undo: bool
-    def __init__(self, session: _Optional[str] = ..., replies: _Optional[_Iterable[int]] = ..., undo: bool = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., turn: _Optional[int] = ..., replies: _Optional[_Iterable[int]] = ..., undo: bool = ...) -> None: ...
 
 class RequestEnded(_message.Message):
     __slots__ = ("request",)
@@ -205,12 +213,14 @@ class RequestEnded(_message.Message):
     def __init__(self, request: _Optional[int] = ...) -> None: ...
 
 class UrgentRequest(_message.Message):
-    __slots__ = ("request", "gather")
+    __slots__ = ("request", "gather", "exempt")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     GATHER_FIELD_NUMBER: _ClassVar[int]
+    EXEMPT_FIELD_NUMBER: _ClassVar[int]
     request: int
     gather: bool
-    def __init__(self, request: _Optional[int] = ..., gather: bool = ...) -> None: ...
+    exempt: bool
+    def __init__(self, request: _Optional[int] = ..., gather: bool = ..., exempt: bool = ...) -> None: ...
 
 class StopWork(_message.Message):
     __slots__ = ("session", "reason", "fence")
@@ -233,6 +243,12 @@ class Restart(_message.Message):
     delay: float
     give_up: str
     def __init__(self, session: _Optional[str] = ..., work: _Optional[int] = ..., delay: _Optional[float] = ..., give_up: _Optional[str] = ...) -> None: ...
+
+class Waiting(_message.Message):
+    __slots__ = ("turn",)
+    TURN_FIELD_NUMBER: _ClassVar[int]
+    turn: int
+    def __init__(self, turn: _Optional[int] = ...) -> None: ...
 
 class LeaseDue(_message.Message):
     __slots__ = ("session", "epoch")
@@ -317,6 +333,14 @@ class DelegationEnded(_message.Message):
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     request: int
     def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class BatchSettled(_message.Message):
+    __slots__ = ("session", "abandoned")
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    ABANDONED_FIELD_NUMBER: _ClassVar[int]
+    session: str
+    abandoned: bool
+    def __init__(self, session: _Optional[str] = ..., abandoned: bool = ...) -> None: ...
 
 class SessionReset(_message.Message):
     __slots__ = ("session",)

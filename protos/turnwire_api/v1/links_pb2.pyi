@@ -91,12 +91,16 @@ class Forwarded(_message.Message):
     def __init__(self, message_id: _Optional[str] = ..., sender: _Optional[str] = ...) -> None: ...
 
 class ProbeRequest(_message.Message):
-    __slots__ = ("project", "requests")
+    __slots__ = ("project", "requests", "seen", "hops")
     PROJECT_FIELD_NUMBER: _ClassVar[int]
     REQUESTS_FIELD_NUMBER: _ClassVar[int]
+    SEEN_FIELD_NUMBER: _ClassVar[int]
+    HOPS_FIELD_NUMBER: _ClassVar[int]
     project: str
     requests: _containers.RepeatedCompositeFieldContainer[Forwarded]
-    def __init__(self, project: _Optional[str] = ..., requests: _Optional[_Iterable[_Union[Forwarded, _Mapping]]] = ...) -> None: ...
+    seen: _containers.RepeatedScalarFieldContainer[str]
+    hops: int
+    def __init__(self, project: _Optional[str] = ..., requests: _Optional[_Iterable[_Union[Forwarded, _Mapping]]] = ..., seen: _Optional[_Iterable[str]] = ..., hops: _Optional[int] = ...) -> None: ...
 
 class WaitNode(_message.Message):
     __slots__ = ("id", "session", "needs", "destination", "sender")

@@ -66,7 +66,8 @@ class LinkServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Probe(self, request, context):
-        """Describes what a forwarded request waits for. A pure read.
+        """Describes what forwarded requests wait for, following them on through other
+        projects and servers. A pure read.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

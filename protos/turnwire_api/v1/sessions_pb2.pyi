@@ -193,20 +193,22 @@ class ExplainRequest(_message.Message):
     def __init__(self, name: _Optional[str] = ...) -> None: ...
 
 class Finding(_message.Message):
-    __slots__ = ("session", "text", "since", "remedy", "depth", "through")
+    __slots__ = ("session", "text", "since", "remedy", "depth", "through", "message_id")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     SINCE_FIELD_NUMBER: _ClassVar[int]
     REMEDY_FIELD_NUMBER: _ClassVar[int]
     DEPTH_FIELD_NUMBER: _ClassVar[int]
     THROUGH_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
     session: str
     text: str
     since: _timestamp_pb2.Timestamp
     remedy: str
     depth: int
     through: str
-    def __init__(self, session: _Optional[str] = ..., text: _Optional[str] = ..., since: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., remedy: _Optional[str] = ..., depth: _Optional[int] = ..., through: _Optional[str] = ...) -> None: ...
+    message_id: str
+    def __init__(self, session: _Optional[str] = ..., text: _Optional[str] = ..., since: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., remedy: _Optional[str] = ..., depth: _Optional[int] = ..., through: _Optional[str] = ..., message_id: _Optional[str] = ...) -> None: ...
 
 class ExplainResponse(_message.Message):
     __slots__ = ("session", "findings")

@@ -1,0 +1,1 @@
+"""Commands: each checks a public request, hands it to an actor, and words the response."""

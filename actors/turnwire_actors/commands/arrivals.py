@@ -1,0 +1,180 @@
+"""The receiving end of the outbox: applies parcels from another project, each once."""
+
+from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.commands.messages import can_withdraw
+from turnwire_actors.commands.parcels import PARCELS_PER_CALL
+from turnwire_actors.commands.posting import Draft, post
+from turnwire_actors.commands.sessions import find_or_create
+from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel.address import is_session, resolve
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.message import Message, Terms
+from turnwire_actors.kernel.records import Receipt
+from turnwire_actors.kernel.refusal import Refusal, denied, invalid
+from turnwire_actors.peer_mailbox.filing import drop
+from turnwire_actors.peer_mailbox.tasks import is_closed
+from turnwire_actors.project import Project
+from turnwire_actors.session.cancelling import cancel_tree
+from turnwire_actors.session.settlement import reply_with, stamp_reply
+from turnwire_actors.supervisor.budgets import check_cause
+from turnwire_actors.supervisor.reports import report_milestone
+from turnwire_actors.views.times import seconds_of
+from turnwire_api import internal as signals
+from turnwire_api import v1 as pb
+
+
+def forward(project: Project, caller: Caller, request: pb.ForwardRequest) -> pb.ForwardResponse:
+    if len(request.parcels) > PARCELS_PER_CALL:
+        raise invalid("parcels", f"has more than {PARCELS_PER_CALL}")
+    source = arguments.name(project.limits, request.source_project, "source_project")
+    arrival = Arrival(project, source, caller.link)
+    response = pb.ForwardResponse()
+    for index, parcel in enumerate(request.parcels):
+        try:
+            project.run(lambda _, one=parcel: arrival.apply(one))
+        except Refusal as refusal:
+            response.refusals[index].CopyFrom(refusal.encode())
+    return response
+
+
+def forwarded_copy(project: Project, link: str, sender: str, id: str) -> Message | None:
+    """This project's copy of a message that another forwarded."""
+    return project.ledger.sent(sender + (f"@{link}" if link else ""), f"from\t{id}")
+
+
+class Arrival:
+    """Parcels from one project, which may speak only for that project's own senders."""
+
+    def __init__(self, project: Project, source: str, link: str) -> None:
+        self._project, self._source, self._link = project, source, link
+        self._suffix = f"@{link}" if link else ""
+
+    def apply(self, parcel: pb.Parcel) -> None:
+        match parcel.WhichOneof("content"):
+            case "message" if parcel.message.in_reply_to:
+                self._reply(parcel.message)
+            case "message":
+                self._mail(parcel)
+            case "cancel":
+                self._cancel(parcel.cancel)
+            case "milestone":
+                self._milestone(parcel.milestone)
+
+    def _sender(self, name: str) -> str:
+        if name and not is_session(name):
+            arguments.name(self._project.limits, name[1:], "sender")
+        elif resolve(name, "-", "sender").place != self._source:
+            raise denied(f"{self._source} cannot speak for {name}")
+        return name + self._suffix
+
+    def _here(self, name: str) -> str:
+        """An address of this project, as the other end spells it."""
+        return name.partition("@")[0]
+
+    def _id(self, id: str) -> str:
+        if not id.isprintable() or len(id) > 2 * self._project.limits.name_chars:
+            raise invalid("id", "is not an id")
+        return id
+
+    def _tombstone(self, sender: str, id: str) -> str:
+        return f"stopped {sender} {self._id(id)}"
+
+    def _mail(self, parcel: pb.Parcel) -> None:
+        project, sent = self._project, parcel.message
+        sender, sent_at = self._sender(sent.sender), seconds_of(sent.enqueued_at)
+        earlier = forwarded_copy(project, self._link, sent.sender, self._id(sent.id))
+        if earlier and earlier.terms.source_at == sent_at:
+            return  # The time tells a repeat from a restored server that has reused an id.
+        if stopped := project.records.get(Receipt, self._tombstone(sender, sent.id)):
+            raise Refusal(pb.REASON_ALREADY_SETTLED, stopped.text)
+        if not pb.KIND_INFORMATIONAL <= sent.kind <= pb.KIND_REPLY_REQUIRED:
+            raise invalid("kind", "cannot be forwarded")
+        to = resolve(self._here(sent.to), "-", "to")
+        if to.place != project.name:
+            raise invalid("to", f"is not in {project.name}")
+        # A link's token vouches for no human, so nothing from a link lifts or passes a hold.
+        origin = pb.ORIGIN_PEER if is_session(sender) else pb.ORIGIN_SERVICE
+        limits = project.limits
+        body = arguments.body_of(limits, sent.body)
+        draft = Draft(sent.kind, sender, origin, body, f"from\t{sent.id}", self._id(sent.task))
+        draft.supersede = arguments.label(limits, sent.supersede, "supersede")
+        draft.terms = self._terms(parcel, sent_at)
+        if parcel.HasField("child") and sent.kind == pb.KIND_REPLY_REQUIRED:
+            self._create(parcel.child, sender, to.full, draft)
+        message = post(project, draft, to)
+        supervisor, mandate_at = project.supervisor, seconds_of(parcel.mandate)
+        latest = max([supervisor.boot_at, *(hold.at for hold in supervisor.holds.values())])
+        if not self._link and mandate_at > latest and message.is_open:
+            message.terms.mandate, message.terms.mandate_at = message.number, mandate_at
+            if supervisor.holds and message.mandate and message.state == delivery.QUEUED:
+                project.send(signals.RequestUnderHold(request=message.number))
+
+    def _terms(self, parcel: pb.Parcel, sent_at: float) -> Terms:
+        sent, now = parcel.message, self._project.now
+        terms = Terms(source=sent.id, source_at=sent_at, cause=self._id(sent.cause))
+        terms.trace_parent = self._id(sent.trace_parent)
+        for time in ("deliver_at", "expires_at", "deadline"):
+            if sent.HasField(time):
+                setattr(terms, time, arguments.moment(getattr(sent, time), now, time))
+        if sent.kind == pb.KIND_REPLY_REQUIRED:
+            terms.return_to = self._source + self._suffix
+            terms.mode = pb.MODE_STEER if sent.mode == pb.MODE_STEER else pb.MODE_QUEUE
+        return terms
+
+    def _create(self, child: pb.ParcelChild, parent: str, name: str, draft: Draft) -> None:
+        project = self._project
+        project.limits.check("tree_depth", len(child.ancestors), f"the depth of {name}")
+        check_cause(project, draft.terms.cause)
+        named = (resolve(ancestor, "-", "ancestors") for ancestor in child.ancestors[:-1])
+        ancestors = [a.full if a.link or not self._link else a.full + self._suffix for a in named]
+        here = pb.ParcelChild(session=child.session, ancestors=[*ancestors, parent])
+        here.session.name = name
+        if is_closed(project, parent, name, draft.task):
+            raise Refusal(pb.REASON_TASK_CLOSED, "its task is closed")
+        find_or_create(project, here, ())
+
+    def _reply(self, sent: pb.Message) -> None:
+        project = self._project
+        asked = lookups.message(project, sent.in_reply_to)
+        if asked.kind != pb.KIND_REPLY_REQUIRED or asked.to != self._sender(sent.sender):
+            raise denied(f"{sent.in_reply_to} is not a request to {sent.sender}")
+        if not pb.OUTCOME_OK <= sent.outcome <= pb.OUTCOME_TIMED_OUT:
+            raise invalid("outcome", "is not that of a request")
+        is_echo = not asked.is_open and sent.origin == pb.ORIGIN_SYSTEM
+        if is_echo or forwarded_copy(project, self._link, sent.sender, self._id(sent.id)):
+            return
+        reply = stamp_reply(
+            project,
+            asked,
+            arguments.body_of(project.limits, sent.body, optional=True),
+            sent.outcome,
+            arguments.error_text(project.limits, sent.error),
+            origin=pb.ORIGIN_SYSTEM if sent.origin == pb.ORIGIN_SYSTEM else pb.ORIGIN_PEER,
+            request_id=f"from\t{sent.id}",
+        )
+        reply.terms.source = sent.id
+        reply_with(project, asked, reply)
+
+    def _cancel(self, cancel: pb.ParcelCancel) -> None:
+        project, sender = self._project, self._sender(cancel.sender)
+        reason = arguments.error_text(project.limits, cancel.reason) or f"cancelled by {sender}"
+        if cancel.child:
+            child = project.find(self._here(cancel.child))
+            if child and child.session.parent == sender:
+                cancel_tree(project, child.name, reason)
+            return
+        copy = forwarded_copy(project, self._link, cancel.sender, self._id(cancel.message_id))
+        if copy is None:  # It has overtaken its message.
+            tombstone = Receipt(self._tombstone(sender, cancel.message_id), text=reason)
+            project.records.put(tombstone, project.now)
+        elif can_withdraw(copy) or (copy.is_open and not cancel.if_waiting):
+            drop(project, copy, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)
+
+    def _milestone(self, milestone: pb.ParcelMilestone) -> None:
+        project, child = self._project, self._sender(milestone.child)
+        parent = lookups.session(project, self._here(milestone.parent), "parent")
+        if child not in parent.session.far_children:
+            raise denied(f"{child} is not a child of {parent.name}")
+        report_milestone(
+            project, parent, child, arguments.text(project.limits, milestone.text, "text")
+        )

@@ -1,0 +1,82 @@
+"""Cancel."""
+
+from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.refusal import denied
+from turnwire_actors.project import Project
+from turnwire_actors.seat import Seat
+from turnwire_actors.session import settlement
+from turnwire_actors.session.cancelling import cancel_child, cancel_tree
+from turnwire_actors.session.errands import errands
+from turnwire_actors.supervisor import holds
+from turnwire_actors.supervisor.state import Hold
+from turnwire_actors.turn_owner.endings import stop
+from turnwire_actors.turn_owner.state import Turn
+from turnwire_api import internal as signals
+from turnwire_api import v1 as pb
+
+
+def cancel(project: Project, caller: Caller, request: pb.CancelRequest) -> pb.CancelResponse:
+    limits = project.limits
+    why = arguments.text(limits, request.reason, "reason")
+    reason = f"cancelled by {caller.name}" + (f": {why}" if why else "")
+    request_id = arguments.label(limits, request.request_id, "request_id")
+    if caller.is_turn:
+        parent, _ = lookups.acting(project, caller)
+        if request.session in parent.session.far_children:
+            cancel_child(project, parent.name, request.session, reason)
+            return pb.CancelResponse()
+    seat = lookups.session(project, request.session, archived=True)
+    if caller.is_turn and caller.name not in seat.session.ancestors:
+        raise denied(f"a turn can cancel only its descendants, and {seat.name} is not one")
+    turn = lookups.turn(project, request.turn_id, seat) if request.turn_id else None
+    receipt, repeated = lookups.receipt(project, caller, f"cancel {seat.name}", request_id)
+    if not repeated:
+        started = [n for n in _started(project, seat) if project.ledger.is_open(n)]
+        if turn:
+            _cancel_turn(project, seat, turn, reason, tree=request.tree)
+        else:
+            _cancel_session(project, caller, seat, why, reason, tree=request.tree)
+        project.drain()
+        receipt.numbers = tuple(n for n in started if not project.ledger.is_open(n))
+        lookups.keep_receipt(project, receipt)
+    return pb.CancelResponse(message_ids=map(project.id, receipt.numbers))
+
+
+def _started(project: Project, seat: Seat) -> list[int]:
+    owner = seat.owner
+    work = [*([owner.turn.work] if owner.turn else []), *owner.pending]
+    requests = [*(one.request for one in work), *settlement.started_requests(project, seat.name)]
+    return list(dict.fromkeys(requests))
+
+
+def _cancel_session(
+    project: Project, caller: Caller, seat: Seat, why: str, reason: str, *, tree: bool
+) -> None:
+    if caller.origin == pb.ORIGIN_HUMAN and seat.session.agent and not seat.session.archived:
+        hold = Hold(pb.HOLD_ACTION_CANCEL, seat.name, caller.name, project.now, why, tree)
+        holds.place(project, hold)
+    if tree:
+        cancel_tree(project, seat.name, reason)
+    else:
+        project.send(signals.CancelSession(session=seat.name, reason=reason))
+
+
+def _cancel_turn(project: Project, seat: Seat, turn: Turn, reason: str, *, tree: bool) -> None:
+    """The cancel goes to the turn's work, so it covers whichever retry or wake has that now."""
+    work, live = turn.work, seat.owner.turn
+    retry = next((one for one in seat.owner.pending if one.number == work.number), None)
+    if project.ledger.is_open(work.request):
+        settlement.cancel(project, work.request, reason)
+    elif live and live.work.number == work.number:
+        stop(project, seat, live, reason)
+    elif retry:
+        project.send(signals.DiscardWork(session=seat.name, work=retry.number, reason=reason))
+    else:
+        return
+    project.drain()  # Its wakes are disarmed before its children's cancels come back as results.
+    for errand in errands(project, seat, work.scope) if tree else ():
+        if errand.terms.delegation or errand.terms.job_worker:
+            settlement.cancel(project, errand.number, reason)
+        if errand.terms.delegation:
+            cancel_child(project, seat.name, errand.to, reason)

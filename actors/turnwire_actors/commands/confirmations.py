@@ -1,0 +1,93 @@
+"""Asking for, answering and listing confirmations."""
+
+from collections.abc import Iterator
+
+from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.commands.sending import request_id_of
+from turnwire_actors.kernel.address import resolve
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.message import Message, Question
+from turnwire_actors.kernel.refusal import Refusal, denied
+from turnwire_actors.project import Project
+from turnwire_actors.session import confirmations
+from turnwire_actors.views.messages import first_page
+from turnwire_actors.views.sessions import confirmation_view
+from turnwire_api import v1 as pb
+
+
+def request_confirmation(
+    project: Project, caller: Caller, request: pb.RequestConfirmationRequest
+) -> pb.RequestConfirmationResponse:
+    seat, turn = lookups.acting(project, caller, starting=True)
+    limits = project.limits
+    prompt = pb.Body(text=arguments.required(request.prompt, "prompt")).SerializeToString()
+    limits.check("body_bytes", len(prompt) + len(request.action.encode()), "prompt and action")
+    arguments.check_items(limits, request.options, "options")
+    options = tuple(arguments.label(limits, option, "options") for option in request.options)
+    deadline = 0.0
+    if request.HasField("deadline"):
+        deadline = project.now + arguments.seconds(request.deadline, "deadline")
+    request_id = request_id_of(project, turn, request.key, request.request_id, "confirmation")
+    question = Question(request.action, options, keyed=bool(request.key))
+    asked = confirmations.ask(project, seat, turn, prompt, question, deadline, request_id)
+    return pb.RequestConfirmationResponse(confirmation=confirmation_view(project, asked))
+
+
+def answer(project: Project, caller: Caller, request: pb.AnswerRequest) -> pb.AnswerResponse:
+    if caller.is_turn or pb.ROLE_APPROVE not in caller.roles:
+        raise denied("only an approver can answer a confirmation")
+    asked = _confirmation(project, request.confirmation_id)
+    arguments.text(project.limits, request.text, "text")
+    request_id = arguments.label(project.limits, request.request_id, "request_id")
+    if request.session and resolve(request.session, project.name).full != asked.to:
+        text = f"{request.confirmation_id} is a confirmation of {asked.to}, not {request.session}"
+        raise Refusal(pb.REASON_WRONG_SESSION, text)
+    earlier = project.ledger.sent(caller.name, request_id)
+    if earlier is None:
+        confirmations.answer(project, caller, asked, request)
+        project.drain()
+    elif earlier.number != asked.terms.reply or request.approve != (
+        asked.terms.outcome == pb.OUTCOME_APPROVED
+    ):
+        raise Refusal(pb.REASON_REQUEST_ID_REUSED, "that request_id was used for something else")
+    return pb.AnswerResponse(confirmation=confirmation_view(project, asked))
+
+
+def get_confirmation(
+    project: Project, caller: Caller, request: pb.GetConfirmationRequest
+) -> pb.GetConfirmationResponse:
+    lookups.check_reader(project, caller)
+    asked = _confirmation(project, request.confirmation_id)
+    return pb.GetConfirmationResponse(confirmation=confirmation_view(project, asked))
+
+
+def list_confirmations(
+    project: Project, caller: Caller, request: pb.ListConfirmationsRequest
+) -> pb.ListConfirmationsResponse:
+    """One project's share of the listing. `under` is a full address, perhaps of another."""
+    if project.is_local(request.under):
+        lookups.session(project, request.under, "under", archived=True)
+    found = open_confirmations(project, request.under, arguments.page_number(request.page_token))
+    page, more = first_page(found, arguments.page_size(request.page_size))
+    return pb.ListConfirmationsResponse(
+        confirmations=[confirmation_view(project, asked) for asked in page],
+        next_page_token=str(page[-1].number) if more else "",
+    )
+
+
+def open_confirmations(project: Project, under: str, after: int = 0) -> Iterator[Message]:
+    numbers = [
+        number
+        for seat in map(project.seat, project.marked)
+        if not under or under == seat.name or under in seat.session.ancestors
+        for number in seat.session.confirmations
+        if number > after
+    ]
+    return map(project.ledger.__getitem__, sorted(numbers))
+
+
+def _confirmation(project: Project, id: str) -> Message:
+    found = lookups.message(project, id)
+    if found.kind != pb.KIND_CONFIRMATION:
+        raise Refusal(pb.REASON_MESSAGE_NOT_FOUND, f"{id} is not a confirmation")
+    return found

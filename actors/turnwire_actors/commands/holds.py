@@ -1,0 +1,174 @@
+"""Holds, releases, discards and the recovery preview, each for one project's share of a scope."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel.address import TURN, WORK, parse_id
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.message import OPEN
+from turnwire_actors.kernel.refusal import Refusal, quoted
+from turnwire_actors.peer_mailbox.filing import drop
+from turnwire_actors.preview import MAX_ITEMS, preview
+from turnwire_actors.project import Project
+from turnwire_actors.seat import Seat
+from turnwire_actors.session.settlement import cancel
+from turnwire_actors.supervisor import continuation, holds
+from turnwire_actors.supervisor.reports import drop_report
+from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT, Hold
+from turnwire_actors.turn_owner import endings
+from turnwire_actors.views.holds import hold_view
+from turnwire_actors.views.items import candidates, waiting_items
+from turnwire_api import internal as signals
+from turnwire_api import v1 as pb
+
+
+def place_hold(
+    project: Project, caller: Caller, request: pb.PlaceHoldRequest
+) -> pb.PlaceHoldResponse:
+    """For a session or a project. The hold on everything comes through `apply_globals`."""
+    action, _ = _action(project, caller, pb.HOLD_ACTION_HOLD, request.scope, request.reason)
+    return pb.PlaceHoldResponse(hold=hold_view(project.name, holds.place(project, action)))
+
+
+def release(project: Project, caller: Caller, request: pb.ReleaseRequest) -> pb.ReleaseResponse:
+    action, seat = _action(project, caller, pb.HOLD_ACTION_RELEASE, request.scope, request.reason)
+    if request.item_ids:
+        items = _chosen(project, seat, list(request.item_ids))
+        if held := [item.id for item in items if not item.deferred]:
+            text = f"{held[0]} is not deferred work: release its session instead"
+            raise Refusal(pb.REASON_WRONG_STATE, text)
+        holds.record(project, action)
+        for item in items:
+            project.send(signals.ReleaseWork(session=item.session, work=[parse_id(item.id)[2]]))
+    else:
+        holds.release(project, action, seat)
+    remaining = (hold_view(project.name, hold) for hold in _in_force(project, seat))
+    return pb.ReleaseResponse(record=hold_view(project.name, action), remaining=remaining)
+
+
+def discard(project: Project, caller: Caller, request: pb.DiscardRequest) -> pb.DiscardResponse:
+    action, seat = _action(project, caller, pb.HOLD_ACTION_DISCARD, request.scope, request.reason)
+    items = _chosen(project, seat, list(request.item_ids))
+    reason = f"discarded by {caller.name}" + (f": {action.reason}" if action.reason else "")
+    for item in items:
+        _discard(project, project.seat(item.session), item, reason)
+        project.drain()
+    action.count = len(items)
+    return pb.DiscardResponse(record=hold_view(project.name, holds.record(project, action)))
+
+
+def _discard(project: Project, seat: Seat, item: pb.Item, reason: str) -> None:
+    _, sort, number = parse_id(item.id)
+    turn = seat.owner.turn
+    if sort == WORK:
+        drop_report(project, seat, number)
+        project.send(signals.DiscardWork(session=seat.name, work=number, reason=reason))
+    elif sort == TURN:
+        if turn and turn.number == number:
+            endings.stop(project, seat, turn, reason)
+            endings.end_cancelled(project, seat, turn)
+    elif (message := project.ledger[number]).is_open or message.state in delivery.WAITING:
+        if message.terms.job_worker:
+            message.terms.disarmed = True
+        drop(project, message, delivery.DISCARDED, pb.OUTCOME_CANCELLED, reason)
+        # A request that has yielded for this would otherwise wait for ever.
+        served = project.ledger.find(message.terms.scope)
+        is_own = message.terms.in_reply_to or message.terms.job_worker
+        if is_own and served and served.queue == OPEN:
+            cancel(project, served.number, reason)
+
+
+def get_hold_status(
+    project: Project, caller: Caller, request: pb.GetHoldStatusRequest
+) -> pb.GetHoldStatusResponse:
+    seat, supervisor = _scope(project, request.scope)[1], project.supervisor
+
+    def views(records: Iterable[Hold]) -> list[pb.HoldRecord]:
+        concerning = (EVERYWHERE, PROJECT, seat.name) if seat else None
+        return [
+            hold_view(project.name, h) for h in records if not concerning or h.scope in concerning
+        ]
+
+    items = list(islice(_held_items(project, seat), MAX_ITEMS + 1))
+    cut = len(items) > MAX_ITEMS
+    return pb.GetHoldStatusResponse(
+        holds=[hold_view(project.name, hold) for hold in _in_force(project, seat)],
+        exceptions=views(supervisor.exceptions.values()),
+        history=views(supervisor.history),
+        items=items[:MAX_ITEMS],
+        complete=not cut,
+        errors=[f"{project.name} lists only its first {MAX_ITEMS} items"] if cut else [],
+    )
+
+
+def preview_recovery(
+    project: Project, caller: Caller, request: pb.PreviewRecoveryRequest
+) -> pb.PreviewRecoveryResponse:
+    return pb.PreviewRecoveryResponse(recovery=preview(project, _scope(project, request.scope)[1]))
+
+
+def set_continuation(
+    project: Project, caller: Caller, request: pb.SetContinuationRequest
+) -> pb.SetContinuationResponse:
+    setting = request.setting
+    _scope(project, pb.Scope(project=project.name))
+    agent = setting.agent and arguments.name(project.limits, setting.agent, "agent")
+    enabled = setting.enabled if setting.HasField("enabled") else None
+    continuation.set_continuation(project, agent, enabled)
+    return pb.SetContinuationResponse()
+
+
+def list_continuation(
+    project: Project, caller: Caller, request: pb.ListContinuationRequest
+) -> pb.ListContinuationResponse:
+    return pb.ListContinuationResponse(
+        settings=[
+            pb.ContinuationSetting(project=project.name, agent=agent, enabled=enabled)
+            for agent, enabled in sorted(project.supervisor.continuation.items())
+        ]
+    )
+
+
+def _scope(project: Project, scope: pb.Scope) -> tuple[str, Seat | None]:
+    if scope.session:
+        seat = lookups.session(project, scope.session, archived=True)
+        return seat.name, seat
+    if scope.project and not (project.founded or project.seats):
+        raise Refusal(pb.REASON_NOT_FOUND, f"there is no project {quoted(project.name)}")
+    return PROJECT if scope.project else EVERYWHERE, None
+
+
+def _action(
+    project: Project, caller: Caller, action: pb.HoldAction, scope: pb.Scope, reason: str
+) -> tuple[Hold, Seat | None]:
+    name, seat = _scope(project, scope)
+    reason = arguments.text(project.limits, reason, "reason")
+    return Hold(action, name, caller.name, project.now, reason), seat
+
+
+def _in_force(project: Project, seat: Seat | None) -> list[Hold]:
+    if seat:
+        return holds.holds_on(project, seat)
+    own = [h for h in project.supervisor.holds.values() if h.scope not in (EVERYWHERE, PROJECT)]
+    return [*holds.project_holds(project), *own]
+
+
+def _held_items(project: Project, only: Seat | None) -> Iterator[pb.Item]:
+    for seat in [only] if only else project.active():
+        yield from candidates(project, seat, interrupted=True)
+        if holds.holds_back(project, seat, 0):
+            yield from (item for item in waiting_items(project, seat) if item.held or item.deferred)
+        else:
+            pending = islice(waiting_items(project, seat), len(seat.owner.pending))
+            yield from (item for item in pending if item.deferred)
+
+
+def _chosen(project: Project, seat: Seat | None, ids: list[str]) -> list[pb.Item]:
+    arguments.check_ids(ids, "item_ids")
+    wanted = set(ids)
+    items = [item for item in _held_items(project, seat) if not ids or item.id in wanted]
+    if missing := sorted(wanted.difference(item.id for item in items)):
+        raise Refusal(pb.REASON_NOT_FOUND, f"{quoted(missing[0])} is not held in this scope")
+    return items

@@ -1,0 +1,138 @@
+"""The checks that all new mail passes, and its way to a mailbox, a room or the outbox."""
+
+from dataclasses import dataclass, field, replace
+
+from turnwire_actors.commands.lookups import no_such_session
+from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel.address import Address
+from turnwire_actors.kernel.message import DONE, NO_TERMS, Message, Terms
+from turnwire_actors.kernel.refusal import Refusal, invalid, quoted
+from turnwire_actors.peer_mailbox.filing import accept, close_task, room_in
+from turnwire_actors.peer_mailbox.state import Room
+from turnwire_actors.peer_mailbox.tasks import is_closed
+from turnwire_actors.project import Project
+from turnwire_actors.seat import Seat
+from turnwire_actors.session.settlement import is_errand
+from turnwire_actors.supervisor.budgets import check_cause
+from turnwire_api import internal as signals
+from turnwire_api import v1 as pb
+
+
+@dataclass(slots=True)
+class Draft:
+    kind: pb.Kind
+    sender: str
+    origin: pb.Origin
+    body: bytes
+    request_id: str = ""
+    task: str = ""
+    supersede: str = ""
+    terms: Terms = field(default_factory=lambda: NO_TERMS)
+
+
+def post(
+    project: Project, draft: Draft, to: Address, child: pb.ParcelChild | None = None
+) -> Message:
+    is_request = draft.kind == pb.KIND_REPLY_REQUIRED
+    lane = pb.LANE_WORK if is_request else pb.LANE_AMBIENT
+    seat = None
+    if to.place != project.name:
+        if child is None or to.link:
+            project.surroundings.check_reachable(to)
+        project.outbox.check_room(to.place, lane)
+    elif (seat := project.find(to.full)) is None:
+        return _post_to_room(project, draft, to)
+    elif refusal := _refusal_by(project, seat, draft, lane):
+        raise refusal
+    if draft.task:
+        _check_task(project, draft, to.full)
+    if is_request:
+        check_requester(project, draft, to.full, seat)
+
+    message = _stamp(project, draft, to.full)
+    if seat:
+        accept(project, seat, message)
+    else:
+        project.outbox.add_mail(message, to.place, pb.Parcel(child=child))
+        if draft.kind == pb.KIND_TERMINAL:
+            close_task(project, message)
+    if is_request and is_errand(project, message):
+        project.send(signals.ErrandSent(request=message.number))
+    return message
+
+
+def check_requester(project: Project, draft: Draft, to: str, recipient: Seat | None) -> None:
+    """The limits on whoever sends a request. It also notes whether that is a delegation."""
+    terms, limits = draft.terms, project.limits
+    if recipient and recipient.session.parent == draft.sender:
+        terms.delegation = True
+    if draft.origin == pb.ORIGIN_PEER:
+        check_cause(project, terms.cause)
+    sender = project.find(draft.sender)
+    if sender is None:
+        return
+    session = sender.session
+    terms.delegation = terms.delegation or to in session.far_children
+    if terms.delegation and to not in session.children:
+        limits.check("live_children", len(session.children) + 1, f"children of {sender.name}")
+    if terms.turn or terms.wake or terms.delegation:
+        limits.check("open_requests", len(session.errands) + 1, f"open requests of {sender.name}")
+    if room_in(project, sender.name, pb.LANE_RESPONSE) <= len(session.errands):
+        raise limits.exceeded("lane_messages", f"{sender.name} has no room for another reply")
+
+
+def _refusal_by(project: Project, seat: Seat, draft: Draft, lane: pb.Lane) -> Refusal | None:
+    if seat.session.archived:
+        return Refusal(pb.REASON_SESSION_ARCHIVED, f"{seat.name} is archived, and takes no mail")
+    if room_in(project, seat.name, lane) > 0:
+        return None
+    if draft.supersede and project.ledger.waiting(
+        seat.name, draft.sender, supersede=draft.supersede
+    ):
+        return None  # It takes the place of another.
+    full = "work" if lane == pb.LANE_WORK else "ambient"
+    return project.limits.exceeded("lane_messages", f"the {full} lane of {seat.name} is full")
+
+
+def _check_task(project: Project, draft: Draft, to: str) -> None:
+    if not is_closed(project, draft.sender, to, draft.task):
+        return
+    if draft.kind == pb.KIND_REPLY_REQUIRED:
+        text = f"the task {quoted(draft.task)} of {draft.sender} and {to} is closed: use a new one"
+        raise Refusal(pb.REASON_TASK_CLOSED, text)
+    draft.terms = replace(draft.terms, stale=True)
+
+
+def _stamp(project: Project, draft: Draft, to: str) -> Message:
+    message = project.ledger.stamp(
+        draft.kind, draft.sender, to, draft.origin, draft.body,
+        draft.terms, draft.request_id, draft.task, draft.supersede,
+    )  # fmt: skip
+    if draft.kind == pb.KIND_REPLY_REQUIRED and draft.origin == pb.ORIGIN_HUMAN:
+        draft.terms.mandate = draft.terms.mandate if draft.terms.source else message.number
+        draft.terms.mandate_at = draft.terms.mandate_at or project.now
+    return message
+
+
+def _post_to_room(project: Project, draft: Draft, to: Address) -> Message:
+    room = project.records.get(Room, to.full)
+    if room is None:
+        raise no_such_session(project.shelf, to.full)
+    if draft.kind != pb.KIND_INFORMATIONAL:
+        raise invalid("to", f"{room.key} is a room, and a room takes informational mail only")
+    message = _stamp(project, draft, room.key)
+    copies = []
+    for member in (project.seat(name) for name in room.members if name != draft.sender):
+        own = replace(draft, request_id="", terms=replace(draft.terms, room=room.key))
+        refusal = _refusal_by(project, member, own, pb.LANE_AMBIENT)
+        _check_task(project, own, member.name)
+        copy = _stamp(project, own, member.name)
+        copies.append(copy.number)
+        if refusal:
+            copy.terms.error = refusal.message
+            project.ledger.file(copy, delivery.DISCARDED, DONE)
+        else:
+            accept(project, member, copy)
+    message.own_terms().copies = tuple(copies)
+    project.ledger.file(message, delivery.CONSUMED, DONE)
+    return message

@@ -1,0 +1,86 @@
+"""What one project tells another about the requests that it was forwarded."""
+
+from turnwire_actors.commands import arguments
+from turnwire_actors.commands.arrivals import forwarded_copy
+from turnwire_actors.commands.confirmations import open_confirmations
+from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel.address import TURN, parse_id
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.message import OPEN
+from turnwire_actors.preview import preview
+from turnwire_actors.project import Project
+from turnwire_actors.supervisor import waits
+from turnwire_actors.supervisor.cycles import cycle_refusal
+from turnwire_actors.supervisor.wait_graph import explore
+from turnwire_actors.views.findings import findings
+from turnwire_actors.views.messages import fill_receipt, first_page
+from turnwire_actors.views.sessions import confirmation_view
+from turnwire_actors.views.times import timestamp
+from turnwire_api import internal
+from turnwire_api import v1 as pb
+
+
+def waits_abroad(project: Project) -> dict[str, pb.WaitNode]:
+    """The graph of every wait and yield of a session that has a request open elsewhere."""
+    roots: list[str] = []
+    for seat in map(project.seat, sorted(project.marked)):
+        requests = map(project.ledger.__getitem__, seat.session.errands)
+        abroad = [request for request in requests if not project.is_local(request.to)]
+        if abroad and seat.owner.turn:
+            roots.append(project.id(seat.owner.turn.number, TURN))
+        roots += (project.id(request.terms.scope) for request in abroad)
+    project.outbox.used = bool(roots)
+    return explore(project, filter(None, roots))
+
+
+def probe(project: Project, caller: Caller, request: pb.ProbeRequest) -> pb.ProbeResponse:
+    arguments.check_ids(request.requests, "requests")
+    copies = (
+        forwarded_copy(project, caller.link, r.sender, r.message_id) for r in request.requests
+    )
+    roots = [project.id(copy.number) if copy and copy.is_open else "" for copy in copies]
+    nodes = explore(project, filter(None, roots))
+    return pb.ProbeResponse(root_ids=roots, nodes=nodes.values())
+
+
+def break_wait(
+    project: Project, caller: Caller, request: internal.BreakWaitRequest
+) -> internal.Done:
+    """Does nothing unless the very wait that the probe saw is still there."""
+    _, sort, number = parse_id(request.node_id)
+    refusal = cycle_refusal(request.cycle)
+    if sort == TURN:
+        for wait in list(project.waits.by_turn.get(number, ())):
+            if timestamp(wait.since) == request.since:
+                waits.give_up(project, wait, refusal)
+        return internal.Done()
+    yielded = project.ledger.find(number)
+    node = explore(project, [request.node_id]).get(request.node_id)
+    if (
+        yielded
+        and yielded.queue == OPEN
+        and node
+        and request.since in [n.since for n in node.needs]
+    ):
+        error = f"WAIT_CYCLE: {refusal.message}"
+        project.send(internal.Settle(request=number, outcome=pb.OUTCOME_FAILED, error=error))
+    return internal.Done()
+
+
+def inspect(project: Project, caller: Caller, request: pb.InspectRequest) -> pb.InspectResponse:
+    arguments.check_items(project.limits, request.requests, "requests")
+    response = pb.InspectResponse()
+    for asked in request.requests:
+        inspection = response.inspections.add(message_id=asked.message_id)
+        copy = forwarded_copy(project, caller.link, asked.sender, asked.message_id)
+        seat = project.find(copy.to) if copy else None
+        if copy is None or seat is None:
+            continue
+        fill_receipt(project, inspection.message, copy)
+        reply = project.ledger.find(copy.terms.reply)
+        inspection.reply_in_transit = reply is not None and reply.state == delivery.QUEUED
+        inspection.recovery.CopyFrom(preview(project, seat))
+        inspection.findings.extend(findings(project, seat))
+        page, _ = first_page(open_confirmations(project, seat.name), arguments.PAGE_SIZE)
+        inspection.confirmations.extend(confirmation_view(project, one) for one in page)
+    return response

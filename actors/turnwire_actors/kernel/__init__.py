@@ -1,0 +1,1 @@
+"""What every actor stands on: addresses, laned queues, signals, timers and effects."""

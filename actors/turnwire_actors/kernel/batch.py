@@ -1,0 +1,51 @@
+"""What commands leave behind: writes to commit, and effects to release once they are durable."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from google.protobuf.message import Message as Proto
+
+from turnwire_actors.kernel.message import Message
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.kernel.shelf import Record
+from turnwire_api import v1 as pb
+
+Ticket: TypeAlias = Hashable
+"""Stands for a call that stays open: a wait, or a receiver's stream."""
+
+Answer: TypeAlias = Proto | Refusal | None
+"""A response, a refusal, or the end of a stream."""
+
+Transition: TypeAlias = tuple[int, pb.Kind, str, str, pb.DeliveryState, pb.Outcome]
+"""A message's event, kept small: its number, kind, sender, recipient, state and outcome."""
+
+RecordKey: TypeAlias = tuple[type[Record], str]
+
+
+class Write(NamedTuple):
+    record: Record | None
+    """None deletes it."""
+    ended_at: float
+    """When retention starts to count, or 0 to keep it."""
+
+
+@dataclass(slots=True)
+class Batch:
+    messages: dict[int, Message] = field(default_factory=dict)
+    records: dict[RecordKey, Write] = field(default_factory=dict)
+    retired: dict[RecordKey, float] = field(default_factory=dict)
+    """Stored records whose `ended_at` alone changes."""
+
+    answers: list[tuple[Ticket, Answer]] = field(default_factory=list)
+    to_workers: list[tuple[str, pb.AttachResponse]] = field(default_factory=list)
+    events: list[Transition | pb.Event] = field(default_factory=list)
+    destinations: set[str] = field(default_factory=set)
+    """Where the outbox has new parcels for."""
+
+    queue_waits: dict[pb.Lane, list[float]] = field(default_factory=lambda: defaultdict(list))
+    counts: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+
+    changes: int = 0
+    """Rises with every write, so that a refusal can be shown to have made none."""

@@ -1,0 +1,201 @@
+"""A project's messages: stamps them, finds them, and files each in one place at a time."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel.message import DONE, IN_HAND, NO_TERMS, Message, Terms
+from turnwire_actors.kernel.queues import Queues
+from turnwire_api import internal as signals
+from turnwire_api import v1 as pb
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+
+RESIDENT_BODY_BYTES = 2048
+"""A larger body stays in memory only until it is stored."""
+
+
+@dataclass(slots=True)
+class Sender:
+    key: str
+    sequence: int = 0
+
+
+class Ledger:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.resident: dict[int, Message] = {}
+        """The one object for each message in memory."""
+        self.queues = Queues(self, project.shelf, project.limits.resident_messages)
+        self.census: Counter[tuple[pb.Kind, pb.DeliveryState]] = Counter()
+        """Unfinished messages."""
+        self.borrowed: list[Message] = []
+        self._senders: dict[str, Sender] = {}
+        self._sent: dict[tuple[str, str], int] = {}
+        self._looked_up: set[str] = set()
+        self._threaded: dict[tuple[str, str], list[Message]] = {}
+
+    def load(self) -> None:
+        shelf = self._project.shelf
+        for tally in shelf.tallies():
+            self.census[tally.kind, tally.state] += tally.messages
+            if tally.queue == IN_HAND:
+                for message in shelf.backlog(tally.to, IN_HAND, 0, 1 << 31):
+                    self.resident[message.number] = message
+            else:
+                self.queues.count(tally)
+        for number, due in shelf.due_times():
+            self._project.timers.set((signals.MessageDue, number), due)
+
+    def stamp(
+        self,
+        kind: pb.Kind,
+        sender: str,
+        to: str,
+        origin: pb.Origin,
+        body: bytes,
+        terms: Terms = NO_TERMS,
+        request_id: str = "",
+        task: str = "",
+        supersede: str = "",
+    ) -> Message:
+        """Makes a message. It must be filed before its command ends."""
+        project = self._project
+        counter = self._senders.get(sender)
+        if counter is None:
+            counter = self._senders[sender] = project.records.get(Sender, sender) or Sender(sender)
+            project.records.put(counter)
+        counter.sequence += 1
+        number = project.next_number()
+        message = Message(
+            number, kind, sender, to, origin, counter.sequence, body, len(body),
+            request_id, task, supersede, project.now, terms,
+        )  # fmt: skip
+        self.resident[number] = project.batch.messages[number] = message
+        if request_id:
+            self._sent[sender, request_id] = number
+        if task or supersede:
+            self._threaded.setdefault((to, sender), []).append(message)
+        return message
+
+    def file(self, message: Message, state: pb.DeliveryState, queue: int) -> None:
+        """The only way that a message changes its delivery state or its place."""
+        project, before = self._project, message.state
+        if message.queue != DONE:
+            self.census[message.kind, before] -= 1
+        message.state = state
+        if queue != message.queue:
+            if DONE < message.queue < IN_HAND:
+                self.queues.remove(message)
+            message.queue = queue
+            if DONE < queue < IN_HAND:
+                self.queues.add(message)
+        if queue == DONE:
+            message.ended_at = project.now
+        else:
+            self.census[message.kind, state] += 1
+        if state != before:
+            assert state in delivery.TRANSITIONS[before], f"no transition from {before} to {state}"
+            self.announce(message)
+        self.touch(message)
+
+    def hand_over(self, message: Message, state: pb.DeliveryState) -> None:
+        """Files a message as claimed or delivered, and counts the attempt."""
+        project = self._project
+        if message.state != delivery.CLAIMED:
+            if not message.attempts:
+                project.batch.queue_waits[message.lane].append(project.now - message.enqueued_at)
+            message.attempts += 1
+        if state == delivery.DELIVERED:
+            message.delivered_at = project.now
+        self.file(message, state, IN_HAND)
+
+    def announce(self, message: Message) -> None:
+        self._project.batch.events.append((
+            message.number, message.kind, message.sender, message.to,
+            message.state, message.terms.outcome,
+        ))  # fmt: skip
+
+    def touch(self, message: Message) -> None:
+        """Stores a change to a message."""
+        batch, terms = self._project.batch, message.terms
+        batch.messages[message.number] = message
+        batch.changes += 1
+        if terms is not NO_TERMS and (terms.deliver_at or terms.expires_at or terms.deadline):
+            if due := message.due_at:
+                self._project.timers.set((signals.MessageDue, message.number), due)
+            else:
+                self._project.timers.cancel((signals.MessageDue, message.number))
+
+    def find(self, number: int) -> Message | None:
+        message = self.resident.get(number)
+        if message is None and number and (stored := self._project.shelf.message(number)):
+            return self.adopt(stored)
+        return message
+
+    def __getitem__(self, number: int) -> Message:
+        message = self.find(number)
+        assert message, f"message {number} is gone"
+        return message
+
+    def is_open(self, number: int) -> bool:
+        message = self.find(number)
+        return message is not None and message.is_open
+
+    def adopt(self, stored: Message) -> Message:
+        """The object for a message that was just read: one in memory is newer."""
+        message = self.resident.setdefault(stored.number, stored)
+        if message is stored:
+            self.borrowed.append(message)
+        return message
+
+    def body(self, message: Message) -> bytes:
+        body = message.body
+        return self._project.shelf.body(message.number) if body is None else body
+
+    def look_up(self, request_ids: Sequence[str]) -> None:
+        """Reads many request ids at once, ahead of the commands that will ask for them."""
+        self._looked_up.update(request_ids)
+        for sender, request_id, number in self._project.shelf.sent(request_ids):
+            if number > self._sent.get((sender, request_id), 0):
+                self._sent[sender, request_id] = number
+
+    def sent(self, sender: str, request_id: str) -> Message | None:
+        """The latest message that this sender sent with this id."""
+        if not request_id:
+            return None
+        if request_id not in self._looked_up:
+            self.look_up([request_id])
+        number = self._sent.get((sender, request_id))
+        return self.find(number) if number else None
+
+    def waiting(
+        self, to: str, sender: str, *, task: str = "", supersede: str = ""
+    ) -> list[Message]:
+        """A sender's waiting messages with this progress key, or else on this task."""
+        stored = map(self.adopt, self._project.shelf.thread(to, sender, task, supersede))
+        return [
+            message
+            for message in (*stored, *self._threaded.get((to, sender), ()))
+            if (message.supersede == supersede if supersede else message.task == task)
+            and message.state in delivery.WAITING
+        ]
+
+    def committed(self) -> None:
+        """Forgets what the store now holds and nothing is using."""
+        resident = self.resident
+        for messages in (self._project.batch.messages.values(), self.borrowed):
+            for message in messages:
+                message.stored = True
+                if not message.in_head and message.queue != IN_HAND:
+                    resident.pop(message.number, None)
+                elif message.size > RESIDENT_BODY_BYTES:
+                    message.body = None
+        self.queues.committed()
+        for scratch in (self.borrowed, self._senders, self._sent, self._looked_up, self._threaded):
+            scratch.clear()

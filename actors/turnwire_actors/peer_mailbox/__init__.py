@@ -1,0 +1,1 @@
+"""PeerMailbox: lanes, delivery states, coalescing, tasks and notices."""

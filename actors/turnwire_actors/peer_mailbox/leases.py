@@ -1,0 +1,165 @@
+"""Hands the mail of plain mailboxes to receivers, and takes it back."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import TYPE_CHECKING
+
+from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel import message as places
+from turnwire_actors.kernel.batch import Ticket
+from turnwire_actors.kernel.limits import MIB
+from turnwire_actors.kernel.message import Message
+from turnwire_actors.kernel.scheduler import handles
+from turnwire_actors.peer_mailbox.filing import drop, enqueue
+from turnwire_actors.peer_mailbox.receivers import Credit, Receiver
+from turnwire_actors.views.messages import fill_message, pages
+from turnwire_api import internal as signals
+from turnwire_api import v1 as pb
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+
+WINDOW_BYTES = 4 * MIB
+_RUN = 16
+"""How many messages a mailbox hands to its only receiver before the next mailbox is served."""
+
+
+def subscribe(project: Project, id: str, sessions: list[str], window: int, ticket: Ticket) -> None:
+    receivers = project.receivers
+    receiver = receivers.by_id.setdefault(id, Receiver(id))
+    if receiver.ticket is not None:
+        project.batch.answers.append((receiver.ticket, None))
+        hang_up(project, receiver)  # It has reconnected before its old stream was seen to break.
+    receiver.ticket, receiver.sessions, receiver.window = ticket, tuple(sessions), window
+    receivers.by_ticket[ticket] = receiver
+    receivers.woken[receiver] = None
+    for session in sessions:
+        receivers.by_session.setdefault(session, []).append(receiver)
+        project.ready[""].pop(session, None)
+        project.changed[session] = None
+        for credit in receiver.lanes.values():
+            credit.ready[session] = None
+
+
+def unsubscribe(project: Project, receiver: Receiver) -> None:
+    receivers = project.receivers
+    for session in receiver.sessions:
+        receivers.by_session[session].remove(receiver)
+        if not receivers.by_session[session]:
+            del receivers.by_session[session]
+            project.changed[session] = None
+    for credit in receiver.lanes.values():
+        credit.ready.clear()
+    receiver.blocked.clear()
+    del receivers.by_ticket[receiver.ticket]
+    receiver.ticket, receiver.sessions = None, ()
+    receivers.woken.pop(receiver, None)
+    _watch(project, receiver, project.now)
+
+
+def hang_up(project: Project, receiver: Receiver) -> None:
+    unsubscribe(project, receiver)
+    for message in list(receiver.held):
+        give_back(project, message, "its receiver went away")
+
+
+def give_back(project: Project, message: Message, reason: str, *, spent: bool = True) -> None:
+    project.receivers.forget(message)
+    if not spent:
+        message.attempts -= 1
+    elif message.attempts >= project.limits.attempts:
+        reason = f"{reason}, and it has had {message.attempts} attempts"
+        drop(project, message, delivery.DEAD, pb.OUTCOME_FAILED, reason)
+        return
+    enqueue(project, project.seat(message.to), message)
+
+
+def deliver(project: Project) -> None:
+    """Fills every window that has room. The least loaded receiver goes first."""
+    woken = project.receivers.woken
+    given: dict[Receiver, list[Message]] = {receiver: [] for receiver in woken}
+    for lane in (pb.LANE_RESPONSE, pb.LANE_WORK, pb.LANE_AMBIENT):
+        line = deque(sorted(woken, key=lambda receiver: len(receiver.held)))
+        while line:
+            receiver = line.popleft()
+            credit = receiver.lanes[lane]
+            if credit.ready and credit.messages < receiver.window and credit.bytes < WINDOW_BYTES:
+                _serve(project, receiver, lane, credit, given[receiver])
+                line.append(receiver)
+    woken.clear()
+    for receiver, messages in given.items():
+        for page in pages(messages):
+            response = pb.ReceiveResponse()
+            add = response.messages.add
+            for message in page:
+                fill_message(project, add(), message)
+            project.batch.answers.append((receiver.ticket, response))
+        if messages and (signals.DeliveriesDue, receiver.id) not in project.timers:
+            _watch(project, receiver, project.now + project.limits.lease_seconds)
+
+
+def _serve(
+    project: Project, receiver: Receiver, lane: pb.Lane, credit: Credit, given: list[Message]
+) -> None:
+    session, _ = credit.ready.popitem(last=False)
+    until = project.now + project.limits.lease_seconds
+    last_attempt = project.limits.attempts - 1
+    run = _RUN if len(project.receivers.by_session[session]) == 1 else 1
+    for _ in range(min(run, receiver.window - credit.messages)):
+        message = _next(project, session, lane)
+        if message is None:
+            return
+        is_last = 0 < last_attempt <= message.attempts
+        # A last attempt travels alone, so that poison cannot take its neighbours with it.
+        rivals = receiver.held if is_last else receiver.last_attempts
+        if rivals and any(rival.to == session and rival.lane == lane for rival in rivals):
+            receiver.blocked.add((lane, session))
+            return
+        if is_last:
+            receiver.last_attempts.add(message)
+        if message.kind == pb.KIND_REPLY_REQUIRED:
+            _count_streak(project, message)
+        project.ledger.hand_over(message, delivery.DELIVERED)
+        project.receivers.lease(receiver, credit, message, until)
+        given.append(message)
+        if credit.bytes >= WINDOW_BYTES:
+            break
+    credit.ready[session] = None
+
+
+def _next(project: Project, session: str, lane: pb.Lane) -> Message | None:
+    first = project.ledger.queues.first
+    if lane == pb.LANE_AMBIENT:
+        return first(session, places.AMBIENT)
+    if lane == pb.LANE_RESPONSE:
+        return first(session, places.RESULTS)
+    human, other = first(session, places.HUMAN), first(session, places.WORK)
+    if (
+        human
+        and other
+        and project.seat(session).mailbox.human_streak >= project.limits.human_streak
+    ):
+        return other
+    return human or other
+
+
+def _count_streak(project: Project, request: Message) -> None:
+    mailbox = project.seat(request.to).mailbox
+    mailbox.human_streak = mailbox.human_streak + 1 if request.queue == places.HUMAN else 0
+
+
+def _watch(project: Project, receiver: Receiver, due: float) -> None:
+    project.timers.set((signals.DeliveriesDue, receiver.id), due)
+
+
+@handles(signals.DeliveriesDue)
+def on_deliveries_due(project: Project, signal: signals.DeliveriesDue) -> None:
+    receiver = project.receivers.by_id[signal.receiver]
+    for message, until in list(receiver.held.items()):
+        if until <= project.now:
+            give_back(project, message, "its lease ran out")
+    if receiver.held:
+        _watch(project, receiver, min(receiver.held.values()))
+    elif receiver.ticket is None:
+        del project.receivers.by_id[receiver.id]

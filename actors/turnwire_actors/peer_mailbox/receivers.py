@@ -1,0 +1,82 @@
+"""Who receives from which plain mailbox, and what each holds. None of it is stored."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from turnwire_actors.kernel.batch import Ticket
+from turnwire_actors.kernel.message import Message
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+
+
+@dataclass(slots=True)
+class Credit:
+    """One lane of one receiver. Each has its own window, so work cannot block a response."""
+
+    messages: int = 0
+    bytes: int = 0
+    ready: OrderedDict[str, None] = field(default_factory=OrderedDict)
+    """Mailboxes that may have mail in this lane, in the order that they are served."""
+
+
+@dataclass(slots=True, eq=False)
+class Receiver:
+    id: str
+    ticket: Ticket | None = None
+    """None once its stream has closed. It is forgotten when it also holds nothing."""
+    sessions: tuple[str, ...] = ()
+    window: int = 0
+    held: dict[Message, float] = field(default_factory=dict)
+    """Each message, and when its lease ends."""
+    lanes: dict[int, Credit] = field(default_factory=lambda: {n: Credit() for n in (1, 2, 3)})
+    last_attempts: set[Message] = field(default_factory=set)
+    blocked: set[tuple[int, str]] = field(default_factory=set)
+    """Lanes of mailboxes that wait for it to settle something."""
+
+
+class Receivers:
+    def __init__(self) -> None:
+        self.by_id: dict[str, Receiver] = {}
+        self.by_ticket: dict[Ticket, Receiver] = {}
+        self.by_session: dict[str, list[Receiver]] = {}
+        self.holder: dict[Message, Receiver] = {}
+        self.woken: dict[Receiver, None] = {}
+
+    def offer(self, project: Project, message: Message) -> None:
+        """Notes that a plain mailbox has mail."""
+        if receivers := self.by_session.get(message.to):
+            for receiver in receivers:
+                receiver.lanes[message.lane].ready[message.to] = None
+                self.woken[receiver] = None
+        else:
+            project.ready[""].setdefault(message.to, project.now)
+
+    def lease(self, receiver: Receiver, credit: Credit, message: Message, until: float) -> None:
+        receiver.held[message] = until
+        self.holder[message] = receiver
+        credit.messages += 1
+        credit.bytes += message.size
+
+    def forget(self, message: Message) -> None:
+        """Ends a message's lease, if it has one."""
+        receiver = self.holder.pop(message, None)
+        if receiver is None:
+            return
+        del receiver.held[message]
+        credit = receiver.lanes[message.lane]
+        credit.messages -= 1
+        credit.bytes -= message.size
+        if receiver.ticket is not None:
+            self.woken[receiver] = None
+        if receiver.last_attempts:
+            receiver.last_attempts.discard(message)
+        while receiver.blocked:
+            lane, session = receiver.blocked.pop()
+            receiver.lanes[lane].ready[session] = None
+
+    def held_from(self, session: str) -> list[Message]:
+        return [message for message in self.holder if message.to == session]

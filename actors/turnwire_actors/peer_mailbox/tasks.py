@@ -1,0 +1,36 @@
+"""Tasks: threads between two addresses, which a terminal closes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel.message import WAITING_QUEUES
+from turnwire_actors.kernel.scheduler import handles
+from turnwire_actors.peer_mailbox.filing import drop, supersede
+from turnwire_actors.peer_mailbox.state import ClosedTask
+from turnwire_api import internal as signals
+from turnwire_api import v1 as pb
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+
+
+def is_closed(project: Project, one: str, other: str, task: str) -> bool:
+    return bool(task and project.records.get(ClosedTask, ClosedTask.key_of(one, other, task)))
+
+
+@handles(signals.CloseTask)
+def on_close_task(project: Project, signal: signals.CloseTask) -> None:
+    """`one` has closed the task: by finishing it, or by replying to the request that opened it."""
+    finisher, other, task = signal.one, signal.other, signal.task
+    project.records.put(ClosedTask(ClosedTask.key_of(finisher, other, task)), project.now)
+    for to, sender in ((other, finisher), (finisher, other)):
+        if not project.ledger.queues.depth(to, *WAITING_QUEUES):
+            continue
+        for message in project.ledger.waiting(to, sender, task=task):
+            if message.supersede and message.state in delivery.WAITING:
+                supersede(project, message, signal.terminal)
+            elif message.is_open and sender == finisher and not message.attempts:
+                reason = "its sender finished the task"
+                drop(project, message, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)

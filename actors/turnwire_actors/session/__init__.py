@@ -1,0 +1,1 @@
+"""Session: identity, profile, saved state, confirmations, and open requests."""

@@ -1,0 +1,93 @@
+"""Making sessions, within their parents' ceilings and their trees' limits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from turnwire_actors.kernel.address import resolve
+from turnwire_actors.kernel.refusal import Refusal, invalid
+from turnwire_actors.peer_mailbox.state import Room
+from turnwire_actors.seat import Seat
+from turnwire_actors.session.state import Session
+from turnwire_actors.views.sessions import session_view
+from turnwire_api import v1 as pb
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+
+
+PROFILE = ("model", "permissions", "ceiling", "worktree", "labels")
+
+
+def check_child(
+    project: Project, parent: Seat, child: pb.CreateSessionRequest, name: str
+) -> tuple[str, ...]:
+    """Returns the child's ancestors."""
+    ancestors = (*parent.session.ancestors, parent.name)
+    if name in ancestors:
+        raise invalid("name", f"{name} would be its own ancestor")
+    project.limits.check("tree_depth", len(ancestors), f"the depth of {name}")
+    ceiling = parent.session.ceiling
+    if excess := sorted({*child.permissions, *child.ceiling.names}.difference(ceiling)):
+        raise Refusal(
+            pb.REASON_CEILING_EXCEEDED,
+            f"{name} asks for the permissions {excess}, and the ceiling of its parent "
+            f"{parent.name} is {list(ceiling)}",
+            permissions=",".join(excess),
+        )
+    return ancestors
+
+
+def draft(project: Project, request: pb.CreateSessionRequest, ancestors: Sequence[str]) -> Session:
+    permissions = tuple(sorted(set(request.permissions)))
+    ceiling = tuple(sorted(set(request.ceiling.names)))
+    return Session(
+        resolve(request.name, project.name, "name").full,
+        request.agent,
+        request.model,
+        permissions,
+        ceiling if request.HasField("ceiling") else permissions,
+        request.worktree,
+        dict(request.labels),
+        tuple(ancestors),
+        created_at=project.now,
+    )
+
+
+def existing(project: Project, session: Session, stated: Sequence[str]) -> Seat | None:
+    """The live session of this name, if its agent, parent and `stated` parts match."""
+    seat = project.find(session.key)
+    if seat is None and project.records.get(Room, session.key):
+        raise Refusal(pb.REASON_SESSION_EXISTS, f"{session.key} is the name of a room")
+    if seat is None or seat.session.archived:
+        return None
+    for part in ("agent", "parent", *stated):
+        has = getattr(seat.session, part)
+        if has != getattr(session, part):
+            message = f"{seat.name} exists, with {part} {has!r}; archive it to use the name again"
+            raise Refusal(pb.REASON_SESSION_EXISTS, message)
+    return seat
+
+
+def create(project: Project, session: Session) -> Seat:
+    seat = project.find(session.key)
+    if seat is None:
+        seat = project.seats[session.key] = Seat.new(session)
+    else:
+        # Its epochs go on rising, and answers to its old requests still find their way.
+        old = seat.session
+        session.generation = old.generation + 1
+        session.errands, session.children = old.errands, old.children
+        seat.session = session
+    project.save(seat, session)
+    project.announce(seat.name, changed=session_view(project, seat))
+    return seat
+
+
+def adopt(project: Project, parent: Seat, child: str) -> None:
+    """Remembers a child in another project, so that a tree cancel reaches it."""
+    session = parent.session
+    if child not in session.far_children:
+        session.far_children = (*session.far_children, child)[-project.limits.list_items :]
+        project.save(parent, session)

@@ -1,0 +1,43 @@
+"""A session's saved state. Earlier versions are kept for rollbacks until retention ends them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from turnwire_actors.kernel.scheduler import handles
+from turnwire_actors.session.state import SavedState
+from turnwire_api import internal as signals
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+    from turnwire_actors.seat import Seat
+
+
+def saved_state(project: Project, state_turn: int) -> bytes | None:
+    """None if retention has removed it."""
+    if not state_turn:
+        return b""
+    state = project.records.get(SavedState, str(state_turn))
+    return state.body if state else None
+
+
+def save_state(project: Project, seat: Seat, turn: int, body: bytes) -> None:
+    project.records.put(SavedState(str(turn), body))
+    project.send(signals.StateSaved(session=seat.name, turn=turn))
+
+
+def restore(project: Project, seat: Seat, state_turn: int) -> None:
+    session = seat.session
+    if session.state_turn == state_turn:
+        return
+    if session.state_turn:
+        project.records.retire(SavedState, str(session.state_turn), project.now)
+    if state_turn:
+        project.records.retire(SavedState, str(state_turn), 0.0)
+    session.state_turn = state_turn
+    project.save(seat, session)
+
+
+@handles(signals.StateSaved)
+def on_state_saved(project: Project, signal: signals.StateSaved) -> None:
+    restore(project, project.seat(signal.session), signal.turn)

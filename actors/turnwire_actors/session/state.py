@@ -1,0 +1,49 @@
+"""What a Session stores."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class WakeGroup:
+    """Results of these requests wake nobody until `missing` more of them have ended."""
+
+    scope: int
+    requests: tuple[int, ...]
+    missing: int
+
+
+@dataclass(slots=True)
+class Session:
+    key: str
+    agent: str = ""
+    model: str = ""
+    permissions: tuple[str, ...] = ()
+    ceiling: tuple[str, ...] = ()
+    worktree: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+    ancestors: tuple[str, ...] = ()
+    """From the root down to the parent."""
+    generation: int = 1
+    created_at: float = 0.0
+    archived: bool = False
+    state_turn: int = 0
+    """The turn whose saved state is in effect."""
+    errands: list[int] = field(default_factory=list)
+    """Open requests that it sent from a turn, with a wake, or to a child."""
+    children: dict[str, int] = field(default_factory=dict)
+    """Its live children, and how many delegations each has open."""
+    far_children: tuple[str, ...] = ()
+    """Its latest children in other projects."""
+    confirmations: list[int] = field(default_factory=list)
+    groups: list[WakeGroup] = field(default_factory=list)
+
+    @property
+    def parent(self) -> str:
+        return self.ancestors[-1] if self.ancestors else ""
+
+
+@dataclass(slots=True)
+class SavedState:
+    key: str
+    """The number of the turn that saved it."""
+    body: bytes

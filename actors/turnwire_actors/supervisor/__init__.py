@@ -1,0 +1,1 @@
+"""Supervisor: timers, restart budgets, supervision wakes, holds and the wait graph."""

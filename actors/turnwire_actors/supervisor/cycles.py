@@ -1,0 +1,60 @@
+"""Finds what can never end in a wait graph. It knows nothing of projects, so probes use it too."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_api import v1 as pb
+
+
+def stuck(nodes: Mapping[str, pb.WaitNode]) -> set[str]:
+    """The nodes that cannot end, however the others do. An unknown node is taken to end."""
+    missing: dict[tuple[str, int], int] = {}
+    unmet: dict[str, int] = {}
+    needed_by: dict[str, list[tuple[str, int]]] = defaultdict(list)
+    for id, node in nodes.items():
+        unmet[id] = 0
+        for index, need in enumerate(node.needs):
+            known = [other for other in need.node_ids if other in nodes]
+            missing[id, index] = need.count - (len(need.node_ids) - len(known))
+            unmet[id] += missing[id, index] > 0
+            for other in known:
+                needed_by[other].append((id, index))
+    ending = [id for id, count in unmet.items() if not count]
+    while ending:
+        for id, index in needed_by[ending.pop()]:
+            missing[id, index] -= 1
+            if missing[id, index] == 0:
+                unmet[id] -= 1
+                if not unmet[id]:
+                    ending.append(id)
+    return {id for id, count in unmet.items() if count}
+
+
+def cycle_from(nodes: Mapping[str, pb.WaitNode], blocked: set[str], start: str) -> list[str]:
+    """The ids round the cycle that a stuck node is in, or leads into."""
+    path: dict[str, None] = {}
+    while start not in path:
+        path[start] = None
+        start = next(
+            other
+            for need in nodes[start].needs
+            if sum(id not in blocked for id in need.node_ids) < need.count
+            for other in need.node_ids
+            if other in blocked
+        )
+    ids = list(path)
+    return ids[ids.index(start) :]
+
+
+def sessions_in(nodes: Mapping[str, pb.WaitNode], cycle: Sequence[str]) -> list[str]:
+    """The sessions round a cycle, ending where it began."""
+    names = [nodes[id].session for id in cycle]
+    names = [name for index, name in enumerate(names) if not index or name != names[index - 1]]
+    return names if len(names) > 1 and names[-1] == names[0] else [*names, names[0]]
+
+
+def cycle_refusal(sessions: Sequence[str]) -> Refusal:
+    shown = sessions if len(sessions) <= 20 else [*sessions[:10], "...", *sessions[-9:]]
+    cycle = " -> ".join(shown)
+    return Refusal(pb.REASON_WAIT_CYCLE, f"this wait would never end: {cycle}", cycle=cycle)

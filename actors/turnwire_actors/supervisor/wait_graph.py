@@ -1,0 +1,112 @@
+"""The wait graph of a project: waits, yields, and requests queued behind turns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from turnwire_actors.kernel.address import TURN, parse_id, resolve
+from turnwire_actors.kernel.message import OPEN, Message
+from turnwire_actors.session.errands import outstanding, unseen_replies
+from turnwire_actors.supervisor.cycles import cycle_from, cycle_refusal, sessions_in, stuck
+from turnwire_actors.views.times import timestamp
+from turnwire_api import v1 as pb
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+    from turnwire_actors.seat import Seat
+    from turnwire_actors.turn_owner.state import Turn
+
+
+def check_wait(project: Project, turn: Turn, node_ids: list[str], count: int) -> None:
+    """Refuses a wait that could never be met. Only a new wait or yield can close a cycle."""
+    node = _turn_node(project, turn)
+    node.needs.insert(0, pb.WaitNeed(node_ids=node_ids, count=count))
+    _check(project, [node])
+
+
+def check_yield(project: Project, seat: Seat, turn: Turn) -> None:
+    if turn.work.request:
+        ended = pb.WaitNode(id=project.id(turn.number, TURN), session=seat.name)
+        request = pb.WaitNode(id=project.id(turn.work.request), session=seat.name)
+        _check(project, [request, ended, *_add_yield(project, seat, turn.work.scope, request)])
+
+
+def _check(project: Project, changed: list[pb.WaitNode]) -> None:
+    nodes = explore(project, [], changed)
+    blocked = stuck(nodes)
+    if changed[0].id in blocked:
+        raise cycle_refusal(sessions_in(nodes, cycle_from(nodes, blocked, changed[0].id)))
+
+
+def explore(
+    project: Project, roots: Iterable[str], given: Iterable[pb.WaitNode] = ()
+) -> dict[str, pb.WaitNode]:
+    """Every node that these reach. What has ended, or waits for nobody, may be left out."""
+    nodes = {node.id: node for node in given}
+    unvisited = [*roots, *(id for n in nodes.values() for need in n.needs for id in need.node_ids)]
+    while unvisited:
+        id = unvisited.pop()
+        if id not in nodes:
+            for node in _describe(project, id):
+                nodes[node.id] = node
+                unvisited += (other for need in node.needs for other in need.node_ids)
+    return nodes
+
+
+def _describe(project: Project, id: str) -> list[pb.WaitNode]:
+    _, sort, number = parse_id(id)
+    if sort == TURN:
+        seat = project.turns.get(number)
+        return [_turn_node(project, seat.owner.turn)] if seat and seat.owner.turn else []
+    request = project.ledger.find(number)
+    if request and request.is_open and request.kind == pb.KIND_REPLY_REQUIRED:
+        return [] if request.terms.job_worker else _request_nodes(project, request)
+    return []
+
+
+def _turn_node(project: Project, turn: Turn) -> pb.WaitNode:
+    node = pb.WaitNode(id=project.id(turn.number, TURN), session=turn.session)
+    for wait in project.waits.by_turn.get(turn.number, ()):
+        ids = map(project.id, sorted(wait.open))
+        node.needs.add(node_ids=ids, count=wait.missing, since=timestamp(wait.since))
+    return node
+
+
+def _request_nodes(project: Project, request: Message) -> list[pb.WaitNode]:
+    node = pb.WaitNode(id=project.id(request.number), session=request.to, sender=request.sender)
+    seat = project.find(request.to)
+    if seat is None:
+        node.destination = resolve(request.to, "").place
+        return [node]
+    if request.terms.steered_into:
+        node.needs.add(node_ids=[project.id(request.terms.steered_into)], count=1)
+        return [node]
+    owner = seat.owner
+    if owner.turn:
+        node.needs.add(node_ids=[project.id(owner.turn.number, TURN)], count=1)
+    resumed = [*owner.pending, *([owner.turn.work] if owner.turn else [])]
+    has_yielded = request.queue == OPEN and all(work.request != request.number for work in resumed)
+    if seat.session.agent and has_yielded:
+        return [node, *_add_yield(project, seat, request.number, node, request.delivered_at)]
+    return [node]
+
+
+def _add_yield(
+    project: Project, seat: Seat, scope: int, node: pb.WaitNode, since: float = 0.0
+) -> list[pb.WaitNode]:
+    """A yield is met by any one result, or by enough of a set. Returns a node for each set."""
+    groups = [group for group in seat.session.groups if group.scope == scope]
+    gated = {number for group in groups for number in group.requests}
+    if any(reply.terms.in_reply_to not in gated for reply in unseen_replies(project, seat, scope)):
+        return []
+    awaited = {request.number for request in outstanding(project, seat, scope)}
+    sets = []
+    for index, group in enumerate(groups):
+        ids = map(project.id, sorted(awaited.intersection(group.requests)))
+        need = pb.WaitNeed(node_ids=ids, count=group.missing)
+        sets.append(pb.WaitNode(id=f"{node.id}#{index}", session=seat.name, needs=[need]))
+    options = [*map(project.id, sorted(awaited - gated)), *(one.id for one in sets)]
+    if options:
+        node.needs.add(node_ids=options, count=1, since=timestamp(since))
+    return sets

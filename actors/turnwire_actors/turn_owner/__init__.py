@@ -1,0 +1,1 @@
+"""TurnOwner: admission, the lease and epoch, attempts, cancels and the first error."""

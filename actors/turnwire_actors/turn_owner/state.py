@@ -1,0 +1,117 @@
+"""What a TurnOwner stores, and the states of a turn."""
+
+from dataclasses import dataclass, field
+
+from turnwire_actors.supervisor.state import Report
+from turnwire_api import v1 as pb
+
+STARTING = pb.TURN_STATE_STARTING
+RUNNING = pb.TURN_STATE_RUNNING
+COMPLETED = pb.TURN_STATE_COMPLETED
+YIELDED = pb.TURN_STATE_YIELDED
+FAILED = pb.TURN_STATE_FAILED
+CANCELLED = pb.TURN_STATE_CANCELLED
+LOST = pb.TURN_STATE_LOST
+
+TRANSITIONS: dict[pb.TurnState, set[pb.TurnState]] = {
+    STARTING: {RUNNING, FAILED, CANCELLED, LOST},
+    RUNNING: {COMPLETED, YIELDED, FAILED, CANCELLED, LOST},
+}
+
+CONTINUATION_OFF = "continuation is off"
+
+
+@dataclass(slots=True)
+class Work:
+    """The reason for a turn. It outlives a lost turn, and passes to the retry."""
+
+    number: int
+    trigger: pb.Trigger
+    scope: int
+    """What its keys and wakes belong to: a request, or else the first work's number."""
+    request: int = 0
+    attempt: int = 1
+    cause: str = ""
+    mandate: int = 0
+    mandate_at: float = 0.0
+    note: str = ""
+    reports: list[Report] = field(default_factory=list)
+    approvals: tuple[int, ...] = ()
+    """Confirmations whose approval a lost turn had received."""
+    first_error: str = ""
+    resumes: int = 0
+    """The turn that it takes over from."""
+    since: float = 0.0
+    not_before: float = 0.0
+    deferred: str = ""
+    """Why it waits for a release."""
+    released: bool = False
+
+
+@dataclass(slots=True)
+class Turn:
+    key: str
+    number: int
+    session: str
+    epoch: int
+    generation: int
+    work: Work
+    state: pb.TurnState
+    worker: str
+    steers: bool = False
+    continues: bool = False
+    previous: int = 0
+    started_at: float = 0.0
+    results: list[int] = field(default_factory=list)
+    inbox: list[int] = field(default_factory=list)
+    steering: list[int] = field(default_factory=list)
+    """Requests that wait for its next boundary."""
+    steered: list[int] = field(default_factory=list)
+    last_call: str = ""
+    """The request id of its latest Boundary or OpenInbox, and what that handed over."""
+    last_given: tuple[int, ...] = ()
+    cancelled: str = ""
+    """Why it must stop."""
+    interrupted: bool = False
+    """Its worker has not been heard from since the latest restart."""
+    prepared: bool = False
+    """A graceful stop prepared its continuation, and found the setting to be `may_continue`."""
+    may_continue: bool = False
+    ended_at: float = 0.0
+    ended_by_worker: bool = False
+    error: str = ""
+    result: bytes = b""
+    state_turn: int = 0
+    lease_until: float = 0.0
+    """A renewal is not stored: a restart gives every lease a grace time instead."""
+
+
+@dataclass(slots=True)
+class TurnOwner:
+    key: str
+    epoch: int = 0
+    """Also the count of turns started."""
+    turn: Turn | None = None
+    last_turn: int = 0
+    last_worker: str = ""
+    cause: str = ""
+    pending: list[Work] = field(default_factory=list)
+    next: list[int] = field(default_factory=list)
+    """Requests that go before all else."""
+    gather: int = 0
+    """The human request that lifted a cancel's hold, and is given what came meanwhile."""
+    exempt: list[int] = field(default_factory=list)
+    """Requests that came during a hold, and may pass it."""
+    human_streak: int = 0
+    stopped: bool = False
+    errors: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Worker:
+    """A worker, as far as a grant depends on it."""
+
+    id: str
+    restores: bool = False
+    steers: bool = False
+    continues: bool = False

@@ -1,0 +1,1 @@
+"""Read-only renderings of the actors' state as public protos."""

@@ -1,0 +1,79 @@
+"""Turns a bearer token into a caller, and signs the tokens of turns."""
+
+import base64
+import hmac
+from dataclasses import dataclass
+
+from turnwire_actors.kernel.address import parse_id
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_api import v1 as pb
+from turnwire_services.access.tokens import OPERATOR, Tokens, caller_of, digest_of
+
+_TURN_PREFIX = "twt_"
+_MAC_BYTES = 16
+
+
+@dataclass(slots=True)
+class Secret:
+    key: str
+    value: bytes
+
+
+class Authenticator:
+    """A turn's token is signed, not stored: whether the turn is live is the actors' to say."""
+
+    def __init__(self, tokens: Tokens, secret: bytes, *, required: bool) -> None:
+        self.tokens = tokens
+        self._secret = secret
+        self._anyone = None if required else caller_of(OPERATOR)
+
+    def caller(self, authorization: str) -> Caller:
+        scheme, _, secret = authorization.partition(" ")
+        if secret.startswith(_TURN_PREFIX):
+            return self.turn(secret)
+        found = self.tokens.by_digest.get(digest_of(secret)) if scheme.lower() == "bearer" else None
+        if self._anyone and not (found and found.link):
+            return self._anyone
+        if found is None:
+            problem = "the token is unknown or revoked" if secret else "no token was given"
+            remedy = "set TURNWIRE_TOKEN, or TURNWIRE_DATA to the server's data folder"
+            raise Refusal(pb.REASON_UNAUTHENTICATED, f"{problem}: {remedy}")
+        return found
+
+    def turn(self, token: str) -> Caller:
+        try:
+            signed = base64.urlsafe_b64decode(token.removeprefix(_TURN_PREFIX))
+        except ValueError:
+            signed = b""
+        mac, claims = signed[:_MAC_BYTES], signed[_MAC_BYTES:]
+        if not hmac.compare_digest(mac, self._mac(claims)):
+            raise Refusal(pb.REASON_UNAUTHENTICATED, "this server did not issue that turn token")
+        session, turn, worker, name = claims.decode().split("\n")
+        granted_to = self._anyone or self.tokens.by_name.get(name)
+        if granted_to is None:
+            raise Refusal(pb.REASON_UNAUTHENTICATED, f"the token of its worker, {name}, is revoked")
+        home = session.partition("/")[0]
+        return Caller(
+            session,
+            pb.ORIGIN_PEER,
+            frozenset(),
+            granted_to.projects,
+            home,
+            name,
+            "",
+            int(turn),
+            worker,
+        )
+
+    def sign(self, grant: pb.Grant, granted_to: Caller, worker: str) -> None:
+        turn = grant.turn
+        grant.turn_token = self._issue(turn.session, parse_id(turn.id)[2], "", granted_to.token)
+        grant.session_token = self._issue(turn.session, 0, worker, granted_to.token)
+
+    def _issue(self, session: str, turn: int, worker: str, name: str) -> str:
+        claims = f"{session}\n{turn}\n{worker}\n{name}".encode()
+        return _TURN_PREFIX + base64.urlsafe_b64encode(self._mac(claims) + claims).decode()
+
+    def _mac(self, claims: bytes) -> bytes:
+        return hmac.digest(self._secret, claims, "sha256")[:_MAC_BYTES]

@@ -1,0 +1,59 @@
+"""Named tokens. Only their hashes are stored."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from turnwire_actors.kernel.address import DEFAULT_PROJECT
+from turnwire_actors.kernel.caller import SERVER, Caller
+from turnwire_api import v1 as pb
+
+OPERATOR = pb.Token(
+    name="operator", origin=pb.ORIGIN_HUMAN, roles=sorted(filter(None, SERVER.roles))
+)
+
+
+@dataclass(slots=True)
+class StoredToken:
+    key: str
+    digest: bytes
+    token: bytes
+    """A serialised public `Token`."""
+
+
+def new_secret() -> str:
+    return f"tw_{secrets.token_urlsafe(32)}"
+
+
+def digest_of(secret: str) -> bytes:
+    # A secret is 256 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode()).digest()
+
+
+def caller_of(token: pb.Token) -> Caller:
+    local = [project for project in token.projects if "@" not in project]
+    return Caller(
+        f"@{token.name}",
+        token.origin,
+        frozenset(token.roles),
+        frozenset(token.projects) or None,
+        local[0] if len(local) == 1 else DEFAULT_PROJECT,
+        token.name,
+        token.link,
+    )
+
+
+class Tokens:
+    def __init__(self) -> None:
+        self.stored: dict[str, StoredToken] = {}
+        self.by_digest: dict[bytes, Caller] = {}
+        self.by_name: dict[str, Caller] = {}
+
+    def replace(self, stored: Iterable[StoredToken]) -> None:
+        self.stored = {record.key: record for record in stored}
+        self.by_digest = {
+            record.digest: caller_of(pb.Token.FromString(record.token))
+            for record in self.stored.values()
+        }
+        self.by_name = {caller.token: caller for caller in self.by_digest.values()}

@@ -1,0 +1,54 @@
+"""The data folder: one server at a time, and the operator's token."""
+
+import fcntl
+import os
+from pathlib import Path
+from typing import TextIO
+
+from turnwire_services.access.tokens import new_secret
+from turnwire_services.errors import StartupError
+
+
+class DataFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.database = path / "turnwire.db"
+        self._lock: TextIO | None = None
+
+    def lock(self) -> None:
+        """The kernel drops the lock when the process dies, so a kill leaves nothing to clean."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = (self.path / "lock").open("a+")
+        except OSError as error:
+            raise StartupError(f"cannot use {self.path} as the data folder: {error}") from None
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            lock.close()
+            remedy = "stop that server, or choose another folder with --data"
+            message = f"the data folder {self.path} is locked by another server: {remedy}"
+            raise StartupError(message) from None
+        self._lock = lock
+
+    def unlock(self) -> None:
+        if self._lock:
+            self._lock.close()
+            self._lock = None
+
+    def operator_token(self) -> str:
+        """Deleting the file, and restarting, replaces the token."""
+        path = self.path / "operator.token"
+        try:
+            if not path.exists() or not path.read_bytes().strip():
+                draft = path.with_suffix(".new")
+                flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+                with open(os.open(draft, flags, 0o600), "w") as file:
+                    file.write(new_secret() + "\n")
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(path)
+            path.chmod(0o600)
+            return path.read_text(encoding="ascii").strip()
+        except (OSError, UnicodeDecodeError) as error:
+            raise StartupError(f"cannot use the operator's token in {path}: {error}") from None

@@ -1,0 +1,1 @@
+"""Runs the actors: commit, then release effects."""

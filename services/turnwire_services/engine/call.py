@@ -1,0 +1,73 @@
+"""One call, on its way through the engine."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from turnwire_actors.kernel.batch import Answer
+from turnwire_actors.kernel.caller import Caller
+from turnwire_api import v1 as pb
+
+
+class Shape(Enum):
+    READ = auto()
+    WRITE = auto()
+    WAIT = auto()
+    """Stays open, and gets one answer later."""
+    STREAM = auto()
+    """Stays open, and gets many."""
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    name: str
+    run: Callable[..., Any]
+    """Takes the project, caller and request, and the ticket if it stays open."""
+    shape: Shape
+
+
+class Sink:
+    """Where a call's answers go."""
+
+    __slots__ = ("unapplied",)
+
+    def __init__(self) -> None:
+        self.unapplied = 0
+        """Its calls that the engine has not got to. A stream reads no more while this is high."""
+
+    def answer(self, call: "Call", answer: Answer) -> None:
+        """Must not block, or call the engine."""
+
+    def applied(self) -> None:
+        """`unapplied` has fallen."""
+
+
+class Answers(Sink):
+    __slots__ = ("queue",)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.queue: asyncio.Queue[Answer] = asyncio.Queue()
+
+    def answer(self, call: "Call", answer: Answer) -> None:
+        self.queue.put_nowait(answer)
+
+
+NOBODY = Sink()
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    command: Command
+    lane: pb.Lane
+    project: str
+    caller: Caller
+    request: Any
+    sink: Sink
+    id: int = 0
+    request_id: str = ""
+    """If set, it is looked up ahead, with the others of its batch."""
+    gone: bool = False
+    """It has had its last answer, or its caller has left."""

@@ -1,0 +1,77 @@
+"""Keeps the engine stepping in real time, and sweeps old history between its batches."""
+
+import asyncio
+import contextlib
+import logging
+
+from turnwire_actors.recovery import extend_leases, prepare_to_stop
+from turnwire_services.engine.engine import Engine
+from turnwire_services.errors import StoreError
+
+log = logging.getLogger(__name__)
+
+_MAX_SWEEP_INTERVAL_SECONDS = 600.0
+
+
+class Driver:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._stopping = asyncio.Event()
+        self.tasks = [asyncio.create_task(self._run()), asyncio.create_task(self._sweep())]
+
+    async def stop(self) -> None:
+        """Applies what has been submitted, then prepares every live turn's continuation."""
+        self._stopping.set()
+        self._engine.wake.set()
+        await asyncio.gather(*self.tasks)
+        while not self._engine.is_idle():
+            await self._engine.step()
+        for name in self._engine.hosted:
+            self._engine.tell(name, prepare_to_stop)
+        while not self._engine.is_idle():
+            await self._engine.step()
+
+    async def _run(self) -> None:
+        engine, loop = self._engine, asyncio.get_running_loop()
+        lease = engine.limits.lease_seconds
+        last = engine.clock()
+        while not self._stopping.is_set():
+            engine.wake.clear()
+            before, last = last, engine.clock()
+            if abs(last - before) > lease / 2:
+                await self._forgive()
+            await engine.step()
+            delay = min(engine.seconds_until_due(), lease / 8)
+            if delay <= 0 or not engine.is_idle() or self._stopping.is_set():
+                await asyncio.sleep(0)
+                continue
+            timer = loop.call_later(delay + 0.001, engine.wake.set)  # uvloop can fire 1 ms early.
+            await engine.wake.wait()
+            timer.cancel()
+
+    async def _forgive(self) -> None:
+        """The server was frozen, or its clock jumped. That is no worker's fault."""
+        async with self._engine.lock:
+            for name in self._engine.projects:
+                self._engine.view(name, extend_leases)
+
+    async def _sweep(self) -> None:
+        engine = self._engine
+        retention = engine.limits.retention_seconds
+        while True:
+            with contextlib.suppress(TimeoutError):
+                interval = min(retention / 4, _MAX_SWEEP_INTERVAL_SECONDS)
+                await asyncio.wait_for(self._stopping.wait(), interval)
+                return
+            for name in list(engine.hosted):
+                try:
+                    await self._sweep_project(name, engine.clock() - retention)
+                except StoreError as error:
+                    log.warning("retention failed", extra={"project": name, "error": str(error)})
+
+    async def _sweep_project(self, name: str, cutoff: float) -> None:
+        more = True
+        while more and not self._stopping.is_set():
+            async with self._engine.lock:
+                more = name in self._engine.hosted and await self._engine.store.sweep(name, cutoff)
+            await asyncio.sleep(0)

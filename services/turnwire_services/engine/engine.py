@@ -1,0 +1,390 @@
+"""Takes a batch of calls, commits what they changed, and only then lets anything out."""
+
+import asyncio
+import logging
+import math
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from turnwire_actors.commands.waiting import abandon
+from turnwire_actors.commands.workers import reattach
+from turnwire_actors.kernel.batch import Answer, Batch
+from turnwire_actors.kernel.caller import SERVER, Caller
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.project import Project, Surroundings
+from turnwire_actors.recovery import recover
+from turnwire_actors.supervisor.holds import apply_globals
+from turnwire_actors.supervisor.state import Globals
+from turnwire_actors.turn_owner.admission import review
+from turnwire_actors.views.times import duration
+from turnwire_api import v1 as pb
+from turnwire_api.internal import Done
+from turnwire_services.engine.call import NOBODY, Answers, Call, Command, Shape, Sink
+from turnwire_services.engine.event_log import EventLog
+from turnwire_services.engine.roster import Roster, serving
+from turnwire_services.engine.round import Broken, Round, refusal_for
+from turnwire_services.engine.stats import Stats
+from turnwire_services.errors import StoreError
+from turnwire_services.store.base import Store
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+RESPONSES_PER_BATCH = 1024
+WORK_PER_BATCH = 512
+READS_PER_BATCH = 64
+RETRY_SECONDS = 0.25
+
+ATTACH = Command("Attach", reattach, Shape.STREAM)
+"""It concerns every project, so the engine runs it itself."""
+
+
+def _run_action(project: Project, caller: Caller, action: Callable[[Project], object]) -> Done:
+    action(project)
+    return Done()
+
+
+_INTERNAL = Command("internal", _run_action, Shape.WRITE)
+
+
+@dataclass(slots=True)
+class Hosted:
+    """What the engine keeps of a project even while it is not in memory."""
+
+    restart: bool
+    """Its recovery from a restart has not been committed yet."""
+    due: float = 0.0
+    standing: dict[Call, None] = field(default_factory=dict)
+    log: EventLog | None = None
+
+
+class Engine:
+    def __init__(
+        self,
+        store: Store,
+        surroundings: Surroundings,
+        sign: Callable[[pb.Grant, Caller, str], None],
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.store = store
+        self.limits = surroundings.limits
+        self.clock = clock
+        self.lock = asyncio.Lock()
+        """Held for each batch. Any other holder sees committed state, and may use the store."""
+        self.hosted: dict[str, Hosted] = {}
+        self.projects: dict[str, Project] = {}
+        self.globals = Globals()
+        self.roster = Roster()
+        self.stats = Stats()
+        self.store_error = ""
+        """Why the latest commit failed, if it did."""
+        self.on_parcels: Callable[[str, str], None] = lambda project, destination: None
+        self.wake = asyncio.Event()
+        self._surroundings = surroundings
+        self._sign = sign
+        self._lanes: dict[int, deque[Call]] = {lane: deque() for lane in (1, 2, 3)}
+        self._reads: deque[Call] = deque()
+        self._attaching: deque[Call] = deque()
+        self._hungry: dict[str, dict[str, None]] = {}
+        """By agent: projects with sessions that want a worker, longest unserved first."""
+        self._quarantine: dict[tuple[str, str], float] = {}
+        self._next_due = 0.0
+
+    # Giving the engine work.
+
+    def host(self, name: str) -> None:
+        """Takes on a project that the store already has, as after a restart."""
+        self.hosted[name] = Hosted(restart=True)
+        self._next_due = 0.0
+        self.wake.set()
+
+    def surrender(self, name: str, refusal: Refusal) -> None:
+        """Forgets a project, and ends its open calls. The caller holds the lock."""
+        hosted = self.hosted.pop(name)
+        self.projects.pop(name, None)
+        for call in list(hosted.standing):
+            self._answer(call, refusal)
+        if hosted.log:
+            hosted.log.close()
+
+    def submit(self, call: Call) -> None:
+        if call.command.shape is Shape.READ:
+            queue = self._reads
+        else:
+            queue = self._attaching if call.command is ATTACH else self._lanes[call.lane]
+        if len(queue) >= self.limits.queued_calls and call.sink is not NOBODY:
+            raise self.limits.exceeded("queued_calls", "too many calls are waiting in this lane")
+        queue.append(call)
+        call.sink.unapplied += 1
+        self.wake.set()
+
+    def abandon(self, call: Call) -> None:
+        """Its caller has left. A write still applies; a wait or stream ends."""
+        if call.gone:
+            return
+        call.gone = True
+        if call.command is ATTACH:
+            self.roster.detach(call)
+        elif call.command.shape in (Shape.WAIT, Shape.STREAM):
+            if hosted := self.hosted.get(call.project):
+                hosted.standing.pop(call, None)
+            self.tell(call.project, lambda project: abandon(project, call))
+
+    def tell(self, name: str, action: Callable[[Project], object], sink: Sink = NOBODY) -> None:
+        """Runs something in a project's next batch, ahead of work."""
+        self.submit(Call(_INTERNAL, pb.LANE_RESPONSE, name, SERVER, action, sink))
+
+    async def do(self, name: str, action: Callable[[Project], object]) -> None:
+        """As `tell`, and returns once it has committed."""
+        self.tell(name, action, sink := Answers())
+        if isinstance(answer := await sink.queue.get(), Refusal):
+            raise answer
+
+    def view(self, name: str, read: Callable[[Project], T]) -> T:
+        """Reads a project's committed state. The caller holds the lock."""
+        project = self.projects.get(name)
+        if project is None:  # It does not exist, or could not commit its recovery.
+            project = self._read_project(name, restart=False)
+            review(project)
+            return read(project)
+        project.now = self.clock()
+        try:
+            return read(project)
+        finally:
+            assert not project.batch.changes, "a read changed something"
+            project.committed()
+
+    def is_idle(self) -> bool:
+        return not (self._reads or self._attaching or any(self._lanes.values()))
+
+    def seconds_until_due(self) -> float:
+        return self._next_due - self.clock()
+
+    # A batch.
+
+    async def step(self) -> None:
+        async with self.lock:
+            for _ in range(min(len(self._reads), READS_PER_BATCH)):
+                self._read(self._reads.popleft())
+            rounds = self._apply(self._gather())
+            batches = {name: one.project.seal() for name, one in rounds.items()}
+            try:
+                await self._commit({n: batches[n] for n, one in rounds.items() if one.has_writes})
+            except Exception as error:
+                for one in rounds.values():
+                    self._fail(one, error)
+                return
+            for one in rounds.values():
+                self._release(one, batches[one.name])
+
+    def _read(self, call: Call) -> None:
+        _mark_applied([call])
+        answer: Answer
+        try:
+            answer = self.view(
+                call.project, lambda p: call.command.run(p, call.caller, call.request)
+            )
+        except Refusal as refusal:
+            answer = refusal
+        except Exception as error:
+            log.exception(
+                "a read failed", extra={"project": call.project, "step": call.command.name}
+            )
+            answer = refusal_for(error)
+            self._drop(call.project)
+        self._answer(call, answer)
+
+    def _gather(self) -> dict[str, Round]:
+        while self._attaching:
+            self._attach(self._attaching.popleft())
+        rounds: dict[str, Round] = {}
+        for call in self._take():
+            one = rounds.get(call.project) or self._round(rounds, call.project)
+            one.calls.append(call)
+        now = self.clock()
+        if self._next_due <= now:
+            later = [hosted.due for hosted in self.hosted.values() if hosted.due > now]
+            self._next_due = min(later, default=math.inf)
+            for name in [n for n, hosted in self.hosted.items() if hosted.due <= now]:
+                self._round(rounds, name)
+        return rounds
+
+    def _take(self) -> Iterator[Call]:
+        """Responses first. Work and ambient mail share the rest, so neither starves."""
+        responses, work, ambient = self._lanes.values()
+        works = min(len(work), max(WORK_PER_BATCH // 2, WORK_PER_BATCH - len(ambient)))
+        shares = (
+            (responses, RESPONSES_PER_BATCH),
+            (work, works),
+            (ambient, WORK_PER_BATCH - works),
+        )
+        for lane, share in shares:
+            for _ in range(min(len(lane), share)):
+                yield lane.popleft()
+
+    def _round(self, rounds: dict[str, Round], name: str) -> Round:
+        if name not in rounds:
+            rounds[name] = Round(name, self._load, self._quarantine)
+        return rounds[name]
+
+    def _apply(self, rounds: dict[str, Round]) -> dict[str, Round]:
+        for one in list(rounds.values()):
+            self._guard(rounds, one, one.apply)
+        while sum(self._match(rounds, agent) for agent in list(self._hungry)):
+            pass  # A turn that starts can make another due.
+        return rounds
+
+    def _match(self, rounds: dict[str, Round], agent: str) -> bool:
+        started = False
+        hungry, workers = self._hungry[agent], self.roster.with_room(agent, self.projects)
+        for name in list(hungry) if workers else ():
+            if not serving(workers, name):
+                continue
+            del hungry[name]
+            if name not in rounds and name in self.projects:
+                one = self._round(rounds, name)
+                self._guard(rounds, one, one.apply)
+            if name in rounds:
+                started |= bool(
+                    self._guard(rounds, rounds[name], rounds[name].match, agent, workers)
+                )
+        if not hungry:
+            del self._hungry[agent]
+        return started
+
+    def _guard(
+        self, rounds: dict[str, Round], one: Round, action: Callable[..., T], *arguments: object
+    ) -> T | None:
+        try:
+            result = action(*arguments)
+        except Broken as broken:
+            del rounds[one.name]
+            self._fail(one, broken.__cause__ or broken)
+            return None
+        for agent, sessions in one.project.ready.items():
+            if agent and sessions:
+                self._hungry.setdefault(agent, {})[one.name] = None
+        return result
+
+    def _load(self, one: Round, afresh: bool) -> Project:
+        project = None if afresh else self.projects.get(one.name)
+        if project is None:
+            hosted = self.hosted.get(one.name)
+            project = self._read_project(one.name, restart=bool(hosted and hosted.restart))
+            self.projects[one.name] = project
+            one.replayed = list(hosted.standing) if hosted else []
+            for seat in project.turns.values():
+                if seat.owner.turn and (attached := self.roster.by_id.get(seat.owner.turn.worker)):
+                    attached.busy_in.add(one.name)
+        project.now = self.clock()
+        apply_globals(project, self.globals)
+        return project
+
+    def _read_project(self, name: str, *, restart: bool) -> Project:
+        project = Project(name, self.store.shelf(name), self._surroundings, self.clock())
+        recover(project, restart=restart)
+        return project
+
+    def _attach(self, call: Call) -> None:
+        _mark_applied([call])
+        if call.gone:
+            return
+        attachment, replaced = self.roster.attach(call)
+        if replaced:
+            self._answer(replaced.call, None)
+        self._answer(call, pb.AttachResponse(lease=duration(self.limits.lease_seconds)))
+        worker, kept = attachment.worker.id, frozenset(call.request.turn_ids)
+        for name in self.hosted:
+            project = self.projects.get(name)
+            turns = (seat.owner.turn for seat in project.turns.values()) if project else ()
+            if project is None or any(turn and turn.worker == worker for turn in turns):
+                attachment.busy_in.add(name)
+                self.tell(name, lambda project: reattach(project, worker, kept))
+
+    async def _commit(self, batches: dict[str, Batch]) -> None:
+        if not batches:
+            return
+        started = time.perf_counter()
+        await self.store.commit(batches)  # A receipt must never outlive its message.
+        self.stats.commit_seconds.observe(time.perf_counter() - started)
+        self.stats.commit_writes.observe(
+            sum(len(b.messages) + len(b.records) for b in batches.values())
+        )
+        if self.store_error:
+            log.info("the store works again")
+            self.store_error = ""
+
+    # After the commit.
+
+    def _release(self, one: Round, batch: Batch) -> None:
+        project, name, has_writes = one.project, one.name, one.has_writes
+        project.committed()
+        project.founded = project.founded or has_writes
+        if not project.founded:
+            del self.projects[name]  # Its calls were all refused, or changed nothing.
+        hosted = self.hosted.setdefault(name, Hosted(False)) if project.founded else Hosted(False)
+        hosted.restart = False
+        self._set_due(hosted, project.timers.next_due())
+        sequence = project.counters.events
+        if hosted.log is None:
+            hosted.log = EventLog(sequence - len(batch.events), self.limits.kept_events)
+        if sequence != hosted.log.sequence or batch.counts:
+            hosted.log.append(sequence, project.now, batch.events, self.stats.add(batch))
+
+        _mark_applied(one.calls)
+        for call in one.calls:
+            if call.command.shape is not Shape.WRITE and not call.gone:
+                hosted.standing[call] = None
+        for call, answer in one.results.items():
+            self._answer(call, answer)
+        for ticket, answer in batch.answers:
+            assert isinstance(ticket, Call)
+            self._answer(ticket, answer)
+        for worker, event in batch.to_workers:
+            if attached := self.roster.by_id.get(worker):
+                if event.HasField("grant"):
+                    self._sign(event.grant, attached.call.caller, worker)
+                self._answer(attached.call, event)
+        for destination in batch.destinations:
+            self.on_parcels(name, destination)
+
+    def _fail(self, one: Round, error: BaseException) -> None:
+        """Memory is ahead of the store, so the project is read again for the next batch."""
+        if str(error) != self.store_error:
+            trace = None if isinstance(error, StoreError) else error
+            log.error("a batch failed", exc_info=trace, extra={"error": str(error)})
+        self.store_error = str(error)
+        self.stats.counts["failed_commits"] += 1
+        self._drop(one.name)
+        _mark_applied(one.calls)
+        for call in one.calls:
+            self._answer(call, refusal_for(error))
+
+    def _drop(self, name: str) -> None:
+        self.projects.pop(name, None)
+        if hosted := self.hosted.get(name):
+            self._set_due(hosted, self.clock() + RETRY_SECONDS)
+
+    def _set_due(self, hosted: Hosted, due: float) -> None:
+        hosted.due = due
+        self._next_due = min(self._next_due, due)
+
+    def _answer(self, call: Call, answer: Answer) -> None:
+        if call.gone:
+            return
+        shape = call.command.shape
+        if shape is not Shape.STREAM or answer is None or isinstance(answer, Refusal):
+            call.gone = True
+            if shape is not Shape.WRITE and (hosted := self.hosted.get(call.project)):
+                hosted.standing.pop(call, None)
+        call.sink.answer(call, answer)
+
+
+def _mark_applied(calls: list[Call]) -> None:
+    for sink, count in Counter([call.sink for call in calls]).items():
+        sink.unapplied -= count
+        sink.applied()

@@ -1,0 +1,154 @@
+"""One project's part in a batch. A bug here costs only the step that met it."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from google.protobuf.message import Message as Proto
+
+from turnwire_actors.kernel.batch import Answer
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.project import Project
+from turnwire_actors.turn_owner.admission import grant, review
+from turnwire_api import v1 as pb
+from turnwire_services.engine.call import Call, Shape
+from turnwire_services.engine.roster import Attachment, choose, serving
+from turnwire_services.errors import StoreError
+
+log = logging.getLogger(__name__)
+
+TIMERS_PER_BATCH = 1000
+QUARANTINE_SECONDS = 60.0
+
+
+class Broken(Exception):
+    """The project cannot even be loaded. Its cause says why."""
+
+
+def refusal_for(error: BaseException) -> Refusal:
+    if isinstance(error, StoreError):
+        return Refusal(pb.REASON_STORAGE_FAILED, str(error))
+    text = f"a bug in the server ({type(error).__name__}); nothing changed, and its log has more"
+    return Refusal(pb.REASON_INTERNAL, text)
+
+
+class Round:
+    def __init__(
+        self,
+        name: str,
+        load: Callable[["Round", bool], Project],
+        quarantine: dict[tuple[str, str], float],
+    ) -> None:
+        """`load` gives the project, and with True reads it afresh from the store."""
+        self.name = name
+        self.calls: list[Call] = []
+        self.replayed: list[Call] = []
+        """Calls that were open when the project was last dropped from memory."""
+        self.results: dict[Call, Answer] = {}
+        self.project: Project
+        self._load = load
+        self._quarantine = quarantine
+        self._failed: dict[Call, Refusal] = {}
+        self._suspect: Call | str | None = None
+        self._careful = False
+        self._loaded_with = 0
+
+    @property
+    def has_writes(self) -> bool:
+        """Taking on the global settings is not enough to bring a project into being."""
+        return self.project.batch.changes > (0 if self.project.founded else self._loaded_with)
+
+    def apply(self, *, afresh: bool = False) -> None:
+        while True:
+            self._suspect = None
+            try:
+                self.project = self._load(self, afresh)
+                self._loaded_with = self.project.batch.changes
+                self._apply()
+                return
+            except Exception as error:
+                self._blame(error)
+                afresh = True
+
+    def match(self, agent: str, workers: list[Attachment]) -> bool:
+        """Grants turns while sessions want them and workers have room. Says if any started."""
+        project, ready = self.project, self.project.ready[agent]
+        started = False
+        try:
+            while ready and (workers := serving(workers, self.name)):
+                name, _ = ready.popitem(last=False)
+                if self._is_quarantined(name):
+                    continue
+                seat = project.seat(name)
+                worker = choose(workers, seat.owner.last_worker)
+                if seat.session.agent == agent and (given := grant(project, seat, worker.worker)):
+                    project.batch.to_workers.append(
+                        (worker.worker.id, pb.AttachResponse(grant=given))
+                    )
+                    worker.free -= 1
+                    worker.busy_in.add(self.name)
+                    started = True
+            review(project)
+        except Exception as error:
+            self._blame(error)
+            self.apply(afresh=True)
+            return True
+        return started
+
+    def _apply(self) -> None:
+        project = self.project
+        self.results = dict(self._failed)
+        for _ in range(TIMERS_PER_BATCH):
+            signal = project.timers.pop(project.now)
+            if signal is None:
+                break
+            self._fire(signal)
+        if request_ids := [call.request_id for call in self.calls if call.request_id]:
+            self._suspect = None
+            project.ledger.look_up(request_ids)
+        for call in (*self.replayed, *self.calls):
+            if call not in self._failed:
+                self._run(call)
+        self._suspect = None
+        review(project)
+
+    def _fire(self, signal: Proto) -> None:
+        if not self._is_quarantined(f"{type(signal).__name__} {signal.SerializeToString().hex()}"):
+            self.project.send(signal)
+            self.project.drain()
+            if self._careful:
+                review(self.project)
+
+    def _run(self, call: Call) -> None:
+        self._suspect, command = call, call.command
+        result: Any
+        try:
+            if command.shape is Shape.WRITE:
+                result = self.project.run(command.run, call.caller, call.request)
+            elif not call.gone:
+                result = self.project.run(command.run, call.caller, call.request, call)
+            else:
+                return
+        except Refusal as refusal:
+            result = refusal.with_traceback(None)
+        if result is not None:
+            self.results[call] = result
+        if self._careful:
+            review(self.project)
+
+    def _is_quarantined(self, suspect: str) -> bool:
+        self._suspect = suspect
+        return self._quarantine.get((self.name, suspect), 0.0) > self.project.now
+
+    def _blame(self, error: Exception) -> None:
+        suspect = self._suspect
+        what = suspect.command.name if isinstance(suspect, Call) else suspect or "recovery"
+        log.error("a step failed", exc_info=error, extra={"project": self.name, "step": what})
+        if isinstance(suspect, Call):
+            self._failed[suspect] = refusal_for(error)
+        elif suspect and not self._is_quarantined(suspect):
+            self._quarantine[self.name, suspect] = self.project.now + QUARANTINE_SECONDS
+        elif not self._careful and not isinstance(error, StoreError):
+            self._careful = True  # Reviewing after each step shows which one is to blame.
+        else:
+            raise Broken from error

@@ -1,0 +1,1 @@
+"""Between projects and linked servers: the outbox relay, and probes for wait cycles."""

@@ -1,0 +1,82 @@
+"""Carries outbox parcels to their destinations: in order for each lane, and until they arrive."""
+
+import asyncio
+import logging
+from functools import partial
+
+from turnwire_actors.commands.parcels import forwarded, pack
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_api import v1 as pb
+from turnwire_services.engine.stats import LANES
+from turnwire_services.errors import StoreError
+from turnwire_services.links.peers import Peers
+from turnwire_services.rpc.router import Router
+
+log = logging.getLogger(__name__)
+
+_FIRST_RETRY_SECONDS, _MAX_RETRY_SECONDS = 0.05, 1.0
+
+
+class Relay:
+    def __init__(self, router: Router, peers: Peers) -> None:
+        self._router = router
+        self._engine = router.engine
+        self._peers = peers
+        self._pumps: dict[tuple[str, str, pb.Lane], asyncio.Task[None]] = {}
+
+    def wake(self, project: str, destination: str) -> None:
+        for lane in LANES:
+            key = (project, destination, lane)
+            if key not in self._pumps and self._has_parcels(*key) and not self._router.stopping:
+                self._pumps[key] = asyncio.create_task(self._pump(*key))
+
+    async def stop(self) -> None:
+        pumps = list(self._pumps.values())
+        for pump in pumps:
+            pump.cancel()
+        await asyncio.gather(*pumps, return_exceptions=True)
+
+    def _has_parcels(self, project: str, destination: str, lane: pb.Lane) -> bool:
+        loaded = self._engine.projects.get(project)
+        return loaded is not None and (destination, lane) in loaded.outbox.lanes
+
+    async def _pump(self, project: str, destination: str, lane: pb.Lane) -> None:
+        """It may end when its project is dropped: loading the project wakes it again."""
+        delay = _FIRST_RETRY_SECONDS
+        try:
+            while self._has_parcels(project, destination, lane):
+                try:
+                    await self._carry(project, destination, lane)
+                    delay = _FIRST_RETRY_SECONDS
+                except (Refusal, StoreError) as error:
+                    if delay == _FIRST_RETRY_SECONDS:
+                        facts = {
+                            "project": project,
+                            "destination": destination,
+                            "error": str(error),
+                        }
+                        log.warning("parcels are waiting", extra=facts)
+                    await asyncio.sleep(delay)
+                    delay = min(2 * delay, _MAX_RETRY_SECONDS)
+        finally:
+            del self._pumps[project, destination, lane]
+
+    async def _carry(self, project: str, destination: str, lane: pb.Lane) -> None:
+        # A tree cancel that has waited must not stop work that was sent after it.
+        if lane != pb.LANE_RESPONSE and (
+            first := self._pumps.get((project, destination, pb.LANE_RESPONSE))
+        ):
+            await asyncio.wait([first], timeout=2 * _MAX_RETRY_SECONDS)
+        async with self._engine.lock:
+            parcels, request = self._engine.view(
+                project, partial(pack, destination=destination, lane=lane)
+            )
+        try:
+            response = await self._peers.call(destination, "Forward", request)
+        except Refusal as refusal:
+            if refusal.reason != pb.REASON_PERMISSION_DENIED:
+                raise
+            response = pb.ForwardResponse(
+                refusals=dict.fromkeys(range(len(parcels)), refusal.encode())
+            )
+        await self._engine.do(project, partial(forwarded, parcels=parcels, response=response))

@@ -1,0 +1,140 @@
+"""Every metric. Series exist from the start, at 0, and no label holds a name or an id."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from itertools import accumulate, product
+from typing import Any
+
+from prometheus_client import Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.utils import floatToGoString
+
+from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel.words import word
+from turnwire_actors.views.gauges import Gauges, add_gauges
+from turnwire_api import __version__
+from turnwire_api import v1 as pb
+from turnwire_services.engine.stats import LANES, Histogram, Stats
+from turnwire_services.node import Node
+from turnwire_services.rpc.routes import ROUTES
+
+Series = Mapping[tuple[str, ...], float]
+
+_KINDS = [kind for kind in pb.Kind.values() if kind]
+_STATES = [state for state in delivery.TRANSITIONS if state]
+_WAITING = sorted(delivery.WAITING)
+_UNFINISHED = [*_WAITING, delivery.CLAIMED, delivery.DELIVERED]
+_TURN_OUTCOMES = ("completed", "yielded", "failed", "cancelled", "lost")
+
+
+async def collect(node: Node) -> list[Metric]:
+    engine, gauges = node.router.engine, Gauges()
+    async with engine.lock:
+        for name in list(engine.hosted):
+            engine.view(name, partial(add_gauges, gauges=gauges))
+    return [*_present(gauges), *_totals(engine.stats), *_server(node, gauges), *node.metrics()]
+
+
+def gauge(name: str, help: str, values: float | Series, *labels: str) -> Metric:
+    return _filled(GaugeMetricFamily(f"turnwire_{name}", help, labels=labels), values)
+
+
+def counter(name: str, help: str, values: float | Series, *labels: str) -> Metric:
+    return _filled(CounterMetricFamily(f"turnwire_{name}", help, labels=labels), values)
+
+
+def _filled(family: GaugeMetricFamily | CounterMetricFamily, values: float | Series) -> Metric:
+    for labels, value in (values if isinstance(values, Mapping) else {(): values}).items():
+        family.add_metric(labels, value)
+    return family
+
+
+def _histogram(
+    name: str, help: str, series: Mapping[tuple[str, ...], Histogram], *labels: str
+) -> Metric:
+    family = HistogramMetricFamily(f"turnwire_{name}", help, labels=labels)
+    for values, histogram in series.items():
+        bounds = [*map(floatToGoString, histogram.bounds), "+Inf"]
+        buckets = list(zip(bounds, accumulate(histogram.counts), strict=True))
+        family.add_metric(values, buckets, histogram.sum)
+    return family
+
+
+def _by_lane(values: Mapping[tuple[pb.Lane, pb.DeliveryState], float]) -> Series:
+    return {
+        (word(pb.Lane, lane), word(pb.DeliveryState, state)): values.get((lane, state), 0)
+        for lane, state in product(LANES, _WAITING)
+    }
+
+
+def _by_kind(values: Mapping[Any, float], states: Iterable[pb.DeliveryState]) -> Series:
+    return {
+        (word(pb.Kind, kind), word(pb.DeliveryState, state)): values.get((kind, state), 0)
+        for kind, state in product(_KINDS, states)
+    }
+
+
+def _present(gauges: Gauges) -> Iterator[Metric]:
+    ages, depths = _by_lane(gauges.oldest_age), _by_lane(gauges.depth)
+    yield gauge(
+        "queue_oldest_age_seconds", "Age of the oldest waiting message.", ages, "lane", "state"
+    )
+    yield gauge("queue_depth", "Waiting messages.", depths, "lane", "state")
+    messages = _by_kind(gauges.messages, _UNFINISHED)
+    yield gauge("messages", "Messages that are waiting or in flight.", messages, "kind", "state")
+    turns: Series = {(state,): gauges.turns[state] for state in ("starting", "running", "waiting")}
+    yield gauge("turns_active", "Live turns.", turns, "state")
+    yield gauge("confirmations_open", "Confirmations without an answer.", gauges.confirmations)
+    yield gauge(
+        "confirmation_oldest_age_seconds",
+        "Age of the oldest open confirmation.",
+        gauges.confirmation_age,
+    )
+    yield gauge("deferred_work", "Work that waits for a release.", gauges.deferred)
+
+
+def _totals(stats: Stats) -> Iterator[Metric]:
+    transitions = _by_kind(stats.transitions, _STATES)
+    yield counter("message_transitions", "Messages entering a state.", transitions, "kind", "state")
+    ended: Series = {(outcome,): stats.counts[f"turns_{outcome}"] for outcome in _TURN_OUTCOMES}
+    yield counter("turns", "Turns that have ended.", ended, "outcome")
+    refusals: Series = {
+        (name.removeprefix("REASON_"),): stats.refusals.get(reason, 0)  # type: ignore[call-overload]
+        for name, reason in pb.Reason.items()
+        if reason
+    }
+    yield counter("refusals", "Refused calls.", refusals, "reason")
+    calls: Series = {(name,): stats.calls[name] for name, route in ROUTES.items() if route.allowed}
+    yield counter("grpc_calls", "Calls, unary or batched.", calls, "method")
+    yield counter(
+        "wakes_avoided",
+        "Mail that reached an agent's session without starting a turn.",
+        stats.counts["wakes_avoided"],
+    )
+    yield counter("restarts", "Retries of lost turns.", stats.counts["restarts"])
+    yield counter(
+        "commit_failures", "Batches that the store refused.", stats.counts["failed_commits"]
+    )
+    waits = {(word(pb.Lane, lane),): waits for lane, waits in stats.queue_waits.items()}
+    yield _histogram(
+        "queue_wait_seconds", "Time until a first delivery.", dict(waits.items()), "lane"
+    )
+    yield _histogram("commit_seconds", "Time to commit a batch.", {(): stats.commit_seconds})
+    yield _histogram("commit_writes", "Messages and records in a batch.", {(): stats.commit_writes})
+
+
+def _server(node: Node, gauges: Gauges) -> Iterator[Metric]:
+    engine = node.router.engine
+    yield gauge(
+        "build_info", "Always 1.", {(__version__, engine.store.name): 1}, "version", "store"
+    )
+    yield gauge("holds", "Holds in force.", gauges.holds + bool(engine.globals.hold))
+    yield gauge("workers", "Attached workers.", len(engine.roster.by_id))
+    yield gauge("projects", "Projects that this node runs.", len(engine.hosted))
+    yield gauge("store_up", "0 if the latest commit failed.", not engine.store_error)
+    backlog: Series = {
+        (link,): gauges.outbox[link] for link in ("", *node.peers.links, *gauges.outbox)
+    }
+    yield gauge(
+        "outbox_depth", "Parcels for a link, or with none for other projects.", backlog, "link"
+    )

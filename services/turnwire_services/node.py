@@ -1,0 +1,133 @@
+"""The running parts of one server, wired together. It has no port: `server` adds those."""
+
+import asyncio
+import contextlib
+import hashlib
+from collections.abc import AsyncIterator, Callable
+
+from prometheus_client import Metric
+
+from turnwire_actors.commands import lookups
+from turnwire_actors.kernel.address import Address
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.peer_mailbox.state import Room
+from turnwire_actors.project import Surroundings
+from turnwire_actors.session.state import Session
+from turnwire_actors.supervisor.state import Globals
+from turnwire_actors.views.times import timestamp
+from turnwire_api import v1 as pb
+from turnwire_services.access.authenticator import Authenticator
+from turnwire_services.access.tokens import OPERATOR, StoredToken, Tokens, digest_of
+from turnwire_services.engine.driver import Driver
+from turnwire_services.engine.engine import Engine
+from turnwire_services.engine.server_records import ServerRecords
+from turnwire_services.links.peers import Peers
+from turnwire_services.links.prober import Prober
+from turnwire_services.links.relay import Relay
+from turnwire_services.rpc.gate import Gate
+from turnwire_services.rpc.router import STOPPING, Router
+from turnwire_services.settings import Settings
+from turnwire_services.store.base import Store
+
+
+class Node:
+    """A single server, which hosts every project in its store."""
+
+    def __init__(self, settings: Settings, store: Store, secret: bytes) -> None:
+        self.settings = settings
+        self.records = ServerRecords(store)
+        self.address = ""
+        self.tasks: list[asyncio.Task[None]] = []
+        """If one of these ends before `stop`, the server must stop too."""
+        authenticator = Authenticator(Tokens(), secret, required=settings.auth)
+        surroundings = Surroundings(settings.limits, settings.continuation, self._check_reachable)
+        engine = Engine(store, surroundings, authenticator.sign)
+        self.router = self.new_router(engine, authenticator)
+        self.gate = Gate(self.router)
+        self.peers = Peers(self.router, settings.links)
+        self.prober = Prober(self.router, self.peers, hashlib.sha256(secret).hexdigest()[:12])
+        self._relay = Relay(self.router, self.peers)
+        engine.on_parcels = self._relay.wake
+
+    def new_router(self, engine: Engine, authenticator: Authenticator) -> Router:
+        return Router(engine, authenticator)
+
+    async def start(self, address: str, operator_token: str) -> None:
+        """Returns once every project has recovered."""
+        engine, self.address = self.router.engine, address
+        engine.globals = self.records.get(Globals) or Globals()
+        await self.admit_operator(operator_token)
+        await self.take_projects()
+        await engine.step()
+        self._driver = Driver(engine)
+        self._probing = asyncio.create_task(self.prober.run())
+        self.tasks += [*self._driver.tasks, self._probing]
+
+    async def stop(self) -> None:
+        self.router.stopping = True
+        self._probing.cancel()
+        await self._relay.stop()
+        try:
+            await self._driver.stop()
+            await asyncio.sleep(0.05)  # The last receipts are on their way out.
+        finally:
+            self.gate.cut_off(lambda _: True, Refusal(pb.REASON_UNAVAILABLE, STOPPING))
+            await self.peers.close()
+
+    async def admit_operator(self, secret: str) -> None:
+        operator = StoredToken(OPERATOR.name, digest_of(secret), OPERATOR.SerializeToString())
+        async with self.changing_tokens() as stored:
+            if stored.get(operator.key) != operator:
+                await self.records.put(operator)
+
+    async def take_projects(self) -> None:
+        for name in self.router.engine.store.projects():
+            self.router.engine.host(name)
+
+    async def update_globals(self, change: Callable[[Globals], Globals]) -> None:
+        engine = self.router.engine
+        async with engine.lock:
+            changed = change(self.records.get(Globals) or Globals())
+            await self.records.put(changed)
+            engine.globals = changed
+
+    @contextlib.asynccontextmanager
+    async def changing_tokens(self) -> AsyncIterator[dict[str, StoredToken]]:
+        async with self.router.engine.lock:
+            self.read_tokens()
+            yield self.router.authenticator.tokens.stored
+            self.read_tokens()
+
+    def read_tokens(self) -> None:
+        """Takes on the stored tokens, and cuts off the calls of any that is gone."""
+        tokens = self.router.authenticator.tokens
+        before = tokens.by_digest
+        tokens.replace(self.records.all(StoredToken))
+        if gone := {c.token for digest, c in before.items() if digest not in tokens.by_digest}:
+            revoked = Refusal(pb.REASON_UNAUTHENTICATED, "the token has been revoked")
+            self.gate.cut_off(lambda caller: caller.token in gone, revoked)
+
+    async def describe_cluster(self, caller: Caller) -> pb.GetClusterResponse:
+        now = timestamp(self.router.engine.clock())
+        projects = self.router.projects(caller)
+        alone = pb.Node(
+            id="local", address=self.address, alive=True, projects=projects, seen_at=now
+        )
+        return pb.GetClusterResponse(nodes=[alone])
+
+    def metrics(self) -> list[Metric]:
+        """Any beyond those of a single server."""
+        return []
+
+    def _check_reachable(self, to: Address) -> None:
+        """Catches a misspelling at once where it can. The far end has the last word."""
+        engine = self.router.engine
+        if to.link and to.link not in self.settings.links:
+            known = ", ".join(self.settings.links) or "none"
+            raise Refusal(pb.REASON_NOT_FOUND, f"there is no link {to.link} (links: {known})")
+        if to.link:
+            return
+        loaded, shelf = engine.projects.get(to.project), engine.store.shelf(to.project)
+        if not ((loaded and to.full in loaded.seats) or shelf.records([Session, Room], to.full)):
+            raise lookups.no_such_session(shelf, to.full)

@@ -1,0 +1,161 @@
+"""The batched stream: frames of calls in, frames of results out, with no timer."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from turnwire_actors.kernel.batch import Answer
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.limits import MIB
+from turnwire_actors.kernel.refusal import Refusal, invalid
+from turnwire_api import v1 as pb
+from turnwire_services.engine.call import Call, Shape, Sink
+from turnwire_services.rpc.gate import Context, write
+from turnwire_services.rpc.router import Router
+from turnwire_services.rpc.routes import ROUTES
+
+FRAME_BYTES = 3 * MIB
+UNAPPLIED_CALLS = 1024
+UNREAD_BYTES = 8 * MIB
+"""Past either of these two, the stream's calls are not read."""
+MAX_UNREAD_BYTES = 256 * MIB
+"""Calls that are already open can add more. Past this, the stream is cut off."""
+_RECEIPT_BYTES = 1024
+
+_FIELDS = {
+    field.name: ROUTES[field.message_type.name.removesuffix("Request")]
+    for field in pb.Call.DESCRIPTOR.fields
+    if field.message_type
+}
+_RESULT_FIELDS = {route.name: name for name, route in _FIELDS.items()}
+
+
+class Exchange(Sink):
+    def __init__(
+        self,
+        router: Router,
+        bearer: Caller,
+        renew: Callable[[Caller, pb.RenewLeasesRequest], Awaitable[pb.RenewLeasesResponse]],
+    ) -> None:
+        super().__init__()
+        self._router = router
+        self._bearer = bearer
+        self._renew = renew
+        self._standing: dict[int, Call] = {}
+        self._frames: deque[tuple[pb.ExchangeResponse, int]] = deque()
+        self._frame, self._frame_bytes = pb.ExchangeResponse(), 0
+        self._unread_bytes = 0
+        self._overflowed = False
+        self._writable = asyncio.Event()
+        self._progress = asyncio.Event()
+        self._tasks = asyncio.TaskGroup()
+
+    async def serve(self, context: Context) -> None:
+        try:
+            async with self._tasks:
+                writer = self._tasks.create_task(self._write(context))
+                await self._read(context)
+                # The client has sent its last call, and still wants the results.
+                await self._until(
+                    lambda: not (self.unapplied or self._standing or self._unread_bytes)
+                )
+                writer.cancel()
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            for call in self._standing.values():
+                self._router.abandon(call)
+
+    def answer(self, call: Call, answer: Answer) -> None:
+        if call.gone and self._standing.get(call.id) is call:
+            del self._standing[call.id]
+            self._progress.set()
+        if answer is not None:
+            self._add(call.id, _RESULT_FIELDS[call.command.name], answer)
+
+    def applied(self) -> None:
+        self._progress.set()
+
+    async def _read(self, context: Context) -> None:
+        while isinstance(frame := await context.read(), bytes):
+            for index, call in enumerate(pb.ExchangeRequest.FromString(frame).calls, start=1):
+                try:
+                    self._submit(call)
+                except Refusal as refusal:
+                    self._add(call.id, "", refusal)
+                if index % UNAPPLIED_CALLS == 0:
+                    await asyncio.sleep(0)
+                    await self._until(self._has_room)
+            await self._until(self._has_room)
+
+    def _has_room(self) -> bool:
+        return self.unapplied < UNAPPLIED_CALLS and self._unread_bytes < UNREAD_BYTES
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            self._progress.clear()
+            await self._progress.wait()
+
+    def _submit(self, call: pb.Call) -> None:
+        field, id, router = call.WhichOneof("request"), call.id, self._router
+        if field == "abandon":
+            if standing := self._standing.pop(id, None):
+                router.abandon(standing)
+            return
+        if field is None:
+            raise invalid("request", "is missing, or is a call that this server does not know")
+        route, request = _FIELDS[field], getattr(call, field)
+        caller = router.authorize(route, self._bearer, request)
+        if field == "renew_leases":
+            self.unapplied += 1
+            self._tasks.create_task(self._renew_leases(id, caller, request))
+        elif route.command and route.command.shape is Shape.WRITE:
+            router.submit(route, caller, request, self, id)
+        elif id in self._standing:
+            raise invalid("id", f"{id} belongs to a call that is still open")
+        else:
+            # A copy, so that a long wait does not keep its whole frame in memory.
+            own = type(request).FromString(request.SerializeToString())
+            self._standing[id] = router.submit(route, caller, own, self, id)
+
+    async def _renew_leases(self, id: int, caller: Caller, request: pb.RenewLeasesRequest) -> None:
+        try:
+            self._add(id, "renew_leases", await self._renew(caller, request))
+        except Refusal as refusal:
+            self._add(id, "", refusal)
+        self.unapplied -= 1
+
+    def _add(self, id: int, field: str, answer: Any) -> None:
+        if isinstance(answer, Refusal):
+            self._router.engine.stats.refusals[answer.reason] += 1
+            field, answer = "refusal", answer.encode()
+        size = _RECEIPT_BYTES if field == "send" else answer.ByteSize() + 32
+        self._unread_bytes += size
+        self._overflowed = self._overflowed or self._unread_bytes > MAX_UNREAD_BYTES
+        if self._overflowed:
+            return  # The writer is about to end the stream.
+        if self._frame_bytes and self._frame_bytes + size > FRAME_BYTES:
+            self._close_frame()
+        self._frame.results.add(id=id, **{field: answer})
+        self._frame_bytes += size
+        self._writable.set()
+
+    def _close_frame(self) -> None:
+        self._frames.append((self._frame, self._frame_bytes))
+        self._frame, self._frame_bytes = pb.ExchangeResponse(), 0
+
+    async def _write(self, context: Context) -> None:
+        await context.send_initial_metadata(())
+        while True:
+            await self._writable.wait()
+            if self._overflowed:
+                raise Refusal(pb.REASON_UNAVAILABLE, "the client has left too many results unread")
+            if not self._frames:
+                self._close_frame()
+            frame, size = self._frames.popleft()
+            if not (self._frames or self._frame_bytes):
+                self._writable.clear()
+            await write(context, frame.SerializeToString())
+            self._unread_bytes -= size
+            self._progress.set()

@@ -1,0 +1,86 @@
+"""Every RPC passes through here: it is authenticated, can be cut off, and fails in one way."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Callable
+from typing import Any, TypeAlias
+
+import grpc
+from google.protobuf.message import DecodeError
+from google.rpc import error_details_pb2, status_pb2
+from grpc_status import rpc_status
+
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.refusal import Refusal, invalid
+from turnwire_api import v1 as pb
+from turnwire_services.engine.round import refusal_for
+from turnwire_services.rpc.router import Router
+
+log = logging.getLogger(__name__)
+
+Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
+
+WRITE_SECONDS = 60.0
+"""A client that takes no frame for this long is cut off, so that it cannot hold mail or memory."""
+_STATUS_CHARS = 1000  # Clients refuse large trailers, and the message is in them twice.
+
+
+class Gate:
+    def __init__(self, router: Router) -> None:
+        self._router = router
+        self._open: dict[asyncio.Task[Any], Caller] = {}
+        self._cut: dict[asyncio.Task[Any], Refusal] = {}
+
+    def cut_off(self, chosen: Callable[[Caller], bool], refusal: Refusal) -> None:
+        for task, caller in self._open.items():
+            if chosen(caller) and task is not asyncio.current_task() and task not in self._cut:
+                self._cut[task] = refusal
+                task.cancel()
+
+    @contextlib.asynccontextmanager
+    async def enter(self, context: Context) -> AsyncIterator[Caller]:
+        task = asyncio.current_task()
+        assert task
+        try:
+            metadata = dict(context.invocation_metadata() or ())
+            caller = self._router.authenticator.caller(str(metadata.get("authorization", "")))
+            self._open[task] = caller
+            yield caller
+        except asyncio.CancelledError:
+            if task not in self._cut:
+                raise  # Swallowing a client's cancel leaks native memory.
+            task.uncancel()
+            await self._abort(context, self._cut[task])
+        except Refusal as refusal:
+            await self._abort(context, refusal)
+        except DecodeError:
+            await self._abort(context, invalid("request", "is not a valid protobuf message"))
+        except grpc.aio.BaseError:
+            raise
+        except Exception as error:
+            log.exception("a call failed")
+            await self._abort(context, refusal_for(error))
+        finally:
+            self._open.pop(task, None)
+            self._cut.pop(task, None)
+
+    async def _abort(self, context: Context, refusal: Refusal) -> None:
+        self._router.engine.stats.refusals[refusal.reason] += 1
+        encoded = refusal.encode()
+        metadata = {key: value[:_STATUS_CHARS] for key, value in refusal.metadata.items()}
+        status = status_pb2.Status(code=encoded.code, message=encoded.message[:_STATUS_CHARS])
+        info = error_details_pb2.ErrorInfo(
+            reason=encoded.reason, domain="turnwire", metadata=metadata
+        )
+        status.details.add().Pack(info)
+        await context.abort_with_status(rpc_status.to_status(status))
+
+
+async def write(context: Context, frame: bytes) -> None:
+    try:
+        async with asyncio.timeout(WRITE_SECONDS):
+            await context.write(frame)
+    except TimeoutError:
+        text = f"the client read nothing for {WRITE_SECONDS:g} s"
+        raise Refusal(pb.REASON_UNAVAILABLE, text) from None

@@ -1,0 +1,210 @@
+"""Every call: who may make it, which project it goes to, its lane, and what runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from turnwire_actors.commands import (
+    arrivals,
+    cancelling,
+    confirmations,
+    delegating,
+    holds,
+    messages,
+    parcels,
+    probes,
+    receiving,
+    rooms,
+    sending,
+    sessions,
+    supervision,
+    turns,
+    waiting,
+    workers,
+)
+from turnwire_actors.kernel.address import check_name, parse_id, resolve
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.refusal import invalid
+from turnwire_api import internal
+from turnwire_api import v1 as pb
+from turnwire_services.engine.call import Command, Shape
+from turnwire_services.engine.engine import ATTACH
+
+Locate = Callable[[Any, Caller], str]
+
+# Who may call. TURN is a turn's own token; LINK is a linked server's.
+READ, SEND, WORK = pb.ROLE_READ, pb.ROLE_SEND, pb.ROLE_WORK
+APPROVE, OPERATE = pb.ROLE_APPROVE, pb.ROLE_OPERATE
+TURN, LINK = "turn", "link"
+ANYONE = (READ, SEND, WORK, APPROVE, OPERATE, TURN)
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    name: str
+    allowed: frozenset[int | str]
+    command: Command | None
+    """What one project does. Calls that span projects are in `spanning`, and may use this."""
+    locate: Locate | None
+    lane: pb.Lane
+
+
+def by_session(field: str) -> Locate:
+    get = attrgetter(field)
+
+    def locate(request: Any, caller: Caller) -> str:
+        return resolve(get(request), caller.home, field).project
+
+    return locate
+
+
+def by_id(field: str) -> Locate:
+    get = attrgetter(field)
+    return lambda request, caller: parse_id(get(request))[0] or caller.home
+
+
+def by_first_id(request: Any, caller: Caller) -> str:
+    return (parse_id(request.message_ids[0])[0] if request.message_ids else "") or caller.home
+
+
+def by_project(request: Any, caller: Caller) -> str:
+    return check_name(request.project, "project") if request.project else caller.home
+
+
+def by_turn(request: Any, caller: Caller) -> str:
+    return caller.home
+
+
+def by_scope(request: Any, caller: Caller) -> str:
+    scope = request.scope
+    if scope.session:
+        return resolve(scope.session, caller.home).project
+    if not scope.project:
+        raise invalid("scope", "is required: give a session, a project, or all")
+    return check_name(scope.project, "project")
+
+
+def _by_send(request: pb.SendRequest, caller: Caller) -> str:
+    """Mail from a session starts in the session's project, and leaves by its outbox."""
+    if request.sender:
+        return resolve(request.sender, caller.home, "sender").project
+    to = resolve(request.to, caller.home, "to")
+    return caller.home if to.link else to.project
+
+
+def _by_mailboxes(request: pb.ReceiveRequest, caller: Caller) -> str:
+    names = request.sessions
+    return resolve(names[0], caller.home, "sessions").project if names else caller.home
+
+
+def _by_deliveries(request: pb.UpdateDeliveriesRequest, caller: Caller) -> str:
+    ids = request.renew_ids or request.return_ids
+    return (parse_id(ids[0])[0] if ids else "") or by_project(request, caller)
+
+
+def _by_watch(request: pb.WatchRequest, caller: Caller) -> str:
+    return _session(request, caller) if request.session else by_project(request, caller)
+
+
+_session, _name, _message = by_session("session"), by_session("name"), by_id("message_id")
+_question = by_id("confirmation_id")
+_R, _W, _WAIT, _STREAM = Shape.READ, Shape.WRITE, Shape.WAIT, Shape.STREAM
+
+_TABLE: list[tuple[str, tuple[int | str, ...], Callable[..., Any] | None, Shape, Locate | None]] = [
+    # Mail
+    ("Send", (SEND, TURN), sending.send, _W, _by_send),
+    ("Ask", (SEND, TURN), sending.ask, _WAIT, lambda r, caller: _by_send(r.request, caller)),
+    ("Wait", (READ, SEND, TURN), waiting.wait, _WAIT, by_first_id),
+    ("Receive", (WORK,), receiving.receive, _STREAM, _by_mailboxes),
+    ("Acknowledge", (WORK,), receiving.acknowledge, _W, by_first_id),
+    ("UpdateDeliveries", (WORK,), receiving.update_deliveries, _W, _by_deliveries),
+    ("Reply", (WORK,), receiving.reply, _W, _message),
+    ("Withdraw", (SEND, OPERATE, TURN), messages.withdraw, _W, _message),
+    ("GetMessage", (READ, TURN), messages.get_message, _R, _message),
+    ("Peek", (READ,), messages.peek, _R, _session),
+    ("ConsumeInbox", (OPERATE,), messages.consume_inbox, _W, _session),
+    ("ListDeadLetters", (READ,), messages.list_dead_letters, _R, by_project),
+    ("Resend", (OPERATE,), messages.resend, _W, _message),
+    # Confirmations
+    ("RequestConfirmation", (TURN,), confirmations.request_confirmation, _W, by_turn),
+    ("Answer", (APPROVE,), confirmations.answer, _W, _question),
+    ("GetConfirmation", (READ, APPROVE, TURN), confirmations.get_confirmation, _R, _question),
+    ("ListConfirmations", (READ, APPROVE), confirmations.list_confirmations, _R, None),
+    # Turns
+    ("Attach", (WORK,), None, _STREAM, None),
+    ("RenewLeases", (WORK,), workers.renew_leases, _W, None),
+    ("Admit", (TURN,), turns.admit, _W, by_turn),
+    ("EndTurn", (TURN,), turns.end_turn, _W, by_turn),
+    ("Boundary", (TURN,), turns.boundary, _W, by_turn),
+    ("OpenInbox", (TURN,), turns.open_inbox, _W, by_turn),
+    ("Say", (TURN,), turns.say, _W, by_turn),
+    ("Delegate", (TURN,), delegating.delegate, _W, by_turn),
+    ("StartJob", (TURN,), delegating.start_job, _W, by_turn),
+    ("WakeWhen", (TURN,), waiting.wake_when, _W, by_turn),
+    ("ReportMilestone", (TURN,), delegating.report_milestone, _W, by_turn),
+    ("RequestTurn", (WORK,), workers.request_turn, _W, _session),
+    ("ReportError", (WORK,), workers.report_error, _W, _session),
+    ("Cancel", (SEND, OPERATE, TURN), cancelling.cancel, _W, _session),
+    ("GetTurn", (READ,), turns.get_turn, _R, by_id("turn_id")),
+    # Sessions
+    ("CreateSession", (SEND, WORK, OPERATE), sessions.create_session, _W, _name),
+    ("GetSession", (READ, TURN), sessions.get_session, _R, _name),
+    ("ListSessions", (READ, TURN), sessions.list_sessions, _R, None),
+    ("ArchiveSession", (OPERATE,), sessions.archive_session, _W, _name),
+    ("Rollback", (OPERATE,), sessions.rollback, _W, _name),
+    ("Explain", (READ,), sessions.explain, _R, _name),
+    ("WaitUntilSettled", (READ,), waiting.wait_until_settled, _WAIT, _name),
+    ("Supervise", (OPERATE, TURN), supervision.supervise, _W, _session),
+    ("SetTimer", (OPERATE, TURN), supervision.set_timer, _W, _session),
+    ("UpdateRoom", (SEND, OPERATE), rooms.update_room, _W, _name),
+    ("GetRoom", (READ,), rooms.get_room, _R, _name),
+    ("Watch", (READ,), sessions.snapshot, _R, _by_watch),
+    # Recovery
+    ("PreviewRecovery", (READ,), holds.preview_recovery, _R, by_scope),
+    ("PlaceHold", (OPERATE,), holds.place_hold, _W, by_scope),
+    ("GetHoldStatus", (READ,), holds.get_hold_status, _R, by_scope),
+    ("Release", (OPERATE,), holds.release, _W, by_scope),
+    ("Discard", (OPERATE,), holds.discard, _W, by_scope),
+    ("SetContinuation", (OPERATE,), holds.set_continuation, _W, None),
+    ("ListContinuation", (READ,), holds.list_continuation, _R, None),
+    # Operations
+    ("GetServer", ANYONE, None, _R, None),
+    ("CreateToken", (OPERATE,), None, _W, None),
+    ("ListTokens", (OPERATE,), None, _R, None),
+    ("RevokeToken", (OPERATE,), None, _W, None),
+    ("Backup", (OPERATE,), None, _R, None),
+    ("ListLinks", (READ,), parcels.list_links, _R, None),
+    ("GetCluster", (READ,), None, _R, None),
+    # Links
+    ("Forward", (LINK,), arrivals.forward, _W, by_project),
+    ("Probe", (LINK,), probes.probe, _R, by_project),
+    ("Inspect", (LINK,), probes.inspect, _R, by_project),
+    # The server's own
+    ("Adopt", (), sessions.adopt, _W, None),
+    ("CreateChild", (), sessions.create_child, _W, None),
+    ("BreakWait", (), probes.break_wait, _W, None),
+    ("Touch", (), lambda project, caller, request: internal.Done(), _W, None),
+]  # fmt: skip
+
+_WORK_LANE = {"Ask", "Delegate", "RequestTurn", "Resend", "CreateSession", "CreateChild", "Adopt"}
+_AMBIENT_LANE = {"Say", "ReportMilestone", "UpdateRoom"}
+
+
+def _lane(name: str) -> pb.Lane:
+    """A Send's lane, and a Forward's, depends on what it carries."""
+    if name in _WORK_LANE:
+        return pb.LANE_WORK
+    return pb.LANE_AMBIENT if name in _AMBIENT_LANE else pb.LANE_RESPONSE
+
+
+ROUTES = {
+    name: Route(
+        name,
+        frozenset(allowed),
+        ATTACH if name == "Attach" else Command(name, run, shape) if run else None,
+        locate,
+        _lane(name),
+    )
+    for name, allowed, run, shape, locate in _TABLE
+}

@@ -1,0 +1,75 @@
+"""Registers every method of the protos with gRPC."""
+
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from functools import partial
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.descriptor_pool import Default
+from google.protobuf.message_factory import GetMessageClass
+
+from turnwire_services.node import Node
+from turnwire_services.rpc.exchange import Exchange
+from turnwire_services.rpc.gate import Context, write
+from turnwire_services.rpc.routes import ROUTES
+from turnwire_services.rpc.spanning import SPANNING, renew_leases
+
+_NAMES = (
+    "Mail",
+    "Turn",
+    "Confirmation",
+    "Session",
+    "Event",
+    "Recovery",
+    "Operation",
+    "Link",
+    "Exchange",
+)
+SERVICES: list[ServiceDescriptor] = [
+    Default().FindServiceByName(f"turnwire.v1.{name}Service") for name in _NAMES
+]
+
+
+def add_services(server: grpc.aio.Server, node: Node) -> None:
+    for service in SERVICES:
+        handlers = {method.name: _handler(node, method) for method in service.methods}
+        server.add_generic_rpc_handlers(
+            (grpc.method_handlers_generic_handler(service.full_name, handlers),)
+        )
+
+
+def _handler(node: Node, method: MethodDescriptor) -> "grpc.RpcMethodHandler[Any, Any]":
+    """Requests arrive as bytes, so that a malformed one gets a typed refusal too."""
+    router, name = node.router, method.name
+    parse = GetMessageClass(method.input_type).FromString
+    plain = router.stream if method.server_streaming else router.call
+    run: Callable[..., Any] = (
+        partial(SPANNING[name], node) if name in SPANNING else partial(plain, name)
+    )
+
+    async def unary(data: bytes, context: Context) -> bytes | None:
+        async with node.gate.enter(context) as bearer:
+            request = parse(data)
+            response = await run(router.authorize(ROUTES[name], bearer, request), request)
+            return bytes(response.SerializeToString())
+
+    async def stream(data: bytes, context: Context) -> None:
+        async with node.gate.enter(context) as bearer:
+            request = parse(data)
+            responses: AsyncGenerator[Any, None]
+            responses = run(router.authorize(ROUTES[name], bearer, request), request)
+            async with aclosing(responses):
+                async for response in responses:
+                    await write(context, response.SerializeToString())
+
+    async def exchange(_: object, context: Context) -> None:
+        async with node.gate.enter(context) as bearer:
+            await Exchange(router, bearer, partial(renew_leases, node)).serve(context)
+
+    if method.client_streaming:
+        return grpc.stream_stream_rpc_method_handler(exchange)
+    if method.server_streaming:
+        return grpc.unary_stream_rpc_method_handler(stream)
+    return grpc.unary_unary_rpc_method_handler(unary)

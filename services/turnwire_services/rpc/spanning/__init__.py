@@ -1,0 +1,35 @@
+"""Calls that concern several projects, or none. Each takes the node, the caller and the request."""
+
+from collections.abc import Callable
+from typing import Any
+
+from turnwire_services.rpc.spanning import holds, listings, operations, recovery, tokens
+from turnwire_services.rpc.spanning.sessions import create_session, explain, renew_leases
+from turnwire_services.rpc.spanning.watching import watch
+
+__all__ = ["SPANNING", "renew_leases"]
+
+SPANNING: dict[str, Callable[..., Any]] = {
+    "RenewLeases": renew_leases,
+    "CreateSession": create_session,
+    "Explain": explain,
+    "Watch": watch,
+    "ListSessions": listings.list_sessions,
+    "ListConfirmations": listings.list_confirmations,
+    "GetSession": recovery.get_session,
+    "PreviewRecovery": recovery.preview_recovery,
+    "PlaceHold": holds.place_hold,
+    "GetHoldStatus": holds.get_hold_status,
+    "Release": holds.release,
+    "Discard": holds.discard,
+    "SetContinuation": holds.set_continuation,
+    "ListContinuation": holds.list_continuation,
+    "CreateToken": tokens.create_token,
+    "ListTokens": tokens.list_tokens,
+    "RevokeToken": tokens.revoke_token,
+    "GetServer": operations.get_server,
+    "Backup": operations.backup,
+    "ListLinks": operations.list_links,
+    "Probe": lambda node, caller, request: node.prober.probe(caller, request),
+    "GetCluster": operations.get_cluster,
+}

@@ -1,0 +1,77 @@
+"""Listings over several projects. A page token is a project's name, then its own token."""
+
+from typing import Any
+
+from turnwire_actors.commands.arguments import page_size
+from turnwire_actors.kernel.address import check_name, resolve
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
+from turnwire_actors.views.messages import PAGE_BYTES
+from turnwire_api import v1 as pb
+from turnwire_services.node import Node
+from turnwire_services.rpc.router import check_covers
+
+UNREACHABLE = (pb.REASON_UNAVAILABLE, pb.REASON_STORAGE_FAILED)
+
+
+def projects_in(node: Node, caller: Caller, project: str) -> list[str]:
+    if not project:
+        return node.router.projects(caller)
+    if caller.is_turn and project != caller.home:
+        raise denied("a turn reads only its own project")
+    return [check_covers(caller, check_name(project, "project"))]
+
+
+async def list_sessions(
+    node: Node, caller: Caller, request: pb.ListSessionsRequest
+) -> pb.ListSessionsResponse:
+    response = pb.ListSessionsResponse()
+    projects = projects_in(node, caller, request.project)
+    await _fill(node, caller, "ListSessions", projects, request, response, response.sessions)
+    return response
+
+
+async def list_confirmations(
+    node: Node, caller: Caller, request: pb.ListConfirmationsRequest
+) -> pb.ListConfirmationsResponse:
+    response, projects = pb.ListConfirmationsResponse(), projects_in(node, caller, request.project)
+    root = resolve(request.under, caller.home, "under") if request.under else None
+    if root:
+        request.under = root.full
+        projects = sorted({*projects, check_covers(caller, root.project)})
+    found = response.confirmations
+    await _fill(node, caller, "ListConfirmations", projects, request, response, found)
+    return response
+
+
+async def _fill(
+    node: Node,
+    caller: Caller,
+    name: str,
+    projects: list[str],
+    request: Any,
+    response: Any,
+    out: Any,
+) -> None:
+    start, colon, token = request.page_token.partition(":")
+    if request.page_token and not (colon and start):
+        raise invalid("page_token", f"{quoted(request.page_token)} did not come from this listing")
+    size = page_size(request.page_size)
+    for project in (project for project in projects if project >= start):
+        if len(out) == size or response.ByteSize() > PAGE_BYTES // 2:
+            response.next_page_token = f"{project}:"
+            return
+        share = type(request)()
+        share.CopyFrom(request)
+        share.page_size, share.page_token = size - len(out), token if project == start else ""
+        try:
+            page = await node.router.call(name, caller, share, project)
+        except Refusal as refusal:
+            if refusal.reason not in UNREACHABLE or node.router.stopping:
+                raise
+            response.errors.append(f"{project}: {refusal.message}")
+            continue
+        response.MergeFrom(page)
+        if page.next_page_token:
+            response.next_page_token = f"{project}:{page.next_page_token}"
+            return

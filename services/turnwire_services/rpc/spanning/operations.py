@@ -1,0 +1,62 @@
+"""Calls about the server itself."""
+
+from collections.abc import AsyncIterator
+from dataclasses import asdict
+
+from turnwire_actors.kernel.caller import Caller
+from turnwire_api import __version__
+from turnwire_api import v1 as pb
+from turnwire_services.node import Node
+from turnwire_services.rpc.router import check_covers_all
+
+
+async def get_server(
+    node: Node, caller: Caller, request: pb.GetServerRequest
+) -> pb.GetServerResponse:
+    engine = node.router.engine
+    return pb.GetServerResponse(
+        version=__version__,
+        store=engine.store.name,
+        format_version=engine.store.format_version,
+        settings=asdict(engine.limits),
+        projects=node.router.projects(caller),
+        default_project=caller.home,
+        workers={
+            agent: count
+            for agent, attached in engine.roster.by_agent.items()
+            if (count := sum(_shares_a_project(one.projects, caller) for one in attached))
+        },
+    )
+
+
+def _shares_a_project(projects: frozenset[str] | None, caller: Caller) -> bool:
+    return projects is None or any(map(caller.covers, projects))
+
+
+async def backup(
+    node: Node, caller: Caller, request: pb.BackupRequest
+) -> AsyncIterator[pb.BackupResponse]:
+    check_covers_all(caller, "a backup")
+    async for chunk in node.router.engine.store.backup():
+        yield pb.BackupResponse(chunk=chunk)
+
+
+async def list_links(
+    node: Node, caller: Caller, request: pb.ListLinksRequest
+) -> pb.ListLinksResponse:
+    links = {link.name: link for link in await node.peers.check_links()}
+    for project in node.router.projects(caller):
+        share = await node.router.call("ListLinks", caller, request, project)
+        for backlog in share.links:
+            missing = pb.Link(name=backlog.name, error="it is not in this server's config")
+            link = links.setdefault(backlog.name, missing)
+            times = [one.oldest_at for one in (link, backlog) if one.backlog]
+            link.oldest_at.CopyFrom(min(times, key=lambda time: time.ToNanoseconds()))
+            link.backlog += backlog.backlog
+    return pb.ListLinksResponse(links=links.values())
+
+
+async def get_cluster(
+    node: Node, caller: Caller, request: pb.GetClusterRequest
+) -> pb.GetClusterResponse:
+    return await node.describe_cluster(caller)

@@ -1,0 +1,90 @@
+"""Calls about sessions and workers that can reach into other projects."""
+
+import asyncio
+from collections import defaultdict
+from typing import Any
+
+from turnwire_actors.commands import arguments
+from turnwire_actors.kernel.address import parse_id, resolve
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.refusal import Refusal, invalid
+from turnwire_actors.views.findings import MAX_FINDINGS
+from turnwire_api import internal
+from turnwire_api import v1 as pb
+from turnwire_services.node import Node
+from turnwire_services.rpc.router import check_covers
+
+_HOPS = 8
+
+
+async def renew_leases(
+    node: Node, caller: Caller, request: pb.RenewLeasesRequest
+) -> pb.RenewLeasesResponse:
+    arguments.check_ids(request.ids, "ids")
+    shares: dict[str, list[str]] = defaultdict(list)
+    for id in request.ids:
+        project = parse_id(id)[0]
+        shares[project if project and caller.covers(project) else ""].append(id)
+    response = pb.RenewLeasesResponse(stale_ids=shares.pop("", []))
+    calls = (
+        node.router.call(
+            "RenewLeases", caller, pb.RenewLeasesRequest(worker_id=request.worker_id, ids=ids), name
+        )
+        for name, ids in shares.items()
+    )
+    # One project that is out of reach must not cost the worker its turns in the others.
+    results = await asyncio.gather(*calls, return_exceptions=True)
+    failures = [result for result in results if isinstance(result, BaseException)]
+    if failures and len(failures) == len(results):
+        raise failures[0]
+    for result in results:
+        if not isinstance(result, BaseException):
+            response.MergeFrom(result)
+    return response
+
+
+async def create_session(node: Node, caller: Caller, request: pb.CreateSessionRequest) -> Any:
+    router = node.router
+    child = resolve(request.name, caller.home, "name")
+    check_covers(caller, child.project)
+    parent = resolve(request.parent, child.project, "parent") if request.parent else child
+    if parent.link:
+        raise invalid("parent", "is on another server: its own turn must delegate to this child")
+    if child.project not in router.engine.hosted:
+        known = {*router.engine.store.projects(), child.project}
+        router.engine.limits.check("projects", len(known), "the projects")
+    if parent.project == child.project:
+        return await router.call("CreateSession", caller, request)
+    request.name, request.parent = child.full, parent.full
+    adoption = internal.AdoptRequest(child=request)
+    adopted = await router.call("Adopt", caller, adoption, check_covers(caller, parent.project))
+    whole = pb.ParcelChild(session=request, ancestors=adopted.ancestors)
+    return await router.call("CreateChild", caller, whole, child.project)
+
+
+async def explain(node: Node, caller: Caller, request: pb.ExplainRequest) -> pb.ExplainResponse:
+    response: pb.ExplainResponse = await node.router.call("Explain", caller, request)
+    findings = await _follow(node, caller, list(response.findings), set(), _HOPS)
+    return pb.ExplainResponse(session=response.session, findings=findings[:MAX_FINDINGS])
+
+
+async def _follow(
+    node: Node, caller: Caller, findings: list[pb.Finding], seen: set[str], hops: int
+) -> list[pb.Finding]:
+    """Goes on through each session elsewhere that a finding waits for."""
+    whole = []
+    for finding in findings:
+        whole.append(finding)
+        far = finding.through
+        if not far or far in seen or not hops or "@" in finding.session:
+            continue
+        seen.add(far)
+        try:
+            inspection = await node.peers.inspect(caller, far, finding.message_id, finding.session)
+            there = list(inspection.findings)
+        except Refusal as refusal:
+            there = [pb.Finding(session=far, text=f"cannot be seen: {refusal.message}")]
+        for deeper in there:
+            deeper.depth += finding.depth + 1
+        whole += await _follow(node, caller, there, seen, hops - 1)
+    return whole

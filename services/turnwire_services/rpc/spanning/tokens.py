@@ -1,0 +1,80 @@
+"""Creating, listing and revoking tokens. Nobody gives out more than they have."""
+
+from turnwire_actors.commands import arguments
+from turnwire_actors.kernel.address import SYSTEM
+from turnwire_actors.kernel.caller import SERVER, Caller
+from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
+from turnwire_actors.views.times import set_time
+from turnwire_api import v1 as pb
+from turnwire_services.access.tokens import OPERATOR, StoredToken, digest_of, new_secret
+from turnwire_services.node import Node
+
+MAX_TOKENS = 10_000
+
+
+async def create_token(
+    node: Node, caller: Caller, request: pb.CreateTokenRequest
+) -> pb.CreateTokenResponse:
+    token, secret = request.token, new_secret()
+    token.origin = token.origin or pb.ORIGIN_SERVICE
+    _check(node, token)
+    if not _is_within(token, caller):
+        raise denied("a token cannot cover more projects than the token that creates it")
+    if token.link and caller.projects is not None:
+        raise denied("a link's token needs a creator that covers every project")
+    if not caller.roles.issuperset(token.roles):
+        raise denied("a token cannot have a role that the token that creates it lacks")
+    if token.origin == pb.ORIGIN_HUMAN and caller.origin != pb.ORIGIN_HUMAN:
+        raise denied("only a human's token can create a human's token")
+    set_time(token.created_at, node.router.engine.clock())
+    async with node.changing_tokens() as stored:
+        if token.name in (*stored, OPERATOR.name, SYSTEM[1:]):
+            raise Refusal(pb.REASON_ALREADY_EXISTS, f"the name {token.name} is taken")
+        if len(stored) >= MAX_TOKENS:
+            raise Refusal(pb.REASON_LIMIT_EXCEEDED, f"a server has at most {MAX_TOKENS} tokens")
+        await node.records.put(
+            StoredToken(token.name, digest_of(secret), token.SerializeToString())
+        )
+    return pb.CreateTokenResponse(token=token, secret=secret)
+
+
+async def list_tokens(
+    node: Node, caller: Caller, request: pb.ListTokensRequest
+) -> pb.ListTokensResponse:
+    stored = node.router.authenticator.tokens.stored.values()
+    tokens = {token.name: token for token in (pb.Token.FromString(one.token) for one in stored)}
+    return pb.ListTokensResponse(tokens=[t for t in tokens.values() if _is_within(t, caller)])
+
+
+async def revoke_token(
+    node: Node, caller: Caller, request: pb.RevokeTokenRequest
+) -> pb.RevokeTokenResponse:
+    name = arguments.name(node.router.engine.limits, request.name, "name")
+    if name == OPERATOR.name:
+        raise invalid("name", "is the operator's: delete operator.token and restart to replace it")
+    async with node.changing_tokens() as stored:
+        if name not in stored or not _is_within(pb.Token.FromString(stored[name].token), caller):
+            raise Refusal(pb.REASON_NOT_FOUND, f"there is no token {quoted(name)}")
+        await node.records.delete(StoredToken, name)
+    return pb.RevokeTokenResponse()
+
+
+def _check(node: Node, token: pb.Token) -> None:
+    limits = node.router.engine.limits
+    arguments.name(limits, token.name, "name")
+    arguments.check_items(limits, token.projects, "projects")
+    for project in token.projects:
+        for part in project.split("@", 1):
+            arguments.name(limits, part, "projects")
+    if token.origin not in (pb.ORIGIN_HUMAN, pb.ORIGIN_SERVICE):
+        raise invalid("origin", "must be human or service")
+    if not all(role and role in SERVER.roles for role in token.roles):
+        raise invalid("roles", "must be among read, send, work, approve and operate")
+    if token.link:
+        arguments.name(limits, token.link, "link")
+    if bool(token.link) == bool(token.roles):
+        raise invalid("roles", "are required, except for a link's token, which has none")
+
+
+def _is_within(token: pb.Token, caller: Caller) -> bool:
+    return caller.projects is None or bool(token.projects and caller.projects >= {*token.projects})

@@ -1,0 +1,111 @@
+"""Watch: a snapshot, then the project's event log, read at the watcher's own pace."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from functools import partial
+from itertools import islice
+
+from turnwire_actors.kernel.batch import Transition
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.project import Project
+from turnwire_actors.views.messages import PAGE_BYTES
+from turnwire_actors.views.times import set_time
+from turnwire_api import v1 as pb
+from turnwire_services.engine.engine import Engine
+from turnwire_services.engine.event_log import EventLog
+from turnwire_services.node import Node
+from turnwire_services.rpc.routes import ROUTES
+
+EVENTS_PER_FRAME = 512
+_KNOWN_SESSIONS = 10_000
+_FOUNDING_POLL_SECONDS = 0.05
+
+
+async def watch(
+    node: Node, caller: Caller, request: pb.WatchRequest
+) -> AsyncIterator[pb.WatchResponse]:
+    router = node.router
+    project = router.locate(ROUTES["Watch"], caller, request)
+    snapshot: pb.Event = await router.call("Watch", caller, request)
+    tree = _Tree(router.engine, project, snapshot.session)
+    if request.HasField("after"):
+        cursor = request.after
+        yield pb.WatchResponse()
+    else:
+        cursor = snapshot.sequence
+        yield pb.WatchResponse(events=[snapshot])
+
+    log = await _log_of(router.engine, project)
+    while not log.closed:
+        if not log.floor <= cursor <= log.sequence:
+            snapshot = await router.call("Watch", caller, request)
+            snapshot.snapshot.gap, cursor = True, snapshot.sequence
+            yield pb.WatchResponse(events=[snapshot])
+        await log.wait(cursor)
+        if cursor < log.floor:
+            continue
+        entries = list(islice(log.after(cursor), EVENTS_PER_FRAME))
+        await tree.learn(name for _, _, event in entries for name in _sessions_of(event))
+        response, room = pb.WatchResponse(), PAGE_BYTES
+        for cursor, at, event in entries:
+            if tree.includes(_sessions_of(event)):
+                room -= _add(response, project, cursor, at, event)
+                if room < 0:
+                    break
+        if response.events:
+            yield response
+        else:
+            await asyncio.sleep(0)
+    raise Refusal(pb.REASON_UNAVAILABLE, f"the project {project} has moved")
+
+
+async def _log_of(engine: Engine, project: str) -> EventLog:
+    """A project can be watched before its first session is created."""
+    while not ((hosted := engine.hosted.get(project)) and hosted.log):
+        await asyncio.sleep(_FOUNDING_POLL_SECONDS)
+    return hosted.log
+
+
+def _sessions_of(event: Transition | pb.Event) -> tuple[str, ...]:
+    return event[2:4] if isinstance(event, tuple) else (event.session,)
+
+
+def _add(
+    response: pb.WatchResponse, project: str, sequence: int, at: float, event: Transition | pb.Event
+) -> int:
+    out, size = response.events.add(), 512
+    if isinstance(event, tuple):
+        shown = out.message
+        number, shown.kind, shown.sender, shown.to, shown.state, shown.outcome = event
+        shown.id, out.session = f"{project}:m{number}", shown.to
+    else:
+        out.CopyFrom(event)
+        size = event.ByteSize()
+    out.sequence = sequence
+    set_time(out.at, at)
+    return size
+
+
+class _Tree:
+    """Which sessions are the watched one or its descendants. With no root, all are."""
+
+    def __init__(self, engine: Engine, project: str, root: str) -> None:
+        self._engine, self._project, self._root = engine, project, root
+        self._known: dict[str, bool] = {}
+
+    def includes(self, names: tuple[str, ...]) -> bool:
+        return not self._root or any(self._known[name] for name in names)
+
+    async def learn(self, names: Iterable[str]) -> None:
+        if len(self._known) > _KNOWN_SESSIONS:
+            self._known.clear()
+        if self._root and (new := set(names).difference(self._known)):
+            async with self._engine.lock:
+                self._engine.view(self._project, partial(self._look_up, new))
+
+    def _look_up(self, names: set[str], project: Project) -> None:
+        for name in names:
+            seat = project.find(name)
+            is_below = seat is not None and self._root in seat.session.ancestors
+            self._known[name] = is_below or name in (self._root, "")  # "" is a wide hold.

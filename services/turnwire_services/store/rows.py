@@ -1,0 +1,83 @@
+"""A batch's writes as rows, and rows as messages. Both stores share these columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from turnwire_actors.kernel.batch import Batch
+from turnwire_actors.kernel.ledger import RESIDENT_BODY_BYTES
+from turnwire_actors.kernel.message import NO_TERMS, Message, Terms
+from turnwire_services.store.codec import decode, encode
+
+Row: TypeAlias = tuple[Any, ...]
+
+# A message's key is its project's id and its number in one integer, so that new rows append.
+NUMBER_BITS = 44
+MAX_NUMBER = (1 << NUMBER_BITS) - 1
+
+CHANGING = (
+    "key", "state", "queue", "attempts", "enqueued_at", "delivered_at", "ended_at", "due_at",
+    "terms",
+)  # fmt: skip
+FIXED = (
+    "project", "kind", "sender", "recipient", "origin", "sequence", "request_id", "task",
+    "supersede", "scope", "size", "body",
+)  # fmt: skip
+READ = (
+    "key, kind, sender, recipient, origin, sequence, body, size, request_id, task, supersede, "
+    "enqueued_at, terms, state, queue, attempts, delivered_at, ended_at"
+)
+
+
+@dataclass(slots=True)
+class Rows:
+    """`queue` is 0 once a message is finished. So are times that have not come."""
+
+    new: list[Row] = field(default_factory=list)
+    """CHANGING, then FIXED."""
+    changed: list[Row] = field(default_factory=list)
+    bodies: list[Row] = field(default_factory=list)
+    """Large bodies stand apart, so that a change of state does not write them again."""
+    records: list[Row] = field(default_factory=list)
+    """Project, sort, key, data and ended_at."""
+    deleted: list[Row] = field(default_factory=list)
+    retired: list[Row] = field(default_factory=list)
+
+    def add(self, project: int, batch: Batch) -> None:
+        base = project << NUMBER_BITS
+        for m in batch.messages.values():
+            key, plain = base + m.number, m.terms is NO_TERMS
+            changing = (
+                key, m.state, m.queue, m.attempts, m.enqueued_at, m.delivered_at, m.ended_at,
+                0.0 if plain else m.due_at, b"" if plain else encode(m.terms),
+            )  # fmt: skip
+            if m.stored:
+                self.changed.append(changing)
+                continue
+            body = m.body
+            if m.size > RESIDENT_BODY_BYTES:
+                self.bodies.append((key, body))
+                body = None
+            self.new.append((
+                *changing, project, m.kind, m.sender, m.to, m.origin, m.sequence, m.request_id,
+                m.task, m.supersede, m.terms.scope, m.size, body,
+            ))  # fmt: skip
+        for (sort, name), (record, ended_at) in batch.records.items():
+            if record is None:
+                self.deleted.append((project, sort.__name__, name))
+            else:
+                self.records.append((project, sort.__name__, name, encode(record), ended_at))
+        for (sort, name), ended_at in batch.retired.items():
+            if (sort, name) not in batch.records:
+                self.retired.append((project, sort.__name__, name, ended_at))
+
+
+def message_of(row: Sequence[Any]) -> Message:
+    """Reads the columns of READ."""
+    (key, kind, sender, to, origin, sequence, body, size, request_id, task, supersede,
+     enqueued_at, terms, state, queue, attempts, delivered_at, ended_at) = row  # fmt: skip
+    return Message(
+        key & MAX_NUMBER, kind, sender, to, origin, sequence, body, size, request_id, task,
+        supersede, enqueued_at, decode(Terms, terms) if terms else NO_TERMS, state, queue,
+        attempts, delivered_at, ended_at, True,
+    )  # fmt: skip

@@ -1,0 +1,64 @@
+"""SQLite's tables, and the migrations that bring an older file up to them."""
+
+import sqlite3
+from pathlib import Path
+
+from turnwire_services.errors import StartupError
+
+APPLICATION_ID = 0x5475726E  # "Turn"
+
+# Migration N takes format N - 1 to format N. A released one never changes: add another.
+MIGRATIONS = [
+    """
+    CREATE TABLE projects (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+
+    CREATE TABLE messages (
+        key INTEGER PRIMARY KEY,
+        state INTEGER NOT NULL, queue INTEGER NOT NULL, attempts INTEGER NOT NULL,
+        enqueued_at REAL NOT NULL, delivered_at REAL NOT NULL, ended_at REAL NOT NULL,
+        due_at REAL NOT NULL, terms BLOB NOT NULL,
+        project INTEGER NOT NULL, kind INTEGER NOT NULL, sender TEXT NOT NULL,
+        recipient TEXT NOT NULL, origin INTEGER NOT NULL, sequence INTEGER NOT NULL,
+        request_id TEXT NOT NULL, task TEXT NOT NULL, supersede TEXT NOT NULL,
+        scope INTEGER NOT NULL, size INTEGER NOT NULL, body BLOB
+    );
+    CREATE INDEX unfinished ON messages (project, recipient, queue) WHERE queue != 0;
+    CREATE INDEX sent ON messages (project, request_id) WHERE request_id != '';
+    CREATE INDEX on_task ON messages (project, recipient, sender, task)
+        WHERE task != '' AND queue != 0;
+    CREATE INDEX progress ON messages (project, recipient, sender, supersede)
+        WHERE supersede != '' AND queue != 0;
+    CREATE INDEX timed ON messages (project, due_at) WHERE due_at != 0;
+    CREATE INDEX dead ON messages (project) WHERE state = 12;
+
+    CREATE TABLE bodies (key INTEGER PRIMARY KEY, body BLOB NOT NULL);
+
+    CREATE TABLE records (
+        project INTEGER NOT NULL, sort TEXT NOT NULL, key TEXT NOT NULL,
+        ended_at REAL NOT NULL, data BLOB NOT NULL,
+        UNIQUE (project, sort, key)
+    );
+    CREATE INDEX ended ON records (project, ended_at) WHERE ended_at != 0;
+    """,
+]
+
+
+def check_format(connection: sqlite3.Connection, path: Path) -> int:
+    """Returns the file's format. It writes nothing, so a file that is refused stays as it was."""
+    (owner,) = connection.execute("PRAGMA application_id").fetchone()
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    has_tables = connection.execute("SELECT 1 FROM sqlite_master").fetchone()
+    if version > len(MIGRATIONS):
+        raise StartupError(
+            f"{path} has storage format {version}, which is newer than this Turnwire's "
+            f"({len(MIGRATIONS)}): upgrade Turnwire"
+        )
+    if has_tables and owner != APPLICATION_ID:
+        raise StartupError(f"{path} is not a Turnwire database: choose another folder with --data")
+    return int(version)
+
+
+def migrate(connection: sqlite3.Connection, version: int) -> None:
+    for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
+        stamps = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"
+        connection.executescript(f"BEGIN IMMEDIATE; {script} {stamps} COMMIT;")
