@@ -13,9 +13,16 @@ test: .venv/.test
 test-all: test programs
 	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -m programs
 
-# Installs what `test-all` and `bench` run. Needs Debian's apt and micromamba.
+# Installs what `test-all` runs. Needs Debian's apt and micromamba.
 programs: .venv/.test
 	for script in .ci/programs/*.sh; do bash "$$script" || exit; done
+
+bench: .venv/.test
+	bash tests/benchmarks/install.sh
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/python -m tests.benchmarks $(ARGS)
+
+simulate: .venv/.test
+	$(BIN)/python -m tests.simulation --seeds 10000 --jobs 2
 
 lint: .venv/.lint
 	$(BIN)/ruff check

@@ -24,6 +24,7 @@ def cancel(project: Project, caller: Caller, request: pb.CancelRequest) -> pb.Ca
     if caller.is_turn:
         parent, _ = lookups.acting(project, caller)
         if request.session in parent.session.far_children:
+            _cancel_requests(project, parent, request.session, reason)
             cancel_child(project, parent.name, request.session, reason)
             return pb.CancelResponse()
     seat = lookups.session(project, request.session, archived=True)
@@ -36,6 +37,8 @@ def cancel(project: Project, caller: Caller, request: pb.CancelRequest) -> pb.Ca
         if turn:
             _cancel_turn(project, seat, turn, reason, tree=request.tree)
         else:
+            if caller.is_turn:
+                _cancel_requests(project, project.seat(caller.name), seat.name, reason)
             _cancel_session(project, caller, seat, why, reason, tree=request.tree)
         project.drain()
         receipt.numbers = tuple(n for n in started if not project.ledger.is_open(n))
@@ -48,6 +51,13 @@ def _started(project: Project, seat: Seat) -> list[int]:
     work = [*([owner.turn.work] if owner.turn else []), *owner.pending]
     requests = [*(one.request for one in work), *settlement.started_requests(project, seat.name)]
     return list(dict.fromkeys(requests))
+
+
+def _cancel_requests(project: Project, parent: Seat, child: str, reason: str) -> None:
+    """A parent that cancels its child also means what the child has not started yet."""
+    for errand in errands(project, parent):
+        if errand.to == child:
+            settlement.cancel(project, errand.number, reason)
 
 
 def _cancel_session(

@@ -158,20 +158,27 @@ class Receiver:
             await asyncio.wait(self._updates, timeout=CLOSE_SECONDS)
 
     async def _subscribe(self) -> None:
+        self._unfinished.add(self)
         # This wait also lets a feed that was just dropped return its mail first.
-        server = await self._wire.unary(pb.GetServerRequest(), pb.GetServerResponse, patient=True)
+        request = pb.GetServerRequest()
+        try:
+            server = await self._wire.unary(request, pb.GetServerResponse, patient=True)
+        except TurnwireError:
+            if self._stopped:
+                return
+            self._unfinished.discard(self)
+            raise
         if self._stopped or self._subscriptions:
             return
         projects = defaultdict(list)
         for session in self._sessions:
             projects[session.rpartition("/")[0] or server.default_project].append(session)
-        self._unfinished.add(self)
         for project, sessions in projects.items():
-            request = pb.ReceiveRequest(
+            receive = pb.ReceiveRequest(
                 sessions=sessions, receiver_id=self._id, window=self._window
             )
             id = self._wire.response.next_id()
-            subscription = Subscription(id, partial(dict, receive=request), self._take, self._fail)
+            subscription = Subscription(id, partial(dict, receive=receive), self._take, self._fail)
             self._subscriptions[project] = subscription
             self._wire.response.submit(subscription)
 
