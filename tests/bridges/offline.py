@@ -35,7 +35,7 @@ def offline(test):
 
         def test(request, **_):
             enter = ["unshare", "--map-root-user", "--net", "sh", "-c"]
-            run = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+            run = [sys.executable, "-m", "pytest", "-q", "--tb=native", "-pno:cacheprovider"]
             result = subprocess.run(
                 [*enter, 'ip link set lo up && exec "$@"', "sh", *run, request.node.nodeid],
                 cwd=ROOT,

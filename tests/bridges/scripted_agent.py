@@ -22,7 +22,7 @@ def receive():
     return frame
 
 
-def update(kind, **fields):
+def update(kind, /, **fields):
     params = {"sessionId": session, "update": {"sessionUpdate": kind, **fields}}
     send(method="session/update", params=params)
 

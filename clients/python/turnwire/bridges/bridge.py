@@ -17,9 +17,7 @@ _log = logging.getLogger(__name__)
 
 
 async def prepare_sessions(client: Client, name: str, config: AgentConfig) -> list[str]:
-    """Apply the agent's continuation policy, and create its sessions. Return their addresses."""
-    if config.continuation is not None:
-        await client.set_continuation(config.continuation, project=config.project, agent=name)
+    """Create the agent's sessions and apply its continuation policy. Return their addresses."""
     addresses = [f"{config.project}/{session}" for session in session_names(name, config)]
     for address in addresses:
         try:
@@ -31,6 +29,10 @@ async def prepare_sessions(client: Client, name: str, config: AgentConfig) -> li
             if refusal.reason != "SESSION_EXISTS":
                 raise
             await _check_existing(client, address, name, config)
+    if config.continuation is not None:
+        # A project exists only once it has a session.
+        project = config.project if addresses else None
+        await client.set_continuation(config.continuation, project=project, agent=name)
     return addresses
 
 

@@ -37,6 +37,7 @@ class Process:
         self._lifeline = open(lifeline, "wb")  # noqa: SIM115 - closing it stops the process.
         self._reading = asyncio.Lock()
         self._stderr = b""
+        self._ended_unasked = False
         self._failure: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._ended = asyncio.create_task(self._watch())
 
@@ -142,10 +143,10 @@ class Process:
         """End the process and its descendants. Return what went wrong with that, if anything."""
         await self.close()
         status = await asyncio.shield(self._ended)
+        if self._ended_unasked or status in (0, 128 + signal.SIGTERM, -signal.SIGTERM):
+            return ""
         if status == 128 + signal.SIGKILL:
             return f"{self.name} did not shut down when asked, and was killed"
-        if status in (0, 128 + signal.SIGTERM, -signal.SIGTERM):
-            return ""
         return self.explain(f"{_describe(status)} while shutting down")
 
     def explain(self, cause: str) -> str:
@@ -157,6 +158,7 @@ class Process:
         while self._child.stderr and (chunk := await self._child.stderr.read(1 << 16)):
             self._stderr = (self._stderr + chunk)[-STDERR_BYTES:]
         status = await self._child.wait()
+        self._ended_unasked = not self._lifeline.closed
         self.fail(_describe(status))
         self._stdin.close()
         draining.cancel()
