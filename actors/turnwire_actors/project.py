@@ -42,6 +42,7 @@ class Surroundings:
 class Project:
     def __init__(self, name: str, shelf: Shelf, surroundings: Surroundings, now: float) -> None:
         self.name = name
+        self.id_prefix = f"{name}:"
         self.shelf = shelf
         self.surroundings = surroundings
         self.limits = surroundings.limits

@@ -2,7 +2,7 @@
 
 from difflib import get_close_matches
 
-from turnwire_actors.kernel.address import MESSAGE, TURN, parse_id, resolve
+from turnwire_actors.kernel.address import MESSAGE, TURN, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import Message
 from turnwire_actors.kernel.records import Receipt
@@ -44,8 +44,9 @@ def no_such_session(shelf: Shelf, address: str) -> Refusal:
 
 def number_of(project: Project, id: str, sort: str) -> int:
     """0 if the id is not of this project and sort."""
-    owner, found, number = parse_id(id)
-    return number if (owner, found) == (project.name, sort) else 0
+    prefix, _, digits = id.rpartition(sort)
+    is_number = digits.isdigit() and digits.isascii() and len(digits) <= 13 and digits[0] != "0"
+    return int(digits) if is_number and prefix == project.id_prefix else 0
 
 
 def message(project: Project, id: str) -> Message:

@@ -1,6 +1,6 @@
 """Who gives a command, as their token proves it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from turnwire_actors.kernel.address import DEFAULT_PROJECT, SYSTEM
 from turnwire_api import v1 as pb
@@ -22,10 +22,10 @@ class Caller:
     turn: int = 0
     worker: str = ""
     """Set, in place of `turn`, for whichever turn this worker runs in the session."""
+    is_turn: bool = field(init=False)
 
-    @property
-    def is_turn(self) -> bool:
-        return bool(self.turn or self.worker)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "is_turn", bool(self.turn or self.worker))
 
     def covers(self, project: str) -> bool:
         return self.projects is None or project in self.projects

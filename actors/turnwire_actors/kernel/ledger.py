@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel.delivery import TRANSITIONS
 from turnwire_actors.kernel.message import DONE, IN_HAND, NO_TERMS, Message, Terms
 from turnwire_actors.kernel.queues import Queues
 from turnwire_api import internal as signals
@@ -32,8 +32,8 @@ class Ledger:
         self.resident: dict[int, Message] = {}
         """The one object for each message in memory."""
         self.queues = Queues(self, project.shelf, project.limits.resident_messages)
-        self.census: Counter[tuple[pb.Kind, pb.DeliveryState]] = Counter()
-        """Unfinished messages."""
+        self.census = [[0] * len(TRANSITIONS) for _ in pb.Kind.values()]
+        """Unfinished messages, by kind and state."""
         self.borrowed: list[Message] = []
         self._senders: dict[str, Sender] = {}
         self._sent: dict[tuple[str, str], int] = {}
@@ -43,7 +43,7 @@ class Ledger:
     def load(self) -> None:
         shelf = self._project.shelf
         for tally in shelf.tallies():
-            self.census[tally.kind, tally.state] += tally.messages
+            self.census[tally.kind][tally.state] += tally.messages
             if tally.queue == IN_HAND:
                 for message in shelf.backlog(tally.to, IN_HAND, 0, 1 << 31):
                     self.resident[message.number] = message
@@ -85,22 +85,22 @@ class Ledger:
 
     def file(self, message: Message, state: pb.DeliveryState, queue: int) -> None:
         """The only way that a message changes its delivery state or its place."""
-        project, before = self._project, message.state
-        if message.queue != DONE:
-            self.census[message.kind, before] -= 1
+        before, was_in, census = message.state, message.queue, self.census[message.kind]
         message.state = state
-        if queue != message.queue:
-            if DONE < message.queue < IN_HAND:
+        if queue != was_in:
+            if DONE < was_in < IN_HAND:
                 self.queues.remove(message)
             message.queue = queue
             if DONE < queue < IN_HAND:
                 self.queues.add(message)
-        if queue == DONE:
-            message.ended_at = project.now
+        if was_in != DONE:
+            census[before] -= 1
+        if queue != DONE:
+            census[state] += 1
         else:
-            self.census[message.kind, state] += 1
+            message.ended_at = self._project.now
         if state != before:
-            assert state in delivery.TRANSITIONS[before], f"no transition from {before} to {state}"
+            assert state in TRANSITIONS[before], f"no transition from {before} to {state}"
             self.announce(message)
         self.touch(message)
 

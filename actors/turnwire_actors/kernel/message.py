@@ -1,6 +1,6 @@
 """A message as the actors hold it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from turnwire_api import v1 as pb
 
@@ -20,6 +20,13 @@ REQUEST_QUEUES = (HUMAN, WORK)
 DUE_QUEUES = (RESULTS, HUMAN, WORK)
 PARKED_QUEUES = (AMBIENT, REPLIES, STALE)
 WAITING_QUEUES = (*DUE_QUEUES, *PARKED_QUEUES, SCHEDULED)
+
+_LANES = {
+    pb.KIND_INFORMATIONAL: pb.LANE_AMBIENT,
+    pb.KIND_TERMINAL: pb.LANE_AMBIENT,
+    pb.KIND_REPLY_REQUIRED: pb.LANE_WORK,
+    pb.KIND_CONFIRMATION: pb.LANE_RESPONSE,
+}
 
 
 @dataclass(slots=True)
@@ -107,6 +114,10 @@ class Message:
     ended_at: float = 0.0
     stored: bool = False
     in_head: bool = False
+    lane: pb.Lane = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.lane = pb.LANE_RESPONSE if self.terms.in_reply_to else _LANES[self.kind]
 
     def own_terms(self) -> Terms:
         if self.terms is NO_TERMS:
@@ -127,14 +138,6 @@ class Message:
         terms = self.terms
         carried = terms.delegation or terms.in_reply_to or self.origin == pb.ORIGIN_HUMAN
         return terms.mandate if carried else 0
-
-    @property
-    def lane(self) -> pb.Lane:
-        if self.kind == pb.KIND_REPLY_REQUIRED:
-            return pb.LANE_WORK
-        if self.terms.in_reply_to or self.kind == pb.KIND_CONFIRMATION:
-            return pb.LANE_RESPONSE
-        return pb.LANE_AMBIENT
 
     @property
     def due_at(self) -> float:

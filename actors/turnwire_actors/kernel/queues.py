@@ -52,13 +52,15 @@ class Queues:
 
     def add(self, message: Message) -> None:
         queue = self._open(message.to, message.queue)
-        if queue.head is None:
-            queue.head = deque()
         head = queue.head
+        if head is None:
+            head = queue.head = deque()
         if head and message.number < head[-1].number:
             insort(head, message, key=_number)
             message.in_head = True
-        elif len(head) == queue.depth and (len(head) < self._head_size() or not head):
+        elif len(head) == queue.depth and (
+            len(head) < _SHORT_HEAD or len(head) < self._head_size()
+        ):
             head.append(message)
             message.in_head = True
         else:

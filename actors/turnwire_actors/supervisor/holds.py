@@ -62,6 +62,8 @@ def holds_back(project: Project, seat: Seat, mandate: int) -> bool:
 def is_held(project: Project, message: Message) -> bool:
     if message.state != QUEUED or message.kind == pb.KIND_CONFIRMATION:
         return False
+    if not project.supervisor.holds and message.to not in project.marked:
+        return False  # A stopped session is always marked.
     seat = project.find(message.to)
     return seat is not None and holds_back(project, seat, message.mandate)
 

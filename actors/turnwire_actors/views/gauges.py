@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import product
 from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel import delivery
@@ -29,7 +30,7 @@ _LANES = {
 class Gauges:
     depth: Counter[tuple[pb.Lane, pb.DeliveryState]] = field(default_factory=Counter)
     oldest_age: dict[tuple[pb.Lane, pb.DeliveryState], float] = field(default_factory=dict)
-    messages: Counter[tuple[pb.Kind, pb.DeliveryState]] = field(default_factory=Counter)
+    messages: Counter[tuple[int, pb.DeliveryState]] = field(default_factory=Counter)
     turns: Counter[str] = field(default_factory=Counter)
     """Live turns: starting, running or waiting."""
     confirmations: int = 0
@@ -51,7 +52,8 @@ class Gauges:
 def add_gauges(project: Project, gauges: Gauges) -> None:
     """Confirmations wait for people, so they are counted apart and raise no queue's age."""
     census = project.ledger.census
-    for (kind, state), count in census.items():
+    for kind, state in product(pb.Kind.values(), delivery.TRANSITIONS):
+        count = census[kind][state]
         if state != delivery.CONSUMED:
             gauges.messages[kind, state] += count
         if state == delivery.SCHEDULED:

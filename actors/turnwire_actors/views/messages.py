@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
@@ -24,23 +25,39 @@ _HEADER_BYTES = 512
 def fill_receipt(project: Project, out: pb.Message, message: Message) -> None:
     """All but the body. It fills a message in place, since a copy costs as much again."""
     state = message.state
+    if state == delivery.QUEUED and is_held(project, message):
+        state = delivery.HELD
+    out.MergeFromString(
+        _shared_fields(
+            message.kind, message.sender, message.origin, state,
+            message.attempts, message.enqueued_at, message.delivered_at,
+        )
+    )  # fmt: skip
     out.id = f"{project.name}:m{message.number}"
-    out.kind = message.kind
-    out.sender = message.sender
     out.to = message.to
-    out.origin = message.origin
     out.sequence = message.sequence
-    out.state = delivery.HELD if state == delivery.QUEUED and is_held(project, message) else state
-    set_time(out.enqueued_at, message.enqueued_at)
-    if message.attempts:
-        out.attempts = message.attempts
-    if message.delivered_at:
-        set_time(out.delivered_at, message.delivered_at)
     if message.task or message.supersede:
         out.task = message.task
         out.supersede = message.supersede
     if message.terms is not NO_TERMS:
         _fill_terms(project, out, message)
+
+
+@lru_cache(maxsize=256)
+def _shared_fields(
+    kind: pb.Kind,
+    sender: str,
+    origin: pb.Origin,
+    state: pb.DeliveryState,
+    attempts: int,
+    enqueued_at: float,
+    delivered_at: float,
+) -> bytes:
+    """What the messages of a batch mostly have in common. One merge is cheaper than ten fields."""
+    shared = pb.Message(kind=kind, sender=sender, origin=origin, state=state, attempts=attempts)
+    set_time(shared.enqueued_at, enqueued_at)
+    set_time(shared.delivered_at, delivered_at)
+    return shared.SerializeToString()
 
 
 def fill_message(project: Project, out: pb.Message, message: Message) -> None:

@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import json
 import sqlite3
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator, Mapping
 from functools import cache
 from itertools import chain
@@ -19,6 +21,7 @@ from turnwire_services.store.sqlite_shelf import SqliteShelf
 
 _OLDEST_SQLITE = (3, 35)
 _ROWS_PER_STATEMENT = (128, 32, 8, 4, 2, 1)
+_ALIKE_ROWS = 8
 _SWEEP_ROWS = 1000
 _BACKUP_CHUNK_BYTES = 1 << 20
 # A thread adds about half a millisecond to a commit, so it pays only when the disk is slow.
@@ -26,6 +29,10 @@ _SLOW_COMMIT_SECONDS = 0.005
 
 _SET = ", ".join(f"{name} = v.column{n}" for n, name in enumerate(CHANGING[1:], start=2))
 _SAME_RECORD = "(project, sort, key) = (v.column1, v.column2, v.column3)"
+_CHANGE_ALIKE = (
+    f"UPDATE messages SET {' = ?, '.join(CHANGING[1:])} = ? "
+    "WHERE key IN (SELECT value FROM json_each(?))"
+)
 _WRITES = {
     "new": f"INSERT INTO messages ({', '.join(CHANGING + FIXED)}) VALUES {{}}",
     "changed": f"UPDATE messages SET {_SET} FROM (VALUES {{}}) v WHERE key = v.column1",
@@ -81,6 +88,7 @@ class SqliteStore:
                     sql = "INSERT INTO projects (name) VALUES (?) RETURNING id"
                     ((founded[name],),) = self._connection.execute(sql, (name,)).fetchall()
                 rows.add(founded[name] if name in founded else self._ids[name], batch)
+            rows.changed = self._write_alike(rows.changed)
             for write in _WRITES:
                 self._write(write, getattr(rows, write))
         self._ids.update(founded)
@@ -136,10 +144,24 @@ class SqliteStore:
         version = sqlite_schema.check_format(self._connection, self._path)
         self._connection.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; "
-            "PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864;"
+            "PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864; "
+            "PRAGMA temp_store = MEMORY;"
         )
         sqlite_schema.migrate(self._connection, version)
         self._ids: dict[str, int] = dict(self._connection.execute("SELECT name, id FROM projects"))
+
+    def _write_alike(self, changed: list[Row]) -> list[Row]:
+        """Messages that changed together mostly changed alike. Returns the rest."""
+        alike: dict[Row, list[int]] = defaultdict(list)
+        for row in changed:
+            alike[row[1:]].append(row[0])
+        rest: list[Row] = []
+        for values, keys in alike.items():
+            if len(keys) >= _ALIKE_ROWS:
+                self._connection.execute(_CHANGE_ALIKE, (*values, json.dumps(keys)))
+            else:
+                rest += ((key, *values) for key in keys)
+        return rest
 
     def _write(self, write: str, rows: list[Row]) -> None:
         """Many rows to a statement: each statement lets go of the GIL, and must win it back."""

@@ -71,12 +71,15 @@ class SqliteShelf:
         return self._messages(where, self._key(after), limit)
 
     def tallies(self) -> Iterable[Tally]:
-        rows = self._rows(
-            "SELECT recipient, queue, kind, state, count(*), min(enqueued_at) "
-            "FROM messages INDEXED BY unfinished WHERE project = ? AND queue != 0 "
-            "GROUP BY recipient, queue, kind, state"
+        # The index gives queues in order. Only one that is mixed needs sorting, and memory for it.
+        count = (
+            "SELECT recipient, queue, kind, state, count(*), min(enqueued_at){} "
+            "FROM messages INDEXED BY unfinished WHERE project = ? AND queue != 0 {}"
         )
-        return map(Tally._make, rows)
+        is_mixed = ", sum(kind * 16 + state) != count(*) * max(kind * 16 + state)"
+        one_queue = count.format("", "AND recipient = ? AND queue = ? GROUP BY kind, state")
+        for *tally, mixed in self._rows(count.format(is_mixed, "GROUP BY recipient, queue")):
+            yield from map(Tally._make, self._rows(one_queue, *tally[:2]) if mixed else [tally])
 
     def due_times(self) -> Iterable[tuple[int, float]]:
         return self._rows(
