@@ -1,6 +1,5 @@
 import io
 import json
-import os
 import sys
 import uuid
 from dataclasses import dataclass
@@ -8,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.running import clean_environment, process, serving
+from tests.cli.running import process
+from tests.processes import ServerProcess
 from turnwire.cli import main
 
 
@@ -49,19 +49,16 @@ class Cli:
 
 @pytest.fixture(scope="session")
 def shared_server(tmp_path_factory):
-    data = tmp_path_factory.mktemp("cli")
-    with serving(data, "--log-level", "warning") as (_, ready):
-        variables = {"TURNWIRE_ADDRESS": ready["address"], "TURNWIRE_DATA": str(data)}
-        agent = Path(__file__).with_name("scripted_agent.py")
-        with process(sys.executable, agent, env=clean_environment(**variables), stderr=None):
-            yield variables
+    agent = Path(__file__).with_name("scripted_agent.py")
+    with (
+        ServerProcess(tmp_path_factory.mktemp("cli"), backoff_seconds=0.01) as server,
+        process(sys.executable, agent, env=server.environment, stderr=None),
+    ):
+        yield server
 
 
 @pytest.fixture
 def offline(monkeypatch, capsys):
-    """The command, with none of the developer's own settings."""
-    for name in set(os.environ) - set(clean_environment()):
-        monkeypatch.delenv(name)
     return Cli(monkeypatch, capsys)
 
 
@@ -73,8 +70,9 @@ def project():
 @pytest.fixture
 def cli(offline, shared_server, project, monkeypatch):
     """The command, in a new project that has the scripted session `bot` and the mailbox `box`."""
-    for name, value in (shared_server | {"TURNWIRE_PROJECT": project}).items():
-        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("TURNWIRE_ADDRESS", shared_server.address)
+    monkeypatch.setenv("TURNWIRE_DATA", str(shared_server.data))
+    monkeypatch.setenv("TURNWIRE_PROJECT", project)
     offline("session", "create", "bot", "--agent", "scripted")
     offline("session", "create", "box")
     return offline

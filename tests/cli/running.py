@@ -1,6 +1,5 @@
 """Runs the command as a user would: in a process of its own, or on a terminal."""
 
-import json
 import os
 import pty
 import select
@@ -15,11 +14,6 @@ HOSTILE = "[bold]ls[/] \x1b[2J\x1b]0;title\x07\r\x9b1A \u202egnp.exe\u2066 \x08\
 HOSTILE_SHOWN = r"[bold]ls[/] \x1b[2J\x1b]0;title\x07\r\x9b1A \u202egnp.exe\u2066 \x08\x7f"
 
 
-def clean_environment(**variables):
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("TURNWIRE_")}
-    return kept | variables
-
-
 @contextmanager
 def process(*command, **options):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -28,14 +22,6 @@ def process(*command, **options):
             yield started
         finally:
             started.kill()
-
-
-@contextmanager
-def serving(data, *flags):
-    """Yields the process and its ready line."""
-    flags = ["--data", str(data), "--listen", "127.0.0.1:0", "--metrics", "", "--json", *flags]
-    with process(*TURNWIRE, "serve", *flags, env=clean_environment(), stderr=None) as server:
-        yield server, json.loads(server.stdout.readline())
 
 
 def eventually(look):

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.cli.running import PATIENCE, TURNWIRE, eventually, process, terminal
+from tests.processes import ServerProcess
 
 
 def open_confirmation(cli):
@@ -93,3 +94,20 @@ def test_a_long_action_is_shown_whole_and_answered_once(cli):
     assert cli.refusal("approve", id, "--generation", 9)["reason"] == "STALE_GENERATION"
     assert cli.json("approve", id)["outcome"] == "approved"
     assert cli.refusal("deny", id)["reason"] == "ALREADY_SETTLED"
+
+
+def test_a_forgotten_body_is_not_awaited_from_the_keyboard(cli):
+    with terminal("ask", "bot") as user:
+        user.expect("pipe it in")
+        assert user.process.wait(PATIENCE) == 2
+
+
+def test_an_ask_outlasts_a_killed_server(offline, tmp_path):
+    with ServerProcess(tmp_path) as server:
+        flags = ["--address", server.address, "--token", server.token]
+        offline("session", "create", "box", *flags)
+        with process(*TURNWIRE, "ask", "box", "still there?", *flags) as ask:
+            eventually(lambda: offline.json("inbox", "box", *flags)["messages"])
+            server.restart()
+            offline("receive", "box", "--reply", "yes", *flags)
+            assert (ask.wait(PATIENCE), ask.stdout.read()) == (0, "yes\n")

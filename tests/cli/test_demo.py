@@ -1,3 +1,4 @@
+import os
 import re
 import signal
 import subprocess
@@ -6,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.running import PATIENCE, TURNWIRE, clean_environment, eventually, process
+from tests.cli.running import PATIENCE, TURNWIRE, eventually, process
 from turnwire.cli import demo
 from turnwire.cli.demo.story import play
 
@@ -25,7 +26,7 @@ def is_alive(pid):
 
 def test_the_demo_ignores_the_users_settings_and_leaves_nothing_behind(tmp_path):
     own = {"TURNWIRE_TOKEN": "mine", "TURNWIRE_DATA": str(tmp_path / "mine"), "TURNWIRE_TLS": "1"}
-    with process(*TURNWIRE, "demo", env=clean_environment(TMPDIR=str(tmp_path), **own)) as run:
+    with process(*TURNWIRE, "demo", env=os.environ | own | {"TMPDIR": str(tmp_path)}) as run:
         out, err = run.communicate(timeout=2 * PATIENCE)
     assert (run.returncode, err) == (0, "") and out.endswith(f"{VERDICT}\n")
     assert len(pids(out)) == 4 and not any(map(is_alive, pids(out)))
@@ -47,7 +48,7 @@ def test_lost_mail_and_an_extra_turn_fail_the_demo(offline, monkeypatch):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=lambda stop: stop.name)
 def test_an_interrupted_demo_leaves_no_process(tmp_path, stop):
-    with process(*TURNWIRE, "demo", env=clean_environment(TMPDIR=str(tmp_path))) as run:
+    with process(*TURNWIRE, "demo", env=os.environ | {"TMPDIR": str(tmp_path)}) as run:
         started = pids(run.stdout.readline() + run.stdout.readline())
         run.send_signal(stop)
         assert len(started) == 3 and run.wait(PATIENCE) != 0 and run.stderr.read() == ""
@@ -59,7 +60,7 @@ def test_an_interrupted_demo_leaves_no_process(tmp_path, stop):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_install_outside_the_checkout_runs_the_demo(tmp_path, source):
     def run(*command):
-        env = {name: value for name, value in clean_environment().items() if name != "PYTHONPATH"}
+        env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout

@@ -1,5 +1,6 @@
 import signal
 import socket
+import subprocess
 
 import pytest
 
@@ -77,3 +78,13 @@ def test_a_closed_pipe_is_quiet(cli):
         tail.stdout.close()
         cli("tell", "box", "one more event")
         assert (tail.wait(PATIENCE), tail.stderr.read()) == (141, "")
+
+
+def test_ctrl_c_while_the_body_is_being_read_sends_nothing(cli):
+    with process(*TURNWIRE, "tell", "box", stdin=subprocess.PIPE) as tell:
+        tell.stdin.write("x" * 200_000)  # More than a pipe holds, so the command is reading.
+        tell.stdin.flush()
+        tell.send_signal(signal.SIGINT)
+        tell.stdin.close()
+        assert (tell.wait(PATIENCE), tell.stderr.read()) == (130, "")
+    assert cli.json("inbox", "box") == {"messages": []}

@@ -1,9 +1,11 @@
+import os
 import signal
 import socket
 import stat
 from urllib.request import ProxyHandler, build_opener
 
-from tests.cli.running import PATIENCE, TURNWIRE, clean_environment, process, serving
+from tests.cli.running import PATIENCE, TURNWIRE, process
+from tests.processes import ServerProcess
 
 
 def test_a_token_works_within_its_roles_until_it_is_revoked(cli, project):
@@ -20,15 +22,17 @@ def test_an_empty_token_never_falls_back_to_the_operators(cli):
 
 
 def test_a_backup_is_private_never_overwrites_and_restores(cli, tmp_path):
-    file = tmp_path / "turnwire.db"
+    restored = ServerProcess(tmp_path)
+    restored.data.mkdir()
+    file = restored.data / "turnwire.db"
     file.write_text("precious")
     letter = cli.json("tell", "box", "keep me")
     assert "--force" in cli.refusal("backup", file)["message"] and file.read_text() == "precious"
     cli("backup", file, "--force")
-    assert stat.S_IMODE(file.stat().st_mode) == 0o600 and list(tmp_path.iterdir()) == [file]
-    with serving(tmp_path) as (_, ready):
-        restored = ["--address", ready["address"], "--data", tmp_path]
-        assert cli.json("message", letter["id"], *restored)["text"] == "keep me"
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600 and list(restored.data.iterdir()) == [file]
+    with restored:
+        flags = ["--address", restored.address, "--data", restored.data]
+        assert cli.json("message", letter["id"], *flags)["text"] == "keep me"
 
 
 def test_a_lone_server_describes_itself(cli):
@@ -39,7 +43,7 @@ def test_a_lone_server_describes_itself(cli):
 
 def test_serve_prints_its_real_addresses_and_stops_cleanly(offline, tmp_path):
     flags = ["--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0", "--lease-seconds", "7"]
-    env = clean_environment(TURNWIRE_DATA=str(tmp_path))
+    env = os.environ | {"TURNWIRE_DATA": str(tmp_path)}
     with process(*TURNWIRE, "serve", *flags, env=env) as server:
         words = server.stdout.readline().replace(",", "").split()
         address, metrics = (word for word in words if word.startswith("127.0.0.1:"))
@@ -54,10 +58,10 @@ def test_serve_prints_its_real_addresses_and_stops_cleanly(offline, tmp_path):
 def test_a_taken_port_and_a_locked_folder_are_named(shared_server, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"
-        locked = shared_server["TURNWIRE_DATA"]
+        locked = str(shared_server.data)
         for data, listen, named in [(tmp_path, address, address), (locked, "127.0.0.1:0", locked)]:
             flags = ["--data", data, "--listen", listen, "--metrics", ""]
-            with process(*TURNWIRE, "serve", *flags, env=clean_environment()) as server:
+            with process(*TURNWIRE, "serve", *flags) as server:
                 out, err = server.communicate(timeout=PATIENCE)
             assert (server.returncode, out) == (1, "")
             assert named in err and "Traceback" not in err

@@ -33,15 +33,16 @@ def duration_option(description: str) -> Any:
     return typer.Option(parser=_parse_duration, metavar="DURATION", help=description)
 
 
-def read_body(body: str | None) -> str:
-    """The argument, or standard input if it is `-` or left out."""
-    if body is not None and body != "-":
+def _read_body(context: typer.Context, body: str) -> str:
+    """Runs before the event loop, under which Ctrl-C could not interrupt the read."""
+    if body != "-":
         return body
-    if body is None and sys.stdin.isatty():
-        raise typer.BadParameter("give the body as an argument, or pipe it in", param_hint="BODY")
+    source = context.get_parameter_source("body")
+    if not sys.stdin or (sys.stdin.isatty() and source and source.name == "DEFAULT"):
+        raise typer.BadParameter("give it as an argument, or pipe it in")
     data = sys.stdin.buffer.read(_MOST_INPUT_BYTES + 1)
     if len(data) > _MOST_INPUT_BYTES:
-        raise typer.BadParameter(f"it is over {_MOST_INPUT_BYTES} bytes", param_hint="BODY")
+        raise typer.BadParameter(f"it is over {_MOST_INPUT_BYTES} bytes")
     return data.decode()
 
 
@@ -67,7 +68,13 @@ SessionName = Annotated[str, typer.Argument(metavar="SESSION", help="As NAME or 
 MessageId = Annotated[str, typer.Argument(metavar="ID", help="A message's id.")]
 Recipient = Annotated[str, typer.Argument(metavar="TO", help="As NAME or PROJECT/NAME.")]
 Body = Annotated[
-    str | None, typer.Argument(metavar="[BODY]", help="Standard input, if - or left out.")
+    str,
+    typer.Argument(
+        metavar="[BODY]",
+        callback=_read_body,
+        show_default=False,
+        help="Standard input, if - or left out.",
+    ),
 ]
 Sender = Annotated[str | None, name_option("SESSION", "Speak as this session.", "--from")]
 Task = Annotated[str | None, typer.Option(metavar="KEY", help="The thread that it belongs to.")]

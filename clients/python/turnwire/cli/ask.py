@@ -20,7 +20,6 @@ from turnwire.cli.arguments import (
     Ttl,
     at_most_one,
     duration_option,
-    read_body,
 )
 from turnwire.cli.connected import connected
 from turnwire.cli.mail import outcome, receipt
@@ -36,7 +35,7 @@ _EXPLAIN_AFTER_SECONDS = 3.0
 async def ask(
     client: Client,
     to: Recipient,
-    body: Body = None,
+    body: Body = "-",
     sender: Sender = None,
     task: Task = None,
     mode: Annotated[Mode, typer.Option(help="What it does to a busy session.")] = Mode.QUEUE,
@@ -63,11 +62,10 @@ async def ask(
     at_most_one({"--no-wait": no_wait, "--timeout": timeout})
     if wake and not sender:
         raise typer.BadParameter("--wake needs --from, the session to wake")
-    text = read_body(body)
     events = None if no_wait or as_json else await _watch(client, to)
     request = await client.request(
         to,
-        text,
+        body,
         sender=sender,
         task=task,
         mode=mode,

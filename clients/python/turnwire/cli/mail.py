@@ -21,7 +21,6 @@ from turnwire.cli.arguments import (
     Timeout,
     Ttl,
     name_option,
-    read_body,
 )
 from turnwire.cli.connected import connected
 from turnwire.cli.output import Result, counted, details, duration, record
@@ -32,7 +31,7 @@ from turnwire.cli.text import prose, quoted, visible
 async def tell(
     client: Client,
     to: Recipient,
-    body: Body = None,
+    body: Body = "-",
     sender: Sender = None,
     task: Task = None,
     supersede: Annotated[
@@ -46,7 +45,7 @@ async def tell(
     return receipt(
         await client.tell(
             to,
-            read_body(body),
+            body,
             sender=sender,
             task=task,
             supersede=supersede,
@@ -62,7 +61,7 @@ async def finish(
     client: Client,
     to: Recipient,
     task: Annotated[str, name_option("KEY", "The task to close.")],
-    body: Body = None,
+    body: Body = "-",
     sender: Sender = None,
     deliver_at: DeliverAt = None,
     ttl: Ttl = None,
@@ -72,7 +71,7 @@ async def finish(
     return receipt(
         await client.finish(
             to,
-            read_body(body),
+            body,
             task=task,
             sender=sender,
             deliver_at=deliver_at,
