@@ -70,7 +70,7 @@ Recipient = Annotated[str, typer.Argument(metavar="TO", help="As NAME or PROJECT
 Body = Annotated[
     str,
     typer.Argument(
-        metavar="[BODY]",
+        metavar="BODY",
         callback=_read_body,
         show_default=False,
         help="Standard input, if - or left out.",

@@ -24,7 +24,7 @@ Generation = Annotated[
 async def pending(
     client: Client,
     session: Annotated[
-        str | None, typer.Argument(metavar="[SESSION]", help="Only it and its descendants.")
+        str | None, typer.Argument(metavar="SESSION", help="Only it and its descendants.")
     ] = None,
     project: Project = None,
 ) -> Result:

@@ -28,7 +28,7 @@ class Scope(TypedDict):
 @connected
 async def preview(
     client: Client,
-    session: Annotated[str | None, typer.Argument(metavar="[SESSION]", help="One session.")] = None,
+    session: Annotated[str | None, typer.Argument(metavar="SESSION", help="One session.")] = None,
     project: InProject = None,
     all: InAll = False,
 ) -> Result:

@@ -10,7 +10,7 @@ from turnwire.cli.output import Result, cell
 
 Name = Annotated[str, typer.Argument(metavar="ROOM", help="As NAME or PROJECT/NAME.")]
 Members = Annotated[
-    list[str], typer.Argument(metavar="SESSION...", help="Sessions of the room's project.")
+    list[str], typer.Argument(metavar="SESSION", help="Sessions of the room's project.")
 ]
 
 

@@ -16,7 +16,7 @@ from turnwire.cli.text import visible
 async def tail(
     client: Client,
     session: Annotated[
-        str | None, typer.Argument(metavar="[SESSION]", help="Only it and its descendants.")
+        str | None, typer.Argument(metavar="SESSION", help="Only it and its descendants.")
     ] = None,
     project: Project = None,
     after: Annotated[
