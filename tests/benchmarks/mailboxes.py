@@ -1,0 +1,25 @@
+"""256-byte messages to 100 mailboxes, synced, received and acknowledged."""
+
+from tests.benchmarks.traffic import mailbox_throughput
+
+MESSAGES = 50_000
+REDIS_DEPTHS = (64, 256, 1024, 4096)
+
+
+async def measure(run):
+    count = run.size(MESSAGES)
+    for _ in run.rounds:
+        with run.turnwire() as server:
+            run.record_throughput("turnwire", await mailbox_throughput(server, count))
+        if run.peers:
+            await _measure_peers(run, count)
+
+
+async def _measure_peers(run, count):
+    from tests.benchmarks.peers import redis_streams
+
+    run.systems["Redis Streams"] = redis_streams.describe()
+    for depth in REDIS_DEPTHS:
+        with run.folder() as folder:
+            result = await redis_streams.throughput(folder, count, depth)
+        run.record_throughput(f"redis {depth}", result)

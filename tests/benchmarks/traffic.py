@@ -1,0 +1,94 @@
+"""The mailbox workload on Turnwire: messages sent, received and acknowledged by one client."""
+
+import asyncio
+import random
+import time
+from dataclasses import dataclass
+
+import psutil
+
+BODY = random.Random(0).randbytes(256)
+MAILBOXES = 100
+SENDERS = 1024
+TIMEOUT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Throughput:
+    per_second: float
+    server_cpu_us: float
+    client_cpu_us: float
+
+
+class Meter:
+    """Starts counting when it is made. CPU time still means something on a busy machine."""
+
+    def __init__(self, server_pid):
+        self._server = psutil.Process(server_pid)
+        self._start = self._read()
+
+    def stop(self, count):
+        wall, server, client = (b - a for a, b in zip(self._start, self._read(), strict=True))
+        return Throughput(count / wall, server / count * 1e6, client / count * 1e6)
+
+    def _read(self):
+        server = self._server.cpu_times()
+        return time.perf_counter(), server.user + server.system, time.process_time()
+
+
+class Traffic:
+    def __init__(self, client, names):
+        self._client, self._names = client, names
+        self.sent, self.acknowledged = [], []
+
+    @classmethod
+    async def create(cls, client, mailboxes=MAILBOXES):
+        names = [f"box-{number}" for number in range(mailboxes)]
+        await asyncio.gather(*map(client.create_session, names))
+        return cls(client, names)
+
+    async def send(self, count):
+        numbers = iter(range(count))
+        tell, names, sent = self._client.tell, self._names, self.sent
+
+        async def sender():
+            for number in numbers:
+                sent.append((await tell(names[number % len(names)], BODY)).id)
+
+        await asyncio.gather(*(sender() for _ in range(SENDERS)))
+
+    async def receive(self, count):
+        async def acknowledge(message):
+            assert message.body == BODY
+            await message.ack()
+            self.acknowledged.append(message.id)
+
+        async with self._client.receive(*self._names) as feed, asyncio.TaskGroup() as acks:
+            for _ in range(count):
+                acks.create_task(acknowledge(await anext(feed)))
+
+    async def flow(self, count):
+        await asyncio.gather(self.send(count), self.receive(count))
+
+    async def waiting(self):
+        """How many messages the server says that these mailboxes hold."""
+        sessions = await asyncio.gather(*map(self._client.session, self._names))
+        return sum(session.unread for session in sessions)
+
+
+async def mailbox_throughput(server, count, *, mailboxes=MAILBOXES):
+    """Passes `count` messages through a started `ServerProcess`, and checks that none strayed.
+
+    A backlog in the mailboxes keeps its size: the oldest mail is received as new mail is sent.
+    """
+    async with asyncio.timeout(TIMEOUT_SECONDS), server.client() as client:
+        traffic = await Traffic.create(client, mailboxes)
+        backlog = await traffic.waiting()
+        meter = Meter(server.process.pid)
+        await traffic.flow(count)
+        throughput = meter.stop(count)
+        sent, acknowledged = set(traffic.sent), set(traffic.acknowledged)
+        assert len(sent) == len(acknowledged) == count
+        assert backlog or sent == acknowledged
+        assert await traffic.waiting() == backlog
+    return throughput
