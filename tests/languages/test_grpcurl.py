@@ -40,14 +40,14 @@ def test_the_manual_goes_through_a_whole_turn_with_reflection_alone(turnwire_ser
         grant = next(events)["grant"]
         assert grant["message"]["body"] == {"text": "v2"}
         variables.update(
-            TURN=grant["turn"]["id"], TURN_TOKEN=grant["turnToken"], REQUEST=grant["message"]["id"]
+            TURN=grant["turn"]["id"], TURN_TOKEN=grant["turn_token"], REQUEST=grant["message"]["id"]
         )
-        assert "staleIds" not in call(renew)
+        assert "stale_ids" not in call(renew)
         variables["QUESTION"] = call(confirm)["confirmation"]["id"]
         call(answer)
         assert call(wait_for_answer)["replies"][0]["outcome"] == "OUTCOME_APPROVED"
         assert call(end)["turn"]["state"] == "TURN_STATE_COMPLETED"
-        assert call(renew)["staleIds"] == [variables["TURN"]]
+        assert call(renew)["stale_ids"] == [variables["TURN"]]
 
     [reply] = call(wait_for_reply)["replies"]
     assert (reply["outcome"], reply["body"]) == ("OUTCOME_OK", {"text": "shipped"})

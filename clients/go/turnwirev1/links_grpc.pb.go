@@ -19,7 +19,8 @@ const _ = grpc.SupportPackageIsVersion7
 type LinkServiceClient interface {
 	// Applies parcels from an outbox, in order. Repeating it is harmless.
 	Forward(ctx context.Context, in *ForwardRequest, opts ...grpc.CallOption) (*ForwardResponse, error)
-	// Describes what a forwarded request waits for. A pure read.
+	// Describes what forwarded requests wait for, following them on through other
+	// projects and servers. A pure read.
 	Probe(ctx context.Context, in *ProbeRequest, opts ...grpc.CallOption) (*ProbeResponse, error)
 	// Describes the sessions that forwarded requests went to. A pure read.
 	Inspect(ctx context.Context, in *InspectRequest, opts ...grpc.CallOption) (*InspectResponse, error)
@@ -66,7 +67,8 @@ func (c *linkServiceClient) Inspect(ctx context.Context, in *InspectRequest, opt
 type LinkServiceServer interface {
 	// Applies parcels from an outbox, in order. Repeating it is harmless.
 	Forward(context.Context, *ForwardRequest) (*ForwardResponse, error)
-	// Describes what a forwarded request waits for. A pure read.
+	// Describes what forwarded requests wait for, following them on through other
+	// projects and servers. A pure read.
 	Probe(context.Context, *ProbeRequest) (*ProbeResponse, error)
 	// Describes the sessions that forwarded requests went to. A pure read.
 	Inspect(context.Context, *InspectRequest) (*InspectResponse, error)

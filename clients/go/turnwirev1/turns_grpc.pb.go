@@ -53,7 +53,8 @@ type TurnServiceClient interface {
 	// Stops a turn, a session or a tree, and returns at once. The requests end
 	// `cancelled`; a worker that carries on is fenced after a grace time. A
 	// human's cancel of a session or tree also holds it until the next human
-	// request. Role: send or operate; a turn may cancel its descendants.
+	// request. Role: send or operate; a turn may cancel its descendants, which
+	// also ends its own requests to them.
 	Cancel(ctx context.Context, in *CancelRequest, opts ...grpc.CallOption) (*CancelResponse, error)
 	// A pure read. Role: read.
 	GetTurn(ctx context.Context, in *GetTurnRequest, opts ...grpc.CallOption) (*GetTurnResponse, error)
@@ -265,7 +266,8 @@ type TurnServiceServer interface {
 	// Stops a turn, a session or a tree, and returns at once. The requests end
 	// `cancelled`; a worker that carries on is fenced after a grace time. A
 	// human's cancel of a session or tree also holds it until the next human
-	// request. Role: send or operate; a turn may cancel its descendants.
+	// request. Role: send or operate; a turn may cancel its descendants, which
+	// also ends its own requests to them.
 	Cancel(context.Context, *CancelRequest) (*CancelResponse, error)
 	// A pure read. Role: read.
 	GetTurn(context.Context, *GetTurnRequest) (*GetTurnResponse, error)

@@ -46,6 +46,8 @@ export interface Actor {
   readonly traceParent: string | undefined;
   /** Notes a call that must land before the turn commits. */
   track<T>(call: Promise<T>): Promise<T>;
+  /** Lets the turn learn from a call's refusal that it is over. */
+  heed<T>(call: Promise<T>): Promise<T>;
 }
 
 export const PAGE_SIZE = 1000;
@@ -188,7 +190,8 @@ export class Sender {
   }
 
   #waiting<T>(options: WaitOptions, work: (signal?: AbortSignal) => Promise<T>): Promise<T> {
-    return limited(options.timeout, [options.signal, this.#actor?.signal], work);
+    const call = limited(options.timeout, [options.signal, this.#actor?.signal], work);
+    return this.#actor?.heed(call) ?? call;
   }
 
   async #send(request: Request<"send">, body: Body): Promise<Message> {

@@ -29,7 +29,10 @@ test("records have words, numbers and dates", async (t) => {
   assert.partialDeepStrictEqual(receipt, { ...record, outcome: undefined });
   assert.partialDeepStrictEqual(await client.message(receipt), record);
   assert.equal((await client.session("a")).unread, 1);
-  assert.ok((await client.sessions(project)).complete);
+  await client.createSession("b");
+  const page = await client.sessions(project, { limit: 1 });
+  const rest = await client.sessions(project, { pageToken: page.nextPageToken });
+  assert.deepEqual([page.length, rest[0]?.name, rest.complete], [1, `${project}/b`, true]);
 });
 
 test("text, bytes and protobuf messages arrive as they were sent", async (t) => {

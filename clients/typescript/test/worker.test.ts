@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { after, test } from "node:test";
 import { inspect } from "node:util";
 
-import { type Job, type Turn, Worker } from "turnwire";
+import { type Job, type Turn, type TurnwireError, Worker } from "turnwire";
 
 import { question, Server, until } from "./server.ts";
 
@@ -76,7 +76,7 @@ test("a cancel aborts the signal and the turn's waits", async (t) => {
   await client.cancel("a", { reason: "changed my mind" });
   const [turn, error] = await seen.promise;
   assert.deepEqual([turn.signal.aborted, turn.cancelled], [true, true]);
-  assert.partialDeepStrictEqual(error, { reason: "STALE_TURN" });
+  assert.equal((error as TurnwireError).reason, "STALE_TURN");
   assert.equal((await client.wait(request)).outcome, "cancelled");
   await until(async () => (await client.turn(turn.id)).state === "cancelled");
 });
@@ -142,7 +142,7 @@ test("complete ends the turn even if its handler catches the unwinding", async (
     return "second";
   });
   assert.equal((await client.ask("a", "go")).text, "first");
-  assert.partialDeepStrictEqual(await late.promise, { reason: "STALE_TURN" });
+  assert.equal(((await late.promise) as TurnwireError).reason, "STALE_TURN");
   assert.deepEqual(
     (await client.peek("log")).map(({ text }) => text),
     ["not awaited"],

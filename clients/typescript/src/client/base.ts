@@ -6,8 +6,12 @@ import { PAGE_SIZE, Sender } from "../sender.js";
 import { limited, type WaitOptions } from "../times.js";
 import type { Method, UnaryOptions } from "../wire/connection.js";
 
-/** An array that also says what could not be reached. */
-export type Listing<T> = T[] & { readonly errors: string[]; readonly complete: boolean };
+/** An array that also says what could not be reached, and where to go on after a `limit`. */
+export type Listing<T> = T[] & {
+  readonly errors: string[];
+  readonly complete: boolean;
+  readonly nextPageToken: string | undefined;
+};
 
 export class Base extends Sender {
   /**
@@ -47,7 +51,8 @@ export class Base extends Sender {
   ): Promise<Listing<T>> {
     const items: T[] = [];
     const errors = new Set<string>();
-    for (let pageToken = ""; items.length < limit;) {
+    let { pageToken } = request as { pageToken?: string };
+    while (items.length < limit) {
       const pageSize = Math.min(PAGE_SIZE, limit - items.length);
       const page = await this.unary(method, { ...request, pageSize, pageToken });
       const { nextPageToken, errors: missed = [] } = page as {
@@ -56,11 +61,15 @@ export class Base extends Sender {
       };
       items.push(...itemsOf(page));
       for (const error of missed) errors.add(error);
-      if (!nextPageToken) break;
-      pageToken = nextPageToken;
+      pageToken = nextPageToken || undefined;
+      if (!pageToken) break;
     }
     // Not enumerable, so that a listing still compares and prints as the array that it is.
-    const extras = { errors: { value: [...errors] }, complete: { value: !errors.size } };
+    const extras = {
+      errors: { value: [...errors] },
+      complete: { value: !errors.size },
+      nextPageToken: { value: pageToken },
+    };
     return Object.defineProperties(items, extras) as Listing<T>;
   }
 }

@@ -1,6 +1,6 @@
 /** Running a server: its settings, tokens, backups, links and cluster. */
 
-import { mkdtemp, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdtemp, open, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
 import { list } from "../arguments.js";
@@ -58,6 +58,9 @@ export class Operations extends Holds {
       const partial = join(folder, "backup");
       await writeFile(partial, this.#backupChunks(), { mode: 0o600, flush: true });
       await rename(partial, path);
+      // Otherwise a power cut can lose the name.
+      const parent = await open(dirname(path));
+      await parent.sync().finally(() => parent.close());
       return (await stat(path)).size;
     } finally {
       await rm(folder, { recursive: true });

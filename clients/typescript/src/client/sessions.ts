@@ -70,10 +70,17 @@ export class Sessions extends Base {
   /** The sessions of one project, or of all that the token covers. A pure read. */
   async sessions(
     project?: string,
-    { rootsOnly }: { rootsOnly?: boolean } = {},
+    {
+      rootsOnly,
+      limit,
+      pageToken,
+    }: { rootsOnly?: boolean; limit?: number; pageToken?: string } = {},
   ): Promise<Listing<Session>> {
-    return this.list(methods.listSessions, { project, rootsOnly }, (page) =>
-      page.sessions.map((session) => sessionOf({ session })),
+    return this.list(
+      methods.listSessions,
+      { project, rootsOnly, pageToken },
+      (page) => page.sessions.map((session) => sessionOf({ session })),
+      limit,
     );
   }
 

@@ -43,6 +43,7 @@ export interface Finding {
   readonly remedy?: string;
   readonly depth: number;
   readonly through?: string;
+  readonly messageId?: string;
 }
 
 export interface Explanation {

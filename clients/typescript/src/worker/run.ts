@@ -68,7 +68,17 @@ export class Run implements Actor {
     const landed = () => this.#calls.delete(call);
     this.#calls.add(call);
     call.then(landed, landed);
-    return call;
+    return this.heed(call);
+  }
+
+  async heed<T>(call: Promise<T>): Promise<T> {
+    try {
+      return await call;
+    } catch (error) {
+      // The refusal can overtake the cancel, which comes through the lease thread.
+      if (refusedAs(error, "STALE_TURN")) this.cancel(error.message);
+      throw error;
+    }
   }
 
   steer(): void {
