@@ -29,8 +29,8 @@ _OPENCODE_FEATURES = [
 
 def offline(test):
     """Run the test, servers and all, in a pytest of its own inside a new network namespace."""
-    marks = [pytest.mark.programs, pytest.mark.timeout(400)]
     if _INSIDE not in os.environ:
+        parameters = getattr(test, "pytestmark", [])
         wanted = ["request", *({"agent"} & set(inspect.signature(test).parameters))]
 
         def test(request, **_):
@@ -47,12 +47,12 @@ def offline(test):
             if result.returncode:
                 pytest.fail(result.stdout, pytrace=False)
 
+        test.pytestmark = parameters
         test.__signature__ = inspect.Signature(
             [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in wanted]
         )
-    for mark in marks:
-        test = mark(test)
-    return test
+    # The inner run gives up first, so that it cleans up and says where it was.
+    return pytest.mark.programs(pytest.mark.timeout(240 if _INSIDE in os.environ else 300)(test))
 
 
 def agents_environment(home, model_url):

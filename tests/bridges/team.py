@@ -3,6 +3,7 @@
 import asyncio
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from turnwire import Client, SyncClient
@@ -54,14 +55,21 @@ class Team:
         assert process.returncode == status, output
         return output
 
-    def descendants(self):
-        """The command line of every process under `up`, by its id."""
-        found, parents = {}, [self.process.pid]
+    def agent_processes(self):
+        """The only running agent, and then what it has started."""
+        lines = self.descendants().items()
+        (keeper,) = (pid for pid, line in lines if "keeper.py" in line and " serve " not in line)
+        return list(self.descendants(keeper))
+
+    def descendants(self, root=None):
+        """The command line of every process under `up`, by its id, parents first."""
+        found, parents = {}, [root or self.process.pid]
         for parent in parents:
-            for children in Path(f"/proc/{parent}/task").glob("*/children"):
-                for pid in map(int, children.read_text().split()):
-                    found[pid] = Path(f"/proc/{pid}/cmdline").read_text().replace("\0", " ")
-                    parents.append(pid)
+            with suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
+                found[parent] = Path(f"/proc/{parent}/cmdline").read_text().replace("\0", " ")
+                for children in Path(f"/proc/{parent}/task").glob("*/children"):
+                    parents += map(int, children.read_text().split())
+        del found[parents[0]]
         return found
 
     async def _start(self, *words, **pipes):

@@ -125,8 +125,8 @@ async def test_work_begun_between_turns_gets_its_own_turn_unless_held(real_team,
 
     await client.hold("pi")
     os.kill(pid(real_team), signal.SIGUSR2)
-    await held_items(client, "pi")
     await exit_of(pid(real_team))
+    assert [item.kind for item in await held_items(client, "pi")] == ["self"]
     assert len(model.calls) == 3
     await client.release("pi")
     await client.answer((await question(client)).id, approve=False)

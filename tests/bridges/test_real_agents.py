@@ -98,7 +98,7 @@ async def test_a_denial_and_a_cancel_run_nothing(real_team, model, agent):
     model.script(agent, shell(agent, "touch cancelled"))
     request = await client.request(agent, "First.")
     await question(client)
-    processes = set(real_team.descendants())
+    process = real_team.agent_processes()[0]
     await client.cancel(agent)
     assert (await client.wait(request)).outcome == "cancelled"
 
@@ -110,7 +110,7 @@ async def test_a_denial_and_a_cancel_run_nothing(real_team, model, agent):
     await client.answer(asked.id, approve=False)
     assert (await client.wait(request)).outcome == "ok"
     assert [path.name for path in real_team.folder.iterdir()] == ["turnwire.toml"]
-    assert processes <= set(real_team.descendants())
+    assert real_team.agent_processes()[0] == process
 
 
 @offline
@@ -123,11 +123,7 @@ async def test_a_killed_agent_is_continued_only_when_released(real_team, model, 
     await client.answer((await question(client)).id, approve=True)
     unanswered = await question(client)
 
-    processes = real_team.descendants()
-    keeper = next(
-        pid for pid, line in processes.items() if "keeper" in line and "serve" not in line
-    )
-    under = [pid for pid in processes if pid > keeper]
+    under = real_team.agent_processes()
     os.kill(under[0], signal.SIGKILL)
     await held_items(client, agent)
     for pid in under:

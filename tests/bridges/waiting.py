@@ -4,7 +4,7 @@ import asyncio
 import os
 from contextlib import suppress
 
-PATIENCE = 100
+PATIENCE = 45
 
 
 async def until(client, read):

@@ -50,6 +50,8 @@ class HostedSession:
         # What the process was started with. Another turn can use it only if nothing has changed.
         self._identity: tuple[object, ...] = ()
         self._forgotten = False
+        # A turn between its admission and its run, which will take the agent's own work along.
+        self._admitted: Starting | None = None
         # The agent's own work for which a turn is on its way.
         self._requested: str | None = None
         # A fenced turn may still be winding down when the next one is granted.
@@ -70,6 +72,7 @@ class HostedSession:
                 raise
             if agent.own_work and not _is_for(starting, agent.own_work):
                 await self._refuse_own_work_if_held(agent)
+            self._admitted = starting
 
     async def run(self, turn: Turn) -> None:
         async with self._serving(turn):
@@ -103,7 +106,7 @@ class HostedSession:
     async def _serving(self, turn: Starting | Turn) -> AsyncIterator[None]:
         async with self._lock:
             self._stay()
-            self._host.turn = turn
+            self._host.turn, self._admitted = turn, None
             try:
                 yield
             except asyncio.CancelledError:
@@ -143,19 +146,20 @@ class HostedSession:
 
     async def _cancel(self, *, running: bool) -> None:
         self._host.drop_questions()
-        try:
-            if running and (agent := self._agent):
-                async with asyncio.timeout(CANCEL_SECONDS):
-                    return await agent.cancel()
-        except (TimeoutError, AgentRefused, ProcessLost):
-            _log.warning("%s: stopping an agent that did not take its cancel", self.name)
-        await self._stop()
+        if not (running and self._agent and await _halted(self._agent)):
+            await self._stop()
 
     async def _stop(self) -> None:
         self._stay()
         agent, self._agent, self._requested = self._agent, None, None
-        if agent and (problem := await agent.process.stop()):
-            _log.warning("%s: %s", self.name, problem)
+        if agent is None:
+            return
+        try:
+            if agent.own_work:
+                await _halted(agent)  # Pi does not shut down while a run is held.
+        finally:
+            if problem := await agent.process.stop():
+                _log.warning("%s: %s", self.name, problem)
 
     def _stay(self) -> None:
         self.idle_since = None
@@ -171,6 +175,8 @@ class HostedSession:
     def _wants_turn(self) -> None:
         async def request_if_idle() -> None:
             async with self._lock:
+                if self._admitted and not self._admitted.cancelled:
+                    return
                 if await self._request_turn():
                     await self._stop()  # Its note is stored, and will be its prompt.
 
@@ -221,6 +227,14 @@ class HostedSession:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+
+async def _halted(agent: Agent) -> bool:
+    try:
+        await asyncio.wait_for(agent.cancel(), CANCEL_SECONDS)
+    except (TimeoutError, AgentRefused, ProcessLost):
+        return False
+    return True
 
 
 def _is_for(turn: Starting | Turn, own_work: str | None) -> bool:
