@@ -146,6 +146,7 @@ type Call struct {
 	//	*Call_RequestConfirmation
 	//	*Call_Answer
 	//	*Call_RenewLeases
+	//	*Call_BatchSend
 	Request isCall_Request `protobuf_oneof:"request"`
 }
 
@@ -356,6 +357,13 @@ func (x *Call) GetRenewLeases() *RenewLeasesRequest {
 	return nil
 }
 
+func (x *Call) GetBatchSend() *BatchSendRequest {
+	if x, ok := x.GetRequest().(*Call_BatchSend); ok {
+		return x.BatchSend
+	}
+	return nil
+}
+
 type isCall_Request interface {
 	isCall_Request()
 }
@@ -454,6 +462,10 @@ type Call_RenewLeases struct {
 	RenewLeases *RenewLeasesRequest `protobuf:"bytes,24,opt,name=renew_leases,json=renewLeases,proto3,oneof"`
 }
 
+type Call_BatchSend struct {
+	BatchSend *BatchSendRequest `protobuf:"bytes,25,opt,name=batch_send,json=batchSend,proto3,oneof"`
+}
+
 func (*Call_Abandon) isCall_Request() {}
 
 func (*Call_Send) isCall_Request() {}
@@ -500,6 +512,8 @@ func (*Call_Answer) isCall_Request() {}
 
 func (*Call_RenewLeases) isCall_Request() {}
 
+func (*Call_BatchSend) isCall_Request() {}
+
 // `receive` and `attach` get many results, until a refusal or `abandon`. Every
 // other call gets one.
 type Result struct {
@@ -533,6 +547,7 @@ type Result struct {
 	//	*Result_RequestConfirmation
 	//	*Result_Answer
 	//	*Result_RenewLeases
+	//	*Result_BatchSend
 	Response isResult_Response `protobuf_oneof:"response"`
 }
 
@@ -743,6 +758,13 @@ func (x *Result) GetRenewLeases() *RenewLeasesResponse {
 	return nil
 }
 
+func (x *Result) GetBatchSend() *BatchSendResponse {
+	if x, ok := x.GetResponse().(*Result_BatchSend); ok {
+		return x.BatchSend
+	}
+	return nil
+}
+
 type isResult_Response interface {
 	isResult_Response()
 }
@@ -839,6 +861,10 @@ type Result_RenewLeases struct {
 	RenewLeases *RenewLeasesResponse `protobuf:"bytes,24,opt,name=renew_leases,json=renewLeases,proto3,oneof"`
 }
 
+type Result_BatchSend struct {
+	BatchSend *BatchSendResponse `protobuf:"bytes,25,opt,name=batch_send,json=batchSend,proto3,oneof"`
+}
+
 func (*Result_Refusal) isResult_Response() {}
 
 func (*Result_Send) isResult_Response() {}
@@ -885,6 +911,8 @@ func (*Result_Answer) isResult_Response() {}
 
 func (*Result_RenewLeases) isResult_Response() {}
 
+func (*Result_BatchSend) isResult_Response() {}
+
 var File_turnwire_api_v1_exchange_proto protoreflect.FileDescriptor
 
 var file_turnwire_api_v1_exchange_proto_rawDesc = []byte{
@@ -906,7 +934,7 @@ var file_turnwire_api_v1_exchange_proto_rawDesc = []byte{
 	0x67, 0x65, 0x52, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65, 0x12, 0x2d, 0x0a, 0x07, 0x72, 0x65,
 	0x73, 0x75, 0x6c, 0x74, 0x73, 0x18, 0x01, 0x20, 0x03, 0x28, 0x0b, 0x32, 0x13, 0x2e, 0x74, 0x75,
 	0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e, 0x52, 0x65, 0x73, 0x75, 0x6c, 0x74,
-	0x52, 0x07, 0x72, 0x65, 0x73, 0x75, 0x6c, 0x74, 0x73, 0x22, 0xf0, 0x0a, 0x0a, 0x04, 0x43, 0x61,
+	0x52, 0x07, 0x72, 0x65, 0x73, 0x75, 0x6c, 0x74, 0x73, 0x22, 0xb0, 0x0b, 0x0a, 0x04, 0x43, 0x61,
 	0x6c, 0x6c, 0x12, 0x0e, 0x0a, 0x02, 0x69, 0x64, 0x18, 0x01, 0x20, 0x01, 0x28, 0x04, 0x52, 0x02,
 	0x69, 0x64, 0x12, 0x1a, 0x0a, 0x07, 0x61, 0x62, 0x61, 0x6e, 0x64, 0x6f, 0x6e, 0x18, 0x02, 0x20,
 	0x01, 0x28, 0x08, 0x48, 0x00, 0x52, 0x07, 0x61, 0x62, 0x61, 0x6e, 0x64, 0x6f, 0x6e, 0x12, 0x2e,
@@ -993,7 +1021,11 @@ var file_turnwire_api_v1_exchange_proto_rawDesc = []byte{
 	0x0b, 0x32, 0x1f, 0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e,
 	0x52, 0x65, 0x6e, 0x65, 0x77, 0x4c, 0x65, 0x61, 0x73, 0x65, 0x73, 0x52, 0x65, 0x71, 0x75, 0x65,
 	0x73, 0x74, 0x48, 0x00, 0x52, 0x0b, 0x72, 0x65, 0x6e, 0x65, 0x77, 0x4c, 0x65, 0x61, 0x73, 0x65,
-	0x73, 0x42, 0x09, 0x0a, 0x07, 0x72, 0x65, 0x71, 0x75, 0x65, 0x73, 0x74, 0x22, 0x9f, 0x0b, 0x0a,
+	0x73, 0x12, 0x3e, 0x0a, 0x0a, 0x62, 0x61, 0x74, 0x63, 0x68, 0x5f, 0x73, 0x65, 0x6e, 0x64, 0x18,
+	0x19, 0x20, 0x01, 0x28, 0x0b, 0x32, 0x1d, 0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65,
+	0x2e, 0x76, 0x31, 0x2e, 0x42, 0x61, 0x74, 0x63, 0x68, 0x53, 0x65, 0x6e, 0x64, 0x52, 0x65, 0x71,
+	0x75, 0x65, 0x73, 0x74, 0x48, 0x00, 0x52, 0x09, 0x62, 0x61, 0x74, 0x63, 0x68, 0x53, 0x65, 0x6e,
+	0x64, 0x42, 0x09, 0x0a, 0x07, 0x72, 0x65, 0x71, 0x75, 0x65, 0x73, 0x74, 0x22, 0xe0, 0x0b, 0x0a,
 	0x06, 0x52, 0x65, 0x73, 0x75, 0x6c, 0x74, 0x12, 0x0e, 0x0a, 0x02, 0x69, 0x64, 0x18, 0x01, 0x20,
 	0x01, 0x28, 0x04, 0x52, 0x02, 0x69, 0x64, 0x12, 0x30, 0x0a, 0x07, 0x72, 0x65, 0x66, 0x75, 0x73,
 	0x61, 0x6c, 0x18, 0x02, 0x20, 0x01, 0x28, 0x0b, 0x32, 0x14, 0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77,
@@ -1083,15 +1115,19 @@ var file_turnwire_api_v1_exchange_proto_rawDesc = []byte{
 	0x0b, 0x32, 0x20, 0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e,
 	0x52, 0x65, 0x6e, 0x65, 0x77, 0x4c, 0x65, 0x61, 0x73, 0x65, 0x73, 0x52, 0x65, 0x73, 0x70, 0x6f,
 	0x6e, 0x73, 0x65, 0x48, 0x00, 0x52, 0x0b, 0x72, 0x65, 0x6e, 0x65, 0x77, 0x4c, 0x65, 0x61, 0x73,
-	0x65, 0x73, 0x42, 0x0a, 0x0a, 0x08, 0x72, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65, 0x32, 0x5e,
-	0x0a, 0x0f, 0x45, 0x78, 0x63, 0x68, 0x61, 0x6e, 0x67, 0x65, 0x53, 0x65, 0x72, 0x76, 0x69, 0x63,
-	0x65, 0x12, 0x4b, 0x0a, 0x08, 0x45, 0x78, 0x63, 0x68, 0x61, 0x6e, 0x67, 0x65, 0x12, 0x1c, 0x2e,
-	0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e, 0x45, 0x78, 0x63, 0x68,
-	0x61, 0x6e, 0x67, 0x65, 0x52, 0x65, 0x71, 0x75, 0x65, 0x73, 0x74, 0x1a, 0x1d, 0x2e, 0x74, 0x75,
-	0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e, 0x45, 0x78, 0x63, 0x68, 0x61, 0x6e,
-	0x67, 0x65, 0x52, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65, 0x28, 0x01, 0x30, 0x01, 0x42, 0x15,
-	0x5a, 0x13, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2f, 0x74, 0x75, 0x72, 0x6e, 0x77,
-	0x69, 0x72, 0x65, 0x76, 0x31, 0x62, 0x06, 0x70, 0x72, 0x6f, 0x74, 0x6f, 0x33,
+	0x65, 0x73, 0x12, 0x3f, 0x0a, 0x0a, 0x62, 0x61, 0x74, 0x63, 0x68, 0x5f, 0x73, 0x65, 0x6e, 0x64,
+	0x18, 0x19, 0x20, 0x01, 0x28, 0x0b, 0x32, 0x1e, 0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72,
+	0x65, 0x2e, 0x76, 0x31, 0x2e, 0x42, 0x61, 0x74, 0x63, 0x68, 0x53, 0x65, 0x6e, 0x64, 0x52, 0x65,
+	0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65, 0x48, 0x00, 0x52, 0x09, 0x62, 0x61, 0x74, 0x63, 0x68, 0x53,
+	0x65, 0x6e, 0x64, 0x42, 0x0a, 0x0a, 0x08, 0x72, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65, 0x32,
+	0x5e, 0x0a, 0x0f, 0x45, 0x78, 0x63, 0x68, 0x61, 0x6e, 0x67, 0x65, 0x53, 0x65, 0x72, 0x76, 0x69,
+	0x63, 0x65, 0x12, 0x4b, 0x0a, 0x08, 0x45, 0x78, 0x63, 0x68, 0x61, 0x6e, 0x67, 0x65, 0x12, 0x1c,
+	0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e, 0x45, 0x78, 0x63,
+	0x68, 0x61, 0x6e, 0x67, 0x65, 0x52, 0x65, 0x71, 0x75, 0x65, 0x73, 0x74, 0x1a, 0x1d, 0x2e, 0x74,
+	0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e, 0x45, 0x78, 0x63, 0x68, 0x61,
+	0x6e, 0x67, 0x65, 0x52, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65, 0x28, 0x01, 0x30, 0x01, 0x42,
+	0x15, 0x5a, 0x13, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2f, 0x74, 0x75, 0x72, 0x6e,
+	0x77, 0x69, 0x72, 0x65, 0x76, 0x31, 0x62, 0x06, 0x70, 0x72, 0x6f, 0x74, 0x6f, 0x33,
 }
 
 var (
@@ -1134,29 +1170,31 @@ var file_turnwire_api_v1_exchange_proto_goTypes = []interface{}{
 	(*RequestConfirmationRequest)(nil),  // 23: turnwire.v1.RequestConfirmationRequest
 	(*AnswerRequest)(nil),               // 24: turnwire.v1.AnswerRequest
 	(*RenewLeasesRequest)(nil),          // 25: turnwire.v1.RenewLeasesRequest
-	(*Refusal)(nil),                     // 26: turnwire.v1.Refusal
-	(*SendResponse)(nil),                // 27: turnwire.v1.SendResponse
-	(*AskResponse)(nil),                 // 28: turnwire.v1.AskResponse
-	(*WaitResponse)(nil),                // 29: turnwire.v1.WaitResponse
-	(*ReceiveResponse)(nil),             // 30: turnwire.v1.ReceiveResponse
-	(*AcknowledgeResponse)(nil),         // 31: turnwire.v1.AcknowledgeResponse
-	(*UpdateDeliveriesResponse)(nil),    // 32: turnwire.v1.UpdateDeliveriesResponse
-	(*ReplyResponse)(nil),               // 33: turnwire.v1.ReplyResponse
-	(*WithdrawResponse)(nil),            // 34: turnwire.v1.WithdrawResponse
-	(*AttachResponse)(nil),              // 35: turnwire.v1.AttachResponse
-	(*AdmitResponse)(nil),               // 36: turnwire.v1.AdmitResponse
-	(*EndTurnResponse)(nil),             // 37: turnwire.v1.EndTurnResponse
-	(*BoundaryResponse)(nil),            // 38: turnwire.v1.BoundaryResponse
-	(*OpenInboxResponse)(nil),           // 39: turnwire.v1.OpenInboxResponse
-	(*SayResponse)(nil),                 // 40: turnwire.v1.SayResponse
-	(*DelegateResponse)(nil),            // 41: turnwire.v1.DelegateResponse
-	(*StartJobResponse)(nil),            // 42: turnwire.v1.StartJobResponse
-	(*WakeWhenResponse)(nil),            // 43: turnwire.v1.WakeWhenResponse
-	(*ReportMilestoneResponse)(nil),     // 44: turnwire.v1.ReportMilestoneResponse
-	(*CancelResponse)(nil),              // 45: turnwire.v1.CancelResponse
-	(*RequestConfirmationResponse)(nil), // 46: turnwire.v1.RequestConfirmationResponse
-	(*AnswerResponse)(nil),              // 47: turnwire.v1.AnswerResponse
-	(*RenewLeasesResponse)(nil),         // 48: turnwire.v1.RenewLeasesResponse
+	(*BatchSendRequest)(nil),            // 26: turnwire.v1.BatchSendRequest
+	(*Refusal)(nil),                     // 27: turnwire.v1.Refusal
+	(*SendResponse)(nil),                // 28: turnwire.v1.SendResponse
+	(*AskResponse)(nil),                 // 29: turnwire.v1.AskResponse
+	(*WaitResponse)(nil),                // 30: turnwire.v1.WaitResponse
+	(*ReceiveResponse)(nil),             // 31: turnwire.v1.ReceiveResponse
+	(*AcknowledgeResponse)(nil),         // 32: turnwire.v1.AcknowledgeResponse
+	(*UpdateDeliveriesResponse)(nil),    // 33: turnwire.v1.UpdateDeliveriesResponse
+	(*ReplyResponse)(nil),               // 34: turnwire.v1.ReplyResponse
+	(*WithdrawResponse)(nil),            // 35: turnwire.v1.WithdrawResponse
+	(*AttachResponse)(nil),              // 36: turnwire.v1.AttachResponse
+	(*AdmitResponse)(nil),               // 37: turnwire.v1.AdmitResponse
+	(*EndTurnResponse)(nil),             // 38: turnwire.v1.EndTurnResponse
+	(*BoundaryResponse)(nil),            // 39: turnwire.v1.BoundaryResponse
+	(*OpenInboxResponse)(nil),           // 40: turnwire.v1.OpenInboxResponse
+	(*SayResponse)(nil),                 // 41: turnwire.v1.SayResponse
+	(*DelegateResponse)(nil),            // 42: turnwire.v1.DelegateResponse
+	(*StartJobResponse)(nil),            // 43: turnwire.v1.StartJobResponse
+	(*WakeWhenResponse)(nil),            // 44: turnwire.v1.WakeWhenResponse
+	(*ReportMilestoneResponse)(nil),     // 45: turnwire.v1.ReportMilestoneResponse
+	(*CancelResponse)(nil),              // 46: turnwire.v1.CancelResponse
+	(*RequestConfirmationResponse)(nil), // 47: turnwire.v1.RequestConfirmationResponse
+	(*AnswerResponse)(nil),              // 48: turnwire.v1.AnswerResponse
+	(*RenewLeasesResponse)(nil),         // 49: turnwire.v1.RenewLeasesResponse
+	(*BatchSendResponse)(nil),           // 50: turnwire.v1.BatchSendResponse
 }
 var file_turnwire_api_v1_exchange_proto_depIdxs = []int32{
 	2,  // 0: turnwire.v1.ExchangeRequest.calls:type_name -> turnwire.v1.Call
@@ -1183,36 +1221,38 @@ var file_turnwire_api_v1_exchange_proto_depIdxs = []int32{
 	23, // 21: turnwire.v1.Call.request_confirmation:type_name -> turnwire.v1.RequestConfirmationRequest
 	24, // 22: turnwire.v1.Call.answer:type_name -> turnwire.v1.AnswerRequest
 	25, // 23: turnwire.v1.Call.renew_leases:type_name -> turnwire.v1.RenewLeasesRequest
-	26, // 24: turnwire.v1.Result.refusal:type_name -> turnwire.v1.Refusal
-	27, // 25: turnwire.v1.Result.send:type_name -> turnwire.v1.SendResponse
-	28, // 26: turnwire.v1.Result.ask:type_name -> turnwire.v1.AskResponse
-	29, // 27: turnwire.v1.Result.wait:type_name -> turnwire.v1.WaitResponse
-	30, // 28: turnwire.v1.Result.receive:type_name -> turnwire.v1.ReceiveResponse
-	31, // 29: turnwire.v1.Result.acknowledge:type_name -> turnwire.v1.AcknowledgeResponse
-	32, // 30: turnwire.v1.Result.update_deliveries:type_name -> turnwire.v1.UpdateDeliveriesResponse
-	33, // 31: turnwire.v1.Result.reply:type_name -> turnwire.v1.ReplyResponse
-	34, // 32: turnwire.v1.Result.withdraw:type_name -> turnwire.v1.WithdrawResponse
-	35, // 33: turnwire.v1.Result.attach:type_name -> turnwire.v1.AttachResponse
-	36, // 34: turnwire.v1.Result.admit:type_name -> turnwire.v1.AdmitResponse
-	37, // 35: turnwire.v1.Result.end_turn:type_name -> turnwire.v1.EndTurnResponse
-	38, // 36: turnwire.v1.Result.boundary:type_name -> turnwire.v1.BoundaryResponse
-	39, // 37: turnwire.v1.Result.open_inbox:type_name -> turnwire.v1.OpenInboxResponse
-	40, // 38: turnwire.v1.Result.say:type_name -> turnwire.v1.SayResponse
-	41, // 39: turnwire.v1.Result.delegate:type_name -> turnwire.v1.DelegateResponse
-	42, // 40: turnwire.v1.Result.start_job:type_name -> turnwire.v1.StartJobResponse
-	43, // 41: turnwire.v1.Result.wake_when:type_name -> turnwire.v1.WakeWhenResponse
-	44, // 42: turnwire.v1.Result.report_milestone:type_name -> turnwire.v1.ReportMilestoneResponse
-	45, // 43: turnwire.v1.Result.cancel:type_name -> turnwire.v1.CancelResponse
-	46, // 44: turnwire.v1.Result.request_confirmation:type_name -> turnwire.v1.RequestConfirmationResponse
-	47, // 45: turnwire.v1.Result.answer:type_name -> turnwire.v1.AnswerResponse
-	48, // 46: turnwire.v1.Result.renew_leases:type_name -> turnwire.v1.RenewLeasesResponse
-	0,  // 47: turnwire.v1.ExchangeService.Exchange:input_type -> turnwire.v1.ExchangeRequest
-	1,  // 48: turnwire.v1.ExchangeService.Exchange:output_type -> turnwire.v1.ExchangeResponse
-	48, // [48:49] is the sub-list for method output_type
-	47, // [47:48] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	26, // 24: turnwire.v1.Call.batch_send:type_name -> turnwire.v1.BatchSendRequest
+	27, // 25: turnwire.v1.Result.refusal:type_name -> turnwire.v1.Refusal
+	28, // 26: turnwire.v1.Result.send:type_name -> turnwire.v1.SendResponse
+	29, // 27: turnwire.v1.Result.ask:type_name -> turnwire.v1.AskResponse
+	30, // 28: turnwire.v1.Result.wait:type_name -> turnwire.v1.WaitResponse
+	31, // 29: turnwire.v1.Result.receive:type_name -> turnwire.v1.ReceiveResponse
+	32, // 30: turnwire.v1.Result.acknowledge:type_name -> turnwire.v1.AcknowledgeResponse
+	33, // 31: turnwire.v1.Result.update_deliveries:type_name -> turnwire.v1.UpdateDeliveriesResponse
+	34, // 32: turnwire.v1.Result.reply:type_name -> turnwire.v1.ReplyResponse
+	35, // 33: turnwire.v1.Result.withdraw:type_name -> turnwire.v1.WithdrawResponse
+	36, // 34: turnwire.v1.Result.attach:type_name -> turnwire.v1.AttachResponse
+	37, // 35: turnwire.v1.Result.admit:type_name -> turnwire.v1.AdmitResponse
+	38, // 36: turnwire.v1.Result.end_turn:type_name -> turnwire.v1.EndTurnResponse
+	39, // 37: turnwire.v1.Result.boundary:type_name -> turnwire.v1.BoundaryResponse
+	40, // 38: turnwire.v1.Result.open_inbox:type_name -> turnwire.v1.OpenInboxResponse
+	41, // 39: turnwire.v1.Result.say:type_name -> turnwire.v1.SayResponse
+	42, // 40: turnwire.v1.Result.delegate:type_name -> turnwire.v1.DelegateResponse
+	43, // 41: turnwire.v1.Result.start_job:type_name -> turnwire.v1.StartJobResponse
+	44, // 42: turnwire.v1.Result.wake_when:type_name -> turnwire.v1.WakeWhenResponse
+	45, // 43: turnwire.v1.Result.report_milestone:type_name -> turnwire.v1.ReportMilestoneResponse
+	46, // 44: turnwire.v1.Result.cancel:type_name -> turnwire.v1.CancelResponse
+	47, // 45: turnwire.v1.Result.request_confirmation:type_name -> turnwire.v1.RequestConfirmationResponse
+	48, // 46: turnwire.v1.Result.answer:type_name -> turnwire.v1.AnswerResponse
+	49, // 47: turnwire.v1.Result.renew_leases:type_name -> turnwire.v1.RenewLeasesResponse
+	50, // 48: turnwire.v1.Result.batch_send:type_name -> turnwire.v1.BatchSendResponse
+	0,  // 49: turnwire.v1.ExchangeService.Exchange:input_type -> turnwire.v1.ExchangeRequest
+	1,  // 50: turnwire.v1.ExchangeService.Exchange:output_type -> turnwire.v1.ExchangeResponse
+	50, // [50:51] is the sub-list for method output_type
+	49, // [49:50] is the sub-list for method input_type
+	49, // [49:49] is the sub-list for extension type_name
+	49, // [49:49] is the sub-list for extension extendee
+	0,  // [0:49] is the sub-list for field type_name
 }
 
 func init() { file_turnwire_api_v1_exchange_proto_init() }
@@ -1298,6 +1338,7 @@ func file_turnwire_api_v1_exchange_proto_init() {
 		(*Call_RequestConfirmation)(nil),
 		(*Call_Answer)(nil),
 		(*Call_RenewLeases)(nil),
+		(*Call_BatchSend)(nil),
 	}
 	file_turnwire_api_v1_exchange_proto_msgTypes[3].OneofWrappers = []interface{}{
 		(*Result_Refusal)(nil),
@@ -1323,6 +1364,7 @@ func file_turnwire_api_v1_exchange_proto_init() {
 		(*Result_RequestConfirmation)(nil),
 		(*Result_Answer)(nil),
 		(*Result_RenewLeases)(nil),
+		(*Result_BatchSend)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -21,6 +21,9 @@ type MailServiceClient interface {
 	// Refusals: SESSION_NOT_FOUND, SESSION_ARCHIVED, TASK_CLOSED,
 	// REQUEST_ID_REUSED, LIMIT_EXCEEDED.
 	Send(ctx context.Context, in *SendRequest, opts ...grpc.CallOption) (*SendResponse, error)
+	// Sends many informational messages at about half the cost of as many Sends.
+	// Each is accepted or refused on its own, in order. Role: send.
+	BatchSend(ctx context.Context, in *BatchSendRequest, opts ...grpc.CallOption) (*BatchSendResponse, error)
 	// Sends a request and waits for its reply. If a turn's wait would close a
 	// cycle, nothing is sent: WAIT_CYCLE. Ending the call leaves the request
 	// open. Role: send.
@@ -70,6 +73,15 @@ func NewMailServiceClient(cc grpc.ClientConnInterface) MailServiceClient {
 func (c *mailServiceClient) Send(ctx context.Context, in *SendRequest, opts ...grpc.CallOption) (*SendResponse, error) {
 	out := new(SendResponse)
 	err := c.cc.Invoke(ctx, "/turnwire.v1.MailService/Send", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *mailServiceClient) BatchSend(ctx context.Context, in *BatchSendRequest, opts ...grpc.CallOption) (*BatchSendResponse, error) {
+	out := new(BatchSendResponse)
+	err := c.cc.Invoke(ctx, "/turnwire.v1.MailService/BatchSend", in, out, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -215,6 +227,9 @@ type MailServiceServer interface {
 	// Refusals: SESSION_NOT_FOUND, SESSION_ARCHIVED, TASK_CLOSED,
 	// REQUEST_ID_REUSED, LIMIT_EXCEEDED.
 	Send(context.Context, *SendRequest) (*SendResponse, error)
+	// Sends many informational messages at about half the cost of as many Sends.
+	// Each is accepted or refused on its own, in order. Role: send.
+	BatchSend(context.Context, *BatchSendRequest) (*BatchSendResponse, error)
 	// Sends a request and waits for its reply. If a turn's wait would close a
 	// cycle, nothing is sent: WAIT_CYCLE. Ending the call leaves the request
 	// open. Role: send.
@@ -260,6 +275,9 @@ type UnimplementedMailServiceServer struct {
 
 func (UnimplementedMailServiceServer) Send(context.Context, *SendRequest) (*SendResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Send not implemented")
+}
+func (UnimplementedMailServiceServer) BatchSend(context.Context, *BatchSendRequest) (*BatchSendResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method BatchSend not implemented")
 }
 func (UnimplementedMailServiceServer) Ask(context.Context, *AskRequest) (*AskResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Ask not implemented")
@@ -324,6 +342,24 @@ func _MailService_Send_Handler(srv interface{}, ctx context.Context, dec func(in
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(MailServiceServer).Send(ctx, req.(*SendRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MailService_BatchSend_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(BatchSendRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MailServiceServer).BatchSend(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/turnwire.v1.MailService/BatchSend",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MailServiceServer).BatchSend(ctx, req.(*BatchSendRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -554,6 +590,10 @@ var _MailService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Send",
 			Handler:    _MailService_Send_Handler,
+		},
+		{
+			MethodName: "BatchSend",
+			Handler:    _MailService_BatchSend_Handler,
 		},
 		{
 			MethodName: "Ask",

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnwire_api/v1/mail.proto.
  */
 export const file_turnwire_api_v1_mail: GenFile = /*@__PURE__*/
-  fileDesc("Chp0dXJud2lyZV9hcGkvdjEvbWFpbC5wcm90bxILdHVybndpcmUudjEiiwMKC1NlbmRSZXF1ZXN0EgoKAnRvGAEgASgJEh8KBGtpbmQYAiABKA4yES50dXJud2lyZS52MS5LaW5kEh8KBGJvZHkYAyABKAsyES50dXJud2lyZS52MS5Cb2R5EhIKCnJlcXVlc3RfaWQYBCABKAkSDgoGc2VuZGVyGAUgASgJEgwKBHRhc2sYBiABKAkSEQoJc3VwZXJzZWRlGAcgASgJEh8KBG1vZGUYCCABKA4yES50dXJud2lyZS52MS5Nb2RlEgwKBHdha2UYCSABKAgSKwoIZGVhZGxpbmUYCiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLgoKZGVsaXZlcl9hdBgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJgoDdHRsGAwgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhIKCnR1cm5fdG9rZW4YDSABKAkSCwoDa2V5GA4gASgJEhQKDHRyYWNlX3BhcmVudBgPIAEoCSI1CgxTZW5kUmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiNwoKQXNrUmVxdWVzdBIpCgdyZXF1ZXN0GAEgASgLMhgudHVybndpcmUudjEuU2VuZFJlcXVlc3QiMgoLQXNrUmVzcG9uc2USIwoFcmVwbHkYASABKAsyFC50dXJud2lyZS52MS5NZXNzYWdlIkUKC1dhaXRSZXF1ZXN0EhMKC21lc3NhZ2VfaWRzGAEgAygJEg0KBWNvdW50GAIgASgNEhIKCnR1cm5fdG9rZW4YAyABKAkiTAoMV2FpdFJlc3BvbnNlEiUKB3JlcGxpZXMYASADKAsyFC50dXJud2lyZS52MS5NZXNzYWdlEhUKDXRydW5jYXRlZF9pZHMYAiADKAkiRwoOUmVjZWl2ZVJlcXVlc3QSEAoIc2Vzc2lvbnMYASADKAkSEwoLcmVjZWl2ZXJfaWQYAiABKAkSDgoGd2luZG93GAMgASgNImMKD1JlY2VpdmVSZXNwb25zZRImCghtZXNzYWdlcxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USKAoFbGVhc2UYAiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24iPgoSQWNrbm93bGVkZ2VSZXF1ZXN0EhMKC3JlY2VpdmVyX2lkGAEgASgJEhMKC21lc3NhZ2VfaWRzGAIgAygJIp4BChNBY2tub3dsZWRnZVJlc3BvbnNlEkAKCHJlZnVzYWxzGAEgAygLMi4udHVybndpcmUudjEuQWNrbm93bGVkZ2VSZXNwb25zZS5SZWZ1c2Fsc0VudHJ5GkUKDVJlZnVzYWxzRW50cnkSCwoDa2V5GAEgASgJEiMKBXZhbHVlGAIgASgLMhQudHVybndpcmUudjEuUmVmdXNhbDoCOAEidQoXVXBkYXRlRGVsaXZlcmllc1JlcXVlc3QSEwoLcmVjZWl2ZXJfaWQYASABKAkSEQoJcmVuZXdfaWRzGAIgAygJEhIKCnJldHVybl9pZHMYAyADKAkSDQoFY2xvc2UYBCABKAgSDwoHcHJvamVjdBgFIAEoCSIaChhVcGRhdGVEZWxpdmVyaWVzUmVzcG9uc2UiewoMUmVwbHlSZXF1ZXN0EhIKCm1lc3NhZ2VfaWQYASABKAkSHwoEYm9keRgCIAEoCzIRLnR1cm53aXJlLnYxLkJvZHkSDQoFZXJyb3IYAyABKAkSEwoLcmVjZWl2ZXJfaWQYBCABKAkSEgoKcmVxdWVzdF9pZBgFIAEoCSI2Cg1SZXBseVJlc3BvbnNlEiUKB21lc3NhZ2UYASABKAsyFC50dXJud2lyZS52MS5NZXNzYWdlIjkKD1dpdGhkcmF3UmVxdWVzdBISCgptZXNzYWdlX2lkGAEgASgJEhIKCnR1cm5fdG9rZW4YAiABKAkiOQoQV2l0aGRyYXdSZXNwb25zZRIlCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZSInChFHZXRNZXNzYWdlUmVxdWVzdBISCgptZXNzYWdlX2lkGAEgASgJIjsKEkdldE1lc3NhZ2VSZXNwb25zZRIlCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZSJFCgtQZWVrUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJIk8KDFBlZWtSZXNwb25zZRImCghtZXNzYWdlcxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIjkKE0NvbnN1bWVJbmJveFJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIRCglwYWdlX3NpemUYAiABKA0iPgoUQ29uc3VtZUluYm94UmVzcG9uc2USJgoIbWVzc2FnZXMYASADKAsyFC50dXJud2lyZS52MS5NZXNzYWdlIlAKFkxpc3REZWFkTGV0dGVyc1JlcXVlc3QSDwoHcHJvamVjdBgBIAEoCRIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCSJaChdMaXN0RGVhZExldHRlcnNSZXNwb25zZRImCghtZXNzYWdlcxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIiMKDVJlc2VuZFJlcXVlc3QSEgoKbWVzc2FnZV9pZBgBIAEoCSI3Cg5SZXNlbmRSZXNwb25zZRIlCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZTLHBwoLTWFpbFNlcnZpY2USOwoEU2VuZBIYLnR1cm53aXJlLnYxLlNlbmRSZXF1ZXN0GhkudHVybndpcmUudjEuU2VuZFJlc3BvbnNlEjgKA0FzaxIXLnR1cm53aXJlLnYxLkFza1JlcXVlc3QaGC50dXJud2lyZS52MS5Bc2tSZXNwb25zZRI7CgRXYWl0EhgudHVybndpcmUudjEuV2FpdFJlcXVlc3QaGS50dXJud2lyZS52MS5XYWl0UmVzcG9uc2USRgoHUmVjZWl2ZRIbLnR1cm53aXJlLnYxLlJlY2VpdmVSZXF1ZXN0GhwudHVybndpcmUudjEuUmVjZWl2ZVJlc3BvbnNlMAESUAoLQWNrbm93bGVkZ2USHy50dXJud2lyZS52MS5BY2tub3dsZWRnZVJlcXVlc3QaIC50dXJud2lyZS52MS5BY2tub3dsZWRnZVJlc3BvbnNlEl8KEFVwZGF0ZURlbGl2ZXJpZXMSJC50dXJud2lyZS52MS5VcGRhdGVEZWxpdmVyaWVzUmVxdWVzdBolLnR1cm53aXJlLnYxLlVwZGF0ZURlbGl2ZXJpZXNSZXNwb25zZRI+CgVSZXBseRIZLnR1cm53aXJlLnYxLlJlcGx5UmVxdWVzdBoaLnR1cm53aXJlLnYxLlJlcGx5UmVzcG9uc2USRwoIV2l0aGRyYXcSHC50dXJud2lyZS52MS5XaXRoZHJhd1JlcXVlc3QaHS50dXJud2lyZS52MS5XaXRoZHJhd1Jlc3BvbnNlEk0KCkdldE1lc3NhZ2USHi50dXJud2lyZS52MS5HZXRNZXNzYWdlUmVxdWVzdBofLnR1cm53aXJlLnYxLkdldE1lc3NhZ2VSZXNwb25zZRI7CgRQZWVrEhgudHVybndpcmUudjEuUGVla1JlcXVlc3QaGS50dXJud2lyZS52MS5QZWVrUmVzcG9uc2USUwoMQ29uc3VtZUluYm94EiAudHVybndpcmUudjEuQ29uc3VtZUluYm94UmVxdWVzdBohLnR1cm53aXJlLnYxLkNvbnN1bWVJbmJveFJlc3BvbnNlElwKD0xpc3REZWFkTGV0dGVycxIjLnR1cm53aXJlLnYxLkxpc3REZWFkTGV0dGVyc1JlcXVlc3QaJC50dXJud2lyZS52MS5MaXN0RGVhZExldHRlcnNSZXNwb25zZRJBCgZSZXNlbmQSGi50dXJud2lyZS52MS5SZXNlbmRSZXF1ZXN0GhsudHVybndpcmUudjEuUmVzZW5kUmVzcG9uc2VCFVoTdHVybndpcmUvdHVybndpcmV2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message]);
+  fileDesc("Chp0dXJud2lyZV9hcGkvdjEvbWFpbC5wcm90bxILdHVybndpcmUudjEiiwMKC1NlbmRSZXF1ZXN0EgoKAnRvGAEgASgJEh8KBGtpbmQYAiABKA4yES50dXJud2lyZS52MS5LaW5kEh8KBGJvZHkYAyABKAsyES50dXJud2lyZS52MS5Cb2R5EhIKCnJlcXVlc3RfaWQYBCABKAkSDgoGc2VuZGVyGAUgASgJEgwKBHRhc2sYBiABKAkSEQoJc3VwZXJzZWRlGAcgASgJEh8KBG1vZGUYCCABKA4yES50dXJud2lyZS52MS5Nb2RlEgwKBHdha2UYCSABKAgSKwoIZGVhZGxpbmUYCiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLgoKZGVsaXZlcl9hdBgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJgoDdHRsGAwgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhIKCnR1cm5fdG9rZW4YDSABKAkSCwoDa2V5GA4gASgJEhQKDHRyYWNlX3BhcmVudBgPIAEoCSI1CgxTZW5kUmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiYAoQQmF0Y2hTZW5kUmVxdWVzdBIKCgJ0bxgBIAMoCRINCgV0ZXh0cxgCIAMoCRIMCgRkYXRhGAMgAygMEg8KB3NlbmRlcnMYBCADKAkSEgoKcmVxdWVzdF9pZBgFIAEoCSK6AQoRQmF0Y2hTZW5kUmVzcG9uc2USHgoEcnVucxgBIAMoCzIQLnR1cm53aXJlLnYxLlJ1bhI+CghyZWZ1c2FscxgCIAMoCzIsLnR1cm53aXJlLnYxLkJhdGNoU2VuZFJlc3BvbnNlLlJlZnVzYWxzRW50cnkaRQoNUmVmdXNhbHNFbnRyeRILCgNrZXkYASABKA0SIwoFdmFsdWUYAiABKAsyFC50dXJud2lyZS52MS5SZWZ1c2FsOgI4ASKNAQoDUnVuEiQKBnNoYXJlZBgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USCwoDaWRzGAIgAygJEg8KB3NlbmRlcnMYAyADKAkSCgoCdG8YBCADKAkSEQoJc2VxdWVuY2VzGAUgAygEEhMKC2VucXVldWVkX2F0GAYgAygBEg4KBmJvZGllcxgHIAMoDCI3CgpBc2tSZXF1ZXN0EikKB3JlcXVlc3QYASABKAsyGC50dXJud2lyZS52MS5TZW5kUmVxdWVzdCIyCgtBc2tSZXNwb25zZRIjCgVyZXBseRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiRQoLV2FpdFJlcXVlc3QSEwoLbWVzc2FnZV9pZHMYASADKAkSDQoFY291bnQYAiABKA0SEgoKdHVybl90b2tlbhgDIAEoCSJMCgxXYWl0UmVzcG9uc2USJQoHcmVwbGllcxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USFQoNdHJ1bmNhdGVkX2lkcxgCIAMoCSJYCg5SZWNlaXZlUmVxdWVzdBIQCghzZXNzaW9ucxgBIAMoCRITCgtyZWNlaXZlcl9pZBgCIAEoCRIOCgZ3aW5kb3cYAyABKA0SDwoHY29tcGFjdBgEIAEoCCKDAQoPUmVjZWl2ZVJlc3BvbnNlEiYKCG1lc3NhZ2VzGAEgAygLMhQudHVybndpcmUudjEuTWVzc2FnZRIoCgVsZWFzZRgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIeCgRydW5zGAMgAygLMhAudHVybndpcmUudjEuUnVuIj4KEkFja25vd2xlZGdlUmVxdWVzdBITCgtyZWNlaXZlcl9pZBgBIAEoCRITCgttZXNzYWdlX2lkcxgCIAMoCSKeAQoTQWNrbm93bGVkZ2VSZXNwb25zZRJACghyZWZ1c2FscxgBIAMoCzIuLnR1cm53aXJlLnYxLkFja25vd2xlZGdlUmVzcG9uc2UuUmVmdXNhbHNFbnRyeRpFCg1SZWZ1c2Fsc0VudHJ5EgsKA2tleRgBIAEoCRIjCgV2YWx1ZRgCIAEoCzIULnR1cm53aXJlLnYxLlJlZnVzYWw6AjgBInUKF1VwZGF0ZURlbGl2ZXJpZXNSZXF1ZXN0EhMKC3JlY2VpdmVyX2lkGAEgASgJEhEKCXJlbmV3X2lkcxgCIAMoCRISCgpyZXR1cm5faWRzGAMgAygJEg0KBWNsb3NlGAQgASgIEg8KB3Byb2plY3QYBSABKAkiGgoYVXBkYXRlRGVsaXZlcmllc1Jlc3BvbnNlInsKDFJlcGx5UmVxdWVzdBISCgptZXNzYWdlX2lkGAEgASgJEh8KBGJvZHkYAiABKAsyES50dXJud2lyZS52MS5Cb2R5Eg0KBWVycm9yGAMgASgJEhMKC3JlY2VpdmVyX2lkGAQgASgJEhIKCnJlcXVlc3RfaWQYBSABKAkiNgoNUmVwbHlSZXNwb25zZRIlCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZSI5Cg9XaXRoZHJhd1JlcXVlc3QSEgoKbWVzc2FnZV9pZBgBIAEoCRISCgp0dXJuX3Rva2VuGAIgASgJIjkKEFdpdGhkcmF3UmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiJwoRR2V0TWVzc2FnZVJlcXVlc3QSEgoKbWVzc2FnZV9pZBgBIAEoCSI7ChJHZXRNZXNzYWdlUmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiRQoLUGVla1JlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCSJPCgxQZWVrUmVzcG9uc2USJgoIbWVzc2FnZXMYASADKAsyFC50dXJud2lyZS52MS5NZXNzYWdlEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSI5ChNDb25zdW1lSW5ib3hSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSEQoJcGFnZV9zaXplGAIgASgNIj4KFENvbnN1bWVJbmJveFJlc3BvbnNlEiYKCG1lc3NhZ2VzGAEgAygLMhQudHVybndpcmUudjEuTWVzc2FnZSJQChZMaXN0RGVhZExldHRlcnNSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkSEQoJcGFnZV9zaXplGAIgASgNEhIKCnBhZ2VfdG9rZW4YAyABKAkiWgoXTGlzdERlYWRMZXR0ZXJzUmVzcG9uc2USJgoIbWVzc2FnZXMYASADKAsyFC50dXJud2lyZS52MS5NZXNzYWdlEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSIjCg1SZXNlbmRSZXF1ZXN0EhIKCm1lc3NhZ2VfaWQYASABKAkiNwoOUmVzZW5kUmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UykwgKC01haWxTZXJ2aWNlEjsKBFNlbmQSGC50dXJud2lyZS52MS5TZW5kUmVxdWVzdBoZLnR1cm53aXJlLnYxLlNlbmRSZXNwb25zZRJKCglCYXRjaFNlbmQSHS50dXJud2lyZS52MS5CYXRjaFNlbmRSZXF1ZXN0Gh4udHVybndpcmUudjEuQmF0Y2hTZW5kUmVzcG9uc2USOAoDQXNrEhcudHVybndpcmUudjEuQXNrUmVxdWVzdBoYLnR1cm53aXJlLnYxLkFza1Jlc3BvbnNlEjsKBFdhaXQSGC50dXJud2lyZS52MS5XYWl0UmVxdWVzdBoZLnR1cm53aXJlLnYxLldhaXRSZXNwb25zZRJGCgdSZWNlaXZlEhsudHVybndpcmUudjEuUmVjZWl2ZVJlcXVlc3QaHC50dXJud2lyZS52MS5SZWNlaXZlUmVzcG9uc2UwARJQCgtBY2tub3dsZWRnZRIfLnR1cm53aXJlLnYxLkFja25vd2xlZGdlUmVxdWVzdBogLnR1cm53aXJlLnYxLkFja25vd2xlZGdlUmVzcG9uc2USXwoQVXBkYXRlRGVsaXZlcmllcxIkLnR1cm53aXJlLnYxLlVwZGF0ZURlbGl2ZXJpZXNSZXF1ZXN0GiUudHVybndpcmUudjEuVXBkYXRlRGVsaXZlcmllc1Jlc3BvbnNlEj4KBVJlcGx5EhkudHVybndpcmUudjEuUmVwbHlSZXF1ZXN0GhoudHVybndpcmUudjEuUmVwbHlSZXNwb25zZRJHCghXaXRoZHJhdxIcLnR1cm53aXJlLnYxLldpdGhkcmF3UmVxdWVzdBodLnR1cm53aXJlLnYxLldpdGhkcmF3UmVzcG9uc2USTQoKR2V0TWVzc2FnZRIeLnR1cm53aXJlLnYxLkdldE1lc3NhZ2VSZXF1ZXN0Gh8udHVybndpcmUudjEuR2V0TWVzc2FnZVJlc3BvbnNlEjsKBFBlZWsSGC50dXJud2lyZS52MS5QZWVrUmVxdWVzdBoZLnR1cm53aXJlLnYxLlBlZWtSZXNwb25zZRJTCgxDb25zdW1lSW5ib3gSIC50dXJud2lyZS52MS5Db25zdW1lSW5ib3hSZXF1ZXN0GiEudHVybndpcmUudjEuQ29uc3VtZUluYm94UmVzcG9uc2USXAoPTGlzdERlYWRMZXR0ZXJzEiMudHVybndpcmUudjEuTGlzdERlYWRMZXR0ZXJzUmVxdWVzdBokLnR1cm53aXJlLnYxLkxpc3REZWFkTGV0dGVyc1Jlc3BvbnNlEkEKBlJlc2VuZBIaLnR1cm53aXJlLnYxLlJlc2VuZFJlcXVlc3QaGy50dXJud2lyZS52MS5SZXNlbmRSZXNwb25zZUIVWhN0dXJud2lyZS90dXJud2lyZXYxYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message]);
 
 /**
  * @generated from message turnwire.v1.SendRequest
@@ -156,6 +156,133 @@ export const SendResponseSchema: GenMessage<SendResponse> = /*@__PURE__*/
   messageDesc(file_turnwire_api_v1_mail, 1);
 
 /**
+ * Message N is the Nth item of each list; there are at most 1,000. All belong to
+ * one project: their senders' if those are given, else their recipients'.
+ *
+ * @generated from message turnwire.v1.BatchSendRequest
+ */
+export type BatchSendRequest = Message<"turnwire.v1.BatchSendRequest"> & {
+  /**
+   * @generated from field: repeated string to = 1;
+   */
+  to: string[];
+
+  /**
+   * The bodies. Give one of these two lists.
+   *
+   * @generated from field: repeated string texts = 2;
+   */
+  texts: string[];
+
+  /**
+   * @generated from field: repeated bytes data = 3;
+   */
+  data: Uint8Array[];
+
+  /**
+   * Empty, or the session that each message speaks as ("" for none).
+   *
+   * @generated from field: repeated string senders = 4;
+   */
+  senders: string[];
+
+  /**
+   * Covers the whole batch: repeating it sends nothing twice.
+   *
+   * @generated from field: string request_id = 5;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message turnwire.v1.BatchSendRequest.
+ * Use `create(BatchSendRequestSchema)` to create a new message.
+ */
+export const BatchSendRequestSchema: GenMessage<BatchSendRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_mail, 2);
+
+/**
+ * @generated from message turnwire.v1.BatchSendResponse
+ */
+export type BatchSendResponse = Message<"turnwire.v1.BatchSendResponse"> & {
+  /**
+   * The receipts of the accepted messages, in order.
+   *
+   * @generated from field: repeated turnwire.v1.Run runs = 1;
+   */
+  runs: Run[];
+
+  /**
+   * By position in the request.
+   *
+   * @generated from field: map<uint32, turnwire.v1.Refusal> refusals = 2;
+   */
+  refusals: { [key: number]: Refusal };
+};
+
+/**
+ * Describes the message turnwire.v1.BatchSendResponse.
+ * Use `create(BatchSendResponseSchema)` to create a new message.
+ */
+export const BatchSendResponseSchema: GenMessage<BatchSendResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_mail, 3);
+
+/**
+ * Consecutive messages in a compact form. Message N is `shared`, with the Nth
+ * item of each list in place of that field. With no `ids`, `shared` is itself
+ * the one message.
+ *
+ * @generated from message turnwire.v1.Run
+ */
+export type Run = Message<"turnwire.v1.Run"> & {
+  /**
+   * @generated from field: turnwire.v1.Message shared = 1;
+   */
+  shared?: Message$1 | undefined;
+
+  /**
+   * @generated from field: repeated string ids = 2;
+   */
+  ids: string[];
+
+  /**
+   * @generated from field: repeated string senders = 3;
+   */
+  senders: string[];
+
+  /**
+   * @generated from field: repeated string to = 4;
+   */
+  to: string[];
+
+  /**
+   * @generated from field: repeated uint64 sequences = 5;
+   */
+  sequences: bigint[];
+
+  /**
+   * In Unix seconds.
+   *
+   * @generated from field: repeated double enqueued_at = 6;
+   */
+  enqueuedAt: number[];
+
+  /**
+   * Each a serialised `Body`. Left out of receipts.
+   *
+   * @generated from field: repeated bytes bodies = 7;
+   */
+  bodies: Uint8Array[];
+};
+
+/**
+ * Describes the message turnwire.v1.Run.
+ * Use `create(RunSchema)` to create a new message.
+ */
+export const RunSchema: GenMessage<Run> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_mail, 4);
+
+/**
  * @generated from message turnwire.v1.AskRequest
  */
 export type AskRequest = Message<"turnwire.v1.AskRequest"> & {
@@ -172,7 +299,7 @@ export type AskRequest = Message<"turnwire.v1.AskRequest"> & {
  * Use `create(AskRequestSchema)` to create a new message.
  */
 export const AskRequestSchema: GenMessage<AskRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 2);
+  messageDesc(file_turnwire_api_v1_mail, 5);
 
 /**
  * @generated from message turnwire.v1.AskResponse
@@ -191,7 +318,7 @@ export type AskResponse = Message<"turnwire.v1.AskResponse"> & {
  * Use `create(AskResponseSchema)` to create a new message.
  */
 export const AskResponseSchema: GenMessage<AskResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 3);
+  messageDesc(file_turnwire_api_v1_mail, 6);
 
 /**
  * @generated from message turnwire.v1.WaitRequest
@@ -222,7 +349,7 @@ export type WaitRequest = Message<"turnwire.v1.WaitRequest"> & {
  * Use `create(WaitRequestSchema)` to create a new message.
  */
 export const WaitRequestSchema: GenMessage<WaitRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 4);
+  messageDesc(file_turnwire_api_v1_mail, 7);
 
 /**
  * @generated from message turnwire.v1.WaitResponse
@@ -248,7 +375,7 @@ export type WaitResponse = Message<"turnwire.v1.WaitResponse"> & {
  * Use `create(WaitResponseSchema)` to create a new message.
  */
 export const WaitResponseSchema: GenMessage<WaitResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 5);
+  messageDesc(file_turnwire_api_v1_mail, 8);
 
 /**
  * @generated from message turnwire.v1.ReceiveRequest
@@ -269,11 +396,19 @@ export type ReceiveRequest = Message<"turnwire.v1.ReceiveRequest"> & {
   receiverId: string;
 
   /**
-   * The most unacknowledged messages in each lane. Default 256.
+   * The most unacknowledged messages in each lane. Default 2,048. Receivers that
+   * share slow work should ask for a few.
    *
    * @generated from field: uint32 window = 3;
    */
   window: number;
+
+  /**
+   * Asks for `runs` in place of `messages`.
+   *
+   * @generated from field: bool compact = 4;
+   */
+  compact: boolean;
 };
 
 /**
@@ -281,7 +416,7 @@ export type ReceiveRequest = Message<"turnwire.v1.ReceiveRequest"> & {
  * Use `create(ReceiveRequestSchema)` to create a new message.
  */
 export const ReceiveRequestSchema: GenMessage<ReceiveRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 6);
+  messageDesc(file_turnwire_api_v1_mail, 9);
 
 /**
  * @generated from message turnwire.v1.ReceiveResponse
@@ -298,6 +433,11 @@ export type ReceiveResponse = Message<"turnwire.v1.ReceiveResponse"> & {
    * @generated from field: google.protobuf.Duration lease = 2;
    */
   lease?: Duration | undefined;
+
+  /**
+   * @generated from field: repeated turnwire.v1.Run runs = 3;
+   */
+  runs: Run[];
 };
 
 /**
@@ -305,7 +445,7 @@ export type ReceiveResponse = Message<"turnwire.v1.ReceiveResponse"> & {
  * Use `create(ReceiveResponseSchema)` to create a new message.
  */
 export const ReceiveResponseSchema: GenMessage<ReceiveResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 7);
+  messageDesc(file_turnwire_api_v1_mail, 10);
 
 /**
  * @generated from message turnwire.v1.AcknowledgeRequest
@@ -329,7 +469,7 @@ export type AcknowledgeRequest = Message<"turnwire.v1.AcknowledgeRequest"> & {
  * Use `create(AcknowledgeRequestSchema)` to create a new message.
  */
 export const AcknowledgeRequestSchema: GenMessage<AcknowledgeRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 8);
+  messageDesc(file_turnwire_api_v1_mail, 11);
 
 /**
  * @generated from message turnwire.v1.AcknowledgeResponse
@@ -348,7 +488,7 @@ export type AcknowledgeResponse = Message<"turnwire.v1.AcknowledgeResponse"> & {
  * Use `create(AcknowledgeResponseSchema)` to create a new message.
  */
 export const AcknowledgeResponseSchema: GenMessage<AcknowledgeResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 9);
+  messageDesc(file_turnwire_api_v1_mail, 12);
 
 /**
  * The ids are of one project. Those that the receiver does not hold are ignored.
@@ -397,7 +537,7 @@ export type UpdateDeliveriesRequest = Message<"turnwire.v1.UpdateDeliveriesReque
  * Use `create(UpdateDeliveriesRequestSchema)` to create a new message.
  */
 export const UpdateDeliveriesRequestSchema: GenMessage<UpdateDeliveriesRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 10);
+  messageDesc(file_turnwire_api_v1_mail, 13);
 
 /**
  * @generated from message turnwire.v1.UpdateDeliveriesResponse
@@ -410,7 +550,7 @@ export type UpdateDeliveriesResponse = Message<"turnwire.v1.UpdateDeliveriesResp
  * Use `create(UpdateDeliveriesResponseSchema)` to create a new message.
  */
 export const UpdateDeliveriesResponseSchema: GenMessage<UpdateDeliveriesResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 11);
+  messageDesc(file_turnwire_api_v1_mail, 14);
 
 /**
  * @generated from message turnwire.v1.ReplyRequest
@@ -453,7 +593,7 @@ export type ReplyRequest = Message<"turnwire.v1.ReplyRequest"> & {
  * Use `create(ReplyRequestSchema)` to create a new message.
  */
 export const ReplyRequestSchema: GenMessage<ReplyRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 12);
+  messageDesc(file_turnwire_api_v1_mail, 15);
 
 /**
  * @generated from message turnwire.v1.ReplyResponse
@@ -470,7 +610,7 @@ export type ReplyResponse = Message<"turnwire.v1.ReplyResponse"> & {
  * Use `create(ReplyResponseSchema)` to create a new message.
  */
 export const ReplyResponseSchema: GenMessage<ReplyResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 13);
+  messageDesc(file_turnwire_api_v1_mail, 16);
 
 /**
  * @generated from message turnwire.v1.WithdrawRequest
@@ -492,7 +632,7 @@ export type WithdrawRequest = Message<"turnwire.v1.WithdrawRequest"> & {
  * Use `create(WithdrawRequestSchema)` to create a new message.
  */
 export const WithdrawRequestSchema: GenMessage<WithdrawRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 14);
+  messageDesc(file_turnwire_api_v1_mail, 17);
 
 /**
  * @generated from message turnwire.v1.WithdrawResponse
@@ -509,7 +649,7 @@ export type WithdrawResponse = Message<"turnwire.v1.WithdrawResponse"> & {
  * Use `create(WithdrawResponseSchema)` to create a new message.
  */
 export const WithdrawResponseSchema: GenMessage<WithdrawResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 15);
+  messageDesc(file_turnwire_api_v1_mail, 18);
 
 /**
  * @generated from message turnwire.v1.GetMessageRequest
@@ -526,7 +666,7 @@ export type GetMessageRequest = Message<"turnwire.v1.GetMessageRequest"> & {
  * Use `create(GetMessageRequestSchema)` to create a new message.
  */
 export const GetMessageRequestSchema: GenMessage<GetMessageRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 16);
+  messageDesc(file_turnwire_api_v1_mail, 19);
 
 /**
  * @generated from message turnwire.v1.GetMessageResponse
@@ -543,7 +683,7 @@ export type GetMessageResponse = Message<"turnwire.v1.GetMessageResponse"> & {
  * Use `create(GetMessageResponseSchema)` to create a new message.
  */
 export const GetMessageResponseSchema: GenMessage<GetMessageResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 17);
+  messageDesc(file_turnwire_api_v1_mail, 20);
 
 /**
  * @generated from message turnwire.v1.PeekRequest
@@ -572,7 +712,7 @@ export type PeekRequest = Message<"turnwire.v1.PeekRequest"> & {
  * Use `create(PeekRequestSchema)` to create a new message.
  */
 export const PeekRequestSchema: GenMessage<PeekRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 18);
+  messageDesc(file_turnwire_api_v1_mail, 21);
 
 /**
  * @generated from message turnwire.v1.PeekResponse
@@ -594,7 +734,7 @@ export type PeekResponse = Message<"turnwire.v1.PeekResponse"> & {
  * Use `create(PeekResponseSchema)` to create a new message.
  */
 export const PeekResponseSchema: GenMessage<PeekResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 19);
+  messageDesc(file_turnwire_api_v1_mail, 22);
 
 /**
  * @generated from message turnwire.v1.ConsumeInboxRequest
@@ -616,7 +756,7 @@ export type ConsumeInboxRequest = Message<"turnwire.v1.ConsumeInboxRequest"> & {
  * Use `create(ConsumeInboxRequestSchema)` to create a new message.
  */
 export const ConsumeInboxRequestSchema: GenMessage<ConsumeInboxRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 20);
+  messageDesc(file_turnwire_api_v1_mail, 23);
 
 /**
  * @generated from message turnwire.v1.ConsumeInboxResponse
@@ -635,7 +775,7 @@ export type ConsumeInboxResponse = Message<"turnwire.v1.ConsumeInboxResponse"> &
  * Use `create(ConsumeInboxResponseSchema)` to create a new message.
  */
 export const ConsumeInboxResponseSchema: GenMessage<ConsumeInboxResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 21);
+  messageDesc(file_turnwire_api_v1_mail, 24);
 
 /**
  * @generated from message turnwire.v1.ListDeadLettersRequest
@@ -662,7 +802,7 @@ export type ListDeadLettersRequest = Message<"turnwire.v1.ListDeadLettersRequest
  * Use `create(ListDeadLettersRequestSchema)` to create a new message.
  */
 export const ListDeadLettersRequestSchema: GenMessage<ListDeadLettersRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 22);
+  messageDesc(file_turnwire_api_v1_mail, 25);
 
 /**
  * @generated from message turnwire.v1.ListDeadLettersResponse
@@ -684,7 +824,7 @@ export type ListDeadLettersResponse = Message<"turnwire.v1.ListDeadLettersRespon
  * Use `create(ListDeadLettersResponseSchema)` to create a new message.
  */
 export const ListDeadLettersResponseSchema: GenMessage<ListDeadLettersResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 23);
+  messageDesc(file_turnwire_api_v1_mail, 26);
 
 /**
  * @generated from message turnwire.v1.ResendRequest
@@ -701,7 +841,7 @@ export type ResendRequest = Message<"turnwire.v1.ResendRequest"> & {
  * Use `create(ResendRequestSchema)` to create a new message.
  */
 export const ResendRequestSchema: GenMessage<ResendRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 24);
+  messageDesc(file_turnwire_api_v1_mail, 27);
 
 /**
  * @generated from message turnwire.v1.ResendResponse
@@ -718,7 +858,7 @@ export type ResendResponse = Message<"turnwire.v1.ResendResponse"> & {
  * Use `create(ResendResponseSchema)` to create a new message.
  */
 export const ResendResponseSchema: GenMessage<ResendResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 25);
+  messageDesc(file_turnwire_api_v1_mail, 28);
 
 /**
  * Sends and receives mail. A response means that the change is on disk.
@@ -737,6 +877,17 @@ export const MailService: GenService<{
     methodKind: "unary";
     input: typeof SendRequestSchema;
     output: typeof SendResponseSchema;
+  },
+  /**
+   * Sends many informational messages at about half the cost of as many Sends.
+   * Each is accepted or refused on its own, in order. Role: send.
+   *
+   * @generated from rpc turnwire.v1.MailService.BatchSend
+   */
+  batchSend: {
+    methodKind: "unary";
+    input: typeof BatchSendRequestSchema;
+    output: typeof BatchSendResponseSchema;
   },
   /**
    * Sends a request and waits for its reply. If a turn's wait would close a
