@@ -12,10 +12,10 @@ import { Server } from "./server.ts";
 const folder = mkdtempSync(join(tmpdir(), "turnwire-tls-"));
 after(() => rmSync(folder, { recursive: true }));
 
-function selfSigned(name: string): { cert: string; key: string } {
+function selfSigned(name: string, host = "IP:127.0.0.1"): { cert: string; key: string } {
   const [cert, key] = [join(folder, `${name}.pem`), join(folder, `${name}.key`)];
   const flags = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${name}`;
-  const names = ["-addext", "subjectAltName=IP:127.0.0.1"];
+  const names = ["-addext", `subjectAltName=${host}`];
   execFileSync("openssl", [...flags.split(" "), ...names, "-out", cert, "-keyout", key], {
     stdio: "pipe",
   });
@@ -44,6 +44,12 @@ test("TLS works with the server's authority, and not with another", async () => 
   await isRefused({ ...options, tlsCa: callers.cert }, /certificate/);
   await isRefused({ ...options, tls: true }, /certificate/);
   await isRefused(options);
+});
+
+test("a trusted certificate for another host is refused", async () => {
+  const { cert, key } = selfSigned("other", "DNS:turnwire.invalid");
+  await using server = await new Server("--tls-cert", cert, "--tls-key", key).start();
+  await isRefused({ address: server.address, data: server.data, tlsCa: cert }, /altnames/);
 });
 
 test("mutual TLS needs the caller's certificate", async () => {

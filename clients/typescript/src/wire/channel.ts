@@ -1,5 +1,8 @@
 /** A gRPC channel to one address. */
 
+import { isIP } from "node:net";
+import { checkServerIdentity } from "node:tls";
+
 import * as grpc from "@grpc/grpc-js";
 
 import { type Endpoint, isLoopback } from "./endpoint.js";
@@ -8,11 +11,17 @@ const CONNECT_MS = 3000;
 
 export function openChannel({ tls }: Endpoint, address: string): grpc.Client {
   const pem = (text?: string) => (text ? Buffer.from(text) : null);
+  const host = address.replace(/:\d+$/, "").replace(/^\[|\]$/g, "");
   const credentials = tls
-    ? grpc.credentials.createSsl(pem(tls.ca), pem(tls.key), pem(tls.cert))
+    ? grpc.credentials.createSsl(pem(tls.ca), pem(tls.key), pem(tls.cert), {
+        checkServerIdentity: (_, cert) => checkServerIdentity(host, cert),
+      })
     : grpc.credentials.createInsecure();
   // The scheme keeps a host named `unix` or `xds` from being read as one.
   return new grpc.Client(`dns:${address}`, credentials, {
+    // gRPC would send an IP address as the TLS server name, which Node deprecates. The certificate
+    // is still checked against the address, above.
+    ...(tls && isIP(host) ? { "grpc.ssl_target_name_override": "turnwire.invalid" } : {}),
     "grpc.max_receive_message_length": 16 << 20,
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 1000,
