@@ -23,7 +23,8 @@ async def client(scripted, monkeypatch):
 
 
 def tell_all(client, bodies, to="a"):
-    sends = (client.tell(to, body) for body in bodies)
+    """Mail on a task travels as one call for each message."""
+    sends = (client.tell(to, body, task="t") for body in bodies)
     return asyncio.gather(*sends, return_exceptions=True)
 
 
@@ -39,6 +40,24 @@ async def test_concurrent_sends_share_a_frame(scripted, client):
     for call in calls:
         stream.accept(call)
     assert [receipt.body for receipt in await sends] == ["a", "b", "c"]
+
+
+async def test_plain_tells_share_a_call_that_never_overtakes_another(scripted, client):
+    sends = [client.tell("a", "1"), client.tell("b", "2"), client.request("a", "3")]
+    asyncio.gather(*sends, client.tell("a", "4"), return_exceptions=True)
+    first, request, last = await (await scripted.streams.get()).calls(3)
+    assert (first.batch_send.to, first.batch_send.texts) == (["a", "b"], ["1", "2"])
+    assert (request.send.body.text, last.batch_send.texts) == ("3", ["4"])
+
+
+async def test_a_batch_goes_again_unchanged_and_takes_no_more(scripted, client):
+    asyncio.gather(client.tell("a", "1"), client.tell("a", "2"), return_exceptions=True)
+    first = await scripted.streams.get()
+    [batch] = await first.calls(1)
+    first.end()
+    asyncio.gather(client.tell("a", "3"), return_exceptions=True)
+    again, later = await (await scripted.streams.get()).calls(2)
+    assert (again, later.batch_send.texts) == (batch, ["3"])
 
 
 async def test_large_bodies_are_split_over_frames_that_the_server_accepts(scripted, client):
@@ -104,7 +123,7 @@ async def test_a_store_that_keeps_failing_is_reported(scripted, client):
         await sending
     refusing.cancel()
     assert len(tries) > 1
-    assert len({call.send.request_id for call in tries}) == 1
+    assert len({call.batch_send.request_id for call in tries} - {""}) == 1
 
 
 async def test_a_call_that_is_unsafe_to_repeat_is_sent_once(scripted, client):
@@ -128,7 +147,7 @@ async def test_acks_share_a_call_and_are_refused_one_by_one(scripted, client):
     stream = await scripted.streams.get()
     [receive] = await stream.calls(1)
     ids = ["default:1", "default:2"]
-    stream.answer(receive, receive={"messages": [{"id": id} for id in [*ids, ids[1]]]})
+    stream.answer(receive, receive={"runs": [{"ids": [*ids, ids[1]]}]})
     messages = [await first, await anext(feed)]
     acks = asyncio.gather(*(message.ack() for message in messages), return_exceptions=True)
     [call] = await stream.calls(1)
@@ -137,5 +156,5 @@ async def test_acks_share_a_call_and_are_refused_one_by_one(scripted, client):
     accepted, refused = await acks
     assert (accepted, refused.reason) == (None, "STALE_DELIVERY")
 
-    stream.answer(receive, receive={"messages": [{"id": "default:3"}]})
+    stream.answer(receive, receive={"runs": [{"shared": {"id": "default:3"}}]})
     assert (await anext(feed)).id == "default:3", "the repeat of a prefetched id is skipped"

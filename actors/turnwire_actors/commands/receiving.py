@@ -18,7 +18,7 @@ from turnwire_actors.views.messages import fill_receipt
 from turnwire_actors.views.times import duration
 from turnwire_api import v1 as pb
 
-WINDOW, MAX_WINDOW = 256, 10_000
+WINDOW, MAX_WINDOW = 2048, 10_000
 
 
 def receive(project: Project, caller: Caller, request: pb.ReceiveRequest, ticket: Ticket) -> None:
@@ -32,7 +32,7 @@ def receive(project: Project, caller: Caller, request: pb.ReceiveRequest, ticket
     chosen = arguments.label(project.limits, request.receiver_id, "receiver_id")
     id = caller.own(arguments.required(chosen, "receiver_id"))
     window = min(request.window or WINDOW, MAX_WINDOW)
-    leases.subscribe(project, id, [seat.name for seat in seats], window, ticket)
+    leases.subscribe(project, id, [seat.name for seat in seats], window, ticket, request.compact)
     opening = pb.ReceiveResponse(lease=duration(project.limits.lease_seconds))
     project.batch.answers.append((ticket, opening))
 

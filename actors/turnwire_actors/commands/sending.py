@@ -92,6 +92,23 @@ def check_covered(project: Project, caller: Caller, to: Address) -> None:
         raise denied(f"this token does not cover {to.place}")
 
 
+def speaker(
+    project: Project, caller: Caller, turn: Turn | None, sender: str
+) -> tuple[str, pb.Origin]:
+    if not sender:
+        return caller.name, caller.origin
+    name = resolve(sender, project.name, "sender").full
+    if turn and name != turn.session:
+        raise denied(f"a turn of {turn.session} cannot speak as {name}")
+    return name, pb.ORIGIN_PEER
+
+
+def default_task(project: Project, turn: Turn | None, to: Address) -> str:
+    """What a turn tells its requester is on that request's task."""
+    served = project.ledger.find(turn.work.request) if turn else None
+    return (served.task or project.id(served.number)) if served and served.sender == to.full else ""
+
+
 def _draft(
     project: Project, caller: Caller, turn: Turn | None, request: pb.SendRequest, kind: pb.Kind
 ) -> tuple[Draft, Address]:
@@ -100,11 +117,7 @@ def _draft(
         raise invalid("kind", f"must be informational, terminal or reply-required, not {kind}")
     to = resolve(request.to, project.name, "to")
     check_covered(project, caller, to)
-    sender, origin = caller.name, caller.origin
-    if request.sender:
-        sender, origin = resolve(request.sender, project.name, "sender").full, pb.ORIGIN_PEER
-        if turn and sender != turn.session:
-            raise denied(f"a turn of {turn.session} cannot speak as {sender}")
+    sender, origin = speaker(project, caller, turn, request.sender)
     task, supersede = request.task, request.supersede
     if task or supersede:
         arguments.label(limits, task, "task")
@@ -113,9 +126,8 @@ def _draft(
             raise invalid("supersede", "is for informational mail")
     if kind == pb.KIND_TERMINAL:
         arguments.required(task, "task")
-    elif turn and turn.work.request and not task and kind == pb.KIND_INFORMATIONAL:
-        served = project.ledger[turn.work.request]
-        task = (served.task or project.id(served.number)) if served.sender == to.full else ""
+    elif kind == pb.KIND_INFORMATIONAL:
+        task = task or default_task(project, turn, to)
     if kind == pb.KIND_REPLY_REQUIRED:
         terms = _request_terms(project, turn, request, sender, origin)
     elif request.mode > pb.MODE_QUEUE or request.wake or request.HasField("deadline"):

@@ -85,6 +85,8 @@ class Terms:
     """The project, perhaps behind a link, that its reply goes to."""
     option: str = ""
     question: Question | None = None
+    live_answer: bool = False
+    """It answers a confirmation without a key, so it is for the asking turn alone."""
 
 
 NO_TERMS = Terms()

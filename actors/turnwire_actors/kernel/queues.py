@@ -16,7 +16,7 @@ from turnwire_api import v1 as pb
 if TYPE_CHECKING:
     from turnwire_actors.kernel.ledger import Ledger
 
-HEAD = 128
+HEAD = 256
 _SHORT_HEAD = 8
 
 _number = attrgetter("number")

@@ -126,5 +126,9 @@ def on_post(project: Project, signal: signals.Post) -> None:
         ledger.hand_over(message, delivery.DELIVERED)
     elif terms.outcome == pb.OUTCOME_WITHDRAWN:
         ledger.file(message, delivery.CONSUMED, places.DONE)  # Nobody is left to tell.
+    elif terms.live_answer:
+        ledger.hand_over(message, delivery.DELIVERED)  # Its turn may not have begun to wait yet.
+        turn = ledger[terms.in_reply_to].terms.turn
+        project.send(signals.Take(session=seat.name, turn=turn, replies=[message.number]))
     else:
         enqueue(project, seat, message)

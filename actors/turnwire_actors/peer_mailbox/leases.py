@@ -14,6 +14,7 @@ from turnwire_actors.kernel.scheduler import handles
 from turnwire_actors.peer_mailbox.filing import drop, enqueue
 from turnwire_actors.peer_mailbox.receivers import Credit, Receiver
 from turnwire_actors.views.messages import fill_message, pages
+from turnwire_actors.views.runs import fill_runs
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -25,13 +26,16 @@ _RUN = 16
 """How many messages a mailbox hands to its only receiver before the next mailbox is served."""
 
 
-def subscribe(project: Project, id: str, sessions: list[str], window: int, ticket: Ticket) -> None:
+def subscribe(
+    project: Project, id: str, sessions: list[str], window: int, ticket: Ticket, compact: bool
+) -> None:
     receivers = project.receivers
     receiver = receivers.by_id.setdefault(id, Receiver(id))
     if receiver.ticket is not None:
         project.batch.answers.append((receiver.ticket, None))
         hang_up(project, receiver)  # It has reconnected before its old stream was seen to break.
     receiver.ticket, receiver.sessions, receiver.window = ticket, tuple(sessions), window
+    receiver.compact = compact
     receivers.by_ticket[ticket] = receiver
     receivers.woken[receiver] = None
     for session in sessions:
@@ -91,9 +95,11 @@ def deliver(project: Project) -> None:
     for receiver, messages in given.items():
         for page in pages(messages):
             response = pb.ReceiveResponse()
-            add = response.messages.add
-            for message in page:
-                fill_message(project, add(), message)
+            if receiver.compact:
+                fill_runs(project, response.runs, page, bodies=True)
+            else:
+                for message in page:
+                    fill_message(project, response.messages.add(), message)
             project.batch.answers.append((receiver.ticket, response))
         if messages and (signals.DeliveriesDue, receiver.id) not in project.timers:
             _watch(project, receiver, project.now + project.limits.lease_seconds)

@@ -30,6 +30,7 @@ class Receiver:
     """None once its stream has closed. It is forgotten when it also holds nothing."""
     sessions: tuple[str, ...] = ()
     window: int = 0
+    compact: bool = False
     held: dict[Message, float] = field(default_factory=dict)
     """Each message, and when its lease ends."""
     lanes: dict[int, Credit] = field(default_factory=lambda: {n: Credit() for n in (1, 2, 3)})

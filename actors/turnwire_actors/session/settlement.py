@@ -39,6 +39,7 @@ def stamp_reply(
         scope=asked.scope,
         trace_parent=asked.trace_parent,
         return_to=asked.return_to,
+        live_answer=bool(asked.question and not asked.question.keyed),
     )
     return project.ledger.stamp(
         pb.KIND_TERMINAL, sender or request.to, request.sender, origin, body, terms, request_id

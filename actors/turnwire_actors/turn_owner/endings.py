@@ -83,25 +83,31 @@ def lose(project: Project, seat: Seat, turn: Turn, error: str, *, stopping: bool
     if turn.cancelled:
         end_cancelled(project, seat, turn)
         return
-    work = turn.work
     spent = not (stopping or turn.prepared or seat.owner.stopped)
-    if stopping or turn.interrupted or (turn.continues and turn.state != STARTING):
-        work.trigger, work.released = pb.TRIGGER_CONTINUATION, False
-    if spent:
-        work.first_error = work.first_error or error
-        record_error(project, seat, error)
+    resumes = stopping or turn.interrupted or (turn.continues and turn.state != STARTING)
+    given = [project.ledger[number] for number in (*turn.results, *turn.inbox)]
     approvals = [
-        reply.terms.in_reply_to
-        for reply in map(project.ledger.__getitem__, (*turn.results, *turn.inbox))
+        reply
+        for reply in given
         if reply.terms.outcome == pb.OUTCOME_APPROVED and reply.state == delivery.DELIVERED
     ]
-    work.approvals = (*work.approvals, *approvals)
-    _close(project, seat, turn, LOST, error, approvals)
+    asked = [reply.terms.in_reply_to for reply in approvals]
+    if spent:
+        record_error(project, seat, error)
+    _close(project, seat, turn, LOST, error, asked)
+    # An approval counts once, and the answer to a live confirmation was for this turn alone.
+    moot = [reply.number for reply in given if reply in approvals or reply.terms.live_answer]
+    project.send(signals.Move(messages=moot, state=delivery.CONSUMED))
+
     retry = _give_back(project, seat, turn, spent=spent)
+    retry.approvals += tuple(asked)
+    retry.first_error = retry.first_error or (error if spent else "")
+    if resumes:
+        retry.trigger, retry.released = pb.TRIGGER_CONTINUATION, False
     if turn.prepared and not turn.may_continue:
         defer(project, seat, retry, CONTINUATION_OFF)
     elif spent:
-        project.send(signals.TurnLost(session=seat.name, work=work.number))
+        project.send(signals.TurnLost(session=seat.name, work=retry.number))
 
 
 def stop(project: Project, seat: Seat, turn: Turn, reason: str) -> None:

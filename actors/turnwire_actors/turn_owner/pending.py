@@ -8,6 +8,7 @@ from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.message import RESULTS
 from turnwire_actors.kernel.scheduler import handles
 from turnwire_actors.turn_owner.state import CONTINUATION_OFF, Work
+from turnwire_actors.views.sessions import session_view
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -28,6 +29,7 @@ def defer(project: Project, seat: Seat, work: Work, reason: str) -> None:
         keep(project, seat, work)
     work.deferred, work.released, work.not_before = reason, False, 0.0
     project.save(seat, seat.owner)
+    project.announce(seat.name, changed=session_view(project, seat))
     project.send(signals.Move(messages=[work.request], state=delivery.HELD))
 
 

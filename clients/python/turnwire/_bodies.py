@@ -13,12 +13,16 @@ from turnwire_api import v1 as pb
 Body = str | bytes | Proto
 
 
+def encode_text(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        raise invalid("body", f"the text is not valid Unicode: {error}") from None
+
+
 def fill_body(target: pb.Body, body: Body) -> None:
     if isinstance(body, str):
-        try:
-            target.text = body
-        except ValueError as error:
-            raise invalid("body", f"the text is not valid Unicode: {error}") from None
+        target.text = encode_text(body)  # type: ignore[assignment]
     elif isinstance(body, bytes | bytearray | memoryview):
         target.data = bytes(body)
     elif not isinstance(body, Proto):

@@ -9,6 +9,7 @@ from functools import partial
 from turnwire._bodies import Body, encode_body
 from turnwire._errors import TurnwireError
 from turnwire._message import Message, project_of
+from turnwire._runs import RunMessage, members
 from turnwire._times import from_duration
 from turnwire._wire.calls import Acknowledgements, Subscription
 from turnwire._wire.wire import CLOSE_SECONDS, Wire
@@ -29,13 +30,14 @@ async def settle(wire: Wire, holder: str, id: str, body: Body | None, error: str
     return Message((await wire.response.call(reply=request)).reply.message, body)
 
 
-class Delivery(Message):
+class Delivery(RunMessage):
     """A received message. It returns to its mailbox unless it is acknowledged or replied to."""
 
-    __slots__ = ("_id", "_receiver")
+    __slots__ = ("_receiver",)
 
-    def __init__(self, proto: pb.Message, id: str, receiver: "Receiver") -> None:
-        self._proto = proto
+    def __init__(self, run: pb.Run, index: int, id: str, receiver: "Receiver") -> None:
+        self._run = run
+        self._index = index
         self._body = None
         self._id = id
         self._receiver = receiver
@@ -175,7 +177,7 @@ class Receiver:
             projects[session.rpartition("/")[0] or server.default_project].append(session)
         for project, sessions in projects.items():
             receive = pb.ReceiveRequest(
-                sessions=sessions, receiver_id=self._id, window=self._window
+                sessions=sessions, receiver_id=self._id, window=self._window, compact=True
             )
             id = self._wire.response.next_id()
             subscription = Subscription(id, partial(dict, receive=receive), self._take, self._fail)
@@ -193,14 +195,15 @@ class Receiver:
             self._lease = from_duration(result.receive.lease)
             self._renew_later()
         responses, work, ambient = self._lanes
-        for message in result.receive.messages:
-            if (id := message.id) not in self._prefetched:
-                self._prefetched.add(id)
-                if message.kind == pb.KIND_REPLY_REQUIRED:
-                    lane = work
-                else:
-                    lane = responses if message.in_reply_to else ambient
-                lane.append(Delivery(message, id, self))
+        for run in result.receive.runs:
+            if run.shared.kind == pb.KIND_REPLY_REQUIRED:
+                lane = work
+            else:
+                lane = responses if run.shared.in_reply_to else ambient
+            for index, id in members(run):
+                if id not in self._prefetched:
+                    self._prefetched.add(id)
+                    lane.append(Delivery(run, index, id, self))
         self._arrived.set()
 
     def _fail(self, error: TurnwireError) -> None:

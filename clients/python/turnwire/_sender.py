@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Iterable
 from typing import Any
 
-from turnwire._bodies import Body, encode_body, fill_body
+from turnwire._bodies import Body, encode_body, encode_text, fill_body
 from turnwire._enums import Mode, wire_name
 from turnwire._errors import invalid
 from turnwire._message import Message, id_of
 from turnwire._times import Instant, Seconds, to_duration, to_seconds, to_timestamp
 from turnwire._tracing import current_trace_parent
+from turnwire._wire import tells
 from turnwire._wire.wire import Wire
 from turnwire_api import v1 as pb
 
@@ -53,6 +54,11 @@ class Sender:
         key: str | None = None,
     ) -> Message:
         """Sends informational mail, which starts no turn. Returns once it is durable."""
+        is_plain = (
+            not (task or supersede or request_id or key) and deliver_at is None and ttl is None
+        )
+        if is_plain and (receipt := self._gather(to, body, sender or "")):
+            return await receipt
         frame, call = self._compose(pb.KIND_INFORMATIONAL, to, body, sender, task, request_id, key)
         if supersede:
             call.send.supersede = supersede
@@ -216,6 +222,28 @@ class Sender:
         return (
             self._wire.connection.endpoint.qualify(name) if self._project and name else name or ""
         )
+
+    def _gather(self, to: str, body: Body, sender: str) -> asyncio.Future[Message] | None:
+        """Adds a small, plain message to a batch. Any other, or a doubtful one, travels alone."""
+        if self._turn_token or not (type(to) is type(sender) is str and (to + sender).isascii()):
+            return None
+        if type(body) is bytes:
+            content = body
+        elif type(body) is str:
+            content = encode_text(body)
+        else:
+            return None
+        if len(content) > tells.MAX_BODY_BYTES or "@" in to or current_trace_parent():
+            return None
+        if self._project:
+            to, sender = self._qualify(to), self._qualify(sender)
+        group = ((sender or to).rpartition("/")[0], content is not body)
+        stream = self._wire.work
+        batch = stream.latest  # Joining an earlier one would overtake what was sent since.
+        if not (type(batch) is tells.Tells and batch.group == group and batch.has_room()):
+            batch = tells.Tells(stream.next_id(), self._wire.new_id(), group)
+            stream.submit(batch)
+        return batch.add(to, sender, content, body)
 
     def _compose(
         self,

@@ -51,6 +51,53 @@ class SendResponse(_message.Message):
     message: _message_pb2.Message
     def __init__(self, message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ...) -> None: ...
 
+class BatchSendRequest(_message.Message):
+    __slots__ = ("to", "texts", "data", "senders", "request_id")
+    TO_FIELD_NUMBER: _ClassVar[int]
+    TEXTS_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    SENDERS_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    to: _containers.RepeatedScalarFieldContainer[str]
+    texts: _containers.RepeatedScalarFieldContainer[str]
+    data: _containers.RepeatedScalarFieldContainer[bytes]
+    senders: _containers.RepeatedScalarFieldContainer[str]
+    request_id: str
+    def __init__(self, to: _Optional[_Iterable[str]] = ..., texts: _Optional[_Iterable[str]] = ..., data: _Optional[_Iterable[bytes]] = ..., senders: _Optional[_Iterable[str]] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class BatchSendResponse(_message.Message):
+    __slots__ = ("runs", "refusals")
+    class RefusalsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: _message_pb2.Refusal
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[_message_pb2.Refusal, _Mapping]] = ...) -> None: ...
+    RUNS_FIELD_NUMBER: _ClassVar[int]
+    REFUSALS_FIELD_NUMBER: _ClassVar[int]
+    runs: _containers.RepeatedCompositeFieldContainer[Run]
+    refusals: _containers.MessageMap[int, _message_pb2.Refusal]
+    def __init__(self, runs: _Optional[_Iterable[_Union[Run, _Mapping]]] = ..., refusals: _Optional[_Mapping[int, _message_pb2.Refusal]] = ...) -> None: ...
+
+class Run(_message.Message):
+    __slots__ = ("shared", "ids", "senders", "to", "sequences", "enqueued_at", "bodies")
+    SHARED_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    SENDERS_FIELD_NUMBER: _ClassVar[int]
+    TO_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCES_FIELD_NUMBER: _ClassVar[int]
+    ENQUEUED_AT_FIELD_NUMBER: _ClassVar[int]
+    BODIES_FIELD_NUMBER: _ClassVar[int]
+    shared: _message_pb2.Message
+    ids: _containers.RepeatedScalarFieldContainer[str]
+    senders: _containers.RepeatedScalarFieldContainer[str]
+    to: _containers.RepeatedScalarFieldContainer[str]
+    sequences: _containers.RepeatedScalarFieldContainer[int]
+    enqueued_at: _containers.RepeatedScalarFieldContainer[float]
+    bodies: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, shared: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., ids: _Optional[_Iterable[str]] = ..., senders: _Optional[_Iterable[str]] = ..., to: _Optional[_Iterable[str]] = ..., sequences: _Optional[_Iterable[int]] = ..., enqueued_at: _Optional[_Iterable[float]] = ..., bodies: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
 class AskRequest(_message.Message):
     __slots__ = ("request",)
     REQUEST_FIELD_NUMBER: _ClassVar[int]
@@ -82,22 +129,26 @@ class WaitResponse(_message.Message):
     def __init__(self, replies: _Optional[_Iterable[_Union[_message_pb2.Message, _Mapping]]] = ..., truncated_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ReceiveRequest(_message.Message):
-    __slots__ = ("sessions", "receiver_id", "window")
+    __slots__ = ("sessions", "receiver_id", "window", "compact")
     SESSIONS_FIELD_NUMBER: _ClassVar[int]
     RECEIVER_ID_FIELD_NUMBER: _ClassVar[int]
     WINDOW_FIELD_NUMBER: _ClassVar[int]
+    COMPACT_FIELD_NUMBER: _ClassVar[int]
     sessions: _containers.RepeatedScalarFieldContainer[str]
     receiver_id: str
     window: int
-    def __init__(self, sessions: _Optional[_Iterable[str]] = ..., receiver_id: _Optional[str] = ..., window: _Optional[int] = ...) -> None: ...
+    compact: bool
+    def __init__(self, sessions: _Optional[_Iterable[str]] = ..., receiver_id: _Optional[str] = ..., window: _Optional[int] = ..., compact: bool = ...) -> None: ...
 
 class ReceiveResponse(_message.Message):
-    __slots__ = ("messages", "lease")
+    __slots__ = ("messages", "lease", "runs")
     MESSAGES_FIELD_NUMBER: _ClassVar[int]
     LEASE_FIELD_NUMBER: _ClassVar[int]
+    RUNS_FIELD_NUMBER: _ClassVar[int]
     messages: _containers.RepeatedCompositeFieldContainer[_message_pb2.Message]
     lease: _duration_pb2.Duration
-    def __init__(self, messages: _Optional[_Iterable[_Union[_message_pb2.Message, _Mapping]]] = ..., lease: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+    runs: _containers.RepeatedCompositeFieldContainer[Run]
+    def __init__(self, messages: _Optional[_Iterable[_Union[_message_pb2.Message, _Mapping]]] = ..., lease: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., runs: _Optional[_Iterable[_Union[Run, _Mapping]]] = ...) -> None: ...
 
 class AcknowledgeRequest(_message.Message):
     __slots__ = ("receiver_id", "message_ids")

@@ -40,6 +40,11 @@ class MailServiceStub(object):
                 request_serializer=turnwire__api_dot_v1_dot_mail__pb2.SendRequest.SerializeToString,
                 response_deserializer=turnwire__api_dot_v1_dot_mail__pb2.SendResponse.FromString,
                 _registered_method=True)
+        self.BatchSend = channel.unary_unary(
+                '/turnwire.v1.MailService/BatchSend',
+                request_serializer=turnwire__api_dot_v1_dot_mail__pb2.BatchSendRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_v1_dot_mail__pb2.BatchSendResponse.FromString,
+                _registered_method=True)
         self.Ask = channel.unary_unary(
                 '/turnwire.v1.MailService/Ask',
                 request_serializer=turnwire__api_dot_v1_dot_mail__pb2.AskRequest.SerializeToString,
@@ -110,6 +115,14 @@ class MailServiceServicer(object):
         """Sends informational mail, an unasked terminal or a request. Role: send.
         Refusals: SESSION_NOT_FOUND, SESSION_ARCHIVED, TASK_CLOSED,
         REQUEST_ID_REUSED, LIMIT_EXCEEDED.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BatchSend(self, request, context):
+        """Sends many informational messages at about half the cost of as many Sends.
+        Each is accepted or refused on its own, in order. Role: send.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -219,6 +232,11 @@ def add_MailServiceServicer_to_server(servicer, server):
                     request_deserializer=turnwire__api_dot_v1_dot_mail__pb2.SendRequest.FromString,
                     response_serializer=turnwire__api_dot_v1_dot_mail__pb2.SendResponse.SerializeToString,
             ),
+            'BatchSend': grpc.unary_unary_rpc_method_handler(
+                    servicer.BatchSend,
+                    request_deserializer=turnwire__api_dot_v1_dot_mail__pb2.BatchSendRequest.FromString,
+                    response_serializer=turnwire__api_dot_v1_dot_mail__pb2.BatchSendResponse.SerializeToString,
+            ),
             'Ask': grpc.unary_unary_rpc_method_handler(
                     servicer.Ask,
                     request_deserializer=turnwire__api_dot_v1_dot_mail__pb2.AskRequest.FromString,
@@ -308,6 +326,33 @@ class MailService(object):
             '/turnwire.v1.MailService/Send',
             turnwire__api_dot_v1_dot_mail__pb2.SendRequest.SerializeToString,
             turnwire__api_dot_v1_dot_mail__pb2.SendResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BatchSend(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnwire.v1.MailService/BatchSend',
+            turnwire__api_dot_v1_dot_mail__pb2.BatchSendRequest.SerializeToString,
+            turnwire__api_dot_v1_dot_mail__pb2.BatchSendResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -222,7 +222,8 @@ class TurnServiceServicer(object):
         """Stops a turn, a session or a tree, and returns at once. The requests end
         `cancelled`; a worker that carries on is fenced after a grace time. A
         human's cancel of a session or tree also holds it until the next human
-        request. Role: send or operate; a turn may cancel its descendants.
+        request. Role: send or operate; a turn may cancel its descendants, which
+        also ends its own requests to them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
@@ -35,7 +35,7 @@ class Sink:
 
     def __init__(self) -> None:
         self.unapplied = 0
-        """Its calls that the engine has not got to. A stream reads no more while this is high."""
+        """The weight of its calls that the engine has not got to. It throttles a stream."""
 
     def answer(self, call: "Call", answer: Answer) -> None:
         """Must not block, or call the engine."""
@@ -71,3 +71,9 @@ class Call:
     """If set, it is looked up ahead, with the others of its batch."""
     gone: bool = False
     """It has had its last answer, or its caller has left."""
+    weight: int = field(init=False)
+    """How many messages' worth of work it is."""
+
+    def __post_init__(self) -> None:
+        is_batch = type(self.request) is pb.BatchSendRequest
+        self.weight = max(len(self.request.to), 1) if is_batch else 1

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -36,6 +36,9 @@ T = TypeVar("T")
 
 RESPONSES_PER_BATCH = 1024
 WORK_PER_BATCH = 512
+WORK_BESIDE_AN_ANSWER = 64
+"""An answer is not released until its batch commits, so it takes little work along."""
+_AWAITED = {"Answer", "Cancel", "Rollback"}
 READS_PER_BATCH = 64
 RETRY_SECONDS = 0.25
 
@@ -119,7 +122,7 @@ class Engine:
         if len(queue) >= self.limits.queued_calls and call.sink is not NOBODY:
             raise self.limits.exceeded("queued_calls", "too many calls are waiting in this lane")
         queue.append(call)
-        call.sink.unapplied += 1
+        call.sink.unapplied += call.weight
         self.wake.set()
 
     def abandon(self, call: Call) -> None:
@@ -214,17 +217,20 @@ class Engine:
         return rounds
 
     def _take(self) -> Iterator[Call]:
-        """Responses first. Work and ambient mail share the rest, so neither starves."""
+        """Responses first. Work and ambient mail take turns at the rest, so neither starves."""
         responses, work, ambient = self._lanes.values()
-        works = min(len(work), max(WORK_PER_BATCH // 2, WORK_PER_BATCH - len(ambient)))
-        shares = (
-            (responses, RESPONSES_PER_BATCH),
-            (work, works),
-            (ambient, WORK_PER_BATCH - works),
-        )
-        for lane, share in shares:
-            for _ in range(min(len(lane), share)):
-                yield lane.popleft()
+        room = WORK_PER_BATCH
+        for _ in range(min(len(responses), RESPONSES_PER_BATCH)):
+            call = responses.popleft()
+            if call.command.name in _AWAITED:
+                room = WORK_BESIDE_AN_ANSWER
+            yield call
+        while room > 0 and (work or ambient):
+            for lane in (work, ambient):
+                if lane:
+                    call = lane.popleft()
+                    room -= call.weight
+                    yield call
 
     def _round(self, rounds: dict[str, Round], name: str) -> Round:
         if name not in rounds:
@@ -385,6 +391,7 @@ class Engine:
 
 
 def _mark_applied(calls: list[Call]) -> None:
-    for sink, count in Counter([call.sink for call in calls]).items():
-        sink.unapplied -= count
+    for call in calls:
+        call.sink.unapplied -= call.weight
+    for sink in {call.sink: None for call in calls}:
         sink.applied()

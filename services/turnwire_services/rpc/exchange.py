@@ -17,8 +17,9 @@ from turnwire_services.rpc.routes import ROUTES
 
 FRAME_BYTES = 3 * MIB
 UNAPPLIED_CALLS = 1024
+UNAPPLIED_BYTES = 16 * MIB
 UNREAD_BYTES = 8 * MIB
-"""Past either of these two, the stream's calls are not read."""
+"""Past any of these three, the stream's calls are not read."""
 MAX_UNREAD_BYTES = 256 * MIB
 """Calls that are already open can add more. Past this, the stream is cut off."""
 _RECEIPT_BYTES = 1024
@@ -45,7 +46,7 @@ class Exchange(Sink):
         self._standing: dict[int, Call] = {}
         self._frames: deque[tuple[pb.ExchangeResponse, int]] = deque()
         self._frame, self._frame_bytes = pb.ExchangeResponse(), 0
-        self._unread_bytes = 0
+        self._unread_bytes = self._unapplied_bytes = 0
         self._overflowed = False
         self._writable = asyncio.Event()
         self._progress = asyncio.Event()
@@ -79,6 +80,7 @@ class Exchange(Sink):
 
     async def _read(self, context: Context) -> None:
         while isinstance(frame := await context.read(), bytes):
+            self._unapplied_bytes = len(frame) + (self._unapplied_bytes if self.unapplied else 0)
             for index, call in enumerate(pb.ExchangeRequest.FromString(frame).calls, start=1):
                 try:
                     self._submit(call)
@@ -90,7 +92,10 @@ class Exchange(Sink):
             await self._until(self._has_room)
 
     def _has_room(self) -> bool:
-        return self.unapplied < UNAPPLIED_CALLS and self._unread_bytes < UNREAD_BYTES
+        is_behind = self.unapplied >= UNAPPLIED_CALLS or (
+            self.unapplied and self._unapplied_bytes >= UNAPPLIED_BYTES
+        )
+        return not is_behind and self._unread_bytes < UNREAD_BYTES
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         while not condition():

@@ -1,12 +1,15 @@
 """Every call: who may make it, which project it goes to, its lane, and what runs."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 from operator import attrgetter
 from typing import Any
 
 from turnwire_actors.commands import (
     arrivals,
+    batch_sending,
     cancelling,
     confirmations,
     delegating,
@@ -25,7 +28,7 @@ from turnwire_actors.commands import (
 )
 from turnwire_actors.kernel.address import check_name, parse_id, resolve
 from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.refusal import invalid
+from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 from turnwire_services.engine.call import Command, Shape
@@ -93,6 +96,14 @@ def _by_send(request: pb.SendRequest, caller: Caller) -> str:
     return caller.home if to.link else to.project
 
 
+def _by_batch(request: pb.BatchSendRequest, caller: Caller) -> str:
+    """The first address that is one decides, so that a bad one is refused alone."""
+    for to, sender in zip_longest(request.to, request.senders, fillvalue=""):
+        with suppress(Refusal):
+            return _by_send(pb.SendRequest(to=to, sender=sender), caller)
+    return caller.home
+
+
 def _by_mailboxes(request: pb.ReceiveRequest, caller: Caller) -> str:
     names = request.sessions
     return resolve(names[0], caller.home, "sessions").project if names else caller.home
@@ -114,6 +125,7 @@ _R, _W, _WAIT, _STREAM = Shape.READ, Shape.WRITE, Shape.WAIT, Shape.STREAM
 _TABLE: list[tuple[str, tuple[int | str, ...], Callable[..., Any] | None, Shape, Locate | None]] = [
     # Mail
     ("Send", (SEND, TURN), sending.send, _W, _by_send),
+    ("BatchSend", (SEND, TURN), batch_sending.batch_send, _W, _by_batch),
     ("Ask", (SEND, TURN), sending.ask, _WAIT, lambda r, caller: _by_send(r.request, caller)),
     ("Wait", (READ, SEND, TURN), waiting.wait, _WAIT, by_first_id),
     ("Receive", (WORK,), receiving.receive, _STREAM, _by_mailboxes),
@@ -188,7 +200,7 @@ _TABLE: list[tuple[str, tuple[int | str, ...], Callable[..., Any] | None, Shape,
 ]  # fmt: skip
 
 _WORK_LANE = {"Ask", "Delegate", "RequestTurn", "Resend", "CreateSession", "CreateChild", "Adopt"}
-_AMBIENT_LANE = {"Say", "ReportMilestone", "UpdateRoom"}
+_AMBIENT_LANE = {"BatchSend", "Say", "ReportMilestone", "UpdateRoom"}
 
 
 def _lane(name: str) -> pb.Lane:

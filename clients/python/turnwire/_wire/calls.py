@@ -31,6 +31,11 @@ class Call:
         self.future = future
         self.patient = patient  # It may stay open for ever, and outlasts any outage.
 
+    @property
+    def weight(self) -> int:
+        """How much of its stream's window it takes."""
+        return 1
+
     def encode(self) -> bytes:
         """What to send now, on a first attempt or a later one. Empty if nobody wants it."""
         return b"" if self.future.done() else self.data

@@ -29,7 +29,9 @@ class Exchange:
         self._open: dict[int, Call] = {}
         self._queue: deque[Call] = deque()
         self._abandoned: list[bytes] = []
-        self._in_flight: set[int] = set()
+        self._in_flight: dict[int, int] = {}
+        self._weight = 0
+        self.latest: Call | None = None
         self._stalls = Stalls(connection, self._resend, self._fail)
         self._writable = asyncio.Event()
         self._outage = Outage(connection)
@@ -67,7 +69,7 @@ class Exchange:
             if self._connection.closed:
                 raise closed()
             self._task = asyncio.create_task(self._keep_connected())
-        self._open[call.id] = call
+        self._open[call.id] = self.latest = call
         self._queue.append(call)
         self._writable.set()
 
@@ -116,6 +118,7 @@ class Exchange:
         self._queue = deque(self._open.values())
         self._abandoned.clear()
         self._in_flight.clear()
+        self._weight = 0
         self._stalls.clear()
         self.connected = True
         opened = time.monotonic()
@@ -140,7 +143,8 @@ class Exchange:
         parts, self._abandoned = self._abandoned[:FRAME_CALLS], self._abandoned[FRAME_CALLS:]
         size = sum(map(len, parts))
         queue, in_flight, stalled = self._queue, self._in_flight, self._stalls.active
-        while queue and len(parts) < FRAME_CALLS and len(in_flight) < self._window:
+        full = min(self._weight + FRAME_CALLS, self._window)
+        while queue and len(parts) < FRAME_CALLS and self._weight < full:
             call = queue.popleft()
             if call.id not in self._open or not (data := call.encode()):
                 self.forget(call.id)
@@ -153,14 +157,15 @@ class Exchange:
                 break
             parts.append(data)
             if not call.patient:
-                in_flight.add(call.id)
+                in_flight[call.id] = call.weight
+                self._weight += call.weight
         return b"".join(parts)
 
     def _dispatch(self, frame: pb.ExchangeResponse) -> None:
-        calls, landed, stalled = self._open, self._in_flight.discard, self._stalls.active
+        calls, landed, stalled = self._open, self._in_flight.pop, self._stalls.active
         for result in frame.results:
             id = result.id
-            landed(id)
+            self._weight -= landed(id, 0)
             if (call := calls.get(id)) is None:
                 continue
             if result.HasField("refusal"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from turnwire._errors import TurnwireError
 from turnwire._wire.calls import Call, Subscription
 from turnwire._wire.connection import Connection, Outage
+from turnwire._wire.tells import Tells
 from turnwire_api import v1 as pb
 
 
@@ -97,6 +98,8 @@ class Stalls:
 
 def _order_key(call: Call) -> Hashable:
     """Calls with one key must keep their order. Only sends share one."""
+    if isinstance(call, Tells):
+        return call.group[0]
     if type(call) is Call:
         request = pb.ExchangeRequest.FromString(call.data).calls[0]
         send = request.ask.request if request.HasField("ask") else request.send

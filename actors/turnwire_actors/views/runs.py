@@ -1,0 +1,47 @@
+"""Messages as columns. Protobuf fills a list many times faster than as many messages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
+
+from turnwire_actors.kernel.message import NO_TERMS, Message
+from turnwire_actors.views.messages import fill_message, fill_receipt
+from turnwire_api import v1 as pb
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+
+
+def fill_runs(
+    project: Project,
+    out: RepeatedCompositeFieldContainer[pb.Run],
+    messages: Iterable[Message],
+    *,
+    bodies: bool,
+) -> None:
+    for shared, alike in groupby(messages, _shared):
+        if shared is None:
+            for message in alike:
+                (fill_message if bodies else fill_receipt)(project, out.add().shared, message)
+            continue
+        run, members = out.add(), list(alike)
+        fill_receipt(project, run.shared, members[0])
+        prefix = f"{project.id_prefix}m"
+        run.ids.extend([f"{prefix}{message.number}" for message in members])
+        run.senders.extend([message.sender for message in members])
+        run.to.extend([message.to for message in members])
+        run.sequences.extend([message.sequence for message in members])
+        run.enqueued_at.extend([message.enqueued_at for message in members])
+        if bodies:
+            run.bodies.extend([message.body or project.ledger.body(message) for message in members])
+
+
+def _shared(message: Message) -> tuple[object, ...] | None:
+    """What a run's members have in common. Only plain informational mail, never held, is in one."""
+    if message.terms is not NO_TERMS or message.task or message.supersede:
+        return None
+    return message.origin, message.state, message.attempts, message.delivered_at

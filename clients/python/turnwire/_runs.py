@@ -1,0 +1,55 @@
+"""Messages that came as columns. Each makes its proto only if it is asked for more than an id."""
+
+from typing import Any
+
+from turnwire._bodies import decode_body
+from turnwire._message import Message
+from turnwire_api import v1 as pb
+
+
+class RunMessage(Message):
+    """The message at `index` of a run, or with -1 the run's only one."""
+
+    __slots__ = ("_id", "_index", "_run")
+
+    def __init__(self, run: pb.Run, index: int, id: str, body: Any = None) -> None:
+        self._run = run
+        self._index = index
+        self._id = id
+        self._body = body
+
+    @property
+    def id(self) -> str:  # type: ignore[override]
+        return self._id
+
+    @property
+    def body(self) -> Any:
+        if self._body is None:
+            run, index = self._run, self._index
+            body = run.shared.body if index < 0 else pb.Body.FromString(run.bodies[index])
+            self._body = decode_body(body)
+        return self._body
+
+    def __getattr__(self, name: str) -> pb.Message:
+        """Reached only while the slot `_proto` is empty."""
+        if name != "_proto":
+            raise AttributeError(name)
+        run, index = self._run, self._index
+        proto = self._proto = pb.Message()
+        proto.CopyFrom(run.shared)
+        if index >= 0:
+            proto.id, proto.sender, proto.to = self._id, run.senders[index], run.to[index]
+            proto.sequence = run.sequences[index]
+            seconds = run.enqueued_at[index]
+            proto.enqueued_at.seconds, proto.enqueued_at.nanos = (
+                int(seconds),
+                int(seconds % 1 * 1e9),
+            )
+            if run.bodies:
+                proto.body.MergeFromString(run.bodies[index])
+        return proto
+
+
+def members(run: pb.Run) -> list[tuple[int, str]]:
+    """The index and id of each message."""
+    return list(enumerate(run.ids[:])) or [(-1, run.shared.id)]
