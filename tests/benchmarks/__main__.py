@@ -1,26 +1,76 @@
 """Runs the benchmarks. docs/performance.md gives the method."""
 
 import argparse
+import importlib
+import sys
 import tempfile
+import time
+import traceback
 from pathlib import Path
 
 import uvloop
 
-from tests.benchmarks import mailboxes
-from tests.benchmarks.run import QUICK_DIVISOR, Run
+from tests.benchmarks import report
+from tests.benchmarks.program import ROOT
+from tests.benchmarks.results import Results
+from tests.benchmarks.run import Run
+from tests.benchmarks.targets import ROWS
 
-BENCHMARKS = {"mailboxes": mailboxes}
-FOLDER = Path(__file__).parents[2] / "build/benchmarks"
+FOLDER = ROOT / "build/benchmarks"
+QUICK_DIVISOR = 50
+ROUNDS = 3
 
-parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
-parser.add_argument("names", nargs="*", metavar="NAME")
-parser.add_argument("--quick", action="store_true")
-parser.add_argument("--rounds", type=int, default=3)
-parser.add_argument("--no-peers", action="store_true")
-options = parser.parse_args()
-FOLDER.mkdir(parents=True, exist_ok=True)
-for name in options.names or BENCHMARKS:
+
+def parse():
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(ROWS)} (default: all)")
+    add("--quick", action="store_true", help="a fiftieth of the work, to see that it runs")
+    add("--rounds", type=int, default=ROUNDS, metavar="N", help="default: %(default)s")
+    add("--no-peers", action="store_true", help="measure only Turnwire")
+    add("--write-docs", action="store_true", help="write the page; run only what is named")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in ROWS]:
+        parser.error(f"no benchmark is called {unknown[0]}: choose from {', '.join(ROWS)}")
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    options.full = options.rounds >= ROUNDS and not options.quick and not options.no_peers
+    if options.write_docs and not options.full:
+        parser.error(f"--write-docs takes only full runs, with peers and {ROUNDS} rounds or more")
+    return options
+
+
+def measure(name, options, results):
+    benchmark = importlib.import_module(f"{__package__}.{name}")
+    divisor = QUICK_DIVISOR if options.quick else 1
+    if options.full:
+        results.forget(name)  # A failure must not leave an older figure standing.
     with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
-        divisor = QUICK_DIVISOR if options.quick else 1
         run = Run(Path(folder), rounds=options.rounds, divisor=divisor, peers=not options.no_peers)
-        uvloop.run(BENCHMARKS[name].measure(run))
+        uvloop.run(benchmark.measure(run))
+    if options.full:
+        results.keep(name, run)
+
+
+def main():
+    options = parse()
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    results, failed = Results(FOLDER / "results.json"), []
+    for name in options.names or ([] if options.write_docs else ROWS):
+        print(name, flush=True)
+        start = time.monotonic()
+        try:
+            measure(name, options, results)
+        except Exception:
+            traceback.print_exc()
+            failed.append(name)
+        print(f"  ({time.monotonic() - start:.0f} s in all)")
+    if options.full and results.benchmarks:
+        print(f"\n{report.table(results)}")
+    if failed:
+        sys.exit(f"failed: {' '.join(failed)}")
+    if options.write_docs:
+        report.write_docs(results, ROOT / "docs/performance.md")
+
+
+main()

@@ -2,7 +2,7 @@
 
 from tests.benchmarks.traffic import mailbox_throughput
 
-MESSAGES = 50_000
+MESSAGES = 40_000
 REDIS_DEPTHS = (64, 256, 1024, 4096)
 
 
@@ -16,10 +16,13 @@ async def measure(run):
 
 
 async def _measure_peers(run, count):
-    from tests.benchmarks.peers import redis_streams
+    from tests.benchmarks.peers import jetstream, redis_streams
 
     run.systems["Redis Streams"] = redis_streams.describe()
     for depth in REDIS_DEPTHS:
         with run.folder() as folder:
             result = await redis_streams.throughput(folder, count, depth)
         run.record_throughput(f"redis {depth}", result)
+    run.systems["NATS JetStream"] = jetstream.describe()
+    with run.folder() as folder:
+        run.record_throughput("jetstream", await jetstream.throughput(folder, count // 2))

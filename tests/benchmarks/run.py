@@ -5,9 +5,9 @@ import shutil
 from collections import defaultdict
 from contextlib import contextmanager
 
-from tests.processes import ServerProcess
+import psutil
 
-QUICK_DIVISOR = 50
+from tests.processes import ServerProcess
 
 
 class Run:
@@ -28,6 +28,9 @@ class Run:
     def record_throughput(self, figure, result):
         cpu = f"server {result.server_cpu_us:.1f} µs, client {result.client_cpu_us:.1f} µs"
         self.record(figure, result.per_second, "a second", f"CPU for each: {cpu}")
+
+    def record_memory(self, figure, server):
+        self.record(figure, psutil.Process(server.process.pid).memory_info().rss / 1e6, "MB")
 
     @contextmanager
     def folder(self):

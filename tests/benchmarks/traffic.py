@@ -10,7 +10,7 @@ import psutil
 BODY = random.Random(0).randbytes(256)
 MAILBOXES = 100
 SENDERS = 1024
-TIMEOUT_SECONDS = 600
+TIMEOUT_SECONDS = 180
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from redis.asyncio import Redis
 
-from tests.benchmarks.peers.program import HOST, TOOLS, free_ports, output_of, serving
+from tests.benchmarks.program import HOST, TOOLS, free_ports, output_of, serving
 from tests.benchmarks.traffic import BODY, MAILBOXES, TIMEOUT_SECONDS, Meter
 
 PROGRAM = TOOLS / "bin/redis-server"
@@ -25,11 +25,13 @@ def describe():
 
 async def throughput(folder, count, depth):
     [port] = free_ports(1)
-    command = [PROGRAM, "--bind", HOST, "--port", port, "--save", ""]
+    command = [PROGRAM, "--bind", HOST, "--port", port, "--dir", folder, "--save", ""]
     command += ["--appendonly", "yes", "--appendfsync", "always"]
     command += ["--auto-aof-rewrite-percentage", 0]
+    # The client is slower with its defaults, RESP3 and a timeout on every read.
+    redis = Redis(host=HOST, port=port, protocol=2, socket_timeout=None)
     with serving(command, folder, port) as process:
-        async with asyncio.timeout(TIMEOUT_SECONDS), Redis(host=HOST, port=port) as redis:
+        async with asyncio.timeout(TIMEOUT_SECONDS), redis:
             for stream in STREAMS:
                 await redis.xgroup_create(stream, GROUP, mkstream=True)
             batches = (range(at, min(at + depth, count)) for at in range(0, count, depth))

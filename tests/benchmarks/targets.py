@@ -1,0 +1,101 @@
+"""What each figure is compared with, and what it has to reach."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+MEMORY_MB = 300
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    unit: str
+    value: float
+    versus: str
+    base: float
+    least: float = 0
+    most: float = math.inf
+
+    @property
+    def ratio(self):
+        return self.value / self.base
+
+    @property
+    def has_target(self):
+        return self.least > 0 or self.most < math.inf
+
+    @property
+    def met(self):
+        return self.least <= self.ratio <= self.most
+
+    @property
+    def target(self):
+        return f"at least {self.least:g}" if self.least else f"at most {self.most:g}"
+
+
+def rows(results):
+    """The rows of those benchmarks that have results."""
+    return [
+        row
+        for name, rows_of in ROWS.items()
+        if name in results.benchmarks
+        for row in rows_of(partial(results.median, name), results)
+    ]
+
+
+def _mailboxes(of, results):
+    redis = results.best_redis()
+    row = partial(Row, "256-byte messages to 100 mailboxes", "/s", of("turnwire"))
+    yield row(f"Redis Streams, pipelines of {redis.split()[1]}", of(redis), least=1)
+    yield row("NATS JetStream, not synced", of("jetstream"))
+
+
+def _turns(of, results):
+    work = "Whole turns over 100 sessions"
+    yield Row(work, "/s", of("turnwire"), "AutoGen, not durable", of("autogen"), least=2)
+
+
+def _ask(of, results):
+    yield Row("One `ask` at a time, p50", " ms", of("turnwire"), "Restate", of("restate"), most=0.5)
+
+
+def _answers(of, results):
+    work = "An answer behind 100,000 queued messages, p50"
+    yield Row(work, " ms", of("queued p50"), "the idle p50", of("idle p50"), most=1.5)
+    for flood, source in ("flood", "another process"), ("own flood", "the answering client"):
+        work = f"An answer in a flood of {of(f'{flood} rate'):,.0f}/s from {source}, p99"
+        yield Row(work, " ms", of(f"{flood} p99"), "the idle p99", of("idle p99"), most=10)
+
+
+def _sessions(of, results):
+    work = "Messages to 1,000 mailboxes"
+    yield Row(work, "/s", of("many"), "100 mailboxes", of("few"), least=0.8)
+
+
+def _million(of, results):
+    for kind in "backlog", "history":
+        work, large = f"Messages with a {kind} of 1,000,000", of(f"large {kind}")
+        yield Row(work, "/s", large, f"a {kind} of 100,000", of(f"small {kind}"), least=0.8)
+    work = "Start-up with 1,000,000 finished messages"
+    yield Row(work, " ms", of("large start"), "an empty start", of("empty start"), most=2)
+    yield _memory("a backlog of 1,000,000", of("backlog memory"))
+
+
+def _idle(of, results):
+    yield _memory("100,000 idle sessions", of("memory"))
+
+
+def _memory(state, megabytes):
+    return Row(f"Resident memory with {state}", " MB", megabytes, "the budget", MEMORY_MB, most=1)
+
+
+ROWS = {
+    "mailboxes": _mailboxes,
+    "turns": _turns,
+    "ask": _ask,
+    "answers": _answers,
+    "sessions": _sessions,
+    "million": _million,
+    "idle": _idle,
+}
