@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-all lint generate check-generated programs bench simulate
+.PHONY: demo test test-all lint generate generate-all check-generated programs bench simulate
 
 demo: .venv/.product
 	$(BIN)/turnwire demo
@@ -33,6 +33,9 @@ lint: .venv/.lint
 
 generate: .venv-generate/.ready
 	.venv-generate/bin/python protos/generate.py
+
+generate-all: generate programs
+	bash clients/generate.sh
 
 check-generated: .venv-generate/.ready
 	.venv-generate/bin/python protos/generate.py --check

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from turnwire_actors.kernel.address import MESSAGE, Address
@@ -37,6 +37,8 @@ class Surroundings:
     continuation: bool
     check_reachable: Callable[[Address], None]
     """Refuses an address outside the project that is known not to exist."""
+    projects: Mapping[str, Project] = field(default_factory=dict)
+    """Those in this node's memory. Only the recovery preview looks at them."""
 
 
 class Project:
@@ -92,6 +94,12 @@ class Project:
 
     def id(self, number: int, sort: str = MESSAGE) -> str:
         return f"{self.name}:{sort}{number}" if number else ""
+
+    def number_of(self, id: str, sort: str = MESSAGE) -> int:
+        """0 if the id is not of this project and sort."""
+        prefix, _, digits = id.rpartition(sort)
+        is_number = digits.isdigit() and digits.isascii() and len(digits) <= 13 and digits[0] != "0"
+        return int(digits) if is_number and prefix == self.id_prefix else 0
 
     def find(self, address: str) -> Seat | None:
         seat = self.seats.get(address)

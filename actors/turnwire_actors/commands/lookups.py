@@ -2,7 +2,7 @@
 
 from difflib import get_close_matches
 
-from turnwire_actors.kernel.address import MESSAGE, TURN, resolve
+from turnwire_actors.kernel.address import TURN, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import Message
 from turnwire_actors.kernel.records import Receipt
@@ -42,15 +42,8 @@ def no_such_session(shelf: Shelf, address: str) -> Refusal:
     return Refusal(pb.REASON_SESSION_NOT_FOUND, message, suggestions=",".join(near))
 
 
-def number_of(project: Project, id: str, sort: str) -> int:
-    """0 if the id is not of this project and sort."""
-    prefix, _, digits = id.rpartition(sort)
-    is_number = digits.isdigit() and digits.isascii() and len(digits) <= 13 and digits[0] != "0"
-    return int(digits) if is_number and prefix == project.id_prefix else 0
-
-
 def message(project: Project, id: str) -> Message:
-    found = project.ledger.find(number_of(project, id, MESSAGE))
+    found = project.ledger.find(project.number_of(id))
     if found is None:
         raise no_such_message(id)
     return found
@@ -62,7 +55,7 @@ def no_such_message(id: str) -> Refusal:
 
 
 def turn(project: Project, id: str, of: Seat | None = None) -> Turn:
-    number = number_of(project, id, TURN)
+    number = project.number_of(id, TURN)
     seat = project.turns.get(number)
     found = seat.owner.turn if seat else project.records.get(Turn, str(number))
     if found is None:

@@ -3,7 +3,6 @@
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.waiting import reply_not_expected
 from turnwire_actors.kernel import delivery
-from turnwire_actors.kernel.address import MESSAGE
 from turnwire_actors.kernel.batch import Ticket
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import Message
@@ -46,7 +45,7 @@ def acknowledge(
     receiver = project.receivers.by_id.get(id)
     held = receiver.held if receiver else {}
     for message_id in request.message_ids:
-        message = project.ledger.find(lookups.number_of(project, message_id, MESSAGE))
+        message = project.ledger.find(project.number_of(message_id))
         if message is None:
             response.refusals[message_id].CopyFrom(lookups.no_such_message(message_id).encode())
         elif message not in held and (refusal := _not_acknowledgeable(project, message, id)):

@@ -20,7 +20,7 @@ from turnwire_actors.turn_owner.state import (
     Turn,
 )
 from turnwire_actors.views.messages import fill_message
-from turnwire_actors.views.turns import turn_view
+from turnwire_actors.views.turns import fill_turn
 from turnwire_api import v1 as pb
 
 NOTHING_PENDING = "NOTHING_PENDING: the turn yielded with nothing outstanding to wake it"
@@ -42,7 +42,7 @@ def end_turn(project: Project, caller: Caller, request: pb.EndTurnRequest) -> pb
         ended = project.records.get(Turn, str(caller.turn))
         if ended is None or not ended.ended_by_worker:
             raise lookups.stale_turn(project, caller)
-        return pb.EndTurnResponse(turn=turn_view(project, ended))
+        return _ended(project, ended)
     seat, turn = live
     body = arguments.body_of(project.limits, request.body, optional=True)
     error = arguments.error_text(project.limits, request.error)
@@ -60,7 +60,13 @@ def end_turn(project: Project, caller: Caller, request: pb.EndTurnRequest) -> pb
         lookups.acting(project, caller)
         _commit(project, seat, turn, request, body)
     turn.ended_by_worker = True
-    return pb.EndTurnResponse(turn=turn_view(project, turn))
+    return _ended(project, turn)
+
+
+def _ended(project: Project, turn: Turn) -> pb.EndTurnResponse:
+    response = pb.EndTurnResponse()
+    fill_turn(project, response.turn, turn)
+    return response
 
 
 def _commit(
@@ -137,7 +143,8 @@ def say(project: Project, caller: Caller, request: pb.SayRequest) -> pb.SayRespo
 
 def get_turn(project: Project, caller: Caller, request: pb.GetTurnRequest) -> pb.GetTurnResponse:
     turn = lookups.turn(project, request.turn_id)
-    response = pb.GetTurnResponse(turn=turn_view(project, turn))
+    response = pb.GetTurnResponse()
+    fill_turn(project, response.turn, turn)
     if turn.result:
         response.turn.result.MergeFromString(turn.result)
     return response

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from turnwire_actors.commands import arguments, lookups
-from turnwire_actors.kernel.address import MESSAGE, TURN, WORK
+from turnwire_actors.kernel.address import TURN, WORK
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import invalid
 from turnwire_actors.project import Project
@@ -27,8 +27,7 @@ def reattach(project: Project, worker: str, kept_ids: Collection[str]) -> None:
         has_it = project.id(number, TURN) in kept_ids
         if renew_turn(project, number, worker):
             if not has_it:
-                again = pb.AttachResponse(grant=grant_view(project, seat, turn, None))
-                project.batch.to_workers.append((worker, again))
+                project.batch.to_workers.append((worker, grant_view(project, seat, turn, None)))
         elif has_it:
             endings.tell_worker(project, turn, turn.cancelled)
         else:
@@ -44,8 +43,8 @@ def renew_leases(
         stale_ids=[
             id
             for id in request.ids
-            if not renew_turn(project, lookups.number_of(project, id, TURN), worker)
-            and not renew_job(project, lookups.number_of(project, id, MESSAGE), worker)
+            if not renew_turn(project, project.number_of(id, TURN), worker)
+            and not renew_job(project, project.number_of(id), worker)
         ]
     )
 

@@ -1,7 +1,7 @@
 """What commands leave behind: writes to commit, and effects to release once they are durable."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -20,6 +20,11 @@ Answer: TypeAlias = Proto | Refusal | None
 
 Transition: TypeAlias = tuple[int, pb.Kind, str, str, pb.DeliveryState, pb.Outcome]
 """A message's event, kept small: its number, kind, sender, recipient, state and outcome."""
+
+LazyEvent: TypeAlias = Callable[[], pb.Event]
+"""A frequent event, which is rendered only if someone watches."""
+
+Happening: TypeAlias = Transition | pb.Event | LazyEvent
 
 RecordKey: TypeAlias = tuple[type[Record], str]
 
@@ -40,7 +45,7 @@ class Batch:
 
     answers: list[tuple[Ticket, Answer]] = field(default_factory=list)
     to_workers: list[tuple[str, pb.AttachResponse]] = field(default_factory=list)
-    events: list[Transition | pb.Event] = field(default_factory=list)
+    events: list[Happening] = field(default_factory=list)
     destinations: set[str] = field(default_factory=set)
     """Where the outbox has new parcels for."""
 

@@ -17,8 +17,13 @@ if TYPE_CHECKING:
 _SENDERS_SCANNED = 100
 
 
+def served_queues(seat: Seat) -> tuple[int, ...]:
+    """Where its mail waits for a worker or a receiver."""
+    return DUE_QUEUES if seat.session.agent else (*DUE_QUEUES, AMBIENT)
+
+
 def unread_queues(seat: Seat) -> tuple[int, ...]:
-    return PARKED_QUEUES if seat.session.agent else (*DUE_QUEUES, AMBIENT)
+    return PARKED_QUEUES if seat.session.agent else served_queues(seat)
 
 
 def unread(project: Project, seat: Seat) -> int:

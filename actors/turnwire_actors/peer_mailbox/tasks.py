@@ -17,6 +17,14 @@ if TYPE_CHECKING:
 
 
 def is_closed(project: Project, one: str, other: str, task: str) -> bool:
+    opener = project.ledger.find(project.number_of(task))
+    if (
+        opener
+        and opener.terms.reply
+        and not opener.task
+        and {opener.sender, opener.to} == {one, other}
+    ):
+        return True  # A request's own task needs no record: it is closed by the request's reply.
     return bool(task and project.records.get(ClosedTask, ClosedTask.key_of(one, other, task)))
 
 
@@ -24,7 +32,8 @@ def is_closed(project: Project, one: str, other: str, task: str) -> bool:
 def on_close_task(project: Project, signal: signals.CloseTask) -> None:
     """`one` has closed the task: by finishing it, or by replying to the request that opened it."""
     finisher, other, task = signal.one, signal.other, signal.task
-    project.records.put(ClosedTask(ClosedTask.key_of(finisher, other, task)), project.now)
+    if not signal.by_its_reply:
+        project.records.put(ClosedTask(ClosedTask.key_of(finisher, other, task)), project.now)
     for to, sender in ((other, finisher), (finisher, other)):
         if not project.ledger.queues.depth(to, *WAITING_QUEUES):
             continue

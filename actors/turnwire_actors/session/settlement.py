@@ -109,7 +109,8 @@ def _end_work(project: Project, request: Message, reply: Message) -> None:
             )
             project.outbox.add_cancel(request.to, stop)
     elif seat.session.agent and not terms.job_worker:
-        project.send(signals.RequestEnded(request=number))
+        if seat.owner.turn or seat.owner.pending or seat.owner.gather:
+            project.send(signals.RequestEnded(request=number))
         abandoned = terms.outcome != pb.OUTCOME_OK
         if seat.session.confirmations or (abandoned and request.delivered_at):
             project.send(signals.ScopeEnded(session=seat.name, scope=number, abandoned=abandoned))
@@ -120,7 +121,11 @@ def _end_work(project: Project, request: Message, reply: Message) -> None:
         task = request.task or project.id(number)
         project.send(
             signals.CloseTask(
-                one=request.to, other=request.sender, task=task, terminal=reply.number
+                one=request.to,
+                other=request.sender,
+                task=task,
+                terminal=reply.number,
+                by_its_reply=not request.task,
             )
         )
     if is_errand(project, request):

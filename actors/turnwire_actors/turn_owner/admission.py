@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from turnwire_actors.due import Due, due
 from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.address import WORK
-from turnwire_actors.kernel.message import AMBIENT, DUE_QUEUES, HUMAN, REQUEST_QUEUES, RESULTS
+from turnwire_actors.kernel.message import HUMAN, REQUEST_QUEUES, RESULTS
 from turnwire_actors.kernel.refusal import Refusal, quoted
 from turnwire_actors.peer_mailbox.leases import deliver
-from turnwire_actors.peer_mailbox.notices import show_notice
+from turnwire_actors.peer_mailbox.notices import served_queues, show_notice
 from turnwire_actors.supervisor.continuation import continuation
 from turnwire_actors.supervisor.holds import hold_mark
 from turnwire_actors.supervisor.stalls import served, watch_for_stalls
@@ -25,7 +25,7 @@ from turnwire_actors.turn_owner.state import (
     Work,
     Worker,
 )
-from turnwire_actors.views.turns import grant_view, turn_view
+from turnwire_actors.views.turns import announce_turn, grant_view
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -55,8 +55,7 @@ def review(project: Project) -> None:
 def _wants_serving(project: Project, seat: Seat) -> bool:
     if seat.owner.turn or seat.name in project.receivers.by_session:
         return False
-    queues = project.ledger.queues
-    has_mail = queues.depth(seat.name, *DUE_QUEUES, *(() if seat.session.agent else (AMBIENT,)))
+    has_mail = project.ledger.queues.depth(seat.name, *served_queues(seat))
     return bool(has_mail or seat.owner.pending or seat.supervision.reports)
 
 
@@ -74,11 +73,11 @@ def _tidy(project: Project, seat: Seat) -> None:
         project.send(signals.ParkStaleResults(session=seat.name))
 
 
-def grant(project: Project, seat: Seat, worker: Worker) -> pb.Grant | None:
+def grant(project: Project, seat: Seat, worker: Worker) -> bool:
     """Starts the turn that is due, if one is."""
     found = due(project, seat, project.now)
     if found is None:
-        return None
+        return False
     owner = seat.owner
     work = found.work or _new_work(project, seat, found)
     if found.work:
@@ -112,18 +111,19 @@ def grant(project: Project, seat: Seat, worker: Worker) -> pb.Grant | None:
     owner.last_turn, owner.last_worker, owner.cause = number, worker.id, work.cause
     project.save(seat, owner)
     grant_lease(project, seat, turn)
-    project.announce(seat.name, turn=turn_view(project, turn))
+    announce_turn(project, turn)
     _hand_over(project, turn)
 
     by_peer = found.request.origin == pb.ORIGIN_PEER if found.request else not found.work
-    project.send(
-        signals.TurnStarted(
-            session=seat.name, cause=work.cause if by_peer else "", took_reports=takes_reports
+    if by_peer or takes_reports or seat.supervision.stalled:
+        cause = work.cause if by_peer else ""
+        project.send(
+            signals.TurnStarted(session=seat.name, cause=cause, took_reports=takes_reports)
         )
-    )
     notice = show_notice(project, seat)
     project.drain()
-    return grant_view(project, seat, turn, notice)
+    project.batch.to_workers.append((worker.id, grant_view(project, seat, turn, notice)))
+    return True
 
 
 def _new_work(project: Project, seat: Seat, found: Due) -> Work:
@@ -169,5 +169,5 @@ def admit(project: Project, seat: Seat, turn: Turn, model: str, permissions: Ite
     if turn.state == STARTING:
         turn.state = RUNNING
         project.save(seat, seat.owner)
-        project.announce(seat.name, turn=turn_view(project, turn))
+        announce_turn(project, turn)
         _hand_over(project, turn)

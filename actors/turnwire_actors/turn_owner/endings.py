@@ -24,7 +24,7 @@ from turnwire_actors.turn_owner.state import (
     Turn,
     Work,
 )
-from turnwire_actors.views.turns import turn_view
+from turnwire_actors.views.turns import announce_turn
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -43,7 +43,8 @@ def complete(project: Project, seat: Seat, turn: Turn, body: bytes) -> None:
         project.send(signals.ScopeEnded(session=seat.name, scope=turn.work.scope))
     seat.owner.errors = ()
     _close(project, seat, turn, COMPLETED)
-    project.send(signals.Move(messages=(*turn.results, *turn.inbox), state=delivery.CONSUMED))
+    if mail := (*turn.results, *turn.inbox):
+        project.send(signals.Move(messages=mail, state=delivery.CONSUMED))
 
 
 def yield_(project: Project, seat: Seat, turn: Turn) -> None:
@@ -148,7 +149,7 @@ def _close(
         owner.gather = 0
     project.save(seat, owner)
     project.records.put(turn, project.now)
-    project.announce(seat.name, turn=turn_view(project, turn))
+    announce_turn(project, turn)
     project.batch.counts[f"turns_{word(pb.TurnState, state)}"] += 1
 
     del project.turns[turn.number]

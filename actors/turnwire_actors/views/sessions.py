@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel.address import TURN
-from turnwire_actors.kernel.message import AMBIENT, DUE_QUEUES, OPEN, Message
-from turnwire_actors.peer_mailbox.notices import unread
+from turnwire_actors.kernel.message import OPEN, Message
+from turnwire_actors.peer_mailbox.notices import served_queues, unread
 from turnwire_actors.supervisor.holds import hold_mark
 from turnwire_actors.views.times import duration, timestamp
 from turnwire_api import v1 as pb
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def session_view(project: Project, seat: Seat) -> pb.Session:
     session, owner, queues = seat.session, seat.owner, project.ledger.queues
-    places = DUE_QUEUES if session.agent else (*DUE_QUEUES, AMBIENT)
+    places = served_queues(seat)
     times = [queues.oldest(seat.name, place) for place in places if queues.depth(seat.name, place)]
     return pb.Session(
         name=seat.name,

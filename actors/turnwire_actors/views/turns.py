@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from turnwire_actors.kernel.address import TURN
+from turnwire_actors.kernel.address import MESSAGE, TURN
 from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.peer_mailbox.notices import unread
 from turnwire_actors.session.saved_state import saved_state
 from turnwire_actors.views.messages import fill_message, fill_within
-from turnwire_actors.views.times import timestamp
+from turnwire_actors.views.times import set_time, timestamp
 from turnwire_api import v1 as pb
 
 if TYPE_CHECKING:
@@ -21,38 +22,62 @@ if TYPE_CHECKING:
 _GRANT_BYTES = 3 * MIB
 
 
-def turn_view(project: Project, turn: Turn) -> pb.Turn:
-    return pb.Turn(
-        id=project.id(turn.number, TURN),
-        session=turn.session,
-        epoch=turn.epoch,
-        trigger=turn.work.trigger,
-        attempt=turn.work.attempt,
-        state=turn.state,
-        message_id=project.id(turn.work.request),
-        worker_id=turn.worker.partition("/")[2],
-        generation=turn.generation,
-        started_at=timestamp(turn.started_at),
-        ended_at=timestamp(turn.ended_at),
-        error=turn.error,
-        previous_turn_id=project.id(turn.previous, TURN),
-    )
+def _facts(project: Project, turn: Turn) -> tuple[Any, ...]:
+    work = turn.work
+    return (
+        project.id_prefix, turn.number, turn.session, turn.epoch, work.trigger, work.attempt,
+        turn.state, work.request, turn.worker, turn.generation, turn.started_at, turn.ended_at,
+        turn.error, turn.previous,
+    )  # fmt: skip
 
 
-def grant_view(project: Project, seat: Seat, turn: Turn, notice: pb.Notice | None) -> pb.Grant:
+def _fill(out: pb.Turn, facts: tuple[Any, ...]) -> None:
+    (prefix, number, out.session, out.epoch, out.trigger, out.attempt,
+     out.state, request, worker, out.generation, started_at, ended_at,
+     out.error, previous) = facts  # fmt: skip
+    out.id = f"{prefix}{TURN}{number}"
+    out.worker_id = worker.partition("/")[2]
+    if request:
+        out.message_id = f"{prefix}{MESSAGE}{request}"
+    if previous:
+        out.previous_turn_id = f"{prefix}{TURN}{previous}"
+    set_time(out.started_at, started_at)
+    set_time(out.ended_at, ended_at)
+
+
+def fill_turn(project: Project, out: pb.Turn, turn: Turn) -> None:
+    _fill(out, _facts(project, turn))
+
+
+def announce_turn(project: Project, turn: Turn) -> None:
+    project.batch.events.append(partial(_event, _facts(project, turn)))
+
+
+def _event(facts: tuple[Any, ...]) -> pb.Event:
+    event = pb.Event()
+    _fill(event.turn, facts)
+    event.session = event.turn.session
+    return event
+
+
+def grant_view(
+    project: Project, seat: Seat, turn: Turn, notice: pb.Notice | None
+) -> pb.AttachResponse:
     """All but the tokens, which the server signs."""
     session, work, ledger = seat.session, turn.work, project.ledger
-    grant = pb.Grant(
-        turn=turn_view(project, turn),
-        model=session.model,
-        permissions=session.permissions,
-        worktree=session.worktree,
-        labels=session.labels,
-        reports=map(report_view, work.reports),
-        unread=unread(project, seat),
-        notice=notice,
-        note=work.note,
-    )
+    response = pb.AttachResponse()
+    grant = response.grant
+    fill_turn(project, grant.turn, turn)
+    if session.model or session.permissions or session.worktree or session.labels:
+        grant.model, grant.worktree = session.model, session.worktree
+        grant.permissions.extend(session.permissions)
+        grant.labels.update(session.labels)
+    if work.reports or work.note:
+        grant.reports.extend(map(report_view, work.reports))
+        grant.note = work.note
+    grant.unread = unread(project, seat)
+    if notice:
+        grant.notice.CopyFrom(notice)
     if state := saved_state(project, session.state_turn):
         grant.state.MergeFromString(state)
     if work.request:
@@ -61,7 +86,7 @@ def grant_view(project: Project, seat: Seat, turn: Turn, notice: pb.Notice | Non
         results = map(ledger.__getitem__, turn.results)
         room = _GRANT_BYTES - grant.ByteSize()
         grant.truncated_ids.extend(fill_within(project, grant.results, results, room))
-    return grant
+    return response
 
 
 def report_view(report: Report) -> pb.Report:

@@ -60,14 +60,16 @@ class ParcelCancel(_message.Message):
     def __init__(self, message_id: _Optional[str] = ..., sender: _Optional[str] = ..., reason: _Optional[str] = ..., if_waiting: bool = ..., child: _Optional[str] = ...) -> None: ...
 
 class ParcelMilestone(_message.Message):
-    __slots__ = ("parent", "child", "text")
+    __slots__ = ("parent", "child", "text", "id")
     PARENT_FIELD_NUMBER: _ClassVar[int]
     CHILD_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
     parent: str
     child: str
     text: str
-    def __init__(self, parent: _Optional[str] = ..., child: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
+    id: str
+    def __init__(self, parent: _Optional[str] = ..., child: _Optional[str] = ..., text: _Optional[str] = ..., id: _Optional[str] = ...) -> None: ...
 
 class ForwardResponse(_message.Message):
     __slots__ = ("refusals",)

@@ -6,7 +6,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from turnwire_actors.commands.waiting import abandon
@@ -87,7 +87,7 @@ class Engine:
         """Why the latest commit failed, if it did."""
         self.on_parcels: Callable[[str, str], None] = lambda project, destination: None
         self.wake = asyncio.Event()
-        self._surroundings = surroundings
+        self._surroundings = replace(surroundings, projects=self.projects)
         self._sign = sign
         self._lanes: dict[int, deque[Call]] = {lane: deque() for lane in (1, 2, 3)}
         self._reads: deque[Call] = deque()

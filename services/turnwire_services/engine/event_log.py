@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
-from turnwire_actors.kernel.batch import Transition
+from turnwire_actors.kernel.batch import Happening, Transition
 from turnwire_api import v1 as pb
 
 KEPT_BYTES = 16 << 20
@@ -16,7 +16,7 @@ KEPT_BYTES = 16 << 20
 class Commit(NamedTuple):
     first: int
     at: float
-    events: list[Transition | pb.Event]
+    events: list[Happening]
     bytes: int
 
 
@@ -34,9 +34,7 @@ class EventLog:
         """The lowest cursor that loses nothing."""
         return self._commits[0].first - 1 if self._commits else self.sequence
 
-    def append(
-        self, sequence: int, at: float, events: list[Transition | pb.Event], size: int
-    ) -> None:
+    def append(self, sequence: int, at: float, events: list[Happening], size: int) -> None:
         """`sequence` is that of the last of these events."""
         if sequence - len(events) != self.sequence:
             self._commits.clear()  # A commit that reported failure went through after all.
@@ -57,7 +55,8 @@ class EventLog:
         for index in range(start, len(self._commits)):
             first, at, events, _ = self._commits[index]
             for offset in range(max(cursor + 1 - first, 0), len(events)):
-                yield first + offset, at, events[offset]
+                event = events[offset]
+                yield first + offset, at, event() if callable(event) else event
 
     async def wait(self, cursor: int) -> None:
         while self.sequence == cursor and not self.closed:

@@ -81,10 +81,7 @@ class Round:
                     continue
                 seat = project.seat(name)
                 worker = choose(workers, seat.owner.last_worker)
-                if seat.session.agent == agent and (given := grant(project, seat, worker.worker)):
-                    project.batch.to_workers.append(
-                        (worker.worker.id, pb.AttachResponse(grant=given))
-                    )
+                if seat.session.agent == agent and grant(project, seat, worker.worker):
                     worker.free -= 1
                     worker.busy_in.add(self.name)
                     started = True

@@ -56,6 +56,8 @@ class Stats:
                 transitions.append((event[1], event[4]))
             elif isinstance(event, pb.Event):
                 size += 1000 + event.ByteSize()
+            else:
+                size += 500
         self.transitions.update(transitions)
         if batch.counts:
             self.counts.update(batch.counts)

@@ -22,7 +22,7 @@ UNREAD_BYTES = 8 * MIB
 """Past any of these three, the stream's calls are not read."""
 MAX_UNREAD_BYTES = 256 * MIB
 """Calls that are already open can add more. Past this, the stream is cut off."""
-_RECEIPT_BYTES = 1024
+_FRAMING_BYTES = 32
 
 _FIELDS = {
     field.name: ROUTES[field.message_type.name.removesuffix("Request")]
@@ -135,14 +135,17 @@ class Exchange(Sink):
         if isinstance(answer, Refusal):
             self._router.engine.stats.refusals[answer.reason] += 1
             field, answer = "refusal", answer.encode()
-        size = _RECEIPT_BYTES if field == "send" else answer.ByteSize() + 32
+        encoded = answer.SerializeToString()
+        size = len(encoded) + _FRAMING_BYTES
         self._unread_bytes += size
         self._overflowed = self._overflowed or self._unread_bytes > MAX_UNREAD_BYTES
         if self._overflowed:
             return  # The writer is about to end the stream.
         if self._frame_bytes and self._frame_bytes + size > FRAME_BYTES:
             self._close_frame()
-        self._frame.results.add(id=id, **{field: answer})
+        result = self._frame.results.add()
+        result.id = id
+        getattr(result, field).MergeFromString(encoded)
         self._frame_bytes += size
         self._writable.set()
 

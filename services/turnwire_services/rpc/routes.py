@@ -104,6 +104,11 @@ def _by_batch(request: pb.BatchSendRequest, caller: Caller) -> str:
     return caller.home
 
 
+def _by_cancel(request: pb.CancelRequest, caller: Caller) -> str:
+    to = resolve(request.session, caller.home)
+    return caller.home if to.link else to.project
+
+
 def _by_mailboxes(request: pb.ReceiveRequest, caller: Caller) -> str:
     names = request.sessions
     return resolve(names[0], caller.home, "sessions").project if names else caller.home
@@ -157,7 +162,7 @@ _TABLE: list[tuple[str, tuple[int | str, ...], Callable[..., Any] | None, Shape,
     ("ReportMilestone", (TURN,), delegating.report_milestone, _W, by_turn),
     ("RequestTurn", (WORK,), workers.request_turn, _W, _session),
     ("ReportError", (WORK,), workers.report_error, _W, _session),
-    ("Cancel", (SEND, OPERATE, TURN), cancelling.cancel, _W, _session),
+    ("Cancel", (SEND, OPERATE, TURN), cancelling.cancel, _W, _by_cancel),
     ("GetTurn", (READ,), turns.get_turn, _R, by_id("turn_id")),
     # Sessions
     ("CreateSession", (SEND, WORK, OPERATE), sessions.create_session, _W, _name),

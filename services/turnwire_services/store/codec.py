@@ -5,6 +5,7 @@ import types
 import typing
 from collections.abc import Callable
 from functools import cache
+from itertools import compress
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -62,7 +63,8 @@ def _fields_of(sort: type) -> Callable[[Any], dict[str, Any]]:
     ]
 
     def fields(state: Any) -> dict[str, Any]:
-        found = {name: value for name, value in zip(names, values_of(state), strict=False) if value}
+        values = values_of(state)
+        found = dict(compress(zip(names, values, strict=False), values))
         for name, convert in converted:
             if name in found:
                 found[name] = convert(found[name])
