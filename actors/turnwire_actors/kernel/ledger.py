@@ -36,6 +36,7 @@ class Ledger:
         """Unfinished messages, by kind and state."""
         self.borrowed: list[Message] = []
         self._senders: dict[str, Sender] = {}
+        self._sending: dict[str, Sender] = {}
         self._sent: dict[tuple[str, str], int] = {}
         self._looked_up: set[str] = set()
         self._threaded: dict[tuple[str, str], list[Message]] = {}
@@ -66,10 +67,7 @@ class Ledger:
     ) -> Message:
         """Makes a message. It must be filed before its command ends."""
         project = self._project
-        counter = self._senders.get(sender)
-        if counter is None:
-            counter = self._senders[sender] = project.records.get(Sender, sender) or Sender(sender)
-            project.records.put(counter)
+        counter = self._sending.get(sender) or self._count_for(sender)
         counter.sequence += 1
         number = project.next_number()
         message = Message(
@@ -82,6 +80,13 @@ class Ledger:
         if task or supersede:
             self._threaded.setdefault((to, sender), []).append(message)
         return message
+
+    def _count_for(self, sender: str) -> Sender:
+        records = self._project.records
+        counter = self._senders.get(sender) or records.get(Sender, sender) or Sender(sender)
+        self._senders[sender] = self._sending[sender] = counter
+        records.put(counter)
+        return counter
 
     def file(self, message: Message, state: pb.DeliveryState, queue: int) -> None:
         """The only way that a message changes its delivery state or its place."""
@@ -197,5 +202,7 @@ class Ledger:
                 elif message.size > RESIDENT_BODY_BYTES:
                     message.body = None
         self.queues.committed()
-        for scratch in (self.borrowed, self._senders, self._sent, self._looked_up, self._threaded):
+        if len(self._senders) > self._project.limits.resident_sessions:
+            self._senders.clear()
+        for scratch in (self.borrowed, self._sending, self._sent, self._looked_up, self._threaded):
             scratch.clear()

@@ -29,11 +29,12 @@ def fill_receipt(project: Project, out: pb.Message, message: Message) -> None:
         state = delivery.HELD
     out.MergeFromString(
         _shared_fields(
-            message.kind, message.sender, message.origin, state,
+            message.kind, message.origin, state,
             message.attempts, message.enqueued_at, message.delivered_at,
         )
     )  # fmt: skip
     out.id = f"{project.name}:m{message.number}"
+    out.sender = message.sender
     out.to = message.to
     out.sequence = message.sequence
     if message.task or message.supersede:
@@ -46,7 +47,6 @@ def fill_receipt(project: Project, out: pb.Message, message: Message) -> None:
 @lru_cache(maxsize=256)
 def _shared_fields(
     kind: pb.Kind,
-    sender: str,
     origin: pb.Origin,
     state: pb.DeliveryState,
     attempts: int,
@@ -54,7 +54,7 @@ def _shared_fields(
     delivered_at: float,
 ) -> bytes:
     """What the messages of a batch mostly have in common. One merge is cheaper than ten fields."""
-    shared = pb.Message(kind=kind, sender=sender, origin=origin, state=state, attempts=attempts)
+    shared = pb.Message(kind=kind, origin=origin, state=state, attempts=attempts)
     set_time(shared.enqueued_at, enqueued_at)
     set_time(shared.delivered_at, delivered_at)
     return shared.SerializeToString()
@@ -84,9 +84,9 @@ def _fill_terms(project: Project, out: pb.Message, message: Message) -> None:
     elif message.kind == pb.KIND_REPLY_REQUIRED:
         out.task = message.task or out.id
         out.mode = terms.mode or pb.MODE_QUEUE
-        out.wake = terms.wake
-        out.steer_missed = terms.steer_missed
-        out.steered_into = project.id(terms.steered_into)
+        if terms.wake or terms.mode:
+            out.wake, out.steer_missed = terms.wake, terms.steer_missed
+            out.steered_into = project.id(terms.steered_into)
     else:
         out.superseded_by = project.id(terms.superseded_by)
         out.room = terms.room
@@ -94,9 +94,10 @@ def _fill_terms(project: Project, out: pb.Message, message: Message) -> None:
     if message.expects_reply:
         out.reply_expected = not terms.outcome
         out.reply_id = project.id(terms.reply)
-    out.stale = terms.stale
-    out.cause = terms.cause or (out.id if message.kind == pb.KIND_REPLY_REQUIRED else "")
-    out.trace_parent = terms.trace_parent
+    if terms.cause or message.kind == pb.KIND_REPLY_REQUIRED:
+        out.cause = terms.cause or out.id
+    if terms.stale or terms.trace_parent:
+        out.stale, out.trace_parent = terms.stale, terms.trace_parent
     if terms.deliver_at or terms.expires_at or terms.deadline:
         set_time(out.deliver_at, terms.deliver_at)
         set_time(out.expires_at, terms.expires_at)

@@ -5,7 +5,6 @@ import types
 import typing
 from collections.abc import Callable
 from functools import cache
-from itertools import compress
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -17,11 +16,22 @@ from turnwire_services.errors import StoreError
 T = TypeVar("T")
 Convert = Callable[[Any], Any]
 
+# By a field's shape, and whether it holds other state.
+_COPIES = {
+    ("one", False): "record.{name} = value",
+    ("list", False): "record.{name}.extend(value)",
+    ("map", False): "record.{name}.update(value)",
+    ("one", True): "record.{name}.SetInParent(); write_{name}(value, record.{name})",
+    ("list", True): "for item in value: write_{name}(item, record.{name}.add())",
+    ("map", True): "for key in value: write_{name}(value[key], record.{name}[key])",
+}
+
 
 def encode(state: object) -> bytes:
     sort: type = type(state)
-    encoded: bytes = getattr(internal, sort.__name__)(**_fields_of(sort)(state)).SerializeToString()
-    return encoded
+    record = getattr(internal, sort.__name__)()
+    _writer(sort)(state, record)
+    return typing.cast(bytes, record.SerializeToString())
 
 
 def decode(sort: type[T], data: bytes) -> T:
@@ -53,24 +63,19 @@ def _each(hint: Any, convert: Convert) -> Convert:
 
 
 @cache
-def _fields_of(sort: type) -> Callable[[Any], dict[str, Any]]:
-    hints = _hints(sort)
-    names, values_of = tuple(hints), attrgetter(*hints, "__class__")
-    converted = [
-        (name, _each(hint, _fields_of(inner)))
-        for name, hint in hints.items()
-        if (inner := _nested(hint))
-    ]
-
-    def fields(state: Any) -> dict[str, Any]:
-        values = values_of(state)
-        found = dict(compress(zip(names, values, strict=False), values))
-        for name, convert in converted:
-            if name in found:
-                found[name] = convert(found[name])
-        return found
-
-    return fields
+def _writer(sort: type) -> Callable[[Any, Any], None]:
+    """Compiles a line for each field, as dataclasses do: a loop over them takes thrice as long."""
+    lines = ["def write(state, record):"]
+    scope: dict[str, Any] = {}
+    for name, hint in _hints(sort).items():
+        inner, container = _nested(hint), typing.get_origin(hint)
+        if inner:
+            scope[f"write_{name}"] = _writer(inner)
+        shape = "map" if container is dict else "list" if container in (list, tuple) else "one"
+        copy = _COPIES[shape, inner is not None].format(name=name)
+        lines.append(f"    if value := state.{name}:\n        {copy}")
+    exec("\n".join(lines), scope)
+    return typing.cast(Callable[[Any, Any], None], scope["write"])
 
 
 @cache

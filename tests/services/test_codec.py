@@ -1,0 +1,54 @@
+"""Actor state survives its stored record, field for field."""
+
+import dataclasses
+import typing
+from itertools import count
+
+import pytest
+
+from turnwire_actors import seat
+from turnwire_actors.kernel import ledger, message, records
+from turnwire_actors.peer_mailbox import outbox
+from turnwire_actors.peer_mailbox import state as mailbox
+from turnwire_actors.session import state as session
+from turnwire_actors.supervisor import state as supervisor
+from turnwire_actors.turn_owner import state as owner
+from turnwire_api import internal
+from turnwire_services.access import authenticator, tokens
+from turnwire_services.errors import StoreError
+from turnwire_services.store.codec import decode, encode
+
+MODULES = (seat, ledger, message, records, outbox, mailbox, session, supervisor, owner)
+STATE = {name: sort for m in (*MODULES, authenticator, tokens) for name, sort in vars(m).items()}
+STORED = list(internal.Terms.DESCRIPTOR.file.message_types_by_name)
+
+
+def filled(hint, numbers):
+    """A value of this type in which nothing is a default, and no two numbers are alike."""
+    container, parts = typing.get_origin(hint), typing.get_args(hint)
+    if dataclasses.is_dataclass(hint):
+        hints = typing.get_type_hints(hint)
+        return hint(*(filled(hints[field.name], numbers) for field in dataclasses.fields(hint)))
+    if container is dict:
+        return {filled(parts[0], numbers): filled(parts[1], numbers)}
+    if container in (list, tuple):
+        return container(filled(parts[0], numbers) for _ in range(2))
+    if parts:
+        return filled(parts[0], numbers)
+    number = next(numbers)
+    return {str: f"é{number}", bytes: b"\xff", bool: True, float: number + 0.5}.get(hint, number)
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_every_field_is_stored_and_read_back(name):
+    sort = STATE[name]
+    assert {field.name for field in dataclasses.fields(sort)} == set(
+        getattr(internal, name).DESCRIPTOR.fields_by_name
+    )
+    state = filled(sort, count(1))
+    assert decode(sort, encode(state)) == state
+
+
+def test_a_damaged_record_is_a_storage_error():
+    with pytest.raises(StoreError, match="Session is damaged"):
+        decode(session.Session, b"\xff\xff")
