@@ -1,0 +1,53 @@
+"""Logs what an operator would look up afterwards. Texts that callers wrote are left out."""
+
+import logging
+
+from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel.batch import Batch
+from turnwire_actors.kernel.words import word
+from turnwire_actors.project import Project
+from turnwire_api import v1 as pb
+
+log = logging.getLogger(__name__)
+
+_HOLD_EVENTS = {
+    pb.HOLD_ACTION_HOLD: "a hold was placed",
+    pb.HOLD_ACTION_CANCEL: "a hold was placed",
+    pb.HOLD_ACTION_RELEASE: "a hold was released",
+    pb.HOLD_ACTION_DISCARD: "held work was discarded",
+}
+
+
+def log_incidents(project: Project, batch: Batch) -> None:
+    """For a batch that has committed."""
+    # Turns' events are rendered on demand, which would cost too much for every batch.
+    has_bad_turns = "turns_lost" in batch.counts or "turns_failed" in batch.counts
+    for event in batch.events:
+        if isinstance(event, tuple):
+            if event[4] == delivery.DEAD:
+                facts = {"message_id": project.id(event[0]), "session": event[3]}
+                log.warning("a message became a dead letter", extra=facts)
+        elif isinstance(event, pb.Event):
+            _log_event(project.name, event)
+        elif has_bad_turns:
+            _log_event(project.name, event())
+
+
+def _log_event(project: str, event: pb.Event) -> None:
+    facts: dict[str, object] = {"session": event.session}
+    turn, hold, asked = event.turn, event.hold, event.confirmation
+    if turn.state in (pb.TURN_STATE_LOST, pb.TURN_STATE_FAILED):
+        facts |= {"turn_id": turn.id, "attempt": turn.attempt, "message_id": turn.message_id}
+        if turn.state == pb.TURN_STATE_LOST:
+            log.warning("a turn was lost", extra=facts)
+        else:
+            log.info("a turn failed", extra=facts)
+    elif hold.action:
+        facts |= {"project": project, "scope": hold.scope.WhichOneof("scope"), "by": hold.by}
+        log.info(_HOLD_EVENTS[hold.action], extra=facts)
+    elif asked.answered_by:
+        outcome = word(pb.Outcome, asked.outcome)
+        facts |= {"confirmation_id": asked.id, "outcome": outcome, "by": asked.answered_by}
+        log.info("a confirmation was answered", extra=facts)
+    elif event.changed.status == pb.SESSION_STATUS_STOPPED:
+        log.warning("a session is stopped", extra=facts)
