@@ -102,12 +102,18 @@ class Arrival:
         if parcel.HasField("child") and sent.kind == pb.KIND_REPLY_REQUIRED:
             self._create(parcel.child, sender, to.full, draft)
         message = post(project, draft, to)
-        supervisor, mandate_at = project.supervisor, seconds_of(parcel.mandate)
-        latest = max([supervisor.boot_at, *(hold.at for hold in supervisor.holds.values())])
-        if not self._link and mandate_at > latest and message.is_open:
-            message.terms.mandate, message.terms.mandate_at = message.number, mandate_at
-            if supervisor.holds and message.mandate and message.state == delivery.QUEUED:
-                project.send(signals.RequestUnderHold(request=message.number))
+        if not self._link and message.is_open:
+            self._pass_mandate(message, seconds_of(parcel.mandate))
+
+    def _pass_mandate(self, request: Message, at: float) -> None:
+        """Numbers mean nothing in another project, so its time places it among the holds here."""
+        project, supervisor = self._project, self._project.supervisor
+        if at <= supervisor.boot_at:
+            return
+        later = (hold.mark for hold in supervisor.holds.values() if hold.at >= at)
+        request.terms.mandate, request.terms.mandate_at = min(later, default=request.number), at
+        if supervisor.holds and request.mandate and request.state == delivery.QUEUED:
+            project.send(signals.RequestUnderHold(request=request.number))
 
     def _terms(self, parcel: pb.Parcel, sent_at: float) -> Terms:
         sent, now = parcel.message, self._project.now
@@ -175,6 +181,8 @@ class Arrival:
         parent = lookups.session(project, self._here(milestone.parent), "parent")
         if child not in parent.session.far_children:
             raise denied(f"{child} is not a child of {parent.name}")
-        report_milestone(
-            project, parent, child, arguments.text(project.limits, milestone.text, "text")
-        )
+        text = arguments.text(project.limits, milestone.text, "text")
+        receipt = Receipt(f"milestone {child} {self._id(milestone.id)}")
+        if not (milestone.id and project.records.get(Receipt, receipt.key)):
+            project.records.put(receipt, project.now)
+            report_milestone(project, parent, child, text)

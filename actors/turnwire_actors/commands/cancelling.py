@@ -1,6 +1,8 @@
 """Cancel."""
 
 from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.commands.parcels import cancel_over_link
+from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import denied
 from turnwire_actors.project import Project
@@ -27,6 +29,8 @@ def cancel(project: Project, caller: Caller, request: pb.CancelRequest) -> pb.Ca
             _cancel_requests(project, parent, request.session, reason)
             cancel_child(project, parent.name, request.session, reason)
             return pb.CancelResponse()
+    elif resolve(request.session, project.name).link:
+        return cancel_over_link(project, caller, request, reason)
     seat = lookups.session(project, request.session, archived=True)
     if caller.is_turn and caller.name not in seat.session.ancestors:
         raise denied(f"a turn can cancel only its descendants, and {seat.name} is not one")

@@ -7,10 +7,10 @@ from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.address import TURN, WORK, parse_id
 from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.message import OPEN
+from turnwire_actors.kernel.message import DUE_QUEUES, OPEN
 from turnwire_actors.kernel.refusal import Refusal, quoted
 from turnwire_actors.peer_mailbox.filing import drop
-from turnwire_actors.preview import MAX_ITEMS, preview
+from turnwire_actors.preview import holds_in_force, preview
 from turnwire_actors.project import Project
 from turnwire_actors.seat import Seat
 from turnwire_actors.session.settlement import cancel
@@ -19,7 +19,7 @@ from turnwire_actors.supervisor.reports import drop_report
 from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT, Hold
 from turnwire_actors.turn_owner import endings
 from turnwire_actors.views.holds import hold_view
-from turnwire_actors.views.items import candidates, waiting_items
+from turnwire_actors.views.items import MAX_ITEMS, candidates, mail_items, pending_items
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -44,7 +44,7 @@ def release(project: Project, caller: Caller, request: pb.ReleaseRequest) -> pb.
             project.send(signals.ReleaseWork(session=item.session, work=[parse_id(item.id)[2]]))
     else:
         holds.release(project, action, seat)
-    remaining = (hold_view(project.name, hold) for hold in _in_force(project, seat))
+    remaining = (hold_view(project.name, hold) for hold in holds_in_force(project, seat))
     return pb.ReleaseResponse(record=hold_view(project.name, action), remaining=remaining)
 
 
@@ -94,7 +94,7 @@ def get_hold_status(
     items = list(islice(_held_items(project, seat), MAX_ITEMS + 1))
     cut = len(items) > MAX_ITEMS
     return pb.GetHoldStatusResponse(
-        holds=[hold_view(project.name, hold) for hold in _in_force(project, seat)],
+        holds=[hold_view(project.name, hold) for hold in holds_in_force(project, seat)],
         exceptions=views(supervisor.exceptions.values()),
         history=views(supervisor.history),
         items=items[:MAX_ITEMS],
@@ -148,27 +148,19 @@ def _action(
     return Hold(action, name, caller.name, project.now, reason), seat
 
 
-def _in_force(project: Project, seat: Seat | None) -> list[Hold]:
-    if seat:
-        return holds.holds_on(project, seat)
-    own = [h for h in project.supervisor.holds.values() if h.scope not in (EVERYWHERE, PROJECT)]
-    return [*holds.project_holds(project), *own]
-
-
 def _held_items(project: Project, only: Seat | None) -> Iterator[pb.Item]:
     for seat in [only] if only else project.active():
         yield from candidates(project, seat, interrupted=True)
+        yield from (item for item in pending_items(project, seat) if item.held or item.deferred)
         if holds.holds_back(project, seat, 0):
-            yield from (item for item in waiting_items(project, seat) if item.held or item.deferred)
-        else:
-            pending = islice(waiting_items(project, seat), len(seat.owner.pending))
-            yield from (item for item in pending if item.deferred)
+            yield from (item for item in mail_items(project, seat, DUE_QUEUES) if item.held)
 
 
 def _chosen(project: Project, seat: Seat | None, ids: list[str]) -> list[pb.Item]:
     arguments.check_ids(ids, "item_ids")
     wanted = set(ids)
-    items = [item for item in _held_items(project, seat) if not ids or item.id in wanted]
+    chosen = (item for item in _held_items(project, seat) if not ids or item.id in wanted)
+    items = list(islice(chosen, len(wanted) or None))
     if missing := sorted(wanted.difference(item.id for item in items)):
         raise Refusal(pb.REASON_NOT_FOUND, f"{quoted(missing[0])} is not held in this scope")
     return items

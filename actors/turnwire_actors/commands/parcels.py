@@ -1,14 +1,19 @@
 """The sending end of the outbox: packing parcels, and recording what became of them."""
 
 from collections.abc import Sequence
+from itertools import chain
 
-from turnwire_actors.commands import arguments
+from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.commands.sending import check_covered
 from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import DONE, OPEN
+from turnwire_actors.kernel.refusal import invalid
 from turnwire_actors.peer_mailbox.filing import drop
 from turnwire_actors.peer_mailbox.outbox import Parcel
 from turnwire_actors.project import Project
+from turnwire_actors.session.settlement import cancel
 from turnwire_actors.views.messages import PAGE_BYTES, fill_message
 from turnwire_actors.views.times import set_time
 from turnwire_api import v1 as pb
@@ -22,9 +27,12 @@ def pack(
     """The first parcels of a lane. They stay in the outbox until `forwarded`."""
     request = pb.ForwardRequest(project=destination.partition("@")[0], source_project=project.name)
     parcels: list[Parcel] = []
-    room = PAGE_BYTES
-    for parcel in project.outbox.lanes.get((destination, lane), {}).values():
-        if len(parcels) == PARCELS_PER_CALL or room < 0:
+    room, lanes = PAGE_BYTES, project.outbox.lanes
+    # Nothing overtakes a response: a tree cancel that came late would stop work sent after it.
+    responses = () if lane == pb.LANE_RESPONSE else lanes.get((destination, pb.LANE_RESPONSE), ())
+    barrier = next(iter(responses), None)
+    for parcel in lanes.get((destination, lane), {}).values():
+        if len(parcels) == PARCELS_PER_CALL or room < 0 or (barrier and parcel.key > barrier):
             break
         parcels.append(parcel)
         packed = request.parcels.add()
@@ -33,8 +41,11 @@ def pack(
             continue  # It ended while it waited, and travels as an empty parcel.
         if message:
             fill_message(project, packed.message, message)
-            set_time(packed.mandate, message.terms.mandate_at if message.mandate else 0.0)
+            if message.mandate > project.supervisor.boot:
+                set_time(packed.mandate, message.terms.mandate_at)
         packed.MergeFromString(parcel.content)
+        if packed.HasField("milestone"):
+            packed.milestone.id = f"{parcel.key} {parcel.at}"
         room -= packed.ByteSize()
     return parcels, request
 
@@ -54,6 +65,34 @@ def forwarded(project: Project, parcels: Sequence[Parcel], response: pb.ForwardR
         else:
             message.attempts, message.delivered_at = 1, project.now
             project.ledger.file(message, delivery.DELIVERED, OPEN if message.is_open else DONE)
+
+
+def cancel_over_link(
+    project: Project, caller: Caller, request: pb.CancelRequest, reason: str
+) -> pb.CancelResponse:
+    """A link vouches for no human, so this ends the caller's own requests, and holds nothing."""
+    to = resolve(request.session, project.name)
+    check_covered(project, caller, to)
+    receipt, repeated = lookups.receipt(project, caller, f"cancel {to.full}", request.request_id)
+    if not repeated:
+        unsent = project.outbox.lanes.get((to.place, pb.LANE_WORK), {}).values()
+        asked = chain(
+            project.ledger.queues.scan(to.full, [OPEN]),
+            filter(None, (project.ledger.find(parcel.message) for parcel in unsent)),
+        )
+        own = [m.number for m in asked if m.is_open and (m.sender, m.to) == (caller.name, to.full)]
+        if request.tree or request.turn_id or not own:
+            raise invalid(
+                "session",
+                f"is on the server {to.link}, so only your own open requests to it can be "
+                f"cancelled here, and no turn or tree: cancel {to.project}/{to.name} on that "
+                "server, or its parent here with its tree",
+            )
+        for number in own:
+            cancel(project, number, reason)
+        receipt.numbers = tuple(own)
+        lookups.keep_receipt(project, receipt)
+    return pb.CancelResponse(message_ids=map(project.id, receipt.numbers))
 
 
 def list_links(

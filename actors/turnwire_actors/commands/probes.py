@@ -7,8 +7,9 @@ from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.address import TURN, parse_id
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import OPEN
-from turnwire_actors.preview import preview
+from turnwire_actors.preview import describe
 from turnwire_actors.project import Project
+from turnwire_actors.rehearsal import Rehearsal
 from turnwire_actors.supervisor import waits
 from turnwire_actors.supervisor.cycles import cycle_refusal
 from turnwire_actors.supervisor.wait_graph import explore
@@ -69,18 +70,24 @@ def break_wait(
 
 def inspect(project: Project, caller: Caller, request: pb.InspectRequest) -> pb.InspectResponse:
     arguments.check_items(project.limits, request.requests, "requests")
-    response = pb.InspectResponse()
-    for asked in request.requests:
-        inspection = response.inspections.add(message_id=asked.message_id)
-        copy = forwarded_copy(project, caller.link, asked.sender, asked.message_id)
-        seat = project.find(copy.to) if copy else None
-        if copy is None or seat is None:
-            continue
+    inspections = (_inspect(project, caller.link, asked) for asked in request.requests)
+    return pb.InspectResponse(inspections=inspections)
+
+
+def _inspect(project: Project, link: str, asked: pb.Forwarded) -> pb.Inspection:
+    inspection = pb.Inspection(message_id=asked.message_id)
+    copy = forwarded_copy(project, link, asked.sender, asked.message_id)
+    if copy and (seat := project.find(copy.to)):
         fill_receipt(project, inspection.message, copy)
         reply = project.ledger.find(copy.terms.reply)
         inspection.reply_in_transit = reply is not None and reply.state == delivery.QUEUED
-        inspection.recovery.CopyFrom(preview(project, seat))
         inspection.findings.extend(findings(project, seat))
-        page, _ = first_page(open_confirmations(project, seat.name), arguments.PAGE_SIZE)
-        inspection.confirmations.extend(confirmation_view(project, one) for one in page)
-    return response
+        if seat.session.parent == copy.sender:
+            page, _ = first_page(open_confirmations(project, seat.name), arguments.PAGE_SIZE)
+            inspection.confirmations.extend(confirmation_view(project, one) for one in page)
+    if not link:  # A restart of the asking server starts nothing here.
+        rehearsal = Rehearsal(project)
+        copy = forwarded_copy(rehearsal.copy, link, asked.sender, asked.message_id)
+        if copy and rehearsal.copy.seat(copy.to).session.parent == copy.sender:
+            inspection.recovery.CopyFrom(describe(rehearsal, copy.to))
+    return inspection

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel.address import TURN, WORK, resolve
-from turnwire_actors.kernel.message import DUE_QUEUES, RESULTS, SCHEDULED, Message
+from turnwire_actors.kernel.message import REPLIES, RESULTS, SCHEDULED, Message
 from turnwire_actors.session.errands import errands
 from turnwire_actors.supervisor.holds import holds_back, is_held
 from turnwire_actors.views.messages import fill_receipt
@@ -18,13 +19,13 @@ if TYPE_CHECKING:
     from turnwire_actors.seat import Seat
     from turnwire_actors.turn_owner.state import Work
 
+MAX_ITEMS = 1000
+"""For each list. A list that is cut short says so in `errors`."""
 _DETAIL_CHARS = 500
 
 
-def waiting_items(project: Project, seat: Seat) -> Iterator[pb.Item]:
-    """What waits for a turn now."""
-    if not seat.session.agent:
-        return
+def pending_items(project: Project, seat: Seat) -> Iterator[pb.Item]:
+    """What waits for a turn now, other than mail."""
     for work in seat.owner.pending:
         yield _work_item(project, seat, work)
     for report in seat.supervision.reports:
@@ -37,7 +38,10 @@ def waiting_items(project: Project, seat: Seat) -> Iterator[pb.Item]:
             held=holds_back(project, seat, 0),
             detail=(report.name or report.text)[:_DETAIL_CHARS],
         )
-    for message in project.ledger.queues.scan(seat.name, DUE_QUEUES):
+
+
+def mail_items(project: Project, seat: Seat, places: Iterable[int]) -> Iterator[pb.Item]:
+    for message in project.ledger.queues.scan(seat.name, places if seat.session.agent else ()):
         yield _message_item(project, message)
 
 
@@ -47,8 +51,8 @@ def future_items(project: Project, seat: Seat) -> Iterator[pb.Item]:
         if timer.generation == seat.session.generation:
             due = timestamp(timer.due)
             yield pb.Item(kind=pb.ITEM_KIND_TIMER, session=seat.name, at=due, detail=name)
-    for message in project.ledger.queues.scan(seat.name, [SCHEDULED]):
-        if message.is_open and seat.session.agent:
+    for message in _first(project, seat, SCHEDULED):
+        if message.is_open:
             yield _message_item(project, message)
 
 
@@ -66,6 +70,8 @@ def candidates(project: Project, seat: Seat, *, interrupted: bool = False) -> It
             at=timestamp(turn.started_at),
             detail="an interrupted turn" if turn.interrupted else "a live turn",
         )
+        if turn.work.attempt >= project.limits.attempts:
+            found.detail += ", on its last attempt: a crash would give it up"
         found.MergeFrom(item)
         yield found
     for job in errands(project, seat):
@@ -83,11 +89,12 @@ def candidates(project: Project, seat: Seat, *, interrupted: bool = False) -> It
 
 
 def delegations(project: Project, seat: Seat) -> Iterator[pb.Delegation]:
+    """Delegations, and requests to other projects whose replies wake, until their results go."""
     ledger = project.ledger
-    results = ledger.queues.scan(seat.name, [RESULTS])
+    results = chain(_first(project, seat, RESULTS), _first(project, seat, REPLIES))
     answered = filter(None, (ledger.find(result.terms.in_reply_to) for result in results))
-    for request in (*errands(project, seat), *answered):
-        if request.terms.delegation:
+    for request in chain(errands(project, seat), answered):
+        if request.terms.delegation or (request.terms.wake and not project.is_local(request.to)):
             shown, reply = pb.Message(), pb.Message()
             fill_receipt(project, shown, request)
             if request.terms.reply:
@@ -101,6 +108,19 @@ def delegations(project: Project, seat: Seat) -> Iterator[pb.Delegation]:
                 outcome=shown.outcome,
                 result_state=reply.state,
             )
+
+
+def unexamined(project: Project, seat: Seat) -> Iterator[str]:
+    """Queues that are too long for `future_items` and `delegations` to have read to the end."""
+    names = {RESULTS: "results", REPLIES: "parked replies", SCHEDULED: "scheduled messages"}
+    for place, name in names.items():
+        if seat.session.agent and project.ledger.queues.depth(seat.name, place) > MAX_ITEMS:
+            yield f"only the first {MAX_ITEMS} {name} of {seat.name} were examined"
+
+
+def _first(project: Project, seat: Seat, place: int) -> Iterator[Message]:
+    places = [place] if seat.session.agent else []
+    return islice(project.ledger.queues.scan(seat.name, places), MAX_ITEMS)
 
 
 def _message_item(project: Project, message: Message) -> pb.Item:

@@ -61,10 +61,8 @@ class Peers:
         found: pb.Inspection = (
             await self.call(address.place, "Inspect", request, _CHECK_SECONDS)
         ).inspections[0]
-        for finding in found.findings if address.link else ():
-            finding.session += f"@{address.link}"
-            if finding.remedy:
-                finding.remedy += f"  # on the server {address.link}"
+        if address.link:
+            _respell(found, address.link, sender)
         return found
 
     async def check_links(self) -> list[pb.Link]:
@@ -82,6 +80,24 @@ class Peers:
             if refusal.reason == pb.REASON_UNAVAILABLE:
                 link.up, link.error = False, refusal.message
         return link
+
+
+def _respell(found: pb.Inspection, link: str, parent: str) -> None:
+    for finding in found.findings:
+        finding.session += f"@{link}"
+        if finding.remedy:
+            finding.remedy += f"  # on the server {link}"
+    # How that server spells this one: what it added to the parent's name.
+    here = found.message.sender.removeprefix(parent)
+    for confirmation in found.confirmations:
+        # An id of that server may also be one here, and an answer must never go to the wrong one.
+        confirmation.id += f"@{link}"
+        confirmation.turn_id += f"@{link}"
+        confirmation.session += f"@{link}"
+        confirmation.path[:] = [
+            name.removesuffix(here) if "@" in name else f"{name}@{link}"
+            for name in confirmation.path
+        ]
 
 
 def _metadata_of(error: grpc.aio.AioRpcError) -> dict[str, str]:

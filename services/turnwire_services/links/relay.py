@@ -1,6 +1,7 @@
 """Carries outbox parcels to their destinations: in order for each lane, and until they arrive."""
 
 import asyncio
+import contextlib
 import logging
 from functools import partial
 
@@ -23,6 +24,7 @@ class Relay:
         self._engine = router.engine
         self._peers = peers
         self._pumps: dict[tuple[str, str, pb.Lane], asyncio.Task[None]] = {}
+        self._moved = asyncio.Event()
 
     def wake(self, project: str, destination: str) -> None:
         for lane in LANES:
@@ -62,15 +64,14 @@ class Relay:
             del self._pumps[project, destination, lane]
 
     async def _carry(self, project: str, destination: str, lane: pb.Lane) -> None:
-        # A tree cancel that has waited must not stop work that was sent after it.
-        if lane != pb.LANE_RESPONSE and (
-            first := self._pumps.get((project, destination, pb.LANE_RESPONSE))
-        ):
-            await asyncio.wait([first], timeout=2 * _MAX_RETRY_SECONDS)
         async with self._engine.lock:
             parcels, request = self._engine.view(
                 project, partial(pack, destination=destination, lane=lane)
             )
+        if not parcels:  # They wait for an earlier response.
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._moved.wait(), _MAX_RETRY_SECONDS)
+            return
         try:
             response = await self._peers.call(destination, "Forward", request)
         except Refusal as refusal:
@@ -80,3 +81,5 @@ class Relay:
                 refusals=dict.fromkeys(range(len(parcels)), refusal.encode())
             )
         await self._engine.do(project, partial(forwarded, parcels=parcels, response=response))
+        self._moved.set()
+        self._moved.clear()

@@ -8,9 +8,10 @@ from turnwire_actors.commands import arguments
 from turnwire_actors.kernel.address import parse_id
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.preview import MAX_ITEMS
-from turnwire_actors.supervisor.state import EVERYWHERE, Globals, Hold
+from turnwire_actors.supervisor.holds import KEPT_HISTORY
+from turnwire_actors.supervisor.state import EVERYWHERE, Globals, Hold, Supervisor
 from turnwire_actors.views.holds import hold_view
+from turnwire_actors.views.items import MAX_ITEMS
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 from turnwire_services.node import Node
@@ -23,7 +24,7 @@ async def place_hold(node: Node, caller: Caller, request: pb.PlaceHoldRequest) -
         return await node.router.call("PlaceHold", caller, request)
     hold = _action(node, caller, pb.HOLD_ACTION_HOLD, request.reason)
     await _change_globals(node, caller, lambda settings: setattr(settings, "hold", hold))
-    return pb.PlaceHoldResponse(hold=hold_view("", hold))
+    return pb.PlaceHoldResponse(hold=await _record(node, hold))
 
 
 async def release(node: Node, caller: Caller, request: pb.ReleaseRequest) -> Any:
@@ -32,8 +33,9 @@ async def release(node: Node, caller: Caller, request: pb.ReleaseRequest) -> Any
     action = _action(node, caller, pb.HOLD_ACTION_RELEASE, request.reason)
     if not request.item_ids:
         await _change_globals(node, caller, lambda settings: setattr(settings, "hold", None))
-    response = pb.ReleaseResponse(record=hold_view("", action))
-    for share in await _in_each(node, caller, "Release", request):
+    shares = await _in_each(node, caller, "Release", request)
+    response = pb.ReleaseResponse(record=await _record(node, action))
+    for share in shares:
         response.remaining.extend(h for h in share.remaining if h not in response.remaining)
     return response
 
@@ -43,7 +45,7 @@ async def discard(node: Node, caller: Caller, request: pb.DiscardRequest) -> Any
         return await node.router.call("Discard", caller, request)
     action = _action(node, caller, pb.HOLD_ACTION_DISCARD, request.reason)
     action.count = sum(one.record.count for one in await _in_each(node, caller, "Discard", request))
-    return pb.DiscardResponse(record=hold_view("", action))
+    return pb.DiscardResponse(record=await _record(node, action))
 
 
 async def get_hold_status(node: Node, caller: Caller, request: pb.GetHoldStatusRequest) -> Any:
@@ -52,7 +54,8 @@ async def get_hold_status(node: Node, caller: Caller, request: pb.GetHoldStatusR
     response = pb.GetHoldStatusResponse()
     if everywhere := node.router.engine.globals.hold:
         response.holds.append(hold_view("", everywhere))
-    history: dict[bytes, pb.HoldRecord] = {}
+    async with node.router.engine.lock:
+        history = [hold_view("", action) for action in _journal(node).history]
     for project in node.router.projects(caller):
         try:
             share = await node.router.call("GetHoldStatus", caller, request, project)
@@ -65,10 +68,8 @@ async def get_hold_status(node: Node, caller: Caller, request: pb.GetHoldStatusR
         response.exceptions.extend(share.exceptions)
         response.items.extend(share.items)
         response.errors.extend(share.errors)
-        history |= {record.SerializeToString(): record for record in share.history}
-    response.history.extend(
-        sorted(history.values(), key=lambda r: r.at.ToNanoseconds())[-MAX_ITEMS:]
-    )
+        history += (record for record in share.history if not record.scope.all)
+    response.history.extend(sorted(history, key=lambda r: r.at.ToNanoseconds())[-MAX_ITEMS:])
     if len(response.items) > 2 * MAX_ITEMS:
         del response.items[2 * MAX_ITEMS :]
         response.errors.append(f"only the first {2 * MAX_ITEMS} items are listed")
@@ -109,6 +110,19 @@ def _action(node: Node, caller: Caller, action: pb.HoldAction, reason: str) -> H
     engine = node.router.engine
     reason = arguments.text(engine.limits, reason, "reason")
     return Hold(action, EVERYWHERE, caller.name, engine.clock(), reason)
+
+
+def _journal(node: Node) -> Supervisor:
+    """The server's own history of actions on everything, which needs no project to exist."""
+    return node.records.get(Supervisor) or Supervisor()
+
+
+async def _record(node: Node, action: Hold) -> pb.HoldRecord:
+    async with node.router.engine.lock:
+        journal = _journal(node)
+        journal.history = [*journal.history, action][-KEPT_HISTORY:]
+        await node.records.put(journal)
+    return hold_view("", action)
 
 
 async def _change_globals(node: Node, caller: Caller, change: Callable[[Globals], None]) -> None:

@@ -41,7 +41,41 @@ async def list_confirmations(
         projects = sorted({*projects, check_covers(caller, root.project)})
     found = response.confirmations
     await _fill(node, caller, "ListConfirmations", projects, request, response, found)
+    if root and node.peers.links and not response.next_page_token:
+        await _add_linked_confirmations(node, caller, root.full, response)
     return response
+
+
+async def _add_linked_confirmations(
+    node: Node, caller: Caller, root: str, response: pb.ListConfirmationsResponse
+) -> None:
+    """Those of the descendants behind links. They go on the last page."""
+    asked = pb.PreviewRecoveryRequest(scope=pb.Scope(session=root))
+    delegations = list((await node.router.call("PreviewRecovery", caller, asked)).recovery.children)
+    seen: set[str] = set()
+    for one in delegations:  # It grows as the tree leads through other projects.
+        place = resolve(one.child, "").place
+        if one.outcome or one.child in seen or place == resolve(one.parent, "").place:
+            continue
+        seen.add(one.child)
+        try:
+            there = await node.peers.inspect(caller, one.child, one.message_id, one.parent)
+        except Refusal as refusal:
+            if one.link or refusal.reason in UNREACHABLE:
+                response.errors.append(f"{one.child}: {refusal.message}")
+            continue
+        delegations += there.recovery.children
+        if not one.link:
+            continue
+        if response.ByteSize() + there.ByteSize() > PAGE_BYTES * 3 // 2:
+            response.errors.append(f"{one.child}: its confirmations do not fit in this page")
+        else:
+            response.confirmations.extend(there.confirmations)
+        response.errors.extend(
+            f"{finding.session} waits for {finding.through}: list that on the server {one.link}"
+            for finding in there.findings
+            if finding.through
+        )
 
 
 async def _fill(

@@ -1,8 +1,12 @@
 """The recovery preview across projects and links. What it cannot reach, it names."""
 
+from collections.abc import MutableSequence
+from typing import Any
+
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.views.holds import hold_view
 from turnwire_actors.views.times import timestamp
 from turnwire_api import __version__
 from turnwire_api import v1 as pb
@@ -15,9 +19,13 @@ _MAX_BYTES = 3 << 20
 async def get_session(
     node: Node, caller: Caller, request: pb.GetSessionRequest
 ) -> pb.GetSessionResponse:
-    response: pb.GetSessionResponse = await node.router.call("GetSession", caller, request)
+    state_only = pb.GetSessionRequest()
+    state_only.CopyFrom(request)
+    state_only.include_recovery = False
+    response: pb.GetSessionResponse = await node.router.call("GetSession", caller, state_only)
     if request.include_recovery:
-        await _follow_children(node, caller, response.recovery, everywhere=False)
+        asked = pb.PreviewRecoveryRequest(scope=pb.Scope(session=response.session.name))
+        response.recovery.CopyFrom((await preview_recovery(node, caller, asked)).recovery)
     return response
 
 
@@ -40,6 +48,8 @@ async def _everywhere(
     whole = pb.Recovery(evaluated_at=timestamp(engine.clock()), server_version=__version__)
     whole.continuation.enabled = engine.globals.continuation.get("", node.settings.continuation)
     whole.continuation.source = "global"
+    if engine.globals.hold:
+        whole.holds.append(hold_view("", engine.globals.hold))
     for project in node.router.projects(caller):
         try:
             share = (await node.router.call("PreviewRecovery", caller, request, project)).recovery
@@ -58,27 +68,44 @@ def _merge(whole: pb.Recovery, share: pb.Recovery, name: str) -> None:
     if whole.ByteSize() + share.ByteSize() > _MAX_BYTES:
         whole.errors.append(f"{name} does not fit in this response: preview it alone")
         return
-    for field in ("offers", "children", "queued", "deferred", "timers", "held", "errors", "turns"):
-        getattr(whole, field).extend(getattr(share, field))
-    whole.holds.extend(hold for hold in share.holds if hold not in whole.holds)
+    for field in ("offers", "children", "queued", "deferred", "timers", "held", "turns", "holds"):
+        _add_new(getattr(whole, field), getattr(share, field))
+    whole.errors.extend([error for error in share.errors if error not in whole.errors])
     resumed = whole.continuation
-    resumed.candidates.extend(share.continuation.candidates)
-    resumed.prepared.extend(share.continuation.prepared)
+    _add_new(resumed.candidates, share.continuation.candidates)
+    _add_new(resumed.prepared, share.continuation.prepared)
     resumed.candidate_turn_id = resumed.candidate_turn_id or share.continuation.candidate_turn_id
+
+
+def _add_new(out: MutableSequence[Any], more: MutableSequence[Any]) -> None:
+    """A tree can leave a project and come back to it, so shares overlap."""
+    if more:
+        known = set(map(_identity, out))
+        out.extend(one for one in more if _identity(one) not in known)
+
+
+def _identity(entry: Any) -> object:
+    if isinstance(entry, pb.Delegation):
+        return entry.message_id
+    if isinstance(entry, pb.PredictedTurn):
+        return entry.session
+    if isinstance(entry, pb.Item):
+        return entry.id, entry.session, entry.detail
+    return entry.SerializeToString()
 
 
 async def _follow_children(
     node: Node, caller: Caller, recovery: pb.Recovery, *, everywhere: bool
 ) -> None:
     """Adds what each child elsewhere is doing. A restart here starts no turn behind a link."""
-    seen: set[str] = set()
     failed: set[str] = set()
+    merged: set[str] = set()
     index = 0
     while index < len(recovery.children):
         child, index = recovery.children[index], index + 1
         place = resolve(child.child, "").place
         is_local = place == resolve(child.parent, "").place
-        if is_local or place in failed or child.outcome or (everywhere and not child.link):
+        if is_local or place in failed or (child.outcome and (child.link or everywhere)):
             continue
         try:
             there = await node.peers.inspect(caller, child.child, child.message_id, child.parent)
@@ -86,11 +113,11 @@ async def _follow_children(
             failed.add(place)
             recovery.errors.append(f"{child.child} cannot be reached: {refusal.message}")
             continue
-        if there.HasField("message"):
+        if there.HasField("message") and not child.outcome:
             child.state, child.outcome = there.message.state, there.message.outcome
-        if there.reply_in_transit:
-            recovery.errors.append(f"the result of {child.message_id} is on its way from {place}")
-        if not child.link and child.child not in seen:
-            seen.add(child.child)
+            if there.reply_in_transit and child.link:
+                recovery.errors.append(f"the result of {child.message_id} is leaving {place}")
+        if there.HasField("recovery") and not everywhere and child.child not in merged:
+            merged.add(child.child)
             _merge(recovery, there.recovery, child.child)
     recovery.complete = not recovery.errors
