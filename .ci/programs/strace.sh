@@ -1,0 +1,2 @@
+source "$(dirname "$0")/../programs.bash"
+debian strace mount
