@@ -154,13 +154,20 @@ class Project:
             self.marked.add(seat.name)
             self.records.put(Marker(seat.name))
 
+    def unmark(self, seat: Seat) -> None:
+        if seat.name in self.marked and not seat.needs_recovery:
+            self.marked.remove(seat.name)
+            self.records.delete(Marker, seat.name)
+
     def seal(self) -> Batch:
         """Finishes the batch. The caller commits it, and then calls `committed`."""
         assert not self.changed, "changed sessions must be reviewed first"
         if self.batch.changes:
             self.counters.events += len(self.batch.events)
             self.records.put(self.counters)
-            self._unmark()
+            # A marker outlives its reason until the session leaves memory, to save writes.
+            for name in self._surplus():
+                self.unmark(self.seats[name])
         return self.batch
 
     def committed(self) -> None:
@@ -173,13 +180,6 @@ class Project:
             else:
                 del self.seats[name]
                 self.ledger.queues.cool(seat.name)
-
-    def _unmark(self) -> None:
-        # A marker outlives its reason until the session leaves memory, to save two writes a turn.
-        for name in self._surplus():
-            if name in self.marked and not self.seats[name].needs_recovery:
-                self.marked.remove(name)
-                self.records.delete(Marker, name)
 
     def _surplus(self) -> list[str]:
         surplus = min(len(self.seats) - self.limits.resident_sessions, _EVICTIONS_PER_BATCH)

@@ -38,6 +38,8 @@ def recover(project: Project, *, restart: bool) -> None:
         for name, timer in seat.supervision.timers.items():
             project.timers.set((signals.TimerDue, seat.name, name), timer.due)
         watch_backoff(project, seat)
+        if restart:
+            project.unmark(seat)
 
     for message in list(project.ledger.resident.values()):
         if message.queue == IN_HAND and message.state == delivery.DELIVERED:

@@ -8,7 +8,6 @@ from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.refusal import Refusal, invalid, quoted
-from turnwire_actors.preview import preview
 from turnwire_actors.project import Project
 from turnwire_actors.seat import Seat
 from turnwire_actors.session import cancelling, creation
@@ -87,8 +86,7 @@ def get_session(
 ) -> pb.GetSessionResponse:
     lookups.check_reader(project, caller)
     seat = lookups.session(project, request.name, "name", archived=True)
-    recovery = preview(project, seat) if request.include_recovery else None
-    return pb.GetSessionResponse(session=session_view(project, seat), recovery=recovery)
+    return pb.GetSessionResponse(session=session_view(project, seat))
 
 
 def list_sessions(

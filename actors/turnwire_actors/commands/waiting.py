@@ -41,7 +41,7 @@ def wait_until_settled(
     project: Project, caller: Caller, request: pb.WaitUntilSettledRequest, ticket: Ticket
 ) -> None:
     seat = lookups.session(project, request.name, "name", archived=True)
-    project.waits.until_settled.setdefault(seat.name, set()).add(ticket)
+    project.waits.until_settled.setdefault(seat.name, []).append(ticket)
     waits.end_settled_waits(project, seat)
 
 

@@ -120,7 +120,7 @@ def _serve(
         # A last attempt travels alone, so that poison cannot take its neighbours with it.
         rivals = receiver.held if is_last else receiver.last_attempts
         if rivals and any(rival.to == session and rival.lane == lane for rival in rivals):
-            receiver.blocked.add((lane, session))
+            receiver.blocked[lane, session] = None
             return
         if is_last:
             receiver.last_attempts.add(message)

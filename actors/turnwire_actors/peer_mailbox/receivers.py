@@ -35,7 +35,7 @@ class Receiver:
     """Each message, and when its lease ends."""
     lanes: dict[int, Credit] = field(default_factory=lambda: {n: Credit() for n in (1, 2, 3)})
     last_attempts: set[Message] = field(default_factory=set)
-    blocked: set[tuple[int, str]] = field(default_factory=set)
+    blocked: dict[tuple[int, str], None] = field(default_factory=dict)
     """Lanes of mailboxes that wait for it to settle something."""
 
 
@@ -76,7 +76,7 @@ class Receivers:
         if receiver.last_attempts:
             receiver.last_attempts.discard(message)
         while receiver.blocked:
-            lane, session = receiver.blocked.pop()
+            (lane, session), _ = receiver.blocked.popitem()
             receiver.lanes[lane].ready[session] = None
 
     def held_from(self, session: str) -> list[Message]:

@@ -42,7 +42,7 @@ def on_stalls_due(project: Project, signal: signals.StallsDue) -> None:
     ]
     for agent, name in overdue[:_PER_SWEEP]:
         seat = project.seat(name)
-        if not (due(project, seat, project.now) if agent else unread(project, seat)):
+        if not (due(project, seat, math.inf) if agent else unread(project, seat)):
             del project.ready[agent][name]
             continue
         project.ready[agent][name] = _REPORTED

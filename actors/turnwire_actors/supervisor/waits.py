@@ -47,7 +47,7 @@ class Waits:
         self.by_ticket: dict[Ticket, Wait] = {}
         self.by_request: dict[int, dict[Wait, None]] = {}
         self.by_turn: dict[int, list[Wait]] = {}
-        self.until_settled: dict[str, set[Ticket]] = {}
+        self.until_settled: dict[str, list[Ticket]] = {}
 
     def is_taken(self, request: int) -> bool:
         return any(request in wait.takes for wait in self.by_request.get(request, ()))

@@ -16,7 +16,7 @@ from turnwire_actors.supervisor.continuation import continuation
 from turnwire_actors.supervisor.holds import hold_mark
 from turnwire_actors.supervisor.stalls import served, watch_for_stalls
 from turnwire_actors.turn_owner.leases import grant_lease
-from turnwire_actors.turn_owner.pending import defer
+from turnwire_actors.turn_owner.pending import defer, watch_backoff
 from turnwire_actors.turn_owner.state import (
     CONTINUATION_OFF,
     RUNNING,
@@ -77,6 +77,7 @@ def grant(project: Project, seat: Seat, worker: Worker) -> bool:
     """Starts the turn that is due, if one is."""
     found = due(project, seat, project.now)
     if found is None:
+        watch_backoff(project, seat)  # The clock may have gone back since its timer fired.
         return False
     owner = seat.owner
     work = found.work or _new_work(project, seat, found)

@@ -5,12 +5,14 @@ import contextlib
 import logging
 
 from turnwire_actors.recovery import extend_leases, prepare_to_stop
-from turnwire_services.engine.engine import Engine
+from turnwire_services.engine.engine import WORK_BESIDE_RESPONSES, Engine
 from turnwire_services.errors import StoreError
 
 log = logging.getLogger(__name__)
 
 _MAX_SWEEP_INTERVAL_SECONDS = 600.0
+_LISTEN_SECONDS = 0.001
+_MAX_LISTENS = 8
 
 
 class Driver:
@@ -41,6 +43,8 @@ class Driver:
             if abs(last - before) > lease / 2:
                 await self._forgive()
             await engine.step()
+            if engine.work_taken >= WORK_BESIDE_RESPONSES and engine.expects_responses():
+                await self._let_responses_in()
             delay = min(engine.seconds_until_due(), lease / 8)
             if delay <= 0 or not engine.is_idle() or self._stopping.is_set():
                 await asyncio.sleep(0)
@@ -48,6 +52,18 @@ class Driver:
             timer = loop.call_later(delay + 0.001, engine.wake.set)  # uvloop can fire 1 ms early.
             await engine.wake.wait()
             timer.cancel()
+
+    async def _let_responses_in(self) -> None:
+        """gRPC hands over one frame of a stream at a time, and none while a batch has the loop.
+
+        In a flood, responses would get one frame a batch, and queue up unseen. So the loop is
+        left to gRPC for as long as they keep coming.
+        """
+        for _ in range(_MAX_LISTENS):
+            before = self._engine.responses
+            await asyncio.sleep(_LISTEN_SECONDS)
+            if self._engine.responses - before < 2:
+                return
 
     async def _forgive(self) -> None:
         """The server was frozen, or its clock jumped. That is no worker's fault."""

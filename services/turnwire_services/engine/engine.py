@@ -28,6 +28,7 @@ from turnwire_services.engine.roster import Roster, serving
 from turnwire_services.engine.round import Broken, Round, refusal_for
 from turnwire_services.engine.stats import Stats
 from turnwire_services.errors import StoreError
+from turnwire_services.monitoring.incidents import log_incidents
 from turnwire_services.store.base import Store
 
 log = logging.getLogger(__name__)
@@ -35,10 +36,10 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 RESPONSES_PER_BATCH = 1024
-WORK_PER_BATCH = 512
-WORK_BESIDE_AN_ANSWER = 64
-"""An answer is not released until its batch commits, so it takes little work along."""
-_AWAITED = {"Answer", "Cancel", "Rollback"}
+WORK_PER_BATCH = 1024
+WORK_BESIDE_RESPONSES = 128
+"""A response waits for the batch under way and for its own, so while they come both are short."""
+EXPECT_RESPONSES_SECONDS = 0.1
 READS_PER_BATCH = 64
 RETRY_SECONDS = 0.25
 
@@ -87,6 +88,11 @@ class Engine:
         """Why the latest commit failed, if it did."""
         self.on_parcels: Callable[[str, str], None] = lambda project, destination: None
         self.wake = asyncio.Event()
+        self.responses = 0
+        """How many calls have taken the response lane."""
+        self.work_taken = 0
+        """The weight of the latest batch's work."""
+        self._response_at = 0.0
         self._surroundings = replace(surroundings, projects=self.projects)
         self._sign = sign
         self._lanes: dict[int, deque[Call]] = {lane: deque() for lane in (1, 2, 3)}
@@ -123,6 +129,10 @@ class Engine:
             raise self.limits.exceeded("queued_calls", "too many calls are waiting in this lane")
         queue.append(call)
         call.sink.unapplied += call.weight
+        # Acknowledgements come with every flood, and nobody but their sender waits for them.
+        if call.lane == pb.LANE_RESPONSE and call.command.name != "Acknowledge":
+            self.responses += 1
+            self._response_at = self.clock()
         self.wake.set()
 
     def abandon(self, call: Call) -> None:
@@ -160,6 +170,9 @@ class Engine:
         finally:
             assert not project.batch.changes, "a read changed something"
             project.committed()
+
+    def expects_responses(self) -> bool:
+        return abs(self.clock() - self._response_at) < EXPECT_RESPONSES_SECONDS
 
     def is_idle(self) -> bool:
         return not (self._reads or self._attaching or any(self._lanes.values()))
@@ -219,17 +232,15 @@ class Engine:
     def _take(self) -> Iterator[Call]:
         """Responses first. Work and ambient mail take turns at the rest, so neither starves."""
         responses, work, ambient = self._lanes.values()
-        room = WORK_PER_BATCH
         for _ in range(min(len(responses), RESPONSES_PER_BATCH)):
-            call = responses.popleft()
-            if call.command.name in _AWAITED:
-                room = WORK_BESIDE_AN_ANSWER
-            yield call
-        while room > 0 and (work or ambient):
+            yield responses.popleft()
+        room = WORK_BESIDE_RESPONSES if self.expects_responses() else WORK_PER_BATCH
+        self.work_taken = 0
+        while self.work_taken < room and (work or ambient):
             for lane in (work, ambient):
                 if lane:
                     call = lane.popleft()
-                    room -= call.weight
+                    self.work_taken += call.weight
                     yield call
 
     def _round(self, rounds: dict[str, Round], name: str) -> Round:
@@ -340,6 +351,7 @@ class Engine:
             hosted.log = EventLog(sequence - len(batch.events), self.limits.kept_events)
         if sequence != hosted.log.sequence or batch.counts:
             hosted.log.append(sequence, project.now, batch.events, self.stats.add(batch))
+            log_incidents(project, batch)
 
         _mark_applied(one.calls)
         for call in one.calls:
@@ -362,7 +374,9 @@ class Engine:
         """Memory is ahead of the store, so the project is read again for the next batch."""
         if str(error) != self.store_error:
             trace = None if isinstance(error, StoreError) else error
-            log.error("a batch failed", exc_info=trace, extra={"error": str(error)})
+            log.error(
+                "a batch failed", exc_info=trace, extra={"error": "" if trace else str(error)}
+            )
         self.store_error = str(error)
         self.stats.counts["failed_commits"] += 1
         self._drop(one.name)

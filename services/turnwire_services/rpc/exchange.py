@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any
 
 from turnwire_actors.kernel.batch import Answer
@@ -11,9 +11,10 @@ from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_api import v1 as pb
 from turnwire_services.engine.call import Call, Shape, Sink
+from turnwire_services.node import Node
 from turnwire_services.rpc.gate import Context, write
-from turnwire_services.rpc.router import Router
 from turnwire_services.rpc.routes import ROUTES
+from turnwire_services.rpc.spanning import SPANNING
 
 FRAME_BYTES = 3 * MIB
 UNAPPLIED_CALLS = 1024
@@ -33,16 +34,11 @@ _RESULT_FIELDS = {route.name: name for name, route in _FIELDS.items()}
 
 
 class Exchange(Sink):
-    def __init__(
-        self,
-        router: Router,
-        bearer: Caller,
-        renew: Callable[[Caller, pb.RenewLeasesRequest], Awaitable[pb.RenewLeasesResponse]],
-    ) -> None:
+    def __init__(self, node: Node, bearer: Caller) -> None:
         super().__init__()
-        self._router = router
+        self._node = node
+        self._router = node.router
         self._bearer = bearer
-        self._renew = renew
         self._standing: dict[int, Call] = {}
         self._frames: deque[tuple[pb.ExchangeResponse, int]] = deque()
         self._frame, self._frame_bytes = pb.ExchangeResponse(), 0
@@ -112,9 +108,9 @@ class Exchange(Sink):
             raise invalid("request", "is missing, or is a call that this server does not know")
         route, request = _FIELDS[field], getattr(call, field)
         caller = router.authorize(route, self._bearer, request)
-        if field == "renew_leases":
+        if route.name in SPANNING:
             self.unapplied += 1
-            self._tasks.create_task(self._renew_leases(id, caller, request))
+            self._tasks.create_task(self._span(id, route.name, caller, request))
         elif route.command and route.command.shape is Shape.WRITE:
             router.submit(route, caller, request, self, id)
         elif id in self._standing:
@@ -124,9 +120,9 @@ class Exchange(Sink):
             own = type(request).FromString(request.SerializeToString())
             self._standing[id] = router.submit(route, caller, own, self, id)
 
-    async def _renew_leases(self, id: int, caller: Caller, request: pb.RenewLeasesRequest) -> None:
+    async def _span(self, id: int, name: str, caller: Caller, request: Any) -> None:
         try:
-            self._add(id, "renew_leases", await self._renew(caller, request))
+            self._add(id, _RESULT_FIELDS[name], await SPANNING[name](self._node, caller, request))
         except Refusal as refusal:
             self._add(id, "", refusal)
         self.unapplied -= 1

@@ -14,7 +14,7 @@ from turnwire_services.node import Node
 from turnwire_services.rpc.exchange import Exchange
 from turnwire_services.rpc.gate import Context, write
 from turnwire_services.rpc.routes import ROUTES
-from turnwire_services.rpc.spanning import SPANNING, renew_leases
+from turnwire_services.rpc.spanning import SPANNING
 
 _NAMES = (
     "Mail",
@@ -66,7 +66,7 @@ def _handler(node: Node, method: MethodDescriptor) -> "grpc.RpcMethodHandler[Any
 
     async def exchange(_: object, context: Context) -> None:
         async with node.gate.enter(context) as bearer:
-            await Exchange(router, bearer, partial(renew_leases, node)).serve(context)
+            await Exchange(node, bearer).serve(context)
 
     if method.client_streaming:
         return grpc.stream_stream_rpc_method_handler(exchange)

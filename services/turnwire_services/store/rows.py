@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from turnwire_actors.kernel.batch import Batch
 from turnwire_actors.kernel.ledger import RESIDENT_BODY_BYTES
 from turnwire_actors.kernel.message import NO_TERMS, Message, Terms
+from turnwire_api import v1 as pb
 from turnwire_services.store.codec import decode, encode
 
 Row: TypeAlias = tuple[Any, ...]
@@ -76,8 +77,10 @@ def message_of(row: Sequence[Any]) -> Message:
     """Reads the columns of READ."""
     (key, kind, sender, to, origin, sequence, body, size, request_id, task, supersede,
      enqueued_at, terms, state, queue, attempts, delivered_at, ended_at) = row  # fmt: skip
+    # A request's terms will change, so even empty ones must be its own.
+    is_plain = not terms and kind < pb.KIND_REPLY_REQUIRED
     return Message(
         key & MAX_NUMBER, kind, sender, to, origin, sequence, body, size, request_id, task,
-        supersede, enqueued_at, decode(Terms, terms) if terms else NO_TERMS, state, queue,
+        supersede, enqueued_at, NO_TERMS if is_plain else decode(Terms, terms), state, queue,
         attempts, delivered_at, ended_at, True,
     )  # fmt: skip

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -24,8 +25,11 @@ _ROWS_PER_STATEMENT = (128, 32, 8, 4, 2, 1)
 _ALIKE_ROWS = 8
 _SWEEP_ROWS = 1000
 _BACKUP_CHUNK_BYTES = 1 << 20
-# A thread adds about half a millisecond to a commit, so it pays only when the disk is slow.
-_SLOW_COMMIT_SECONDS = 0.005
+# A thread adds a third of a millisecond to a commit, and lets the loop read calls meanwhile. That
+# pays when the disk is slow, when the batch is large, or when commits come back to back.
+_SLOW_COMMIT_SECONDS = 0.002
+_LARGE_COMMIT_ROWS = 64
+_BUSY_GAP_SECONDS = 0.0005
 
 _SET = ", ".join(f"{name} = v.column{n}" for n, name in enumerate(CHANGING[1:], start=2))
 _SAME_RECORD = "(project, sort, key) = (v.column1, v.column2, v.column3)"
@@ -62,7 +66,8 @@ class SqliteStore:
         if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
             raise StartupError(f"SQLite {sqlite3.sqlite_version} is too old: 3.35 is needed")
         self._path = path
-        self._commit_seconds = 0.0
+        self._commit_seconds = self._committed_at = 0.0
+        self._syncer = ThreadPoolExecutor(1, "turnwire-commit")
         self._swept_to: dict[str, int] = {}
         try:
             path.touch(mode=0o600) if not path.exists() else None
@@ -133,6 +138,7 @@ class SqliteStore:
                     yield chunk
 
     async def close(self) -> None:
+        self._syncer.shutdown()
         self._connection.close()
 
     def _connect(self) -> sqlite3.Connection:
@@ -174,13 +180,17 @@ class SqliteStore:
 
     @contextlib.asynccontextmanager
     async def _transaction(self) -> AsyncIterator[None]:
+        is_busy = time.perf_counter() - self._committed_at < _BUSY_GAP_SECONDS
+        changes = self._connection.total_changes
         with self._rolling_back():
             self._connection.execute("BEGIN IMMEDIATE")
             yield
-            if self._commit_seconds > _SLOW_COMMIT_SECONDS:
-                await asyncio.to_thread(self._sync)
+            is_large = self._connection.total_changes - changes >= _LARGE_COMMIT_ROWS
+            if is_busy or is_large or self._commit_seconds > _SLOW_COMMIT_SECONDS:
+                await asyncio.get_running_loop().run_in_executor(self._syncer, self._sync)
             else:
                 self._sync()
+        self._committed_at = time.perf_counter()
 
     def _sync(self) -> None:
         started = time.perf_counter()

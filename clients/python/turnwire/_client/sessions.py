@@ -35,7 +35,9 @@ class Sessions(Base):
             labels=labels,
             ceiling=permission_set(ceiling),
         )
-        return read(Session, (await self._wire.unary(request, pb.CreateSessionResponse)).session)
+        return read(
+            Session, (await self._wire.work.call(create_session=request)).create_session.session
+        )
 
     async def session(self, name: str) -> Session:
         """A session's present state. A pure read, of no messages."""

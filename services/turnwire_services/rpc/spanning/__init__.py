@@ -7,8 +7,6 @@ from turnwire_services.rpc.spanning import holds, listings, operations, recovery
 from turnwire_services.rpc.spanning.sessions import create_session, explain, renew_leases
 from turnwire_services.rpc.spanning.watching import watch
 
-__all__ = ["SPANNING", "renew_leases"]
-
 SPANNING: dict[str, Callable[..., Any]] = {
     "RenewLeases": renew_leases,
     "CreateSession": create_session,

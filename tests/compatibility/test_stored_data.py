@@ -1,0 +1,43 @@
+"""Data that a release stored opens whole, and its open work can be finished."""
+
+import json
+
+import pytest
+
+from tests.compatibility import open_work
+from tests.compatibility.stores import STORED, STORES
+from tests.processes import ServerProcess
+
+SETS = [
+    pytest.param(path, id=path.stem, marks=[pytest.mark.programs] * ("sqlite" not in path.name))
+    for path in sorted(STORED.glob("*.sql"))
+]
+
+
+@pytest.mark.parametrize("path", SETS)
+async def test_a_stored_data_set_opens_whole(path, tmp_path):
+    kind = path.stem.partition("-")[0]
+    expected = json.loads(path.with_suffix(".json").read_text())
+    ids = expected["ids"]
+    with STORES[kind](tmp_path) as store:
+        store.fill(path.read_text())
+        server = ServerProcess(tmp_path, store=store.url, config=open_work.LINK, **open_work.LIMITS)
+        server.limits["lease_seconds"] = 600  # Nothing may move while it is being read.
+        with server:
+            async with server.client(token=expected["test_token"]) as auditor:
+                assert await open_work.observe(auditor, ids) == expected["seen"]
+                newest = (await auditor.server_info()).format_version
+            server.stop()
+        assert (STORED / f"{kind}-{newest}.sql").exists(), "record a data set in the new format"
+
+        server.limits["lease_seconds"] = 2
+        with server:
+            async with server.client() as client:
+                replies = await open_work.see_through(server, client, ids)
+    assert {name: (reply.outcome, reply.text) for name, reply in replies.items()} == {
+        "live": ("ok", "approved: True"),
+        "yielded": ("ok", "{'saved': 'yield'} ['absent no more']"),
+        "held": ("ok", "b'' []"),
+        "plain request": ("ok", "resized"),
+        "job": ("failed", ""),
+    }
