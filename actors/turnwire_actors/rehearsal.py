@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, cast
 
+from turnwire_actors.commands import arrivals, parcels
 from turnwire_actors.kernel.caller import SERVER
 from turnwire_actors.kernel.shelf import Record, Shelf, Tally
 from turnwire_actors.peer_mailbox.outbox import Parcel
@@ -53,9 +54,9 @@ class Rehearsal:
         """The source and destination of each lane to or from here that was too long to follow."""
         here = self.original.name
         for name in self._copies:
-            for (to, lane), parcels in self._originals[name].outbox.lanes.items():
+            for (to, lane), waiting in self._originals[name].outbox.lanes.items():
                 matters = to == here or (name == here and lane != pb.LANE_AMBIENT)
-                if matters and len(parcels) > MAX_PARCELS:
+                if matters and len(waiting) > MAX_PARCELS:
                     yield name, to
 
     def _restart(self, name: str) -> Project:
@@ -89,8 +90,6 @@ def _run_timers(copy: Project) -> None:
 
 
 def _carry(source: Project, destination: Project, lane: pb.Lane) -> bool:
-    from turnwire_actors.commands import arrivals, parcels
-
     packed, request = parcels.pack(source, destination.name, lane)
     if packed:
         if source.supervisor.globals:  # A project that these parcels found has none yet.

@@ -11,6 +11,8 @@ async def measure(run):
     for _ in run.rounds:
         with run.turnwire() as server:
             run.record_throughput("turnwire", await mailbox_throughput(server, count))
+        with run.turnwire() as server:
+            run.record_throughput("singly", await mailbox_throughput(server, count, singly=True))
         if run.peers:
             await _measure_peers(run, count)
 

@@ -49,6 +49,8 @@ def _mailboxes(of, results):
     row = partial(Row, "256-byte messages to 100 mailboxes", "/s", of("turnwire"))
     yield row(f"Redis Streams, pipelines of {redis.split()[1]}", of(redis), least=1)
     yield row("NATS JetStream, not synced", of("jetstream"))
+    work = "The same, with a task for each acknowledgement"
+    yield Row(work, "/s", of("singly"), "Redis Streams, as above", of(redis))
 
 
 def _turns(of, results):

@@ -9,7 +9,7 @@ import psutil
 
 BODY = random.Random(0).randbytes(256)
 MAILBOXES = 100
-SENDERS = 1024
+SENDERS = 2048
 TIMEOUT_SECONDS = 180
 
 
@@ -58,6 +58,20 @@ class Traffic:
         await asyncio.gather(*(sender() for _ in range(SENDERS)))
 
     async def receive(self, count):
+        async def acknowledge(batch):
+            assert all(message.body == BODY for message in batch)
+            await batch.ack()
+            self.acknowledged += [message.id for message in batch]
+
+        async with self._client.receive_batches(*self._names) as feed, asyncio.TaskGroup() as acks:
+            while count:
+                batch = await anext(feed)
+                surplus, batch[:] = batch[count:], batch[:count]
+                count -= len(batch)
+                acks.create_task(acknowledge(batch))
+        await asyncio.gather(*(message.nack() for message in surplus))
+
+    async def receive_singly(self, count):
         async def acknowledge(message):
             assert message.body == BODY
             await message.ack()
@@ -67,8 +81,10 @@ class Traffic:
             for _ in range(count):
                 acks.create_task(acknowledge(await anext(feed)))
 
-    async def flow(self, count):
-        await asyncio.gather(self.send(count), self.receive(count))
+    async def flow(self, count, *, singly=False):
+        await asyncio.gather(
+            self.send(count), (self.receive_singly if singly else self.receive)(count)
+        )
 
     async def waiting(self):
         """How many messages the server says that these mailboxes hold."""
@@ -76,7 +92,7 @@ class Traffic:
         return sum(session.unread for session in sessions)
 
 
-async def mailbox_throughput(server, count, *, mailboxes=MAILBOXES):
+async def mailbox_throughput(server, count, *, mailboxes=MAILBOXES, singly=False):
     """Passes `count` messages through a started `ServerProcess`, and checks that none strayed.
 
     A backlog in the mailboxes keeps its size: the oldest mail is received as new mail is sent.
@@ -85,7 +101,7 @@ async def mailbox_throughput(server, count, *, mailboxes=MAILBOXES):
         traffic = await Traffic.create(client, mailboxes)
         backlog = await traffic.waiting()
         meter = Meter(server.process.pid)
-        await traffic.flow(count)
+        await traffic.flow(count, singly=singly)
         throughput = meter.stop(count)
         sent, acknowledged = set(traffic.sent), set(traffic.acknowledged)
         assert len(sent) == len(acknowledged) == count

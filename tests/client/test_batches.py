@@ -59,3 +59,14 @@ async def test_a_repeated_batch_sends_nothing_twice(server, client):
             await send(batch, metadata=metadata)
     assert refused.value.code() == grpc.StatusCode.ALREADY_EXISTS
     assert [len(await client.peek(name)) for name in ("box", "later")] == [1, 1]
+
+
+async def test_a_batch_of_deliveries_is_acknowledged_at_once(client):
+    receipts = await asyncio.gather(*(client.tell("box", f"{n}") for n in range(50)))
+    async with client.receive_batches("box") as feed:
+        batch = await anext(feed)
+        assert [message.id for message in batch] == [receipt.id for receipt in receipts]
+        kept = batch.pop()
+        await batch.ack()
+        states = [(await client.message(one)).state for one in (batch[0], batch[-1], kept)]
+    assert states == ["consumed", "consumed", "delivered"]

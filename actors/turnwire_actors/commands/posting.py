@@ -7,7 +7,7 @@ from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.address import Address
 from turnwire_actors.kernel.message import DONE, NO_TERMS, Message, Terms
 from turnwire_actors.kernel.refusal import Refusal, invalid, quoted
-from turnwire_actors.peer_mailbox.filing import accept, close_task, room_in
+from turnwire_actors.peer_mailbox.filing import accept, close_task, has_room, room_in
 from turnwire_actors.peer_mailbox.state import Room
 from turnwire_actors.peer_mailbox.tasks import is_closed
 from turnwire_actors.project import Project
@@ -84,7 +84,7 @@ def check_requester(project: Project, draft: Draft, to: str, recipient: Seat | N
 def _refusal_by(project: Project, seat: Seat, draft: Draft, lane: pb.Lane) -> Refusal | None:
     if seat.session.archived:
         return Refusal(pb.REASON_SESSION_ARCHIVED, f"{seat.name} is archived, and takes no mail")
-    if room_in(project, seat.name, lane) > 0:
+    if has_room(project, seat.name, lane):
         return None
     if draft.supersede and project.ledger.waiting(
         seat.name, draft.sender, supersede=draft.supersede

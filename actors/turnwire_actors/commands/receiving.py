@@ -17,7 +17,7 @@ from turnwire_actors.views.messages import fill_receipt
 from turnwire_actors.views.times import duration
 from turnwire_api import v1 as pb
 
-WINDOW, MAX_WINDOW = 2048, 10_000
+WINDOW, MAX_WINDOW = 4096, 10_000
 
 
 def receive(project: Project, caller: Caller, request: pb.ReceiveRequest, ticket: Ticket) -> None:

@@ -42,12 +42,14 @@ class Queues:
         self._shelf = shelf
         self._budget = budget
         self.mailboxes: dict[str, list[Queue | None]] = {}
+        self.total = 0
         self._unsaved: dict[Queue, list[Message]] = {}
 
     def count(self, tally: Tally) -> None:
         queue = self._open(tally.to, tally.queue)
         queue.oldest = min(queue.oldest, tally.oldest) if queue.depth else tally.oldest
         queue.depth += tally.messages
+        self.total += tally.messages
         queue.state = tally.state
 
     def add(self, message: Message) -> None:
@@ -68,11 +70,13 @@ class Queues:
             queue.floor = message.number - 1 if alone else min(queue.floor, message.number - 1)
             self._unsaved.setdefault(queue, []).append(message)
         queue.depth += 1
+        self.total += 1
         queue.state = message.state
 
     def remove(self, message: Message) -> None:
         queue = self._open(message.to, message.queue)
         queue.depth -= 1
+        self.total -= 1
         queue.oldest = 0.0
         if message.in_head:
             assert queue.head

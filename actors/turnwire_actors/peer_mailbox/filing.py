@@ -28,6 +28,13 @@ def room_in(project: Project, to: str, lane: pb.Lane) -> int:
     return project.limits.lane_messages - project.ledger.queues.depth(to, *_LANE_QUEUES[lane])
 
 
+def has_room(project: Project, to: str, lane: pb.Lane) -> bool:
+    # No lane can be full while the whole project holds fewer messages than one lane takes.
+    return (
+        project.ledger.queues.total < project.limits.lane_messages or room_in(project, to, lane) > 0
+    )
+
+
 def accept(project: Project, seat: Seat, message: Message) -> None:
     """Files new mail with its recipient."""
     if message.supersede and not message.terms.stale:

@@ -2,7 +2,8 @@
 
 from turnwire._bodies import Body
 from turnwire._client.client import Client
-from turnwire._client.sync import SyncClient, SyncDelivery, SyncFeed
+from turnwire._client.sync import SyncClient, SyncDeliveries, SyncDelivery, SyncFeed
+from turnwire._deliveries import Deliveries
 from turnwire._enums import (
     DeliveryState,
     EventKind,
@@ -71,6 +72,7 @@ __all__ = [
     "ContinuationSetting",
     "ContinuationSettings",
     "Delegation",
+    "Deliveries",
     "Delivery",
     "DeliveryState",
     "Event",
@@ -111,6 +113,7 @@ __all__ = [
     "Snapshot",
     "Starting",
     "SyncClient",
+    "SyncDeliveries",
     "SyncDelivery",
     "SyncFeed",
     "Timer",

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from turnwire._bodies import Body, encode_body
-from turnwire._errors import TurnwireError
+from turnwire._errors import TurnwireError, from_refusal
 from turnwire._message import Message, project_of
 from turnwire._runs import RunMessage, members
 from turnwire._times import from_duration
@@ -78,7 +78,7 @@ class Receiver:
         self._lanes: tuple[deque[Delivery], ...] = (deque(), deque(), deque())
         self._prefetched: set[str] = set()
         self._unsettled: set[str] = set()
-        self._latest = ""
+        self._latest: list[str] = []
         self._acks: dict[str, Acknowledgements] = {}
         self._arrived = asyncio.Event()
         self._error: TurnwireError | None = None
@@ -88,16 +88,10 @@ class Receiver:
         self._updates: set[asyncio.Future[pb.Result]] = set()
 
     async def next(self) -> Delivery:
-        self._latest = ""
+        self._latest.clear()
         while not self._stopped:
-            for lane in self._lanes:
-                while lane:
-                    delivery = lane.popleft()
-                    if (id := delivery._id) in self._prefetched:
-                        self._prefetched.remove(id)
-                        self._unsettled.add(id)
-                        self._latest = id
-                        return delivery
+            if taken := self.take(1):
+                return taken[0]
             if self._subscriptions:
                 self._arrived.clear()
                 await self._arrived.wait()
@@ -107,6 +101,31 @@ class Receiver:
             self._error = None
             raise error
         raise StopAsyncIteration
+
+    def take(self, limit: int) -> list[Delivery]:
+        """Hands the application what has already arrived."""
+        taken: list[Delivery] = []
+        for lane in self._lanes:
+            while lane and len(taken) < limit:
+                delivery = lane.popleft()
+                if (id := delivery._id) in self._prefetched:
+                    self._prefetched.remove(id)
+                    self._unsettled.add(id)
+                    self._latest.append(id)
+                    taken.append(delivery)
+        return taken
+
+    async def acknowledge_all(self, ids: list[str]) -> None:
+        requests = (
+            pb.AcknowledgeRequest(receiver_id=self._id, message_ids=some)
+            for some in _by_project(ids).values()
+        )
+        calls = [self._wire.response.call(acknowledge=request) for request in requests]
+        self._unsettled.difference_update(ids)
+        self._let_go("")
+        for result in await asyncio.gather(*calls):
+            for refusal in result.acknowledge.refusals.values():
+                raise from_refusal(refusal)
 
     def acknowledge(self, id: str) -> asyncio.Future[None]:
         project = project_of(id)
@@ -229,7 +248,7 @@ class Receiver:
             # The leases are left to run out, and after that there is nothing to return.
             asyncio.get_running_loop().call_later(self._lease, self._unfinished.discard, self)
             return
-        in_hand = self._unsettled if self._renews_all else self._unsettled & {self._latest}
+        in_hand = self._unsettled if self._renews_all else self._unsettled & set(self._latest)
         if self._wire.response.connected:
             for project, ids in _by_project(self._prefetched | in_hand).items():
                 self._update(project, renew_ids=ids)

@@ -2,27 +2,22 @@
 
 import asyncio
 import contextlib
-import json
 import sqlite3
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from itertools import chain
 from pathlib import Path
 
 from turnwire_actors.kernel.batch import Batch
 from turnwire_services.errors import StartupError, StoreError
 from turnwire_services.store import sqlite_schema
 from turnwire_services.store.base import SERVER_RECORDS
-from turnwire_services.store.rows import CHANGING, FIXED, MAX_NUMBER, NUMBER_BITS, Row, Rows
+from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, Rows
 from turnwire_services.store.sqlite_shelf import SqliteShelf
+from turnwire_services.store.sqlite_writes import write
 
 _OLDEST_SQLITE = (3, 35)
-_ROWS_PER_STATEMENT = (128, 32, 8, 4, 2, 1)
-_ALIKE_ROWS = 8
 _SWEEP_ROWS = 1000
 _BACKUP_CHUNK_BYTES = 1 << 20
 # A thread adds a third of a millisecond to a commit, and lets the loop read calls meanwhile. That
@@ -30,32 +25,6 @@ _BACKUP_CHUNK_BYTES = 1 << 20
 _SLOW_COMMIT_SECONDS = 0.002
 _LARGE_COMMIT_ROWS = 64
 _BUSY_GAP_SECONDS = 0.0005
-
-_SET = ", ".join(f"{name} = v.column{n}" for n, name in enumerate(CHANGING[1:], start=2))
-_SAME_RECORD = "(project, sort, key) = (v.column1, v.column2, v.column3)"
-_CHANGE_ALIKE = (
-    f"UPDATE messages SET {' = ?, '.join(CHANGING[1:])} = ? "
-    "WHERE key IN (SELECT value FROM json_each(?))"
-)
-_WRITES = {
-    "new": f"INSERT INTO messages ({', '.join(CHANGING + FIXED)}) VALUES {{}}",
-    "changed": f"UPDATE messages SET {_SET} FROM (VALUES {{}}) v WHERE key = v.column1",
-    "bodies": "INSERT INTO bodies VALUES {}",
-    "records": (
-        "INSERT INTO records (project, sort, key, data, ended_at) VALUES {} "
-        "ON CONFLICT DO UPDATE SET data = excluded.data, ended_at = excluded.ended_at"
-    ),
-    "deleted": (
-        "DELETE FROM records WHERE rowid IN "
-        f"(SELECT records.rowid FROM (VALUES {{}}) v CROSS JOIN records ON {_SAME_RECORD})"
-    ),
-    "retired": f"UPDATE records SET ended_at = v.column4 FROM (VALUES {{}}) v WHERE {_SAME_RECORD}",
-}
-
-
-@cache
-def _statement(write: str, rows: int, columns: int) -> str:
-    return _WRITES[write].format(", ".join([f"({', '.join('?' * columns)})"] * rows))
 
 
 class SqliteStore:
@@ -93,9 +62,7 @@ class SqliteStore:
                     sql = "INSERT INTO projects (name) VALUES (?) RETURNING id"
                     ((founded[name],),) = self._connection.execute(sql, (name,)).fetchall()
                 rows.add(founded[name] if name in founded else self._ids[name], batch)
-            rows.changed = self._write_alike(rows.changed)
-            for write in _WRITES:
-                self._write(write, getattr(rows, write))
+            write(self._connection, rows)
         self._ids.update(founded)
 
     async def sweep(self, project: str, cutoff: float) -> bool:
@@ -149,34 +116,13 @@ class SqliteStore:
     def _prepare(self) -> None:
         version = sqlite_schema.check_format(self._connection, self._path)
         self._connection.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; "
+            "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; "
+            "PRAGMA secure_delete = OFF; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; "
             "PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864; "
             "PRAGMA temp_store = MEMORY;"
         )
         sqlite_schema.migrate(self._connection, version)
         self._ids: dict[str, int] = dict(self._connection.execute("SELECT name, id FROM projects"))
-
-    def _write_alike(self, changed: list[Row]) -> list[Row]:
-        """Messages that changed together mostly changed alike. Returns the rest."""
-        alike: dict[Row, list[int]] = defaultdict(list)
-        for row in changed:
-            alike[row[1:]].append(row[0])
-        rest: list[Row] = []
-        for values, keys in alike.items():
-            if len(keys) >= _ALIKE_ROWS:
-                self._connection.execute(_CHANGE_ALIKE, (*values, json.dumps(keys)))
-            else:
-                rest += ((key, *values) for key in keys)
-        return rest
-
-    def _write(self, write: str, rows: list[Row]) -> None:
-        """Many rows to a statement: each statement lets go of the GIL, and must win it back."""
-        done = 0
-        for count in _ROWS_PER_STATEMENT:
-            while len(rows) - done >= count:
-                values = list(chain.from_iterable(rows[done : done + count]))
-                self._connection.execute(_statement(write, count, len(rows[0])), values)
-                done += count
 
     @contextlib.asynccontextmanager
     async def _transaction(self) -> AsyncIterator[None]:

@@ -4,6 +4,7 @@ from functools import partial
 
 from turnwire._bodies import Body, encode_body
 from turnwire._client.base import PAGE_SIZE, Base
+from turnwire._deliveries import Batcher, Deliveries
 from turnwire._errors import TurnwireError, invalid
 from turnwire._feed import Feed
 from turnwire._message import Message, id_of
@@ -55,12 +56,21 @@ class Mail(Base):
         A message's lease is renewed until the next one is asked for, or with `renew` until it is
         settled. `window` bounds the unsettled messages in each lane.
         """
+        return Feed(self._receiver(sessions, window, renew))
+
+    def receive_batches(
+        self, *sessions: str, window: int | None = None, renew: bool = False
+    ) -> Feed[Deliveries]:
+        """As `receive`, but each item is all that has arrived, up to 1,000, with one `ack()`."""
+        return Feed(Batcher(self._receiver(sessions, window, renew)))
+
+    def _receiver(self, sessions: tuple[str, ...], window: int | None, renew: bool) -> Receiver:
         if not sessions:
             raise invalid("sessions", "name at least one mailbox to receive from")
         if not all(isinstance(session, str) for session in sessions):
             raise TypeError("each mailbox is a separate string argument")
         mailboxes = [self._qualify(session) for session in sessions]
-        return Feed(Receiver(self._wire, mailboxes, window, renew, self._receivers))
+        return Receiver(self._wire, mailboxes, window, renew, self._receivers)
 
     async def complete(self, body: Body | None = None) -> TurnRecord:
         """Ends the turn whose token this client has, with this reply."""

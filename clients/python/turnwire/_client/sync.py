@@ -6,6 +6,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
 
 from turnwire._bodies import Body
 from turnwire._client.client import Client
+from turnwire._deliveries import Deliveries
 from turnwire._feed import Feed
 from turnwire._loop_thread import LoopThread
 from turnwire._message import Message
@@ -42,6 +43,19 @@ class SyncDelivery(Message):
 
     def nack(self) -> None:
         self._thread.run(self._delivery.nack())
+
+
+class SyncDeliveries(list[SyncDelivery]):
+    """`Deliveries` whose methods block."""
+
+    def __init__(self, batch: Deliveries, thread: LoopThread) -> None:
+        super().__init__(SyncDelivery(message, thread) for message in batch)
+        self._batch = batch
+        self._thread = thread
+
+    def ack(self) -> None:
+        self._batch[:] = [message._delivery for message in self]
+        self._thread.run(self._batch.ack())
 
 
 class SyncFeed(Generic[T]):
@@ -157,6 +171,13 @@ class SyncClient:
         """As `Client.receive`."""
         feed = self._client.receive(*sessions, window=window, renew=renew)
         return SyncFeed(feed, self._thread, partial(SyncDelivery, thread=self._thread))
+
+    def receive_batches(
+        self, *sessions: str, window: int | None = None, renew: bool = False
+    ) -> SyncFeed[SyncDeliveries]:
+        """As `Client.receive_batches`."""
+        feed = self._client.receive_batches(*sessions, window=window, renew=renew)
+        return SyncFeed(feed, self._thread, partial(SyncDeliveries, thread=self._thread))
 
     def watch(
         self, session: str | None = None, *, project: str | None = None, after: int | None = None

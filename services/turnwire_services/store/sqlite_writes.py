@@ -1,0 +1,87 @@
+"""Writes a batch's rows to SQLite, in few statements with few parameters.
+
+Each statement lets go of the GIL and must win it back, and each parameter costs about as much as
+storing it. Messages that arrive or change together are mostly alike, so they share their values.
+"""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from itertools import chain
+from operator import itemgetter
+
+from turnwire_services.store.rows import CHANGING, FIXED, Row, Rows
+
+_ROWS_PER_STATEMENT = (128, 32, 8, 4, 2, 1)
+_ALIKE_ROWS = 8
+
+_ALL = CHANGING + FIXED
+_OWN = ("key", "recipient", "sequence", "size", "body")
+_SHARED = tuple(name for name in _ALL if name not in _OWN)
+_own, _shared = (itemgetter(*map(_ALL.index, names)) for names in (_OWN, _SHARED))
+
+_INSERT = f"INSERT INTO messages ({', '.join(_ALL)}) VALUES {{}}"
+_INSERT_ALIKE = (
+    f"INSERT INTO messages ({', '.join(_SHARED + _OWN)}) "
+    f"SELECT {'?, ' * len(_SHARED)} * FROM (VALUES {{}})"
+)
+_SET = ", ".join(f"{name} = v.column{n}" for n, name in enumerate(CHANGING[1:], start=2))
+_CHANGE = f"UPDATE messages SET {_SET} FROM (VALUES {{}}) v WHERE key = v.column1"
+_CHANGE_ALIKE = (
+    f"UPDATE messages SET {' = ?, '.join(CHANGING[1:])} = ? "
+    "WHERE key IN (SELECT value FROM json_each(?))"
+)
+_PUT = (
+    "INSERT INTO records (project, sort, key, data, ended_at) VALUES {} "
+    "ON CONFLICT DO UPDATE SET data = excluded.data, ended_at = excluded.ended_at"
+)
+_SAME_RECORD = "(project, sort, key) = (v.column1, v.column2, v.column3)"
+_DELETE = (
+    "DELETE FROM records WHERE rowid IN "
+    f"(SELECT records.rowid FROM (VALUES {{}}) v CROSS JOIN records ON {_SAME_RECORD})"
+)
+_RETIRE = f"UPDATE records SET ended_at = v.column4 FROM (VALUES {{}}) v WHERE {_SAME_RECORD}"
+
+
+def write(connection: sqlite3.Connection, rows: Rows) -> None:
+    groups, rest = _alike(rows.new, _shared)
+    for shared, members in groups:
+        _execute(connection, _INSERT_ALIKE, list(map(_own, members)), shared)
+    _execute(connection, _INSERT, rest)
+
+    groups, rest = _alike(rows.changed, itemgetter(slice(1, None)))
+    for shared, members in groups:
+        connection.execute(_CHANGE_ALIKE, (*shared, json.dumps([row[0] for row in members])))
+    _execute(connection, _CHANGE, rest)
+
+    _execute(connection, "INSERT INTO bodies VALUES {}", rows.bodies)
+    _execute(connection, _PUT, rows.records)
+    _execute(connection, _DELETE, rows.deleted)
+    _execute(connection, _RETIRE, rows.retired)
+
+
+def _alike(
+    rows: list[Row], shared: Callable[[Row], Row]
+) -> tuple[list[tuple[Row, list[Row]]], list[Row]]:
+    """The groups that are worth a statement of their own, and the other rows."""
+    groups: dict[Row, list[Row]] = defaultdict(list)
+    for row in rows:
+        groups[shared(row)].append(row)
+    rest = [row for members in groups.values() if len(members) < _ALIKE_ROWS for row in members]
+    return [group for group in groups.items() if len(group[1]) >= _ALIKE_ROWS], rest
+
+
+def _execute(connection: sqlite3.Connection, sql: str, rows: list[Row], shared: Row = ()) -> None:
+    done = 0
+    for count in _ROWS_PER_STATEMENT if rows else ():
+        while len(rows) - done >= count:
+            values = [*shared, *chain.from_iterable(rows[done : done + count])]
+            connection.execute(_statement(sql, count, len(rows[0])), values)
+            done += count
+
+
+@cache
+def _statement(sql: str, rows: int, columns: int) -> str:
+    return sql.format(", ".join([f"({', '.join('?' * columns)})"] * rows))
