@@ -48,7 +48,7 @@ def wait_until_settled(
 def abandon(project: Project, ticket: Ticket) -> None:
     """The caller of a wait or a Receive has gone."""
     if found := project.waits.by_ticket.get(ticket):
-        waits.give_up(project, found, None)
+        waits.end(project, found, None)
     elif receiver := project.receivers.by_ticket.get(ticket):
         hang_up(project, receiver)
     else:

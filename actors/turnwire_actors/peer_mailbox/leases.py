@@ -109,6 +109,8 @@ def _serve(
     project: Project, receiver: Receiver, lane: pb.Lane, credit: Credit, given: list[Message]
 ) -> None:
     session, _ = credit.ready.popitem(last=False)
+    if project.seat(session).session.agent:
+        return  # The mailbox was archived, and an agent has taken its name.
     until = project.now + project.limits.lease_seconds
     last_attempt = project.limits.attempts - 1
     run = _RUN if len(project.receivers.by_session[session]) == 1 else 1

@@ -11,6 +11,7 @@ from turnwire_actors.kernel.words import word
 from turnwire_actors.session.errands import withdraw_confirmation
 from turnwire_actors.session.settlement import reply_with, stamp_reply
 from turnwire_actors.views.sessions import confirmation_view
+from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 if TYPE_CHECKING:
@@ -45,6 +46,11 @@ def ask(
         if earlier.is_open and earlier.terms.turn != turn.number:
             earlier.terms.turn = turn.number
             ledger.touch(earlier)
+        elif earlier.terms.outcome == pb.OUTCOME_APPROVED:  # The response shows the turn this.
+            reply = ledger.find(earlier.terms.reply)
+            if reply and (reply.state in delivery.WAITING or reply.state == delivery.CLAIMED):
+                take = signals.Take(session=seat.name, turn=turn.number, replies=[reply.number])
+                project.send(take)
         return earlier
     if earlier and not question.keyed:
         raise Refusal(pb.REASON_REQUEST_ID_REUSED, "that request_id was used for something else")

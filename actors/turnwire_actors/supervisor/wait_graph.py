@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel.address import TURN, parse_id, resolve
 from turnwire_actors.kernel.message import OPEN, Message
-from turnwire_actors.session.errands import outstanding, unseen_replies
+from turnwire_actors.session.errands import errands, outstanding, unseen_replies
 from turnwire_actors.supervisor.cycles import cycle_from, cycle_refusal, sessions_in, stuck
 from turnwire_actors.views.times import timestamp
 from turnwire_api import v1 as pb
@@ -96,11 +97,18 @@ def _add_yield(
     project: Project, seat: Seat, scope: int, node: pb.WaitNode, since: float = 0.0
 ) -> list[pb.WaitNode]:
     """A yield is met by any one result, or by enough of a set. Returns a node for each set."""
-    groups = [group for group in seat.session.groups if group.scope == scope]
+    awaited = {request.number for request in outstanding(project, seat, scope)}
+    # A live confirmation ends with the turn that yields, and so counts towards its set.
+    ending = {request.number for request in errands(project, seat, scope)} - awaited
+    groups = [
+        replace(group, missing=missing)
+        for group in seat.session.groups
+        if group.scope == scope
+        and (missing := group.missing - len(ending.intersection(group.requests))) > 0
+    ]
     gated = {number for group in groups for number in group.requests}
     if any(reply.terms.in_reply_to not in gated for reply in unseen_replies(project, seat, scope)):
         return []
-    awaited = {request.number for request in outstanding(project, seat, scope)}
     sets = []
     for index, group in enumerate(groups):
         ids = map(project.id, sorted(awaited.intersection(group.requests)))

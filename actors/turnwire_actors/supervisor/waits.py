@@ -35,7 +35,6 @@ class Wait:
     open: set[int] = field(default_factory=set)
     takes: frozenset[int] = frozenset()
     """The requests whose replies it consumes. For the others it is a pure read."""
-    taken: list[int] = field(default_factory=list)
 
     @property
     def missing(self) -> int:
@@ -50,7 +49,9 @@ class Waits:
         self.until_settled: dict[str, list[Ticket]] = {}
 
     def is_taken(self, request: int) -> bool:
-        return any(request in wait.takes for wait in self.by_request.get(request, ()))
+        """Whether this request's reply meets a wait that consumes it."""
+        waits = self.by_request.get(request, ())
+        return any(request in wait.takes and wait.missing == 1 for wait in waits)
 
 
 def check_room(project: Project) -> None:
@@ -68,12 +69,9 @@ def begin(project: Project, wait: Wait, requests: list[Message], turn: Turn | No
             if request.sender == turn.session
             and (request.terms.scope == turn.work.scope or not ledger.is_open(request.terms.scope))
         )
-    for request in requests:
-        if request.is_open:
-            wait.open.add(request.number)
-        else:
-            _take(project, wait, request, (*delivery.WAITING, delivery.CLAIMED))
+    wait.open.update(request.number for request in requests if request.is_open)
     if wait.missing <= 0:
+        _take(project, wait)
         project.drain()
         project.batch.answers.append((wait.ticket, _response(project, wait)))
         return
@@ -100,15 +98,6 @@ def end(project: Project, wait: Wait, answer: Answer) -> None:
     project.batch.answers.append((wait.ticket, answer))
 
 
-def give_up(project: Project, wait: Wait, refusal: Refusal | None) -> None:
-    """Ends a wait without showing its replies, so they go where they would have gone."""
-    end(project, wait, refusal)
-    if wait.taken:
-        project.send(
-            signals.Take(session=wait.session, turn=wait.turn, replies=wait.taken, undo=True)
-        )
-
-
 def end_settled_waits(project: Project, seat: Seat) -> None:
     if seat.name in project.waits.until_settled and not has_delegated_work(project, seat):
         response = pb.WaitUntilSettledResponse(session=session_view(project, seat))
@@ -116,13 +105,15 @@ def end_settled_waits(project: Project, seat: Seat) -> None:
             project.batch.answers.append((ticket, response))
 
 
-def _take(project: Project, wait: Wait, request: Message, states: tuple[int, ...]) -> None:
-    reply = project.ledger.find(request.terms.reply) if request.number in wait.takes else None
-    if reply and reply.state in states:
-        if reply.state != delivery.CLAIMED:
-            wait.taken.append(reply.number)
-        project.batch.counts["wakes_avoided"] += reply.terms.wake
-        project.send(signals.Take(session=wait.session, turn=wait.turn, replies=[reply.number]))
+def _take(project: Project, wait: Wait, last: int = 0) -> None:
+    """Only a wait that is met takes replies: one that never is would consume them unseen."""
+    find = project.ledger.find
+    for request in filter(None, map(find, sorted(wait.takes - wait.open))):
+        reply = find(request.terms.reply)
+        in_hand = delivery.DELIVERED if request.number == last else delivery.CLAIMED
+        if reply and (reply.state == in_hand or reply.state in delivery.WAITING):
+            project.batch.counts["wakes_avoided"] += reply.terms.wake
+            project.send(signals.Take(session=wait.session, turn=wait.turn, replies=[reply.number]))
 
 
 def _response(project: Project, wait: Wait) -> Answer:
@@ -147,8 +138,8 @@ def on_answered(project: Project, signal: signals.Answered) -> None:
     request = project.ledger[signal.request]
     for wait in project.waits.by_request.pop(request.number, ()):
         wait.open.remove(request.number)
-        _take(project, wait, request, (*delivery.WAITING, delivery.DELIVERED))
         if wait.missing <= 0:
+            _take(project, wait, request.number)
             end(project, wait, _response(project, wait))
 
 

@@ -53,7 +53,7 @@ def review(project: Project) -> None:
 
 
 def _wants_serving(project: Project, seat: Seat) -> bool:
-    if seat.owner.turn or seat.name in project.receivers.by_session:
+    if seat.owner.turn or (not seat.session.agent and seat.name in project.receivers.by_session):
         return False
     has_mail = project.ledger.queues.depth(seat.name, *served_queues(seat))
     return bool(has_mail or seat.owner.pending or seat.supervision.reports)

@@ -209,5 +209,8 @@ def on_stop_work(project: Project, signal: signals.StopWork) -> None:
         stop(project, seat, turn, signal.reason)
         if signal.fence:
             end_cancelled(project, seat, turn)
+    if seat.session.archived:
+        seat.owner.stopped, seat.owner.errors = False, ()  # Whoever takes its name starts clean.
+        project.save(seat, seat.owner)
     for work in list(seat.owner.pending):
         drop_work(project, seat, work, signal.reason, delivery.WITHDRAWN)

@@ -57,15 +57,11 @@ def on_take(project: Project, signal: signals.Take) -> None:
     seat = project.seat(signal.session)
     turn = seat.owner.turn
     if turn is None or turn.number != signal.turn:
-        if not signal.undo:  # It ended in the command that brought these.
-            project.send(signals.Return(messages=signal.replies, unspent=True))
-        return
-    if signal.undo:
-        turn.results = [number for number in turn.results if number not in signal.replies]
+        # It ended in the command that brought these.
         project.send(signals.Return(messages=signal.replies, unspent=True))
-    else:
-        turn.results += [number for number in signal.replies if number not in turn.results]
-        project.send(signals.Move(messages=signal.replies, state=delivery.DELIVERED))
+        return
+    turn.results += [number for number in signal.replies if number not in turn.results]
+    project.send(signals.Move(messages=signal.replies, state=delivery.DELIVERED))
     project.save(seat, seat.owner)
 
 

@@ -26,7 +26,7 @@ from turnwire_api.v1 import message_pb2 as turnwire__api_dot_v1_dot_message__pb2
 from turnwire_api.v1 import turns_pb2 as turnwire__api_dot_v1_dot_turns__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#turnwire_api/internal/signals.proto\x12\x11turnwire.internal\x1a\x1dturnwire_api/v1/message.proto\x1a\x1bturnwire_api/v1/turns.proto\"\x17\n\x04Post\x12\x0f\n\x07message\x18\x01 \x01(\x04\"T\n\x04Move\x12\x10\n\x08messages\x18\x01 \x03(\x04\x12)\n\x05state\x18\x02 \x01(\x0e\x32\x1a.turnwire.v1.DeliveryState\x12\x0f\n\x07unspent\x18\x03 \x01(\x08\"+\n\x06Return\x12\x10\n\x08messages\x18\x01 \x03(\x04\x12\x0f\n\x07unspent\x18\x02 \x01(\x08\"D\n\x06Retire\x12\x0f\n\x07request\x18\x01 \x01(\x04\x12)\n\x05state\x18\x02 \x01(\x0e\x32\x1a.turnwire.v1.DeliveryState\"]\n\tCloseTask\x12\x0b\n\x03one\x18\x01 \x01(\t\x12\r\n\x05other\x18\x02 \x01(\t\x12\x0c\n\x04task\x18\x03 \x01(\t\x12\x10\n\x08terminal\x18\x04 \x01(\x04\x12\x14\n\x0c\x62y_its_reply\x18\x05 \x01(\x08\">\n\nArmReplies\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05scope\x18\x02 \x01(\x04\x12\x10\n\x08requests\x18\x03 \x03(\x04\"/\n\rDisarmResults\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05scope\x18\x02 \x01(\x04\"#\n\x10ParkStaleResults\x12\x0f\n\x07session\x18\x01 \x01(\t\"\x1f\n\x0cRetireNotice\x12\x0f\n\x07session\x18\x01 \x01(\t\" \n\x0cMissSteering\x12\x10\n\x08requests\x18\x01 \x03(\x04\"/\n\x0c\x45mptyMailbox\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x1d\n\nMessageDue\x12\x0f\n\x07message\x18\x01 \x01(\x04\"!\n\rDeliveriesDue\x12\x10\n\x08receiver\x18\x01 \x01(\t\"\x89\x01\n\x06Settle\x12\x0f\n\x07request\x18\x01 \x01(\x04\x12%\n\x07outcome\x18\x02 \x01(\x0e\x32\x14.turnwire.v1.Outcome\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12\r\n\x05reply\x18\x04 \x01(\x04\x12)\n\x05state\x18\x05 \x01(\x0e\x32\x1a.turnwire.v1.DeliveryState\"\x1d\n\nErrandSent\x12\x0f\n\x07request\x18\x01 \x01(\x04\"\x1e\n\x0b\x45rrandEnded\x12\x0f\n\x07request\x18\x01 \x01(\x04\"+\n\nStateSaved\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04turn\x18\x02 \x01(\x04\"?\n\nScopeEnded\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05scope\x18\x02 \x01(\x04\x12\x11\n\tabandoned\x18\x03 \x01(\x08\"o\n\tTurnEnded\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04turn\x18\x02 \x01(\x04\x12%\n\x05state\x18\x03 \x01(\x0e\x32\x16.turnwire.v1.TurnState\x12\r\n\x05scope\x18\x04 \x01(\x04\x12\r\n\x05spent\x18\x05 \x03(\x04\"8\n\x07Steered\x12\x0f\n\x07request\x18\x01 \x01(\x04\x12\x0e\n\x06riders\x18\x02 \x03(\x04\x12\x0c\n\x04undo\x18\x03 \x01(\x08\">\n\rCancelSession\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0c\n\x04tree\x18\x03 \x01(\x08\"4\n\x11\x43\x61ncelDelegations\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"D\n\x04Take\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04turn\x18\x02 \x01(\x04\x12\x0f\n\x07replies\x18\x03 \x03(\x04\x12\x0c\n\x04undo\x18\x04 \x01(\x08\"\x1f\n\x0cRequestEnded\x12\x0f\n\x07request\x18\x01 \x01(\x04\"@\n\rUrgentRequest\x12\x0f\n\x07request\x18\x01 \x01(\x04\x12\x0e\n\x06gather\x18\x02 \x01(\x08\x12\x0e\n\x06\x65xempt\x18\x03 \x01(\x08\":\n\x08StopWork\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\r\n\x05\x66\x65nce\x18\x03 \x01(\x08\"H\n\x07Restart\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04work\x18\x02 \x01(\x04\x12\r\n\x05\x64\x65lay\x18\x03 \x01(\x01\x12\x0f\n\x07give_up\x18\x04 \x01(\t\"\x17\n\x07Waiting\x12\x0c\n\x04turn\x18\x01 \x01(\x04\"*\n\x08LeaseDue\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\"\x1d\n\nBackoffDue\x12\x0f\n\x07session\x18\x01 \x01(\t\"\x15\n\x06JobDue\x12\x0b\n\x03job\x18\x01 \x01(\x04\"=\n\x0bReleaseWork\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04work\x18\x02 \x03(\x04\x12\x0f\n\x07\x62y_name\x18\x03 \x01(\x08\"<\n\x0b\x44iscardWork\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04work\x18\x02 \x01(\x04\x12\x0e\n\x06reason\x18\x03 \x01(\t\"C\n\x0bTurnStarted\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\x14\n\x0ctook_reports\x18\x03 \x01(\x08\")\n\x08TurnLost\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04work\x18\x02 \x01(\x04\"\x1b\n\x08\x41nswered\x12\x0f\n\x07request\x18\x01 \x01(\x04\"(\n\x08\x45ndWaits\x12\x0c\n\x04turn\x18\x01 \x01(\x04\x12\x0e\n\x06reason\x18\x02 \x01(\t\"#\n\x10RequestUnderHold\x12\x0f\n\x07request\x18\x01 \x01(\x04\"\"\n\x0f\x44\x65legationEnded\x12\x0f\n\x07request\x18\x01 \x01(\x04\"2\n\x0c\x42\x61tchSettled\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x11\n\tabandoned\x18\x02 \x01(\x08\"\x1f\n\x0cSessionReset\x12\x0f\n\x07session\x18\x01 \x01(\t\")\n\x08TimerDue\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x0b\n\tStallsDueb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#turnwire_api/internal/signals.proto\x12\x11turnwire.internal\x1a\x1dturnwire_api/v1/message.proto\x1a\x1bturnwire_api/v1/turns.proto\"\x17\n\x04Post\x12\x0f\n\x07message\x18\x01 \x01(\x04\"T\n\x04Move\x12\x10\n\x08messages\x18\x01 \x03(\x04\x12)\n\x05state\x18\x02 \x01(\x0e\x32\x1a.turnwire.v1.DeliveryState\x12\x0f\n\x07unspent\x18\x03 \x01(\x08\"+\n\x06Return\x12\x10\n\x08messages\x18\x01 \x03(\x04\x12\x0f\n\x07unspent\x18\x02 \x01(\x08\"D\n\x06Retire\x12\x0f\n\x07request\x18\x01 \x01(\x04\x12)\n\x05state\x18\x02 \x01(\x0e\x32\x1a.turnwire.v1.DeliveryState\"]\n\tCloseTask\x12\x0b\n\x03one\x18\x01 \x01(\t\x12\r\n\x05other\x18\x02 \x01(\t\x12\x0c\n\x04task\x18\x03 \x01(\t\x12\x10\n\x08terminal\x18\x04 \x01(\x04\x12\x14\n\x0c\x62y_its_reply\x18\x05 \x01(\x08\">\n\nArmReplies\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05scope\x18\x02 \x01(\x04\x12\x10\n\x08requests\x18\x03 \x03(\x04\"/\n\rDisarmResults\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05scope\x18\x02 \x01(\x04\"#\n\x10ParkStaleResults\x12\x0f\n\x07session\x18\x01 \x01(\t\"\x1f\n\x0cRetireNotice\x12\x0f\n\x07session\x18\x01 \x01(\t\" \n\x0cMissSteering\x12\x10\n\x08requests\x18\x01 \x03(\x04\"/\n\x0c\x45mptyMailbox\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x1d\n\nMessageDue\x12\x0f\n\x07message\x18\x01 \x01(\x04\"!\n\rDeliveriesDue\x12\x10\n\x08receiver\x18\x01 \x01(\t\"\x89\x01\n\x06Settle\x12\x0f\n\x07request\x18\x01 \x01(\x04\x12%\n\x07outcome\x18\x02 \x01(\x0e\x32\x14.turnwire.v1.Outcome\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12\r\n\x05reply\x18\x04 \x01(\x04\x12)\n\x05state\x18\x05 \x01(\x0e\x32\x1a.turnwire.v1.DeliveryState\"\x1d\n\nErrandSent\x12\x0f\n\x07request\x18\x01 \x01(\x04\"\x1e\n\x0b\x45rrandEnded\x12\x0f\n\x07request\x18\x01 \x01(\x04\"+\n\nStateSaved\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04turn\x18\x02 \x01(\x04\"?\n\nScopeEnded\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05scope\x18\x02 \x01(\x04\x12\x11\n\tabandoned\x18\x03 \x01(\x08\"o\n\tTurnEnded\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04turn\x18\x02 \x01(\x04\x12%\n\x05state\x18\x03 \x01(\x0e\x32\x16.turnwire.v1.TurnState\x12\r\n\x05scope\x18\x04 \x01(\x04\x12\r\n\x05spent\x18\x05 \x03(\x04\"8\n\x07Steered\x12\x0f\n\x07request\x18\x01 \x01(\x04\x12\x0e\n\x06riders\x18\x02 \x03(\x04\x12\x0c\n\x04undo\x18\x03 \x01(\x08\">\n\rCancelSession\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0c\n\x04tree\x18\x03 \x01(\x08\"4\n\x11\x43\x61ncelDelegations\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"6\n\x04Take\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04turn\x18\x02 \x01(\x04\x12\x0f\n\x07replies\x18\x03 \x03(\x04\"\x1f\n\x0cRequestEnded\x12\x0f\n\x07request\x18\x01 \x01(\x04\"@\n\rUrgentRequest\x12\x0f\n\x07request\x18\x01 \x01(\x04\x12\x0e\n\x06gather\x18\x02 \x01(\x08\x12\x0e\n\x06\x65xempt\x18\x03 \x01(\x08\":\n\x08StopWork\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\r\n\x05\x66\x65nce\x18\x03 \x01(\x08\"H\n\x07Restart\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04work\x18\x02 \x01(\x04\x12\r\n\x05\x64\x65lay\x18\x03 \x01(\x01\x12\x0f\n\x07give_up\x18\x04 \x01(\t\"\x17\n\x07Waiting\x12\x0c\n\x04turn\x18\x01 \x01(\x04\"*\n\x08LeaseDue\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\"\x1d\n\nBackoffDue\x12\x0f\n\x07session\x18\x01 \x01(\t\"\x15\n\x06JobDue\x12\x0b\n\x03job\x18\x01 \x01(\x04\"=\n\x0bReleaseWork\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04work\x18\x02 \x03(\x04\x12\x0f\n\x07\x62y_name\x18\x03 \x01(\x08\"<\n\x0b\x44iscardWork\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04work\x18\x02 \x01(\x04\x12\x0e\n\x06reason\x18\x03 \x01(\t\"C\n\x0bTurnStarted\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\x14\n\x0ctook_reports\x18\x03 \x01(\x08\")\n\x08TurnLost\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04work\x18\x02 \x01(\x04\"\x1b\n\x08\x41nswered\x12\x0f\n\x07request\x18\x01 \x01(\x04\"(\n\x08\x45ndWaits\x12\x0c\n\x04turn\x18\x01 \x01(\x04\x12\x0e\n\x06reason\x18\x02 \x01(\t\"#\n\x10RequestUnderHold\x12\x0f\n\x07request\x18\x01 \x01(\x04\"\"\n\x0f\x44\x65legationEnded\x12\x0f\n\x07request\x18\x01 \x01(\x04\"2\n\x0c\x42\x61tchSettled\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x11\n\tabandoned\x18\x02 \x01(\x08\"\x1f\n\x0cSessionReset\x12\x0f\n\x07session\x18\x01 \x01(\t\")\n\x08TimerDue\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x0b\n\tStallsDueb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -78,45 +78,45 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CANCELDELEGATIONS']._serialized_start=1319
   _globals['_CANCELDELEGATIONS']._serialized_end=1371
   _globals['_TAKE']._serialized_start=1373
-  _globals['_TAKE']._serialized_end=1441
-  _globals['_REQUESTENDED']._serialized_start=1443
-  _globals['_REQUESTENDED']._serialized_end=1474
-  _globals['_URGENTREQUEST']._serialized_start=1476
-  _globals['_URGENTREQUEST']._serialized_end=1540
-  _globals['_STOPWORK']._serialized_start=1542
-  _globals['_STOPWORK']._serialized_end=1600
-  _globals['_RESTART']._serialized_start=1602
-  _globals['_RESTART']._serialized_end=1674
-  _globals['_WAITING']._serialized_start=1676
-  _globals['_WAITING']._serialized_end=1699
-  _globals['_LEASEDUE']._serialized_start=1701
-  _globals['_LEASEDUE']._serialized_end=1743
-  _globals['_BACKOFFDUE']._serialized_start=1745
-  _globals['_BACKOFFDUE']._serialized_end=1774
-  _globals['_JOBDUE']._serialized_start=1776
-  _globals['_JOBDUE']._serialized_end=1797
-  _globals['_RELEASEWORK']._serialized_start=1799
-  _globals['_RELEASEWORK']._serialized_end=1860
-  _globals['_DISCARDWORK']._serialized_start=1862
-  _globals['_DISCARDWORK']._serialized_end=1922
-  _globals['_TURNSTARTED']._serialized_start=1924
-  _globals['_TURNSTARTED']._serialized_end=1991
-  _globals['_TURNLOST']._serialized_start=1993
-  _globals['_TURNLOST']._serialized_end=2034
-  _globals['_ANSWERED']._serialized_start=2036
-  _globals['_ANSWERED']._serialized_end=2063
-  _globals['_ENDWAITS']._serialized_start=2065
-  _globals['_ENDWAITS']._serialized_end=2105
-  _globals['_REQUESTUNDERHOLD']._serialized_start=2107
-  _globals['_REQUESTUNDERHOLD']._serialized_end=2142
-  _globals['_DELEGATIONENDED']._serialized_start=2144
-  _globals['_DELEGATIONENDED']._serialized_end=2178
-  _globals['_BATCHSETTLED']._serialized_start=2180
-  _globals['_BATCHSETTLED']._serialized_end=2230
-  _globals['_SESSIONRESET']._serialized_start=2232
-  _globals['_SESSIONRESET']._serialized_end=2263
-  _globals['_TIMERDUE']._serialized_start=2265
-  _globals['_TIMERDUE']._serialized_end=2306
-  _globals['_STALLSDUE']._serialized_start=2308
-  _globals['_STALLSDUE']._serialized_end=2319
+  _globals['_TAKE']._serialized_end=1427
+  _globals['_REQUESTENDED']._serialized_start=1429
+  _globals['_REQUESTENDED']._serialized_end=1460
+  _globals['_URGENTREQUEST']._serialized_start=1462
+  _globals['_URGENTREQUEST']._serialized_end=1526
+  _globals['_STOPWORK']._serialized_start=1528
+  _globals['_STOPWORK']._serialized_end=1586
+  _globals['_RESTART']._serialized_start=1588
+  _globals['_RESTART']._serialized_end=1660
+  _globals['_WAITING']._serialized_start=1662
+  _globals['_WAITING']._serialized_end=1685
+  _globals['_LEASEDUE']._serialized_start=1687
+  _globals['_LEASEDUE']._serialized_end=1729
+  _globals['_BACKOFFDUE']._serialized_start=1731
+  _globals['_BACKOFFDUE']._serialized_end=1760
+  _globals['_JOBDUE']._serialized_start=1762
+  _globals['_JOBDUE']._serialized_end=1783
+  _globals['_RELEASEWORK']._serialized_start=1785
+  _globals['_RELEASEWORK']._serialized_end=1846
+  _globals['_DISCARDWORK']._serialized_start=1848
+  _globals['_DISCARDWORK']._serialized_end=1908
+  _globals['_TURNSTARTED']._serialized_start=1910
+  _globals['_TURNSTARTED']._serialized_end=1977
+  _globals['_TURNLOST']._serialized_start=1979
+  _globals['_TURNLOST']._serialized_end=2020
+  _globals['_ANSWERED']._serialized_start=2022
+  _globals['_ANSWERED']._serialized_end=2049
+  _globals['_ENDWAITS']._serialized_start=2051
+  _globals['_ENDWAITS']._serialized_end=2091
+  _globals['_REQUESTUNDERHOLD']._serialized_start=2093
+  _globals['_REQUESTUNDERHOLD']._serialized_end=2128
+  _globals['_DELEGATIONENDED']._serialized_start=2130
+  _globals['_DELEGATIONENDED']._serialized_end=2164
+  _globals['_BATCHSETTLED']._serialized_start=2166
+  _globals['_BATCHSETTLED']._serialized_end=2216
+  _globals['_SESSIONRESET']._serialized_start=2218
+  _globals['_SESSIONRESET']._serialized_end=2249
+  _globals['_TIMERDUE']._serialized_start=2251
+  _globals['_TIMERDUE']._serialized_end=2292
+  _globals['_STALLSDUE']._serialized_start=2294
+  _globals['_STALLSDUE']._serialized_end=2305
 # @@protoc_insertion_point(module_scope)

@@ -197,16 +197,14 @@ class CancelDelegations(_message.Message):
     def __init__(self, session: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class Take(_message.Message):
-    __slots__ = ("session", "turn", "replies", "undo")
+    __slots__ = ("session", "turn", "replies")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     TURN_FIELD_NUMBER: _ClassVar[int]
     REPLIES_FIELD_NUMBER: _ClassVar[int]
-    UNDO_FIELD_NUMBER: _ClassVar[int]
     session: str
     turn: int
     replies: _containers.RepeatedScalarFieldContainer[int]
-    undo: bool
-    def __init__(self, session: _Optional[str] = ..., turn: _Optional[int] = ..., replies: _Optional[_Iterable[int]] = ..., undo: bool = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., turn: _Optional[int] = ..., replies: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class RequestEnded(_message.Message):
     __slots__ = ("request",)
