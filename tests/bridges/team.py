@@ -38,6 +38,11 @@ class Team:
         self.client = Client(address, token=self._token)
         return self.client
 
+    async def join(self, address, token):
+        self._console = {"TURNWIRE_ADDRESS": address, "TURNWIRE_TOKEN": token}
+        self.process = await self._start("up", "--no-server")
+        assert address.encode() in await self.process.stdout.readline()
+
     def sync_client(self):
         return SyncClient(self._console["TURNWIRE_ADDRESS"], token=self._token)
 

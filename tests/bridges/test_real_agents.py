@@ -190,3 +190,10 @@ async def test_init_finds_the_agents_and_doctor_passes_them_without_a_model_call
     report = await real_team.command("doctor")
     assert re.findall(r"^ok +(\w+)", report, re.MULTILINE) == ["opencode", "pi", "qwen"]
     assert model.calls == []
+
+
+@offline
+async def test_doctor_tells_a_signed_out_pi_to_sign_in(real_team, tmp_path):
+    (tmp_path / "home/.pi/agent/models.json").unlink()
+    real_team.configure('[agents.pi]\npreset = "pi"\nenv.OPENAI_API_KEY = ""')
+    assert "pi has no model: sign in with `pi auth" in await real_team.command("doctor", status=1)

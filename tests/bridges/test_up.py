@@ -24,6 +24,14 @@ async def test_nothing_outlives_a_killed_host_and_the_work_is_continued(team):
     assert "Your last turn was interrupted" in (await client.wait(request.id)).text
 
 
+async def test_agents_run_on_an_existing_server_without_the_right_to_approve(team, turnwire_server):
+    team.configure(CODER)
+    async with turnwire_server.client() as client:
+        token = await client.create_token("agents", roles=["read", "send", "work"])
+        await team.join(turnwire_server.address, token.secret)
+        assert (await client.ask("coder", "hello")).text == "hello"
+
+
 async def test_a_server_that_cannot_start_is_explained(team):
     (team.folder / "turnwire.toml").write_text(f'[server]\nlisten = "nowhere"\n{CODER}')
     output = await team.command("up", status=1)

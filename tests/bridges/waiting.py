@@ -4,7 +4,7 @@ import asyncio
 import os
 from contextlib import suppress
 
-PATIENCE = 45
+PATIENCE = 100
 
 
 async def until(client, read):

@@ -168,7 +168,9 @@ class AcpAgent(Agent):
         except acp.RequestError as error:
             detail = f" ({excerpt(json.dumps(error.data), 500)})" if error.data else ""
             if error.code == _AUTHENTICATION_REQUIRED:
-                detail += f": {self.launch.sign_in}"
+                raise AgentRefused(
+                    f"{self.process.name} needs you to {self.launch.sign_in}. It says: {error}"
+                ) from None
             raise AgentRefused(self.process.explain(f"answered: {error}{detail}")) from None
         except ValidationError as error:
             problem = error.errors()[0]

@@ -51,7 +51,7 @@ class PiAgent(Agent):
             provider, _, name = model.partition("/")
             await self._rpc.call("set_model", provider=provider, modelId=name)
             await self._read_state()
-        if not self.model:
+        if self.model in ("", "unknown/unknown"):  # What Pi reports when it is signed in nowhere.
             raise AgentRefused(f"{self.process.name} has no model: {self.launch.sign_in}")
 
     async def run(self, prompt: str | None, notice: str) -> str:
