@@ -1,6 +1,7 @@
 import pytest
 
 from tests.cli.conftest import Cli
+from tests.postgres import postgres, postgres_url  # noqa: F401
 from tests.restart.puppet import AGENT
 
 

@@ -1,9 +1,10 @@
-"""Servers with nothing in them, and with more than a preview can list."""
+"""Servers with nothing in them, at their limits, and with more than a preview can list."""
 
 import asyncio
 
 from tests.restart.history import BODY, Run
-from tests.restart.network import InProcess
+from tests.restart.network import InProcess, introduce, running
+from tests.restart.puppet import AGENT, PATIENCE, Puppet
 from turnwire_api import v1 as pb
 from turnwire_services.store.sqlite_shelf import SqliteShelf
 
@@ -51,3 +52,51 @@ async def test_a_preview_reads_a_page_of_a_backlog_and_says_what_it_left_out(tmp
         "`queued` lists only its first 1000",
         "only the first 1000 parcels from q for p were followed",
     ]
+
+
+def test_a_reply_that_is_too_large_for_the_requesters_server_fails_the_request(tmp_path):
+    servers = {"a": InProcess(tmp_path / "a", body_bytes=100), "b": InProcess(tmp_path / "b")}
+    with (
+        running(servers, introduce(servers)) as (a, b),
+        a.sync_client() as here,
+        b.sync_client() as there,
+        Puppet(b) as worker,
+    ):
+        there.create_session("r/bot", agent=AGENT)
+        asked = here.request("r/bot@b", "tell me all")
+        worker.take().complete("x" * 200)
+        reply = here.wait(asked, timeout=PATIENCE)
+    assert reply.outcome == "failed" and "body_bytes" in reply.error
+
+
+def test_a_delegation_founds_no_project_past_the_limit(tmp_path):
+    with InProcess(tmp_path, projects=2) as server, server.sync_client() as client:
+        client.create_session("p/parent", agent=AGENT)
+        client.request("p/parent", "lead")
+        with Puppet(server) as worker:
+            turn = worker.take()
+            turn.delegate("q/child")
+            assert worker.take().session == "q/child"
+            reply = client.wait(turn.delegate("r/child"), timeout=PATIENCE)
+    assert reply.error.startswith("LIMIT_EXCEEDED") and "projects" in reply.error
+
+
+async def test_a_delegation_that_is_still_in_the_outbox_is_predicted_or_named(tmp_path):
+    run = await Run(tmp_path / "turnwire.db").start()
+    try:
+        for name in ("p/parent", "q/other"):
+            await run.call("CreateSession", name=name, agent="one")
+        await run.attach()
+        await run.call("Send", to="p/parent", kind=pb.KIND_REPLY_REQUIRED, body=BODY)
+        run.stall_the_relay()
+        own = {"turn_token": run.grants[0].turn_token}
+        for name in ("q/child", "new/child"):
+            await run.call("Delegate", agent="one", name=name, body=BODY, **own)
+        await run.call("EndTurn", state=pb.TURN_STATE_YIELDED, **own)
+        read = await run.call("GetSession", name="p/parent", include_recovery=True)
+        whole = await run.call("PreviewRecovery", scope=pb.Scope(all=True))
+    finally:
+        await run.stop()
+    assert [turn.session for turn in read.recovery.turns] == ["q/child", "new/child"]
+    assert [turn.session for turn in whole.recovery.turns] == ["q/child"]
+    assert not whole.recovery.complete and "has 1 for new" in whole.recovery.errors[0]

@@ -5,7 +5,7 @@ import trustme
 
 from tests.cli.running import eventually
 from tests.restart.network import InProcess, introduce, running
-from tests.restart.puppet import PATIENCE
+from tests.restart.puppet import AGENT, PATIENCE, Puppet
 
 
 @pytest.fixture(scope="module")
@@ -72,3 +72,18 @@ def test_mail_waits_for_a_wrong_token_but_fails_outside_the_tokens_projects(tmp_
         assert refused.outcome == "failed" and "does not cover the project closed" in refused.error
         misspelt = here.ask("r/bocks@b", "hello", timeout=PATIENCE)
         assert misspelt.error.startswith("SESSION_NOT_FOUND")
+
+
+def test_a_reply_waits_for_a_token_that_covers_its_requester(tmp_path):
+    servers = {name: InProcess(tmp_path / name) for name in "ab"}
+    links = introduce(servers, projects=["r"])
+    with running(servers, links) as (a, b), a.sync_client() as here, b.sync_client() as there:
+        there.create_session("r/bot", agent=AGENT)
+        asked = here.request("r/bot@b", "hello")
+        with Puppet(b) as worker:
+            worker.take().complete("hello to you")
+        wider = here.create_token("wider", link="b").secret
+        assert there.links()[0].backlog == 1
+        b.config = b.config.replace(links["b"]["a"]["token"], wider)
+        b.restart()
+        assert here.wait(asked, timeout=PATIENCE).text == "hello to you"

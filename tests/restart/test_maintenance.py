@@ -11,9 +11,9 @@ from turnwire_api import v1 as pb
 LONG, SHORT = 100, 0.3
 
 
-@pytest.fixture
-def store():
-    return None
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.programs)])
+def store(request):
+    return request.getfixturevalue("postgres_url") if request.param == "postgres" else None
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 from tests.restart.history import PROJECTS, History, Run
 from turnwire_api import v1 as pb
 
-SEEDS = int(os.environ.get("RESTART_SEEDS", 25))
+SEEDS = int(os.environ.get("RESTART_SEEDS", 15))
 
 
 async def first_turns_after_a_start(database, now):

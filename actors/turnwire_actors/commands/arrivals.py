@@ -130,6 +130,9 @@ class Arrival:
     def _create(self, child: pb.ParcelChild, parent: str, name: str, draft: Draft) -> None:
         project = self._project
         project.limits.check("tree_depth", len(child.ancestors), f"the depth of {name}")
+        if not project.founded:
+            known = {*project.surroundings.projects, project.name}
+            project.limits.check("projects", len(known), "the projects")
         check_cause(project, draft.terms.cause)
         named = (resolve(ancestor, "-", "ancestors") for ancestor in child.ancestors[:-1])
         ancestors = [a.full if a.link or not self._link else a.full + self._suffix for a in named]
@@ -149,12 +152,21 @@ class Arrival:
         is_echo = not asked.is_open and sent.origin == pb.ORIGIN_SYSTEM
         if is_echo or forwarded_copy(project, self._link, sent.sender, self._id(sent.id)):
             return
+        outcome, error = sent.outcome, sent.error
+        try:
+            body = arguments.body_of(project.limits, sent.body, optional=True)
+        except Refusal as refusal:  # No other reply will come, and the request must still end.
+            body, outcome, error = (
+                b"",
+                pb.OUTCOME_FAILED,
+                f"its reply was refused: {refusal.message}",
+            )
         reply = stamp_reply(
             project,
             asked,
-            arguments.body_of(project.limits, sent.body, optional=True),
-            sent.outcome,
-            arguments.error_text(project.limits, sent.error),
+            body,
+            outcome,
+            arguments.error_text(project.limits, error),
             origin=pb.ORIGIN_SYSTEM if sent.origin == pb.ORIGIN_SYSTEM else pb.ORIGIN_PEER,
             request_id=f"from\t{sent.id}",
         )

@@ -1,6 +1,6 @@
 """The sending end of the outbox: packing parcels, and recording what became of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from turnwire_actors.commands import arguments, lookups
@@ -27,11 +27,11 @@ def pack(
     """The first parcels of a lane. They stay in the outbox until `forwarded`."""
     request = pb.ForwardRequest(project=destination.partition("@")[0], source_project=project.name)
     parcels: list[Parcel] = []
-    room, lanes = PAGE_BYTES, project.outbox.lanes
+    room = PAGE_BYTES
     # Nothing overtakes a response: a tree cancel that came late would stop work sent after it.
-    responses = () if lane == pb.LANE_RESPONSE else lanes.get((destination, pb.LANE_RESPONSE), ())
-    barrier = next(iter(responses), None)
-    for parcel in lanes.get((destination, lane), {}).values():
+    responses = () if lane == pb.LANE_RESPONSE else _waiting(project, destination, pb.LANE_RESPONSE)
+    barrier = next((response.key for response in responses), None)
+    for parcel in _waiting(project, destination, lane):
         if len(parcels) == PARCELS_PER_CALL or room < 0 or (barrier and parcel.key > barrier):
             break
         parcels.append(parcel)
@@ -48,6 +48,11 @@ def pack(
             packed.milestone.id = f"{parcel.key} {parcel.at}"
         room -= packed.ByteSize()
     return parcels, request
+
+
+def _waiting(project: Project, destination: str, lane: pb.Lane) -> Iterable[Parcel]:
+    parcels = project.outbox.lanes.get((destination, lane))
+    return parcels.values() if parcels else ()
 
 
 def forwarded(project: Project, parcels: Sequence[Parcel], response: pb.ForwardResponse) -> None:
@@ -75,7 +80,7 @@ def cancel_over_link(
     check_covered(project, caller, to)
     receipt, repeated = lookups.receipt(project, caller, f"cancel {to.full}", request.request_id)
     if not repeated:
-        unsent = project.outbox.lanes.get((to.place, pb.LANE_WORK), {}).values()
+        unsent = _waiting(project, to.place, pb.LANE_WORK)
         asked = chain(
             project.ledger.queues.scan(to.full, [OPEN]),
             filter(None, (project.ledger.find(parcel.message) for parcel in unsent)),

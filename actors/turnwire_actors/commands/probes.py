@@ -53,7 +53,7 @@ def break_wait(
     if sort == TURN:
         for wait in list(project.waits.by_turn.get(number, ())):
             if timestamp(wait.since) == request.since:
-                waits.give_up(project, wait, refusal)
+                waits.end(project, wait, refusal)
         return internal.Done()
     yielded = project.ledger.find(number)
     node = explore(project, [request.node_id]).get(request.node_id)

@@ -6,6 +6,7 @@ Node ids end in `@` and the server's id, so that a cycle is recognised under any
 
 import asyncio
 import contextlib
+import logging
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -18,6 +19,8 @@ from turnwire_api import v1 as pb
 from turnwire_services.errors import StoreError
 from turnwire_services.links.peers import Peers
 from turnwire_services.rpc.router import Router
+
+log = logging.getLogger(__name__)
 
 INTERVAL_SECONDS = 0.5
 MAX_HOPS = 32
@@ -36,9 +39,13 @@ class Prober:
     async def run(self) -> None:
         while True:
             await asyncio.sleep(INTERVAL_SECONDS)
-            for name in [n for n, project in self._engine.projects.items() if project.outbox.used]:
-                with contextlib.suppress(Refusal, StoreError):
-                    await self._check(name)
+            names = [name for name, project in self._engine.projects.items() if project.outbox.used]
+            # Together, so that a link that hangs delays no cycle elsewhere by more than one probe.
+            results = await asyncio.gather(*map(self._check, names), return_exceptions=True)
+            for name, result in zip(names, results, strict=True):
+                # What another server answers must never stop this one.
+                if result and not isinstance(result, Refusal | StoreError):
+                    log.error("a probe failed", exc_info=result, extra={"project": name})
 
     async def probe(self, caller: Caller, request: pb.ProbeRequest) -> pb.ProbeResponse:
         if not request.requests:

@@ -50,14 +50,15 @@ class Relay:
                 try:
                     await self._carry(project, destination, lane)
                     delay = _FIRST_RETRY_SECONDS
-                except (Refusal, StoreError) as error:
+                except Exception as error:
                     if delay == _FIRST_RETRY_SECONDS:
                         facts = {
                             "project": project,
                             "destination": destination,
                             "error": str(error),
                         }
-                        log.warning("parcels are waiting", extra=facts)
+                        is_bug = not isinstance(error, Refusal | StoreError)
+                        log.warning("parcels are waiting", extra=facts, exc_info=is_bug)
                     await asyncio.sleep(delay)
                     delay = min(2 * delay, _MAX_RETRY_SECONDS)
         finally:
@@ -75,7 +76,9 @@ class Relay:
         try:
             response = await self._peers.call(destination, "Forward", request)
         except Refusal as refusal:
-            if refusal.reason != pb.REASON_PERMISSION_DENIED:
+            # Nobody would hear of a refused reply, so it waits for the token to be mended.
+            has_reply = any(parcel.message.in_reply_to for parcel in request.parcels)
+            if refusal.reason != pb.REASON_PERMISSION_DENIED or has_reply:
                 raise
             response = pb.ForwardResponse(
                 refusals=dict.fromkeys(range(len(parcels)), refusal.encode())

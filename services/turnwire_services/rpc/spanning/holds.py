@@ -118,7 +118,7 @@ def _journal(node: Node) -> Supervisor:
 
 
 async def _record(node: Node, action: Hold) -> pb.HoldRecord:
-    async with node.router.engine.lock:
+    async with node.changing_records():
         journal = _journal(node)
         journal.history = [*journal.history, action][-KEPT_HISTORY:]
         await node.records.put(journal)
