@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 from collections.abc import AsyncIterator, Callable
 
+import grpc
 from prometheus_client import Metric
 
 from turnwire_actors.commands import lookups
@@ -40,18 +41,23 @@ class Node:
         self.address = ""
         self.tasks: list[asyncio.Task[None]] = []
         """If one of these ends before `stop`, the server must stop too."""
-        authenticator = Authenticator(Tokens(), secret, required=settings.auth)
+        self.operator_key = OPERATOR.name
+        self._store = store
         surroundings = Surroundings(settings.limits, settings.continuation, self._check_reachable)
-        engine = Engine(store, surroundings, authenticator.sign)
-        self.router = self.new_router(engine, authenticator)
+        self.router = self.new_router(surroundings, secret)
         self.gate = Gate(self.router)
         self.peers = Peers(self.router, settings.links)
         self.prober = Prober(self.router, self.peers, hashlib.sha256(secret).hexdigest()[:12])
         self._relay = Relay(self.router, self.peers)
-        engine.on_parcels = self._relay.wake
+        self.router.engine.on_parcels = self._relay.wake
 
-    def new_router(self, engine: Engine, authenticator: Authenticator) -> Router:
-        return Router(engine, authenticator)
+    def new_router(self, surroundings: Surroundings, secret: bytes) -> Router:
+        authenticator = Authenticator(Tokens(), secret, required=self.settings.auth)
+        return Router(Engine(self._store, surroundings, authenticator.sign), authenticator)
+
+    def own_services(self) -> list[grpc.GenericRpcHandler]:
+        """Any beyond the public ones."""
+        return []
 
     async def start(self, address: str, operator_token: str) -> None:
         """Returns once every project has recovered."""
@@ -69,14 +75,18 @@ class Node:
         self._probing.cancel()
         await self._relay.stop()
         try:
-            await self._driver.stop()
+            await self.finish()
             await asyncio.sleep(0.05)  # The last receipts are on their way out.
         finally:
             self.gate.cut_off(lambda _: True, Refusal(pb.REASON_UNAVAILABLE, STOPPING))
             await self.peers.close()
 
+    async def finish(self) -> None:
+        """Commits what has been accepted."""
+        await self._driver.stop()
+
     async def admit_operator(self, secret: str) -> None:
-        operator = StoredToken(OPERATOR.name, digest_of(secret), OPERATOR.SerializeToString())
+        operator = StoredToken(self.operator_key, digest_of(secret), OPERATOR.SerializeToString())
         async with self.changing_tokens() as stored:
             if stored.get(operator.key) != operator:
                 await self.records.put(operator)
@@ -87,14 +97,20 @@ class Node:
 
     async def update_globals(self, change: Callable[[Globals], Globals]) -> None:
         engine = self.router.engine
-        async with engine.lock:
+        async with self.changing_records():
             changed = change(self.records.get(Globals) or Globals())
             await self.records.put(changed)
             engine.globals = changed
 
     @contextlib.asynccontextmanager
-    async def changing_tokens(self) -> AsyncIterator[dict[str, StoredToken]]:
+    async def changing_records(self) -> AsyncIterator[None]:
+        """Within it, `records` can be read, and then written once."""
         async with self.router.engine.lock:
+            yield
+
+    @contextlib.asynccontextmanager
+    async def changing_tokens(self) -> AsyncIterator[dict[str, StoredToken]]:
+        async with self.changing_records():
             self.read_tokens()
             yield self.router.authenticator.tokens.stored
             self.read_tokens()
@@ -104,9 +120,12 @@ class Node:
         tokens = self.router.authenticator.tokens
         before = tokens.by_digest
         tokens.replace(self.records.all(StoredToken))
-        if gone := {c.token for digest, c in before.items() if digest not in tokens.by_digest}:
-            revoked = Refusal(pb.REASON_UNAUTHENTICATED, "the token has been revoked")
-            self.gate.cut_off(lambda caller: caller.token in gone, revoked)
+        gone = {c.token for digest, c in before.items() if digest not in tokens.by_digest}
+        revoked = Refusal(pb.REASON_UNAUTHENTICATED, "the token has been revoked")
+        self.gate.cut_off(lambda c: c.token in gone and c.token not in tokens.by_name, revoked)
+        # Every node's operator has the same name. Those whose tokens are still good will be back.
+        replaced = Refusal(pb.REASON_UNAVAILABLE, "a token of this name has been replaced")
+        self.gate.cut_off(lambda caller: caller.token in gone, replaced)
 
     async def describe_cluster(self, caller: Caller) -> pb.GetClusterResponse:
         now = timestamp(self.router.engine.clock())

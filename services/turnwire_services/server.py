@@ -66,6 +66,7 @@ class Server:
         if settings.metrics:
             self.metrics_address = await undo.enter_async_context(serve_metrics(node))
         add_services(server, node)
+        server.add_generic_rpc_handlers(node.own_services())
         names = [service.full_name for service in SERVICES]
         checks = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
@@ -81,6 +82,10 @@ class Server:
         log.info("serving", extra={"address": self.address, "metrics": self.metrics_address})
 
     async def _open_node(self, folder: DataFolder) -> Node:
+        if self.settings.store:
+            from turnwire_services.cluster.node import ClusterNode  # It needs an extra.
+
+            return await ClusterNode.open(self.settings, self._undo)
         store = SqliteStore(folder.database)
         self._undo.push_async_callback(store.close)
         records = ServerRecords(store)
@@ -119,7 +124,9 @@ def run(settings: Settings, ready: Callable[[Server], None]) -> None:
             waiting = [asyncio.create_task(stopping.wait()), *server.node.tasks]
             await asyncio.wait(waiting, return_when=asyncio.FIRST_COMPLETED)
         finally:
+            log.info("stopping")
             await server.stop()
+            log.info("stopped")
 
     configure_logs(settings.log_level)
     uvloop.run(serve())

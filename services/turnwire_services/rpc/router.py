@@ -92,6 +92,12 @@ class Router:
     def abandon(self, call: Call) -> None:
         self.engine.abandon(call)
 
+    def watch_elsewhere(
+        self, project: str, caller: Caller, request: pb.WatchRequest
+    ) -> AsyncGenerator[pb.WatchResponse, None] | None:
+        """The project's events, if another node has them."""
+        return None
+
     async def stream(
         self, name: str, caller: Caller, request: Any, project: str = ""
     ) -> AsyncGenerator[Any, None]:

@@ -1,7 +1,8 @@
 """Watch: a snapshot, then the project's event log, read at the watcher's own pace."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import aclosing
 from functools import partial
 from itertools import islice
 
@@ -13,18 +14,17 @@ from turnwire_actors.views.messages import PAGE_BYTES
 from turnwire_actors.views.times import set_time
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine
-from turnwire_services.engine.event_log import EventLog
 from turnwire_services.node import Node
 from turnwire_services.rpc.routes import ROUTES
 
 EVENTS_PER_FRAME = 512
 _KNOWN_SESSIONS = 10_000
-_FOUNDING_POLL_SECONDS = 0.05
+_FOUNDING_POLL_SECONDS = 0.1
 
 
 async def watch(
     node: Node, caller: Caller, request: pb.WatchRequest
-) -> AsyncIterator[pb.WatchResponse]:
+) -> AsyncGenerator[pb.WatchResponse, None]:
     router = node.router
     project = router.locate(ROUTES["Watch"], caller, request)
     snapshot: pb.Event = await router.call("Watch", caller, request)
@@ -36,7 +36,16 @@ async def watch(
         cursor = snapshot.sequence
         yield pb.WatchResponse(events=[snapshot])
 
-    log = await _log_of(router.engine, project)
+    # A project can be watched before its first session is created.
+    while not ((hosted := router.engine.hosted.get(project)) and (log := hosted.log)):
+        request.after = cursor
+        if elsewhere := router.watch_elsewhere(project, caller, request):
+            async with aclosing(elsewhere):
+                async for response in elsewhere:
+                    yield response
+        await asyncio.sleep(_FOUNDING_POLL_SECONDS)
+        await router.call("Watch", caller, request)  # It finds the owner, which can change.
+
     while not log.closed:
         if not log.floor <= cursor <= log.sequence:
             snapshot = await router.call("Watch", caller, request)
@@ -58,13 +67,6 @@ async def watch(
         else:
             await asyncio.sleep(0)
     raise Refusal(pb.REASON_UNAVAILABLE, f"the project {project} has moved")
-
-
-async def _log_of(engine: Engine, project: str) -> EventLog:
-    """A project can be watched before its first session is created."""
-    while not ((hosted := engine.hosted.get(project)) and hosted.log):
-        await asyncio.sleep(_FOUNDING_POLL_SECONDS)
-    return hosted.log
 
 
 def _sessions_of(event: Transition | pb.Event) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""Several nodes on one PostgreSQL, which alone decides who owns a project."""

@@ -1,0 +1,44 @@
+"""The gRPC service that nodes offer each other."""
+
+from contextlib import aclosing
+
+import grpc
+
+from turnwire_actors.kernel.caller import SERVER, Caller
+from turnwire_actors.kernel.refusal import denied
+from turnwire_api import internal
+from turnwire_services.cluster import wire
+from turnwire_services.cluster.inbound import Inbound
+from turnwire_services.cluster.router import ClusterRouter
+from turnwire_services.node import Node
+from turnwire_services.rpc.gate import Context, write
+from turnwire_services.rpc.spanning.watching import watch
+
+
+def node_service(node: Node, router: ClusterRouter) -> grpc.GenericRpcHandler:
+    async def relay(_: object, context: Context) -> None:
+        async with node.gate.enter(context) as bearer:
+            _check_is_node(bearer)
+            await Inbound(router).serve(context)
+
+    async def relay_watch(data: bytes, context: Context) -> None:
+        async with node.gate.enter(context) as bearer:
+            _check_is_node(bearer)
+            relayed = internal.RelayedWatch.FromString(data)
+            responses = watch(node, wire.decode_caller(relayed.caller), relayed.request)
+            async with aclosing(responses):
+                async for response in responses:
+                    await write(context, response.SerializeToString())
+
+    return grpc.method_handlers_generic_handler(
+        wire.SERVICE,
+        {
+            "Relay": grpc.stream_stream_rpc_method_handler(relay),
+            "Watch": grpc.unary_stream_rpc_method_handler(relay_watch),
+        },
+    )
+
+
+def _check_is_node(bearer: Caller) -> None:
+    if bearer is not SERVER:
+        raise denied("only a node of this cluster can call NodeService")

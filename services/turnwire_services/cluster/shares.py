@@ -1,0 +1,79 @@
+"""This node's use of workers that it shares with others: it asks for room, and is offered it."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from turnwire_api import internal
+from turnwire_services.engine.call import Call
+from turnwire_services.engine.engine import Engine
+from turnwire_services.engine.roster import Attachment
+
+
+@dataclass(slots=True)
+class _Share:
+    tell: Callable[[internal.Demand], None]
+    offer: int = 0
+    spent: bool = False
+    told: tuple[int, int] = (0, 0)
+
+
+class Shares:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._shares: dict[Call, _Share] = {}
+
+    def ration(self, call: Call, tell: Callable[[internal.Demand], None]) -> None:
+        """From now on, this Attach is granted turns only within an offer."""
+        self._shares[call] = _Share(tell)
+        self._engine.wake.set()
+
+    def offer(self, call: Call, turns: int) -> None:
+        if share := self._shares.get(call):
+            share.offer = turns
+            self._engine.wake.set()
+
+    def end(self, call: Call) -> None:
+        self._shares.pop(call, None)
+        self._engine.wake.set()
+
+    @contextlib.contextmanager
+    def offered(self) -> Iterator[None]:
+        """An offer lasts for one batch, so that no node can keep a worker to itself."""
+        rationed = [(one, one.capacity, share) for one, share in self._attached()]
+        for attachment, _, share in rationed:
+            attachment.capacity = share.offer
+            share.spent, share.offer = share.spent or bool(share.offer), 0
+        try:
+            yield
+        finally:
+            for attachment, capacity, _ in rationed:
+                attachment.capacity = capacity
+
+    def report(self, hungry: Mapping[str, Iterable[str]]) -> None:
+        """`hungry` gives, by agent, the projects that want a worker."""
+        projects = self._engine.projects
+        for attachment, share in list(self._attached()):
+            agent, served = attachment.agent, attachment.projects
+            if not (share.spent or agent in hungry or attachment.busy_in or any(share.told)):
+                continue
+            loads = {
+                name: len(projects[name].slots.get(attachment.worker.id, ()))
+                for name in attachment.busy_in
+                if name in projects
+            }
+            wanted = sum(
+                len(projects[name].ready.get(agent, ()))
+                for name in hungry.get(agent, ())
+                if name in projects and (served is None or name in served)
+            )
+            now = (sum(loads.values()), min(wanted, attachment.capacity))
+            if share.spent or now != share.told:
+                demand = internal.Demand(turns=now[0], wanted=now[1], spent=share.spent)
+                share.told, share.spent = now, False
+                share.tell(demand)
+
+    def _attached(self) -> Iterator[tuple[Attachment, _Share]]:
+        for attachment in self._engine.roster.by_id.values() if self._shares else ():
+            if share := self._shares.get(attachment.call):
+                yield attachment, share

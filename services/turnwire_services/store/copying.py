@@ -1,0 +1,67 @@
+"""Copies a data folder's SQLite database into PostgreSQL."""
+
+import asyncio
+import contextlib
+import sqlite3
+from pathlib import Path
+
+from turnwire_services.access.tokens import OPERATOR, StoredToken
+from turnwire_services.data_folder import DataFolder
+from turnwire_services.errors import StartupError, StoreError
+from turnwire_services.store.postgres_database import Connection
+from turnwire_services.store.postgres_schema import migrated
+from turnwire_services.store.postgres_shelf import TEXT_AS_BYTES
+from turnwire_services.store.rows import CHANGING, FIXED
+from turnwire_services.store.sqlite import SqliteStore
+
+_MESSAGES = ", ".join(
+    f"CAST({name} AS BLOB) AS {name}" if name in TEXT_AS_BYTES else name
+    for name in CHANGING + FIXED
+)
+# Each node admits the operator's token of its own folder, under a key of its own.
+_TABLES = {
+    "projects": "SELECT id, name, 1 AS founded FROM projects",
+    "messages": f"SELECT {_MESSAGES} FROM messages",
+    "bodies": "SELECT key, body FROM bodies",
+    "records": (
+        "SELECT project, sort, CAST(key AS BLOB) AS key, ended_at, data FROM records "
+        f"WHERE (sort, records.key) != ('{StoredToken.__name__}', '{OPERATOR.name}')"
+    ),
+}
+
+
+def copy_store(data: Path, url: str) -> int:
+    """Copies everything or nothing. Returns the number of messages and records."""
+    folder = DataFolder(data)
+    if not folder.database.is_file():
+        raise StartupError(f"{data} holds no database: name the data folder with --data")
+    folder.lock()
+    try:
+        return asyncio.run(_copy(folder.database, url))
+    except (StoreError, sqlite3.Error) as error:
+        raise StartupError(f"nothing was copied: {error}") from None
+    finally:
+        folder.unlock()
+
+
+async def _copy(path: Path, url: str) -> int:
+    await SqliteStore(path).close()  # Opening it checks it, and brings its format up to date.
+    with contextlib.closing(sqlite3.connect(path)) as source:
+        async with migrated(url) as target:
+            if await target.fetchval("SELECT EXISTS (TABLE records) OR EXISTS (TABLE nodes)"):
+                raise StartupError("the database is not empty: copy into one that no node has used")
+            await target.execute("DELETE FROM projects")
+            counts = {table: await _copy_table(source, target, table) for table in _TABLES}
+            await target.execute(
+                "INSERT INTO projects (id, name, founded) VALUES (0, '', true) "
+                "ON CONFLICT DO NOTHING; ANALYZE messages, bodies, records"
+            )
+    return counts["messages"] + counts["records"]
+
+
+async def _copy_table(source: sqlite3.Connection, target: Connection, table: str) -> int:
+    rows = source.execute(_TABLES[table])
+    columns = [column[0] for column in rows.description]
+    records = ((*row[:2], True) for row in rows) if table == "projects" else rows
+    status = await target.copy_records_to_table(table, records=records, columns=columns)
+    return int(status.removeprefix("COPY "))

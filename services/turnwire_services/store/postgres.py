@@ -1,0 +1,180 @@
+"""The store that nodes share. A batch is one statement, which checks its leases and writes."""
+
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+from turnwire_actors.kernel.batch import Batch
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_api import v1 as pb
+from turnwire_services.errors import StoreError
+from turnwire_services.store.base import SERVER_RECORDS
+from turnwire_services.store.postgres_database import CHANNEL, Database
+from turnwire_services.store.postgres_schema import MIGRATIONS
+from turnwire_services.store.postgres_shelf import PostgresShelf
+from turnwire_services.store.rows import CHANGING, FIXED, MAX_NUMBER, NUMBER_BITS, Row, Rows
+
+_SWEEP_ROWS = 1000
+
+_CHANGING_TYPES = "int8 int2 int2 int4 float8 float8 float8 float8 bytea"
+# Each write's column types, and its statement. `utf8` is text that is stored as bytea.
+_SAME_RECORD = "(r.project, r.sort, r.key) = (v.c0, v.c1, v.c2)"
+_SET = ", ".join(f"{name} = v.c{n}" for n, name in enumerate(CHANGING) if n)
+_WRITES = {
+    "new": (
+        f"{_CHANGING_TYPES} int4 int2 text text int2 int8 utf8 utf8 utf8 int8 int4 bytea",
+        f"INSERT INTO messages ({', '.join(CHANGING + FIXED)}) SELECT * FROM {{}}",
+    ),
+    "changed": (_CHANGING_TYPES, f"UPDATE messages SET {_SET} FROM {{}} AND key = v.c0"),
+    "bodies": ("int8 bytea", "INSERT INTO bodies SELECT * FROM {}"),
+    "records": (
+        "int4 text utf8 bytea float8",
+        "INSERT INTO records (project, sort, key, data, ended_at) SELECT * FROM {} ON CONFLICT "
+        "(project, sort, key) DO UPDATE SET data = excluded.data, ended_at = excluded.ended_at",
+    ),
+    "deleted": ("int4 text utf8", f"DELETE FROM records r USING {{}} AND {_SAME_RECORD}"),
+    "retired": (
+        "int4 text utf8 float8",
+        f"UPDATE records r SET ended_at = v.c3 FROM {{}} AND {_SAME_RECORD}",
+    ),
+}
+
+# The lock makes a takeover wait for this commit, or this commit see the takeover.
+_FENCE = """
+    held AS (
+        SELECT FROM projects p JOIN unnest($1::int4[], $2::int8[]) v (id, epoch)
+        USING (id, epoch) FOR SHARE OF p
+    ),
+    fence AS (SELECT count(*) = cardinality($1) AS passed FROM held)
+"""
+_PASSED = "(SELECT passed FROM fence)"
+# The server's records have no owner. Their epoch is a version, which each change raises.
+_MARK = f"""
+    marked AS (
+        UPDATE projects SET founded = true,
+            epoch = CASE name WHEN '' THEN nextval('epochs') ELSE epoch END
+        WHERE id = ANY($1) AND (name = '' OR NOT founded) AND {_PASSED}
+        RETURNING CASE name WHEN '' THEN pg_notify('{CHANNEL}', '') END
+    )
+"""
+
+
+def _commit_statement() -> str:
+    numbers, parts = count(3), [_FENCE, _MARK]
+    for name, (columns, statement) in _WRITES.items():
+        types = columns.replace("utf8", "bytea").split()
+        arrays = ", ".join(f"${next(numbers)}::{type}[]" for type in types)
+        names = ", ".join(f"c{n}" for n in range(len(types)))
+        source = f"unnest({arrays}) v ({names}) WHERE {_PASSED}"
+        parts.append(f"write_{name} AS ({statement.format(source)})")
+    return f"WITH {', '.join(parts)} SELECT passed FROM fence"
+
+
+_COMMIT = _commit_statement()
+
+# Keys are in order of acceptance, so old history needs no index of its own.
+# A message sent for a request is kept as long as that request: its key must last.
+_SWEEP = f"""
+    WITH {_FENCE},
+    page AS (
+        SELECT key, enqueued_at < $5 OR queue != 0 OR terms != '' AS old FROM messages
+        WHERE key > $3 AND key <= $4::int8 + {MAX_NUMBER} ORDER BY key LIMIT {_SWEEP_ROWS}
+    ),
+    swept AS (
+        DELETE FROM messages m USING page WHERE m.key = page.key AND queue = 0 AND ended_at < $5
+        AND {_PASSED} AND NOT EXISTS (
+            SELECT FROM messages served WHERE served.key = $4 + m.scope
+            AND (served.queue != 0 OR served.ended_at >= $5)
+        ) RETURNING m.key
+    ),
+    swept_bodies AS (DELETE FROM bodies WHERE key IN (SELECT key FROM swept)),
+    swept_records AS (
+        DELETE FROM records WHERE {_PASSED} AND (project, sort, key) IN (
+            SELECT project, sort, key FROM records WHERE project = $1[1]
+            AND ended_at != 0 AND ended_at < $5 ORDER BY ended_at LIMIT {_SWEEP_ROWS}
+        ) RETURNING 1
+    )
+    SELECT {_PASSED}, max(key), count(*) = {_SWEEP_ROWS} AND bool_or(old),
+        (SELECT count(*) = {_SWEEP_ROWS} FROM swept_records)
+    FROM page
+"""
+
+
+class Fence(NamedTuple):
+    """A project's id, and the epoch under which this node may write it."""
+
+    id: int
+    epoch: int
+
+
+class PostgresStore:
+    name = "postgresql"
+    format_version = len(MIGRATIONS)
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.fences: dict[str, Fence] = {}
+        self._founded: dict[str, int] = {}
+        self._swept_to: dict[str, int] = {}
+
+    def projects(self) -> list[str]:
+        sql = "SELECT name FROM projects WHERE founded AND name != $1 ORDER BY name"
+        return [name for (name,) in self.database.read(sql, SERVER_RECORDS)]
+
+    def shelf(self, project: str) -> PostgresShelf:
+        if fence := self.fences.get(project):
+            return PostgresShelf(self.database, fence.id)
+        if project not in self._founded:
+            sql = "SELECT id FROM projects WHERE name = $1 AND founded"
+            self._founded.update((project, id) for (id,) in self.database.read(sql, project))
+        return PostgresShelf(self.database, self._founded.get(project))
+
+    async def commit(self, batches: Mapping[str, Batch]) -> None:
+        rows, fences = Rows(), self._fences(batches)
+        for fence, batch in zip(fences, batches.values(), strict=True):
+            rows.add(fence.id, batch)
+        arrays = (
+            array
+            for name, (types, _) in _WRITES.items()
+            for array in _columns(getattr(rows, name), types.split())
+        )
+        await self._write(_COMMIT, fences, *arrays)
+
+    async def sweep(self, project: str, cutoff: float) -> bool:
+        fences = self._fences([project])
+        base = fences[0].id << NUMBER_BITS
+        start = self._swept_to.get(project, base)
+        end, messages, records = await self._write(_SWEEP, fences, start, base, cutoff)
+        self._swept_to[project] = end if messages else base
+        return bool(messages or records)
+
+    def backup(self) -> AsyncIterator[bytes]:
+        text = "this server's store is PostgreSQL: back it up with pg_dump or pg_basebackup"
+        raise Refusal(pb.REASON_INVALID_ARGUMENT, text)
+
+    async def close(self) -> None:
+        await self.database.close()
+
+    def _fences(self, projects: Iterable[str]) -> list[Fence]:
+        try:
+            return [self.fences[name] for name in projects]
+        except KeyError as error:
+            raise StoreError(f"this node has no lease on the project {error}") from None
+
+    async def _write(self, sql: str, fences: list[Fence], *values: object) -> list[Any]:
+        ids, epochs = zip(*fences, strict=True)
+        ((passed, *rest),) = await self.database.fetch("writes", sql, ids, epochs, *values)
+        if not passed:
+            cause = "another node has taken over from this one"
+            await self.database.disconnect(cause)  # Nothing that it believes can be trusted.
+            raise StoreError(cause)
+        return rest
+
+
+def _columns(rows: list[Row], types: list[str]) -> Iterable[Sequence[Any]]:
+    if not rows:
+        return [()] * len(types)
+    return (
+        list(map(str.encode, column)) if type == "utf8" else column
+        for type, column in zip(types, zip(*rows, strict=True), strict=True)
+    )

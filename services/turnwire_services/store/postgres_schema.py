@@ -1,0 +1,110 @@
+"""PostgreSQL's tables, and the migrations that bring an older database up to them."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+from turnwire_services.errors import StartupError
+from turnwire_services.store.postgres_database import FAILURES, Connection, connect, describe
+
+LOCKS = 0x5475726E  # "Turn": the first half of the key of each advisory lock.
+MIGRATION_LOCK, RECORDS_LOCK = 1, 2
+
+_OLDEST_POSTGRES = 14
+_CONNECT_SECONDS = 10.0
+
+# Migration N takes format N - 1 to format N. A released one never changes: add another.
+# Text that a user chooses is bytea, which sorts bytewise and takes any character in any database.
+MIGRATIONS = [
+    """
+    CREATE TABLE format (version integer NOT NULL);
+    INSERT INTO format VALUES (0);
+
+    CREATE TABLE nodes (
+        id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+        name text NOT NULL, address text NOT NULL, connections text NOT NULL,
+        alive boolean NOT NULL DEFAULT true, records_version bigint NOT NULL DEFAULT 0,
+        seen_at timestamptz NOT NULL, expires_at timestamptz NOT NULL
+    );
+
+    CREATE SEQUENCE epochs;
+    CREATE TABLE projects (
+        id integer PRIMARY KEY, name text COLLATE "C" NOT NULL UNIQUE,
+        founded boolean NOT NULL DEFAULT false, owner bigint REFERENCES nodes ON DELETE SET NULL,
+        epoch bigint NOT NULL DEFAULT nextval('epochs')
+    );
+    CREATE INDEX owned ON projects (owner);
+    INSERT INTO projects (id, name, founded) VALUES (0, '', true);
+
+    CREATE TABLE messages (
+        key bigint PRIMARY KEY,
+        state smallint NOT NULL, queue smallint NOT NULL, attempts integer NOT NULL,
+        enqueued_at float8 NOT NULL, delivered_at float8 NOT NULL, ended_at float8 NOT NULL,
+        due_at float8 NOT NULL, terms bytea NOT NULL,
+        project integer NOT NULL, kind smallint NOT NULL, sender text COLLATE "C" NOT NULL,
+        recipient text COLLATE "C" NOT NULL, origin smallint NOT NULL, sequence bigint NOT NULL,
+        request_id bytea NOT NULL, task bytea NOT NULL, supersede bytea NOT NULL,
+        scope bigint NOT NULL, size integer NOT NULL, body bytea
+    ) WITH (autovacuum_vacuum_scale_factor = 0.02);
+    CREATE INDEX unfinished ON messages (project, recipient, queue, key) WHERE queue != 0;
+    CREATE INDEX sent ON messages (project, request_id) WHERE request_id != '';
+    CREATE INDEX on_task ON messages (project, recipient, sender, task)
+        WHERE task != '' AND queue != 0;
+    CREATE INDEX progress ON messages (project, recipient, sender, supersede)
+        WHERE supersede != '' AND queue != 0;
+    CREATE INDEX timed ON messages (project, due_at) WHERE due_at != 0;
+    CREATE INDEX dead ON messages (project, key) WHERE state = 12;
+
+    CREATE TABLE bodies (key bigint PRIMARY KEY, body bytea NOT NULL);
+
+    CREATE TABLE records (
+        project integer NOT NULL, sort text COLLATE "C" NOT NULL, key bytea NOT NULL,
+        ended_at float8 NOT NULL, data bytea NOT NULL,
+        PRIMARY KEY (project, sort, key)
+    ) WITH (fillfactor = 80);
+    CREATE INDEX ended ON records (project, ended_at) WHERE ended_at != 0;
+    """,
+]
+
+
+@contextlib.asynccontextmanager
+async def migrated(url: str) -> AsyncIterator[Connection]:
+    """A transaction in which the tables are up to date, and which no other node can be in."""
+    connection = await connect(url, "turnwire set-up", _CONNECT_SECONDS)
+    try:
+        await _check(connection)
+        async with connection.transaction():
+            await connection.execute("SET LOCAL idle_in_transaction_session_timeout = '60s'")
+            await connection.execute("SELECT pg_advisory_xact_lock($1, $2)", LOCKS, MIGRATION_LOCK)
+            version = await _format(connection)
+            for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
+                await connection.execute(f"{script} UPDATE format SET version = {number}")
+            yield connection
+    except FAILURES as error:
+        raise StartupError(f"cannot set up the database: {describe(error)}") from None
+    finally:
+        connection.terminate()
+
+
+async def _check(connection: Connection) -> None:
+    if (major := connection.get_server_version().major) < _OLDEST_POSTGRES:
+        raise StartupError(f"PostgreSQL {major} is too old: {_OLDEST_POSTGRES} is needed")
+    if await connection.fetchval("SHOW fsync") != "on":
+        raise StartupError("PostgreSQL has fsync off, so it could lose accepted mail: turn it on")
+
+
+async def _format(connection: Connection) -> int:
+    if not await connection.fetchval("SELECT 1 FROM pg_namespace WHERE nspname = 'turnwire'"):
+        await connection.execute("CREATE SCHEMA turnwire")
+    listing = "SELECT tablename FROM pg_tables WHERE schemaname = 'turnwire'"
+    tables = [name for (name,) in await connection.fetch(listing)]
+    if not tables:
+        return 0
+    if "format" not in tables:
+        raise StartupError("the schema turnwire holds other tables: choose another database")
+    version: int = await connection.fetchval("SELECT version FROM turnwire.format")
+    if version > len(MIGRATIONS):
+        raise StartupError(
+            f"the database has storage format {version}, which is newer than this Turnwire's "
+            f"({len(MIGRATIONS)}): upgrade Turnwire"
+        )
+    return version

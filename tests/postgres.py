@@ -1,0 +1,106 @@
+"""A throwaway PostgreSQL, from Debian's package. Import both fixtures into a conftest."""
+
+import itertools
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+USER, PASSWORD = "turnwire", "only-for-tests"
+_ACCOUNT = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+
+
+def _program(name):
+    found = Path("/usr/lib/postgresql").glob(f"*/bin/{name}")
+    newest = max(found, key=lambda path: int(path.parts[-3]), default=None)
+    assert newest, "PostgreSQL is not installed: run .ci/programs/postgres.sh"
+    return newest
+
+
+class Postgres:
+    """Listens on loopback alone, and syncs to disk as it would in production."""
+
+    def __init__(self, parent=None):
+        self.folder = Path(tempfile.mkdtemp(prefix="turnwire-postgres-", dir=parent))
+        self.data = self.folder / "data"
+        if _ACCOUNT:
+            shutil.chown(self.folder, _ACCOUNT)
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self._numbers = itertools.count()
+
+    def __enter__(self):
+        if not self.data.exists():
+            password = self.folder / "password"
+            password.write_text(PASSWORD)
+            password.chmod(0o644)
+            access = ["-U", USER, "-A", "scram-sha-256", "--pwfile", password]
+            self._run("initdb", "-D", self.data, "--no-sync", "-E", "UTF8", "--no-locale", *access)
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        if (self.data / "postmaster.pid").exists():
+            self.crash()
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories="
+        self._control("start", "-o", options, "-l", self.folder / "log")
+
+    def crash(self):
+        """Stops it with no checkpoint, so that the next start must recover."""
+        self._control("stop", "-m", "immediate")
+
+    def promote(self):
+        self.sql("ALTER SYSTEM RESET synchronous_standby_names")
+        self._control("reload")
+        self._control("promote")
+
+    def synchronous_standby(self):
+        """Returns a copy, not yet started. From now on, each commit here waits for it."""
+        standby = Postgres()
+        self._run("pg_basebackup", "-d", self.url(), "-D", standby.data, "-R", "-N", "-c", "fast")
+        self.sql("ALTER SYSTEM SET synchronous_standby_names = '*'")
+        self._control("reload")
+        return standby
+
+    def url(self, database="postgres"):
+        return f"postgresql://{USER}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self):
+        name = f"test_{next(self._numbers)}"
+        self.sql(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def sql(self, statement, url=None):
+        return self._run("psql", "-XAtq", "-d", url or self.url(), "-c", statement).strip()
+
+    def _control(self, *arguments):
+        self._run("pg_ctl", "-D", self.data, "-w", *arguments)
+
+    def _run(self, name, *arguments):
+        command = [_program(name), *arguments]
+        done = subprocess.run(
+            command, user=_ACCOUNT, cwd=self.folder, env={}, capture_output=True, text=True
+        )
+        assert done.returncode == 0, f"{name} failed: {done.stdout}{done.stderr}"
+        return done.stdout
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """An empty database."""
+    url = postgres.new_database()
+    yield url
+    postgres.sql(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
