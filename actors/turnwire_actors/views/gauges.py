@@ -1,20 +1,28 @@
-"""A project's present figures, counted from queue depths so that they cover cold mail too."""
+"""Projects' present figures, counted from queue depths so that they cover cold mail too."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel import message as places
+from turnwire_actors.kernel.message import Message
 from turnwire_actors.supervisor.holds import holds_back, is_held
-from turnwire_actors.supervisor.state import EVERYWHERE
+from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT
 from turnwire_api import v1 as pb
 
 if TYPE_CHECKING:
     from turnwire_actors.project import Project
+
+Step: TypeAlias = Callable[["Project"], list["Step"]]
+"""Counts a bounded part of a project, and returns the steps that remain."""
+
+ITEMS_PER_STEP = 500
 
 _LANES = {
     places.RESULTS: pb.LANE_RESPONSE,
@@ -35,69 +43,109 @@ class Gauges:
     """Live turns: starting, running or waiting."""
     confirmations: int = 0
     confirmation_age: float = 0.0
-    holds: int = 0
+    holds: Counter[str] = field(default_factory=Counter)
+    """By scope: project or session."""
     deferred: int = 0
+    stopped: int = 0
     outbox: Counter[str] = field(default_factory=Counter)
-    """Parcels, by link; "" is for other projects of this server."""
+    """Parcels, by destination: project or link."""
+    outbox_age: dict[str, float] = field(default_factory=dict)
 
-    def add_queue(self, lane: pb.Lane, state: pb.DeliveryState, depth: int, age: float) -> None:
+    def add_project(self, project: Project) -> list[Step]:
+        """The first step."""
+        ledger = project.ledger
+        for kind, state in product(pb.Kind.values(), delivery.TRANSITIONS):
+            count = ledger.census[kind][state]
+            self.messages[kind, state] += count
+            if state == delivery.SCHEDULED:
+                lane = pb.LANE_WORK if kind == pb.KIND_REPLY_REQUIRED else pb.LANE_AMBIENT
+                self._add_queue(lane, state, count, 0.0)
+        for message in [m for m in ledger.resident.values() if m.queue == places.IN_HAND]:
+            if message.state in delivery.WAITING:
+                self._add_in_hand(project, message)
+        for number, seat in project.turns.items():
+            starting = seat.owner.turn and seat.owner.turn.state == pb.TURN_STATE_STARTING
+            waiting = number in project.waits.by_turn
+            self.turns["starting" if starting else "waiting" if waiting else "running"] += 1
+        for (destination, _), parcels in project.outbox.lanes.items():
+            to = "link" if "@" in destination else "project"
+            age = project.now - next(iter(parcels.values())).at
+            self.outbox[to] += len(parcels)
+            self.outbox_age[to] = max(age, self.outbox_age.get(to, 0.0))
+        for scope in project.supervisor.holds.keys() - {EVERYWHERE}:
+            self.holds["project" if scope == PROJECT else "session"] += 1
+        return [
+            *_in_steps(self._add_mailbox, list(ledger.queues.mailboxes)),
+            *_in_steps(self._add_session, list(project.marked)),
+        ]
+
+    def _add_in_hand(self, project: Project, message: Message) -> None:
+        """Confirmations wait for people, so they are counted apart and raise no queue's age."""
+        age = project.now - message.enqueued_at
+        if message.kind == pb.KIND_CONFIRMATION:
+            self.confirmations += 1
+            self.confirmation_age = max(self.confirmation_age, age)
+        elif is_held(project, message):
+            self._add_held(message.kind, message.lane, 1, age)
+        else:
+            self._add_queue(message.lane, message.state, 1, age)
+
+    def _add_session(self, project: Project, name: str) -> None:
+        if seat := project.find(name):
+            self.deferred += sum(bool(work.deferred) for work in seat.owner.pending)
+            self.stopped += seat.owner.stopped and not seat.session.archived
+
+    def _add_mailbox(self, project: Project, to: str) -> None:
+        queues = project.ledger.queues
+        for place, lane in _LANES.items():
+            if not (depth := queues.depth(to, place)):
+                continue
+            age, state = project.now - queues.oldest(to, place), queues.state(to, place)
+            if state != delivery.QUEUED or not _is_under_hold(project, to):
+                self._add_queue(lane, state, depth, age)
+                continue
+            exempt = _exempt(project, to, place)
+            for message in exempt:
+                self._add_queue(lane, state, 1, project.now - message.enqueued_at)
+            if depth > len(exempt):
+                if exempt:
+                    first = next(m for m in queues.scan(to, [place]) if m not in exempt)
+                    age = project.now - first.enqueued_at
+                kind = pb.KIND_TERMINAL if place == places.RESULTS else pb.KIND_REPLY_REQUIRED
+                self._add_held(kind, lane, depth - len(exempt), age)
+
+    def _add_queue(self, lane: pb.Lane, state: pb.DeliveryState, depth: int, age: float) -> None:
         self.depth[lane, state] += depth
         self.oldest_age[lane, state] = max(age, self.oldest_age.get((lane, state), 0.0))
 
-    def show_as_held(self, kind: pb.Kind, count: int) -> None:
-        self.messages[kind, delivery.QUEUED] -= count
-        self.messages[kind, delivery.HELD] += count
+    def _add_held(self, kind: pb.Kind, lane: pb.Lane, depth: int, age: float) -> None:
+        """The census has it as queued, which is how it is stored."""
+        self.messages[kind, delivery.QUEUED] -= depth
+        self.messages[kind, delivery.HELD] += depth
+        self._add_queue(lane, delivery.HELD, depth, age)
 
 
-def add_gauges(project: Project, gauges: Gauges) -> None:
-    """Confirmations wait for people, so they are counted apart and raise no queue's age."""
-    census = project.ledger.census
-    for kind, state in product(pb.Kind.values(), delivery.TRANSITIONS):
-        count = census[kind][state]
-        if state != delivery.CONSUMED:
-            gauges.messages[kind, state] += count
-        if state == delivery.SCHEDULED:
-            lane = pb.LANE_WORK if kind == pb.KIND_REPLY_REQUIRED else pb.LANE_AMBIENT
-            gauges.add_queue(lane, state, count, 0.0)
-    for to in list(project.ledger.queues.mailboxes):
-        _add_mailbox(project, gauges, to)
-    for message in list(project.ledger.resident.values()):
-        if message.queue == places.IN_HAND and message.state in delivery.WAITING:
-            age = project.now - message.enqueued_at
-            if message.kind == pb.KIND_CONFIRMATION:
-                gauges.confirmations += 1
-                gauges.confirmation_age = max(gauges.confirmation_age, age)
-            elif is_held(project, message):
-                gauges.show_as_held(message.kind, 1)
-                gauges.add_queue(message.lane, delivery.HELD, 1, age)
-            else:
-                gauges.add_queue(message.lane, message.state, 1, age)
-    for number, seat in project.turns.items():
-        starting = seat.owner.turn and seat.owner.turn.state == pb.TURN_STATE_STARTING
-        waiting = number in project.waits.by_turn
-        gauges.turns["starting" if starting else "waiting" if waiting else "running"] += 1
-    for name in project.marked:
-        gauges.deferred += sum(bool(work.deferred) for work in project.seat(name).owner.pending)
-    for (destination, _), parcels in project.outbox.lanes.items():
-        gauges.outbox[destination.partition("@")[2]] += len(parcels)
-    gauges.holds += len(project.supervisor.holds.keys() - {EVERYWHERE})
+def _in_steps(add: Callable[[Project, str], None], names: list[str]) -> Iterator[Step]:
+    def step(start: int, project: Project) -> list[Step]:
+        for name in names[start : start + ITEMS_PER_STEP]:
+            add(project, name)
+        return []
+
+    return (partial(step, start) for start in range(0, len(names), ITEMS_PER_STEP))
 
 
-def _add_mailbox(project: Project, gauges: Gauges, to: str) -> None:
-    queues = project.ledger.queues
-    for place, lane in _LANES.items():
-        if not (depth := queues.depth(to, place)):
-            continue
-        oldest, state = queues.oldest(to, place), queues.state(to, place)
-        if state == delivery.QUEUED and _is_all_held(project, to):
-            state = delivery.HELD
-            kind = pb.KIND_TERMINAL if place == places.RESULTS else pb.KIND_REPLY_REQUIRED
-            gauges.show_as_held(kind, depth)
-        gauges.add_queue(lane, state, depth, project.now - oldest)
-
-
-def _is_all_held(project: Project, to: str) -> bool:
+def _is_under_hold(project: Project, to: str) -> bool:
     # A stopped session is marked, so without a hold nothing need be loaded to tell.
     if not project.supervisor.holds and to not in project.marked:
         return False
     return holds_back(project, project.seat(to), 0)
+
+
+def _exempt(project: Project, to: str, place: int) -> set[Message]:
+    """The mail of a held queue that a later human request lets through."""
+    ledger = project.ledger
+    if place == places.RESULTS:
+        mail = list(ledger.queues.scan(to, [place]))  # `open_requests` bounds them.
+    else:
+        mail = list(filter(None, map(ledger.find, project.seat(to).owner.exempt)))
+    return {message for message in mail if message.queue == place and not is_held(project, message)}

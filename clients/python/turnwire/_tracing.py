@@ -29,6 +29,7 @@ def turn_span(grant: pb.Grant) -> AbstractContextManager[object]:
         return nullcontext()
     parents = (message.trace_parent for message in (grant.message, *grant.results))
     carrier = {"traceparent": next(filter(None, parents), "")}
+    trigger = pb.Trigger.Name(grant.turn.trigger).removeprefix("TRIGGER_").lower()
     span: AbstractContextManager[object] = trace.get_tracer("turnwire").start_as_current_span(
         "turnwire.turn",
         context=_propagator().extract(carrier),
@@ -36,6 +37,8 @@ def turn_span(grant: pb.Grant) -> AbstractContextManager[object]:
         attributes={
             "turnwire.session": grant.turn.session,
             "turnwire.turn_id": grant.turn.id,
+            "turnwire.message_id": grant.turn.message_id,
+            "turnwire.trigger": trigger,
             "turnwire.attempt": grant.turn.attempt,
         },
     )

@@ -1,6 +1,7 @@
 """Turns a bearer token into a caller, and signs the tokens of turns."""
 
 import base64
+import hashlib
 import hmac
 from dataclasses import dataclass
 
@@ -32,9 +33,12 @@ class Authenticator:
         scheme, _, secret = authorization.partition(" ")
         if secret.startswith(_TURN_PREFIX):
             return self.turn(secret)
-        found = self.tokens.by_digest.get(digest_of(secret)) if scheme.lower() == "bearer" else None
+        is_bearer = scheme.lower() == "bearer"
+        found = self.tokens.by_digest.get(digest_of(secret)) if is_bearer else None
         if self._anyone and not (found and found.link):
             return self._anyone
+        if authorization and not is_bearer:
+            raise Refusal(pb.REASON_UNAUTHENTICATED, "authorization must be `Bearer TOKEN`")
         if found is None:
             problem = "the token is unknown or revoked" if secret else "no token was given"
             remedy = "set TURNWIRE_TOKEN, or TURNWIRE_DATA to the server's data folder"
@@ -49,9 +53,11 @@ class Authenticator:
         mac, claims = signed[:_MAC_BYTES], signed[_MAC_BYTES:]
         if not hmac.compare_digest(mac, self._mac(claims)):
             raise Refusal(pb.REASON_UNAUTHENTICATED, "this server did not issue that turn token")
-        session, turn, worker, name = claims.decode().split("\n")
+        session, turn, worker, name, created = claims.decode().split("\n")
         granted_to = self._anyone or self.tokens.by_name.get(name)
-        if granted_to is None:
+        # A new token under a revoked one's name must not bring its turns back.
+        is_replaced = created and created != self.tokens.created.get(name)
+        if granted_to is None or (is_replaced and not self._anyone):
             raise Refusal(pb.REASON_UNAUTHENTICATED, f"the token of its worker, {name}, is revoked")
         home = session.partition("/")[0]
         return Caller(
@@ -72,8 +78,9 @@ class Authenticator:
         grant.session_token = self._issue(turn.session, 0, worker, granted_to.token)
 
     def _issue(self, session: str, turn: int, worker: str, name: str) -> str:
-        claims = f"{session}\n{turn}\n{worker}\n{name}".encode()
+        created = self.tokens.created.get(name, "")  # Another node may know the token first.
+        claims = f"{session}\n{turn}\n{worker}\n{name}\n{created}".encode()
         return _TURN_PREFIX + base64.urlsafe_b64encode(self._mac(claims) + claims).decode()
 
     def _mac(self, claims: bytes) -> bytes:
-        return hmac.digest(self._secret, claims, "sha256")[:_MAC_BYTES]
+        return hashlib.blake2b(claims, key=self._secret, digest_size=_MAC_BYTES).digest()

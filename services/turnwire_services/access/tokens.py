@@ -49,11 +49,12 @@ class Tokens:
         self.stored: dict[str, StoredToken] = {}
         self.by_digest: dict[bytes, Caller] = {}
         self.by_name: dict[str, Caller] = {}
+        self.created: dict[str, str] = {}
+        """By name: tells a token from an earlier one of that name."""
 
     def replace(self, stored: Iterable[StoredToken]) -> None:
         self.stored = {record.key: record for record in stored}
-        self.by_digest = {
-            record.digest: caller_of(pb.Token.FromString(record.token))
-            for record in self.stored.values()
-        }
+        tokens = {one.digest: pb.Token.FromString(one.token) for one in self.stored.values()}
+        self.by_digest = {digest: caller_of(token) for digest, token in tokens.items()}
+        self.created = {t.name: f"{t.created_at.ToMicroseconds():x}" for t in tokens.values()}
         self.by_name = {caller.token: caller for caller in self.by_digest.values()}

@@ -1,7 +1,8 @@
 """Every metric. Series exist from the start, at 0, and no label holds a name or an id."""
 
+import asyncio
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
 from itertools import accumulate, product
 from typing import Any
 
@@ -11,10 +12,12 @@ from prometheus_client.utils import floatToGoString
 
 from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.words import word
-from turnwire_actors.views.gauges import Gauges, add_gauges
+from turnwire_actors.views.gauges import Gauges, Step
 from turnwire_api import __version__
 from turnwire_api import v1 as pb
+from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.stats import LANES, Histogram, Stats
+from turnwire_services.errors import StoreError
 from turnwire_services.node import Node
 from turnwire_services.rpc.routes import ROUTES
 
@@ -24,15 +27,30 @@ _KINDS = [kind for kind in pb.Kind.values() if kind]
 _STATES = [state for state in delivery.TRANSITIONS if state]
 _WAITING = sorted(delivery.WAITING)
 _UNFINISHED = [*_WAITING, delivery.CLAIMED, delivery.DELIVERED]
+_DESTINATIONS = ("project", "link")
 _TURN_OUTCOMES = ("completed", "yielded", "failed", "cancelled", "lost")
 
 
 async def collect(node: Node) -> list[Metric]:
     engine, gauges = node.router.engine, Gauges()
-    async with engine.lock:
+    try:
         for name in list(engine.hosted):
-            engine.view(name, partial(add_gauges, gauges=gauges))
-    return [*_present(gauges), *_totals(engine.stats), *_server(node, gauges), *node.metrics()]
+            await _count(engine, name, gauges)
+        present = list(_present(engine, gauges))
+    except StoreError:
+        present = []  # No figure is better than a wrong one, and the rest tell of the fault.
+    return [*present, *_totals(engine.stats), *_server(engine), *node.metrics()]
+
+
+async def _count(engine: Engine, name: str, gauges: Gauges) -> None:
+    """It takes a large project in steps, so that a scrape holds up no response."""
+    steps: deque[Step] = deque([gauges.add_project])
+    while steps:
+        await asyncio.sleep(0)
+        async with engine.lock:
+            if name not in engine.hosted:
+                return
+            steps += engine.view(name, steps.popleft())
 
 
 def gauge(name: str, help: str, values: float | Series, *labels: str) -> Metric:
@@ -74,13 +92,13 @@ def _by_kind(values: Mapping[Any, float], states: Iterable[pb.DeliveryState]) ->
     }
 
 
-def _present(gauges: Gauges) -> Iterator[Metric]:
+def _present(engine: Engine, gauges: Gauges) -> Iterator[Metric]:
     ages, depths = _by_lane(gauges.oldest_age), _by_lane(gauges.depth)
     yield gauge(
         "queue_oldest_age_seconds", "Age of the oldest waiting message.", ages, "lane", "state"
     )
     yield gauge("queue_depth", "Waiting messages.", depths, "lane", "state")
-    messages = _by_kind(gauges.messages, _UNFINISHED)
+    messages = _by_kind(+gauges.messages, _UNFINISHED)  # Mail can move between steps.
     yield gauge("messages", "Messages that are waiting or in flight.", messages, "kind", "state")
     turns: Series = {(state,): gauges.turns[state] for state in ("starting", "running", "waiting")}
     yield gauge("turns_active", "Live turns.", turns, "state")
@@ -91,10 +109,20 @@ def _present(gauges: Gauges) -> Iterator[Metric]:
         gauges.confirmation_age,
     )
     yield gauge("deferred_work", "Work that waits for a release.", gauges.deferred)
+    yield gauge("sessions_stopped", "Sessions that acted outside a turn.", gauges.stopped)
+    in_force = gauges.holds + Counter(all=bool(engine.globals.hold))
+    holds: Series = {(scope,): in_force[scope] for scope in ("all", "project", "session")}
+    yield gauge("holds", "Holds in force.", holds, "scope")
+    parcels: Series = {(to,): gauges.outbox[to] for to in _DESTINATIONS}
+    yield gauge("outbox_depth", "Parcels that wait to leave.", parcels, "destination")
+    oldest: Series = {(to,): gauges.outbox_age.get(to, 0.0) for to in _DESTINATIONS}
+    yield gauge("outbox_oldest_age_seconds", "Age of the oldest parcel.", oldest, "destination")
 
 
 def _totals(stats: Stats) -> Iterator[Metric]:
-    transitions = _by_kind(stats.transitions, _STATES)
+    events = stats.transitions.copy()
+    events[pb.KIND_REPLY_REQUIRED, delivery.CONSUMED] -= stats.counts["consumed_again"]
+    transitions = _by_kind(events, _STATES)
     yield counter("message_transitions", "Messages entering a state.", transitions, "kind", "state")
     ended: Series = {(outcome,): stats.counts[f"turns_{outcome}"] for outcome in _TURN_OUTCOMES}
     yield counter("turns", "Turns that have ended.", ended, "outcome")
@@ -108,7 +136,7 @@ def _totals(stats: Stats) -> Iterator[Metric]:
     yield counter("grpc_calls", "Calls, unary or batched.", calls, "method")
     yield counter(
         "wakes_avoided",
-        "Mail that reached an agent's session without starting a turn.",
+        "Mail that parked, and results that a waiting turn took.",
         stats.counts["wakes_avoided"],
     )
     yield counter("restarts", "Retries of lost turns.", stats.counts["restarts"])
@@ -123,18 +151,10 @@ def _totals(stats: Stats) -> Iterator[Metric]:
     yield _histogram("commit_writes", "Messages and records in a batch.", {(): stats.commit_writes})
 
 
-def _server(node: Node, gauges: Gauges) -> Iterator[Metric]:
-    engine = node.router.engine
+def _server(engine: Engine) -> Iterator[Metric]:
     yield gauge(
         "build_info", "Always 1.", {(__version__, engine.store.name): 1}, "version", "store"
     )
-    yield gauge("holds", "Holds in force.", gauges.holds + bool(engine.globals.hold))
     yield gauge("workers", "Attached workers.", len(engine.roster.by_id))
     yield gauge("projects", "Projects that this node runs.", len(engine.hosted))
     yield gauge("store_up", "0 if the latest commit failed.", not engine.store_error)
-    backlog: Series = {
-        (link,): gauges.outbox[link] for link in ("", *node.peers.links, *gauges.outbox)
-    }
-    yield gauge(
-        "outbox_depth", "Parcels for a link, or with none for other projects.", backlog, "link"
-    )

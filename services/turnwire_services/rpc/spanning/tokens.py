@@ -1,27 +1,34 @@
 """Creating, listing and revoking tokens. Nobody gives out more than they have."""
 
+import logging
+
 from turnwire_actors.commands import arguments
 from turnwire_actors.kernel.address import SYSTEM
 from turnwire_actors.kernel.caller import SERVER, Caller
 from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
+from turnwire_actors.kernel.words import word
 from turnwire_actors.views.times import set_time
 from turnwire_api import v1 as pb
 from turnwire_services.access.tokens import OPERATOR, StoredToken, digest_of, new_secret
 from turnwire_services.node import Node
 
+log = logging.getLogger(__name__)
+
 MAX_TOKENS = 10_000
+_LINK_ROLES = frozenset({pb.ROLE_READ, pb.ROLE_SEND})
+"""What a link's token amounts to."""
 
 
 async def create_token(
     node: Node, caller: Caller, request: pb.CreateTokenRequest
 ) -> pb.CreateTokenResponse:
-    token, secret = request.token, new_secret()
-    token.origin = token.origin or pb.ORIGIN_SERVICE
-    _check(node, token)
+    token, secret = _checked(node, request.token), new_secret()
     if not _is_within(token, caller):
         raise denied("a token cannot cover more projects than the token that creates it")
     if token.link and caller.projects is not None:
         raise denied("a link's token needs a creator that covers every project")
+    if token.link and not caller.roles >= _LINK_ROLES:
+        raise denied("a link's token needs a creator with the roles read and send")
     if not caller.roles.issuperset(token.roles):
         raise denied("a token cannot have a role that the token that creates it lacks")
     if token.origin == pb.ORIGIN_HUMAN and caller.origin != pb.ORIGIN_HUMAN:
@@ -35,6 +42,14 @@ async def create_token(
         await node.records.put(
             StoredToken(token.name, digest_of(secret), token.SerializeToString())
         )
+    facts = {
+        "token": token.name,
+        "roles": [word(pb.Role, role) for role in token.roles],
+        "projects": token.projects[:],
+        "link": token.link,
+        "by": caller.name,
+    }
+    log.info("a token was created", extra=facts)
     return pb.CreateTokenResponse(token=token, secret=secret)
 
 
@@ -56,17 +71,18 @@ async def revoke_token(
         if name not in stored or not _is_within(pb.Token.FromString(stored[name].token), caller):
             raise Refusal(pb.REASON_NOT_FOUND, f"there is no token {quoted(name)}")
         await node.records.delete(StoredToken, name)
+    log.info("a token was revoked", extra={"token": name, "by": caller.name})
     return pb.RevokeTokenResponse()
 
 
-def _check(node: Node, token: pb.Token) -> None:
+def _checked(node: Node, token: pb.Token) -> pb.Token:
     limits = node.router.engine.limits
     arguments.name(limits, token.name, "name")
     arguments.check_items(limits, token.projects, "projects")
     for project in token.projects:
         for part in project.split("@", 1):
             arguments.name(limits, part, "projects")
-    if token.origin not in (pb.ORIGIN_HUMAN, pb.ORIGIN_SERVICE):
+    if token.origin not in (pb.ORIGIN_UNSPECIFIED, pb.ORIGIN_HUMAN, pb.ORIGIN_SERVICE):
         raise invalid("origin", "must be human or service")
     if not all(role and role in SERVER.roles for role in token.roles):
         raise invalid("roles", "must be among read, send, work, approve and operate")
@@ -74,6 +90,13 @@ def _check(node: Node, token: pb.Token) -> None:
         arguments.name(limits, token.link, "link")
     if bool(token.link) == bool(token.roles):
         raise invalid("roles", "are required, except for a link's token, which has none")
+    return pb.Token(
+        name=token.name,
+        origin=token.origin or pb.ORIGIN_SERVICE,
+        projects=dict.fromkeys(token.projects),
+        roles=dict.fromkeys(token.roles),
+        link=token.link,
+    )
 
 
 def _is_within(token: pb.Token, caller: Caller) -> bool:
