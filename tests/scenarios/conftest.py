@@ -2,6 +2,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from tests.postgres import postgres, postgres_url  # noqa: F401
 from tests.processes import ServerProcess
 from tests.scenarios.world import World
 from turnwire.testing import LocalServer
