@@ -38,7 +38,7 @@ class Surroundings:
     check_reachable: Callable[[Address], None]
     """Refuses an address outside the project that is known not to exist."""
     projects: Mapping[str, Project] = field(default_factory=dict)
-    """Those in this node's memory. Only the recovery preview looks at them."""
+    """Those in this node's memory."""
 
 
 class Project:

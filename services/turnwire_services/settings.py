@@ -48,7 +48,10 @@ def _address(text: str) -> str:
 def _path(path: Path, info: ValidationInfo) -> Path:
     """A relative path in a config file is relative to that file."""
     folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / path.expanduser()).absolute()
+    try:
+        return (folder / path.expanduser()).absolute()
+    except RuntimeError:
+        raise ValueError("begins with a ~ that names no home folder") from None
 
 
 HostPort = Annotated[str, AfterValidator(_address)]
@@ -164,10 +167,10 @@ def _read(config: Path) -> _File:
         raise StartupError(f"cannot read {config}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise StartupError(f"{config} is not UTF-8 text: save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise StartupError(f"{config} is not valid TOML: {error}") from None
     except ValidationError as error:
         raise StartupError(f"{config}: {_describe(error)}") from None
+    except (ValueError, RecursionError) as error:
+        raise StartupError(f"{config} is not valid TOML: {error}") from None
 
 
 def _describe(error: ValidationError) -> str:

@@ -4,6 +4,8 @@ import sqlite3
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from tests.postgres import Postgres
+
 STORED = Path(__file__).with_name("stored")
 
 
@@ -32,4 +34,23 @@ def sqlite(folder):
     yield Sqlite(folder)
 
 
-STORES = {"sqlite": sqlite}
+class Postgresql:
+    def __init__(self, server):
+        self._server = server
+        self.url = server.new_database()
+
+    def dump(self):
+        lines = self._server.run("pg_dump", "--no-owner", "--inserts", self.url).splitlines()
+        return "".join(f"{line}\n" for line in lines if line and not line.startswith(("--", "\\")))
+
+    def fill(self, script):
+        self._server.sql(script, self.url)
+
+
+@contextmanager
+def postgresql(folder):
+    with Postgres() as server:
+        yield Postgresql(server)
+
+
+STORES = {"sqlite": sqlite, "postgresql": postgresql}

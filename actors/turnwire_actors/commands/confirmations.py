@@ -30,6 +30,9 @@ def request_confirmation(
     request_id = request_id_of(project, turn, request.key, request.request_id, "confirmation")
     question = Question(request.action, options, keyed=bool(request.key))
     asked = confirmations.ask(project, seat, turn, prompt, question, deadline, request_id)
+    if asked.terms.outcome == pb.OUTCOME_APPROVED and asked.number not in turn.recalled:
+        turn.recalled += (asked.number,)
+        project.save(seat, seat.owner)
     return pb.RequestConfirmationResponse(confirmation=confirmation_view(project, asked))
 
 

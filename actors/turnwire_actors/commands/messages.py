@@ -116,6 +116,7 @@ def _copy(project: Project, dead: Message, request_id: str) -> Message:
         return post(project, draft, resolve(dead.to, ""))
     lookups.session(project, dead.to)
     terms.in_reply_to, terms.outcome, terms.error = old.in_reply_to, old.outcome, old.error
+    terms.stale = old.stale
     if old.outcome >= pb.OUTCOME_APPROVED:
         raise Refusal(pb.REASON_WRONG_STATE, "an approver's answer counts once, and is not resent")
     reply = project.ledger.stamp(

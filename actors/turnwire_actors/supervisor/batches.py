@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING
 from turnwire_actors.kernel.address import SYSTEM
 from turnwire_actors.kernel.scheduler import handles
 from turnwire_actors.kernel.words import word
-from turnwire_actors.supervisor.reports import add_report, drop_report, report, supervisor_of
+from turnwire_actors.supervisor.reports import (
+    add_report,
+    drop_report,
+    is_orphaned,
+    report,
+    supervisor_of,
+)
 from turnwire_actors.supervisor.timers import HEARTBEAT, set_timer
 from turnwire_actors.supervisor.waits import end_settled_waits
 from turnwire_api import internal as signals
@@ -25,6 +31,8 @@ def supervise(
     old = supervisor_of(project, parent) or parent
     supervision.supervisor, supervision.supervisor_generation = new.name, new.session.generation
     supervision.cancel_on_failure = cancel_on_failure
+    while supervision.orphans:
+        add_report(project, new, supervision.orphans.pop(0))
     project.save(parent, supervision)
     beating = supervision.timers.get(HEARTBEAT)
     if (beating.interval if beating else 0.0) != heartbeat:
@@ -47,8 +55,7 @@ def on_delegation_ended(project: Project, signal: signals.DelegationEnded) -> No
     parent = project.seat(request.sender)
     end_settled_waits(project, parent)
     supervision, terms = parent.supervision, request.terms
-    supervisor = supervisor_of(project, parent)
-    if supervisor is None or not terms.delegation:
+    if not (terms.delegation and (supervisor_of(project, parent) or is_orphaned(project, parent))):
         return
     outcome = word(pb.Outcome, terms.outcome)
     supervision.outcomes[outcome] = supervision.outcomes.get(outcome, 0) + 1

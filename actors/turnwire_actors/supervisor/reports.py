@@ -35,6 +35,22 @@ def report(
     project.announce(session, report=report_view(told))
     if wake and wake.session.agent and not wake.session.archived:
         add_report(project, wake, told)
+    elif wake is None:
+        keep_for_takeover(project, told)
+
+
+def is_orphaned(project: Project, parent: Seat) -> bool:
+    """Whether another session supervised this one's children, and has gone stale."""
+    by_another = parent.supervision.supervisor not in ("", parent.name)
+    return by_another and supervisor_of(project, parent) is None
+
+
+def keep_for_takeover(project: Project, told: Report) -> None:
+    parent = project.find(told.batch) if told.batch else None
+    if parent and told.kind != pb.REPORT_KIND_TIMER and is_orphaned(project, parent):
+        supervision = parent.supervision
+        supervision.orphans = [*supervision.orphans, told][-project.limits.list_items :]
+        project.save(parent, supervision)
 
 
 def report_upward(project: Project, kind: pb.ReportKind, seat: Seat, text: str) -> None:

@@ -85,6 +85,8 @@ class Supervision:
     """Those that will wake this session."""
     losses: tuple[float, ...] = ()
     stalled: bool = False
+    orphans: list[Report] = field(default_factory=list)
+    """Reports on its children whose supervisor is gone. A takeover gets them."""
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel.scheduler import handles
 from turnwire_actors.supervisor.holds import forget_holds
-from turnwire_actors.supervisor.reports import report, supervisor_of
+from turnwire_actors.supervisor.reports import keep_for_takeover, report, supervisor_of
 from turnwire_actors.supervisor.state import Timer
 from turnwire_actors.views.sessions import session_view
 from turnwire_api import internal as signals
@@ -54,7 +54,9 @@ def on_timer_due(project: Project, signal: signals.TimerDue) -> None:
 def on_session_reset(project: Project, signal: signals.SessionReset) -> None:
     seat = project.seat(signal.session)
     supervision = seat.supervision
-    supervision.reports, supervision.losses = [], ()
+    for told in supervision.reports:
+        keep_for_takeover(project, told)
+    supervision.reports, supervision.orphans, supervision.losses = [], [], ()
     project.save(seat, supervision)
     if seat.session.archived:
         forget_holds(project, seat.name)

@@ -92,7 +92,7 @@ def lose(project: Project, seat: Seat, turn: Turn, error: str, *, stopping: bool
         for reply in given
         if reply.terms.outcome == pb.OUTCOME_APPROVED and reply.state == delivery.DELIVERED
     ]
-    asked = [reply.terms.in_reply_to for reply in approvals]
+    asked = sorted({*turn.recalled, *(reply.terms.in_reply_to for reply in approvals)})
     if spent:
         record_error(project, seat, error)
     _close(project, seat, turn, LOST, error, asked)

@@ -268,7 +268,7 @@ class Work(_message.Message):
     def __init__(self, number: _Optional[int] = ..., trigger: _Optional[_Union[_turns_pb2.Trigger, str]] = ..., scope: _Optional[int] = ..., request: _Optional[int] = ..., attempt: _Optional[int] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., note: _Optional[str] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., approvals: _Optional[_Iterable[int]] = ..., first_error: _Optional[str] = ..., resumes: _Optional[int] = ..., since: _Optional[float] = ..., not_before: _Optional[float] = ..., deferred: _Optional[str] = ..., released: bool = ...) -> None: ...
 
 class Turn(_message.Message):
-    __slots__ = ("key", "number", "session", "epoch", "generation", "work", "state", "worker", "steers", "continues", "previous", "started_at", "results", "inbox", "steering", "steered", "last_call", "last_given", "cancelled", "interrupted", "prepared", "may_continue", "ended_at", "ended_by_worker", "error", "result", "state_turn", "lease_until")
+    __slots__ = ("key", "number", "session", "epoch", "generation", "work", "state", "worker", "steers", "continues", "previous", "started_at", "results", "inbox", "steering", "steered", "last_call", "last_given", "cancelled", "interrupted", "prepared", "may_continue", "ended_at", "ended_by_worker", "error", "result", "state_turn", "lease_until", "recalled")
     KEY_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
@@ -297,6 +297,7 @@ class Turn(_message.Message):
     RESULT_FIELD_NUMBER: _ClassVar[int]
     STATE_TURN_FIELD_NUMBER: _ClassVar[int]
     LEASE_UNTIL_FIELD_NUMBER: _ClassVar[int]
+    RECALLED_FIELD_NUMBER: _ClassVar[int]
     key: str
     number: int
     session: str
@@ -325,7 +326,8 @@ class Turn(_message.Message):
     result: bytes
     state_turn: int
     lease_until: float
-    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., generation: _Optional[int] = ..., work: _Optional[_Union[Work, _Mapping]] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., worker: _Optional[str] = ..., steers: bool = ..., continues: bool = ..., previous: _Optional[int] = ..., started_at: _Optional[float] = ..., results: _Optional[_Iterable[int]] = ..., inbox: _Optional[_Iterable[int]] = ..., steering: _Optional[_Iterable[int]] = ..., steered: _Optional[_Iterable[int]] = ..., last_call: _Optional[str] = ..., last_given: _Optional[_Iterable[int]] = ..., cancelled: _Optional[str] = ..., interrupted: bool = ..., prepared: bool = ..., may_continue: bool = ..., ended_at: _Optional[float] = ..., ended_by_worker: bool = ..., error: _Optional[str] = ..., result: _Optional[bytes] = ..., state_turn: _Optional[int] = ..., lease_until: _Optional[float] = ...) -> None: ...
+    recalled: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., generation: _Optional[int] = ..., work: _Optional[_Union[Work, _Mapping]] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., worker: _Optional[str] = ..., steers: bool = ..., continues: bool = ..., previous: _Optional[int] = ..., started_at: _Optional[float] = ..., results: _Optional[_Iterable[int]] = ..., inbox: _Optional[_Iterable[int]] = ..., steering: _Optional[_Iterable[int]] = ..., steered: _Optional[_Iterable[int]] = ..., last_call: _Optional[str] = ..., last_given: _Optional[_Iterable[int]] = ..., cancelled: _Optional[str] = ..., interrupted: bool = ..., prepared: bool = ..., may_continue: bool = ..., ended_at: _Optional[float] = ..., ended_by_worker: bool = ..., error: _Optional[str] = ..., result: _Optional[bytes] = ..., state_turn: _Optional[int] = ..., lease_until: _Optional[float] = ..., recalled: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class PeerMailbox(_message.Message):
     __slots__ = ("key", "generation", "noticed", "human_streak")
@@ -450,7 +452,7 @@ class Globals(_message.Message):
     def __init__(self, key: _Optional[str] = ..., version: _Optional[int] = ..., hold: _Optional[_Union[Hold, _Mapping]] = ..., continuation: _Optional[_Mapping[str, bool]] = ...) -> None: ...
 
 class Supervision(_message.Message):
-    __slots__ = ("key", "supervisor", "supervisor_generation", "cancel_on_failure", "outcomes", "timers", "reports", "losses", "stalled")
+    __slots__ = ("key", "supervisor", "supervisor_generation", "cancel_on_failure", "outcomes", "timers", "reports", "losses", "stalled", "orphans")
     class OutcomesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -474,6 +476,7 @@ class Supervision(_message.Message):
     REPORTS_FIELD_NUMBER: _ClassVar[int]
     LOSSES_FIELD_NUMBER: _ClassVar[int]
     STALLED_FIELD_NUMBER: _ClassVar[int]
+    ORPHANS_FIELD_NUMBER: _ClassVar[int]
     key: str
     supervisor: str
     supervisor_generation: int
@@ -483,7 +486,8 @@ class Supervision(_message.Message):
     reports: _containers.RepeatedCompositeFieldContainer[Report]
     losses: _containers.RepeatedScalarFieldContainer[float]
     stalled: bool
-    def __init__(self, key: _Optional[str] = ..., supervisor: _Optional[str] = ..., supervisor_generation: _Optional[int] = ..., cancel_on_failure: bool = ..., outcomes: _Optional[_Mapping[str, int]] = ..., timers: _Optional[_Mapping[str, Timer]] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., losses: _Optional[_Iterable[float]] = ..., stalled: bool = ...) -> None: ...
+    orphans: _containers.RepeatedCompositeFieldContainer[Report]
+    def __init__(self, key: _Optional[str] = ..., supervisor: _Optional[str] = ..., supervisor_generation: _Optional[int] = ..., cancel_on_failure: bool = ..., outcomes: _Optional[_Mapping[str, int]] = ..., timers: _Optional[_Mapping[str, Timer]] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., losses: _Optional[_Iterable[float]] = ..., stalled: bool = ..., orphans: _Optional[_Iterable[_Union[Report, _Mapping]]] = ...) -> None: ...
 
 class Timer(_message.Message):
     __slots__ = ("generation", "due", "interval", "text")
