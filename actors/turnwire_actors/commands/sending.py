@@ -132,6 +132,8 @@ def _draft(
         terms = _request_terms(project, turn, request, sender, origin)
     elif request.mode > pb.MODE_QUEUE or request.wake or request.HasField("deadline"):
         raise invalid("mode", "wake and deadline are for requests")
+    elif turn and request.key:
+        terms = Terms(scope=turn.work.scope)  # Retention keeps it, and its key, with the request.
     else:
         terms = NO_TERMS
     if request.trace_parent or request.HasField("deliver_at") or request.HasField("ttl"):

@@ -44,6 +44,8 @@ class Batch:
     """Stored records whose `ended_at` alone changes."""
 
     answers: list[tuple[Ticket, Answer]] = field(default_factory=list)
+    rendered: dict[Hashable, Proto] = field(default_factory=dict)
+    """Answers with large bodies, so that all who wait for the same one share a copy."""
     to_workers: list[tuple[str, pb.AttachResponse]] = field(default_factory=list)
     events: list[Happening] = field(default_factory=list)
     destinations: set[str] = field(default_factory=set)

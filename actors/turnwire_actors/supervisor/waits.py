@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.address import TURN
 from turnwire_actors.kernel.batch import Answer, Ticket
+from turnwire_actors.kernel.ledger import RESIDENT_BODY_BYTES
 from turnwire_actors.kernel.message import Message
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.kernel.scheduler import handles
@@ -124,6 +125,17 @@ def _response(project: Project, wait: Wait) -> Answer:
     replies = list(filter(None, map(ledger.find, numbers)))
     if len(replies) < wait.count:
         return Refusal(pb.REASON_MESSAGE_NOT_FOUND, "retention has removed the reply")
+    if sum(reply.size for reply in replies) <= RESIDENT_BODY_BYTES:
+        return _render(project, wait, replies)
+    rendered, key = project.batch.rendered, (wait.is_ask, *((r.number, r.state) for r in replies))
+    if key not in rendered:
+        rendered[key] = _render(project, wait, replies)
+    return rendered[key]
+
+
+def _render(
+    project: Project, wait: Wait, replies: list[Message]
+) -> pb.AskResponse | pb.WaitResponse:
     if wait.is_ask:
         asked = pb.AskResponse()
         fill_message(project, asked.reply, replies[0])

@@ -11,6 +11,7 @@ from turnwire_services.errors import StoreError
 log = logging.getLogger(__name__)
 
 _MAX_SWEEP_INTERVAL_SECONDS = 600.0
+_PROBE_SECONDS = 1.0
 _LISTEN_SECONDS = 0.001
 _MAX_LISTENS = 8
 
@@ -19,7 +20,7 @@ class Driver:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._stopping = asyncio.Event()
-        self.tasks = [asyncio.create_task(self._run()), asyncio.create_task(self._sweep())]
+        self.tasks = [asyncio.create_task(job()) for job in (self._run, self._sweep, self._probe)]
 
     async def stop(self) -> None:
         """Applies what has been submitted, then prepares every live turn's continuation."""
@@ -71,14 +72,21 @@ class Driver:
             for name in self._engine.projects:
                 self._engine.view(name, extend_leases)
 
+    async def _pause(self, seconds: float) -> bool:
+        """Returns whether to go on."""
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._stopping.wait(), seconds)
+        return not self._stopping.is_set()
+
+    async def _probe(self) -> None:
+        while await self._pause(_PROBE_SECONDS):
+            if self._engine.store_error:
+                await self._engine.probe()
+
     async def _sweep(self) -> None:
         engine = self._engine
         retention = engine.limits.retention_seconds
-        while True:
-            with contextlib.suppress(TimeoutError):
-                interval = min(retention / 4, _MAX_SWEEP_INTERVAL_SECONDS)
-                await asyncio.wait_for(self._stopping.wait(), interval)
-                return
+        while await self._pause(min(retention / 4, _MAX_SWEEP_INTERVAL_SECONDS)):
             for name in list(engine.hosted):
                 try:
                     await self._sweep_project(name, engine.clock() - retention)

@@ -1,6 +1,7 @@
 """Takes a batch of calls, commits what they changed, and only then lets anything out."""
 
 import asyncio
+import contextlib
 import logging
 import math
 import time
@@ -13,6 +14,7 @@ from turnwire_actors.commands.waiting import abandon
 from turnwire_actors.commands.workers import reattach
 from turnwire_actors.kernel.batch import Answer, Batch
 from turnwire_actors.kernel.caller import SERVER, Caller
+from turnwire_actors.kernel.records import Counters, Records
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.project import Project, Surroundings
 from turnwire_actors.recovery import recover
@@ -29,7 +31,7 @@ from turnwire_services.engine.round import Broken, Round, refusal_for
 from turnwire_services.engine.stats import Stats
 from turnwire_services.errors import StoreError
 from turnwire_services.monitoring.incidents import log_incidents
-from turnwire_services.store.base import Store
+from turnwire_services.store.base import SERVER_RECORDS, Store
 
 log = logging.getLogger(__name__)
 
@@ -192,10 +194,20 @@ class Engine:
                 await self._commit({n: batches[n] for n, one in rounds.items() if one.has_writes})
             except Exception as error:
                 for one in rounds.values():
+                    self._keep_open(one)
                     self._fail(one, error)
                 return
             for one in rounds.values():
                 self._release(one, batches[one.name])
+
+    async def probe(self) -> None:
+        """Tries the store again. An unhealthy server may be sent nothing that would."""
+        async with self.lock:
+            if self.hosted.keys() <= self.projects.keys():  # Or the reload itself still fails.
+                records = Records(self.store.shelf(SERVER_RECORDS), Batch())
+                records.put(Counters(number=int(self.clock() * 1000)))
+                with contextlib.suppress(StoreError):
+                    await self._commit({SERVER_RECORDS: records.batch})
 
     def _read(self, call: Call) -> None:
         _mark_applied([call])
@@ -369,6 +381,20 @@ class Engine:
                 self._answer(attached.call, event)
         for destination in batch.destinations:
             self.on_parcels(name, destination)
+
+    def _keep_open(self, one: Round) -> None:
+        """A wait or a Receive has nothing of its own to store, so it outlasts a failed commit."""
+        if hosted := self.hosted.get(one.name):
+            kept = {
+                call: None
+                for call in one.calls
+                if call.command.shape is not Shape.WRITE
+                and call.lane == pb.LANE_RESPONSE  # Not an Ask.
+                and not call.gone
+            }
+            _mark_applied(list(kept))
+            hosted.standing.update(kept)
+            one.calls = [call for call in one.calls if call not in kept]
 
     def _fail(self, one: Round, error: BaseException) -> None:
         """Memory is ahead of the store, so the project is read again for the next batch."""

@@ -1,8 +1,11 @@
 """The batched stream: frames of calls in, frames of results out, with no timer."""
 
 import asyncio
+import math
+import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from turnwire_actors.kernel.batch import Answer
@@ -22,7 +25,9 @@ UNAPPLIED_BYTES = 16 * MIB
 UNREAD_BYTES = 8 * MIB
 """Past any of these three, the stream's calls are not read."""
 MAX_UNREAD_BYTES = 256 * MIB
-"""Calls that are already open can add more. Past this, the stream is cut off."""
+STUCK_SECONDS = 5.0
+"""Calls that are already open can add more. Past both of these, the stream is cut off."""
+_LARGE_BYTES = 64 * 1024
 _FRAMING_BYTES = 32
 
 _FIELDS = {
@@ -33,6 +38,10 @@ _FIELDS = {
 _RESULT_FIELDS = {route.name: name for name, route in _FIELDS.items()}
 
 
+def _frame_of(id: int, field: str, answer: Any) -> bytes:
+    return pb.ExchangeResponse(results=[pb.Result(id=id, **{field: answer})]).SerializeToString()
+
+
 class Exchange(Sink):
     def __init__(self, node: Node, bearer: Caller) -> None:
         super().__init__()
@@ -40,10 +49,11 @@ class Exchange(Sink):
         self._router = node.router
         self._bearer = bearer
         self._standing: dict[int, Call] = {}
-        self._frames: deque[tuple[pb.ExchangeResponse, int]] = deque()
+        self._frames: deque[tuple[Callable[[], bytes], int]] = deque()
         self._frame, self._frame_bytes = pb.ExchangeResponse(), 0
         self._unread_bytes = self._unapplied_bytes = 0
         self._overflowed = False
+        self._stuck_at = math.inf
         self._writable = asyncio.Event()
         self._progress = asyncio.Event()
         self._tasks = asyncio.TaskGroup()
@@ -134,19 +144,23 @@ class Exchange(Sink):
         encoded = answer.SerializeToString()
         size = len(encoded) + _FRAMING_BYTES
         self._unread_bytes += size
-        self._overflowed = self._overflowed or self._unread_bytes > MAX_UNREAD_BYTES
+        if self._unread_bytes > MAX_UNREAD_BYTES and time.monotonic() > self._stuck_at:
+            self._overflowed = True
         if self._overflowed:
             return  # The writer is about to end the stream.
-        if self._frame_bytes and self._frame_bytes + size > FRAME_BYTES:
+        self._writable.set()
+        if self._frame_bytes and (size > _LARGE_BYTES or self._frame_bytes + size > FRAME_BYTES):
             self._close_frame()
+        if size > _LARGE_BYTES:  # Many calls may share it, so it is copied only as it leaves.
+            self._frames.append((partial(_frame_of, id, field, answer), size))
+            return
         result = self._frame.results.add()
         result.id = id
         getattr(result, field).MergeFromString(encoded)
         self._frame_bytes += size
-        self._writable.set()
 
     def _close_frame(self) -> None:
-        self._frames.append((self._frame, self._frame_bytes))
+        self._frames.append((self._frame.SerializeToString, self._frame_bytes))
         self._frame, self._frame_bytes = pb.ExchangeResponse(), 0
 
     async def _write(self, context: Context) -> None:
@@ -157,9 +171,11 @@ class Exchange(Sink):
                 raise Refusal(pb.REASON_UNAVAILABLE, "the client has left too many results unread")
             if not self._frames:
                 self._close_frame()
-            frame, size = self._frames.popleft()
+            encode, size = self._frames.popleft()
             if not (self._frames or self._frame_bytes):
                 self._writable.clear()
-            await write(context, frame.SerializeToString())
+            self._stuck_at = time.monotonic() + STUCK_SECONDS
+            await write(context, encode())
+            self._stuck_at = math.inf
             self._unread_bytes -= size
             self._progress.set()

@@ -84,3 +84,6 @@ async def write(context: Context, frame: bytes) -> None:
     except TimeoutError:
         text = f"the client read nothing for {WRITE_SECONDS:g} s"
         raise Refusal(pb.REASON_UNAVAILABLE, text) from None
+    except grpc.aio.InternalError:
+        # The client left in mid-write. gRPC would log an error, if its own cancel comes second.
+        raise asyncio.CancelledError from None

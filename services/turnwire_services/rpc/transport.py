@@ -24,6 +24,9 @@ def new_server(settings: Settings) -> grpc.aio.Server:
         options=[
             *_KEEPALIVE,
             ("grpc.so_reuseport", 0),  # Or two servers would share a port in silence.
+            # Past 1,000 calls that Python has yet to take up, gRPC would cancel some at random.
+            ("grpc.server.max_pending_requests", settings.limits.queued_calls),
+            ("grpc.server.max_pending_requests_hard_limit", settings.limits.queued_calls),
             ("grpc.http2.min_ping_interval_without_data_ms", 500),
             # Well above the limits, so that an oversize body is refused by the limit's name.
             ("grpc.max_receive_message_length", max(16 * MIB, 2 * largest)),

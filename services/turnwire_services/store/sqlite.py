@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import shutil
 import sqlite3
 import tempfile
 import time
@@ -19,6 +20,7 @@ from turnwire_services.store.sqlite_writes import write
 
 _OLDEST_SQLITE = (3, 35)
 _SWEEP_ROWS = 1000
+_BACKUP_PREFIX = "turnwire.db-copying-"
 _BACKUP_CHUNK_BYTES = 1 << 20
 # A thread adds a third of a millisecond to a commit, and lets the loop read calls meanwhile. That
 # pays when the disk is slow, when the batch is large, or when commits come back to back.
@@ -40,6 +42,8 @@ class SqliteStore:
         self._swept_to: dict[str, int] = {}
         try:
             path.touch(mode=0o600) if not path.exists() else None
+            for unfinished in path.parent.glob(f"{_BACKUP_PREFIX}*"):
+                shutil.rmtree(unfinished)  # A kill left it.
             with contextlib.ExitStack() as undo:
                 self._connection = undo.enter_context(contextlib.closing(self._connect()))
                 self._prepare()
@@ -97,7 +101,7 @@ class SqliteStore:
         return more or records == _SWEEP_ROWS
 
     async def backup(self) -> AsyncIterator[bytes]:
-        with tempfile.TemporaryDirectory(dir=self._path.parent, prefix="backup-") as folder:
+        with tempfile.TemporaryDirectory(dir=self._path.parent, prefix=_BACKUP_PREFIX) as folder:
             copy = Path(folder) / "copy.db"
             await asyncio.to_thread(self._copy_to, copy)
             with copy.open("rb") as file:
