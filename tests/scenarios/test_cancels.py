@@ -52,6 +52,7 @@ async def test_a_worker_that_ignores_a_cancel_is_fenced_after_the_grace_time(sta
         return found
 
     await world.serve("stubborn", ignore_cancels)
+    world.afterwards(give_in.set)
     await world.sessions("bot", agent="stubborn")
     request = await client.request("bot", "stubborn")
     turn = await soon(turns.get())

@@ -94,6 +94,9 @@ class World:
         await asyncio.to_thread(self.server.restart)
         await until(self.client.server_info, lambda info: info.workers.get("agent"))
 
+    def afterwards(self, callback):
+        self._stack.callback(callback)
+
     def background(self, call):
         task = asyncio.ensure_future(call)
         self._stack.callback(lambda: task.cancel() or task.cancelled() or task.exception())
