@@ -24,8 +24,8 @@ def _program(name):
 class Postgres:
     """Listens on loopback alone, and syncs to disk as it would in production."""
 
-    def __init__(self, parent=None):
-        self.folder = Path(tempfile.mkdtemp(prefix="turnwire-postgres-", dir=parent))
+    def __init__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="turnwire-postgres-"))
         self.data = self.folder / "data"
         if _ACCOUNT:
             shutil.chown(self.folder, _ACCOUNT)

@@ -14,7 +14,7 @@ from turnwire_actors.kernel.caller import SERVER, Caller
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.project import Surroundings
 from turnwire_actors.supervisor.state import Globals
-from turnwire_actors.views.times import timestamp
+from turnwire_actors.views.times import set_time
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator, Secret
 from turnwire_services.access.tokens import OPERATOR, StoredToken, Tokens
@@ -155,7 +155,7 @@ class ClusterNode(Node):
         projects = {}
         for member in members:
             node = response.nodes.add(id=member.name, address=member.address, alive=member.alive)
-            node.seen_at.CopyFrom(timestamp(member.seen_at))
+            set_time(node.seen_at, member.seen_at)
             projects[member.id] = node.projects if member.alive else response.unowned
         for name in filter(caller.covers, owners):
             projects.get(owners[name] or 0, response.unowned).append(name)

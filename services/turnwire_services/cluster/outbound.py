@@ -42,6 +42,7 @@ class Stream:
         self._ids: dict[Call, int] = {}
         self._numbers = count(1)
         self._frames = wire.Frames(internal.RelayedCalls)
+        self._rpc: grpc.aio.StreamStreamCall[bytes, bytes]
         self._rpc = channel.stream_stream(f"/{wire.SERVICE}/Relay")(metadata=peer.metadata)
         self.task = asyncio.create_task(self._run())
         self.task.add_done_callback(self._end)
@@ -152,6 +153,7 @@ class Peer:
         self, caller: Caller, request: pb.WatchRequest
     ) -> AsyncGenerator[pb.WatchResponse, None]:
         relayed = internal.RelayedWatch(caller=wire.encode_caller(caller), request=request)
+        start: grpc.aio.UnaryStreamMultiCallable[bytes, bytes]
         start = self._channel(_DELIVERIES).unary_stream(f"/{wire.SERVICE}/Watch")
         rpc = start(relayed.SerializeToString(), metadata=self.metadata)
         try:

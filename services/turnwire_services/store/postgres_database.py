@@ -13,6 +13,7 @@ from turnwire_services.errors import StartupError, StoreError
 
 try:
     import asyncpg
+    from asyncpg.connect_utils import SessionAttribute
 except ImportError:
     raise StartupError("PostgreSQL needs an extra: pip install 'turnwire[postgres]'") from None
 
@@ -51,7 +52,7 @@ async def connect(url: str, name: str, seconds: float) -> Connection:
         return await asyncpg.connect(
             url,
             timeout=seconds,
-            target_session_attrs="read-write",
+            target_session_attrs=SessionAttribute.read_write,
             server_settings={**_SETTINGS, "application_name": name},
         )
     except (ValueError, IndexError):  # Its text could hold part of the password.

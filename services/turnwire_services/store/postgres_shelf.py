@@ -46,12 +46,11 @@ class PostgresShelf:
         raise StoreError(f"the database is damaged: message {number} has no body")
 
     def backlog(self, to: str, queue: int, after: int, limit: int) -> list[Message]:
-        # A row comparison, and this order, fit no index but the right one.
+        # With BETWEEN for =, the order fits only the right index, and history is never scanned.
         return self._messages(
-            "queue != 0 AND (project, recipient, queue, key) "
-            f"BETWEEN ($1, $3, $4, {_KEY} + 1) AND ($1, $3, $4, {(1 << 63) - 1}) "
-            "AND project = $1 AND recipient = $3 AND queue = $4 ORDER BY key LIMIT $5",
-            *(min(after, MAX_NUMBER - 1), to, queue, limit),
+            "project = $1 AND recipient = $3 AND queue BETWEEN $4 AND $4 AND queue != 0 "
+            f"AND key > {_KEY} ORDER BY queue, key LIMIT $5",
+            *(min(after, MAX_NUMBER), to, queue, limit),
         )
 
     def sent(self, request_ids: Sequence[str]) -> Iterable[tuple[str, str, int]]:
@@ -73,7 +72,8 @@ class PostgresShelf:
 
     def dead_letters(self, after: int, limit: int) -> list[Message]:
         return self._messages(
-            f"project = $1 AND state = 12 AND (project, key) > ($1, {_KEY}) ORDER BY key LIMIT $3",
+            f"project BETWEEN $1 AND $1 AND state = 12 AND key > {_KEY} "
+            "ORDER BY project, key LIMIT $3",
             *(min(after, MAX_NUMBER), limit),
         )
 
