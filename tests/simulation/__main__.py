@@ -1,0 +1,43 @@
+"""Runs many seeds, or replays one: `python -m tests.simulation --first 17 --seeds 1 --trace`."""
+
+import argparse
+import gc
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+from tests.simulation import trace
+from tests.simulation.run import STEPS, simulate
+
+
+def run_seed(seed, steps, traced):
+    result = simulate(seed, steps)
+    shown = trace.lines(result.world) if traced else []
+    if result.violation:
+        replay = f"python -m tests.simulation --first {seed} --seeds 1 --steps {steps} --trace"
+        shown += [f"seed {seed} breaks {result.violation}", f"  replay: {replay}"]
+    return bool(result.violation), shown
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.simulation", description=__doc__)
+    parser.add_argument("--seeds", type=int, default=1000, help="how many seeds to run")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--jobs", type=int, default=1, help="how many processes run them")
+    parser.add_argument("--steps", type=int, default=STEPS, help="steps before the faults stop")
+    parser.add_argument("--trace", action="store_true", help="print every call and answer")
+    options = parser.parse_args()
+    seeds, started = range(options.first, options.first + options.seeds), time.monotonic()
+    run, failures = partial(run_seed, steps=options.steps, traced=options.trace), 0
+    with ProcessPoolExecutor(options.jobs, initializer=gc.freeze) as pool:
+        for failed, shown in pool.map(run, seeds, chunksize=20):
+            failures += failed
+            if shown:
+                print("\n".join(shown), flush=True)
+    print(f"{len(seeds)} seeds, {failures} failed, in {time.monotonic() - started:.0f} s")
+    return bool(failures)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

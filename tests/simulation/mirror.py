@@ -1,0 +1,85 @@
+"""What the store holds, read with plain SQL after each commit. The actors have no say in it."""
+
+from turnwire_actors.peer_mailbox.state import PeerMailbox
+from turnwire_actors.session.state import Session
+from turnwire_actors.supervisor.state import Supervision, Supervisor
+from turnwire_actors.turn_owner.state import Turn, TurnOwner
+from turnwire_services.store.codec import decode
+from turnwire_services.store.rows import NUMBER_BITS, READ, message_of
+
+_SORTS = {s.__name__: s for s in (Session, TurnOwner, PeerMailbox, Supervision, Supervisor, Turn)}
+_MESSAGES = f"SELECT {READ} FROM messages"
+_RECORDS = f"SELECT project, sort, key, data FROM records WHERE sort IN {tuple(_SORTS)}"
+
+
+def project_of(id):
+    return id.partition(":")[0]
+
+
+def beside(id, number, sort="m"):
+    """The id of a number in the same project as `id`."""
+    return f"{project_of(id)}:{sort}{number}"
+
+
+class Mirror:
+    def __init__(self, connection):
+        self._connection = connection
+        self._rows, self._record_rows, self._projects = set(), set(), {}
+        self.messages = {}
+        self.open = {}
+        """The requests and confirmations that have no outcome."""
+        self.sent = {}
+        """Ids, by project, sender and request id."""
+        self.turns = {}
+        """Every turn that was ever stored."""
+        self.records = {sort: {} for sort in _SORTS.values()}
+        self.sessions, self.owners = self.records[Session], self.records[TurnOwner]
+        self.before = {}
+        """The messages and turns that this step has changed, as they were. None if new."""
+
+    def message_before(self, id):
+        return self.before[id] if id in self.before else self.messages.get(id)
+
+    def turn_before(self, id):
+        return self.before[id] if id in self.before else self.turns.get(id)
+
+    def changes(self, current):
+        """Each id of `messages` or of `turns` that this step changed, with old and new."""
+        return [(id, old, current[id]) for id, old in self.before.items() if id in current]
+
+    def live_turn(self, session):
+        owner = self.owners.get(session)
+        return f"{session.partition('/')[0]}:t{owner.turn.number}" if owner and owner.turn else ""
+
+    def read(self):
+        """Returns the messages that have gone."""
+        execute = self._connection.execute
+        self._projects = dict(execute("SELECT id, name FROM projects"))
+        rows = set(execute(_MESSAGES))
+        fresh = {self._id(row): row for row in sorted(rows - self._rows)}
+        for id, row in fresh.items():
+            self.before.setdefault(id, self.messages.get(id))
+            message = self.messages[id] = message_of(row)
+            self.sent[project_of(id), message.sender, message.request_id] = id
+            if message.is_open:
+                self.open[id] = message
+            else:
+                self.open.pop(id, None)
+        gone = [id for id in map(self._id, sorted(self._rows - rows)) if id not in fresh]
+        self._rows = rows
+        self._read_records(set(execute(_RECORDS)))
+        return {id: self.messages.pop(id) for id in gone}
+
+    def _read_records(self, rows):
+        for project, sort, key, data in sorted(rows - self._record_rows):
+            record, project = decode(_SORTS[sort], data), self._projects[project]
+            self.records[type(record)][key or project] = record
+            if turn := record if sort == "Turn" else sort == "TurnOwner" and record.turn:
+                id = f"{project}:t{turn.number}"
+                self.before.setdefault(id, self.turns.get(id))
+                self.turns[id] = turn
+        self._record_rows = rows
+
+    def _id(self, row):
+        project, number = divmod(row[0], 1 << NUMBER_BITS)
+        return f"{self._projects[project]}:m{number}"

@@ -1,0 +1,19 @@
+"""The checks. Each judges by what clients saw and what the store holds."""
+
+from tests.simulation.promises.approvals import Approvals
+from tests.simulation.promises.coverage import Coverage
+from tests.simulation.promises.deadlocks import Deadlocks
+from tests.simulation.promises.durability import Durability
+from tests.simulation.promises.handovers import Handovers
+from tests.simulation.promises.memory import Memory
+from tests.simulation.promises.outcomes import Outcomes
+from tests.simulation.promises.ownership import Ownership
+from tests.simulation.promises.reading import Reading
+from tests.simulation.promises.responses import Responses
+from tests.simulation.promises.staleness import Staleness
+from tests.simulation.promises.triggers import Triggers
+
+PROMISES = (
+    Durability, Responses, Ownership, Triggers, Approvals, Reading, Staleness, Outcomes, Deadlocks,
+)  # fmt: skip
+CHECKS = (*PROMISES, Handovers, Memory, Coverage)

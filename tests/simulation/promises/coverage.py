@@ -1,0 +1,21 @@
+"""Counts what the store has held, so that a test can show how far the runs reach."""
+
+from tests.simulation.promises.check import Check
+from turnwire_api import v1 as pb
+
+
+class Coverage(Check):
+    def stepped(self):
+        reached = self.world.reached
+        for _, _, message in self.mirror.changes(self.mirror.messages):
+            reached[pb.DeliveryState.Name(message.state)] += 1
+            reached[pb.Outcome.Name(message.terms.outcome)] += 1
+            reached["steered"] += bool(message.terms.steered_into)
+            reached["forwarded"] += bool(message.terms.source)
+        for _, _, turn in self.mirror.changes(self.mirror.turns):
+            reached[pb.Trigger.Name(turn.work.trigger)] += 1
+            reached[pb.TurnState.Name(turn.state)] += 1
+        for name, project in self.world.engine.projects.items():
+            reached["eviction"] += f"{name}/a" in self.mirror.owners.keys() - project.seats.keys()
+            for queues in project.ledger.queues.mailboxes.values():
+                reached["cold queue"] += any(q and q.depth > len(q.head or ()) for q in queues)

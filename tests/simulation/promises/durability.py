@@ -1,0 +1,69 @@
+from operator import attrgetter
+
+from tests.simulation.calls import accepted
+from tests.simulation.mirror import project_of
+from tests.simulation.promises.check import Check, grant_in, replies_in
+from turnwire_actors.kernel.message import DONE
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_api import v1 as pb
+
+_fixed = attrgetter("kind", "sender", "to", "origin", "sequence", "body", "request_id", "task")
+_RECEIPTS = ("Send", "Delegate", "StartJob", "Reply", "Resend")
+
+
+class Durability(Check):
+    """A receipt is compared with the store at the moment that it leaves the engine."""
+
+    promise = "an accepted message is on disk"
+
+    def __init__(self, world):
+        super().__init__(world)
+        self._firsts = {}
+
+    def answered(self, op, answer):
+        for reply in replies_in(op, answer):
+            self._stored(reply)
+        if grant := grant_in(op, answer):
+            self.require(grant.turn.id in self.mirror.turns, f"{grant.turn.id} is not stored")
+        elif op.name in _RECEIPTS and accepted(answer):
+            stored = self._stored(answer.message)
+            if op.name == "Send":
+                body = op.request.body.SerializeToString()
+                intact = stored.size == len(body) and stored.body in (None, body)
+                self.require(intact, f"{answer.message.id} is stored with another body")
+        elif op.name == "GetMessage":
+            self._check_read(op.request.message_id, answer)
+
+    def stepped(self):
+        for id, old, new in self.mirror.changes(self.mirror.messages):
+            if old:
+                self.require(_fixed(old) == _fixed(new), f"{id} was rewritten")
+                stays = old.queue != DONE or (new.queue, new.state) == (DONE, old.state)
+                self.require(stays, f"{id} had ended, and has changed its state")
+            elif new.request_id and new.kind != pb.KIND_CONFIRMATION:
+                key = project_of(id), new.sender, new.request_id
+                first, self._firsts[key] = self._firsts.get(key), id
+                self.require(first not in self.mirror.messages, f"{id} repeats {first}")
+
+    def removed(self, id, message):
+        age = self.world.now - message.ended_at
+        is_history = message.queue == DONE and not message.is_open
+        self.require(is_history and age >= self.world.limits.retention_seconds, f"{id} is gone")
+
+    def _stored(self, seen):
+        stored = self.mirror.messages.get(seen.id)
+        self.require(stored, f"{seen.id} was given out, and is not stored")
+        same = (stored.to, stored.sender, stored.kind) == (seen.to, seen.sender, seen.kind)
+        self.require(same, f"{seen.id} is stored as another message")
+        return stored
+
+    def _check_read(self, id, answer):
+        stored = self.mirror.messages.get(id)  # Reads come before their step's commit.
+        if isinstance(answer, Refusal):
+            lost = stored and answer.reason == pb.REASON_MESSAGE_NOT_FOUND
+            self.require(not lost, f"{id} is stored, and cannot be read")
+        elif stored and self.world.settled:
+            shown = answer.message
+            states = (stored.state, pb.DELIVERY_STATE_HELD)
+            self.require(shown.state in states, f"{id} is read in a state that is not stored")
+            self.require(shown.body.ByteSize() == stored.size, f"{id} is read with another body")

@@ -1,0 +1,58 @@
+"""Whether the actors' memory is what loading the store afresh would give."""
+
+from collections import Counter
+from dataclasses import fields, replace
+from operator import attrgetter
+
+from tests.simulation.promises.check import Check
+from turnwire_actors.kernel.message import DONE, IN_HAND, Message
+from turnwire_actors.supervisor.state import Supervisor
+from turnwire_api import internal
+
+_stored_parts = attrgetter(*(f.name for f in fields(Message) if f.name not in ("body", "in_head")))
+
+
+class Memory(Check):
+    promise = "memory agrees with the store"
+
+    def stepped(self):
+        difference = next(differences(self.world), None)
+        self.require(not difference, difference)
+
+
+def differences(world):
+    mirror, depths = world.mirror, Counter()
+    projects = world.engine.projects
+    for id, stored in mirror.messages.items():
+        if stored.queue != DONE and (project := projects.get(id.partition(":")[0])):
+            if stored.queue != IN_HAND:
+                depths[project.name, stored.to, stored.queue] += 1
+            elif stored.number not in project.ledger.resident:
+                yield f"{id}, which is in hand and not in memory"
+            if stored.due_at and (internal.MessageDue, stored.number) not in project.timers:
+                yield f"{id}, which has no timer"
+    for name, project in projects.items():
+        for number, message in project.ledger.resident.items():
+            stored = mirror.messages.get(f"{name}:m{number}")
+            if not stored or _stored_parts(message) != _stored_parts(stored):
+                yield f"{message}, stored as {stored}"
+        for to, queues in project.ledger.queues.mailboxes.items():
+            for place, queue in enumerate(queues):
+                if queue and queue.depth != depths.pop((name, to, place), 0):
+                    yield f"the depth of queue {place} of {to}"
+        if project.supervisor != mirror.records[Supervisor].get(name, project.supervisor):
+            yield f"the supervisor of {name}"
+        for seat in project.seats.values():
+            for state in (seat.session, seat.owner, seat.mailbox, seat.supervision):
+                stored = mirror.records[type(state)].get(seat.name) or type(state)(seat.name)
+                if state != stored and _lasting(state) != _lasting(stored):
+                    yield f"{state}, stored as {stored}"
+    yield from (f"the queue {queue}, which memory does not count" for queue in depths)
+
+
+def _lasting(state):
+    """Leaves out what is kept in memory alone, or tidied there, on purpose."""
+    if hasattr(state, "turn"):
+        turn = state.turn and replace(state.turn, lease_until=0.0)
+        return replace(state, turn=turn, next=[], exempt=[])
+    return replace(state, human_streak=0) if hasattr(state, "noticed") else state

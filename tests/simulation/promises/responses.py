@@ -1,0 +1,23 @@
+from tests.simulation.promises.check import Check, awaited_by, open_waits
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_api import v1 as pb
+
+_RESPONSES = ("Answer", "Reply", "EndTurn", "Cancel", "Rollback", "RenewLeases")
+
+
+class Responses(Check):
+    """Some seeds let a step take only one piece of work, so that a backlog stands in the way."""
+
+    promise = "a response never waits behind work"
+
+    def answered(self, op, answer):
+        if op.name in _RESPONSES and isinstance(answer, Refusal):
+            self.require(answer.reason != pb.REASON_LIMIT_EXCEEDED, f"#{op.number} found no room")
+
+    def stepped(self):
+        for op in self.world.open:
+            self.require(op.name not in _RESPONSES, f"#{op.number} {op.name} missed its step")
+        for op in open_waits(self.world) if self.world.settled else ():
+            ids, count = awaited_by(op, self.mirror)
+            ended = sum(id not in self.mirror.open for id in ids)
+            self.require(ended < count, f"#{op.number} still waits, and {ids} has ended")

@@ -1,0 +1,164 @@
+"""A turn as its worker knows it, and what it does at random."""
+
+from functools import partial
+
+from tests.simulation import cast
+from tests.simulation.calls import accepted, turn_op
+from tests.simulation.mirror import beside
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_api import v1 as pb
+
+_ENDINGS = (
+    *[pb.TURN_STATE_COMPLETED] * 6,
+    *[pb.TURN_STATE_LOST] * 2,
+    *(pb.TURN_STATE_FAILED, pb.TURN_STATE_CANCELLED, pb.TURN_STATE_YIELDED),
+)
+
+
+class HeldTurn:
+    def __init__(self, world, dice, grant, jobs):
+        self._world, self._dice, self._jobs = world, dice, jobs
+        self.grant = grant
+        self.admitted = grant.turn.state == pb.TURN_STATE_RUNNING
+        self.cancelled = self.over = False
+        self.waits = []
+        ending = pb.TURN_STATE_FAILED if grant.turn.attempt > 1 else pb.TURN_STATE_LOST
+        plan = dice.pick(self.confirm, partial(self._op, "EndTurn", state=ending, error=dice.id()))
+        self.plans = [plan] * dice.chance(0.7 if grant.turn.attempt > 1 else 0.15)
+        """What it will most likely do next, as a real agent would."""
+        self._asked = [  # A wake or a retry remembers what was asked for its request.
+            id
+            for id, message in world.mirror.open.items()
+            if beside(id, message.terms.scope) == grant.turn.message_id
+        ]
+
+    @property
+    def is_waiting(self):
+        return any(not wait.done for wait in self.waits)
+
+    def admit(self):
+        state = self._dice.body() if self._dice.chance(0.2) else None
+        return self._op("Admit", saved_state=state)
+
+    def complete(self):
+        return self._op("EndTurn", state=pb.TURN_STATE_COMPLETED, body=self._dice.body())
+
+    def end(self):
+        dice = self._dice
+        yields = self._asked and dice.chance(0.6)
+        return self._op(
+            "EndTurn",
+            state=pb.TURN_STATE_YIELDED if yields else dice.choice(_ENDINGS),
+            body=dice.body(),
+            saved_state=dice.body() if dice.chance(0.3) else None,
+            error=dice.id(),
+            stopping=dice.chance(0.2),
+            yield_if_outstanding=dice.chance(0.5),
+        )
+
+    def request(self):
+        return self._op("Send", wake=self._dice.chance(0.7), **self._keyed(cast.request))
+
+    def ask(self):
+        return self._op("Ask", **self._keyed(cast.request))
+
+    def inform(self):
+        return self._op("Send", **self._keyed(cast.ambient))
+
+    def delegate(self):
+        dice, key = self._dice, self._dice.pick("", "", "child")
+        return self._op(
+            "Delegate",
+            agent=cast.AGENT,
+            name=dice.pick("", *cast.CHILDREN),
+            body=pb.Body(text="help"),
+            deadline=dice.duration(0.1),
+            key=key,
+            request_id=dice.id(),
+        )
+
+    def confirm(self):
+        dice = self._dice
+        return self._op(
+            "RequestConfirmation",
+            prompt=dice.pick("Ship?", "Ship?", "Ship?", "Delete?"),
+            key=dice.pick("", "ship", "ship"),
+            deadline=dice.duration(0.2),
+            request_id=dice.id(),
+        )
+
+    def start_job(self):
+        key = self._dice.pick("", "job")
+        return self._op("StartJob", name="build", key=key, request_id=self._dice.id())
+
+    def wait(self):
+        return self._for_some("Wait")
+
+    def wake_when(self):
+        return self._for_some("WakeWhen")
+
+    def boundary(self):
+        return self._op("Boundary", request_id=self._dice.id())
+
+    def open_inbox(self):
+        return self._op("OpenInbox", request_id=self._dice.id(), page_size=self._dice.pick(0, 1))
+
+    def report_milestone(self):
+        return self._op("ReportMilestone", text="halfway")
+
+    def cancel_child(self):
+        dice = self._dice
+        fields = {"tree": dice.chance(0.5), "request_id": dice.id()}
+        return self._op("Cancel", session=dice.choice(cast.CHILDREN), **fields)
+
+    def withdraw(self):
+        return self._op("Withdraw", message_id=self._dice.recent(self._asked))
+
+    def _for_some(self, name):
+        pool = self._asked
+        if self._dice.chance(0.15):  # It knows an id from its saved state, or from mail.
+            project = self.grant.turn.id[:2]
+            pool = [id for id in self._world.mirror.open if id.startswith(project)]
+        if not (ids := self._dice.some(pool)):
+            return self.request()
+        return self._op(name, message_ids=ids, count=self._dice.randrange(len(ids)))
+
+    def _keyed(self, draw):
+        fields = draw(self._dice, self._world.now)
+        if self._dice.chance(0.3):
+            fields.update(key=f"{fields['to']} {fields['kind']}", body=pb.Body(text="same"))
+        return fields
+
+    def _op(self, name, /, **fields):
+        op = turn_op(name, self.grant, then=lambda answer: self._learn(name, answer), **fields)
+        if name in ("Ask", "Wait"):
+            self.waits.append(op)
+        return op
+
+    def _learn(self, name, answer):
+        if isinstance(answer, Refusal) and answer.reason == pb.REASON_STALE_TURN:
+            self.cancelled, self.over = True, self.over or name == "EndTurn"
+        if not accepted(answer):
+            return
+        self.admitted |= name == "Admit"
+        self.over |= name == "EndTurn"
+        if name == "RequestConfirmation":
+            self._asked.append(answer.confirmation.id)
+            self.plans = [partial(self._op, "Wait", message_ids=[answer.confirmation.id])]
+        elif name == "Wait" and self._dice.chance(0.3):
+            self.plans = [partial(self._op, "EndTurn", state=pb.TURN_STATE_LOST)]
+        elif name == "WakeWhen":
+            self.plans = [self.end]
+        elif name in ("Send", "Delegate", "StartJob"):
+            if answer.message.kind == pb.KIND_REPLY_REQUIRED:
+                self._asked.append(answer.message.id)
+            if name == "StartJob":
+                self._jobs[answer.message.id] = None
+
+
+WEIGHTS = {
+    HeldTurn.end: 14, HeldTurn.request: 8, HeldTurn.ask: 5, HeldTurn.inform: 3,
+    HeldTurn.delegate: 5, HeldTurn.confirm: 6, HeldTurn.start_job: 2, HeldTurn.wait: 7,
+    HeldTurn.wake_when: 2, HeldTurn.boundary: 4, HeldTurn.open_inbox: 3,
+    HeldTurn.report_milestone: 1, HeldTurn.cancel_child: 1, HeldTurn.withdraw: 0.5,
+}  # fmt: skip

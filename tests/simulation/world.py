@@ -1,0 +1,173 @@
+"""One server, made of the real router, engine, actors and store, and stepped by hand."""
+
+import logging
+from collections import Counter
+from contextlib import contextmanager
+
+from tests.simulation.calls import STREAMS, accepted
+from tests.simulation.disk import Crash, Disk
+from tests.simulation.mirror import Mirror
+from tests.simulation.promises import CHECKS
+from tests.simulation.promises.check import Violation
+from turnwire_actors.kernel.caller import SERVER
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.project import Surroundings
+from turnwire_actors.recovery import extend_leases
+from turnwire_api import v1 as pb
+from turnwire_services.access.authenticator import Authenticator
+from turnwire_services.access.tokens import Tokens
+from turnwire_services.engine.call import Sink
+from turnwire_services.engine.engine import Engine
+from turnwire_services.rpc.router import Router
+from turnwire_services.rpc.routes import ROUTES
+
+EPOCH = 1_000_000.0
+_HOOKS = ("submitted", "answered", "hung_up", "removed", "stepping", "stepped", "jumped")
+
+
+def finish(coroutine):
+    """Runs a coroutine that has nothing to wait for. No event loop can reorder anything."""
+    try:
+        coroutine.send(None)
+    except StopIteration as stop:
+        return stop.value
+    raise AssertionError(f"{coroutine} waits for something outside the simulation")
+
+
+class Line(Sink):
+    def __init__(self, world, op):
+        super().__init__()
+        self._world, self._op = world, op
+
+    def answer(self, call, answer):
+        self._world.answer(self._op, answer)
+
+
+class World(logging.Handler):
+    def __init__(self, limits):
+        super().__init__(logging.ERROR)
+        self.limits, self.now = limits, EPOCH
+        self.disk = Disk(self._read_disk)
+        self.mirror = Mirror(self.disk.connection)
+        self.trace, self.reached = [], Counter()
+        self.open = {}
+        """Calls that the server has, and has not answered for the last time."""
+        self.settled = False
+        """The last step met no fault, and left no project to be loaded again."""
+        self._calls = 0
+        checks = [check(self) for check in CHECKS]
+        self._hooks = {
+            name: [getattr(c, name) for c in checks if hasattr(c, name)] for name in _HOOKS
+        }
+        self._boot()
+
+    @contextmanager
+    def running(self):
+        log = logging.getLogger("turnwire_services")
+        log.addHandler(self)
+        log.propagate = False
+        try:
+            yield self
+        finally:
+            log.removeHandler(self)
+            log.propagate = True
+            self.disk.connection.close()
+
+    def emit(self, record):
+        if record.exc_info or not self.disk.struck:
+            raise Violation("no bugs", self.format(record))
+
+    def note(self, what):
+        self.trace.append((self.now, what))
+        self.reached[what] += 1
+
+    def submit(self, op):
+        op.number = self._calls = self._calls + 1
+        self.trace.append((self.now, op))
+        self.open[op] = None
+        self._tell("submitted", op)
+        route, caller = ROUTES[op.name], op.bearer
+        try:
+            if caller is not SERVER:
+                caller = self.router.authorize(route, caller, op.request)
+            op.call = self.router.submit(route, caller, op.request, Line(self, op), 0, op.project)
+        except Refusal as refusal:
+            self.answer(op, refusal)
+        return op
+
+    def answer(self, op, answer):
+        self.trace.append((self.now, (op, answer)))
+        op.answer, op.done = answer, op.name not in STREAMS or not accepted(answer)
+        if op.done:
+            del self.open[op]
+        if isinstance(answer, Refusal):
+            self.reached[pb.Reason.Name(answer.reason)] += 1
+            if answer.reason == pb.REASON_INTERNAL:
+                raise Violation("no bugs", f"{op.name} was answered INTERNAL")
+        self._tell("answered", op, answer)
+        if op.then:
+            op.then(answer)
+
+    def hang_up(self, op):
+        if op in self.open:
+            self.trace.append((self.now, f"the caller of #{op.number} hangs up"))
+            del self.open[op]
+            self.engine.abandon(op.call)
+            self._tell("hung_up")
+        op.done = True
+
+    def step(self):
+        self.trace.append((self.now, "step"))
+        self.mirror.before.clear()
+        self.disk.struck = None
+        self._tell("stepping")
+        crashed = False
+        try:
+            finish(self.engine.step())
+        except Crash:
+            crashed = True
+        if self.disk.struck:
+            self.note(self.disk.struck)
+        if crashed:
+            self.restart()
+        loaded = all(name in self.engine.projects for name in self.engine.hosted)
+        self.settled = loaded and not self.disk.struck
+        self._tell("stepped")
+
+    def restart(self):
+        self._boot()
+        for op in list(self.open):
+            self.answer(op, Refusal(pb.REASON_UNAVAILABLE, "the server is gone"))
+
+    def jump(self, seconds):
+        """The driver sees the clock jump, and forgives every lease."""
+        self.now += seconds
+        self.note("clock jump forward" if seconds > 0 else "clock jump back")
+        self._tell("jumped")
+        for name in self.engine.projects:
+            self.engine.view(name, extend_leases)
+
+    def sweep(self):
+        self.note("sweep")
+        for name in self.engine.hosted:
+            while finish(self.disk.sweep(name, self.now - self.limits.retention_seconds)):
+                pass
+        self._read_disk()
+
+    def _boot(self):
+        authenticator = Authenticator(Tokens(), b"secret", required=False)
+        surroundings = Surroundings(self.limits, True, lambda address: None)
+        self.engine = Engine(self.disk, surroundings, authenticator.sign, lambda: self.now)
+        self.router = Router(self.engine, authenticator)
+        self.settled = False
+        for name in self.disk.projects():
+            self.engine.host(name)
+
+    def _read_disk(self):
+        for id, message in self.mirror.read().items():
+            self.reached["removed by retention"] += 1
+            self._tell("removed", id, message)
+
+    def _tell(self, hook, *arguments):
+        for call in self._hooks[hook]:
+            call(*arguments)
