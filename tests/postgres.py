@@ -12,6 +12,12 @@ import pytest
 
 USER, PASSWORD = "turnwire", "only-for-tests"
 _ACCOUNT = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+# Popen's own `user` makes it fork, which is unsafe while gRPC has threads.
+_AS_ACCOUNT = (
+    ["/usr/bin/setpriv", "--reuid", _ACCOUNT, "--regid", _ACCOUNT, "--init-groups"]
+    if _ACCOUNT
+    else []
+)
 
 
 def _program(name):
@@ -84,10 +90,8 @@ class Postgres:
         self._run("pg_ctl", "-D", self.data, "-w", *arguments)
 
     def _run(self, name, *arguments):
-        command = [_program(name), *arguments]
-        done = subprocess.run(
-            command, user=_ACCOUNT, cwd=self.folder, env={}, capture_output=True, text=True
-        )
+        command = [*_AS_ACCOUNT, _program(name), *arguments]
+        done = subprocess.run(command, cwd=self.folder, env={}, capture_output=True, text=True)
         assert done.returncode == 0, f"{name} failed: {done.stdout}{done.stderr}"
         return done.stdout
 

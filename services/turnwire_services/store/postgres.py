@@ -17,15 +17,20 @@ from turnwire_services.store.rows import CHANGING, FIXED, MAX_NUMBER, NUMBER_BIT
 _SWEEP_ROWS = 1000
 
 _CHANGING_TYPES = "int8 int2 int2 int4 float8 float8 float8 float8 bytea"
-# Each write's column types, and its statement. `utf8` is text that is stored as bytea.
-_SAME_RECORD = "(r.project, r.sort, r.key) = (v.c0, v.c1, v.c2)"
+# Joins say `= ANY(ARRAY[x])` for `= x`. That leaves the planner no way but a look-up for each row,
+# so a plan that was made while a table was small stays good through a flood.
+_SAME_RECORD = "r.project = ANY(ARRAY[v.c0]) AND (r.sort, r.key) = (v.c1, v.c2)"
 _SET = ", ".join(f"{name} = v.c{n}" for n, name in enumerate(CHANGING) if n)
+# Each write's column types, and its statement. `utf8` is text that is stored as bytea.
 _WRITES = {
     "new": (
         f"{_CHANGING_TYPES} int4 int2 text text int2 int8 utf8 utf8 utf8 int8 int4 bytea",
         f"INSERT INTO messages ({', '.join(CHANGING + FIXED)}) SELECT * FROM {{}}",
     ),
-    "changed": (_CHANGING_TYPES, f"UPDATE messages SET {_SET} FROM {{}} AND key = v.c0"),
+    "changed": (
+        _CHANGING_TYPES,
+        f"UPDATE messages SET {_SET} FROM {{}} AND key = ANY(ARRAY[v.c0])",
+    ),
     "bodies": ("int8 bytea", "INSERT INTO bodies SELECT * FROM {}"),
     "records": (
         "int4 text utf8 bytea float8",
@@ -43,7 +48,7 @@ _WRITES = {
 _FENCE = """
     held AS (
         SELECT FROM projects p JOIN unnest($1::int4[], $2::int8[]) v (id, epoch)
-        USING (id, epoch) FOR SHARE OF p
+        ON p.id = ANY(ARRAY[v.id]) AND p.epoch = v.epoch FOR SHARE OF p
     ),
     fence AS (SELECT count(*) = cardinality($1) AS passed FROM held)
 """
@@ -81,18 +86,18 @@ _SWEEP = f"""
         WHERE key > $3 AND key <= $4::int8 + {MAX_NUMBER} ORDER BY key LIMIT {_SWEEP_ROWS}
     ),
     swept AS (
-        DELETE FROM messages m USING page WHERE m.key = page.key AND queue = 0 AND ended_at < $5
-        AND {_PASSED} AND NOT EXISTS (
+        DELETE FROM messages m USING page WHERE m.key = ANY(ARRAY[page.key])
+        AND queue = 0 AND ended_at < $5 AND {_PASSED} AND NOT EXISTS (
             SELECT FROM messages served WHERE served.key = $4 + m.scope
             AND (served.queue != 0 OR served.ended_at >= $5)
         ) RETURNING m.key
     ),
-    swept_bodies AS (DELETE FROM bodies WHERE key IN (SELECT key FROM swept)),
+    swept_bodies AS (DELETE FROM bodies WHERE key = ANY(ARRAY(TABLE swept))),
     swept_records AS (
-        DELETE FROM records WHERE {_PASSED} AND (project, sort, key) IN (
+        DELETE FROM records r USING (
             SELECT project, sort, key FROM records WHERE project = $1[1]
             AND ended_at != 0 AND ended_at < $5 ORDER BY ended_at LIMIT {_SWEEP_ROWS}
-        ) RETURNING 1
+        ) v (c0, c1, c2) WHERE {_PASSED} AND {_SAME_RECORD} RETURNING 1
     )
     SELECT {_PASSED}, max(key), count(*) = {_SWEEP_ROWS} AND bool_or(old),
         (SELECT count(*) = {_SWEEP_ROWS} FROM swept_records)
