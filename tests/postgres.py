@@ -45,7 +45,7 @@ class Postgres:
             password.write_text(PASSWORD)
             password.chmod(0o644)
             access = ["-U", USER, "-A", "scram-sha-256", "--pwfile", password]
-            self._run("initdb", "-D", self.data, "--no-sync", "-E", "UTF8", "--no-locale", *access)
+            self.run("initdb", "-D", self.data, "--no-sync", "-E", "UTF8", "--no-locale", *access)
         self.start()
         return self
 
@@ -70,7 +70,7 @@ class Postgres:
     def synchronous_standby(self):
         """Returns a copy, not yet started. From now on, each commit here waits for it."""
         standby = Postgres()
-        self._run("pg_basebackup", "-d", self.url(), "-D", standby.data, "-R", "-N", "-c", "fast")
+        self.run("pg_basebackup", "-d", self.url(), "-D", standby.data, "-R", "-N", "-c", "fast")
         self.sql("ALTER SYSTEM SET synchronous_standby_names = '*'")
         self._control("reload")
         return standby
@@ -84,12 +84,12 @@ class Postgres:
         return self.url(name)
 
     def sql(self, statement, url=None):
-        return self._run("psql", "-XAtq", "-d", url or self.url(), "-c", statement).strip()
+        return self.run("psql", "-XAtq", "-d", url or self.url(), "-c", statement).strip()
 
     def _control(self, *arguments):
-        self._run("pg_ctl", "-D", self.data, "-w", *arguments)
+        self.run("pg_ctl", "-D", self.data, "-w", *arguments)
 
-    def _run(self, name, *arguments):
+    def run(self, name, *arguments):
         command = [*_AS_ACCOUNT, _program(name), *arguments]
         done = subprocess.run(command, cwd=self.folder, env={}, capture_output=True, text=True)
         assert done.returncode == 0, f"{name} failed: {done.stdout}{done.stderr}"
