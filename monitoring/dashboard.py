@@ -6,7 +6,11 @@ from pathlib import Path
 from grafana_foundation_sdk.builders import common, dashboard, prometheus, stat, timeseries
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 from grafana_foundation_sdk.models import units
-from grafana_foundation_sdk.models.common import BigValueColorMode, DataSourceRef
+from grafana_foundation_sdk.models.common import (
+    BigValueColorMode,
+    DataSourceRef,
+    TooltipDisplayMode,
+)
 from grafana_foundation_sdk.models.dashboard import DashboardCursorSync
 
 OUTPUT = Path(__file__).parent / "grafana/dashboards/turnwire.json"
@@ -31,6 +35,8 @@ def figure(title: str, description: str, unit: str, query: str) -> stat.Panel:
 def graph(title: str, description: str, unit: str, queries: dict[str, str]) -> timeseries.Panel:
     """`queries` are by legend."""
     panel = timeseries.Panel().title(title).description(description).datasource(SOURCE)
+    panel.legend(common.VizLegendOptions().show_legend(True))
+    panel.tooltip(common.VizTooltipOptions().mode(TooltipDisplayMode.MULTI))
     for id, (legend, query) in zip("ABCD", queries.items(), strict=False):
         panel.with_target(prometheus.Dataquery().expr(query).legend_format(legend).ref_id(id))
     return panel.unit(unit).min(0).fill_opacity(10).span(8).height(8)

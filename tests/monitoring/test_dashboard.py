@@ -1,15 +1,18 @@
 import json
 import re
 import subprocess
+import warnings
 from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
 import yaml
 
-from monitoring import dashboard
 from tests.monitoring.scraping import Scrape, eventually, fetch
 from tests.monitoring.traffic import drive
+
+with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # The SDK's own.
+    from monitoring import dashboard
 
 ROOT = Path(__file__).parents[2]
 RULES = ROOT / "monitoring/prometheus"

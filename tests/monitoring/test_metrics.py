@@ -178,3 +178,13 @@ def test_a_broken_store_is_reported_and_gives_no_false_zeroes(server, operator, 
     assert "turnwire_queue_depth" not in scrape.text
     operator.call("Send", **mail("box"))
     assert Scrape(server)["store_up"] == {"": 1}
+
+
+def test_a_tree_cancel_holds_the_mail_of_descendants_and_no_other(server, operator):
+    for name, parent in (("lead", ""), ("child", "lead"), ("other", "")):
+        operator.call("CreateSession", name=name, agent="absent", parent=parent)
+    operator.call("Cancel", session="lead", tree=True)
+    service = operator.mint("service")
+    ids = [service.call("Send", **mail(to, kind=REQUEST)).message.id for to in ("child", "other")]
+    depths = assert_work_lane_matches_the_api(server, operator, ids)
+    assert depths == {"work held": 1, "work queued": 1}

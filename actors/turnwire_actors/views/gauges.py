@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Step: TypeAlias = Callable[["Project"], list["Step"]]
 """Counts a bounded part of a project, and returns the steps that remain."""
 
-ITEMS_PER_STEP = 500
+ITEMS_PER_STEP = 100
 
 _LANES = {
     places.RESULTS: pb.LANE_RESPONSE,
@@ -74,8 +74,9 @@ class Gauges:
             self.outbox_age[to] = max(age, self.outbox_age.get(to, 0.0))
         for scope in project.supervisor.holds.keys() - {EVERYWHERE}:
             self.holds["project" if scope == PROJECT else "session"] += 1
+        add_mailbox = partial(self._add_mailbox, _held_sessions(project))
         return [
-            *_in_steps(self._add_mailbox, list(ledger.queues.mailboxes)),
+            *_in_steps(add_mailbox, list(ledger.queues.mailboxes)),
             *_in_steps(self._add_session, list(project.marked)),
         ]
 
@@ -95,13 +96,15 @@ class Gauges:
             self.deferred += sum(bool(work.deferred) for work in seat.owner.pending)
             self.stopped += seat.owner.stopped and not seat.session.archived
 
-    def _add_mailbox(self, project: Project, to: str) -> None:
+    def _add_mailbox(self, held: set[str] | None, project: Project, to: str) -> None:
         queues = project.ledger.queues
         for place, lane in _LANES.items():
             if not (depth := queues.depth(to, place)):
                 continue
             age, state = project.now - queues.oldest(to, place), queues.state(to, place)
-            if state != delivery.QUEUED or not _is_under_hold(project, to):
+            # Only a plain mailbox has queued ambient mail, and no hold stops that.
+            is_due = state == delivery.QUEUED and lane != pb.LANE_AMBIENT
+            if not (is_due and _is_under_hold(project, to, held)):
                 self._add_queue(lane, state, depth, age)
                 continue
             exempt = _exempt(project, to, place)
@@ -134,9 +137,16 @@ def _in_steps(add: Callable[[Project, str], None], names: list[str]) -> Iterator
     return (partial(step, start) for start in range(0, len(names), ITEMS_PER_STEP))
 
 
-def _is_under_hold(project: Project, to: str) -> bool:
-    # A stopped session is marked, so without a hold nothing need be loaded to tell.
-    if not project.supervisor.holds and to not in project.marked:
+def _held_sessions(project: Project) -> set[str] | None:
+    """The sessions that holds name, or None if a hold may cover others too."""
+    holds = project.supervisor.holds.values()
+    is_wide = any(hold.tree or hold.scope in (EVERYWHERE, PROJECT) for hold in holds)
+    return None if is_wide else {hold.scope for hold in holds}
+
+
+def _is_under_hold(project: Project, to: str, held: set[str] | None) -> bool:
+    # A stopped session is marked, so most sessions need not be loaded to tell.
+    if held is not None and to not in held and to not in project.marked:
         return False
     return holds_back(project, project.seat(to), 0)
 

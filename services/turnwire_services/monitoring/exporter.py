@@ -12,7 +12,7 @@ from turnwire_services.monitoring.metrics import collect
 from turnwire_services.node import Node
 from turnwire_services.settings import split_address
 
-_SCRAPE_SECONDS = 10.0
+_SCRAPE_SECONDS = 60.0
 
 
 class _OnLoop(Collector):
@@ -24,7 +24,10 @@ class _OnLoop(Collector):
 
     def collect(self) -> Iterable[Metric]:
         scrape = asyncio.run_coroutine_threadsafe(collect(self._node), self._loop)
-        return scrape.result(_SCRAPE_SECONDS)
+        try:
+            return scrape.result(_SCRAPE_SECONDS)
+        finally:
+            scrape.cancel()  # One that is given up must not go on beside the next.
 
 
 @contextlib.asynccontextmanager
