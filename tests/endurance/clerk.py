@@ -4,12 +4,9 @@ import asyncio
 import json
 import uuid
 
-from turnwire import Worker
-
-worker = Worker("clerk", capacity=3)
+from turnwire import TurnwireError, Worker
 
 
-@worker.on_turn
 async def serve(turn):
     number, run, approval = int(turn.text), uuid.uuid4().hex, ""
     await turn.tell("marks", json.dumps([turn.id, run, ""]))
@@ -27,5 +24,16 @@ async def serve(turn):
     return json.dumps([turn.session, turn.id, count])
 
 
+def main():
+    while True:
+        worker = Worker("clerk", capacity=3)
+        worker.on_turn(serve)
+        try:
+            return worker.run()
+        except TurnwireError as error:
+            if error.reason != "UNAVAILABLE":  # A worker that never reached its server gives up.
+                raise
+
+
 if __name__ == "__main__":
-    worker.run()
+    main()

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from tests.endurance import clerk
@@ -102,7 +103,7 @@ async def _progress(ledger):
     await until(has_moved)
 
 
-async def run(folder, faults, chance):
+async def run(folder, faults, chance, report=lambda line: None):
     """One round for each fault. Returns the ledger, and the errors that the server logged."""
     with ServerProcess(folder, **LIMITS) as server:
         fleet = Fleet(server, chance)
@@ -111,10 +112,11 @@ async def run(folder, faults, chance):
                 load = Load(client, tasks)
                 await load.start()
                 await _progress(load.ledger)
-                for fault in faults:
+                for number, fault in enumerate(faults, start=1):
                     await asyncio.sleep(chance.uniform(0, 0.1))
                     await fault(fleet)
                     await _progress(load.ledger)
+                    report(f"round {number}: {fault.__name__}")
                 await load.finish()
         finally:
             fleet.close()
@@ -130,7 +132,7 @@ def main():
     faults = chance.choices(FAULTS, k=arguments.rounds)
     print(f"seed {arguments.seed}; if the run fails, {folder} keeps its data and logs", flush=True)
     started = time.monotonic()
-    ledger, errors = asyncio.run(run(folder, faults, chance))
+    ledger, errors = asyncio.run(run(folder, faults, chance, partial(print, flush=True)))
     print(f"{len(faults)} rounds in {time.monotonic() - started:.0f} s")
     print(f"faults: {_tally(fault.__name__ for fault in faults)}")
     print(f"succeeded: {len(ledger.accepted)} tells, {len(ledger.completed)} requests")

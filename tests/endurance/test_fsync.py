@@ -22,7 +22,7 @@ import sqlite3
 def connect(*arguments, connect=sqlite3.connect, **options):
     connection = connect(*arguments, **options)
     connection.execute("PRAGMA synchronous = NORMAL")
-    connection.set_authorizer(lambda _, name, *rest: sqlite3.SQLITE_IGNORE * (name == "synchronous"))
+    connection.set_authorizer(lambda _, name, *__: sqlite3.SQLITE_IGNORE * (name == "synchronous"))
     return connection
 
 sqlite3.connect = connect
