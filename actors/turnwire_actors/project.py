@@ -20,6 +20,7 @@ from turnwire_actors.kernel.timers import Timers
 from turnwire_actors.peer_mailbox.outbox import Outbox
 from turnwire_actors.peer_mailbox.receivers import Receivers
 from turnwire_actors.seat import Marker, Seat
+from turnwire_actors.session.state import Session
 from turnwire_actors.supervisor.state import Supervisor
 from turnwire_actors.supervisor.waits import Waits
 from turnwire_api import v1 as pb
@@ -103,7 +104,9 @@ class Project:
 
     def find(self, address: str) -> Seat | None:
         seat = self.seats.get(address)
-        if seat is None and self.is_local(address) and (seat := Seat.load(self.shelf, address)):
+        if seat or (Session, address) in self.batch.records:  # Or this batch has removed it.
+            return seat
+        if self.is_local(address) and (seat := Seat.load(self.shelf, address)):
             self.seats[address] = seat
         return seat
 

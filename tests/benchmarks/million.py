@@ -20,7 +20,7 @@ async def measure(run):
                 run.record_throughput("large backlog", await mailbox_throughput(large, count))
                 run.record_memory("backlog memory", large)
 
-        await _in_tenths(large, Traffic.receive, tenth, 10, leaves=0)
+        await _in_tenths(large, Traffic.receive, 10 * tenth, 1, leaves=0)
         with run.turnwire() as small:
             # Each round adds to the history, so that the second starts from a tenth.
             await mailbox_throughput(small, tenth - count)

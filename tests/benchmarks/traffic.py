@@ -58,6 +58,8 @@ class Traffic:
         await asyncio.gather(*(sender() for _ in range(SENDERS)))
 
     async def receive(self, count):
+        """`count` must be all that there will be: a batch takes whatever has arrived."""
+
         async def acknowledge(batch):
             assert all(message.body == BODY for message in batch)
             await batch.ack()
@@ -66,10 +68,8 @@ class Traffic:
         async with self._client.receive_batches(*self._names) as feed, asyncio.TaskGroup() as acks:
             while count:
                 batch = await anext(feed)
-                surplus, batch[:] = batch[count:], batch[:count]
                 count -= len(batch)
                 acks.create_task(acknowledge(batch))
-        await asyncio.gather(*(message.nack() for message in surplus))
 
     async def receive_singly(self, count):
         async def acknowledge(message):
@@ -101,7 +101,7 @@ async def mailbox_throughput(server, count, *, mailboxes=MAILBOXES, singly=False
         traffic = await Traffic.create(client, mailboxes)
         backlog = await traffic.waiting()
         meter = Meter(server.process.pid)
-        await traffic.flow(count, singly=singly)
+        await traffic.flow(count, singly=singly or bool(backlog))
         throughput = meter.stop(count)
         sent, acknowledged = set(traffic.sent), set(traffic.acknowledged)
         assert len(sent) == len(acknowledged) == count

@@ -11,6 +11,7 @@ from turnwire_actors.kernel import ledger, message, records
 from turnwire_actors.peer_mailbox import outbox
 from turnwire_actors.peer_mailbox import state as mailbox
 from turnwire_actors.session import state as session
+from turnwire_actors.session import unnamed
 from turnwire_actors.supervisor import state as supervisor
 from turnwire_actors.turn_owner import state as owner
 from turnwire_api import internal
@@ -18,7 +19,7 @@ from turnwire_services.access import authenticator, tokens
 from turnwire_services.errors import StoreError
 from turnwire_services.store.codec import decode, encode
 
-MODULES = (seat, ledger, message, records, outbox, mailbox, session, supervisor, owner)
+MODULES = (seat, ledger, message, records, outbox, mailbox, session, supervisor, owner, unnamed)
 STATE = {name: sort for m in (*MODULES, authenticator, tokens) for name, sort in vars(m).items()}
 STORED = list(internal.Terms.DESCRIPTOR.file.message_types_by_name)
 

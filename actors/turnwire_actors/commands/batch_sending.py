@@ -31,7 +31,8 @@ def batch_send(
     if is_repeat and receipt.text != checksum:
         raise Refusal(pb.REASON_REQUEST_ID_REUSED, "that request_id was used for another batch")
 
-    response, accepted, numbers = pb.BatchSendResponse(), [], []
+    response, accepted = pb.BatchSendResponse(), []
+    numbers: list[int] = []
     own = Draft(pb.KIND_INFORMATIONAL, caller.name, caller.origin, b"")
     senders, earlier = request.senders[:] or repeat(""), receipt.numbers or repeat(0)
     for name, content, sender, number in zip(

@@ -11,6 +11,7 @@ from turnwire_actors.kernel.message import Message
 from turnwire_actors.project import Project
 from turnwire_actors.seat import Seat
 from turnwire_actors.session import creation
+from turnwire_actors.session.unnamed import note_unnamed
 from turnwire_actors.supervisor import reports
 from turnwire_actors.turn_owner.leases import grant_job_lease
 from turnwire_actors.views.messages import fill_receipt
@@ -64,7 +65,10 @@ def _to_child(
     if creation.existing(project, drafted, stated) is None:
         check_requester(project, draft, to.full, None)
         creation.create(project, drafted)
-    return post(project, draft, to)
+    message = post(project, draft, to)
+    if not request.name:
+        note_unnamed(project, message)
+    return message
 
 
 def _fresh_name(project: Project, agent: str) -> str:

@@ -122,7 +122,7 @@ def _post_to_room(project: Project, draft: Draft, to: Address) -> Message:
         raise invalid("to", f"{room.key} is a room, and a room takes informational mail only")
     message = _stamp(project, draft, room.key)
     copies = []
-    for member in (project.seat(name) for name in room.members if name != draft.sender):
+    for member in filter(None, (project.find(n) for n in room.members if n != draft.sender)):
         own = replace(draft, request_id="", terms=replace(draft.terms, room=room.key))
         refusal = _refusal_by(project, member, own, pb.LANE_AMBIENT)
         _check_task(project, own, member.name)

@@ -20,7 +20,7 @@ def settle_from_thread(future: asyncio.Future[T], produce: Callable[[], T]) -> N
     """Calls `produce` here, and hands what it returns or raises to the future's loop."""
 
     def settle(setter: Callable[[Any], None], value: Any) -> None:
-        call_from_thread(future.get_loop(), lambda: future.done() or setter(value))
+        call_from_thread(future.get_loop(), lambda: None if future.done() else setter(value))
 
     try:
         settle(future.set_result, produce())

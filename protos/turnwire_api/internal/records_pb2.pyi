@@ -119,6 +119,16 @@ class Marker(_message.Message):
     key: str
     def __init__(self, key: _Optional[str] = ...) -> None: ...
 
+class Unnamed(_message.Message):
+    __slots__ = ("key", "session", "created_at")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    CREATED_AT_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    session: str
+    created_at: float
+    def __init__(self, key: _Optional[str] = ..., session: _Optional[str] = ..., created_at: _Optional[float] = ...) -> None: ...
+
 class Receipt(_message.Message):
     __slots__ = ("key", "numbers", "text")
     KEY_FIELD_NUMBER: _ClassVar[int]

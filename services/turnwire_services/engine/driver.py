@@ -3,8 +3,11 @@
 import asyncio
 import contextlib
 import logging
+from functools import partial
 
+from turnwire_actors.project import Project
 from turnwire_actors.recovery import extend_leases, prepare_to_stop
+from turnwire_actors.session.unnamed import remove_unnamed
 from turnwire_services.engine.engine import WORK_BESIDE_RESPONSES, Engine
 from turnwire_services.errors import StoreError
 
@@ -92,6 +95,12 @@ class Driver:
                     await self._sweep_project(name, engine.clock() - retention)
                 except StoreError as error:
                     log.warning("retention failed", extra={"project": name, "error": str(error)})
+                if name in engine.hosted:
+                    engine.tell(name, self._remove_unnamed)
+
+    def _remove_unnamed(self, project: Project, after: str = "") -> None:
+        if after := remove_unnamed(project, after):
+            self._engine.tell(project.name, partial(self._remove_unnamed, after=after))
 
     async def _sweep_project(self, name: str, cutoff: float) -> None:
         more = True

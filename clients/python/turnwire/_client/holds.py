@@ -76,7 +76,9 @@ class Holds(Base):
         self, enabled: bool | None, *, project: str | None = None, agent: str | None = None
     ) -> None:
         """Sets whether interrupted work resumes. `None` removes the setting."""
-        setting = pb.ContinuationSetting(project=project, agent=agent, enabled=enabled)
+        setting = pb.ContinuationSetting(project=project, agent=agent)
+        if enabled is not None:
+            setting.enabled = enabled
         request = pb.SetContinuationRequest(setting=setting)
         await self._wire.unary(request, pb.SetContinuationResponse)
 
