@@ -85,7 +85,7 @@ async def traffic(server, client):
         yield traffic
 
 
-@pytest.mark.parametrize("child", ["named"])
+@pytest.mark.parametrize("child", ["named", UNNAMED])
 @pytest.mark.programs
 async def test_the_database_stays_level_under_steady_traffic(server, traffic, child):
     await traffic(child)
@@ -188,4 +188,40 @@ async def test_a_result_that_waits_under_a_hold_outlasts_its_request(server, cli
         await client.recovery("bot")
         await client.release("bot")
         assert (await anext(mail)).text == LARGE
+    assert logged_errors(server) == []
+
+
+async def test_retention_removes_an_unnamed_child_only_once_nothing_needs_it(server, client):
+    parent, child, children = server.worker("agent"), server.worker("child"), []
+    child.on_turn(lambda turn: None)
+
+    @parent.on_turn
+    async def lead(turn):
+        if turn.trigger == "request":
+            parts = [await turn.delegate("child", "go", name=name) for name in (None, None, "pet")]
+            children.extend(part.to for part in parts)
+            await turn.wait_for(parts)
+            await turn.tell(children[0], "unread")
+            await turn.request("box", "take your time")
+            await turn.yield_()
+
+    async def left():
+        return [session.name for session in await client.sessions() if session.parent]
+
+    async def one_is_gone():
+        return len(await left()) < 3
+
+    async with parent, child:
+        request = await client.request("bot", "go")
+        async for slow in client.receive("box", renew=True):
+            await outlast_retention(client)
+            await outlast_retention(client)
+            assert set(await left()) == set(children)
+            await slow.reply("at last")
+            break
+        await client.wait(request)
+    await until(one_is_gone)
+    await outlast_retention(client)
+    await asyncio.to_thread(server.restart)
+    assert set(await left()) == {children[0], "default/pet"}
     assert logged_errors(server) == []
