@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-USER, PASSWORD = "turnwire", "only-for-tests"
+ADMIN, USER, PASSWORD = "admin", "turnwire", "only-for-tests"
 _ACCOUNT = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
 # Popen's own `user` makes it fork, which is unsafe while gRPC has threads.
 _AS_ACCOUNT = (
@@ -40,13 +40,15 @@ class Postgres:
         self._numbers = itertools.count()
 
     def __enter__(self):
-        if not self.data.exists():
+        if is_new := not self.data.exists():
             password = self.folder / "password"
             password.write_text(PASSWORD)
             password.chmod(0o644)
-            access = ["-U", USER, "-A", "scram-sha-256", "--pwfile", password]
+            access = ["-U", ADMIN, "-A", "scram-sha-256", "--pwfile", password]
             self.run("initdb", "-D", self.data, "--no-sync", "-E", "UTF8", "--no-locale", *access)
         self.start()
+        if is_new:
+            self.sql(f"CREATE USER {USER} PASSWORD '{PASSWORD}'")
         return self
 
     def __exit__(self, *exception):
@@ -75,13 +77,14 @@ class Postgres:
         self._control("reload")
         return standby
 
-    def url(self, database="postgres"):
-        return f"postgresql://{USER}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+    def url(self, database="postgres", user=ADMIN):
+        return f"postgresql://{user}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
     def new_database(self):
+        """Its owner is an ordinary user, as in production."""
         name = f"test_{next(self._numbers)}"
-        self.sql(f"CREATE DATABASE {name}")
-        return self.url(name)
+        self.sql(f"CREATE DATABASE {name} OWNER {USER}")
+        return self.url(name, USER)
 
     def sql(self, statement, url=None):
         return self.run("psql", "-XAtq", "-d", url or self.url(), "-c", statement).strip()

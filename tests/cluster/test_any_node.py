@@ -90,6 +90,18 @@ async def test_a_worker_serves_every_node_within_its_capacity(trio):
     assert "turnwire_cluster_forwarded_calls_total 0.0" not in page
 
 
+async def test_a_forwarded_response_overtakes_a_flood_of_work(trio):
+    flooder, client = await trio.client(trio.all[0]), await trio.client(trio.all[0])
+    _, far, _ = await one_project_each(trio, client)
+    first = await client.request(far, "first")
+    flood = [asyncio.ensure_future(flooder.request(far, b"x" * 2000)) for _ in range(8000)]
+    await flood[0]
+    await client.withdraw(first.id)
+    assert not flood[-1].done()
+    numbers = [int(request.id.rpartition("m")[2]) for request in await asyncio.gather(*flood)]
+    assert numbers == sorted(numbers)
+
+
 async def test_a_turn_a_wait_a_watch_and_a_receiver_follow_a_move(trio):
     home, leaver, other = trio.all
     client = await trio.client(home)

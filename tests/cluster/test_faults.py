@@ -86,7 +86,7 @@ async def test_a_node_is_cut_off_from_the_database(nodes, postgres, postgres_url
 
 async def test_the_database_crashes_and_restarts(nodes):
     postgres = nodes.enter_context(Postgres())
-    ledger = await under_load(nodes, *[postgres.url()] * 3)
+    ledger = await under_load(nodes, *[postgres.new_database()] * 3)
     await asyncio.to_thread(postgres.crash)
     await asyncio.to_thread(postgres.start)
     await resumes(nodes, nodes.all[0])
@@ -96,7 +96,7 @@ async def test_the_database_crashes_and_restarts(nodes):
 async def test_a_synchronous_standby_is_promoted(nodes):
     primary = nodes.enter_context(Postgres())
     standby = nodes.enter_context(primary.synchronous_standby())
-    url = primary.url().replace("@", f"@127.0.0.1:{standby.port},")
+    url = primary.new_database().replace("@", f"@127.0.0.1:{standby.port},")
     ledger = await under_load(nodes, *[url] * 3)
     assert primary.sql("SELECT sync_state FROM pg_stat_replication") == "sync"
     await asyncio.to_thread(primary.crash)

@@ -58,6 +58,9 @@ class LeasedEngine(Engine):
         self.leaving.discard(name)
         if name in self.hosted:
             self.surrender(name, moving(name))
+        # A step that met a failing database was not to blame, and must not be kept out.
+        for key in [key for key in self._quarantine if key[0] == name]:
+            del self._quarantine[key]
         self.wake.set()  # Its workers have room again.
         return self._fences.pop(name)
 

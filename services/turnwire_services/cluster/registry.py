@@ -13,7 +13,7 @@ _ORPHAN = "name != '' AND (owner IS NULL OR owner IN (SELECT id FROM nodes WHERE
 _LEAST_BUSY = """(
     SELECT id FROM nodes n WHERE alive
     ORDER BY now() - seen_at > (expires_at - seen_at) / 2,
-        (SELECT count(*) FROM projects WHERE owner = n.id), id != $2
+        (SELECT count(*) FROM projects WHERE owner = n.id AND {counted}), id != $2
     LIMIT 1
 )"""
 _FREE_ID = """(
@@ -124,12 +124,14 @@ class Registry:
 
     async def assign(self, project: str, preferred: int) -> None:
         """Gives a project that is new, or has no owner, to the node with the fewest."""
+        # A move counts as the rebalancing does. New names count, so that a burst of them spreads.
+        for_move, for_new = (_LEAST_BUSY.format(counted=which) for which in ("founded", "true"))
         sql = f"""
             WITH taken AS (
-                UPDATE projects SET owner = {_LEAST_BUSY}, epoch = nextval('epochs')
+                UPDATE projects SET owner = {for_move}, epoch = nextval('epochs')
                 WHERE name = $1 AND {_ORPHAN}
             )
-            INSERT INTO projects (id, name, owner) SELECT {_FREE_ID}, $1, {_LEAST_BUSY}
+            INSERT INTO projects (id, name, owner) SELECT {_FREE_ID}, $1, {for_new}
             WHERE NOT EXISTS (SELECT FROM projects WHERE name = $1) ON CONFLICT DO NOTHING
         """
         await self._database.fetch("leases", sql, project, preferred)

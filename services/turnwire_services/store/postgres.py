@@ -124,7 +124,10 @@ class PostgresStore:
 
     def projects(self) -> list[str]:
         sql = "SELECT name FROM projects WHERE founded AND name != $1 ORDER BY name"
-        return [name for (name,) in self.database.read(sql, SERVER_RECORDS)]
+        try:
+            return [name for (name,) in self.database.read(sql, SERVER_RECORDS)]
+        except StoreError as error:  # Another node may do better.
+            raise Refusal(pb.REASON_UNAVAILABLE, str(error)) from None
 
     def shelf(self, project: str) -> PostgresShelf:
         if fence := self.fences.get(project):
