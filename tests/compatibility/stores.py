@@ -40,6 +40,8 @@ class Postgresql:
         self.url = server.new_database()
 
     def dump(self):
+        # As the other nodes would in time. Otherwise a reader waits out the killed node's lease.
+        self._server.sql("UPDATE turnwire.nodes SET alive = false", self.url)
         lines = self._server.run("pg_dump", "--no-owner", "--inserts", self.url).splitlines()
         return "".join(f"{line}\n" for line in lines if line and not line.startswith(("--", "\\")))
 
