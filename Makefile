@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BASELINE := tests/compatibility/protos.binpb
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-all lint generate generate-all check-generated programs bench simulate
+.PHONY: demo test test-all lint generate generate-all check-generated promise programs bench simulate
 
 demo: .venv/.product
 	$(BIN)/turnwire demo
@@ -30,12 +31,18 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
+	$(BIN)/buf breaking --against $(BASELINE)
 
 generate: .venv-generate/.ready
 	.venv-generate/bin/python protos/generate.py
 
 generate-all: generate programs
 	bash clients/generate.sh
+
+# At a release: adds today's protos and public names to what must never break.
+promise: lint
+	$(BIN)/buf build --exclude-source-info --output $(BASELINE)
+	$(BIN)/python -m tests.compatibility.surface
 
 check-generated: .venv-generate/.ready
 	.venv-generate/bin/python protos/generate.py --check

@@ -10,3 +10,6 @@ lint:
     PACKAGE_VERSION_SUFFIX: [protos/turnwire_api/internal]
 breaking:
   use: [FILE]
+  ignore:
+    # These never leave one process, and are never stored.
+    - protos/turnwire_api/internal/signals.proto

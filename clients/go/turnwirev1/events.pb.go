@@ -309,7 +309,8 @@ type Event_Hold struct {
 }
 
 type Event_Changed struct {
-	// A session was created, rolled back, stopped or archived, or had an error.
+	// A session was created, rolled back, stopped or archived, or has an error
+	// or deferred work.
 	Changed *Session `protobuf:"bytes,11,opt,name=changed,proto3,oneof"`
 }
 

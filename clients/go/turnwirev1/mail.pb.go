@@ -716,7 +716,7 @@ type ReceiveRequest struct {
 	Sessions []string `protobuf:"bytes,1,rep,name=sessions,proto3" json:"sessions,omitempty"`
 	// Chosen by the client, unique to it, and the same after a reconnect.
 	ReceiverId string `protobuf:"bytes,2,opt,name=receiver_id,json=receiverId,proto3" json:"receiver_id,omitempty"`
-	// The most unacknowledged messages in each lane. Default 2,048. Receivers that
+	// The most unacknowledged messages in each lane. Default 4,096. Receivers that
 	// share slow work should ask for a few.
 	Window uint32 `protobuf:"varint,3,opt,name=window,proto3" json:"window,omitempty"`
 	// Asks for `runs` in place of `messages`.

@@ -462,7 +462,8 @@ func (x *Item) GetDetail() string {
 	return ""
 }
 
-// A delegation that is open, or whose result has not been consumed.
+// A delegation, or a request to another project whose reply wakes, that is open
+// or whose result has not been consumed.
 type Delegation struct {
 	state         protoimpl.MessageState
 	sizeCache     protoimpl.SizeCache

@@ -149,7 +149,8 @@ export type Event = Message<"turnwire.v1.Event"> & {
     case: "hold";
   } | {
     /**
-     * A session was created, rolled back, stopped or archived, or had an error.
+     * A session was created, rolled back, stopped or archived, or has an error
+     * or deferred work.
      *
      * @generated from field: turnwire.v1.Session changed = 11;
      */

@@ -396,7 +396,7 @@ export type ReceiveRequest = Message<"turnwire.v1.ReceiveRequest"> & {
   receiverId: string;
 
   /**
-   * The most unacknowledged messages in each lane. Default 2,048. Receivers that
+   * The most unacknowledged messages in each lane. Default 4,096. Receivers that
    * share slow work should ask for a few.
    *
    * @generated from field: uint32 window = 3;

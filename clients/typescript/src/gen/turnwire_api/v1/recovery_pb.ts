@@ -183,7 +183,8 @@ export const ItemSchema: GenMessage<Item> = /*@__PURE__*/
   messageDesc(file_turnwire_api_v1_recovery, 2);
 
 /**
- * A delegation that is open, or whose result has not been consumed.
+ * A delegation, or a request to another project whose reply wakes, that is open
+ * or whose result has not been consumed.
  *
  * @generated from message turnwire.v1.Delegation
  */
