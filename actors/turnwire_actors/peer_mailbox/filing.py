@@ -109,7 +109,7 @@ def drop(
         settle = signals.Settle(request=message.number, outcome=outcome, error=reason, state=state)
         project.send(settle)
         return
-    if not message.terms.error:
+    if not (message.terms.error or message.terms.in_reply_to):  # A reply's error is its request's.
         message.own_terms().error = reason
     project.receivers.forget(message)
     project.ledger.file(message, state, places.DONE)
