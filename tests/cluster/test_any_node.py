@@ -40,7 +40,7 @@ async def test_tokens_are_good_on_every_node_until_revoked_on_any(trio):
     assert [token.name for token in await b.tokens()] == ["operator"]
 
     async with grpc.aio.insecure_channel(trio.all[0].address) as channel:
-        relay = channel.unary_stream("/turnwire.internal.NodeService/Watch")
+        relay = channel.unary_stream("/turnwire.internal.NodeService/RelayWatch")
         call = relay(b"", metadata=[("authorization", f"Bearer {trio.all[0].token}")])
         assert await call.code() == grpc.StatusCode.PERMISSION_DENIED
 

@@ -31,7 +31,7 @@ class RelayedCaller(_message.Message):
     worker: str
     def __init__(self, name: _Optional[str] = ..., origin: _Optional[_Union[_message_pb2.Origin, str]] = ..., roles: _Optional[_Iterable[_Union[_operations_pb2.Role, str]]] = ..., projects: _Optional[_Iterable[str]] = ..., home: _Optional[str] = ..., token: _Optional[str] = ..., link: _Optional[str] = ..., turn: _Optional[int] = ..., worker: _Optional[str] = ...) -> None: ...
 
-class RelayedCalls(_message.Message):
+class RelayRequest(_message.Message):
     __slots__ = ("calls",)
     CALLS_FIELD_NUMBER: _ClassVar[int]
     calls: _containers.RepeatedCompositeFieldContainer[RelayedCall]
@@ -61,7 +61,7 @@ class RelayedCall(_message.Message):
     offer: int
     def __init__(self, id: _Optional[int] = ..., command: _Optional[str] = ..., project: _Optional[str] = ..., lane: _Optional[_Union[_message_pb2.Lane, str]] = ..., caller: _Optional[bytes] = ..., type: _Optional[str] = ..., request: _Optional[bytes] = ..., request_id: _Optional[str] = ..., abandon: bool = ..., offer: _Optional[int] = ...) -> None: ...
 
-class RelayedAnswers(_message.Message):
+class RelayResponse(_message.Message):
     __slots__ = ("answers",)
     ANSWERS_FIELD_NUMBER: _ClassVar[int]
     answers: _containers.RepeatedCompositeFieldContainer[RelayedAnswer]
@@ -95,10 +95,16 @@ class Demand(_message.Message):
     spent: bool
     def __init__(self, turns: _Optional[int] = ..., wanted: _Optional[int] = ..., spent: bool = ...) -> None: ...
 
-class RelayedWatch(_message.Message):
+class RelayWatchRequest(_message.Message):
     __slots__ = ("caller", "request")
     CALLER_FIELD_NUMBER: _ClassVar[int]
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     caller: bytes
     request: _events_pb2.WatchRequest
     def __init__(self, caller: _Optional[bytes] = ..., request: _Optional[_Union[_events_pb2.WatchRequest, _Mapping]] = ...) -> None: ...
+
+class RelayWatchResponse(_message.Message):
+    __slots__ = ("response",)
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    response: _events_pb2.WatchResponse
+    def __init__(self, response: _Optional[_Union[_events_pb2.WatchResponse, _Mapping]] = ...) -> None: ...

@@ -4,7 +4,6 @@ import grpc
 import warnings
 
 from turnwire_api.internal import cluster_pb2 as turnwire__api_dot_internal_dot_cluster__pb2
-from turnwire_api.v1 import events_pb2 as turnwire__api_dot_v1_dot_events__pb2
 
 GRPC_GENERATED_VERSION = '1.76.0'
 GRPC_VERSION = grpc.__version__
@@ -38,13 +37,13 @@ class NodeServiceStub(object):
         """
         self.Relay = channel.stream_stream(
                 '/turnwire.internal.NodeService/Relay',
-                request_serializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayedCalls.SerializeToString,
-                response_deserializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayedAnswers.FromString,
+                request_serializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayResponse.FromString,
                 _registered_method=True)
-        self.Watch = channel.unary_stream(
-                '/turnwire.internal.NodeService/Watch',
-                request_serializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayedWatch.SerializeToString,
-                response_deserializer=turnwire__api_dot_v1_dot_events__pb2.WatchResponse.FromString,
+        self.RelayWatch = channel.unary_stream(
+                '/turnwire.internal.NodeService/RelayWatch',
+                request_serializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayWatchRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayWatchResponse.FromString,
                 _registered_method=True)
 
 
@@ -59,7 +58,7 @@ class NodeServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def Watch(self, request, context):
+    def RelayWatch(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -70,13 +69,13 @@ def add_NodeServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'Relay': grpc.stream_stream_rpc_method_handler(
                     servicer.Relay,
-                    request_deserializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayedCalls.FromString,
-                    response_serializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayedAnswers.SerializeToString,
+                    request_deserializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayRequest.FromString,
+                    response_serializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayResponse.SerializeToString,
             ),
-            'Watch': grpc.unary_stream_rpc_method_handler(
-                    servicer.Watch,
-                    request_deserializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayedWatch.FromString,
-                    response_serializer=turnwire__api_dot_v1_dot_events__pb2.WatchResponse.SerializeToString,
+            'RelayWatch': grpc.unary_stream_rpc_method_handler(
+                    servicer.RelayWatch,
+                    request_deserializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayWatchRequest.FromString,
+                    response_serializer=turnwire__api_dot_internal_dot_cluster__pb2.RelayWatchResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -105,8 +104,8 @@ class NodeService(object):
             request_iterator,
             target,
             '/turnwire.internal.NodeService/Relay',
-            turnwire__api_dot_internal_dot_cluster__pb2.RelayedCalls.SerializeToString,
-            turnwire__api_dot_internal_dot_cluster__pb2.RelayedAnswers.FromString,
+            turnwire__api_dot_internal_dot_cluster__pb2.RelayRequest.SerializeToString,
+            turnwire__api_dot_internal_dot_cluster__pb2.RelayResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -118,7 +117,7 @@ class NodeService(object):
             _registered_method=True)
 
     @staticmethod
-    def Watch(request,
+    def RelayWatch(request,
             target,
             options=(),
             channel_credentials=None,
@@ -131,9 +130,9 @@ class NodeService(object):
         return grpc.experimental.unary_stream(
             request,
             target,
-            '/turnwire.internal.NodeService/Watch',
-            turnwire__api_dot_internal_dot_cluster__pb2.RelayedWatch.SerializeToString,
-            turnwire__api_dot_v1_dot_events__pb2.WatchResponse.FromString,
+            '/turnwire.internal.NodeService/RelayWatch',
+            turnwire__api_dot_internal_dot_cluster__pb2.RelayWatchRequest.SerializeToString,
+            turnwire__api_dot_internal_dot_cluster__pb2.RelayWatchResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -24,14 +24,14 @@ class Inbound(Sink):
         super().__init__()
         self._router = router
         self._open: dict[int, Call] = {}
-        self._frames = wire.Frames(internal.RelayedAnswers)
+        self._frames = wire.Frames(internal.RelayResponse)
 
     async def serve(self, context: Context) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
                 writer = tasks.create_task(self._write(context))
                 while isinstance(frame := await context.read(), bytes):
-                    for relayed in internal.RelayedCalls.FromString(frame).calls:
+                    for relayed in internal.RelayRequest.FromString(frame).calls:
                         self._take(relayed)
                 writer.cancel()
         except ExceptionGroup as errors:

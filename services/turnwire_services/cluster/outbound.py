@@ -41,7 +41,7 @@ class Stream:
         self._peer = peer
         self._ids: dict[Call, int] = {}
         self._numbers = count(1)
-        self._frames = wire.Frames(internal.RelayedCalls)
+        self._frames = wire.Frames(internal.RelayRequest)
         self._rpc: grpc.aio.StreamStreamCall[bytes, bytes]
         self._rpc = channel.stream_stream(f"/{wire.SERVICE}/Relay")(metadata=peer.metadata)
         self.task = asyncio.create_task(self._run())
@@ -77,7 +77,7 @@ class Stream:
         writer = asyncio.create_task(self._write())
         try:
             while isinstance(frame := await self._rpc.read(), bytes):
-                for answer in internal.RelayedAnswers.FromString(frame).answers:
+                for answer in internal.RelayResponse.FromString(frame).answers:
                     if call := self.open.get(answer.id):
                         self._take(call, answer)
         except grpc.aio.AioRpcError as error:
@@ -152,13 +152,13 @@ class Peer:
     async def watch(
         self, caller: Caller, request: pb.WatchRequest
     ) -> AsyncGenerator[pb.WatchResponse, None]:
-        relayed = internal.RelayedWatch(caller=wire.encode_caller(caller), request=request)
+        relayed = internal.RelayWatchRequest(caller=wire.encode_caller(caller), request=request)
         start: grpc.aio.UnaryStreamMultiCallable[bytes, bytes]
-        start = self._channel(_DELIVERIES).unary_stream(f"/{wire.SERVICE}/Watch")
+        start = self._channel(_DELIVERIES).unary_stream(f"/{wire.SERVICE}/RelayWatch")
         rpc = start(relayed.SerializeToString(), metadata=self.metadata)
         try:
             async for frame in rpc:
-                yield pb.WatchResponse.FromString(frame)
+                yield internal.RelayWatchResponse.FromString(frame).response
         except grpc.aio.AioRpcError as error:
             raise self.unreachable(error.details() or "") from None
         except asyncio.CancelledError:

@@ -24,17 +24,18 @@ def node_service(node: Node, router: ClusterRouter) -> grpc.GenericRpcHandler:
     async def relay_watch(data: bytes, context: Context) -> None:
         async with node.gate.enter(context) as bearer:
             _check_is_node(bearer)
-            relayed = internal.RelayedWatch.FromString(data)
+            relayed = internal.RelayWatchRequest.FromString(data)
             responses = watch(node, wire.decode_caller(relayed.caller), relayed.request)
             async with aclosing(responses):
                 async for response in responses:
-                    await write(context, response.SerializeToString())
+                    frame = internal.RelayWatchResponse(response=response)
+                    await write(context, frame.SerializeToString())
 
     return grpc.method_handlers_generic_handler(
         wire.SERVICE,
         {
             "Relay": grpc.stream_stream_rpc_method_handler(relay),
-            "Watch": grpc.unary_stream_rpc_method_handler(relay_watch),
+            "RelayWatch": grpc.unary_stream_rpc_method_handler(relay_watch),
         },
     )
 
