@@ -20,6 +20,10 @@ def run_seed(seed, steps, traced):
     return bool(result.violation), shown
 
 
+def collect_seldom():
+    gc.set_threshold(100_000)  # A run keeps its whole trace, so most collections find nothing.
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.simulation", description=__doc__)
     parser.add_argument("--seeds", type=int, default=1000, help="how many seeds to run")
@@ -30,7 +34,7 @@ def main():
     options = parser.parse_args()
     seeds, started = range(options.first, options.first + options.seeds), time.monotonic()
     run, failures = partial(run_seed, steps=options.steps, traced=options.trace), 0
-    with ProcessPoolExecutor(options.jobs, initializer=gc.freeze) as pool:
+    with ProcessPoolExecutor(options.jobs, initializer=collect_seldom) as pool:
         for failed, shown in pool.map(run, seeds, chunksize=20):
             failures += failed
             if shown:

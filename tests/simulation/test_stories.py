@@ -109,3 +109,11 @@ def test_a_late_reply_is_still_stale_when_it_is_resent():
         s.world.hang_up(s.run(op("Receive", FLEET, sessions=["p/asker"], receiver_id="r")))
         s.world.step()
         assert s.call("Resend", message_id=late.id).message.stale
+
+
+def test_a_reply_that_is_discarded_unread_gains_no_error(s):
+    id = s.request("p/b", sender="p/a")
+    s.end(s.grants[0])
+    s.call("ArchiveSession", name="p/a")
+    (reply,) = s.call("Wait", message_ids=[id]).replies
+    assert (reply.outcome, reply.error) == (pb.OUTCOME_OK, "")
