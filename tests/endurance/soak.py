@@ -5,7 +5,7 @@ python -m tests.endurance.soak --minutes 10
 
 import argparse
 import asyncio
-import itertools
+import math
 import sys
 import tempfile
 import time
@@ -74,13 +74,15 @@ async def open_streams(raw, number, unanswered):
 async def soak(server, seconds, report):
     """Returns the samples of resident memory, and how many streams and waits were cancelled."""
     samples, cancelled = [], 0
+    # Samples are spaced by work, not time: a busy machine takes longer, and warms up as fully.
+    cycles_per_sample = math.ceil(seconds * CYCLES_PER_SECOND / SAMPLES)
     async with server.client() as client, Raw(server) as lasting:
         await client.create_session("box")
         await client.create_session("nobody")
         await client.create_session("busy", agent="absent")
         unanswered = (await client.request("busy", "for ever")).id
         started = time.monotonic()
-        for number in itertools.count():
+        for number in range(SAMPLES * cycles_per_sample):
             pace = asyncio.create_task(asyncio.sleep(1 / CYCLES_PER_SECOND))
             async with asyncio.timeout(60):
                 if number % 2:
@@ -91,13 +93,11 @@ async def soak(server, seconds, report):
                     async with Raw(server) as dropped:
                         calls = await open_streams(dropped, number, unanswered)
             cancelled += len(calls)
-            elapsed = time.monotonic() - started
-            while len(samples) < min(SAMPLES * elapsed // seconds, SAMPLES):
+            if (number + 1) % cycles_per_sample == 0:
                 samples.append(resident_mib(server))
+                elapsed = time.monotonic() - started
                 report(f"{elapsed:6.0f} s {cancelled:8} cancelled {samples[-1]:7.1f} MiB")
             await pace
-            if len(samples) == SAMPLES:
-                break
 
     async def all_detached():
         return await metric(server, "workers") == 0

@@ -4,11 +4,12 @@ from tests.endurance import soak
 from tests.endurance.readings import logged_errors
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("limits", [soak.LIMITS])
 async def test_cancelled_streams_detach_and_log_no_error(server):
     samples, cancelled = await soak.soak(server, seconds=1, report=print)
     assert len(samples) == soak.SAMPLES
-    assert cancelled >= 10
+    assert cancelled >= 10 * soak.SAMPLES
     assert logged_errors(server) == []
 
 
