@@ -8,8 +8,6 @@ from turnwire import TurnwireError
 from turnwire.testing import LocalServer
 from turnwire_services.errors import StartupError
 
-PAGE_BYTES = 4096
-
 
 def execute(database, script):
     with contextlib.closing(sqlite3.connect(database)) as connection:
@@ -22,9 +20,10 @@ def overwrite(database, offset, data):
         file.write(data)
 
 
-def root_of(database, table):
+def lose_the_root_of(database, table):
+    [(size,)] = query(database, "PRAGMA page_size")
     [(page,)] = query(database, f"SELECT rootpage FROM sqlite_master WHERE name = '{table}'")
-    return (page - 1) * PAGE_BYTES
+    overwrite(database, (page - 1) * size, bytes(size))
 
 
 def lose_the_header(database):
@@ -32,11 +31,11 @@ def lose_the_header(database):
 
 
 def lose_the_end(database):
-    database.write_bytes(database.read_bytes()[: 3 * PAGE_BYTES])
+    database.write_bytes(database.read_bytes()[: database.stat().st_size // 2])
 
 
 def lose_the_records(database):
-    overwrite(database, root_of(database, "records"), bytes(PAGE_BYTES))
+    lose_the_root_of(database, "records")
 
 
 def come_from_the_future(database):
@@ -74,7 +73,7 @@ async def test_a_page_that_goes_bad_while_serving_fails_only_the_calls_that_need
     small = await client.tell("box", "small")
     database = server.data / "turnwire.db"
     execute(database, "PRAGMA wal_checkpoint(TRUNCATE)")  # The server drops its cached pages.
-    overwrite(database, root_of(database, "bodies"), bytes(PAGE_BYTES))
+    lose_the_root_of(database, "bodies")
 
     with pytest.raises(TurnwireError, match=r"STORAGE_FAILED.*malformed"):
         await client.message(large)

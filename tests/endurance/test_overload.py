@@ -138,6 +138,7 @@ async def test_a_receiver_that_never_reads_holds_little_and_loses_nothing(server
             break
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("limits", [{"lane_messages": 20_000}])
 async def test_a_flood_fills_only_its_own_lane(server, client, served):
     refusals, flooding = set(), True
