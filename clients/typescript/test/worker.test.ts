@@ -204,6 +204,18 @@ test("the handler runs only once the agent is admitted with its profile", async 
   assert.deepEqual(ran, ["yes"]);
 });
 
+test("a start that catches its refusal is still not admitted", async (t) => {
+  const { client, worker } = server.project(t);
+  await client.createSession("a", { agent: "a", model: "large" });
+  await worker("a")
+    .onStart((starting) => starting.admit("small", []).catch(() => {}))
+    .onTurn(() => "ran")
+    .start();
+  const reply = await client.ask("a", "go");
+  assert.equal(reply.outcome, "failed");
+  assert.match(reply.error!, /small/);
+});
+
 test("state given at admission survives a lost turn", async (t) => {
   const { client, worker } = server.project(t);
   await client.createSession("a", { agent: "a" });

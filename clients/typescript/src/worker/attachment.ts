@@ -98,7 +98,7 @@ export class Attachment<State> {
     if (!run.admitted) {
       const starting = new StartingTurn<State>(run);
       await onStart?.(starting);
-      if (!run.admitted) await starting.admit(grant.model, grant.permissions);
+      if (!run.admitted) await starting.admit(...run.reported);
     }
     const results = await whole(this.#wire, grant.results, grant.truncatedIds, signal);
     signal.throwIfAborted();

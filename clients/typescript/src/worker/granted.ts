@@ -135,6 +135,7 @@ export class StartingTurn<State> extends Granted<State> {
   ): Promise<void> {
     const request = { turnToken: this.token, model, permissions: list("permissions", permissions) };
     const savedState = state === undefined ? undefined : encodeState(state);
+    this.#run.reported = [request.model, request.permissions];
     await this.call("admit", { ...request, savedState });
     this.#run.admitted = true;
     if (savedState) this.#run.noteSaved(state);

@@ -25,6 +25,8 @@ export class Run implements Actor {
   readonly token: string;
   readonly traceParent: string | undefined;
   admitted: boolean;
+  /** What the agent last said it has, so that a caught refusal cannot admit it as the profile. */
+  reported: [model: string | undefined, permissions: string[]];
   /** How the turn ends, once it has been cancelled or its worker is stopping. */
   interruption: Ending | undefined;
   ended = false;
@@ -43,6 +45,7 @@ export class Run implements Actor {
       (each) => each?.traceParent,
     )?.traceParent;
     this.admitted = this.turn.state !== pb.TurnState.STARTING;
+    this.reported = [grant.model, grant.permissions];
     setMaxListeners(0, this.signal);
   }
 
