@@ -11,6 +11,7 @@ from tests.processes import ServerProcess
 def test_a_token_works_within_its_roles_until_it_is_revoked(cli, project):
     secret = cli.json("token", "create", project, "--role", "read", "--project", project)["secret"]
     assert project in cli("token", "list") and secret not in cli("token", "list", "--json")
+    assert cli.json("token") == cli.json("token", "list")
     cli("inbox", "box", "--token", secret)
     assert cli.refusal("tell", "box", "x", "--token", secret)["reason"] == "PERMISSION_DENIED"
     cli("token", "revoke", project)

@@ -121,6 +121,7 @@ _GROUPS = {
     "token": _group(
         "Manage access tokens.",
         {"create": tokens.create, "list": tokens.list_, "revoke": tokens.revoke},
+        default="list",
     ),
     "settings": _group(
         "Show the server's settings, or change continuation.",

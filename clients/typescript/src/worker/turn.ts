@@ -1,7 +1,7 @@
 /** A running turn, as its handler sees it. */
 
 import { type MessageOrId, someOf } from "../arguments.js";
-import type { Body } from "../bodies.js";
+import { asText, type Body } from "../bodies.js";
 import {
   sessionOf,
   type SuperviseOptions,
@@ -92,8 +92,8 @@ export class Turn<State = unknown> extends Granted<State> {
   }
 
   /** Reports progress to the session's supervisor, if it has one. */
-  async milestone(text: string): Promise<void> {
-    await this.call("reportMilestone", { turnToken: this.token, text });
+  async milestone(body: Body): Promise<void> {
+    await this.call("reportMilestone", { turnToken: this.token, text: asText(body) });
   }
 
   /** Has this session woken with reports on its own children, or on those of `session`. */

@@ -39,6 +39,7 @@ async def play(client: Client, processes: Processes, say: Callable[[str], None])
     notes = [await client.tell("reviewer", f"note {number}") for number in (1, 2, 3)]
     query = await client.request("deployer", "What is live?")
     say(f"3. Three notes to the idle reviewer are {notes[0].state}: they wake nobody.")
+    say("   Nor does the reviewer's own note to the deployer.")
     say(f"   A second request is {query.state} behind the deployer's turn.")
     run = Run(deploy, query, [*notes, *await client.peek("deployer")], confirmation)
 
