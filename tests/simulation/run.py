@@ -23,7 +23,7 @@ from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.recovery import prepare_to_stop
 from turnwire_actors.supervisor.state import Supervision, Supervisor
 from turnwire_api import v1 as pb
-from turnwire_services.engine import engine
+from turnwire_services.engine import intake
 from turnwire_services.store import sqlite_writes
 
 STEPS = 20
@@ -36,7 +36,7 @@ _TINY = {
 
 _SHRUNK = {
     queues: ("HEAD", "_SHORT_HEAD"),
-    engine: ("WORK_PER_BATCH", "WORK_BESIDE_RESPONSES"),
+    intake: ("WORK_PER_BATCH", "WORK_BESIDE_RESPONSES"),
     sqlite_writes: ("_ALIKE_ROWS",),
 }
 

@@ -1,7 +1,6 @@
 """An engine that runs a project, and answers for it, only under that project's lease."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from turnwire_actors.commands.workers import reattach
 from turnwire_actors.kernel.address import TURN
@@ -12,7 +11,7 @@ from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
 from turnwire_services.cluster.lease import Lease
 from turnwire_services.cluster.shares import Shares
-from turnwire_services.engine.call import Call
+from turnwire_services.engine.call import Call, mark_applied
 from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.round import Round
 from turnwire_services.store.postgres import Fence, PostgresStore
@@ -20,11 +19,6 @@ from turnwire_services.store.postgres import Fence, PostgresStore
 
 def moving(project: str) -> Refusal:
     return Refusal(pb.REASON_UNAVAILABLE, f"the project {project} is moving to another node")
-
-
-def mark_applied(call: Call) -> None:
-    call.sink.unapplied -= call.weight
-    call.sink.applied()
 
 
 class LeasedEngine(Engine):
@@ -65,7 +59,7 @@ class LeasedEngine(Engine):
         return self._fences.pop(name)
 
     def has_queued(self, projects: set[str]) -> bool:
-        return any(call.project in projects for call in chain(self._reads, *self._lanes.values()))
+        return any(call.project in projects for call in self.intake)
 
     async def step(self) -> None:
         await super().step()
@@ -95,7 +89,7 @@ class LeasedEngine(Engine):
         super()._answer(call, answer)
 
     def _turn_away(self, call: Call) -> None:
-        mark_applied(call)
+        mark_applied([call])
         self._answer(call, moving(call.project))
 
     def _greet_workers(self, project: Project) -> None:

@@ -8,8 +8,7 @@ from turnwire_actors.kernel.batch import Answer
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import internal
 from turnwire_services.cluster import wire
-from turnwire_services.engine.call import Call, Sink
-from turnwire_services.engine.engine import ATTACH
+from turnwire_services.engine.call import ATTACH, Call, Sink
 from turnwire_services.rpc.gate import Context, write
 from turnwire_services.rpc.routes import ROUTES
 

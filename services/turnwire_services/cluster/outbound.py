@@ -13,8 +13,7 @@ from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 from turnwire_services.cluster import wire
-from turnwire_services.cluster.engine import mark_applied
-from turnwire_services.engine.call import Call, Shape, Sink
+from turnwire_services.engine.call import Call, Shape, Sink, mark_applied
 from turnwire_services.rpc.transport import open_channel
 from turnwire_services.settings import Settings
 
@@ -109,7 +108,7 @@ class Stream:
         call = self.open.pop(id)
         del self._ids[call]
         if call.command.shape is Shape.WRITE:
-            mark_applied(call)
+            mark_applied([call])
         return call
 
     def _end(self, _: object) -> None:

@@ -9,15 +9,14 @@ from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
-from turnwire_services.cluster.engine import LeasedEngine, mark_applied, moving
+from turnwire_services.cluster.engine import LeasedEngine, moving
 from turnwire_services.cluster.inbound import Inbound
 from turnwire_services.cluster.lease import Lease, elapsed
 from turnwire_services.cluster.outbound import Peer, finish
 from turnwire_services.cluster.placement import POLL_SECONDS, Placement
 from turnwire_services.cluster.registry import Registry
 from turnwire_services.cluster.workers import SharedWorker
-from turnwire_services.engine.call import Call, Shape
-from turnwire_services.engine.engine import ATTACH
+from turnwire_services.engine.call import ATTACH, Call, Shape, mark_applied
 from turnwire_services.errors import StoreError
 from turnwire_services.rpc.router import STOPPING, Router
 from turnwire_services.settings import Settings
@@ -146,7 +145,7 @@ class ClusterRouter(Router):
             refusal = error
         search = self._searches.pop(project)
         for call in (*search.returned, *search.calls):
-            mark_applied(call)
+            mark_applied([call])
             if call.gone and call.command.shape is not Shape.WRITE:
                 continue
             try:

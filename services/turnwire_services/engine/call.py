@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+from turnwire_actors.commands.workers import reattach
 from turnwire_actors.kernel.batch import Answer
 from turnwire_actors.kernel.caller import Caller
 from turnwire_api import v1 as pb
@@ -26,6 +27,10 @@ class Command:
     run: Callable[..., Any]
     """Takes the project, caller and request, and the ticket if it stays open."""
     shape: Shape
+
+
+ATTACH = Command("Attach", reattach, Shape.STREAM)
+"""It concerns every project, so the engine runs it itself."""
 
 
 class Sink:
@@ -77,3 +82,10 @@ class Call:
     def __post_init__(self) -> None:
         is_batch = type(self.request) is pb.BatchSendRequest
         self.weight = max(len(self.request.to), 1) if is_batch else 1
+
+
+def mark_applied(calls: list[Call]) -> None:
+    for call in calls:
+        call.sink.unapplied -= call.weight
+    for sink in {call.sink: None for call in calls}:
+        sink.applied()

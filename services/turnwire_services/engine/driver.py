@@ -8,7 +8,7 @@ from functools import partial
 from turnwire_actors.project import Project
 from turnwire_actors.recovery import extend_leases, prepare_to_stop
 from turnwire_actors.session.unnamed import remove_unnamed
-from turnwire_services.engine.engine import WORK_BESIDE_RESPONSES, Engine
+from turnwire_services.engine.engine import Engine
 from turnwire_services.errors import StoreError
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ class Driver:
             if abs(last - before) > lease / 2:
                 await self._forgive()
             await engine.step()
-            if engine.work_taken >= WORK_BESIDE_RESPONSES and engine.expects_responses():
+            if engine.intake.is_crowding_responses():
                 await self._let_responses_in()
             delay = min(engine.seconds_until_due(), lease / 8)
             if delay <= 0 or not engine.is_idle() or self._stopping.is_set():
@@ -64,9 +64,9 @@ class Driver:
         left to gRPC for as long as they keep coming.
         """
         for _ in range(_MAX_LISTENS):
-            before = self._engine.responses
+            before = self._engine.intake.responses
             await asyncio.sleep(_LISTEN_SECONDS)
-            if self._engine.responses - before < 2:
+            if self._engine.intake.responses - before < 2:
                 return
 
     async def _forgive(self) -> None:

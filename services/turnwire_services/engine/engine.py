@@ -5,7 +5,6 @@ import contextlib
 import logging
 import math
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -24,8 +23,18 @@ from turnwire_actors.turn_owner.admission import review
 from turnwire_actors.views.times import duration
 from turnwire_api import v1 as pb
 from turnwire_api.internal import Done
-from turnwire_services.engine.call import NOBODY, Answers, Call, Command, Shape, Sink
+from turnwire_services.engine.call import (
+    ATTACH,
+    NOBODY,
+    Answers,
+    Call,
+    Command,
+    Shape,
+    Sink,
+    mark_applied,
+)
 from turnwire_services.engine.event_log import EventLog
+from turnwire_services.engine.intake import Intake
 from turnwire_services.engine.roster import Roster, serving
 from turnwire_services.engine.round import Broken, Round, refusal_for
 from turnwire_services.engine.stats import Stats
@@ -37,16 +46,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-RESPONSES_PER_BATCH = 1024
-WORK_PER_BATCH = 1024
-WORK_BESIDE_RESPONSES = 128
-"""A response waits for the batch under way and for its own, so while they come both are short."""
-EXPECT_RESPONSES_SECONDS = 0.1
-READS_PER_BATCH = 64
 RETRY_SECONDS = 0.25
-
-ATTACH = Command("Attach", reattach, Shape.STREAM)
-"""It concerns every project, so the engine runs it itself."""
 
 
 def _run_action(project: Project, caller: Caller, action: Callable[[Project], object]) -> Done:
@@ -90,16 +90,9 @@ class Engine:
         """Why the latest commit failed, if it did."""
         self.on_parcels: Callable[[str, str], None] = lambda project, destination: None
         self.wake = asyncio.Event()
-        self.responses = 0
-        """How many calls have taken the response lane."""
-        self.work_taken = 0
-        """The weight of the latest batch's work."""
-        self._response_at = 0.0
+        self.intake = Intake(self.limits, clock)
         self._surroundings = replace(surroundings, projects=self.projects)
         self._sign = sign
-        self._lanes: dict[int, deque[Call]] = {lane: deque() for lane in (1, 2, 3)}
-        self._reads: deque[Call] = deque()
-        self._attaching: deque[Call] = deque()
         self._hungry: dict[str, dict[str, None]] = {}
         """By agent: projects with sessions that want a worker, longest unserved first."""
         self._quarantine: dict[tuple[str, str], float] = {}
@@ -123,18 +116,7 @@ class Engine:
             hosted.log.close()
 
     def submit(self, call: Call) -> None:
-        if call.command.shape is Shape.READ:
-            queue = self._reads
-        else:
-            queue = self._attaching if call.command is ATTACH else self._lanes[call.lane]
-        if len(queue) >= self.limits.queued_calls and call.sink is not NOBODY:
-            raise self.limits.exceeded("queued_calls", "too many calls are waiting in this lane")
-        queue.append(call)
-        call.sink.unapplied += call.weight
-        # Acknowledgements come with every flood, and nobody but their sender waits for them.
-        if call.lane == pb.LANE_RESPONSE and call.command.name != "Acknowledge":
-            self.responses += 1
-            self._response_at = self.clock()
+        self.intake.add(call)
         self.wake.set()
 
     def abandon(self, call: Call) -> None:
@@ -173,11 +155,8 @@ class Engine:
             assert not project.batch.changes, "a read changed something"
             project.committed()
 
-    def expects_responses(self) -> bool:
-        return abs(self.clock() - self._response_at) < EXPECT_RESPONSES_SECONDS
-
     def is_idle(self) -> bool:
-        return not (self._reads or self._attaching or any(self._lanes.values()))
+        return not self.intake
 
     def seconds_until_due(self) -> float:
         return self._next_due - self.clock()
@@ -186,8 +165,8 @@ class Engine:
 
     async def step(self) -> None:
         async with self.lock:
-            for _ in range(min(len(self._reads), READS_PER_BATCH)):
-                self._read(self._reads.popleft())
+            for call in self.intake.take_reads():
+                self._read(call)
             rounds = self._apply(self._gather())
             batches = {name: one.project.seal() for name, one in rounds.items()}
             try:
@@ -210,7 +189,7 @@ class Engine:
                     await self._commit({SERVER_RECORDS: records.batch})
 
     def _read(self, call: Call) -> None:
-        _mark_applied([call])
+        mark_applied([call])
         answer: Answer
         try:
             answer = self.view(
@@ -227,8 +206,8 @@ class Engine:
         self._answer(call, answer)
 
     def _gather(self) -> dict[str, Round]:
-        while self._attaching:
-            self._attach(self._attaching.popleft())
+        for call in self.intake.take_attachments():
+            self._attach(call)
         rounds: dict[str, Round] = {}
         for call in self._take():
             one = rounds.get(call.project) or self._round(rounds, call.project)
@@ -242,18 +221,7 @@ class Engine:
         return rounds
 
     def _take(self) -> Iterator[Call]:
-        """Responses first. Work and ambient mail take turns at the rest, so neither starves."""
-        responses, work, ambient = self._lanes.values()
-        for _ in range(min(len(responses), RESPONSES_PER_BATCH)):
-            yield responses.popleft()
-        room = WORK_BESIDE_RESPONSES if self.expects_responses() else WORK_PER_BATCH
-        self.work_taken = 0
-        while self.work_taken < room and (work or ambient):
-            for lane in (work, ambient):
-                if lane:
-                    call = lane.popleft()
-                    self.work_taken += call.weight
-                    yield call
+        return self.intake.take_writes()
 
     def _round(self, rounds: dict[str, Round], name: str) -> Round:
         if name not in rounds:
@@ -319,7 +287,7 @@ class Engine:
         return project
 
     def _attach(self, call: Call) -> None:
-        _mark_applied([call])
+        mark_applied([call])
         if call.gone:
             return
         attachment, replaced = self.roster.attach(call)
@@ -365,7 +333,7 @@ class Engine:
             hosted.log.append(sequence, project.now, batch.events, self.stats.add(batch))
             log_incidents(project, batch)
 
-        _mark_applied(one.calls)
+        mark_applied(one.calls)
         for call in one.calls:
             if call.command.shape is not Shape.WRITE and not call.gone:
                 hosted.standing[call] = None
@@ -392,7 +360,7 @@ class Engine:
                 and call.lane == pb.LANE_RESPONSE  # Not an Ask.
                 and not call.gone
             }
-            _mark_applied(list(kept))
+            mark_applied(list(kept))
             hosted.standing.update(kept)
             one.calls = [call for call in one.calls if call not in kept]
 
@@ -406,7 +374,7 @@ class Engine:
         self.store_error = str(error)
         self.stats.counts["failed_commits"] += 1
         self._drop(one.name)
-        _mark_applied(one.calls)
+        mark_applied(one.calls)
         for call in one.calls:
             self._answer(call, refusal_for(error))
 
@@ -428,10 +396,3 @@ class Engine:
             if shape is not Shape.WRITE and (hosted := self.hosted.get(call.project)):
                 hosted.standing.pop(call, None)
         call.sink.answer(call, answer)
-
-
-def _mark_applied(calls: list[Call]) -> None:
-    for call in calls:
-        call.sink.unapplied -= call.weight
-    for sink in {call.sink: None for call in calls}:
-        sink.applied()

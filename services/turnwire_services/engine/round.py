@@ -11,6 +11,7 @@ from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.project import Project
 from turnwire_actors.turn_owner.admission import grant, review
 from turnwire_api import v1 as pb
+from turnwire_api.internal import BackoffDue
 from turnwire_services.engine.call import Call, Shape
 from turnwire_services.engine.roster import Attachment, choose, serving
 from turnwire_services.errors import StoreError
@@ -77,7 +78,8 @@ class Round:
         try:
             while ready and (workers := serving(workers, self.name)):
                 name, _ = ready.popitem(last=False)
-                if self._is_quarantined(name):
+                if until := self._quarantined_until(name):
+                    project.timers.set((BackoffDue, name), until)
                     continue
                 seat = project.seat(name)
                 worker = choose(workers, seat.owner.last_worker)
@@ -110,11 +112,14 @@ class Round:
         review(project)
 
     def _fire(self, signal: Proto) -> None:
-        if not self._is_quarantined(f"{type(signal).__name__} {signal.SerializeToString().hex()}"):
-            self.project.send(signal)
-            self.project.drain()
-            if self._careful:
-                review(self.project)
+        key = (type(signal), *(getattr(signal, field.name) for field in signal.DESCRIPTOR.fields))
+        if until := self._quarantined_until(f"{key[0].__name__}{key[1:]}"):
+            self.project.timers.set(key, until)
+            return
+        self.project.send(signal)
+        self.project.drain()
+        if self._careful:
+            review(self.project)
 
     def _run(self, call: Call) -> None:
         self._suspect, command = call, call.command
@@ -133,9 +138,11 @@ class Round:
         if self._careful:
             review(self.project)
 
-    def _is_quarantined(self, suspect: str) -> bool:
+    def _quarantined_until(self, suspect: str) -> float:
+        """0 if the timer or session may run, in which case it is to blame for what follows."""
         self._suspect = suspect
-        return self._quarantine.get((self.name, suspect), 0.0) > self.project.now
+        until = self._quarantine.get((self.name, suspect), 0.0)
+        return until if until > self.project.now else 0.0
 
     def _blame(self, error: Exception) -> None:
         suspect = self._suspect
@@ -143,7 +150,7 @@ class Round:
         log.error("a step failed", exc_info=error, extra={"project": self.name, "step": what})
         if isinstance(suspect, Call):
             self._failed[suspect] = refusal_for(error)
-        elif suspect and not self._is_quarantined(suspect):
+        elif suspect and not self._quarantined_until(suspect):
             self._quarantine[self.name, suspect] = self.project.now + QUARANTINE_SECONDS
         elif not self._careful and not isinstance(error, StoreError):
             self._careful = True  # Reviewing after each step shows which one is to blame.

@@ -31,8 +31,7 @@ from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_api import internal
 from turnwire_api import v1 as pb
-from turnwire_services.engine.call import Command, Shape
-from turnwire_services.engine.engine import ATTACH
+from turnwire_services.engine.call import ATTACH, Command, Shape
 
 Locate = Callable[[Any, Caller], str]
 

@@ -13,7 +13,7 @@ class ChangesNothing(Check):
     def stepping(self):
         world = self.world
         waiting = [op for op in world.open if op.call.sink.unapplied]
-        queued = len(world.engine._reads) + sum(map(len, world.engine._lanes.values()))
+        queued = len(world.engine.intake)
         alone = world.settled and queued == len(waiting) and world.engine.seconds_until_due() > 0
         self._calls = waiting if alone and all(map(self.is_harmless, waiting)) else []
         self._writes = world.disk.connection.total_changes

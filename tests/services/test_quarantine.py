@@ -1,0 +1,37 @@
+"""A bug in a timer or a grant has no call to fail, so it is set aside and tried again later."""
+
+import pytest
+
+from turnwire.testing import LocalServer
+from turnwire_actors.kernel import scheduler
+from turnwire_api import internal
+from turnwire_services.engine import round
+
+
+def failing_once(real, failures):
+    def flaky(*arguments):
+        if not failures:
+            failures.append(arguments)
+            raise RuntimeError("a bug")
+        return real(*arguments)
+
+    return flaky
+
+
+@pytest.mark.parametrize("step", ["timer", "grant"])
+async def test_a_step_that_met_a_bug_is_tried_again(step, monkeypatch):
+    failures = []
+    monkeypatch.setattr(round, "QUARANTINE_SECONDS", 0.2)
+    if step == "timer":
+        handler = failing_once(scheduler._HANDLERS[internal.MessageDue], failures)
+        monkeypatch.setitem(scheduler._HANDLERS, internal.MessageDue, handler)
+    else:
+        monkeypatch.setattr(round, "grant", failing_once(round.grant, failures))
+    async with LocalServer() as server, server.client() as client:
+        worker = server.worker("agent")
+        worker.on_turn(lambda turn: "done")
+        await client.create_session("bot", agent="agent" if step == "grant" else "absent")
+        async with worker:
+            reply = await client.ask("bot", "go", deadline=0.05 if step == "timer" else None)
+    assert failures
+    assert reply.outcome == ("timed_out" if step == "timer" else "ok")
