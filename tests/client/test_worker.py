@@ -186,7 +186,8 @@ async def test_a_start_is_admitted_only_with_the_profile(client, serving):
             await starting.admit("small", ["read"])
 
     async with serving(lambda turn: turn.model, on_start=on_start):
-        assert (await client.ask("strict", "x")).text == "large"
+        reply = await client.ask("strict", "x")
+        assert reply.outcome == "failed" and "NOT_ADMITTED" in reply.error
 
 
 async def test_a_worker_that_is_refused_says_why(server):

@@ -112,9 +112,9 @@ class Round:
         review(project)
 
     def _fire(self, signal: Proto) -> None:
-        key = (type(signal), *(getattr(signal, field.name) for field in signal.DESCRIPTOR.fields))
-        if until := self._quarantined_until(f"{key[0].__name__}{key[1:]}"):
-            self.project.timers.set(key, until)
+        values = [getattr(signal, field.name) for field in signal.DESCRIPTOR.fields]
+        if until := self._quarantined_until(f"{type(signal).__name__}{values}"):
+            self.project.timers.set((type(signal), *values), until)
             return
         self.project.send(signal)
         self.project.drain()

@@ -128,7 +128,7 @@ class Attachment:
                     if self._on_start:
                         await call_handler(self._on_start, starting)
                     if not run.admitted:
-                        await starting.admit(starting.model, starting.permissions)
+                        await starting.admit(*run.reported)
                 results = await whole(self._wire, run.grant.results, run.grant.truncated_ids)
                 return await call_handler(self._on_turn, Turn(run, results))
         finally:

@@ -134,6 +134,7 @@ class Starting(Granted):
             permissions=names("permissions", permissions),
             saved_state=None if state is None else encode_state(state),
         )
+        self._run.reported = (request.model, request.permissions)
         await self._wire.response.call(admit=request)
         self._run.admitted = True
         if state is not None:

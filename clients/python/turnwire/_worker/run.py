@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable
 from typing import Any, TypeVar
 
 from turnwire._bodies import Body, decode_body, encode_body, encode_state
@@ -31,6 +31,8 @@ class Run:
         self.loop = asyncio.get_running_loop()
         self.steering = asyncio.Event()
         self.admitted = grant.turn.state != pb.TURN_STATE_STARTING
+        # What the agent last said it has, so that a caught refusal cannot admit it as the profile.
+        self.reported: tuple[str, Iterable[str]] = (grant.model, grant.permissions)
         self.ended = False
         self.handler: asyncio.Task[Any] | None = None
         self.interruption: dict[str, Any] | None = None
