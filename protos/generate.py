@@ -28,7 +28,7 @@ def generate(out: Path) -> None:
 
 
 def generated(root: Path) -> dict[Path, bytes]:
-    paths = root.glob("turnwire_api/*/*.py*")
+    paths = (path for ending in ("py", "pyi") for path in root.glob(f"turnwire_api/*/*.{ending}"))
     return {path.relative_to(root): path.read_bytes() for path in paths}
 
 
