@@ -12,7 +12,7 @@ test: .venv/.test
 	$(BIN)/pytest -n 2 -m "not programs"
 
 test-all: test programs
-	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -m programs
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -n 2 -m programs
 
 # Installs what `test-all` runs. Needs Debian's apt and micromamba.
 programs: .venv/.test
