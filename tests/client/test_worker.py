@@ -41,7 +41,8 @@ def saving(state):
         (saving(bytes(3 << 20)), "state_bytes"),
     ],
 )
-async def test_a_turn_fails_with_its_cause(client, serving, handler, cause):
+async def test_a_turn_fails_with_its_cause(client, serving, handler, cause, caplog):
+    caplog.set_level("CRITICAL", "turnwire")  # xdist cannot pass on a log with a lone surrogate.
     async with serving(handler):
         reply = await client.ask("bot", "x")
     assert reply.outcome == "failed"
