@@ -21,7 +21,7 @@ from turnwire_services.rpc.spanning import SPANNING
 
 FRAME_BYTES = 3 * MIB
 UNAPPLIED_CALLS = 1024
-UNAPPLIED_BYTES = 16 * MIB
+UNAPPLIED_BYTES = 4 * MIB
 UNREAD_BYTES = 8 * MIB
 """Past any of these three, the stream's calls are not read."""
 MAX_UNREAD_BYTES = 256 * MIB

@@ -10,6 +10,7 @@ from turnwire_actors.kernel.limits import MIB
 from turnwire_services.errors import StartupError
 from turnwire_services.settings import Settings, split_address
 
+_STREAM_WINDOW_BYTES = 2 * MIB
 _KEEPALIVE = [
     ("grpc.keepalive_time_ms", 10_000),
     ("grpc.keepalive_timeout_ms", 20_000),
@@ -27,6 +28,9 @@ def new_server(settings: Settings) -> grpc.aio.Server:
             # Past 1,000 calls that Python has yet to take up, gRPC would cancel some at random.
             ("grpc.server.max_pending_requests", settings.limits.queued_calls),
             ("grpc.server.max_pending_requests_hard_limit", settings.limits.queued_calls),
+            # Left to tune itself, gRPC buffers as much of a fast sender's flood as it sees fit.
+            ("grpc.http2.bdp_probe", 0),
+            ("grpc.http2.lookahead_bytes", _STREAM_WINDOW_BYTES),
             ("grpc.http2.min_ping_interval_without_data_ms", 500),
             # Well above the limits, so that an oversize body is refused by the limit's name.
             ("grpc.max_receive_message_length", max(16 * MIB, 2 * largest)),
