@@ -79,10 +79,11 @@ class Project:
         self.waits = Waits()
         self.receivers = Receivers()
 
-    def next_number(self) -> int:
-        self.counters.number += 1
+    def next_number(self, count: int = 1) -> int:
+        """Takes `count` numbers, and returns the first."""
+        self.counters.number += count
         self.batch.changes += 1
-        return self.counters.number
+        return self.counters.number - count + 1
 
     def take_slot(self, worker: str, turn: int) -> None:
         self.slots.setdefault(worker, set()).add(turn)

@@ -118,6 +118,9 @@ class _CountedShelf:
             if queue and queue.depth
         )
 
+    def open_runs(self) -> tuple[()]:
+        return ()
+
     def due_times(self) -> Iterable[tuple[int, float]]:
         original = self._original
         return original.shelf.due_times() if original.timers.next_due() <= self._now else ()

@@ -54,10 +54,25 @@ async def make(server):
         await client.set_timer("reader", "tick", delay=DECADES)
         await client.set_continuation(False, project="other")
         secret = (await client.create_token("auditor", roles=["read"])).secret
+        ids |= await _run_in_hand(client, feed := client.receive("express"))
         server.kill()
+        await feed.aclose()
         serving.cancel()
         await asyncio.wait([serving])  # Or it would give its turn back to the next server.
     return ids, secret
+
+
+async def _run_in_hand(client, feed):
+    """A run with a message that is consumed, one that has moved out, and one that is delivered."""
+    await client.create_session("express")
+    await client.tell("express", "hello")
+    await (await anext(feed)).ack()
+    names = ("run consumed", "run returned", "run delivered")
+    sent = await asyncio.gather(*(client.tell("express", name) for name in names))
+    consumed, returned = await anext(feed), await anext(feed)
+    await consumed.ack()
+    await returned.nack()
+    return {name: message.id for name, message in zip(names, sent, strict=True)}
 
 
 async def _mail(client):
@@ -126,6 +141,8 @@ async def see_through(server, client, ids):
         assert error.reason == "TASK_CLOSED"
     else:
         raise AssertionError("a closed task took a request")
+    async with client.receive("express") as feed:
+        assert [(await anext(feed)).text for _ in range(2)] == ["run returned", "run delivered"]
     await client.answer(ids["confirmation"], approve=True)
     await client.release("other/held")
     async with maker, absent, client.receive("box") as feed:

@@ -1,14 +1,18 @@
 """What the store holds, read with plain SQL after each commit. The actors have no say in it."""
 
+from operator import itemgetter
+
 from turnwire_actors.peer_mailbox.state import PeerMailbox
 from turnwire_actors.session.state import Session
 from turnwire_actors.supervisor.state import Supervision, Supervisor
 from turnwire_actors.turn_owner.state import Turn, TurnOwner
 from turnwire_services.store.codec import decode
-from turnwire_services.store.rows import NUMBER_BITS, READ, message_of
+from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
+from turnwire_services.store.runs import members
 
 _SORTS = {s.__name__: s for s in (Session, TurnOwner, PeerMailbox, Supervision, Supervisor, Turn)}
 _MESSAGES = f"SELECT {READ} FROM messages"
+_RUNS = "SELECT key, mail, ends FROM runs JOIN run_mail USING (key)"
 _RECORDS = f"SELECT project, sort, key, data FROM records WHERE sort IN {tuple(_SORTS)}"
 
 
@@ -24,7 +28,7 @@ def beside(id, number, sort="m"):
 class Mirror:
     def __init__(self, connection):
         self._connection = connection
-        self._rows, self._record_rows, self._projects = set(), set(), {}
+        self._stored, self._record_rows, self._projects = {}, set(), {}
         self.messages = {}
         self.open = {}
         """The requests and confirmations that have no outcome."""
@@ -55,18 +59,22 @@ class Mirror:
         """Returns the messages that have gone."""
         execute = self._connection.execute
         self._projects = dict(execute("SELECT id, name FROM projects"))
-        rows = set(execute(_MESSAGES))
-        fresh = {self._id(row): row for row in sorted(rows - self._rows)}
-        for id, row in fresh.items():
+        known = self._stored
+        self._stored = {row: known.get(row) or [message_of(row)] for row in execute(_MESSAGES)}
+        for row in execute(_RUNS):
+            self._stored[row] = known.get(row) or members(row[0] & MAX_NUMBER, *row[1:])
+        fresh = self._by_id(self._stored, self._stored.keys() - known.keys())
+        for id, message in fresh.items():
+            if message.run and id in self.messages and message.state == self.messages[id].state:
+                continue  # Only a neighbour in its run has changed.
             self.before.setdefault(id, self.messages.get(id))
-            message = self.messages[id] = message_of(row)
+            self.messages[id] = message
             self.sent[project_of(id), message.sender, message.request_id] = id
             if message.is_open:
                 self.open[id] = message
             else:
                 self.open.pop(id, None)
-        gone = [id for id in map(self._id, sorted(self._rows - rows)) if id not in fresh]
-        self._rows = rows
+        gone = [id for id in self._by_id(known, known.keys() - self._stored) if id not in fresh]
         self._read_records(set(execute(_RECORDS)))
         return {id: self.messages.pop(id) for id in gone}
 
@@ -80,6 +88,11 @@ class Mirror:
                 self.turns[id] = turn
         self._record_rows = rows
 
-    def _id(self, row):
-        project, number = divmod(row[0], 1 << NUMBER_BITS)
-        return f"{self._projects[project]}:m{number}"
+    def _by_id(self, stored, rows):
+        found = [
+            (f"{self._projects[row[0] >> NUMBER_BITS]}:m{message.number}", message)
+            for row in sorted(rows, key=itemgetter(0))
+            for message in stored[row]
+        ]
+        assert len(dict(found)) == len(found), "a message is stored twice"
+        return dict(found)

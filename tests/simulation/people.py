@@ -10,7 +10,7 @@ class People:
     def __init__(self, world, dice, send):
         self._world, self._mirror, self._dice, self._send = world, world.mirror, dice, send
         self._next = dice.menu({
-            self.request: 24, self.inform: 10, self.inform_many: 1, self.answer: 4, self.wait: 2,
+            self.request: 24, self.inform: 9, self.inform_many: 4, self.answer: 4, self.wait: 2,
             self.hang_up: 1, self.cancel: 3, self.withdraw: 1, self.roll_back: 1, self.archive: 1,
             self.create: 2, self.hold: 1, self.release: 3, self.discard: 1, self.resend: 1,
             self.set_continuation: 1, self.supervise: 1.5, self.set_timer: 1.5,
@@ -35,7 +35,9 @@ class People:
         return op("Send", SERVICE, sender=sender, **cast.ambient(self._dice, self._world.now))
 
     def inform_many(self):
-        to = [self._dice.pick("p/a", "p/box", "p/box", cast.ROOM) for _ in range(5)]
+        dice = self._dice
+        anyone = dice.pick(("p/a", "p/box", "p/box", cast.ROOM), ("p/box",), ("p/box",))
+        to = [dice.choice(anyone) for _ in range(dice.pick(1, 2, 5))]
         return op("BatchSend", SERVICE, to=to, texts=to, request_id=self._dice.id())
 
     def questions(self, *, ended_too=False):

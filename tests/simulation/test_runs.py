@@ -35,6 +35,7 @@ def test_the_runs_reach_every_trigger_outcome_state_and_fault():
         *("worker death", "stale worker", "duplicate", "delay", "graceful stop"),
         *("clock jump forward", "clock jump back", "removed by retention", "eviction"),
         *("cold queue", "steered", "forwarded", "cycle across projects"),
+        *("consumed in a run", "moved out of a run"),
         *("REASON_WAIT_CYCLE", "REASON_STALE_TURN", "REASON_LIMIT_EXCEEDED"),
         *(f"a step that tests: {c.promise}" for c in (promises.Reading, promises.Staleness)),
     }

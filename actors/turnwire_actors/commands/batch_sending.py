@@ -1,7 +1,8 @@
-"""BatchSend: many informational messages, checked and posted one by one."""
+"""BatchSend: many informational messages in one call."""
 
 from functools import lru_cache
 from itertools import repeat
+from typing import NamedTuple
 from zlib import crc32
 
 from turnwire_actors.commands import arguments, lookups
@@ -9,13 +10,23 @@ from turnwire_actors.commands.posting import Draft, post
 from turnwire_actors.commands.sending import check_covered, default_task, speaker
 from turnwire_actors.kernel.address import Address, resolve
 from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.ledger import RESIDENT_BODY_BYTES
 from turnwire_actors.kernel.refusal import Refusal, invalid
+from turnwire_actors.peer_mailbox import express
 from turnwire_actors.project import Project
 from turnwire_actors.turn_owner.state import Turn
-from turnwire_actors.views.runs import fill_runs
+from turnwire_actors.views.runs import fill_run, fill_runs
 from turnwire_api import v1 as pb
 
 MAX_MESSAGES = 1000
+_EXPRESS_BYTES = RESIDENT_BODY_BYTES - 3  # Less the framing.
+
+
+class _Batch(NamedTuple):
+    to: list[str]
+    senders: list[str]
+    contents: list[bytes]
+    is_text: bool
 
 
 def batch_send(
@@ -31,12 +42,65 @@ def batch_send(
     if is_repeat and receipt.text != checksum:
         raise Refusal(pb.REASON_REQUEST_ID_REUSED, "that request_id was used for another batch")
 
-    response, accepted = pb.BatchSendResponse(), []
+    batch = _Batch(request.to[:], request.senders[:] or [""] * len(contents), contents, is_text)
+    response = pb.BatchSendResponse()
+    numbers = None if turn or is_repeat else _post_express(project, caller, batch, response)
+    numbers = numbers or _post_each(project, caller, turn, batch, receipt.numbers, response)
+    if any(numbers) and receipt.numbers != numbers:
+        receipt.numbers, receipt.text = numbers, checksum
+        lookups.keep_receipt(project, receipt)
+    return response
+
+
+def _post_express(
+    project: Project, caller: Caller, batch: _Batch, response: pb.BatchSendResponse
+) -> tuple[int, ...] | None:
+    """Does nothing unless every message is small and sound, and can be delivered at once."""
+    sizes = list(map(len, batch.contents))
+    largest = min(_EXPRESS_BYTES, project.limits.body_bytes)
+    if not sizes or min(sizes) == 0 or max(sizes) > largest:
+        return None
+    try:
+        recipients = {name: resolve(name, project.name, "to").full for name in set(batch.to)}
+        speakers = {
+            name: _speaker(project, caller, None, name) for name in dict.fromkeys(batch.senders)
+        }
+    except Refusal:
+        return None
+    origin, *other_origins = {origin for _, origin in speakers.values()}
+    receivers = express.ready_receivers(project, set(recipients.values()), len(sizes), sum(sizes))
+    if other_origins or not receivers:
+        return None
+    framing = {size: _framing(size, batch.is_text) for size in set(sizes)}
+    run = project.ledger.stamp_run(
+        origin,
+        [speakers[name][0] for name in batch.senders],
+        [recipients[name] for name in batch.to],
+        [framing[len(content)] + content for content in batch.contents],
+    )
+    express.hand_over(project, run, receivers)
+    receipts = response.runs.add()
+    fill_run(project, receipts, run, bodies=False)
+    # A receipt shows its message as it was accepted, whichever way it went.
+    receipts.shared.state, receipts.shared.attempts = pb.DELIVERY_STATE_QUEUED, 0
+    receipts.shared.ClearField("delivered_at")
+    return tuple(range(run[0].number, run[-1].number + 1))
+
+
+def _post_each(
+    project: Project,
+    caller: Caller,
+    turn: Turn | None,
+    batch: _Batch,
+    earlier: tuple[int, ...],
+    response: pb.BatchSendResponse,
+) -> tuple[int, ...]:
+    """Returns each message's number, with 0 for a refusal. `earlier` is that of a first try."""
+    accepted = []
     numbers: list[int] = []
     own = Draft(pb.KIND_INFORMATIONAL, caller.name, caller.origin, b"")
-    senders, earlier = request.senders[:] or repeat(""), receipt.numbers or repeat(0)
     for name, content, sender, number in zip(
-        request.to[:], contents, senders, earlier, strict=False
+        batch.to, batch.contents, batch.senders, earlier or repeat(0), strict=False
     ):
         try:
             if number:
@@ -45,7 +109,7 @@ def batch_send(
                 to, draft = resolve(name, project.name, "to"), own
                 if sender or turn or to.place != project.name:
                     draft = _draft(project, caller, turn, sender, to)
-                draft.body = _body(project, content, is_text)
+                draft.body = _body(project, content, batch.is_text)
                 message = post(project, draft, to)
         except Refusal as refusal:
             response.refusals[len(numbers)].CopyFrom(refusal.encode())
@@ -53,11 +117,8 @@ def batch_send(
         else:
             accepted.append(message)
             numbers.append(message.number)
-    if accepted and receipt.numbers != tuple(numbers):
-        receipt.numbers, receipt.text = tuple(numbers), checksum
-        lookups.keep_receipt(project, receipt)
     fill_runs(project, response.runs, accepted, bodies=False)
-    return response
+    return tuple(numbers)
 
 
 def _check_lists(request: pb.BatchSendRequest, count: int) -> None:
@@ -71,12 +132,19 @@ def _check_lists(request: pb.BatchSendRequest, count: int) -> None:
 
 def _draft(project: Project, caller: Caller, turn: Turn | None, sender: str, to: Address) -> Draft:
     check_covered(project, caller, to)
+    name, origin = _speaker(project, caller, turn, sender)
+    if not (sender or turn or to.link or to.place == project.name):
+        raise invalid("to", f"must be in {project.name}, as the first of its batch is")
+    return Draft(pb.KIND_INFORMATIONAL, name, origin, b"", task=default_task(project, turn, to))
+
+
+def _speaker(
+    project: Project, caller: Caller, turn: Turn | None, sender: str
+) -> tuple[str, pb.Origin]:
     name, origin = speaker(project, caller, turn, sender)
     if sender:
         lookups.session(project, name, "sender")
-    elif not (turn or to.link or to.place == project.name):
-        raise invalid("to", f"must be in {project.name}, as the first of its batch is")
-    return Draft(pb.KIND_INFORMATIONAL, name, origin, b"", task=default_task(project, turn, to))
+    return name, origin
 
 
 def _body(project: Project, content: bytes, is_text: bool) -> bytes:

@@ -5,11 +5,12 @@ from turnwire_actors.commands.waiting import reply_not_expected
 from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.batch import Ticket
 from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.message import Message
+from turnwire_actors.kernel.message import NO_TERMS, Message
 from turnwire_actors.kernel.refusal import Refusal, denied, invalid
 from turnwire_actors.kernel.words import word
 from turnwire_actors.peer_mailbox import leases
 from turnwire_actors.peer_mailbox.handovers import consume
+from turnwire_actors.peer_mailbox.receivers import Receiver
 from turnwire_actors.project import Project
 from turnwire_actors.session.confirmations import already_settled
 from turnwire_actors.session.settlement import reply_with, stamp_reply
@@ -43,8 +44,8 @@ def acknowledge(
     response = pb.AcknowledgeResponse()
     id = caller.own(request.receiver_id)
     receiver = project.receivers.by_id.get(id)
-    held = receiver.held if receiver else {}
-    for message_id in request.message_ids:
+    held, ids = receiver.held if receiver else {}, request.message_ids[:]
+    for message_id in _consume_plain(project, receiver, ids) if receiver else ids:
         message = project.ledger.find(project.number_of(message_id))
         if message is None:
             response.refusals[message_id].CopyFrom(lookups.no_such_message(message_id).encode())
@@ -54,6 +55,20 @@ def acknowledge(
             project.receivers.forget(message)
             consume(project, message)
     return response
+
+
+def _consume_plain(project: Project, receiver: Receiver, ids: list[str]) -> list[str]:
+    """Consumes the plain informational mail that the receiver holds. Returns the other ids."""
+    resident, held, kind = project.ledger.resident, receiver.held, pb.KIND_INFORMATIONAL
+    plain = {
+        id: message
+        for id, message in zip(ids, map(resident.get, map(project.number_of, ids)), strict=True)
+        if message and message in held and message.terms is NO_TERMS and message.kind == kind
+    }
+    if messages := list(plain.values()):
+        project.receivers.forget_all(receiver, pb.LANE_AMBIENT, messages)
+        project.ledger.consume_all(messages)
+    return [id for id in ids if id not in plain]
 
 
 def _not_acknowledgeable(project: Project, message: Message, receiver: str) -> Refusal | None:

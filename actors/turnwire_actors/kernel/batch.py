@@ -39,6 +39,8 @@ class Write(NamedTuple):
 @dataclass(slots=True)
 class Batch:
     messages: dict[int, Message] = field(default_factory=dict)
+    runs: list[list[Message]] = field(default_factory=list)
+    """New mail that went straight to its receivers. Only a later change puts it in `messages`."""
     records: dict[RecordKey, Write] = field(default_factory=dict)
     retired: dict[RecordKey, float] = field(default_factory=dict)
     """Stored records whose `ended_at` alone changes."""
@@ -52,6 +54,9 @@ class Batch:
     """Where the outbox has new parcels for."""
 
     queue_waits: dict[pb.Lane, list[float]] = field(default_factory=lambda: defaultdict(list))
+    transitions: dict[tuple[pb.Kind, pb.DeliveryState], int] = field(
+        default_factory=lambda: defaultdict(int)
+    )
     counts: dict[str, int] = field(default_factory=lambda: defaultdict(int))
 
     changes: int = 0

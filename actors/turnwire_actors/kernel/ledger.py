@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.delivery import TRANSITIONS
-from turnwire_actors.kernel.message import DONE, IN_HAND, NO_TERMS, Message, Terms
+from turnwire_actors.kernel.message import (
+    DONE,
+    IN_HAND,
+    NO_TERMS,
+    Message,
+    Terms,
+    delivered_run,
+    lane_of,
+)
 from turnwire_actors.kernel.queues import Queues
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
@@ -50,6 +60,10 @@ class Ledger:
                     self.resident[message.number] = message
             else:
                 self.queues.count(tally)
+        for message in shelf.open_runs():
+            if message.queue == IN_HAND:
+                self.census[message.kind][message.state] += 1
+                self.resident[message.number] = message
         for number, due in shelf.due_times():
             self._project.timers.set((signals.MessageDue, number), due)
 
@@ -72,7 +86,7 @@ class Ledger:
         number = project.next_number()
         message = Message(
             number, kind, sender, to, origin, counter.sequence, body, len(body),
-            request_id, task, supersede, project.now, terms,
+            request_id, task, supersede, project.now, terms, lane_of(kind, terms),
         )  # fmt: skip
         self.resident[number] = project.batch.messages[number] = message
         if request_id:
@@ -80,6 +94,27 @@ class Ledger:
         if task or supersede:
             self._threaded.setdefault((to, sender), []).append(message)
         return message
+
+    def stamp_run(
+        self, origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes]
+    ) -> list[Message]:
+        """Stamps plain informational messages, queues them and hands them over, all in one."""
+        project, size = self._project, len(bodies)
+        upcoming = {}
+        for sender, sent in Counter(senders).items():
+            counter = self._sending.get(sender) or self._count_for(sender)
+            upcoming[sender] = count(counter.sequence + 1)
+            counter.sequence += sent
+        sequences = map(next, map(upcoming.__getitem__, senders))
+        first = project.next_number(size)
+        run = delivered_run(first, origin, project.now, senders, recipients, sequences, bodies)
+        self.resident.update(enumerate(run, first))
+        self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] += size
+        project.batch.runs.append(run)
+        project.batch.queue_waits[pb.LANE_AMBIENT] += [0.0] * size
+        self._announce_all(run, delivery.QUEUED)
+        self._announce_all(run, delivery.DELIVERED)
+        return run
 
     def _count_for(self, sender: str) -> Sender:
         records = self._project.records
@@ -89,7 +124,7 @@ class Ledger:
         return counter
 
     def file(self, message: Message, state: pb.DeliveryState, queue: int) -> None:
-        """The only way that a message changes its delivery state or its place."""
+        """How a message changes its delivery state or its place."""
         before, was_in, census = message.state, message.queue, self.census[message.kind]
         message.state = state
         if queue != was_in:
@@ -107,6 +142,7 @@ class Ledger:
         if state != before:
             assert state in TRANSITIONS[before], f"no transition from {before} to {state}"
             self.announce(message)
+            self._project.batch.transitions[message.kind, state] += 1
         self.touch(message)
 
     def hand_over(self, message: Message, state: pb.DeliveryState) -> None:
@@ -119,6 +155,21 @@ class Ledger:
         if state == delivery.DELIVERED:
             message.delivered_at = project.now
         self.file(message, state, IN_HAND)
+
+    def consume_all(self, messages: list[Message]) -> None:
+        """As `file` for each, for plain informational messages that are delivered."""
+        batch, now = self._project.batch, self._project.now
+        for message in messages:
+            message.state, message.queue, message.ended_at = delivery.CONSUMED, DONE, now
+            batch.messages[message.number] = message
+        batch.changes += len(messages)
+        self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] -= len(messages)
+        self._announce_all(messages, delivery.CONSUMED)
+
+    def _announce_all(self, messages: list[Message], state: pb.DeliveryState) -> None:
+        batch, kind, outcome = self._project.batch, pb.KIND_INFORMATIONAL, pb.OUTCOME_UNSPECIFIED
+        batch.events += [(m.number, kind, m.sender, m.to, state, outcome) for m in messages]
+        batch.transitions[kind, state] += len(messages)
 
     def announce(self, message: Message) -> None:
         self._project.batch.events.append((
@@ -139,8 +190,12 @@ class Ledger:
 
     def find(self, number: int) -> Message | None:
         message = self.resident.get(number)
-        if message is None and number and (stored := self._project.shelf.message(number)):
-            return self.adopt(stored)
+        if message is None and number:
+            shelf = self._project.shelf
+            alone = shelf.message(number)
+            for stored in [alone] if alone else shelf.run(number):
+                self.adopt(stored)
+            return self.resident.get(number)
         return message
 
     def __getitem__(self, number: int) -> Message:
@@ -193,10 +248,11 @@ class Ledger:
 
     def committed(self) -> None:
         """Forgets what the store now holds and nothing is using."""
-        resident = self.resident
-        for messages in (self._project.batch.messages.values(), self.borrowed):
+        resident, written = self.resident, self._project.batch.messages.values()
+        for message in written:
+            message.stored, message.run = True, 0
+        for messages in (written, self.borrowed):
             for message in messages:
-                message.stored = True
                 if not message.in_head and message.queue != IN_HAND:
                     resident.pop(message.number, None)
                 elif message.size > RESIDENT_BODY_BYTES:

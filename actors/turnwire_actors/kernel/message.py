@@ -1,7 +1,10 @@
 """A message as the actors hold it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
 
+from turnwire_actors.kernel.delivery import DELIVERED
 from turnwire_api import v1 as pb
 
 # Where a message is filed. These numbers are stored.
@@ -109,17 +112,17 @@ class Message:
     supersede: str
     enqueued_at: float
     terms: Terms
+    lane: pb.Lane
     state: pb.DeliveryState = pb.DELIVERY_STATE_UNSPECIFIED
     queue: int = DONE
     attempts: int = 0
     delivered_at: float = 0.0
+    run: int = 0
+    """The first number of the run that it is stored in, if it is in one."""
     ended_at: float = 0.0
     stored: bool = False
+    """Whether it has a row of its own."""
     in_head: bool = False
-    lane: pb.Lane = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.lane = pb.LANE_RESPONSE if self.terms.in_reply_to else _LANES[self.kind]
 
     def own_terms(self) -> Terms:
         if self.terms is NO_TERMS:
@@ -154,3 +157,29 @@ class Message:
             terms.deadline if self.is_open else 0.0,
         )
         return min(filter(None, times), default=0.0)
+
+
+def lane_of(kind: pb.Kind, terms: Terms) -> pb.Lane:
+    return pb.LANE_RESPONSE if terms.in_reply_to else _LANES[kind]
+
+
+def delivered_run(
+    first: int,
+    origin: pb.Origin,
+    now: float,
+    senders: Iterable[str],
+    recipients: Iterable[str],
+    sequences: Iterable[int],
+    bodies: Iterable[bytes],
+) -> list[Message]:
+    """Plain informational messages, each delivered at the moment that it was accepted."""
+    kind, lane = pb.KIND_INFORMATIONAL, pb.LANE_AMBIENT
+    return [
+        Message(
+            number, kind, sender, to, origin, sequence, body, len(body), "", "", "", now,
+            NO_TERMS, lane, DELIVERED, IN_HAND, 1, now, first,
+        )
+        for number, sender, to, sequence, body in zip(
+            count(first), senders, recipients, sequences, bodies
+        )
+    ]  # fmt: skip

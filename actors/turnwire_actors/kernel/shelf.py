@@ -38,7 +38,14 @@ class Shelf(Protocol):
 
     def keys(self, sort: type[Record], after: str, limit: int) -> list[str]: ...
 
-    def message(self, number: int) -> Message | None: ...
+    def message(self, number: int) -> Message | None:
+        """A message that has a row of its own."""
+
+    def run(self, number: int) -> list[Message]:
+        """What is left of the run that this number is in."""
+
+    def open_runs(self) -> Iterable[Message]:
+        """What is left of every run that has a message in hand."""
 
     def body(self, number: int) -> bytes: ...
 
@@ -54,7 +61,7 @@ class Shelf(Protocol):
     def dead_letters(self, after: int, limit: int) -> list[Message]: ...
 
     def tallies(self) -> Iterable[Tally]:
-        """Counts every unfinished message."""
+        """Counts every unfinished message that is not in a run."""
 
     def due_times(self) -> Iterable[tuple[int, float]]:
         """The number and `due_at` of each message that has one."""

@@ -52,8 +52,7 @@ def on_retire(project: Project, signal: signals.Retire) -> None:
     request = project.ledger[signal.request]
     state = signal.state
     if request.state == delivery.CONSUMED:
-        project.ledger.announce(request)
-        project.batch.counts["consumed_again"] += 1  # An event, but no transition.
+        project.ledger.announce(request)  # Its outcome is news, though its state is not.
         state = delivery.CONSUMED
     elif state not in delivery.TRANSITIONS[request.state]:
         state = delivery.CONSUMED  # It was delivered, so it can no longer be taken back.

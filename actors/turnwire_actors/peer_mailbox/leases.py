@@ -14,7 +14,7 @@ from turnwire_actors.kernel.scheduler import handles
 from turnwire_actors.peer_mailbox.filing import drop, enqueue
 from turnwire_actors.peer_mailbox.receivers import Credit, Receiver
 from turnwire_actors.views.messages import fill_message, pages
-from turnwire_actors.views.runs import fill_runs
+from turnwire_actors.views.runs import fill_run, fill_runs
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -94,15 +94,22 @@ def deliver(project: Project) -> None:
     woken.clear()
     for receiver, messages in given.items():
         for page in pages(messages):
-            response = pb.ReceiveResponse()
-            if receiver.compact:
-                fill_runs(project, response.runs, page, bodies=True)
-            else:
-                for message in page:
-                    fill_message(project, response.messages.add(), message)
-            project.batch.answers.append((receiver.ticket, response))
-        if messages and (signals.DeliveriesDue, receiver.id) not in project.timers:
-            _watch(project, receiver, project.now + project.limits.lease_seconds)
+            show(project, receiver, page)
+
+
+def show(project: Project, receiver: Receiver, page: list[Message], *, alike: bool = False) -> None:
+    """Sends a receiver mail that has just been leased to it."""
+    response = pb.ReceiveResponse()
+    if not receiver.compact:
+        for message in page:
+            fill_message(project, response.messages.add(), message)
+    elif alike:
+        fill_run(project, response.runs.add(), page, bodies=True)
+    else:
+        fill_runs(project, response.runs, page, bodies=True)
+    project.batch.answers.append((receiver.ticket, response))
+    if (signals.DeliveriesDue, receiver.id) not in project.timers:
+        _watch(project, receiver, project.now + project.limits.lease_seconds)
 
 
 def _serve(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel.batch import Ticket
 from turnwire_actors.kernel.message import Message
+from turnwire_api import v1 as pb
 
 if TYPE_CHECKING:
     from turnwire_actors.project import Project
@@ -62,19 +63,28 @@ class Receivers:
         credit.messages += 1
         credit.bytes += message.size
 
+    def lease_run(self, receiver: Receiver, run: list[Message], until: float) -> None:
+        receiver.held.update(dict.fromkeys(run, until))
+        self.holder.update(dict.fromkeys(run, receiver))
+        credit = receiver.lanes[pb.LANE_AMBIENT]
+        credit.messages += len(run)
+        credit.bytes += sum([message.size for message in run])
+
     def forget(self, message: Message) -> None:
         """Ends a message's lease, if it has one."""
-        receiver = self.holder.pop(message, None)
-        if receiver is None:
-            return
-        del receiver.held[message]
-        credit = receiver.lanes[message.lane]
-        credit.messages -= 1
-        credit.bytes -= message.size
+        if receiver := self.holder.get(message):
+            self.forget_all(receiver, message.lane, [message])
+
+    def forget_all(self, receiver: Receiver, lane: int, messages: list[Message]) -> None:
+        credit = receiver.lanes[lane]
+        credit.messages -= len(messages)
+        for message in messages:
+            del self.holder[message], receiver.held[message]
+            credit.bytes -= message.size
         if receiver.ticket is not None:
             self.woken[receiver] = None
         if receiver.last_attempts:
-            receiver.last_attempts.discard(message)
+            receiver.last_attempts.difference_update(messages)
         while receiver.blocked:
             (lane, session), _ = receiver.blocked.popitem()
             receiver.lanes[lane].ready[session] = None

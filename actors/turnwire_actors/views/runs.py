@@ -27,17 +27,20 @@ def fill_runs(
         if shared is None:
             for message in alike:
                 (fill_message if bodies else fill_receipt)(project, out.add().shared, message)
-            continue
-        run, members = out.add(), list(alike)
-        fill_receipt(project, run.shared, members[0])
-        prefix = f"{project.id_prefix}m"
-        run.ids.extend([f"{prefix}{message.number}" for message in members])
-        run.senders.extend([message.sender for message in members])
-        run.to.extend([message.to for message in members])
-        run.sequences.extend([message.sequence for message in members])
-        run.enqueued_at.extend([message.enqueued_at for message in members])
-        if bodies:
-            run.bodies.extend([message.body or project.ledger.body(message) for message in members])
+        else:
+            fill_run(project, out.add(), list(alike), bodies=bodies)
+
+
+def fill_run(project: Project, run: pb.Run, members: list[Message], *, bodies: bool) -> None:
+    fill_receipt(project, run.shared, members[0])
+    prefix = f"{project.id_prefix}m"
+    run.ids.extend([f"{prefix}{message.number}" for message in members])
+    run.senders.extend([message.sender for message in members])
+    run.to.extend([message.to for message in members])
+    run.sequences.extend([message.sequence for message in members])
+    run.enqueued_at.extend([message.enqueued_at for message in members])
+    if bodies:
+        run.bodies.extend([message.body or project.ledger.body(message) for message in members])
 
 
 def _shared(message: Message) -> tuple[object, ...] | None:

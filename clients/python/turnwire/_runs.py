@@ -1,5 +1,6 @@
 """Messages that came as columns. Each makes its proto only if it is asked for more than an id."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from turnwire._bodies import decode_body
@@ -50,6 +51,7 @@ class RunMessage(Message):
         return proto
 
 
-def members(run: pb.Run) -> list[tuple[int, str]]:
+def members(run: pb.Run) -> Iterator[tuple[int, str]]:
     """The index and id of each message."""
-    return list(enumerate(run.ids[:])) or [(-1, run.shared.id)]
+    ids = run.ids[:]
+    return enumerate(ids) if ids else enumerate([run.shared.id], start=-1)

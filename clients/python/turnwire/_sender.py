@@ -243,7 +243,7 @@ class Sender:
         if not (type(batch) is tells.Tells and batch.group == group and batch.has_room()):
             batch = tells.Tells(stream.next_id(), self._wire.new_id(), group)
             stream.submit(batch)
-        return batch.add(to, sender, content, body)
+        return batch.add(to, sender, body, len(content))
 
     def _compose(
         self,

@@ -50,15 +50,9 @@ class Stats:
     def add(self, batch: Batch) -> int:
         """Counts a committed batch. Returns roughly how many bytes its larger events hold."""
         size = 0
-        transitions = []
-        for event in batch.events:
-            if type(event) is tuple:
-                transitions.append((event[1], event[4]))
-            elif isinstance(event, pb.Event):
-                size += 1000 + event.ByteSize()
-            else:
-                size += 500
-        self.transitions.update(transitions)
+        for event in [event for event in batch.events if type(event) is not tuple]:
+            size += 1000 + event.ByteSize() if isinstance(event, pb.Event) else 500
+        self.transitions.update(batch.transitions)
         if batch.counts:
             self.counts.update(batch.counts)
         for lane, waits in batch.queue_waits.items():

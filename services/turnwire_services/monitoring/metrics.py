@@ -120,9 +120,7 @@ def _present(engine: Engine, gauges: Gauges) -> Iterator[Metric]:
 
 
 def _totals(stats: Stats) -> Iterator[Metric]:
-    events = stats.transitions.copy()
-    events[pb.KIND_REPLY_REQUIRED, delivery.CONSUMED] -= stats.counts["consumed_again"]
-    transitions = _by_kind(events, _STATES)
+    transitions = _by_kind(stats.transitions, _STATES)
     yield counter("message_transitions", "Messages entering a state.", transitions, "kind", "state")
     ended: Series = {(outcome,): stats.counts[f"turns_{outcome}"] for outcome in _TURN_OUTCOMES}
     yield counter("turns", "Turns that have ended.", ended, "outcome")

@@ -3,9 +3,7 @@
 import asyncio
 import math
 import time
-from collections import deque
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from turnwire_actors.kernel.batch import Answer
@@ -15,11 +13,11 @@ from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_api import v1 as pb
 from turnwire_services.engine.call import Call, Shape, Sink
 from turnwire_services.node import Node
+from turnwire_services.rpc.frames import Frames
 from turnwire_services.rpc.gate import Context, write
 from turnwire_services.rpc.routes import ROUTES
 from turnwire_services.rpc.spanning import SPANNING
 
-FRAME_BYTES = 3 * MIB
 UNAPPLIED_CALLS = 1024
 UNAPPLIED_BYTES = 4 * MIB
 UNREAD_BYTES = 8 * MIB
@@ -27,8 +25,6 @@ UNREAD_BYTES = 8 * MIB
 MAX_UNREAD_BYTES = 256 * MIB
 STUCK_SECONDS = 5.0
 """Calls that are already open can add more. Past both of these, the stream is cut off."""
-_LARGE_BYTES = 64 * 1024
-_FRAMING_BYTES = 32
 
 _FIELDS = {
     field.name: ROUTES[field.message_type.name.removesuffix("Request")]
@@ -38,10 +34,6 @@ _FIELDS = {
 _RESULT_FIELDS = {route.name: name for name, route in _FIELDS.items()}
 
 
-def _frame_of(id: int, field: str, answer: Any) -> bytes:
-    return pb.ExchangeResponse(results=[pb.Result(id=id, **{field: answer})]).SerializeToString()
-
-
 class Exchange(Sink):
     def __init__(self, node: Node, bearer: Caller) -> None:
         super().__init__()
@@ -49,8 +41,7 @@ class Exchange(Sink):
         self._router = node.router
         self._bearer = bearer
         self._standing: dict[int, Call] = {}
-        self._frames: deque[tuple[Callable[[], bytes], int]] = deque()
-        self._frame, self._frame_bytes = pb.ExchangeResponse(), 0
+        self._frames = Frames()
         self._unread_bytes = self._unapplied_bytes = 0
         self._overflowed = False
         self._stuck_at = math.inf
@@ -141,27 +132,11 @@ class Exchange(Sink):
         if isinstance(answer, Refusal):
             self._router.engine.stats.refusals[answer.reason] += 1
             field, answer = "refusal", answer.encode()
-        encoded = answer.SerializeToString()
-        size = len(encoded) + _FRAMING_BYTES
-        self._unread_bytes += size
         if self._unread_bytes > MAX_UNREAD_BYTES and time.monotonic() > self._stuck_at:
-            self._overflowed = True
-        if self._overflowed:
-            return  # The writer is about to end the stream.
-        self._writable.set()
-        if self._frame_bytes and (size > _LARGE_BYTES or self._frame_bytes + size > FRAME_BYTES):
-            self._close_frame()
-        if size > _LARGE_BYTES:  # Many calls may share it, so it is copied only as it leaves.
-            self._frames.append((partial(_frame_of, id, field, answer), size))
-            return
-        result = self._frame.results.add()
-        result.id = id
-        getattr(result, field).MergeFromString(encoded)
-        self._frame_bytes += size
-
-    def _close_frame(self) -> None:
-        self._frames.append((self._frame.SerializeToString, self._frame_bytes))
-        self._frame, self._frame_bytes = pb.ExchangeResponse(), 0
+            self._overflowed = True  # The writer is about to end the stream.
+        if not self._overflowed:
+            self._unread_bytes += self._frames.add(id, field, answer)
+            self._writable.set()
 
     async def _write(self, context: Context) -> None:
         await context.send_initial_metadata(())
@@ -169,13 +144,11 @@ class Exchange(Sink):
             await self._writable.wait()
             if self._overflowed:
                 raise Refusal(pb.REASON_UNAVAILABLE, "the client has left too many results unread")
+            frame = self._frames.take()
             if not self._frames:
-                self._close_frame()
-            encode, size = self._frames.popleft()
-            if not (self._frames or self._frame_bytes):
                 self._writable.clear()
             self._stuck_at = time.monotonic() + STUCK_SECONDS
-            await write(context, encode())
+            await write(context, frame)
             self._stuck_at = math.inf
-            self._unread_bytes -= size
+            self._unread_bytes -= len(frame)
             self._progress.set()

@@ -8,6 +8,7 @@ from turnwire_actors.kernel.shelf import Shelf
 
 SERVER_RECORDS = ""
 """In place of a project's name: tokens, the signing secret and global settings."""
+SWEEP_ROWS, SWEEP_RUNS = 1000, 32
 
 
 class Store(Protocol):

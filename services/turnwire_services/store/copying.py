@@ -23,6 +23,8 @@ _TABLES = {
     "projects": "SELECT id, name, 1 AS founded FROM projects",
     "messages": f"SELECT {_MESSAGES} FROM messages",
     "bodies": "SELECT key, body FROM bodies",
+    "runs": "SELECT * FROM runs",
+    "run_mail": "SELECT * FROM run_mail",
     "records": (
         "SELECT project, sort, CAST(key AS BLOB) AS key, ended_at, data FROM records "
         f"WHERE (sort, records.key) != ('{StoredToken.__name__}', '{OPERATOR.name}')"
@@ -54,9 +56,10 @@ async def _copy(path: Path, url: str) -> int:
             counts = {table: await _copy_table(source, target, table) for table in _TABLES}
             await target.execute(
                 "INSERT INTO projects (id, name, founded) VALUES (0, '', true) "
-                "ON CONFLICT DO NOTHING; ANALYZE messages, bodies, records"
+                "ON CONFLICT DO NOTHING; ANALYZE messages, bodies, runs, run_mail, records"
             )
-    return counts["messages"] + counts["records"]
+        (in_runs,) = source.execute("SELECT total(size) FROM runs").fetchone()
+    return counts["messages"] + int(in_runs) + counts["records"]
 
 
 async def _copy_table(source: sqlite3.Connection, target: Connection, table: str) -> int:

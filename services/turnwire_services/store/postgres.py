@@ -8,13 +8,11 @@ from turnwire_actors.kernel.batch import Batch
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
 from turnwire_services.errors import StoreError
-from turnwire_services.store.base import SERVER_RECORDS
+from turnwire_services.store.base import SERVER_RECORDS, SWEEP_ROWS, SWEEP_RUNS
 from turnwire_services.store.postgres_database import CHANNEL, Database
 from turnwire_services.store.postgres_schema import MIGRATIONS
 from turnwire_services.store.postgres_shelf import PostgresShelf
 from turnwire_services.store.rows import CHANGING, FIXED, MAX_NUMBER, NUMBER_BITS, Row, Rows
-
-_SWEEP_ROWS = 1000
 
 _CHANGING_TYPES = "int8 int2 int2 int4 float8 float8 float8 float8 bytea"
 # Joins say `= ANY(ARRAY[x])` for `= x`. That leaves the planner no way but a look-up for each row,
@@ -32,6 +30,13 @@ _WRITES = {
         f"UPDATE messages SET {_SET} FROM {{}} AND key = ANY(ARRAY[v.c0])",
     ),
     "bodies": ("int8 bytea", "INSERT INTO bodies SELECT * FROM {}"),
+    "runs": ("int8 int4 int4 int4 float8 bytea", "INSERT INTO runs SELECT * FROM {}"),
+    "run_mail": ("int8 bytea", "INSERT INTO run_mail SELECT * FROM {}"),
+    "run_ends": (
+        "int8 int4 float8 bytea",
+        "UPDATE runs SET in_hand = in_hand - v.c1, ended_at = greatest(ended_at, v.c2), "
+        "ends = ends || v.c3 FROM {} AND key = ANY(ARRAY[v.c0])",
+    ),
     "records": (
         "int4 text utf8 bytea float8",
         "INSERT INTO records (project, sort, key, data, ended_at) SELECT * FROM {} ON CONFLICT "
@@ -83,7 +88,7 @@ _SWEEP = f"""
     WITH {_FENCE},
     page AS (
         SELECT key, enqueued_at < $5 OR queue != 0 OR terms != '' AS old FROM messages
-        WHERE key > $3 AND key <= $4::int8 + {MAX_NUMBER} ORDER BY key LIMIT {_SWEEP_ROWS}
+        WHERE key > $3 AND key <= $4::int8 + {MAX_NUMBER} ORDER BY key LIMIT {SWEEP_ROWS}
     ),
     swept AS (
         DELETE FROM messages m USING page WHERE m.key = ANY(ARRAY[page.key])
@@ -93,14 +98,22 @@ _SWEEP = f"""
         ) RETURNING m.key
     ),
     swept_bodies AS (DELETE FROM bodies WHERE key = ANY(ARRAY(TABLE swept))),
+    swept_runs AS (
+        DELETE FROM runs WHERE {_PASSED} AND key = ANY(ARRAY(
+            SELECT key FROM runs WHERE project = $1[1] AND in_hand = 0 AND ended_at < $5
+            ORDER BY ended_at LIMIT {SWEEP_RUNS}
+        )) RETURNING key
+    ),
+    swept_mail AS (DELETE FROM run_mail WHERE key = ANY(ARRAY(TABLE swept_runs))),
     swept_records AS (
         DELETE FROM records r USING (
             SELECT project, sort, key FROM records WHERE project = $1[1]
-            AND ended_at != 0 AND ended_at < $5 ORDER BY ended_at LIMIT {_SWEEP_ROWS}
+            AND ended_at != 0 AND ended_at < $5 ORDER BY ended_at LIMIT {SWEEP_ROWS}
         ) v (c0, c1, c2) WHERE {_PASSED} AND {_SAME_RECORD} RETURNING 1
     )
-    SELECT {_PASSED}, max(key), count(*) = {_SWEEP_ROWS} AND bool_or(old),
-        (SELECT count(*) = {_SWEEP_ROWS} FROM swept_records)
+    SELECT {_PASSED}, max(key), count(*) = {SWEEP_ROWS} AND bool_or(old),
+        (SELECT count(*) = {SWEEP_ROWS} FROM swept_records)
+        OR (SELECT count(*) = {SWEEP_RUNS} FROM swept_runs)
     FROM page
 """
 

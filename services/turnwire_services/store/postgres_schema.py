@@ -56,6 +56,14 @@ MIGRATIONS = [
 
     CREATE TABLE bodies (key bigint PRIMARY KEY, body bytea NOT NULL);
 
+    CREATE TABLE runs (
+        key bigint PRIMARY KEY, project integer NOT NULL, size integer NOT NULL,
+        in_hand integer NOT NULL, ended_at float8 NOT NULL, ends bytea NOT NULL
+    );
+    CREATE INDEX run_progress ON runs (project, in_hand, ended_at);
+    CREATE TABLE run_mail (key bigint PRIMARY KEY, mail bytea NOT NULL);
+    ALTER TABLE run_mail ALTER mail SET STORAGE EXTERNAL;
+
     CREATE TABLE records (
         project integer NOT NULL, sort text COLLATE "C" NOT NULL, key bytea NOT NULL,
         ended_at float8 NOT NULL, data bytea NOT NULL,

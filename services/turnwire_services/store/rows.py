@@ -1,14 +1,17 @@
 """A batch's writes as rows, and rows as messages. Both stores share these columns."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.batch import Batch
 from turnwire_actors.kernel.ledger import RESIDENT_BODY_BYTES
-from turnwire_actors.kernel.message import NO_TERMS, Message, Terms
+from turnwire_actors.kernel.message import NO_TERMS, Message, Terms, lane_of
 from turnwire_api import v1 as pb
 from turnwire_services.store.codec import decode, encode
+from turnwire_services.store.runs import MOVED, Ends, encode_mail
 
 Row: TypeAlias = tuple[Any, ...]
 
@@ -39,6 +42,11 @@ class Rows:
     changed: list[Row] = field(default_factory=list)
     bodies: list[Row] = field(default_factory=list)
     """Large bodies stand apart, so that a change of state does not write them again."""
+    runs: list[Row] = field(default_factory=list)
+    """Key, project, size, in_hand, ended_at and ends. A run's key is its first message's."""
+    run_mail: list[Row] = field(default_factory=list)
+    run_ends: list[Row] = field(default_factory=list)
+    """Key, how many have ended, when, and what to append to its ends."""
     records: list[Row] = field(default_factory=list)
     """Project, sort, key, data and ended_at."""
     deleted: list[Row] = field(default_factory=list)
@@ -46,7 +54,7 @@ class Rows:
 
     def add(self, project: int, batch: Batch) -> None:
         base = project << NUMBER_BITS
-        for m in batch.messages.values():
+        for m in self._add_runs(project, batch):
             key, plain = base + m.number, m.terms is NO_TERMS
             changing = (
                 key, m.state, m.queue, m.attempts, m.enqueued_at, m.delivered_at, m.ended_at,
@@ -72,6 +80,27 @@ class Rows:
             if (sort, name) not in batch.records:
                 self.retired.append((project, sort.__name__, name, ended_at))
 
+    def _add_runs(self, project: int, batch: Batch) -> list[Message]:
+        """Returns the messages that need rows of their own."""
+        base, own = project << NUMBER_BITS, []
+        ends: dict[int, Ends] = defaultdict(Ends)
+        for m in batch.messages.values():
+            stays = (
+                m.run and m.state == delivery.CONSUMED and m.attempts == 1
+                and m.delivered_at == m.enqueued_at and m.terms is NO_TERMS
+            )  # fmt: skip
+            if not stays:
+                own.append(m)
+            if m.run:
+                ends[m.run][m.ended_at if stays else MOVED].append(m.number - m.run)
+        for run in batch.runs:
+            key, size = base + run[0].number, len(run)
+            ended, at, data = ends.pop(run[0].number, Ends()).columns()
+            self.runs.append((key, project, size, size - ended, max(at, run[0].enqueued_at), data))
+            self.run_mail.append((key, encode_mail(run)))
+        self.run_ends += [(base + first, *some.columns()) for first, some in ends.items()]
+        return own
+
 
 def message_of(row: Sequence[Any]) -> Message:
     """Reads the columns of READ."""
@@ -79,8 +108,9 @@ def message_of(row: Sequence[Any]) -> Message:
      enqueued_at, terms, state, queue, attempts, delivered_at, ended_at) = row  # fmt: skip
     # A request's terms will change, so even empty ones must be its own.
     is_plain = not terms and kind < pb.KIND_REPLY_REQUIRED
+    terms = NO_TERMS if is_plain else decode(Terms, terms)
     return Message(
         key & MAX_NUMBER, kind, sender, to, origin, sequence, body, size, request_id, task,
-        supersede, enqueued_at, NO_TERMS if is_plain else decode(Terms, terms), state, queue,
-        attempts, delivered_at, ended_at, True,
+        supersede, enqueued_at, terms, lane_of(kind, terms), state, queue, attempts,
+        delivered_at, 0, ended_at, True,
     )  # fmt: skip

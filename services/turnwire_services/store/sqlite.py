@@ -13,13 +13,12 @@ from pathlib import Path
 from turnwire_actors.kernel.batch import Batch
 from turnwire_services.errors import StartupError, StoreError
 from turnwire_services.store import sqlite_schema
-from turnwire_services.store.base import SERVER_RECORDS
+from turnwire_services.store.base import SERVER_RECORDS, SWEEP_ROWS, SWEEP_RUNS
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, Rows
 from turnwire_services.store.sqlite_shelf import SqliteShelf
 from turnwire_services.store.sqlite_writes import write
 
 _OLDEST_SQLITE = (3, 35)
-_SWEEP_ROWS = 1000
 _BACKUP_PREFIX = "turnwire.db-copying-"
 _BACKUP_CHUNK_BYTES = 1 << 20
 # A thread adds a third of a millisecond to a commit, and lets the loop read calls meanwhile. That
@@ -77,7 +76,7 @@ class SqliteStore:
             # Keys are in order of acceptance, so old history needs no index of its own.
             page = execute(
                 "SELECT key, enqueued_at < ?3 OR queue != 0 OR terms != x'' FROM messages "
-                f"WHERE key > ?1 AND key <= ?2 ORDER BY key LIMIT {_SWEEP_ROWS}",
+                f"WHERE key > ?1 AND key <= ?2 ORDER BY key LIMIT {SWEEP_ROWS}",
                 (start := self._swept_to.get(project, base), base + MAX_NUMBER, cutoff),
             ).fetchall()
             end = page[-1][0] if page else start
@@ -91,14 +90,21 @@ class SqliteStore:
             ).fetchall()
             for key in [key for key, apart in large if apart]:
                 execute("DELETE FROM bodies WHERE key = ?", (key,))
+            runs = execute(
+                "DELETE FROM runs WHERE key IN (SELECT key FROM runs INDEXED BY run_progress "
+                f"WHERE project = ? AND in_hand = 0 AND ended_at < ? LIMIT {SWEEP_RUNS}) "
+                "RETURNING key",
+                (id, cutoff),
+            ).fetchall()
+            self._connection.executemany("DELETE FROM run_mail WHERE key = ?", runs)
             records = execute(
                 "DELETE FROM records WHERE rowid IN (SELECT rowid FROM records INDEXED BY ended "
-                f"WHERE project = ? AND ended_at != 0 AND ended_at < ? LIMIT {_SWEEP_ROWS})",
+                f"WHERE project = ? AND ended_at != 0 AND ended_at < ? LIMIT {SWEEP_ROWS})",
                 (id, cutoff),
             ).rowcount
-        more = len(page) == _SWEEP_ROWS and any(old for _, old in page)
+        more = len(page) == SWEEP_ROWS and any(old for _, old in page)
         self._swept_to[project] = end if more else base
-        return more or records == _SWEEP_ROWS
+        return more or records == SWEEP_ROWS or len(runs) == SWEEP_RUNS
 
     async def backup(self) -> AsyncIterator[bytes]:
         with tempfile.TemporaryDirectory(dir=self._path.parent, prefix=_BACKUP_PREFIX) as folder:

@@ -33,6 +33,13 @@ MIGRATIONS = [
 
     CREATE TABLE bodies (key INTEGER PRIMARY KEY, body BLOB NOT NULL);
 
+    CREATE TABLE runs (
+        key INTEGER PRIMARY KEY, project INTEGER NOT NULL, size INTEGER NOT NULL,
+        in_hand INTEGER NOT NULL, ended_at REAL NOT NULL, ends BLOB NOT NULL
+    );
+    CREATE INDEX run_progress ON runs (project, in_hand, ended_at);
+    CREATE TABLE run_mail (key INTEGER PRIMARY KEY, mail BLOB NOT NULL);
+
     CREATE TABLE records (
         project INTEGER NOT NULL, sort TEXT NOT NULL, key TEXT NOT NULL,
         ended_at REAL NOT NULL, data BLOB NOT NULL,

@@ -10,6 +10,7 @@ from turnwire_actors.kernel.shelf import R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.store.codec import decode
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
+from turnwire_services.store.runs import members
 
 _EACH = "(SELECT value FROM json_each(?))"
 
@@ -37,6 +38,15 @@ class SqliteShelf:
     def message(self, number: int) -> Message | None:
         found = self._messages("WHERE project = ? AND key = ?", self._key(number))
         return found[0] if found else None
+
+    def run(self, number: int) -> list[Message]:
+        before = "(SELECT key FROM runs WHERE key <= ?2 ORDER BY key DESC LIMIT 1)"
+        where = f"WHERE project = ?1 AND key = {before} AND key + size > ?2"
+        return self._runs(f"runs JOIN run_mail USING (key) {where}", self._key(number))
+
+    def open_runs(self) -> Iterable[Message]:
+        where = "WHERE project = ? AND in_hand > 0"
+        return self._runs(f"runs INDEXED BY run_progress CROSS JOIN run_mail USING (key) {where}")
 
     def body(self, number: int) -> bytes:
         sql = f"SELECT body FROM bodies WHERE key = (? << {NUMBER_BITS}) + ?"
@@ -98,6 +108,10 @@ class SqliteShelf:
 
     def _messages(self, where: str, *values: object) -> list[Message]:
         return list(map(message_of, self._rows(f"SELECT {READ} FROM messages {where}", *values)))
+
+    def _runs(self, source: str, *values: object) -> list[Message]:
+        rows = self._rows(f"SELECT key & {MAX_NUMBER}, mail, ends FROM {source}", *values)
+        return [message for row in sorted(rows) for message in members(*row)]
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         """The first parameter of every query is the project."""

@@ -33,6 +33,10 @@ _CHANGE_ALIKE = (
     f"UPDATE messages SET {' = ?, '.join(CHANGING[1:])} = ? "
     "WHERE key IN (SELECT value FROM json_each(?))"
 )
+_END_RUNS = (
+    "UPDATE runs SET in_hand = in_hand - v.column2, ended_at = max(ended_at, v.column3), "
+    "ends = CAST(ends || v.column4 AS BLOB) FROM (VALUES {}) v WHERE key = v.column1"
+)
 _PUT = (
     "INSERT INTO records (project, sort, key, data, ended_at) VALUES {} "
     "ON CONFLICT DO UPDATE SET data = excluded.data, ended_at = excluded.ended_at"
@@ -57,6 +61,9 @@ def write(connection: sqlite3.Connection, rows: Rows) -> None:
     _execute(connection, _CHANGE, rest)
 
     _execute(connection, "INSERT INTO bodies VALUES {}", rows.bodies)
+    _execute(connection, "INSERT INTO runs VALUES {}", rows.runs)
+    _execute(connection, "INSERT INTO run_mail VALUES {}", rows.run_mail)
+    _execute(connection, _END_RUNS, rows.run_ends)
     _execute(connection, _PUT, rows.records)
     _execute(connection, _DELETE, rows.deleted)
     _execute(connection, _RETIRE, rows.retired)

@@ -7,10 +7,12 @@ from turnwire_api import v1 as pb
 class Coverage(Check):
     def stepped(self):
         reached = self.world.reached
-        for _, _, message in self.mirror.changes(self.mirror.messages):
+        for _, old, message in self.mirror.changes(self.mirror.messages):
             reached[pb.DeliveryState.Name(message.state)] += 1
             reached[pb.Outcome.Name(message.terms.outcome)] += 1
             reached["steered"] += bool(message.terms.steered_into)
+            reached["consumed in a run"] += bool(message.run and message.ended_at)
+            reached["moved out of a run"] += bool(old and old.run and not message.run)
             reached["forwarded"] += bool(message.terms.source)
         for _, _, turn in self.mirror.changes(self.mirror.turns):
             reached[pb.Trigger.Name(turn.work.trigger)] += 1

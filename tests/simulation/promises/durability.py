@@ -31,6 +31,12 @@ class Durability(Check):
                 body = op.request.body.SerializeToString()
                 intact = stored.size == len(body) and stored.body in (None, body)
                 self.require(intact, f"{answer.message.id} is stored with another body")
+        elif op.name == "BatchSend" and accepted(answer):
+            for run in answer.runs:
+                for id, to in zip(run.ids, run.to, strict=True):
+                    self._stored(
+                        pb.Message(id=id, to=to, sender=run.senders[0], kind=run.shared.kind)
+                    )
         elif op.name == "GetMessage":
             self._check_read(op.request.message_id, answer)
 

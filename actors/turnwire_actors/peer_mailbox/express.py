@@ -1,0 +1,55 @@
+"""Informational mail that has nothing to wait for skips its queue, a batch at a time.
+
+The outcome is that of `filing.enqueue` and then `leases.deliver`, at a third of the cost.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from turnwire_actors.kernel.message import AMBIENT, Message
+from turnwire_actors.peer_mailbox.filing import has_room
+from turnwire_actors.peer_mailbox.leases import WINDOW_BYTES, show
+from turnwire_actors.peer_mailbox.receivers import Receiver
+from turnwire_api import v1 as pb
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+
+
+def ready_receivers(
+    project: Project, mailboxes: set[str], count: int, size: int
+) -> dict[str, Receiver] | None:
+    """Each mailbox's receiver, if all are alone, up to date, and able to take this much."""
+    found = {}
+    for name in mailboxes:
+        receivers = project.receivers.by_session.get(name, ())
+        if len(receivers) != 1 or not _is_clear(project, name):
+            return None
+        found[name] = receivers[0]
+    for receiver in set(found.values()):
+        credit = receiver.lanes[pb.LANE_AMBIENT]
+        is_full = credit.messages + count > receiver.window or credit.bytes + size > WINDOW_BYTES
+        if is_full or receiver.last_attempts:
+            return None
+    return found
+
+
+def _is_clear(project: Project, name: str) -> bool:
+    session, queues = project.seat(name).session, project.ledger.queues
+    if session.agent or session.archived:
+        return False
+    return not queues.total or (
+        not queues.depth(name, AMBIENT) and has_room(project, name, pb.LANE_AMBIENT)
+    )
+
+
+def hand_over(project: Project, run: list[Message], receivers: Mapping[str, Receiver]) -> None:
+    given: dict[Receiver, list[Message]] = defaultdict(list)
+    for message in run:
+        given[receivers[message.to]].append(message)
+    for receiver, messages in given.items():
+        project.receivers.lease_run(receiver, messages, project.now + project.limits.lease_seconds)
+        show(project, receiver, messages, alike=True)
