@@ -25,18 +25,22 @@ OPERATOR = "operator-secret"
 class Run:
     """One life of a server, from its start to its stop."""
 
-    def __init__(self, database, now=None):
+    def __init__(self, database, now=None, **limits):
         self.database, self.now = database, now or time.time()
         self.grants, self.jobs, self.streams = [], [], []
         """What the workers have, and go on renewing."""
         self.started = []
         self.relaying = True
+        self._limits = {
+            "lease_seconds": LEASE,
+            "stall_seconds": 1e6,
+            "max_backoff_seconds": 1,
+            **limits,
+        }
         self._id = uuid.uuid4().hex
 
     async def start(self):
-        settings = load_settings(
-            data=self.database.parent, lease_seconds=LEASE, stall_seconds=1e6, max_backoff_seconds=1
-        )
+        settings = load_settings(data=self.database.parent, **self._limits)
         self.store = SqliteStore(self.database)
         self.node = Node(settings, self.store, b"secret")
         self.engine = self.node.router.engine
