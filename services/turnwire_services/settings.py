@@ -2,6 +2,7 @@
 
 import dataclasses
 import ipaddress
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -23,13 +24,15 @@ from turnwire_actors.kernel.limits import MIB, Limits
 from turnwire_services.errors import StartupError
 
 _MAXIMA = {"name_chars": 512, "body_bytes": 64 * MIB, "state_bytes": 64 * MIB}
+_MAXIMUM = 2_000_000_000  # gRPC's options are 32-bit integers.
+_HOST_PORT = re.compile(r"((?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|\[[\w:.%-]+\]):([0-9]{1,5})", re.ASCII)
 
 
 def split_address(address: str) -> tuple[str, int]:
-    host, _, port = address.rpartition(":")
-    if not (host and port.isascii() and port.isdigit() and int(port) <= 65535):
-        raise ValueError(f"{address!r} is not HOST:PORT")
-    return host.strip("[]"), int(port)
+    match = _HOST_PORT.fullmatch(address)
+    if not match or int(match[2]) > 65535:
+        raise ValueError(f"{address!r} is not HOST:PORT, such as lab.example:7411 or [::1]:7411")
+    return match[1].strip("[]"), int(match[2])
 
 
 def is_loopback(address: str) -> bool:
@@ -68,7 +71,7 @@ class Table(BaseModel):
 
 
 def _limit(field: dataclasses.Field[Any]) -> tuple[Any, Any]:
-    most = _MAXIMA.get(field.name, 1 << 40)
+    most = _MAXIMA.get(field.name, _MAXIMUM)
     return field.type, Field(field.default, gt=0, le=most, strict=True, allow_inf_nan=False)
 
 
