@@ -1,11 +1,18 @@
 """Calls that concern several projects, or none. Each takes the node, the caller and the request."""
 
+import asyncio
 from collections.abc import Callable
 from typing import Any
 
 from turnwire_services.rpc.spanning import holds, listings, operations, recovery, tokens
 from turnwire_services.rpc.spanning.sessions import create_session, explain, renew_leases
 from turnwire_services.rpc.spanning.watching import watch
+
+
+def _to_the_end(write: Callable[..., Any]) -> Callable[..., Any]:
+    """A caller that leaves must not stop a write between its commit and its taking effect."""
+    return lambda *arguments: asyncio.shield(write(*arguments))
+
 
 SPANNING: dict[str, Callable[..., Any]] = {
     "RenewLeases": renew_leases,
@@ -16,15 +23,15 @@ SPANNING: dict[str, Callable[..., Any]] = {
     "ListConfirmations": listings.list_confirmations,
     "GetSession": recovery.get_session,
     "PreviewRecovery": recovery.preview_recovery,
-    "PlaceHold": holds.place_hold,
+    "PlaceHold": _to_the_end(holds.place_hold),
     "GetHoldStatus": holds.get_hold_status,
-    "Release": holds.release,
-    "Discard": holds.discard,
-    "SetContinuation": holds.set_continuation,
+    "Release": _to_the_end(holds.release),
+    "Discard": _to_the_end(holds.discard),
+    "SetContinuation": _to_the_end(holds.set_continuation),
     "ListContinuation": holds.list_continuation,
-    "CreateToken": tokens.create_token,
+    "CreateToken": _to_the_end(tokens.create_token),
     "ListTokens": tokens.list_tokens,
-    "RevokeToken": tokens.revoke_token,
+    "RevokeToken": _to_the_end(tokens.revoke_token),
     "GetServer": operations.get_server,
     "Backup": operations.backup,
     "ListLinks": operations.list_links,
