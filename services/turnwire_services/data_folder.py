@@ -1,7 +1,8 @@
-"""The data folder: one server at a time, and the operator's token."""
+"""The data folder: one server at a time, the operator's token, and the node's name."""
 
 import fcntl
 import os
+import secrets
 from pathlib import Path
 from typing import TextIO
 
@@ -38,17 +39,25 @@ class DataFolder:
 
     def operator_token(self) -> str:
         """Deleting the file, and restarting, replaces the token."""
-        path = self.path / "operator.token"
+        return self._keep("operator.token", new_secret(), "the operator's token")
+
+    def node_name(self) -> str:
+        """It stays with the folder, so that a cluster knows a restart for what it is."""
+        return self._keep("node.id", secrets.token_hex(6), "the node's id")
+
+    def _keep(self, name: str, fresh: str, what: str) -> str:
+        """The text of a private file, which is `fresh` if it had none."""
+        path = self.path / name
         try:
             if not path.exists() or not path.read_bytes().strip():
                 draft = path.with_suffix(".new")
                 flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
                 with open(os.open(draft, flags, 0o600), "w") as file:
-                    file.write(new_secret() + "\n")
+                    file.write(fresh + "\n")
                     file.flush()
                     os.fsync(file.fileno())
                 draft.replace(path)
             path.chmod(0o600)
             return path.read_text(encoding="ascii").strip()
         except (OSError, UnicodeDecodeError) as error:
-            raise StartupError(f"cannot use the operator's token in {path}: {error}") from None
+            raise StartupError(f"cannot use {what} in {path}: {error}") from None

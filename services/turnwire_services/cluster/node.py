@@ -25,7 +25,8 @@ from turnwire_services.cluster.placement import POLL_SECONDS
 from turnwire_services.cluster.registry import Registry
 from turnwire_services.cluster.router import ClusterRouter
 from turnwire_services.cluster.service import node_service
-from turnwire_services.cluster.settings import check_settings, node_name
+from turnwire_services.cluster.settings import check_settings
+from turnwire_services.data_folder import DataFolder
 from turnwire_services.errors import StoreError
 from turnwire_services.monitoring.metrics import Series, counter, gauge
 from turnwire_services.node import Node
@@ -61,7 +62,7 @@ class ClusterNode(Node):
     _store: PostgresStore
 
     def __init__(self, settings: Settings, store: PostgresStore, secret: bytes) -> None:
-        name = node_name(settings.data)
+        name = DataFolder(settings.data).node_name()
         self._registry = Registry(store.database)
         self._lease = Lease(store.database, name, lease_seconds(settings.limits))
         self._changing = asyncio.Lock()
