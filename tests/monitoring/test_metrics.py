@@ -10,6 +10,7 @@ from tests.access.bearer import mail, operator_of, outcome, start_turn
 from tests.monitoring.scraping import Scrape, eventually, metered
 from tests.monitoring.traffic import REQUEST, drive
 from turnwire_actors.kernel.words import word
+from turnwire_actors.seat import Seat
 from turnwire_actors.views import gauges
 from turnwire_api import v1 as pb
 from turnwire_services.errors import StoreError
@@ -188,3 +189,21 @@ def test_a_tree_cancel_holds_the_mail_of_descendants_and_no_other(server, operat
     ids = [service.call("Send", **mail(to, kind=REQUEST)).message.id for to in ("child", "other")]
     depths = assert_work_lane_matches_the_api(server, operator, ids)
     assert depths == {"work held": 1, "work queued": 1}
+
+
+def test_a_scrape_under_a_project_hold_loads_only_the_sessions_that_escape_it(
+    tmp_path, monkeypatch
+):
+    with metered(tmp_path, resident_sessions=2) as server, operator_of(server) as operator:
+        ids = []
+        for name in ("box", "freed", *(f"bot{n}" for n in range(10))):
+            operator.call("CreateSession", name=name, agent="absent" * (name != "box"))
+            ids.append(operator.call("Send", **mail(name, kind=REQUEST)).message.id)
+        operator.call("PlaceHold", scope={"project": "default"})
+        operator.call("Release", scope={"session": "freed"})
+        depths = assert_work_lane_matches_the_api(server, operator, ids)
+        assert depths == {"work held": 10, "work queued": 2}
+        loaded, load = [], Seat.load
+        monkeypatch.setattr(Seat, "load", lambda *where: loaded.append(where[1]) or load(*where))
+        assert Scrape(server)["queue_depth"] == depths
+        assert sorted(loaded) == ["default/box", "default/freed"]

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel import message as places
 from turnwire_actors.kernel.message import Message
-from turnwire_actors.supervisor.holds import holds_back, is_held
+from turnwire_actors.supervisor.holds import holds_back, is_held, project_holds
 from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT
 from turnwire_api import v1 as pb
 
@@ -74,7 +74,7 @@ class Gauges:
             self.outbox_age[to] = max(age, self.outbox_age.get(to, 0.0))
         for scope in project.supervisor.holds.keys() - {EVERYWHERE}:
             self.holds["project" if scope == PROJECT else "session"] += 1
-        add_mailbox = partial(self._add_mailbox, _held_sessions(project))
+        add_mailbox = partial(self._add_mailbox, _Holds.of(project))
         return [
             *_in_steps(add_mailbox, list(ledger.queues.mailboxes)),
             *_in_steps(self._add_session, list(project.marked)),
@@ -96,7 +96,7 @@ class Gauges:
             self.deferred += sum(bool(work.deferred) for work in seat.owner.pending)
             self.stopped += seat.owner.stopped and not seat.session.archived
 
-    def _add_mailbox(self, held: set[str] | None, project: Project, to: str) -> None:
+    def _add_mailbox(self, holds: _Holds, project: Project, to: str) -> None:
         queues = project.ledger.queues
         for place, lane in _LANES.items():
             if not (depth := queues.depth(to, place)):
@@ -104,7 +104,7 @@ class Gauges:
             age, state = project.now - queues.oldest(to, place), queues.state(to, place)
             # Only a plain mailbox has queued ambient mail, and no hold stops that.
             is_due = state == delivery.QUEUED and lane != pb.LANE_AMBIENT
-            if not (is_due and _is_under_hold(project, to, held)):
+            if not (is_due and holds.cover(project, to)):
                 self._add_queue(lane, state, depth, age)
                 continue
             exempt = _exempt(project, to, place)
@@ -137,18 +137,25 @@ def _in_steps(add: Callable[[Project, str], None], names: list[str]) -> Iterator
     return (partial(step, start) for start in range(0, len(names), ITEMS_PER_STEP))
 
 
-def _held_sessions(project: Project) -> set[str] | None:
-    """The sessions that holds name, or None if a hold may cover others too."""
-    holds = project.supervisor.holds.values()
-    is_wide = any(hold.tree or hold.scope in (EVERYWHERE, PROJECT) for hold in holds)
-    return None if is_wide else {hold.scope for hold in holds}
+class _Holds(NamedTuple):
+    """Tells which mailboxes are held, without loading the sessions that are as most are."""
 
+    wide: bool
+    tree: bool
+    named: set[str]
 
-def _is_under_hold(project: Project, to: str, held: set[str] | None) -> bool:
-    # A stopped session is marked, so most sessions need not be loaded to tell.
-    if held is not None and to not in held and to not in project.marked:
-        return False
-    return holds_back(project, project.seat(to), 0)
+    @classmethod
+    def of(cls, project: Project) -> _Holds:
+        holds = project.supervisor.holds.values()
+        named = {*(hold.scope for hold in holds), *project.supervisor.exceptions}
+        return cls(bool(project_holds(project)), any(hold.tree for hold in holds), named)
+
+    def cover(self, project: Project, to: str) -> bool:
+        # A stopped session is in memory. So is a plain mailbox, unless it is listed as unserved.
+        may_differ = to in project.ready.get("", ()) if self.wide else self.tree
+        if may_differ or to in self.named or to in project.seats:
+            return holds_back(project, project.seat(to), 0)
+        return self.wide
 
 
 def _exempt(project: Project, to: str, place: int) -> set[Message]:
@@ -157,5 +164,6 @@ def _exempt(project: Project, to: str, place: int) -> set[Message]:
     if place == places.RESULTS:
         mail = list(ledger.queues.scan(to, [place]))  # `open_requests` bounds them.
     else:
-        mail = list(filter(None, map(ledger.find, project.seat(to).owner.exempt)))
+        seat = project.seats.get(to)
+        mail = list(filter(None, map(ledger.find, seat.owner.exempt))) if seat else []
     return {message for message in mail if message.queue == place and not is_held(project, message)}

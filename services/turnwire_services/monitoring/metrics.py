@@ -22,6 +22,7 @@ from turnwire_services.node import Node
 from turnwire_services.rpc.routes import ROUTES
 
 Series = Mapping[tuple[str, ...], float]
+Histograms = Mapping[tuple[str, ...], Histogram]
 
 _KINDS = [kind for kind in pb.Kind.values() if kind]
 _STATES = [state for state in delivery.TRANSITIONS if state]
@@ -67,9 +68,7 @@ def _filled(family: GaugeMetricFamily | CounterMetricFamily, values: float | Ser
     return family
 
 
-def _histogram(
-    name: str, help: str, series: Mapping[tuple[str, ...], Histogram], *labels: str
-) -> Metric:
+def _histogram(name: str, help: str, series: Histograms, *labels: str) -> Metric:
     family = HistogramMetricFamily(f"turnwire_{name}", help, labels=labels)
     for values, histogram in series.items():
         bounds = [*map(floatToGoString, histogram.bounds), "+Inf"]
@@ -143,10 +142,8 @@ def _totals(stats: Stats) -> Iterator[Metric]:
     yield counter(
         "commit_failures", "Batches that the store refused.", stats.counts["failed_commits"]
     )
-    waits = {(word(pb.Lane, lane),): waits for lane, waits in stats.queue_waits.items()}
-    yield _histogram(
-        "queue_wait_seconds", "Time until a first delivery.", dict(waits.items()), "lane"
-    )
+    waits: Histograms = {(word(pb.Lane, lane),): one for lane, one in stats.queue_waits.items()}
+    yield _histogram("queue_wait_seconds", "Time until a first delivery.", waits, "lane")
     yield _histogram("commit_seconds", "Time to commit a batch.", {(): stats.commit_seconds})
     yield _histogram("commit_writes", "Messages and records in a batch.", {(): stats.commit_writes})
 
