@@ -14,8 +14,8 @@ from turnwire_actors.project import Project
 from turnwire_actors.rehearsal import MAX_PARCELS, Rehearsal
 from turnwire_actors.seat import Seat
 from turnwire_actors.supervisor.continuation import continuation
-from turnwire_actors.supervisor.holds import holds_back, holds_on, project_holds
-from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT, Hold
+from turnwire_actors.supervisor.holds import holds_back, holds_in_force, holds_on
+from turnwire_actors.supervisor.state import Hold
 from turnwire_actors.views import items
 from turnwire_actors.views.holds import hold_view
 from turnwire_actors.views.items import MAX_ITEMS
@@ -61,14 +61,6 @@ def describe(rehearsal: Rehearsal, session: str) -> pb.Recovery:
     _drop_rehearsed_ids(recovery, project.counters.number)
     recovery.complete = not recovery.errors
     return recovery
-
-
-def holds_in_force(project: Project, seat: Seat | None) -> list[Hold]:
-    """On a session, or anywhere in the project."""
-    if seat:
-        return holds_on(project, seat)
-    own = [h for h in project.supervisor.holds.values() if h.scope not in (EVERYWHERE, PROJECT)]
-    return [*project_holds(project), *own]
 
 
 def _holds_within(project: Project, session: str) -> list[Hold]:

@@ -217,3 +217,12 @@ async def test_archiving_ends_everything_and_frees_the_name(world, client, lead)
     fresh = await world.begin("lead")
     assert (fresh.state, fresh.unread) == (b"", 0)
     assert fresh.generation > live.generation
+
+
+async def test_a_new_session_does_not_inherit_its_names_exception_to_a_hold(world, client):
+    await world.sessions("bot")
+    await client.hold(project="default")
+    await client.release(session="bot")
+    await client.archive("bot")
+    await world.sessions("bot")
+    assert (await client.session("bot")).status == "held"

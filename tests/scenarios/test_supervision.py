@@ -172,3 +172,16 @@ async def test_a_failure_leaves_its_siblings_alone_by_default(world):
     await world.fail(bad)
     await world.complete(good)
     assert await world.outcome(request) == "ok"
+
+
+async def test_a_summary_counts_nothing_from_before_a_rollback(world, client):
+    await world.sessions("lead")
+    lead = await world.begin("lead")
+    await lead.supervise()
+    (_, done), _ = [await world.delegate(lead, name) for name in "ab"]
+    await world.complete(done)
+    await client.rollback("lead")
+    await client.cancel("b")
+    await client.supervise("lead")
+    await finish_a_batch(world)
+    assert [report.text for report in (await world.turn("lead")).reports] == ["1 ok"]

@@ -141,3 +141,15 @@ async def test_a_reload_keeps_live_timers_and_revives_no_stale_one(start):
         pass
     assert tail.active
     assert [e for e in world.server.events() if e["level"].lower() == "error"] == []
+
+
+@pytest.mark.parametrize("change", [roll_back, replace])
+async def test_stale_timers_take_no_room_and_hide_no_new_heartbeat(start, change):
+    world = await start(session_timers=2)
+    await world.sessions("bot")
+    for name in ("old", "new"):
+        await world.client.supervise("bot", heartbeat=3600)
+        await world.client.set_timer("bot", name, delay=3600)
+        timers = (await world.client.recovery("bot")).timers
+        assert [timer.detail for timer in timers] == ["(heartbeat)", name]
+        await change(world)

@@ -10,7 +10,7 @@ from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import DUE_QUEUES, OPEN
 from turnwire_actors.kernel.refusal import Refusal, quoted
 from turnwire_actors.peer_mailbox.filing import drop
-from turnwire_actors.preview import holds_in_force, preview
+from turnwire_actors.preview import preview
 from turnwire_actors.project import Project
 from turnwire_actors.seat import Seat
 from turnwire_actors.session.settlement import cancel
@@ -44,7 +44,7 @@ def release(project: Project, caller: Caller, request: pb.ReleaseRequest) -> pb.
             project.send(signals.ReleaseWork(session=item.session, work=[parse_id(item.id)[2]]))
     else:
         holds.release(project, action, seat)
-    remaining = (hold_view(project.name, hold) for hold in holds_in_force(project, seat))
+    remaining = (hold_view(project.name, hold) for hold in holds.holds_in_force(project, seat))
     return pb.ReleaseResponse(record=hold_view(project.name, action), remaining=remaining)
 
 
@@ -94,7 +94,7 @@ def get_hold_status(
     items = list(islice(_held_items(project, seat), MAX_ITEMS + 1))
     cut = len(items) > MAX_ITEMS
     return pb.GetHoldStatusResponse(
-        holds=[hold_view(project.name, hold) for hold in holds_in_force(project, seat)],
+        holds=[hold_view(project.name, hold) for hold in holds.holds_in_force(project, seat)],
         exceptions=views(supervisor.exceptions.values()),
         history=views(supervisor.history),
         items=items[:MAX_ITEMS],

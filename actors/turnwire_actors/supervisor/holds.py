@@ -46,6 +46,14 @@ def holds_on(project: Project, seat: Seat) -> list[Hold]:
     return [*wider, *filter(None, (holds.get(seat.name), holds.get(_cancel_key(seat.name))))]
 
 
+def holds_in_force(project: Project, seat: Seat | None) -> list[Hold]:
+    """On a session, or anywhere in the project."""
+    if seat:
+        return holds_on(project, seat)
+    own = [h for h in project.supervisor.holds.values() if h.scope not in (EVERYWHERE, PROJECT)]
+    return [*project_holds(project), *own]
+
+
 def hold_mark(project: Project, seat: Seat) -> int:
     """0 if the session is free. Otherwise only a mandate above this mark starts a turn."""
     holds = holds_on(project, seat)
@@ -95,8 +103,7 @@ def release(project: Project, action: Hold, seat: Seat | None) -> None:
     supervisor = project.supervisor
     record(project, action)
     if action.scope != EVERYWHERE:  # The global hold is lifted by `apply_globals`.
-        _lift(project, action.scope)
-        _lift(project, _cancel_key(action.scope))
+        forget_holds(project, action.scope)
         if holds_on(project, seat) if seat else project_holds(project):
             supervisor.exceptions[action.scope] = action
     for freed in [seat] if seat else project.active():
@@ -104,10 +111,12 @@ def release(project: Project, action: Hold, seat: Seat | None) -> None:
         project.send(signals.ReleaseWork(session=freed.name, by_name=seat is not None))
 
 
-def forget_holds(project: Project, session: str) -> None:
-    if project.supervisor.holds:
-        _lift(project, session)
-        _lift(project, _cancel_key(session))
+def forget_holds(project: Project, scope: str) -> None:
+    """Drops the scope's own holds, and its exception to wider ones."""
+    _lift(project, scope)
+    _lift(project, _cancel_key(scope))
+    if project.supervisor.exceptions.pop(scope, None):
+        project.records.put(project.supervisor)
 
 
 def apply_globals(project: Project, new: Globals) -> None:

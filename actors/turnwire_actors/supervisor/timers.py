@@ -24,13 +24,18 @@ def set_timer(
     project: Project, seat: Seat, name: str, delay: float, interval: float, text: str
 ) -> None:
     """With no delay, removes the timer."""
-    timers = seat.supervision.timers
-    if delay:
-        timers[name] = Timer(seat.session.generation, project.now + delay, interval, text)
-        project.timers.set((signals.TimerDue, seat.name, name), timers[name].due)
-    else:
-        timers.pop(name, None)
-        project.timers.cancel((signals.TimerDue, seat.name, name))
+    if not delay:
+        remove_timer(project, seat, name)
+        return
+    timer = Timer(seat.session.generation, project.now + delay, interval, text)
+    seat.supervision.timers[name] = timer
+    project.timers.set((signals.TimerDue, seat.name, name), timer.due)
+    project.save(seat, seat.supervision)
+
+
+def remove_timer(project: Project, seat: Seat, name: str) -> None:
+    seat.supervision.timers.pop(name, None)
+    project.timers.cancel((signals.TimerDue, seat.name, name))
     project.save(seat, seat.supervision)
 
 
@@ -40,7 +45,7 @@ def on_timer_due(project: Project, signal: signals.TimerDue) -> None:
     timer = seat.supervision.timers[name]
     wake = supervisor_of(project, seat) if name == HEARTBEAT else seat
     if timer.generation != seat.session.generation or wake is None:
-        set_timer(project, seat, name, 0.0, 0.0, "")  # Whoever set it is gone.
+        remove_timer(project, seat, name)  # Whoever set it is gone.
         return
     set_timer(project, seat, name, timer.interval, timer.interval, timer.text)
     if name != HEARTBEAT or seat.session.children:
@@ -57,6 +62,10 @@ def on_session_reset(project: Project, signal: signals.SessionReset) -> None:
     for told in supervision.reports:
         keep_for_takeover(project, told)
     supervision.reports, supervision.orphans, supervision.losses = [], [], ()
+    if supervision.supervisor == seat.name:
+        supervision.outcomes = {}  # Its batch ends here, with no summary.
+    for name in list(supervision.timers):
+        remove_timer(project, seat, name)
     project.save(seat, supervision)
     if seat.session.archived:
         forget_holds(project, seat.name)
