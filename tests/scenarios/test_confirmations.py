@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.scenarios.world import refused, soon
+from tests.scenarios.world import refused, soon, until
 
 
 @pytest.fixture
@@ -169,3 +169,13 @@ async def test_a_late_approver_watching_the_root_sees_a_grandchilds_path(world, 
     assert await approver.confirmations("peer") == []
     await approver.answer(question.id, approve=True)
     assert await soon(answer)
+
+
+async def test_a_session_with_many_long_questions_can_still_be_explained(world, client):
+    await world.sessions("bot")
+    turn = await world.begin("bot")
+    for _ in range(20):
+        world.background(turn.confirm("Apply? " + "+" * 1_000_000))
+    await until(lambda: client.session("bot"), lambda session: session.open_confirmations == 20)
+    findings = (await soon(client.explain("bot"))).findings
+    assert sum("Apply?" in one.text and one.text.endswith("...") for one in findings) == 20

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_FINDINGS = 200
 _MAX_DEPTH = 32
+_TEXT_CHARS = 1000
 
 
 def findings(project: Project, seat: Seat) -> list[pb.Finding]:
@@ -34,6 +35,7 @@ def _explain(project: Project, seat: Seat, depth: int, seen: set[str]) -> Iterat
 
     def finding(text: str, since: float = 0.0, remedy: str = "") -> pb.Finding:
         at = timestamp(since)
+        text = text if len(text) <= _TEXT_CHARS else text[:_TEXT_CHARS] + "..."
         return pb.Finding(session=seat.name, text=text, since=at, remedy=remedy, depth=depth)
 
     facts = [finding(*fact) for fact in _facts(project, seat)]
