@@ -181,3 +181,12 @@ async def test_a_room_member_that_never_reads_delays_nobody(start):
         assert texts(copies) == [text] * 8
         await asyncio.gather(*(copy.ack() for copy in copies))
     assert texts(await world.client.peek("deaf")) == ["one", "two"]
+
+
+async def test_withdrawing_a_rooms_mail_can_be_repeated(world, client):
+    await world.sessions("a", "b")
+    await client.update_room("team", add=["a", "b"])
+    sent = await client.tell("team", "never mind")
+    for _ in range(2):
+        await client.withdraw(sent.id)
+        assert await client.peek("a") == await client.peek("b") == []

@@ -57,21 +57,21 @@ def withdraw(project: Project, caller: Caller, request: pb.WithdrawRequest) -> p
     speaks_for = is_session(message.sender) and pb.ROLE_SEND in caller.roles
     if not (message.sender == caller.name or speaks_for or pb.ROLE_OPERATE in caller.roles):
         raise denied(f"only its sender, or an operator, can withdraw {request.message_id}")
-    copies = list(filter(None, map(project.ledger.find, message.terms.copies)))
+    mail = list(filter(None, map(project.ledger.find, message.terms.copies))) or [message]
+    waiting = [one for one in mail if can_withdraw(one)]
     reason = f"withdrawn by {caller.name}"
     if message.is_open and message.state == delivery.DELIVERED and not project.is_local(message.to):
         stop = pb.ParcelCancel(message_id=request.message_id, sender=message.sender, reason=reason)
         stop.if_waiting = True
         project.outbox.add_cancel(message.to, stop)
-    elif message.state != delivery.WITHDRAWN:
-        waiting = [one for one in copies or [message] if can_withdraw(one)]
-        if not waiting:
-            what = f"{word(pb.Kind, message.kind)}, {word(pb.DeliveryState, message.state)}"
-            text = f"{request.message_id} ({what}) cannot be withdrawn: only waiting mail can"
-            raise Refusal(pb.REASON_WRONG_STATE, text)
+    elif waiting:
         for one in waiting:
             drop(project, one, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)
         project.drain()
+    elif all(one.state != delivery.WITHDRAWN for one in mail):
+        what = f"{word(pb.Kind, message.kind)}, {word(pb.DeliveryState, message.state)}"
+        text = f"{request.message_id} ({what}) cannot be withdrawn: only waiting mail can"
+        raise Refusal(pb.REASON_WRONG_STATE, text)
     response = pb.WithdrawResponse()
     fill_receipt(project, response.message, message)
     return response
