@@ -201,3 +201,21 @@ def test_a_descendants_confirmation_is_listed_under_the_root(ends):
             here.client.answer(listed.id, approve=True)
     there.client.answer(listed.id.removesuffix(there.link), approve=True)
     assert here.client.confirmations(under=here.own("parent")) == []
+
+
+@pytest.mark.parametrize("wanted", [{"model": "small"}, {"permissions": {"names": []}}])
+def test_a_child_elsewhere_is_not_reused_with_another_profile_than_was_asked_for(ends, wanted):
+    here, there = ends
+    here.client.create_session(here.own("lead"), agent=AGENT, permissions=["write"])
+    here.client.request(here.own("lead"), "lead")
+    turn = here.worker.take()
+    child = {"turn_token": turn.token, "agent": AGENT, "name": there.seen("child")}
+
+    def delegate(**profile):
+        return here.worker.call("Delegate", body=pb.Body(text="work"), **child, **profile).message
+
+    for profile in ({"model": "large"}, {}, {"permissions": {"names": ["write"]}}):
+        delegate(**profile)
+        there.worker.take().complete()
+    sent = delegate(**wanted)
+    assert here.client.wait(sent.id, timeout=PATIENCE).error.startswith("SESSION_EXISTS")

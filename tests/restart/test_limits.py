@@ -2,9 +2,13 @@
 
 import asyncio
 
+import pytest
+
+from tests.cli.running import eventually
 from tests.restart.history import BODY, Run
-from tests.restart.network import InProcess, introduce, running
+from tests.restart.network import InProcess, introduce, linked, running
 from tests.restart.puppet import AGENT, PATIENCE, Puppet
+from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
 from turnwire_services.store.sqlite_shelf import SqliteShelf
 
@@ -79,6 +83,46 @@ def test_a_delegation_founds_no_project_past_the_limit(tmp_path):
             assert worker.take().session == "q/child"
             reply = client.wait(turn.delegate("r/child"), timeout=PATIENCE)
     assert reply.error.startswith("LIMIT_EXCEEDED") and "projects" in reply.error
+
+
+async def test_neither_a_room_nor_a_cancel_founds_a_project_past_the_limit(tmp_path):
+    run = await Run(tmp_path / "turnwire.db", projects=1).start()
+    try:
+        await run.call("CreateSession", name="p/box")
+        with pytest.raises(Refusal, match="limit projects is 1"):
+            await run.call("UpdateRoom", name="q/room")
+        cancel = pb.Parcel(cancel=pb.ParcelCancel(message_id="p:m9", sender="p/box"))
+        request = pb.ForwardRequest(project="r", source_project="p", parcels=[cancel])
+        response = await run.node.peers.call("r", "Forward", request)
+        projects = (await run.call("GetServer")).projects
+    finally:
+        await run.stop()
+    assert (response.refusals[0].reason, projects) == ("LIMIT_EXCEEDED", ["p"])
+
+
+def test_a_request_to_a_misspelt_project_founds_none_on_the_linked_server(tmp_path):
+    with linked(tmp_path, "ab") as (a, b), a.sync_client() as here, b.sync_client() as there:
+        reply = here.wait(here.request("typo/bot@b", "hello"), timeout=PATIENCE)
+        eventually(lambda: not here.links()[0].backlog)
+        assert reply.error.startswith("SESSION_NOT_FOUND")
+        assert list(there.server_info().projects) == []
+
+
+async def test_a_live_child_elsewhere_is_not_forgotten_for_later_ones(tmp_path):
+    run = await Run(tmp_path / "turnwire.db", list_items=2).start()
+    try:
+        await run.call("CreateSession", name="p/parent", agent="one")
+        await run.attach()
+        await run.call("Send", to="p/parent", kind=pb.KIND_REPLY_REQUIRED, body=BODY)
+        own = {"turn_token": run.grants[0].turn_token}
+        sent = await run.call("Delegate", agent="one", name="q/live", body=BODY, **own)
+        for name in ("q/idle", "q/later"):
+            await run.call("CreateSession", name=name, parent="p/parent")
+        await run.call("Cancel", session="q/live", **own)
+        ended = (await run.call("GetMessage", message_id=sent.message.id)).message
+    finally:
+        await run.stop()
+    assert ended.outcome == pb.OUTCOME_CANCELLED
 
 
 async def test_a_delegation_that_is_still_in_the_outbox_is_predicted_or_named(tmp_path):

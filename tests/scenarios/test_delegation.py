@@ -149,3 +149,35 @@ async def test_a_tree_past_its_limits_is_refused_by_name(start):
     assert len(await world.client.sessions()) == 4
     await world.complete(sibling)
     await world.delegate(root, "takes-the-free-place")
+
+
+async def test_a_child_is_not_reused_in_another_worktree_than_was_asked_for(world):
+    await world.sessions("lead")
+    lead = await world.begin("lead")
+    await world.delegate(lead, "child", worktree="/trees/one")
+    with refused("SESSION_EXISTS", "/trees/one"):
+        await lead.delegate("agent", "more", name="child", worktree="/trees/two")
+
+
+async def test_a_parent_does_not_adopt_a_child_elsewhere_whose_profile_is_refused(world, client):
+    await world.sessions("lead")
+    with refused("INVALID_ARGUMENT", "model"):
+        await client.create_session("other/bot", parent="default/lead", model="two\nlines")
+    await world.mailboxes("other/bot")
+    await client.request("other/bot", "work", sender="lead")
+    assert not (await client.recovery("lead")).children
+
+
+@pytest.mark.parametrize("first_parent", ["lead", "other"])
+async def test_a_watch_of_a_tree_follows_a_name_that_changes_its_parent(
+    world, client, first_parent
+):
+    await world.mailboxes("lead", "other")
+    events = await world.watch("lead")
+    await world.sessions("child", parent=first_parent)
+    await client.archive("child")
+    await world.events_so_far(events, "lead")
+    await world.sessions("child", parent="other" if first_parent == "lead" else "lead")
+    await client.tell("child", "hello")
+    seen = await world.events_so_far(events, "lead")
+    assert any(event.message for event in seen) == (first_parent == "other")

@@ -15,6 +15,7 @@ from turnwire_actors.peer_mailbox.filing import drop
 from turnwire_actors.peer_mailbox.tasks import is_closed
 from turnwire_actors.project import Project
 from turnwire_actors.session.cancelling import cancel_tree
+from turnwire_actors.session.creation import check_founding, demanded
 from turnwire_actors.session.settlement import reply_with, stamp_reply
 from turnwire_actors.supervisor.budgets import check_cause
 from turnwire_actors.supervisor.reports import report_milestone
@@ -130,9 +131,7 @@ class Arrival:
     def _create(self, child: pb.ParcelChild, parent: str, name: str, draft: Draft) -> None:
         project = self._project
         project.limits.check("tree_depth", len(child.ancestors), f"the depth of {name}")
-        if not project.founded:
-            known = {*project.surroundings.projects, project.name}
-            project.limits.check("projects", len(known), "the projects")
+        check_founding(project)
         check_cause(project, draft.terms.cause)
         named = (resolve(ancestor, "-", "ancestors") for ancestor in child.ancestors[:-1])
         ancestors = [a.full if a.link or not self._link else a.full + self._suffix for a in named]
@@ -140,7 +139,7 @@ class Arrival:
         here.session.name = name
         if is_closed(project, parent, name, draft.task):
             raise Refusal(pb.REASON_TASK_CLOSED, "its task is closed")
-        find_or_create(project, here, ())
+        find_or_create(project, here, demanded(child.session))
 
     def _reply(self, sent: pb.Message) -> None:
         project = self._project
@@ -156,11 +155,8 @@ class Arrival:
         try:
             body = arguments.body_of(project.limits, sent.body, optional=True)
         except Refusal as refusal:  # No other reply will come, and the request must still end.
-            body, outcome, error = (
-                b"",
-                pb.OUTCOME_FAILED,
-                f"its reply was refused: {refusal.message}",
-            )
+            body, outcome = b"", pb.OUTCOME_FAILED
+            error = f"its reply was refused: {refusal.message}"
         reply = stamp_reply(
             project,
             asked,
@@ -183,6 +179,7 @@ class Arrival:
             return
         copy = forwarded_copy(project, self._link, cancel.sender, self._id(cancel.message_id))
         if copy is None:  # It has overtaken its message.
+            check_founding(project)
             tombstone = Receipt(self._tombstone(sender, cancel.message_id), text=reason)
             project.records.put(tombstone, project.now)
         elif can_withdraw(copy) or (copy.is_open and not cancel.if_waiting):

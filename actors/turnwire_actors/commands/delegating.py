@@ -47,11 +47,13 @@ def _to_child(
 ) -> Message:
     session = parent.session
     inherited = [name for name in session.permissions if name in session.ceiling]
+    chosen = request.permissions if request.HasField("permissions") else None
     child = pb.CreateSessionRequest(
         name=f"{to.project}/{to.name}",
         agent=request.agent,
         model=request.model,
-        permissions=request.permissions.names if request.HasField("permissions") else inherited,
+        permissions=chosen.names if chosen else inherited,
+        ceiling=chosen,
         worktree=request.worktree or session.worktree,
     )
     check_profile(project.limits, child)
@@ -61,7 +63,7 @@ def _to_child(
         creation.adopt(project, parent, to.full)
         return message
     drafted = creation.draft(project, child, ancestors)
-    stated = ["model"] * bool(request.model) + ["permissions"] * request.HasField("permissions")
+    stated = creation.demanded(child) + ["worktree"] * bool(request.worktree)
     if creation.existing(project, drafted, stated) is None:
         check_requester(project, draft, to.full, None)
         creation.create(project, drafted)

@@ -8,14 +8,15 @@ from turnwire_actors.commands.sending import check_covered
 from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.message import DONE, OPEN
+from turnwire_actors.kernel.message import DONE, OPEN, Message
 from turnwire_actors.kernel.refusal import invalid
 from turnwire_actors.peer_mailbox.filing import drop
 from turnwire_actors.peer_mailbox.outbox import Parcel
 from turnwire_actors.project import Project
-from turnwire_actors.session.settlement import cancel
+from turnwire_actors.session.settlement import cancel, stamp_reply
 from turnwire_actors.views.messages import PAGE_BYTES, fill_message
 from turnwire_actors.views.times import set_time
+from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 PARCELS_PER_CALL = 256
@@ -63,13 +64,23 @@ def forwarded(project: Project, parcels: Sequence[Parcel], response: pb.ForwardR
         if index in response.refusals:
             refusal = response.refusals[index]
             reason = arguments.error_text(project.limits, f"{refusal.reason}: {refusal.message}")
-            if not message.expects_reply and not message.terms.outcome:
-                message.own_terms().outcome = pb.OUTCOME_FAILED
-            drop(project, message, delivery.DISCARDED, pb.OUTCOME_FAILED, reason)
+            _fail(project, message, reason)
             project.drain()
         else:
             message.attempts, message.delivered_at = 1, project.now
             project.ledger.file(message, delivery.DELIVERED, OPEN if message.is_open else DONE)
+
+
+def _fail(project: Project, refused: Message, reason: str) -> None:
+    failed, discarded = pb.OUTCOME_FAILED, delivery.DISCARDED
+    if refused.is_open:
+        reply = stamp_reply(project, refused, b"", failed, reason, origin=pb.ORIGIN_SYSTEM)
+        # As the far end's own word, it sends no cancel after a request that never got in.
+        reply.terms.source = project.id(refused.number)
+        project.send(signals.Settle(request=refused.number, reply=reply.number, state=discarded))
+    else:
+        refused.own_terms().outcome = refused.terms.outcome or failed
+        drop(project, refused, discarded, failed, reason)
 
 
 def cancel_over_link(

@@ -6,6 +6,7 @@ from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_actors.peer_mailbox.state import Room
 from turnwire_actors.project import Project
+from turnwire_actors.session.creation import check_founding
 from turnwire_api import v1 as pb
 
 
@@ -19,6 +20,7 @@ def update_room(
         raise invalid("name", "must be on this server")
     if project.find(address.full):
         raise Refusal(pb.REASON_SESSION_EXISTS, f"{address.full} is the name of a session")
+    check_founding(project)
     project.limits.check("room_members", len(request.add), "the members to add")
     room = project.records.get(Room, address.full) or Room(address.full)
     added = [lookups.session(project, name, "add").name for name in request.add]

@@ -40,6 +40,7 @@ def adopt(
 ) -> internal.AdoptResponse:
     """The parent's half of creating a child in another project. Both names are full."""
     child = request.child
+    check_profile(project.limits, child)
     parent = lookups.session(project, child.parent, "parent")
     ancestors = creation.check_child(project, parent, child, child.name)
     creation.adopt(project, parent, child.name)

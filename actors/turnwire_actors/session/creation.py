@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel.address import resolve
@@ -18,6 +19,13 @@ if TYPE_CHECKING:
 
 
 PROFILE = ("model", "permissions", "ceiling", "worktree", "labels")
+
+
+def check_founding(project: Project) -> None:
+    """Before a write that needs no session, since any write brings its project into being."""
+    if not project.founded:
+        known = {*project.surroundings.projects, project.name}
+        project.limits.check("projects", len(known), "the projects")
 
 
 def check_child(
@@ -70,6 +78,14 @@ def existing(project: Project, session: Session, stated: Sequence[str]) -> Seat 
     return seat
 
 
+def demanded(child: pb.CreateSessionRequest) -> list[str]:
+    """What a delegation chose, so that a child that exists must match it.
+
+    Permissions that were chosen, and not inherited, come with their ceiling.
+    """
+    return ["model"] * bool(child.model) + ["permissions"] * child.HasField("ceiling")
+
+
 def create(project: Project, session: Session) -> Seat:
     seat = project.find(session.key)
     if seat is None:
@@ -89,5 +105,8 @@ def adopt(project: Project, parent: Seat, child: str) -> None:
     """Remembers a child in another project, so that a tree cancel reaches it."""
     session = parent.session
     if child not in session.far_children:
-        session.far_children = (*session.far_children, child)[-project.limits.list_items :]
+        idle = (name for name in session.far_children if name not in session.children)
+        surplus = max(len(session.far_children) + 1 - project.limits.list_items, 0)
+        forgotten = set(islice(idle, surplus))
+        session.far_children = (*(n for n in session.far_children if n not in forgotten), child)
         project.save(parent, session)

@@ -33,7 +33,7 @@ class Session:
     children: dict[str, int] = field(default_factory=dict)
     """Its live children, and how many delegations each has open."""
     far_children: tuple[str, ...] = ()
-    """Its latest children in other projects."""
+    """Its children in other projects: the live ones, and the latest of the rest."""
     confirmations: list[int] = field(default_factory=list)
     groups: list[WakeGroup] = field(default_factory=list)
 

@@ -1,7 +1,7 @@
 """Watch: a snapshot, then the project's event log, read at the watcher's own pace."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from functools import partial
 from itertools import islice
@@ -55,7 +55,7 @@ async def watch(
         if cursor < log.floor:
             continue
         entries = list(islice(log.after(cursor), EVENTS_PER_FRAME))
-        await tree.learn(name for _, _, event in entries for name in _sessions_of(event))
+        await tree.learn([event for _, _, event in entries])
         response, room = pb.WatchResponse(), PAGE_BYTES
         for cursor, at, event in entries:
             if tree.includes(_sessions_of(event)):
@@ -99,10 +99,15 @@ class _Tree:
     def includes(self, names: tuple[str, ...]) -> bool:
         return not self._root or any(self._known[name] for name in names)
 
-    async def learn(self, names: Iterable[str]) -> None:
+    async def learn(self, events: list[Transition | pb.Event]) -> None:
+        if not self._root:
+            return
         if len(self._known) > _KNOWN_SESSIONS:
             self._known.clear()
-        if self._root and (new := set(names).difference(self._known)):
+        for event in events:
+            if isinstance(event, pb.Event) and event.HasField("changed"):
+                self._known.pop(event.session, None)  # It may be new, under another parent.
+        if new := {n for event in events for n in _sessions_of(event) if n not in self._known}:
             async with self._engine.lock:
                 self._engine.view(self._project, partial(self._look_up, new))
 
