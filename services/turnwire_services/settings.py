@@ -23,8 +23,13 @@ from pydantic import (
 from turnwire_actors.kernel.limits import MIB, Limits
 from turnwire_services.errors import StartupError
 
-_MAXIMA = {"name_chars": 512, "body_bytes": 64 * MIB, "state_bytes": 64 * MIB}
-_MAXIMUM = 2_000_000_000  # gRPC's options are 32-bit integers.
+_MAXIMA = {
+    "name_chars": 512,
+    "body_bytes": 64 * MIB,
+    "state_bytes": 64 * MIB,
+    "queued_calls": 10**9,  # gRPC takes it as a 32-bit integer.
+    "lease_seconds": 10**9,  # Workers sleep for a share of it.
+}
 _HOST_PORT = re.compile(r"((?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|\[[\w:.%-]+\]):([0-9]{1,5})", re.ASCII)
 
 
@@ -71,7 +76,7 @@ class Table(BaseModel):
 
 
 def _limit(field: dataclasses.Field[Any]) -> tuple[Any, Any]:
-    most = _MAXIMA.get(field.name, _MAXIMUM)
+    most = _MAXIMA.get(field.name, 1 << 40)
     return field.type, Field(field.default, gt=0, le=most, strict=True, allow_inf_nan=False)
 
 

@@ -8,7 +8,7 @@ from turnwire_services.settings import load_settings
 
 @pytest.mark.parametrize("limit", ["queued_calls", "lease_seconds"])
 def test_a_limit_too_large_for_grpc_or_a_clock_is_refused(limit):
-    with pytest.raises(StartupError, match=f"{limit}: .* 2000000000"):
+    with pytest.raises(StartupError, match=f"{limit}: .* 1000000000"):
         load_settings(**{limit: 9_999_999_999})
 
 
