@@ -35,7 +35,7 @@ def due(project: Project, seat: Seat, now: float) -> Due | None:
     def passes(mandate: int) -> bool:
         return not mark or mandate > mark
 
-    for request in _still_queued(project, owner.next):
+    for request in _still_queued(project, owner.next) if owner.next else ():
         if passes(request.mandate):
             return Due(pb.TRIGGER_REQUEST, None, request, _given(project, seat, request.number))
 
@@ -45,10 +45,11 @@ def due(project: Project, seat: Seat, now: float) -> Due | None:
                 return None  # Later mail must not overtake a retry.
             return Due(work.trigger, work, None, _given(project, seat, work.scope))
 
-    reserved = {work.scope for work in owner.pending}
-    for result in _results(project, seat):
-        if result.terms.scope not in reserved and passes(result.mandate):
-            return Due(pb.TRIGGER_RESULT, None, None, _given(project, seat, result.terms.scope))
+    if project.ledger.queues.depth(seat.name, RESULTS):
+        reserved = {work.scope for work in owner.pending}
+        for result in _results(project, seat):
+            if result.terms.scope not in reserved and passes(result.mandate):
+                return Due(pb.TRIGGER_RESULT, None, None, _given(project, seat, result.terms.scope))
 
     if mark:
         exempt = (r for r in _still_queued(project, owner.exempt) if passes(r.mandate))
@@ -70,11 +71,10 @@ def _still_queued(project: Project, numbers: list[int]) -> Iterator[Message]:
 
 def _results(project: Project, seat: Seat) -> Iterator[Message]:
     """Results that may wake the session: not stale, and not waiting for others of their set."""
-    if project.ledger.queues.depth(seat.name, RESULTS):
-        gated = {number for group in seat.session.groups for number in group.requests}
-        for result in project.ledger.queues.scan(seat.name, [RESULTS]):
-            if not result.terms.stale and result.terms.in_reply_to not in gated:
-                yield result
+    gated = {number for group in seat.session.groups for number in group.requests}
+    for result in project.ledger.queues.scan(seat.name, [RESULTS]):
+        if not result.terms.stale and result.terms.in_reply_to not in gated:
+            yield result
 
 
 def _given(project: Project, seat: Seat, scope: int) -> tuple[Message, ...]:

@@ -105,19 +105,20 @@ class Project:
 
     def find(self, address: str) -> Seat | None:
         seat = self.seats.get(address)
-        if seat or (Session, address) in self.batch.records:  # Or this batch has removed it.
+        if seat or not self.is_local(address):
             return seat
-        if self.is_local(address) and (seat := Seat.load(self.shelf, address)):
+        is_removed = (Session, address) in self.batch.records  # By this batch.
+        if not is_removed and (seat := Seat.load(self.shelf, address)):
             self.seats[address] = seat
         return seat
 
     def seat(self, address: str) -> Seat:
-        seat = self.find(address)
+        seat = self.seats.get(address) or self.find(address)
         assert seat, f"session {address} is gone"
         return seat
 
     def is_local(self, address: str) -> bool:
-        return address.partition("/")[0] == self.name and "@" not in address
+        return "@" not in address and address.partition("/")[0] == self.name
 
     def active(self) -> Iterator[Seat]:
         """Every session that has work, or anything that could become work, by address."""
@@ -150,7 +151,7 @@ class Project:
                 raise AssertionError("a refusal came after a change") from refusal
             raise
         if self.scheduler.signals:
-            self.drain()
+            self.scheduler.drain(self)
         return result
 
     def mark(self, seat: Seat) -> None:

@@ -50,6 +50,7 @@ class Seat:
             owner.turn
             or owner.pending
             or owner.stopped
+            or owner.exempt
             or session.errands
             or session.confirmations
             or supervision.timers

@@ -20,11 +20,7 @@ _SENDABLE = (pb.KIND_INFORMATIONAL, pb.KIND_TERMINAL, pb.KIND_REPLY_REQUIRED)
 def send(project: Project, caller: Caller, request: pb.SendRequest) -> pb.SendResponse:
     turn = lookups.acting(project, caller)[1] if caller.is_turn else None
     draft, to = _draft(project, caller, turn, request, request.kind)
-    message = repeated(project, draft, to.full)
-    if message is None:
-        if request.sender:
-            lookups.session(project, draft.sender, "sender")
-        message = post(project, draft, to)
+    message = repeated(project, draft, to.full) or _post_as(project, request.sender, draft, to)
     response = pb.SendResponse()
     fill_receipt(project, response.message, message)
     return response
@@ -39,17 +35,20 @@ def ask(project: Project, caller: Caller, asked: pb.AskRequest, ticket: Ticket) 
     waits.check_room(project)
     message = repeated(project, draft, to.full)
     if message is None:
-        if request.sender:
-            lookups.session(project, draft.sender, "sender")
-        recipient = project.find(to.full)
-        if turn and recipient and recipient.owner.turn:
+        if turn and (recipient := project.find(to.full)) and recipient.owner.turn:
             check_wait(project, turn, [project.id(recipient.owner.turn.number, TURN)], 1)
-        message = post(project, draft, to)
+        message = _post_as(project, request.sender, draft, to)
     elif turn and message.is_open:
         check_wait(project, turn, [project.id(message.number)], 1)
     waits.begin(
         project, waits.Wait(ticket, (message.number,), 1, project.now, True), [message], turn
     )
+
+
+def _post_as(project: Project, sender: str, draft: Draft, to: Address) -> Message:
+    if sender:
+        lookups.session(project, draft.sender, "sender")
+    return post(project, draft, to)
 
 
 def repeated(project: Project, draft: Draft, to: str | None) -> Message | None:
@@ -154,7 +153,7 @@ def _request_terms(
     if origin == pb.ORIGIN_PEER and request.mode == pb.MODE_INTERRUPT:
         raise denied("a peer may not interrupt: use steer or queue")
     terms = terms_of_turn(turn) if turn else Terms()
-    if turn is None and (seat := project.find(sender)):
+    if origin == pb.ORIGIN_PEER and turn is None and (seat := project.find(sender)):
         terms.cause = seat.owner.cause
     terms.mode, terms.wake = request.mode, request.wake
     if request.HasField("deadline"):

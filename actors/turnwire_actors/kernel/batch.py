@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from google.protobuf.message import Message as Proto
 
@@ -29,11 +29,8 @@ Happening: TypeAlias = Transition | pb.Event | LazyEvent
 RecordKey: TypeAlias = tuple[type[Record], str]
 
 
-class Write(NamedTuple):
-    record: Record | None
-    """None deletes it."""
-    ended_at: float
-    """When retention starts to count, or 0 to keep it."""
+Write: TypeAlias = tuple[Record | None, float]
+"""A record, or None to delete it, and when retention starts to count, or 0 to keep it."""
 
 
 @dataclass(slots=True)

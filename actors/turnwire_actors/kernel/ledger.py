@@ -199,7 +199,7 @@ class Ledger:
         return message
 
     def __getitem__(self, number: int) -> Message:
-        message = self.find(number)
+        message = self.resident.get(number) or self.find(number)
         assert message, f"message {number} is gone"
         return message
 

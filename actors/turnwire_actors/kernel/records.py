@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import cast
 
-from turnwire_actors.kernel.batch import Batch, Write
+from turnwire_actors.kernel.batch import Batch
 from turnwire_actors.kernel.shelf import R, Record, Shelf
 
 _PAGE = 1000
@@ -36,7 +36,7 @@ class Records:
 
     def get(self, sort: type[R], key: str) -> R | None:
         if write := self.batch.records.get((sort, key)):
-            return cast(R | None, write.record)
+            return cast(R | None, write[0])
         return cast(R | None, next(iter(self.shelf.records([sort], key)), None))
 
     def stored(self, sort: type[R]) -> Iterator[R]:
@@ -46,17 +46,17 @@ class Records:
             after = page[-1].key
 
     def put(self, record: Record, ended_at: float = 0.0) -> None:
-        self.batch.records[type(record), record.key] = Write(record, ended_at)
+        self.batch.records[type(record), record.key] = record, ended_at
         self.batch.changes += 1
 
     def delete(self, sort: type[Record], key: str) -> None:
-        self.batch.records[sort, key] = Write(None, 0.0)
+        self.batch.records[sort, key] = None, 0.0
         self.batch.changes += 1
 
     def retire(self, sort: type[Record], key: str, ended_at: float) -> None:
         """Starts a record's retention, or with 0 stops it, without reading the record."""
         if write := self.batch.records.get((sort, key)):
-            self.batch.records[sort, key] = Write(write.record, ended_at)
+            self.batch.records[sort, key] = write[0], ended_at
         else:
             self.batch.retired[sort, key] = ended_at
         self.batch.changes += 1

@@ -70,7 +70,7 @@ def begin(project: Project, wait: Wait, requests: list[Message], turn: Turn | No
             if request.sender == turn.session
             and (request.terms.scope == turn.work.scope or not ledger.is_open(request.terms.scope))
         )
-    wait.open.update(request.number for request in requests if request.is_open)
+    wait.open = {request.number for request in requests if request.is_open}
     if wait.missing <= 0:
         _take(project, wait)
         project.drain()
@@ -118,14 +118,16 @@ def _take(project: Project, wait: Wait, last: int = 0) -> None:
 
 
 def _response(project: Project, wait: Wait) -> Answer:
-    ledger = project.ledger
-    requests = filter(None, map(ledger.find, wait.requests))
-    # One that ended in this very command may not have been filed, or taken, yet.
-    numbers = (r.terms.reply for r in requests if r.number not in wait.open)
-    replies = list(filter(None, map(ledger.find, numbers)))
+    find, replies, size = project.ledger.find, [], 0
+    for number in wait.requests:
+        # One that ended in this very command may not have been filed, or taken, yet.
+        request = None if number in wait.open else find(number)
+        if request and (reply := find(request.terms.reply)):
+            replies.append(reply)
+            size += reply.size
     if len(replies) < wait.count:
         return Refusal(pb.REASON_MESSAGE_NOT_FOUND, "retention has removed the reply")
-    if sum(reply.size for reply in replies) <= RESIDENT_BODY_BYTES:
+    if size <= RESIDENT_BODY_BYTES:
         return _render(project, wait, replies)
     rendered, key = project.batch.rendered, (wait.is_ask, *((r.number, r.state) for r in replies))
     if key not in rendered:
@@ -151,7 +153,8 @@ def on_answered(project: Project, signal: signals.Answered) -> None:
     for wait in project.waits.by_request.pop(request.number, ()):
         wait.open.remove(request.number)
         if wait.missing <= 0:
-            _take(project, wait, request.number)
+            if wait.takes:
+                _take(project, wait, request.number)
             end(project, wait, _response(project, wait))
 
 

@@ -83,9 +83,9 @@ class Turn:
     result: bytes = b""
     state_turn: int = 0
     lease_until: float = 0.0
+    """A renewal is not stored: a restart gives every lease a grace time instead."""
     recalled: tuple[int, ...] = ()
     """Confirmations that were already approved when it asked for them by key."""
-    """A renewal is not stored: a restart gives every lease a grace time instead."""
 
 
 @dataclass(slots=True)

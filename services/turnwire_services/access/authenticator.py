@@ -4,8 +4,9 @@ import base64
 import hashlib
 import hmac
 from dataclasses import dataclass
+from functools import lru_cache
 
-from turnwire_actors.kernel.address import parse_id
+from turnwire_actors.kernel.address import TURN
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
@@ -26,7 +27,8 @@ class Authenticator:
 
     def __init__(self, tokens: Tokens, secret: bytes, *, required: bool) -> None:
         self.tokens = tokens
-        self._secret = secret
+        self._keyed = hashlib.blake2b(key=secret, digest_size=_MAC_BYTES)
+        self._reissue = lru_cache(maxsize=1024)(self._issue)
         self._anyone = None if required else caller_of(OPERATOR)
 
     def caller(self, authorization: str) -> Caller:
@@ -73,14 +75,17 @@ class Authenticator:
         )
 
     def sign(self, grant: pb.Grant, granted_to: Caller, worker: str) -> None:
-        turn = grant.turn
-        grant.turn_token = self._issue(turn.session, parse_id(turn.id)[2], "", granted_to.token)
-        grant.session_token = self._issue(turn.session, 0, worker, granted_to.token)
-
-    def _issue(self, session: str, turn: int, worker: str, name: str) -> str:
+        turn, name = grant.turn, granted_to.token
+        session, number = turn.session, turn.id.rpartition(TURN)[2]
         created = self.tokens.created.get(name, "")  # Another node may know the token first.
-        claims = f"{session}\n{turn}\n{worker}\n{name}\n{created}".encode()
+        grant.turn_token = self._issue(f"{session}\n{number}\n\n{name}\n{created}")
+        grant.session_token = self._reissue(f"{session}\n0\n{worker}\n{name}\n{created}")
+
+    def _issue(self, text: str) -> str:
+        claims = text.encode()
         return _TURN_PREFIX + base64.urlsafe_b64encode(self._mac(claims) + claims).decode()
 
     def _mac(self, claims: bytes) -> bytes:
-        return hashlib.blake2b(claims, key=self._secret, digest_size=_MAC_BYTES).digest()
+        mac = self._keyed.copy()
+        mac.update(claims)
+        return mac.digest()

@@ -14,6 +14,9 @@ WORK_PER_BATCH = 1024
 WORK_BESIDE_RESPONSES = 128
 """A response waits for the batch under way and for its own, so while they come both are short."""
 EXPECT_RESPONSES_SECONDS = 0.1
+TURNS_PER_BATCH = 64
+"""Requests and turns' endings are the dearest calls. Taking all at once would make the server, its
+workers and its clients wait for each other in turn."""
 
 
 class Intake:
@@ -57,14 +60,20 @@ class Intake:
     def take_writes(self) -> Iterator[Call]:
         """Responses first. Work and ambient mail take turns at the rest, so neither starves."""
         responses, work, ambient = self._lanes.values()
-        yield from _take(responses, RESPONSES_PER_BATCH)
+        turns_left = TURNS_PER_BATCH
+        for call in _take(responses, RESPONSES_PER_BATCH):
+            yield call
+            if call.command.name == "EndTurn" and not (turns_left := turns_left - 1):
+                break
+        turns_left = max(turns_left, TURNS_PER_BATCH // 8)
         room = WORK_BESIDE_RESPONSES if self._expects_responses() else WORK_PER_BATCH
         self._work_taken = 0
-        while self._work_taken < room and (work or ambient):
+        while self._work_taken < room and turns_left and (work or ambient):
             for lane in (work, ambient):
                 if lane:
                     call = lane.popleft()
                     self._work_taken += call.weight
+                    turns_left -= lane is work
                     yield call
 
     def is_crowding_responses(self) -> bool:

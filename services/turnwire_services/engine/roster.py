@@ -69,4 +69,6 @@ def serving(workers: Iterable[Attachment], project: str) -> list[Attachment]:
 
 def choose(workers: list[Attachment], last: str) -> Attachment:
     """The session's last worker, which may still have its agent running; else the freest."""
+    if len(workers) == 1:
+        return workers[0]
     return max(workers, key=lambda attachment: (attachment.worker.id == last, attachment.free))

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 from google.protobuf.message import Message as Proto
 
@@ -13,10 +13,16 @@ FRAME_BYTES = 3 * MIB
 _LARGE_BYTES = 64 * 1024
 _SHARED = ("wait", "ask")
 """Any number of calls may have the same answer in these fields."""
+_LOW_BITS = [bytes((128 | bits,)) for bits in range(128)]
 
 
 def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
+    if number < 128:
+        return bytes((number,))
+    return _LOW_BITS[number & 127] + _cached_varint(number >> 7)
+
+
+_cached_varint = lru_cache(maxsize=4096)(_varint)
 
 
 def _tag(message: type[Proto], field: str, *, is_number: bool = False) -> bytes:
@@ -30,8 +36,8 @@ _TAGS = {field: _tag(pb.Result, field) for field in pb.Result.DESCRIPTOR.fields_
 def _encode(id: int, field: str, answer: Proto) -> bytes:
     """A frame of one result. Protobuf would copy the answer three times to put it in one."""
     content = answer.SerializeToString()
-    head = _ID + _varint(id) + _TAGS[field] + _varint(len(content))
-    return b"".join((_RESULTS, _varint(len(head) + len(content)), head, content))
+    head = _ID + _varint(id) + _TAGS[field] + _cached_varint(len(content))
+    return b"".join((_RESULTS, _cached_varint(len(head) + len(content)), head, content))
 
 
 class Frames:

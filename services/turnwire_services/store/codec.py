@@ -9,29 +9,36 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from google.protobuf.message import DecodeError
+from google.protobuf.message import Message as Proto
 
 from turnwire_api import internal
 from turnwire_services.errors import StoreError
 
 T = TypeVar("T")
 Convert = Callable[[Any], Any]
+Encoder = tuple[type[Proto], Callable[[Any, Any], None]]
+
+_ENCODERS: dict[type, Encoder] = {}
 
 # By a field's shape, and whether it holds other state.
 _COPIES = {
     ("one", False): "record.{name} = value",
     ("list", False): "record.{name}.extend(value)",
     ("map", False): "record.{name}.update(value)",
-    ("one", True): "record.{name}.SetInParent(); write_{name}(value, record.{name})",
+    ("one", True): "inner = record.{name}; inner.SetInParent(); write_{name}(value, inner)",
     ("list", True): "for item in value: write_{name}(item, record.{name}.add())",
     ("map", True): "for key in value: write_{name}(value[key], record.{name}[key])",
 }
 
 
 def encode(state: object) -> bytes:
-    sort: type = type(state)
-    record = getattr(internal, sort.__name__)()
-    _writer(sort)(state, record)
-    return typing.cast(bytes, record.SerializeToString())
+    new, write = _ENCODERS.get(type(state)) or _add_encoder(type(state))
+    write(state, record := new())
+    return record.SerializeToString()
+
+
+def _add_encoder(sort: type) -> Encoder:
+    return _ENCODERS.setdefault(sort, (getattr(internal, sort.__name__), _writer(sort)))
 
 
 def decode(sort: type[T], data: bytes) -> T:

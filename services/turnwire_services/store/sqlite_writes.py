@@ -17,6 +17,7 @@ from turnwire_services.store.rows import CHANGING, FIXED, Row, Rows
 _ROWS_PER_STATEMENT = (128, 32, 8, 4, 2, 1)
 _ALIKE_ROWS = 8
 
+_TERMS = CHANGING.index("terms")
 _ALL = CHANGING + FIXED
 _OWN = ("key", "recipient", "sequence", "size", "body")
 _SHARED = tuple(name for name in _ALL if name not in _OWN)
@@ -74,9 +75,11 @@ def _alike(
 ) -> tuple[list[tuple[Row, list[Row]]], list[Row]]:
     """The groups that are worth a statement of their own, and the other rows."""
     groups: dict[Row, list[Row]] = defaultdict(list)
+    rest = [row for row in rows if row[_TERMS]]
     for row in rows:
-        groups[shared(row)].append(row)
-    rest = [row for members in groups.values() if len(members) < _ALIKE_ROWS for row in members]
+        if not row[_TERMS]:
+            groups[shared(row)].append(row)
+    rest += [row for members in groups.values() if len(members) < _ALIKE_ROWS for row in members]
     return [group for group in groups.items() if len(group[1]) >= _ALIKE_ROWS], rest
 
 
