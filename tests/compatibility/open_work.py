@@ -103,7 +103,7 @@ async def observe(client, ids):
         "continues": (await client.recovery("other/held")).continuation.enabled,
         "dead letters": [message.id for message in await client.dead_letters()],
         "room": list((await client.room("team")).members),
-        "backlog": [link.backlog for link in await client.links()],
+        "backlog": [link.outbox_depth for link in await client.links()],
     }
 
 

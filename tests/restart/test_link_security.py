@@ -52,7 +52,7 @@ def test_mail_crosses_only_with_the_right_certificates(tmp_path, pems, far_end, 
             assert eventually(lambda: there.peek("r/box"))[0].text == "secret"
         else:
             [status] = here.links()
-            assert (status.up, status.backlog, there.peek("r/box")) == (False, 1, [])
+            assert (status.up, status.outbox_depth, there.peek("r/box")) == (False, 1, [])
 
 
 def test_mail_waits_for_a_wrong_token_but_fails_outside_the_tokens_projects(tmp_path):
@@ -63,7 +63,7 @@ def test_mail_waits_for_a_wrong_token_but_fails_outside_the_tokens_projects(tmp_
         there.create_session("r/box")
         here.tell("r/box@b", "patient")
         [status] = here.links()
-        assert (status.up, status.backlog) == (False, 1) and "token" in status.error
+        assert (status.up, status.outbox_depth) == (False, 1) and "token" in status.error
         a.config = a.config.replace("tw_wrong", right)
         a.restart()
         assert eventually(lambda: there.peek("r/box"))[0].text == "patient"
@@ -83,7 +83,7 @@ def test_a_reply_waits_for_a_token_that_covers_its_requester(tmp_path):
         with Puppet(b) as worker:
             worker.take().complete("hello to you")
         wider = here.create_token("wider", link="b").secret
-        assert there.links()[0].backlog == 1
+        assert there.links()[0].outbox_depth == 1
         b.config = b.config.replace(links["b"]["a"]["token"], wider)
         b.restart()
         assert here.wait(asked, timeout=PATIENCE).text == "hello to you"

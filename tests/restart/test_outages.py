@@ -18,7 +18,7 @@ def servers(tmp_path):
 
 def backlog(cli):
     [link] = cli.json("link", "status")["links"]
-    return link["backlog"]
+    return link["outbox_depth"]
 
 
 def test_a_link_that_is_down_shows_its_backlog_and_loses_nothing(servers, console):
@@ -32,7 +32,7 @@ def test_a_link_that_is_down_shows_its_backlog_and_loses_nothing(servers, consol
     a.restart(graceful=True)
 
     [link] = here.json("link", "status")["links"]
-    assert (link["up"], link["backlog"]) == (False, 2) and link["oldest_at"] and link["error"]
+    assert (link["up"], link["outbox_depth"]) == (False, 2) and link["oldest_age"] and link["error"]
     assert "still in the outbox" in here("why", "p/parent")
     preview = here.json("recovery", "p/parent")
     assert [(c["message_id"], c["state"]) for c in preview["children"]] == [(asked, "queued")]
@@ -106,7 +106,7 @@ async def test_mail_and_replies_keep_their_order_and_come_once_across_kills(tmp_
             async with worker:
                 await here.wait_for(asked, timeout=PATIENCE)
             async with asyncio.timeout(PATIENCE):
-                while (await here.links())[0].backlog:
+                while (await here.links())[0].outbox_depth:
                     await asyncio.sleep(0.02)
             assert [message.text for message in await there.peek("r/box")] == texts
             assert [reply.text for reply in await here.peek("p/source")] == ["0", "200", "400"]

@@ -82,7 +82,7 @@ async def test_work_that_cannot_be_admitted_is_deferred_and_runs_once_on_release
 async def test_discarded_work_never_runs(world, client):
     await world.sessions("bot", **PROFILE)
     asked = await world.worker.request_turn("bot", model="small")
-    await client.discard("bot", items=[asked.work_id])
+    await client.discard("bot", items=[asked.item_id])
     await client.release("bot")
     await world.assert_no_turn("bot")
 

@@ -15,7 +15,7 @@ from turnwire_actors.peer_mailbox.outbox import Parcel
 from turnwire_actors.project import Project
 from turnwire_actors.session.settlement import cancel
 from turnwire_actors.views.messages import PAGE_BYTES, fill_message
-from turnwire_actors.views.times import set_time
+from turnwire_actors.views.times import duration, set_time
 from turnwire_api import v1 as pb
 
 PARCELS_PER_CALL = 256
@@ -107,6 +107,6 @@ def list_links(
     response = pb.ListLinksResponse()
     for (destination, _), parcels in project.outbox.lanes.items():
         if link := destination.partition("@")[2]:
-            backlog = response.links.add(name=link, backlog=len(parcels))
-            set_time(backlog.oldest_at, next(iter(parcels.values())).at)
+            backlog = response.links.add(name=link, outbox_depth=len(parcels))
+            backlog.oldest_age.CopyFrom(duration(project.now - next(iter(parcels.values())).at))
     return response

@@ -66,8 +66,8 @@ def request_turn(
             pending.defer(project, seat, work, receipt.text)
         receipt.numbers = (number,)
         lookups.keep_receipt(project, receipt)
-    work_id = project.id(receipt.numbers[0], WORK)
-    return pb.RequestTurnResponse(work_id=work_id, deferred=bool(receipt.text), reason=receipt.text)
+    item_id = project.id(receipt.numbers[0], WORK)
+    return pb.RequestTurnResponse(item_id=item_id, deferred=bool(receipt.text), reason=receipt.text)
 
 
 def _obstacle(project: Project, seat: Seat, request: pb.RequestTurnRequest) -> str:

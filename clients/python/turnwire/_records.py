@@ -98,7 +98,7 @@ class TurnRecord:
 class RequestedTurn:
     """Unless it is `deferred` until a release, a turn follows."""
 
-    work_id: str
+    item_id: str
     deferred: bool
     reason: str | None
 

@@ -41,8 +41,8 @@ class Link:
     address: str
     up: bool
     error: str | None
-    backlog: int
-    oldest_at: datetime | None
+    outbox_depth: int
+    oldest_age: float
 
 
 @dataclass(frozen=True, slots=True)

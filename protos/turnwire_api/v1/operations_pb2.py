@@ -22,11 +22,12 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from turnwire_api.v1 import message_pb2 as turnwire__api_dot_v1_dot_message__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n turnwire_api/v1/operations.proto\x12\x0bturnwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dturnwire_api/v1/message.proto\"\xac\x01\n\x05Token\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x06origin\x18\x02 \x01(\x0e\x32\x13.turnwire.v1.Origin\x12\x10\n\x08projects\x18\x03 \x03(\t\x12 \n\x05roles\x18\x04 \x03(\x0e\x32\x11.turnwire.v1.Role\x12\x0c\n\x04link\x18\x05 \x01(\t\x12.\n\ncreated_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x12\n\x10GetServerRequest\"\xd5\x02\n\x11GetServerResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\r\n\x05store\x18\x02 \x01(\t\x12\x16\n\x0e\x66ormat_version\x18\x03 \x01(\r\x12>\n\x08settings\x18\x04 \x03(\x0b\x32,.turnwire.v1.GetServerResponse.SettingsEntry\x12\x10\n\x08projects\x18\x05 \x03(\t\x12\x17\n\x0f\x64\x65\x66\x61ult_project\x18\x06 \x01(\t\x12<\n\x07workers\x18\x07 \x03(\x0b\x32+.turnwire.v1.GetServerResponse.WorkersEntry\x1a/\n\rSettingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a.\n\x0cWorkersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"7\n\x12\x43reateTokenRequest\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.turnwire.v1.Token\"H\n\x13\x43reateTokenResponse\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.turnwire.v1.Token\x12\x0e\n\x06secret\x18\x02 \x01(\t\"\x13\n\x11ListTokensRequest\"8\n\x12ListTokensResponse\x12\"\n\x06tokens\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Token\"\"\n\x12RevokeTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x15\n\x13RevokeTokenResponse\"\x0f\n\rBackupRequest\"\x1f\n\x0e\x42\x61\x63kupResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\x80\x01\n\x04Link\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\n\n\x02up\x18\x03 \x01(\x08\x12\r\n\x05\x65rror\x18\x04 \x01(\t\x12\x0f\n\x07\x62\x61\x63klog\x18\x05 \x01(\x04\x12-\n\toldest_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x12\n\x10ListLinksRequest\"5\n\x11ListLinksResponse\x12 \n\x05links\x18\x01 \x03(\x0b\x32\x11.turnwire.v1.Link\"q\n\x04Node\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\r\n\x05\x61live\x18\x03 \x01(\x08\x12\x10\n\x08projects\x18\x04 \x03(\t\x12+\n\x07seen_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x13\n\x11GetClusterRequest\"G\n\x12GetClusterResponse\x12 \n\x05nodes\x18\x01 \x03(\x0b\x32\x11.turnwire.v1.Node\x12\x0f\n\x07unowned\x18\x02 \x03(\t*m\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_READ\x10\x01\x12\r\n\tROLE_SEND\x10\x02\x12\r\n\tROLE_WORK\x10\x03\x12\x10\n\x0cROLE_APPROVE\x10\x04\x12\x10\n\x0cROLE_OPERATE\x10\x05\x32\xb1\x04\n\x10OperationService\x12J\n\tGetServer\x12\x1d.turnwire.v1.GetServerRequest\x1a\x1e.turnwire.v1.GetServerResponse\x12P\n\x0b\x43reateToken\x12\x1f.turnwire.v1.CreateTokenRequest\x1a .turnwire.v1.CreateTokenResponse\x12M\n\nListTokens\x12\x1e.turnwire.v1.ListTokensRequest\x1a\x1f.turnwire.v1.ListTokensResponse\x12P\n\x0bRevokeToken\x12\x1f.turnwire.v1.RevokeTokenRequest\x1a .turnwire.v1.RevokeTokenResponse\x12\x43\n\x06\x42\x61\x63kup\x12\x1a.turnwire.v1.BackupRequest\x1a\x1b.turnwire.v1.BackupResponse0\x01\x12J\n\tListLinks\x12\x1d.turnwire.v1.ListLinksRequest\x1a\x1e.turnwire.v1.ListLinksResponse\x12M\n\nGetCluster\x12\x1e.turnwire.v1.GetClusterRequest\x1a\x1f.turnwire.v1.GetClusterResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n turnwire_api/v1/operations.proto\x12\x0bturnwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dturnwire_api/v1/message.proto\"\xac\x01\n\x05Token\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x06origin\x18\x02 \x01(\x0e\x32\x13.turnwire.v1.Origin\x12\x10\n\x08projects\x18\x03 \x03(\t\x12 \n\x05roles\x18\x04 \x03(\x0e\x32\x11.turnwire.v1.Role\x12\x0c\n\x04link\x18\x05 \x01(\t\x12.\n\ncreated_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x12\n\x10GetServerRequest\"\xd5\x02\n\x11GetServerResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\r\n\x05store\x18\x02 \x01(\t\x12\x16\n\x0e\x66ormat_version\x18\x03 \x01(\r\x12>\n\x08settings\x18\x04 \x03(\x0b\x32,.turnwire.v1.GetServerResponse.SettingsEntry\x12\x10\n\x08projects\x18\x05 \x03(\t\x12\x17\n\x0f\x64\x65\x66\x61ult_project\x18\x06 \x01(\t\x12<\n\x07workers\x18\x07 \x03(\x0b\x32+.turnwire.v1.GetServerResponse.WorkersEntry\x1a/\n\rSettingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a.\n\x0cWorkersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"7\n\x12\x43reateTokenRequest\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.turnwire.v1.Token\"H\n\x13\x43reateTokenResponse\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.turnwire.v1.Token\x12\x0e\n\x06secret\x18\x02 \x01(\t\"\x13\n\x11ListTokensRequest\"8\n\x12ListTokensResponse\x12\"\n\x06tokens\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Token\"\"\n\x12RevokeTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x15\n\x13RevokeTokenResponse\"\x0f\n\rBackupRequest\"\x1f\n\x0e\x42\x61\x63kupResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\x85\x01\n\x04Link\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\n\n\x02up\x18\x03 \x01(\x08\x12\r\n\x05\x65rror\x18\x04 \x01(\t\x12\x14\n\x0coutbox_depth\x18\x05 \x01(\x04\x12-\n\noldest_age\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x12\n\x10ListLinksRequest\"5\n\x11ListLinksResponse\x12 \n\x05links\x18\x01 \x03(\x0b\x32\x11.turnwire.v1.Link\"q\n\x04Node\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\r\n\x05\x61live\x18\x03 \x01(\x08\x12\x10\n\x08projects\x18\x04 \x03(\t\x12+\n\x07seen_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x13\n\x11GetClusterRequest\"G\n\x12GetClusterResponse\x12 \n\x05nodes\x18\x01 \x03(\x0b\x32\x11.turnwire.v1.Node\x12\x0f\n\x07unowned\x18\x02 \x03(\t*m\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_READ\x10\x01\x12\r\n\tROLE_SEND\x10\x02\x12\r\n\tROLE_WORK\x10\x03\x12\x10\n\x0cROLE_APPROVE\x10\x04\x12\x10\n\x0cROLE_OPERATE\x10\x05\x32\xb1\x04\n\x10OperationService\x12J\n\tGetServer\x12\x1d.turnwire.v1.GetServerRequest\x1a\x1e.turnwire.v1.GetServerResponse\x12P\n\x0b\x43reateToken\x12\x1f.turnwire.v1.CreateTokenRequest\x1a .turnwire.v1.CreateTokenResponse\x12M\n\nListTokens\x12\x1e.turnwire.v1.ListTokensRequest\x1a\x1f.turnwire.v1.ListTokensResponse\x12P\n\x0bRevokeToken\x12\x1f.turnwire.v1.RevokeTokenRequest\x1a .turnwire.v1.RevokeTokenResponse\x12\x43\n\x06\x42\x61\x63kup\x12\x1a.turnwire.v1.BackupRequest\x1a\x1b.turnwire.v1.BackupResponse0\x01\x12J\n\tListLinks\x12\x1d.turnwire.v1.ListLinksRequest\x1a\x1e.turnwire.v1.ListLinksResponse\x12M\n\nGetCluster\x12\x1e.turnwire.v1.GetClusterRequest\x1a\x1f.turnwire.v1.GetClusterResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,46 +38,46 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETSERVERRESPONSE_SETTINGSENTRY']._serialized_options = b'8\001'
   _globals['_GETSERVERRESPONSE_WORKERSENTRY']._loaded_options = None
   _globals['_GETSERVERRESPONSE_WORKERSENTRY']._serialized_options = b'8\001'
-  _globals['_ROLE']._serialized_start=1386
-  _globals['_ROLE']._serialized_end=1495
-  _globals['_TOKEN']._serialized_start=114
-  _globals['_TOKEN']._serialized_end=286
-  _globals['_GETSERVERREQUEST']._serialized_start=288
-  _globals['_GETSERVERREQUEST']._serialized_end=306
-  _globals['_GETSERVERRESPONSE']._serialized_start=309
-  _globals['_GETSERVERRESPONSE']._serialized_end=650
-  _globals['_GETSERVERRESPONSE_SETTINGSENTRY']._serialized_start=555
-  _globals['_GETSERVERRESPONSE_SETTINGSENTRY']._serialized_end=602
-  _globals['_GETSERVERRESPONSE_WORKERSENTRY']._serialized_start=604
-  _globals['_GETSERVERRESPONSE_WORKERSENTRY']._serialized_end=650
-  _globals['_CREATETOKENREQUEST']._serialized_start=652
-  _globals['_CREATETOKENREQUEST']._serialized_end=707
-  _globals['_CREATETOKENRESPONSE']._serialized_start=709
-  _globals['_CREATETOKENRESPONSE']._serialized_end=781
-  _globals['_LISTTOKENSREQUEST']._serialized_start=783
-  _globals['_LISTTOKENSREQUEST']._serialized_end=802
-  _globals['_LISTTOKENSRESPONSE']._serialized_start=804
-  _globals['_LISTTOKENSRESPONSE']._serialized_end=860
-  _globals['_REVOKETOKENREQUEST']._serialized_start=862
-  _globals['_REVOKETOKENREQUEST']._serialized_end=896
-  _globals['_REVOKETOKENRESPONSE']._serialized_start=898
-  _globals['_REVOKETOKENRESPONSE']._serialized_end=919
-  _globals['_BACKUPREQUEST']._serialized_start=921
-  _globals['_BACKUPREQUEST']._serialized_end=936
-  _globals['_BACKUPRESPONSE']._serialized_start=938
-  _globals['_BACKUPRESPONSE']._serialized_end=969
-  _globals['_LINK']._serialized_start=972
-  _globals['_LINK']._serialized_end=1100
-  _globals['_LISTLINKSREQUEST']._serialized_start=1102
-  _globals['_LISTLINKSREQUEST']._serialized_end=1120
-  _globals['_LISTLINKSRESPONSE']._serialized_start=1122
-  _globals['_LISTLINKSRESPONSE']._serialized_end=1175
-  _globals['_NODE']._serialized_start=1177
-  _globals['_NODE']._serialized_end=1290
-  _globals['_GETCLUSTERREQUEST']._serialized_start=1292
-  _globals['_GETCLUSTERREQUEST']._serialized_end=1311
-  _globals['_GETCLUSTERRESPONSE']._serialized_start=1313
-  _globals['_GETCLUSTERRESPONSE']._serialized_end=1384
-  _globals['_OPERATIONSERVICE']._serialized_start=1498
-  _globals['_OPERATIONSERVICE']._serialized_end=2059
+  _globals['_ROLE']._serialized_start=1423
+  _globals['_ROLE']._serialized_end=1532
+  _globals['_TOKEN']._serialized_start=146
+  _globals['_TOKEN']._serialized_end=318
+  _globals['_GETSERVERREQUEST']._serialized_start=320
+  _globals['_GETSERVERREQUEST']._serialized_end=338
+  _globals['_GETSERVERRESPONSE']._serialized_start=341
+  _globals['_GETSERVERRESPONSE']._serialized_end=682
+  _globals['_GETSERVERRESPONSE_SETTINGSENTRY']._serialized_start=587
+  _globals['_GETSERVERRESPONSE_SETTINGSENTRY']._serialized_end=634
+  _globals['_GETSERVERRESPONSE_WORKERSENTRY']._serialized_start=636
+  _globals['_GETSERVERRESPONSE_WORKERSENTRY']._serialized_end=682
+  _globals['_CREATETOKENREQUEST']._serialized_start=684
+  _globals['_CREATETOKENREQUEST']._serialized_end=739
+  _globals['_CREATETOKENRESPONSE']._serialized_start=741
+  _globals['_CREATETOKENRESPONSE']._serialized_end=813
+  _globals['_LISTTOKENSREQUEST']._serialized_start=815
+  _globals['_LISTTOKENSREQUEST']._serialized_end=834
+  _globals['_LISTTOKENSRESPONSE']._serialized_start=836
+  _globals['_LISTTOKENSRESPONSE']._serialized_end=892
+  _globals['_REVOKETOKENREQUEST']._serialized_start=894
+  _globals['_REVOKETOKENREQUEST']._serialized_end=928
+  _globals['_REVOKETOKENRESPONSE']._serialized_start=930
+  _globals['_REVOKETOKENRESPONSE']._serialized_end=951
+  _globals['_BACKUPREQUEST']._serialized_start=953
+  _globals['_BACKUPREQUEST']._serialized_end=968
+  _globals['_BACKUPRESPONSE']._serialized_start=970
+  _globals['_BACKUPRESPONSE']._serialized_end=1001
+  _globals['_LINK']._serialized_start=1004
+  _globals['_LINK']._serialized_end=1137
+  _globals['_LISTLINKSREQUEST']._serialized_start=1139
+  _globals['_LISTLINKSREQUEST']._serialized_end=1157
+  _globals['_LISTLINKSRESPONSE']._serialized_start=1159
+  _globals['_LISTLINKSRESPONSE']._serialized_end=1212
+  _globals['_NODE']._serialized_start=1214
+  _globals['_NODE']._serialized_end=1327
+  _globals['_GETCLUSTERREQUEST']._serialized_start=1329
+  _globals['_GETCLUSTERREQUEST']._serialized_end=1348
+  _globals['_GETCLUSTERRESPONSE']._serialized_start=1350
+  _globals['_GETCLUSTERRESPONSE']._serialized_end=1421
+  _globals['_OPERATIONSERVICE']._serialized_start=1535
+  _globals['_OPERATIONSERVICE']._serialized_end=2096
 # @@protoc_insertion_point(module_scope)

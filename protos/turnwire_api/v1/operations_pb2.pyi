@@ -1,5 +1,6 @@
 import datetime
 
+from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from turnwire_api.v1 import message_pb2 as _message_pb2
 from google.protobuf.internal import containers as _containers
@@ -123,20 +124,20 @@ class BackupResponse(_message.Message):
     def __init__(self, chunk: _Optional[bytes] = ...) -> None: ...
 
 class Link(_message.Message):
-    __slots__ = ("name", "address", "up", "error", "backlog", "oldest_at")
+    __slots__ = ("name", "address", "up", "error", "outbox_depth", "oldest_age")
     NAME_FIELD_NUMBER: _ClassVar[int]
     ADDRESS_FIELD_NUMBER: _ClassVar[int]
     UP_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
-    BACKLOG_FIELD_NUMBER: _ClassVar[int]
-    OLDEST_AT_FIELD_NUMBER: _ClassVar[int]
+    OUTBOX_DEPTH_FIELD_NUMBER: _ClassVar[int]
+    OLDEST_AGE_FIELD_NUMBER: _ClassVar[int]
     name: str
     address: str
     up: bool
     error: str
-    backlog: int
-    oldest_at: _timestamp_pb2.Timestamp
-    def __init__(self, name: _Optional[str] = ..., address: _Optional[str] = ..., up: bool = ..., error: _Optional[str] = ..., backlog: _Optional[int] = ..., oldest_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    outbox_depth: int
+    oldest_age: _duration_pb2.Duration
+    def __init__(self, name: _Optional[str] = ..., address: _Optional[str] = ..., up: bool = ..., error: _Optional[str] = ..., outbox_depth: _Optional[int] = ..., oldest_age: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
 
 class ListLinksRequest(_message.Message):
     __slots__ = ()

@@ -397,14 +397,14 @@ class RequestTurnRequest(_message.Message):
     def __init__(self, session: _Optional[str] = ..., note: _Optional[str] = ..., model: _Optional[str] = ..., permissions: _Optional[_Union[Permissions, _Mapping]] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class RequestTurnResponse(_message.Message):
-    __slots__ = ("work_id", "deferred", "reason")
-    WORK_ID_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("item_id", "deferred", "reason")
+    ITEM_ID_FIELD_NUMBER: _ClassVar[int]
     DEFERRED_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
-    work_id: str
+    item_id: str
     deferred: bool
     reason: str
-    def __init__(self, work_id: _Optional[str] = ..., deferred: bool = ..., reason: _Optional[str] = ...) -> None: ...
+    def __init__(self, item_id: _Optional[str] = ..., deferred: bool = ..., reason: _Optional[str] = ...) -> None: ...
 
 class ReportErrorRequest(_message.Message):
     __slots__ = ("session", "error", "unowned_activity")

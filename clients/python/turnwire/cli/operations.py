@@ -10,7 +10,7 @@ import typer
 from turnwire import Client, ContinuationSettings
 from turnwire.cli.arguments import name_option
 from turnwire.cli.connected import connected
-from turnwire.cli.output import Result, cell, details, record, since, table
+from turnwire.cli.output import Result, cell, details, oldest, record, table
 from turnwire.cli.text import visible
 
 
@@ -79,8 +79,11 @@ async def links(client: Client) -> Result:
     """List linked servers, and what waits for each."""
     found = await client.links()
     lines = table(
-        ["link", "address", "up", "backlog", "oldest", "error"],
-        ([k.name, k.address, k.up, k.backlog, since(k.oldest_at), k.error] for k in found),
+        ["link", "address", "up", "outbox", "oldest", "error"],
+        (
+            [k.name, k.address, k.up, k.outbox_depth, oldest(k.outbox_depth, k.oldest_age), k.error]
+            for k in found
+        ),
         empty="no links",
     )
     return Result({"links": found}, lines)

@@ -134,6 +134,11 @@ def since(moment: datetime | None) -> timedelta | None:
     return datetime.now(UTC) - moment if moment else None
 
 
+def oldest(waiting: int, age: float) -> str | None:
+    """An empty queue's age is 0, which would read as if something had just arrived."""
+    return duration(age) if waiting else None
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 

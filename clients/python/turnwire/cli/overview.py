@@ -9,7 +9,7 @@ from rich.text import Text
 
 from turnwire import Confirmation, Listing, Session, SessionStatus
 from turnwire.cli.confirmations import describe
-from turnwire.cli.output import counted, duration, table
+from turnwire.cli.output import counted, oldest, table
 from turnwire.cli.text import excerpt, visible
 
 _COLOURS = {
@@ -93,8 +93,8 @@ def _row(label: str, session: Session) -> list[object]:
         note = "needs approval"
     elif session.waiting_on:
         note = f"awaits {counted(len(session.waiting_on), 'result')}"
-    oldest = duration(session.oldest_age) if session.queued else None
-    counts = [session.turns_started, session.queued, oldest, session.unread]
+    age = oldest(session.queued, session.oldest_age)
+    counts = [session.turns_started, session.queued, age, session.unread]
     return [label, session.agent, session.status, *counts, note]
 
 

@@ -1,8 +1,6 @@
 """`turnwire session`."""
 
 import os
-from collections.abc import Iterator
-from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +9,7 @@ import typer
 from turnwire import Client, Session
 from turnwire.cli.arguments import Project, SessionName, at_most_one, name_option
 from turnwire.cli.connected import connected
-from turnwire.cli.output import Result, details, gaps, record, table
+from turnwire.cli.output import Result, details, gaps, oldest, record, table
 from turnwire.cli.recovery import describe_recovery
 from turnwire.cli.text import visible
 
@@ -140,6 +138,5 @@ async def rollback(
     return Result(session, [visible(line)])
 
 
-def _describe(session: Session) -> Iterator[str]:
-    oldest = timedelta(seconds=session.oldest_age) if session.queued else None
-    yield from details({**record(session), "oldest_age": oldest})
+def _describe(session: Session) -> list[str]:
+    return details({**record(session), "oldest_age": oldest(session.queued, session.oldest_age)})

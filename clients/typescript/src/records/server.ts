@@ -1,5 +1,6 @@
 /** Snapshots of a server, its tokens, its links and its cluster. */
 
+import type { Seconds } from "../times.js";
 import type { Origin, Role } from "./words.js";
 
 export interface ServerInfo {
@@ -32,8 +33,8 @@ export interface Link {
   readonly address: string;
   readonly up: boolean;
   readonly error?: string;
-  readonly backlog: number;
-  readonly oldestAt?: Date;
+  readonly outboxDepth: number;
+  readonly oldestAge?: Seconds;
 }
 
 export interface Node {

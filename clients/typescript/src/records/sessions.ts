@@ -70,7 +70,7 @@ export interface TurnRecord {
 
 /** Unless it is `deferred` until a release, a turn follows. */
 export interface RequestedTurn {
-  readonly workId: string;
+  readonly itemId: string;
   readonly deferred: boolean;
   readonly reason?: string;
 }

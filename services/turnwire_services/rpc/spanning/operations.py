@@ -50,9 +50,9 @@ async def list_links(
         for backlog in share.links:
             missing = pb.Link(name=backlog.name, error="it is not in this server's config")
             link = links.setdefault(backlog.name, missing)
-            times = [one.oldest_at for one in (link, backlog) if one.backlog]
-            link.oldest_at.CopyFrom(min(times, key=lambda time: time.ToNanoseconds()))
-            link.backlog += backlog.backlog
+            ages = (one.oldest_age.ToNanoseconds() for one in (link, backlog))
+            link.oldest_age.FromNanoseconds(max(ages))
+            link.outbox_depth += backlog.outbox_depth
     return pb.ListLinksResponse(links=links.values())
 
 
