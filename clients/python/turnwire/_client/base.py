@@ -5,12 +5,22 @@ from typing import Any, TypeVar
 
 from google.protobuf.message import Message as Proto
 
+from turnwire._errors import invalid
 from turnwire._records import Listing
 from turnwire._sender import Sender
 
 T = TypeVar("T")
 
-PAGE_SIZE = 1000
+_PAGE_SIZE = 1000
+
+
+def next_page_size(limit: int | None, taken: int) -> int:
+    """0 once the limit is reached."""
+    if limit is None:
+        return _PAGE_SIZE
+    if limit < 0:
+        raise invalid("limit", f"limit must be at least 0, not {limit}")
+    return max(0, min(_PAGE_SIZE, limit - taken))
 
 
 class Base(Sender):
@@ -23,8 +33,8 @@ class Base(Sender):
         limit: int | None = None,
     ) -> Listing[T]:
         listing: Listing[T] = Listing()
-        while limit is None or len(listing) < limit:
-            request.page_size = PAGE_SIZE if limit is None else min(PAGE_SIZE, limit - len(listing))
+        while size := next_page_size(limit, len(listing)):
+            request.page_size = size
             page: Any = await self._wire.unary(request, response)
             listing.extend(map(convert, getattr(page, field)))
             listing.errors += [e for e in getattr(page, "errors", ()) if e not in listing.errors]

@@ -3,7 +3,7 @@
 from functools import partial
 
 from turnwire._bodies import Body, encode_body
-from turnwire._client.base import PAGE_SIZE, Base
+from turnwire._client.base import Base, next_page_size
 from turnwire._deliveries import Batcher, Deliveries
 from turnwire._errors import TurnwireError, invalid
 from turnwire._feed import Feed
@@ -22,7 +22,7 @@ class Mail(Base):
         request = pb.GetMessageRequest(message_id=id_of(id))
         return Message((await self._wire.unary(request, pb.GetMessageResponse)).message)
 
-    async def peek(self, session: str, *, limit: int | None = None) -> list[Message]:
+    async def peek(self, session: str, *, limit: int | None = None) -> Listing[Message]:
         """A session's unread mail, oldest first. A pure read."""
         request = pb.PeekRequest(session=self._qualify(session))
         return await self._list(request, pb.PeekResponse, "messages", Message, limit)
@@ -33,8 +33,7 @@ class Mail(Base):
         If it is cut off part of the way, it returns what it has consumed, with `errors`.
         """
         messages: Listing[Message] = Listing()
-        while limit is None or len(messages) < limit:
-            size = PAGE_SIZE if limit is None else min(PAGE_SIZE, limit - len(messages))
+        while size := next_page_size(limit, len(messages)):
             request = pb.ConsumeInboxRequest(session=self._qualify(session), page_size=size)
             try:
                 page = await self._wire.once(request, pb.ConsumeInboxResponse)
@@ -79,7 +78,7 @@ class Mail(Base):
 
     async def dead_letters(
         self, project: str | None = None, *, limit: int | None = None
-    ) -> list[Message]:
+    ) -> Listing[Message]:
         """Messages whose every attempt was lost. A pure read."""
         request = pb.ListDeadLettersRequest(project=project or self._project)
         return await self._list(request, pb.ListDeadLettersResponse, "messages", Message, limit)

@@ -1,14 +1,12 @@
 """A real server in the test's own process."""
 
 import tempfile
+from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import Any, Self, Unpack
 
 from turnwire import Client, Options, SyncClient, Worker
 from turnwire._loop_thread import LoopThread
-
-if TYPE_CHECKING:
-    from turnwire_services.server import Server
 
 
 class LocalServer:
@@ -24,9 +22,8 @@ class LocalServer:
 
     def __init__(self, **settings: Any) -> None:
         self._settings = {"listen": "127.0.0.1:0", "metrics": "", **settings}
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._thread: LoopThread | None = None
-        self._server: Server | None = None
+        self._running = AsyncExitStack()
 
     def client(self, **options: Unpack[Options]) -> Client:
         return Client(self.address, token=self.token, **options)
@@ -42,21 +39,20 @@ class LocalServer:
         from turnwire_services.server import Server
         from turnwire_services.settings import load_settings
 
-        if not self._settings.get("data"):
-            self._folder = tempfile.TemporaryDirectory(prefix="turnwire-")
-        self.data = Path(self._folder.name if self._folder else self._settings["data"])
-        server = Server(load_settings(**{**self._settings, "data": self.data}))
-        await server.start()
-        self._server = server
+        async with AsyncExitStack() as stack:
+            self.data = Path(
+                self._settings.get("data")
+                or stack.enter_context(tempfile.TemporaryDirectory(prefix="turnwire-"))
+            )
+            server = Server(load_settings(**{**self._settings, "data": self.data}))
+            await server.start()
+            stack.push_async_callback(server.stop)
+            self._running = stack.pop_all()
         self.address, self.token = server.address, server.token
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        if self._server:
-            await self._server.stop()
-        if self._folder:
-            self._folder.cleanup()
-        self._server = self._folder = None
+        await self._running.aclose()
 
     def __enter__(self) -> Self:
         self._thread = LoopThread()
