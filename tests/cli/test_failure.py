@@ -28,6 +28,10 @@ def test_a_group_alone_prints_its_help(offline):
         (["hold", "discard"], "exactly one"),
         (["hold", "discard", "--all", "--item", ""], "empty"),
         (["settings", "continuation", "off", "--project", ""], "empty"),
+        (["pending", ""], "empty"),
+        (["tell", "box", "x", "--request-id", ""], "empty"),
+        (["session", "create", "new", "--worktree", ""], "empty"),
+        (["inbox", "box", "--data", "~no-such-user"], "no home folder"),
         (["recovery", "bot", "--all"], "exactly one"),
         (["session", "list", "--project", "p", "--all-projects"], "together"),
         (["token", "create", "ci"], "--role"),
@@ -37,6 +41,12 @@ def test_a_mistyped_command_names_its_mistake(cli, command, cause):
     refusal = cli.refusal(*command)
     assert refusal["reason"] == "INVALID_ARGUMENT" and cause in refusal["message"]
     assert "--help" in refusal["remedy"]
+
+
+@pytest.mark.parametrize("option", ["--data", "--store"])
+def test_a_variable_left_unset_does_not_choose_where_a_server_stores(offline, option):
+    refusal = offline.refusal("serve", option, "", "--listen", "nowhere")
+    assert option in refusal["message"] and "it is empty" in refusal["message"]
 
 
 def test_a_misspelt_address_gets_near_names_and_a_remedy(cli):
@@ -78,6 +88,15 @@ def test_a_closed_pipe_is_quiet(cli):
         tail.stdout.close()
         cli("tell", "box", "one more event")
         assert (tail.wait(PATIENCE), tail.stderr.read()) == (141, "")
+
+
+def test_a_full_disk_under_the_output_is_named(cli):
+    with (
+        open("/dev/full", "w") as full,
+        process(*TURNWIRE, "pending", "--json", stdout=full) as pending,
+    ):
+        [error] = pending.stderr
+        assert pending.wait(PATIENCE) == 1 and "No space left" in error
 
 
 def test_ctrl_c_while_the_body_is_being_read_sends_nothing(cli):

@@ -1,6 +1,7 @@
 import json
 
 from tests.cli.running import eventually
+from turnwire import Client
 
 
 def texts(listing):
@@ -16,6 +17,19 @@ def test_the_inbox_only_peeks_unless_told_to_consume(cli, project):
     [left] = cli.json("inbox", "bot")["messages"]
     assert (left["sender"], left["origin"]) == (f"{project}/box", "peer")
     assert cli.json("message", receipt["id"])["state"] == "consumed"
+
+
+def test_consuming_that_is_cut_off_shows_what_it_took_and_fails(cli, monkeypatch):
+    async def cut_off(client, session, limit):
+        taken = await consume_inbox(client, session, limit=1)
+        taken.errors.append("UNAVAILABLE: the server went away")
+        return taken
+
+    consume_inbox = Client.consume_inbox
+    monkeypatch.setattr(Client, "consume_inbox", cut_off)
+    cli("tell", "box", "first")
+    ran = cli.run("inbox", "box", "--consume")
+    assert ran.code == 1 and "| first" in ran.out and "the server went away" in ran.err
 
 
 def test_finishing_a_task_supersedes_its_progress_and_refuses_requests(cli):

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from turnwire import __version__
-from turnwire.bridges import commands as agents
 from turnwire.cli import (
+    agents,
     confirmations,
     dead_letters,
+    holds,
     mail,
     operations,
     recovery,
@@ -112,10 +113,10 @@ _GROUPS = {
     "hold": _group(
         "Stop turns from starting, across restarts, until you say so.",
         {
-            "on": recovery.hold,
-            "status": recovery.status,
-            "release": recovery.release,
-            "discard": recovery.discard,
+            "on": holds.hold,
+            "status": holds.status,
+            "release": holds.release,
+            "discard": holds.discard,
         },
     ),
     "token": _group(

@@ -3,6 +3,7 @@
 import re
 import sys
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -63,8 +64,25 @@ def name_option(metavar: str, description: str, *flags: str) -> Any:
     return typer.Option(*flags, parser=_parse_name, metavar=metavar, help=description)
 
 
+def name_argument(metavar: str, description: str) -> Any:
+    return typer.Argument(parser=_parse_name, metavar=metavar, help=description)
+
+
+def _parse_path(text: str) -> Path:
+    # An empty path would be the present folder, where an agent could read the operator's token.
+    try:
+        return Path(_parse_name(text)).expanduser()
+    except RuntimeError:
+        raise typer.BadParameter("it begins with a ~ that names no home folder") from None
+
+
+def path_option(metavar: str, description: str, *, envvar: str | None = None) -> Any:
+    return typer.Option(parser=_parse_path, metavar=metavar, help=description, envvar=envvar)
+
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 SessionName = Annotated[str, typer.Argument(metavar="SESSION", help="As NAME or PROJECT/NAME.")]
+Tree = Annotated[str | None, name_argument("SESSION", "Only it and its descendants.")]
 MessageId = Annotated[str, typer.Argument(metavar="ID", help="A message's id.")]
 Recipient = Annotated[str, typer.Argument(metavar="TO", help="As NAME or PROJECT/NAME.")]
 Body = Annotated[
@@ -77,9 +95,9 @@ Body = Annotated[
     ),
 ]
 Sender = Annotated[str | None, name_option("SESSION", "Speak as this session.", "--from")]
-Task = Annotated[str | None, typer.Option(metavar="KEY", help="The thread that it belongs to.")]
+Task = Annotated[str | None, name_option("KEY", "The thread that it belongs to.")]
 RequestId = Annotated[
-    str | None, typer.Option(metavar="ID", help="Repeating a send with this id sends nothing new.")
+    str | None, name_option("ID", "Repeating a send with this id sends nothing new.")
 ]
 DeliverAt = Annotated[
     datetime | None,

@@ -1,12 +1,12 @@
 """Listing and answering confirmations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated
 
 import typer
 
 from turnwire import Client, Confirmation
-from turnwire.cli.arguments import Project, at_most_one, name_option
+from turnwire.cli.arguments import Project, Tree, at_most_one, name_option
 from turnwire.cli.connected import connected
 from turnwire.cli.output import Result, cell, counted, gaps, since
 from turnwire.cli.text import quoted, visible
@@ -21,13 +21,7 @@ Generation = Annotated[
 
 
 @connected
-async def pending(
-    client: Client,
-    session: Annotated[
-        str | None, typer.Argument(metavar="SESSION", help="Only it and its descendants.")
-    ] = None,
-    project: Project = None,
-) -> Result:
+async def pending(client: Client, session: Tree = None, project: Project = None) -> Result:
     """List the open confirmations, each in full. Changes nothing."""
     at_most_one({"SESSION": session, "--project": project})
     found = await client.confirmations(session, project=project)
@@ -38,36 +32,26 @@ async def pending(
     )
 
 
-@connected
-async def approve(
-    client: Client,
-    id: Id,
-    text: Text = None,
-    option: Choice = None,
-    session: OfSession = None,
-    generation: Generation = None,
-) -> Result:
-    """Approve a confirmation, once."""
-    answered = await client.answer(
-        id, approve=True, text=text, option=option, session=session, generation=generation
-    )
-    return Result(answered, describe(answered))
+def _answering(summary: str, *, approve: bool) -> Callable[..., None]:
+    async def command(
+        client: Client,
+        id: Id,
+        text: Text = None,
+        option: Choice = None,
+        session: OfSession = None,
+        generation: Generation = None,
+    ) -> Result:
+        answered = await client.answer(
+            id, approve=approve, text=text, option=option, session=session, generation=generation
+        )
+        return Result(answered, describe(answered))
+
+    command.__doc__ = summary
+    return connected(command)
 
 
-@connected
-async def deny(
-    client: Client,
-    id: Id,
-    text: Text = None,
-    option: Choice = None,
-    session: OfSession = None,
-    generation: Generation = None,
-) -> Result:
-    """Deny a confirmation."""
-    answered = await client.answer(
-        id, approve=False, text=text, option=option, session=session, generation=generation
-    )
-    return Result(answered, describe(answered))
+approve = _answering("Approve a confirmation, once.", approve=True)
+deny = _answering("Deny a confirmation.", approve=False)
 
 
 def describe(confirmation: Confirmation) -> Iterator[str]:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from turnwire import Client
-from turnwire.cli.arguments import AsJson, name_option
+from turnwire.cli.arguments import AsJson, name_option, path_option
 from turnwire.cli.output import Result, show
 
 Address = Annotated[
@@ -22,8 +22,7 @@ Token = Annotated[
     typer.Option(metavar="SECRET", help="Default: TURNWIRE_TOKEN, or the operator's token."),
 ]
 Data = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="Where the operator's token is. Default: TURNWIRE_DATA."),
+    Path | None, path_option("DIR", "Where the operator's token is. Default: TURNWIRE_DATA.")
 ]
 
 

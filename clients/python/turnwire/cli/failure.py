@@ -40,10 +40,8 @@ def report(error: Exception, *, as_json: bool) -> int:
     exit_code = _TIMED_OUT if refusal.reason == "TIMED_OUT" else 1
     if isinstance(error, typer.TyperException):
         context = getattr(error, "ctx", None)
-        remedy, exit_code = (
-            f"see `{context.command_path if context else 'turnwire'} --help`",
-            _USAGE,
-        )
+        remedy = f"see `{context.command_path if context else 'turnwire'} --help`"
+        exit_code = _USAGE
     first, *rest = refusal.message.split("\n")
     remark(f"error: {visible(first)} [{refusal.reason}]")
     for line in rest:
@@ -52,7 +50,7 @@ def report(error: Exception, *, as_json: bool) -> int:
         remark(f"  fix: {remedy}")
     if as_json:
         failure = {"reason": refusal.reason, "message": refusal.message, "remedy": remedy}
-        with suppress(typer.Exit):  # A closed pipe must not hide the first cause.
+        with suppress(typer.Exit, OSError):  # Standard output may be what failed.
             write(to_json({**failure, "metadata": refusal.metadata}))
     return exit_code
 

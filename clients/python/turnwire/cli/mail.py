@@ -93,7 +93,8 @@ async def inbox(
     """Show a session's unread mail. Changes nothing, unless given --consume."""
     messages = await (client.consume_inbox if consume else client.peek)(session, limit=limit)
     lines = [line for each in messages for line in _letter(each)]
-    return Result({"messages": messages}, lines or ["no unread mail"])
+    problem = None if messages.complete else f"more may have been consumed: {messages.errors[0]}"
+    return Result({"messages": messages}, lines or ["no unread mail"], problem)
 
 
 @connected

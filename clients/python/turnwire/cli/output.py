@@ -80,10 +80,20 @@ def _encode_bytes(data: bytes) -> dict[str, str]:
     return {"base64": base64.b64encode(data).decode()}
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str) -> list[str]:
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str | None = None
+) -> list[str]:
     """One line a row whatever the terminal's width, so that every id can be copied whole."""
     cells = [[cell(value) for value in row] for row in rows]
-    return _aligned([[heading.upper() for heading in headings], *cells]) if cells else [empty]
+    if not cells:
+        return [empty] if empty else []
+    return _aligned([[heading.upper() for heading in headings], *cells])
+
+
+def section(title: str, lines: Iterable[str]) -> list[str]:
+    """Nothing at all, if it has no lines."""
+    indented = [f"  {line}" for line in lines]
+    return ["", f"{title}:", *indented] if indented else []
 
 
 def details(values: Mapping[str, object]) -> list[str]:

@@ -9,14 +9,11 @@ from typing import Annotated
 import typer
 
 from turnwire import TurnwireError
-from turnwire.cli.arguments import AsJson
+from turnwire.cli.arguments import AsJson, name_option, path_option
 from turnwire.cli.output import Result, counted, show
 from turnwire.cli.text import visible
 
-Data = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", envvar="TURNWIRE_DATA", help="The data folder."),
-]
+Data = Annotated[Path | None, path_option("DIR", "The data folder.", envvar="TURNWIRE_DATA")]
 
 
 class LogLevel(StrEnum):
@@ -37,11 +34,9 @@ def serve(
         typer.Option(metavar="HOST:PORT", help="Default 127.0.0.1:7412. '' turns metrics off."),
     ] = None,
     store: Annotated[
-        str | None, typer.Option(metavar="URL", help="A postgresql:// URL, in place of SQLite.")
+        str | None, name_option("URL", "A postgresql:// URL, in place of SQLite.")
     ] = None,
-    config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A TOML file. Flags override it.")
-    ] = None,
+    config: Annotated[Path | None, path_option("FILE", "A TOML file. Flags override it.")] = None,
     lease_seconds: Annotated[
         float | None, typer.Option(metavar="N", help="How long a silent worker keeps its turn.")
     ] = None,
@@ -52,12 +47,11 @@ def serve(
         bool, typer.Option("--insecure", help="Allow other addresses than loopback without TLS.")
     ] = False,
     tls_cert: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The server's certificate chain, in PEM.")
+        Path | None, path_option("FILE", "The server's certificate chain, in PEM.")
     ] = None,
-    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")] = None,
+    tls_key: Annotated[Path | None, path_option("FILE", "Its private key.")] = None,
     tls_client_ca: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Demand client certificates signed by this authority."),
+        Path | None, path_option("FILE", "Demand client certificates signed by this authority.")
     ] = None,
     advertise: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Where other nodes reach this one.")
@@ -106,7 +100,7 @@ def serve(
 
 
 def copy_store(
-    to: Annotated[str, typer.Option(metavar="URL", help="An empty database's postgresql:// URL.")],
+    to: Annotated[str, name_option("URL", "An empty database's postgresql:// URL.")],
     data: Data = None,
     as_json: AsJson = False,
 ) -> None:

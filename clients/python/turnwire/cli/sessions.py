@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from turnwire import Client, Session
-from turnwire.cli.arguments import Project, SessionName, at_most_one, name_option
+from turnwire.cli.arguments import Project, SessionName, at_most_one, name_option, path_option
 from turnwire.cli.connected import connected
 from turnwire.cli.output import Result, details, gaps, oldest, record, table
 from turnwire.cli.recovery import describe_recovery
@@ -30,9 +30,7 @@ async def create(
         name_option("NAME", "The most that children may have. Repeatable. Default: its own."),
     ] = None,
     parent: Annotated[str | None, name_option("SESSION", "Makes it this session's child.")] = None,
-    worktree: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where its agent works.")
-    ] = None,
+    worktree: Annotated[Path | None, path_option("DIR", "Where its agent works.")] = None,
     label: Annotated[list[str] | None, name_option("KEY=VALUE", "Repeatable.")] = None,
 ) -> Result:
     """Create a session. Repeating it with the same profile is harmless."""

@@ -5,19 +5,17 @@ from typing import Annotated
 import typer
 
 from turnwire import Client, Event, Snapshot
-from turnwire.cli.arguments import Limit, Project, at_most_one
+from turnwire.cli.arguments import Limit, Project, Tree, at_most_one
 from turnwire.cli.connected import connected
+from turnwire.cli.holds import describe_hold
 from turnwire.cli.output import counted, to_json, write
-from turnwire.cli.recovery import describe_hold
 from turnwire.cli.text import visible
 
 
 @connected
 async def tail(
     client: Client,
-    session: Annotated[
-        str | None, typer.Argument(metavar="SESSION", help="Only it and its descendants.")
-    ] = None,
+    session: Tree = None,
     project: Project = None,
     after: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="Resume after this event.")

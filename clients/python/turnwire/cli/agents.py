@@ -6,7 +6,11 @@ from typing import Annotated
 
 import typer
 
-ConfigFile = Annotated[Path, typer.Option("--config", metavar="FILE", help="The config file.")]
+from turnwire.cli.arguments import AsJson, path_option
+from turnwire.cli.output import write
+from turnwire.cli.text import prose
+
+ConfigFile = Annotated[Path, path_option("FILE", "The config file.")]
 DEFAULT_FILE = Path("turnwire.toml")
 
 
@@ -17,13 +21,10 @@ def init(
     """Write a commented turnwire.toml for the agents on this machine."""
     from turnwire.bridges.starter import write_starter
 
-    typer.echo(write_starter(config, replace=force))
+    write(prose(write_starter(config, replace=force)))
 
 
-def doctor(
-    config: ConfigFile = DEFAULT_FILE,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-) -> None:
+def doctor(config: ConfigFile = DEFAULT_FILE, as_json: AsJson = False) -> None:
     """Start each configured agent, without calling a model, and name the fix for what fails."""
     _require_extra()
     from turnwire.bridges.doctor import run_doctor
