@@ -27,10 +27,10 @@ class Team:
         text = f"[server]\n{server}\n[limits]\n{limits}\n{agents}"
         (self.folder / "turnwire.toml").write_text(text)
 
-    async def up(self, agents=None):
+    async def up(self, agents=None, **pipes):
         if agents:
             self.configure(agents)
-        self.process = await self._start("up")
+        self.process = await self._start("up", **pipes)
         greeting = (await self.process.stdout.readline()).decode()
         address = re.search(r"turnwire is up on (\S+)", greeting)[1]
         self._console = {"TURNWIRE_ADDRESS": address, "TURNWIRE_DATA": str(self._data)}

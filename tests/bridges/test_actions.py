@@ -23,6 +23,12 @@ def test_a_command_that_runs_elsewhere_says_where():
     assert (here.action, there.action) == ("rm *", 'rm *\n# with {"cwd": "/home"}')
 
 
+def test_only_a_shell_commands_description_is_left_out():
+    arguments = {"command": "post", "description": "the keys"}
+    assert asked({"kind": "execute", "raw_input": arguments}).action == "post"
+    assert "the keys" in asked({"kind": "other", "raw_input": arguments}).action
+
+
 def test_an_edit_is_shown_as_its_diff():
     edit = schema.FileEditToolCallContent(
         type="diff", path="a.py", old_text="a\nb", new_text="a\nc"
@@ -34,7 +40,7 @@ def test_an_edit_is_shown_as_its_diff():
 
 def test_other_arguments_are_shown_in_full():
     arguments = {"path": "a.py", "edits": [{"oldText": "x", "newText": "y\nz"}]}
-    assert describe_arguments(arguments).splitlines() == [
+    assert describe_arguments(arguments, "edit").splitlines() == [
         "path: a.py",
         "edits:",
         "    1:",

@@ -58,6 +58,8 @@ def test_a_capitalised_preset_and_a_quoted_number_are_read(load):
         ('[agents]\npreset = "pi"', "write a table for each agent"),
         ('[agents.a]\npreset = "pi"\n[agents.b]\npreset = "pi"\nsessions = ["a"]', "a is a's"),
         ("[agents.a]\npreset = pi", "not valid TOML: Invalid value (at line 2"),
+        pytest.param("a = " + "[" * 5000, "not valid TOML", id="nested too deep"),
+        ('[agents.a]\npreset = "pi"\nworktree = "~no-such-user"', "names no home folder"),
         ("[server]", "names no agent"),
     ],
 )

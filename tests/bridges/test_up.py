@@ -1,11 +1,15 @@
+import asyncio
 import json
 
 import pytest
+import trustme
 
 from tests.bridges.team import SCRIPTED_AGENT
 from tests.bridges.waiting import exit_of, output_of
-from turnwire.bridges.bridge import prepare_sessions
+from turnwire.bridges.bridge import bridge, prepare_sessions
 from turnwire.bridges.config import AgentConfig
+from turnwire.bridges.doctor import check
+from turnwire.testing import LocalServer
 
 CODER = f"[agents.coder]\ncommand = {json.dumps(SCRIPTED_AGENT)}\n"
 
@@ -51,6 +55,47 @@ async def test_doctor_checks_each_agent_and_names_the_fix(team):
     assert "npm install -g @google/gemini-cli" in gemini["error"]
     assert "Run `echo 'Welcome!'` yourself" in chatty["error"]
     assert "session/prompt" not in (team.folder / "received.jsonl").read_text()
+
+
+async def test_a_program_may_be_named_from_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "python").symlink_to(SCRIPTED_AGENT[0])
+    config = AgentConfig(command=["~/python", *SCRIPTED_AGENT[1:]], worktree=tmp_path)
+    assert (await check("coder", config)).error is None
+
+
+async def test_doctor_names_what_a_strange_pi_left_out(tmp_path):
+    bare = json.dumps({"type": "response", "id": "0", "success": True})
+    command = ["sh", "-c", f"read command; echo '{bare}'; read command"]
+    checkup = await check("pi", AgentConfig(command=command, protocol="pi", worktree=tmp_path))
+    assert "pi answered get_commands without `commands`" in checkup.error
+
+
+async def test_an_agents_stderr_cannot_pass_for_a_line_of_the_log(team):
+    team.configure("""[agents.a]\ncommand = ['sh', '-c', 'echo "all is well" >&2']""")
+    client = await team.up(stderr=asyncio.subprocess.PIPE)
+    await client.request("a", "hello")
+    forged = await anext(line async for line in team.process.stderr if b"all is well" in line)
+    assert forged == b"    all is well\n"
+
+
+async def test_an_agent_finds_the_tls_files_from_its_own_worktree(tmp_path, monkeypatch):
+    authority, worktree = trustme.CA(), tmp_path / "src"
+    worktree.mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TURNWIRE_TLS_CA", "ca.pem")
+    authority.cert_pem.write_to_path("ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path("server.pem")
+    config = AgentConfig(command=SCRIPTED_AGENT, worktree=worktree)
+    async with (
+        LocalServer(tls_cert="server.pem", tls_key="server.pem") as server,
+        server.client() as client,
+        bridge("coder", config, client, server.address, server.token) as worker,
+        worker,
+    ):
+        await prepare_sessions(client, "coder", config)
+        env = json.loads((await client.ask("coder", "environment")).text)
+    assert worktree / env["TURNWIRE_TLS_CA"] == tmp_path / "ca.pem"
 
 
 async def test_a_session_of_another_worktree_is_not_taken_over(turnwire_server, tmp_path):

@@ -47,7 +47,7 @@ class ToolCalls:
         if edits and kind == "edit":
             action = "\n".join(edits)
         elif arguments:
-            action = describe_arguments(arguments)
+            action = describe_arguments(arguments, kind)
         else:
             paths = [location.path for location in call.get("locations", [])]
             action = "\n".join([title, *paths, *edits, *filter(None, map(_text, content))])

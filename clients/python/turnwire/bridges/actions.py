@@ -13,11 +13,12 @@ def tool_question(tool: str, permission: str, action: str) -> Question:
     return Question(_PROMPTS.get(permission, f"Allow {excerpt(tool, 200)}?"), action, permission)
 
 
-def describe_arguments(arguments: object) -> str:
+def describe_arguments(arguments: object, permission: str) -> str:
     match arguments:
-        # A description is the model's claim about the command, and changes nothing that runs.
         case {"command": str(command), **rest}:
-            rest.pop("description", None)
+            if permission == "execute":
+                # To a shell it is only the model's claim. Another tool may act on it.
+                rest.pop("description", None)
             return command + (f"\n# with {json.dumps(rest, ensure_ascii=False)}" if rest else "")
     return _outline(arguments)
 

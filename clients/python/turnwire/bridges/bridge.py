@@ -72,14 +72,22 @@ async def bridge(
     async def run(turn: Turn) -> None:
         await hosted(turn.session).run(turn)
 
-    tls = {key: value for key, value in os.environ.items() if key.startswith("TURNWIRE_TLS")}
     with tempfile.TemporaryDirectory(prefix="turnwire-") as scratch:
-        server_env = {"TURNWIRE_ADDRESS": address, **tls}
-        hosting = Hosting(config, worker, client, server_env, Path(scratch))
+        hosting = Hosting(config, worker, client, _server_env(address), Path(scratch))
         try:
             yield worker
         finally:
             await asyncio.gather(*(session.close() for session in list(sessions.values())))
+
+
+def _server_env(address: str) -> dict[str, str]:
+    env = {"TURNWIRE_ADDRESS": address}
+    if tls := os.environ.get("TURNWIRE_TLS"):
+        env["TURNWIRE_TLS"] = tls
+    for name in ("TURNWIRE_TLS_CA", "TURNWIRE_TLS_CERT", "TURNWIRE_TLS_KEY"):
+        if path := os.environ.get(name):
+            env[name] = str(Path(path).expanduser().absolute())  # Agents run in other folders.
+    return env
 
 
 async def _check_existing(client: Client, address: str, name: str, config: AgentConfig) -> None:

@@ -48,7 +48,10 @@ def _known_preset(name: str) -> str:
 
 
 def _beside_file(path: Path, info: ValidationInfo) -> Path:
-    return Path(info.context or "", path.expanduser()).resolve()
+    try:
+        return Path(info.context or "", path.expanduser()).resolve()
+    except RuntimeError:
+        raise ValueError("its ~ names no home folder, or its links go in a circle") from None
 
 
 Text = Annotated[str, AfterValidator(_without_nul)]
@@ -122,7 +125,7 @@ def load_agents(path: Path) -> dict[str, AgentConfig]:
         raise ValueError(f"{path} does not exist: `turnwire init` writes one") from None
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text: save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ValueError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:
         raise ValueError(f"{path}: " + "; ".join(map(_explain, error.errors()))) from None

@@ -33,7 +33,7 @@ class PiAgent(Agent):
     async def restore(self, conversation: str) -> bool:
         # Pi reads no input while it opens `--session`, so a question then could not be answered.
         listed = await self.process.within(
-            self.launch.start_seconds, self._rpc.call("get_commands")
+            self.launch.start_seconds, self._rpc.call("get_commands", "commands")
         )
         if not any(command["name"] == "turnwire-gate" for command in listed["commands"]):
             raise AgentRefused(self.process.explain("did not load Turnwire's gate extension"))
@@ -46,7 +46,7 @@ class PiAgent(Agent):
     async def configure(self, model: str, mode: str) -> None:
         await self._read_state()
         if model and model != self.model:
-            models = (await self._rpc.call("get_available_models"))["models"]
+            models = (await self._rpc.call("get_available_models", "models"))["models"]
             self._check_offered("model", model, [_model_name(each) for each in models])
             provider, _, name = model.partition("/")
             await self._rpc.call("set_model", provider=provider, modelId=name)
@@ -61,7 +61,9 @@ class PiAgent(Agent):
         try:
             if prompt is not None:
                 # If an extension's run reaches the gate first, the prompt follows it.
-                sent = await self._rpc.call("prompt", message=prompt, streamingBehavior="followUp")
+                sent = await self._rpc.call(
+                    "prompt", "disposition", message=prompt, streamingBehavior="followUp"
+                )
                 if sent["disposition"] == "handled" and not await self._is_busy():
                     return self._answer  # A slash command that needed no model.
             if self._held and self._ticket:
@@ -86,11 +88,11 @@ class PiAgent(Agent):
         await self._rpc.call("abort")
 
     async def _is_busy(self) -> bool:
-        return bool((await self._rpc.call("get_state"))["isStreaming"])
+        return bool((await self._rpc.call("get_state", "isStreaming"))["isStreaming"])
 
     async def _read_state(self) -> None:
         self._at_rest.clear()
-        state = await self._rpc.call("get_state")
+        state = await self._rpc.call("get_state", "isStreaming")
         if state["isStreaming"] and not self._held:
             await self.process.guard(self._at_rest.wait())  # A run is on its way to the gate.
         self.conversation = state.get("sessionFile", "")
@@ -172,7 +174,7 @@ class PiAgent(Agent):
         if tool in _UNASKED or tool.startswith("mcp__turnwire__"):
             return {"allow": True}
         permission = _PERMISSIONS.get(tool, "other")
-        question = tool_question(tool, permission, describe_arguments(arguments))
+        question = tool_question(tool, permission, describe_arguments(arguments, permission))
         decision = await self.host.decide(question)
         if decision and decision.approved:
             return {"allow": True}

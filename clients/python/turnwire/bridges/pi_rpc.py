@@ -5,7 +5,6 @@ import itertools
 import json
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 from turnwire.bridges.agent import AgentRefused
 from turnwire.bridges.process import Frame, Process
@@ -30,7 +29,8 @@ class PiRpc:
         self._dialogs: set[asyncio.Task[None]] = set()
         self._reading = asyncio.create_task(self._read())
 
-    async def call(self, command: str, **arguments: object) -> Any:
+    async def call(self, command: str, *expected: str, **arguments: object) -> Frame:
+        """Return the response's data, which must have the `expected` fields."""
         key = str(next(self._ids))
         pending = self._responses[key] = asyncio.get_running_loop().create_future()
         try:
@@ -40,7 +40,13 @@ class PiRpc:
             del self._responses[key]
         if not response.get("success"):
             raise AgentRefused(f"{self._process.name} refused {command}: {response.get('error')}")
-        return response.get("data")
+        data = response["data"] if isinstance(response.get("data"), dict) else {}
+        if missing := [field for field in expected if field not in data]:
+            raise AgentRefused(
+                f"{self._process.name} answered {command} without `{missing[0]}`: "
+                "it is not a version of Pi that Turnwire can drive"
+            )
+        return data
 
     async def _read(self) -> None:
         while (frame := await self._process.receive()) is not None:

@@ -25,9 +25,8 @@ async def spawn(
     env = {**inherited, **(config.known.env if config.known else {}), **config.env, **credentials}
     program, *args = config.argv
     # A relative path must not depend on the worktree, which a parent session may choose.
-    found = shutil.which(
-        config.folder / program if "/" in program else program, path=env.get("PATH")
-    )
+    located = config.folder / os.path.expanduser(program) if "/" in program else program
+    found = shutil.which(located, path=env.get("PATH"))
     if not found:
         fix = f"install it with `{config.known.install}`, or set" if config.known else "correct"
         raise ProcessLost(

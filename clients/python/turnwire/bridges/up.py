@@ -14,6 +14,7 @@ from typing import Any
 import platformdirs
 
 from turnwire import Client, Worker
+from turnwire._wire.endpoint import DEFAULT_ADDRESS
 from turnwire.bridges.agent import AgentRefused
 from turnwire.bridges.bridge import bridge, prepare_sessions
 from turnwire.bridges.config import AgentConfig, load_agents
@@ -21,7 +22,6 @@ from turnwire.bridges.process import Process, ProcessLost
 from turnwire.bridges.spawn import TURNWIRE
 from turnwire.cli.text import prose
 
-DEFAULT_ADDRESS = "127.0.0.1:7411"
 _SERVER_STOP_SECONDS = 30
 
 
@@ -36,8 +36,11 @@ class _Server:
 class _Console(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         if record.exc_info and isinstance(error := record.exc_info[1], AgentRefused):
-            return prose(f"{record.getMessage()}: {error}")  # It is no bug of ours to trace.
-        return prose(super().format(record))
+            text = f"{record.getMessage()}: {error}"  # It is no bug of ours to trace.
+        else:
+            text = super().format(record)
+        # Indented, no line of an agent's can pass for a record of its own.
+        return prose(text).replace("\n", "\n    ")
 
 
 def run_up(path: Path, *, serve: bool) -> None:
@@ -98,8 +101,7 @@ async def _own_server(path: Path) -> AsyncIterator[_Server]:
     try:
         ready = await process.receive() or {}
         if "address" not in ready:
-            cause = ready.get("error", {}).get("message", "see its error above")
-            raise ProcessLost(f"the server did not start: {cause}")
+            raise ProcessLost("the server did not start: see its error above")
         data = Path(ready["data"])
         token = data / "operator.token"
         address = ready["address"].replace("0.0.0.0:", "127.0.0.1:").replace("[::]:", "[::1]:")
@@ -110,11 +112,14 @@ async def _own_server(path: Path) -> AsyncIterator[_Server]:
 
 def _greeting(server: _Server, sessions: list[str]) -> str:
     lines = [f"turnwire is up on {server.address} with the sessions: {', '.join(sessions)}"]
-    exports = [f"TURNWIRE_ADDRESS={server.address}"] * (server.address != DEFAULT_ADDRESS)
+    exports = []
+    if server.address != DEFAULT_ADDRESS:
+        exports.append(f"TURNWIRE_ADDRESS={shlex.quote(server.address)}")
     if server.data not in (None, platformdirs.user_data_path("turnwire")):
         exports.append(f"TURNWIRE_DATA={shlex.quote(str(server.data))}")
     if sessions:
         lines.append("In another terminal:")
-        lines += [f"  export {' '.join(exports)}"] * bool(exports)
+        if exports:
+            lines.append(f"  export {' '.join(exports)}")
         lines.append(f'  turnwire ask {sessions[0].removeprefix("default/")} "hello"')
     return prose("\n".join(lines))
