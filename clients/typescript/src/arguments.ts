@@ -29,6 +29,16 @@ export function positive(field: string, value: number | undefined): number | und
   throw invalid(field, `${field} must be a whole number of at least 1, not ${value}`);
 }
 
+const PAGE_SIZE = 1000;
+
+/** 0 once the limit is reached. */
+export function nextPageSize(taken: number, limit = Infinity): number {
+  if (limit !== Infinity && !(Number.isInteger(limit) && limit >= 0)) {
+    throw invalid("limit", `limit must be a whole number of at least 0, not ${limit}`);
+  }
+  return Math.max(0, Math.min(PAGE_SIZE, limit - taken));
+}
+
 export function someOf(ids: Iterable<MessageOrId>, count: number | undefined) {
   return { messageIds: list("ids", ids).map(idOf), count: positive("count", count) };
 }

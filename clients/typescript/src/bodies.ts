@@ -39,7 +39,12 @@ export function encodeState(state: unknown): pb.Body {
 }
 
 export function decodeBody(body: pb.Body | undefined): Content | undefined {
-  return body?.content.case === "json" ? JSON.parse(body.content.value) : body?.content.value;
+  if (body?.content.case !== "json") return body?.content.value;
+  try {
+    return JSON.parse(body.content.value);
+  } catch {
+    return body.content.value; // One sender's mistake must not make a whole mailbox unreadable.
+  }
 }
 
 export function asText(content: Content): string {

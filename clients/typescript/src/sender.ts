@@ -1,6 +1,6 @@
 /** What a client and a turn can both do: send, wait and cancel. */
 
-import { idOf, type MessageOrId, permissionSet, someOf } from "./arguments.js";
+import { idOf, type MessageOrId, nextPageSize, permissionSet, someOf } from "./arguments.js";
 import { type Body, encodeBody } from "./bodies.js";
 import * as pb from "./gen/index.js";
 import type { Message } from "./records/mail.js";
@@ -49,8 +49,6 @@ export interface Actor {
   /** Lets the turn learn from a call's refusal that it is over. */
   heed<T>(call: Promise<T>): Promise<T>;
 }
-
-export const PAGE_SIZE = 1000;
 
 export class Sender {
   /** @internal */
@@ -159,13 +157,13 @@ export class Sender {
   }
 
   /** Takes unread mail, which is consumed when the turn commits. For a turn, or its token. */
-  async inbox({ limit = Infinity }: { limit?: number } = {}): Promise<Message[]> {
+  async inbox({ limit }: { limit?: number } = {}): Promise<Message[]> {
     const messages: Message[] = [];
-    while (messages.length < limit) {
+    for (let pageSize; (pageSize = nextPageSize(messages.length, limit));) {
       const page = await this.call("openInbox", {
         turnToken: this.#actor?.token,
         requestId: newId(),
-        pageSize: Math.min(PAGE_SIZE, limit - messages.length),
+        pageSize,
       });
       messages.push(...page.messages.map((message) => readMessage(message)));
       if (!page.unread || !page.messages.length) break;

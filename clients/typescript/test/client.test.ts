@@ -47,6 +47,21 @@ test("text, bytes and protobuf messages arrive as they were sent", async (t) => 
   assert.equal(anyUnpack(message, StringValueSchema)?.value, "inside");
 });
 
+test("a body that claims to be JSON and is not reads as text", async (t) => {
+  const { client } = server.project(t);
+  const { name } = await client.createSession("a");
+  const body = { content: { case: "json", value: "{oops" } } as const;
+  await client.rpc(pb.MailService.method.send, { to: name, kind: pb.Kind.INFORMATIONAL, body });
+  assert.equal((await client.peek("a"))[0]?.text, "{oops");
+});
+
+test("a limit that is no count does not pass for an empty inbox", async (t) => {
+  const { client } = server.project(t);
+  for (const limit of [-1, NaN]) {
+    await assert.rejects(client.peek("a", { limit }), { reason: "INVALID_ARGUMENT" });
+  }
+});
+
 test("a refusal has its reason and metadata, on a stream and in a unary call", async (t) => {
   const { client } = server.project(t);
   await client.createSession("reviewer");

@@ -21,7 +21,7 @@ const MOVING: Response = { case: "refusal", value: { reason: "UNAVAILABLE", mess
 
 async function scripted(t: TestContext, script: Script, options: Options = {}) {
   const frames: pb.Call[][] = [];
-  const seen = { discards: 0 };
+  const seen = { discards: 0, consumes: 0 };
   const server = new grpc.Server();
   const same = (data: Buffer) => data;
   function exchange(stream: grpc.ServerDuplexStream<Buffer, Buffer>) {
@@ -41,6 +41,12 @@ async function scripted(t: TestContext, script: Script, options: Options = {}) {
     seen.discards++;
     respond({ code: grpc.status.UNAVAILABLE });
   }
+  function consume(_: unknown, respond: grpc.sendUnaryData<Buffer>) {
+    if (seen.consumes++) return respond({ code: grpc.status.UNAVAILABLE });
+    const page = create(pb.ConsumeInboxResponseSchema, { messages: [{ id: "p:1" }] });
+    respond(null, Buffer.from(toBinary(pb.ConsumeInboxResponseSchema, page)));
+  }
+  server.register("/turnwire.v1.MailService/ConsumeInbox", consume, same, same, "unary");
   server.register("/turnwire.v1.ExchangeService/Exchange", exchange, same, same, "bidi");
   server.register("/turnwire.v1.RecoveryService/Discard", discard, same, same, "unary");
   const bind = promisify(server.bindAsync.bind(server));
@@ -141,6 +147,13 @@ test("a call that would act twice is not repeated", async (t) => {
   const { client, seen } = await scripted(t, () => undefined);
   await assert.rejects(client.discard({ all: true }), { reason: "UNAVAILABLE" });
   assert.equal(seen.discards, 1);
+});
+
+test("consuming that is cut off gives what it took", async (t) => {
+  const { client } = await scripted(t, () => undefined);
+  const taken = await client.consumeInbox("a");
+  assert.deepEqual([taken.map(({ id }) => id), taken.complete], [["p:1"], false]);
+  await assert.rejects(client.consumeInbox("a"), { reason: "UNAVAILABLE" });
 });
 
 test("an address that accepts connections and says nothing is passed over", async (t) => {

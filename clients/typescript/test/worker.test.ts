@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { after, test } from "node:test";
 import { inspect } from "node:util";
 
-import { type Job, type Turn, type TurnwireError, Worker } from "turnwire";
+import { Client, type Job, type Turn, type TurnwireError, Worker } from "turnwire";
 
 import { question, Server, until } from "./server.ts";
 
@@ -285,6 +285,16 @@ for (const [manner, linger] of Object.entries({
     assert.equal((await client.wait(request)).text, "continuation 1");
   });
 }
+
+test("a client with a turn's token completes that turn", async (t) => {
+  const { client, agent, options } = server.project(t);
+  await agent("a", async (turn) => {
+    await using own = new Client({ ...options, token: turn.token });
+    await own.complete("from elsewhere");
+    return "too late";
+  });
+  assert.equal((await client.ask("a", "go")).text, "from elsewhere");
+});
 
 test("a worker that is refused says why", async (t) => {
   const { options } = server.project(t);

@@ -2,7 +2,8 @@
 
 import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
 
-import { PAGE_SIZE, Sender } from "../sender.js";
+import { nextPageSize } from "../arguments.js";
+import { Sender } from "../sender.js";
 import { limited, type WaitOptions } from "../times.js";
 import type { Method, UnaryOptions } from "../wire/connection.js";
 
@@ -12,6 +13,16 @@ export type Listing<T> = T[] & {
   readonly complete: boolean;
   readonly nextPageToken: string | undefined;
 };
+
+export function listing<T>(items: T[], errors: string[] = [], nextPageToken?: string): Listing<T> {
+  // Not enumerable, so that a listing still compares and prints as the array that it is.
+  const extras = {
+    errors: { value: errors },
+    complete: { value: !errors.length },
+    nextPageToken: { value: nextPageToken },
+  };
+  return Object.defineProperties(items, extras) as Listing<T>;
+}
 
 export class Base extends Sender {
   /**
@@ -47,13 +58,12 @@ export class Base extends Sender {
     method: Method<I, O>,
     request: MessageInitShape<I>,
     itemsOf: (page: MessageShape<O>) => T[],
-    limit = Infinity,
+    limit?: number,
   ): Promise<Listing<T>> {
     const items: T[] = [];
     const errors = new Set<string>();
     let { pageToken } = request as { pageToken?: string };
-    while (items.length < limit) {
-      const pageSize = Math.min(PAGE_SIZE, limit - items.length);
+    for (let pageSize; (pageSize = nextPageSize(items.length, limit));) {
       const page = await this.unary(method, { ...request, pageSize, pageToken });
       const { nextPageToken, errors: missed = [] } = page as {
         nextPageToken?: string;
@@ -64,12 +74,6 @@ export class Base extends Sender {
       pageToken = nextPageToken || undefined;
       if (!pageToken) break;
     }
-    // Not enumerable, so that a listing still compares and prints as the array that it is.
-    const extras = {
-      errors: { value: [...errors] },
-      complete: { value: !errors.size },
-      nextPageToken: { value: pageToken },
-    };
-    return Object.defineProperties(items, extras) as Listing<T>;
+    return listing(items, [...errors], pageToken);
   }
 }

@@ -1,12 +1,14 @@
 /** Reading mail, and answering confirmations. */
 
-import { idOf, type MessageOrId, toBigInt } from "../arguments.js";
+import { idOf, type MessageOrId, nextPageSize, toBigInt } from "../arguments.js";
+import { type Body, encodeReply } from "../bodies.js";
+import { TurnwireError } from "../errors.js";
 import * as pb from "../gen/index.js";
 import type { Confirmation, Message } from "../records/mail.js";
 import { read, readMessage } from "../records/read.js";
-import { PAGE_SIZE } from "../sender.js";
+import type { TurnRecord } from "../records/sessions.js";
 import { newId } from "../wire/wire.js";
-import type { Listing } from "./base.js";
+import { type Listing, listing } from "./base.js";
 import { Sessions } from "./sessions.js";
 
 const methods = pb.MailService.method;
@@ -33,28 +35,44 @@ export class Mail extends Sessions {
   }
 
   /** A session's unread mail, oldest first. A pure read. */
-  async peek(session: string, { limit }: { limit?: number } = {}): Promise<Message[]> {
+  async peek(session: string, { limit }: { limit?: number } = {}): Promise<Listing<Message>> {
     return this.list(methods.peek, { session: this.qualify(session) }, messagesOf, limit);
   }
 
-  /** Consumes and gives what `peek` lists, except requests. */
+  /**
+   * Consumes and gives what `peek` lists, except requests. If it is cut off part of the way, it
+   * gives what it has consumed, with `errors`.
+   */
   async consumeInbox(
     session: string,
-    { limit = Infinity }: { limit?: number } = {},
-  ): Promise<Message[]> {
+    { limit }: { limit?: number } = {},
+  ): Promise<Listing<Message>> {
     const messages: Message[] = [];
-    while (messages.length < limit) {
-      const pageSize = Math.min(PAGE_SIZE, limit - messages.length);
+    for (let pageSize; (pageSize = nextPageSize(messages.length, limit));) {
       const request = { session: this.qualify(session), pageSize };
-      const page = await this.unary(methods.consumeInbox, request, { once: true });
-      if (!page.messages.length) break;
-      messages.push(...messagesOf(page));
+      try {
+        const page = await this.unary(methods.consumeInbox, request, { once: true });
+        if (!page.messages.length) break;
+        messages.push(...messagesOf(page));
+      } catch (error) {
+        if (!(messages.length && error instanceof TurnwireError)) throw error;
+        return listing(messages, [`${error.reason}: ${error.message}`]);
+      }
     }
-    return messages;
+    return listing(messages);
+  }
+
+  /** Ends the turn whose token this client has, with this reply. */
+  async complete(body?: Body): Promise<TurnRecord> {
+    const request = { state: pb.TurnState.COMPLETED, body: encodeReply(body) };
+    return read(pb.TurnSchema, (await this.call("endTurn", request)).turn);
   }
 
   /** Messages whose every attempt was lost. A pure read. */
-  async deadLetters(project?: string, { limit }: { limit?: number } = {}): Promise<Message[]> {
+  async deadLetters(
+    project?: string,
+    { limit }: { limit?: number } = {},
+  ): Promise<Listing<Message>> {
     const request = { project: project || this.project };
     return this.list(methods.listDeadLetters, request, messagesOf, limit);
   }
