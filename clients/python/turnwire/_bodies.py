@@ -57,7 +57,10 @@ def decode_body(body: pb.Body, unset: Any = "") -> Any:
         case "data":
             return body.data
         case "json":
-            return json.loads(body.json)
+            try:
+                return json.loads(body.json)
+            except (ValueError, RecursionError):
+                return body.json  # One sender's mistake must not make a whole mailbox unreadable.
         case "message":
             try:
                 known = descriptor_pool.Default().FindMessageTypeByName(body.message.TypeName())

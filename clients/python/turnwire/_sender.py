@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
 from turnwire._bodies import Body, encode_body, encode_text, fill_body
 from turnwire._enums import Mode, wire_name
 from turnwire._errors import invalid
 from turnwire._message import Message, id_of
+from turnwire._paging import next_page_size
 from turnwire._times import Instant, Seconds, to_duration, to_seconds, to_timestamp
 from turnwire._tracing import current_trace_parent
 from turnwire._wire import tells
@@ -59,13 +61,12 @@ class Sender:
         )
         if is_plain and (receipt := self._gather(to, body, sender or "")):
             return await receipt
-        frame, call = self._compose(pb.KIND_INFORMATIONAL, to, body, sender, task, request_id, key)
+        frame, call = self._wire.work.blank()
+        self._compose(call.send, pb.KIND_INFORMATIONAL, to, body, sender, task, request_id, key)
         if supersede:
             call.send.supersede = supersede
-        if deliver_at is not None or ttl is not None:
-            call.send.MergeFrom(_timing(deliver_at, ttl))
-        result = await self._wire.work.start(call.id, frame.SerializeToString())
-        return Message(result.send.message, body)
+        _add_timing(call.send, deliver_at, ttl)
+        return Message((await self._wire.work.start(frame)).send.message, body)
 
     async def finish(
         self,
@@ -80,9 +81,10 @@ class Sender:
         key: str | None = None,
     ) -> Message:
         """Sends a terminal that closes `task`. It starts no turn, and ends none."""
-        _, call = self._compose(pb.KIND_TERMINAL, to, body, sender, task, request_id, key)
-        call.send.MergeFrom(_timing(deliver_at, ttl))
-        return Message((await self._wire.work.call(send=call.send)).send.message, body)
+        frame, call = self._wire.work.blank()
+        self._compose(call.send, pb.KIND_TERMINAL, to, body, sender, task, request_id, key)
+        _add_timing(call.send, deliver_at, ttl)
+        return Message((await self._wire.work.start(frame)).send.message, body)
 
     async def request(
         self,
@@ -103,10 +105,11 @@ class Sender:
 
         With `wake`, a turn's default, the reply starts a turn of its sender unless a wait takes it.
         """
-        _, call = self._compose(pb.KIND_REPLY_REQUIRED, to, body, sender, task, request_id, key)
-        call.send.MergeFrom(_timing(deliver_at, ttl, deadline, mode))
+        frame, call = self._wire.work.blank()
+        self._compose(call.send, pb.KIND_REPLY_REQUIRED, to, body, sender, task, request_id, key)
+        _add_timing(call.send, deliver_at, ttl, deadline, mode)
         call.send.wake = bool(self._turn_token) if wake is None else wake
-        return Message((await self._wire.work.call(send=call.send)).send.message, body)
+        return Message((await self._wire.work.start(frame)).send.message, body)
 
     async def ask(
         self,
@@ -127,11 +130,12 @@ class Sender:
 
         `timeout` raises `TimeoutError` and leaves the request open; `deadline` ends the request.
         """
-        _, call = self._compose(pb.KIND_REPLY_REQUIRED, to, body, sender, task, request_id, key)
-        call.send.MergeFrom(_timing(deliver_at, ttl, deadline, mode))
+        frame, call = self._wire.work.blank()
+        request = call.ask.request
+        self._compose(request, pb.KIND_REPLY_REQUIRED, to, body, sender, task, request_id, key)
+        _add_timing(request, deliver_at, ttl, deadline, mode)
         async with time_limit(timeout):
-            result = await self._wire.work.wait(ask=pb.AskRequest(request=call.send))
-        return Message(result.ask.reply)
+            return Message((await self._wire.work.wait_for(frame)).ask.reply)
 
     async def wait(self, message_id: str | Message, *, timeout: Seconds | None = None) -> Message:
         """A request's reply, whatever the outcome. A timeout changes nothing."""
@@ -205,11 +209,9 @@ class Sender:
     async def inbox(self, *, limit: int | None = None) -> list[Message]:
         """Takes unread mail, which is consumed when the turn commits. For a turn, or its token."""
         messages: list[Message] = []
-        while limit is None or len(messages) < limit:
+        while size := next_page_size(limit, len(messages)):
             request = pb.OpenInboxRequest(
-                turn_token=self._turn_token,
-                request_id=self._wire.new_id(),
-                page_size=1000 if limit is None else min(1000, limit - len(messages)),
+                turn_token=self._turn_token, request_id=self._wire.new_id(), page_size=size
             )
             page = (await self._wire.response.call(open_inbox=request)).open_inbox
             messages.extend(map(Message, page.messages))
@@ -247,6 +249,7 @@ class Sender:
 
     def _compose(
         self,
+        send: pb.SendRequest,
         kind: pb.Kind,
         to: str,
         body: Body,
@@ -254,12 +257,8 @@ class Sender:
         task: str | None,
         request_id: str | None,
         key: str | None,
-    ) -> tuple[pb.ExchangeRequest, pb.Call]:
+    ) -> None:
         # This runs for every message: fields are set in place, and only if they are given.
-        frame = pb.ExchangeRequest()
-        call = frame.calls.add()
-        call.id = self._wire.work.next_id()
-        send = call.send
         send.to = self._qualify(to) if self._project else to
         send.kind = kind
         fill_body(send.body, body)
@@ -275,11 +274,10 @@ class Sender:
             send.turn_token = self._turn_token
         if trace_parent := current_trace_parent():
             send.trace_parent = trace_parent
-        return frame, call
 
 
-def time_limit(timeout: Seconds | None) -> asyncio.Timeout:
-    return asyncio.timeout(None if timeout is None else to_seconds(timeout))
+def time_limit(timeout: Seconds | None) -> AbstractAsyncContextManager[object]:
+    return nullcontext() if timeout is None else asyncio.timeout(to_seconds(timeout))
 
 
 def some_of(ids: Iterable[str | Message], count: int | None) -> dict[str, Any]:
@@ -290,15 +288,18 @@ def some_of(ids: Iterable[str | Message], count: int | None) -> dict[str, Any]:
     return {"message_ids": [id_of(id) for id in ids], "count": count}
 
 
-def _timing(
+def _add_timing(
+    send: pb.SendRequest,
     deliver_at: Instant | None,
     ttl: Seconds | None,
     deadline: Seconds | None = None,
-    mode: str | None = None,
-) -> pb.SendRequest:
-    return pb.SendRequest(
-        deliver_at=to_timestamp("deliver_at", deliver_at),
-        ttl=to_duration("ttl", ttl),
-        deadline=to_duration("deadline", deadline),
-        mode=None if mode is None else wire_name(Mode, mode),
-    )
+    mode: str = "queue",
+) -> None:
+    if (deliver_at, ttl, deadline, mode) != (None, None, None, "queue"):
+        timing = pb.SendRequest(
+            deliver_at=to_timestamp("deliver_at", deliver_at),
+            ttl=to_duration("ttl", ttl),
+            deadline=to_duration("deadline", deadline),
+            mode=wire_name(Mode, mode),
+        )
+        send.MergeFrom(timing)

@@ -337,11 +337,11 @@ class Engine:
         for call in one.calls:
             if call.command.shape is not Shape.WRITE and not call.gone:
                 hosted.standing[call] = None
-        for call, answer in one.results.items():
-            self._answer(call, answer)
         for ticket, answer in batch.answers:
             assert isinstance(ticket, Call)
             self._answer(ticket, answer)
+        for call, answer in one.results.items():
+            self._answer(call, answer)
         for worker, event in batch.to_workers:
             if attached := self.roster.by_id.get(worker):
                 if event.HasField("grant"):

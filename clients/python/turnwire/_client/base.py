@@ -5,22 +5,11 @@ from typing import Any, TypeVar
 
 from google.protobuf.message import Message as Proto
 
-from turnwire._errors import invalid
+from turnwire._paging import next_page_size
 from turnwire._records import Listing
 from turnwire._sender import Sender
 
 T = TypeVar("T")
-
-_PAGE_SIZE = 1000
-
-
-def next_page_size(limit: int | None, taken: int) -> int:
-    """0 once the limit is reached."""
-    if limit is None:
-        return _PAGE_SIZE
-    if limit < 0:
-        raise invalid("limit", f"limit must be at least 0, not {limit}")
-    return max(0, min(_PAGE_SIZE, limit - taken))
 
 
 class Base(Sender):

@@ -12,10 +12,14 @@ from turnwire._errors import TurnwireError, from_refusal
 from turnwire_api import v1 as pb
 
 
-def encode(id: int, **request: Any) -> bytes:
+def frame_of(id: int, **request: Any) -> pb.ExchangeRequest:
     frame = pb.ExchangeRequest()
     frame.calls.add(id=id, **request)
-    return frame.SerializeToString()
+    return frame
+
+
+def encode(id: int, **request: Any) -> bytes:
+    return frame_of(id, **request).SerializeToString()
 
 
 class Call:

@@ -44,7 +44,7 @@ class Endpoint:
         token = os.environ.get("TURNWIRE_TOKEN") if token is None else token
         self._given = None if token is None else _bearer(token)
         data = _setting(options, "data") or platformdirs.user_data_path("turnwire")
-        self._token_file = Path(data).expanduser() / "operator.token"
+        self._token_file = Path(os.path.expanduser(data), "operator.token")
         self.project: str = _setting(options, "project") or ""
         self.credentials = _credentials(options)
 
@@ -118,7 +118,7 @@ def _pem(options: Options, name: str) -> bytes | None:
     if not (path := _setting(options, name)):
         return None
     try:
-        pem = Path(path).expanduser().read_bytes()
+        pem = Path(os.path.expanduser(path)).read_bytes()
     except OSError as error:
         raise invalid(name, f"cannot read {name} {path}: {error.strerror}") from error
     if b"-----BEGIN" not in pem:

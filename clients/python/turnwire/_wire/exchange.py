@@ -7,7 +7,7 @@ from collections import deque
 from typing import Any
 
 from turnwire._errors import TurnwireError, closed, from_refusal
-from turnwire._wire.calls import Call, Subscription, encode
+from turnwire._wire.calls import Call, Subscription, encode, frame_of
 from turnwire._wire.channel import Stream
 from turnwire._wire.connection import RETRYABLE, Connection, Outage
 from turnwire._wire.stalls import Stalls
@@ -38,7 +38,13 @@ class Exchange:
         self._task: asyncio.Task[None] | None = None
         self.connected = False
 
-    def start(self, id: int, data: bytes, patient: bool = False) -> asyncio.Future[pb.Result]:
+    def blank(self) -> tuple[pb.ExchangeRequest, pb.Call]:
+        """A frame with one call. Filling that in place saves copying a request into it."""
+        frame = pb.ExchangeRequest()
+        return frame, frame.calls.add(id=self.next_id())
+
+    def start(self, frame: pb.ExchangeRequest, patient: bool = False) -> asyncio.Future[pb.Result]:
+        data = frame.SerializeToString()
         if len(data) > CALL_BYTES:
             raise TurnwireError(
                 "LIMIT_EXCEEDED",
@@ -47,20 +53,21 @@ class Exchange:
                 {"limit": "frame_bytes", "value": str(CALL_BYTES)},
             )
         future = asyncio.get_running_loop().create_future()
-        self.submit(Call(id, data, future, patient))
+        self.submit(Call(frame.calls[0].id, data, future, patient))
         return future
 
     def call(self, **request: Any) -> asyncio.Future[pb.Result]:
-        id = self.next_id()
-        return self.start(id, encode(id, **request))
+        return self.start(frame_of(self.next_id(), **request))
 
     async def wait(self, **request: Any) -> pb.Result:
+        return await self.wait_for(frame_of(self.next_id(), **request))
+
+    async def wait_for(self, frame: pb.ExchangeRequest) -> pb.Result:
         """A call that may stay open for ever. The server is told if the caller gives up."""
-        id = self.next_id()
         try:
-            return await self.start(id, encode(id, **request), patient=True)
+            return await self.start(frame, patient=True)
         except asyncio.CancelledError:
-            self.abandon(id)
+            self.abandon(id := frame.calls[0].id)
             self.forget(id)
             raise
 

@@ -129,7 +129,8 @@ class Attachment:
                         await call_handler(self._on_start, starting)
                     if not run.admitted:
                         await starting.admit(*run.reported)
-                results = await whole(self._wire, run.grant.results, run.grant.truncated_ids)
+                given = run.grant.results
+                results = await whole(self._wire, given, run.grant.truncated_ids) if given else []
                 return await call_handler(self._on_turn, Turn(run, results))
         finally:
             run.handler = None

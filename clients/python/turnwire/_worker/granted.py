@@ -2,7 +2,8 @@
 
 import asyncio
 import concurrent.futures
-from collections.abc import Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable
+from functools import cached_property
 from typing import Any, NoReturn, TypeVar
 
 from turnwire._bodies import encode_state
@@ -18,24 +19,29 @@ from turnwire_api import v1 as pb
 T = TypeVar("T")
 
 
+def from_grant(read: Callable[[pb.Grant], T]) -> cached_property[T]:
+    """An attribute that is read when it is first asked for. Most handlers use few of them."""
+    return cached_property(lambda granted: read(granted._run.grant))
+
+
 class Granted:
+    id = from_grant(lambda grant: grant.turn.id)
+    session = from_grant(lambda grant: grant.turn.session)
+    trigger = from_grant(lambda grant: members(Trigger)[grant.turn.trigger])
+    attempt = from_grant(lambda grant: grant.turn.attempt)
+    generation = from_grant(lambda grant: grant.turn.generation)
+    model = from_grant(lambda grant: grant.model or None)
+    permissions = from_grant(lambda grant: list(grant.permissions))
+    worktree = from_grant(lambda grant: grant.worktree or None)
+    labels = from_grant(lambda grant: dict(grant.labels))
+    note = from_grant(lambda grant: grant.note or None)
+    token = from_grant(lambda grant: grant.turn_token)
+    session_token = from_grant(lambda grant: grant.session_token)
+
     def __init__(self, run: Run) -> None:
-        grant = run.grant
         self._run = run
         self._wire = run.wire
-        self._turn_token = grant.turn_token
-        self.id: str = grant.turn.id
-        self.session: str = grant.turn.session
-        self.trigger: Trigger = members(Trigger)[grant.turn.trigger]
-        self.attempt: int = grant.turn.attempt
-        self.generation: int = grant.turn.generation
-        self.model: str | None = grant.model or None
-        self.permissions: list[str] = list(grant.permissions)
-        self.worktree: str | None = grant.worktree or None
-        self.labels: dict[str, str] = dict(grant.labels)
-        self.note: str | None = grant.note or None
-        self.token: str = grant.turn_token
-        self.session_token: str = grant.session_token
+        self._turn_token = run.grant.turn_token
 
     @property
     def state(self) -> Any:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Coroutine, Iterable
+from functools import cached_property
 from typing import Any, TypeVar
 
 from turnwire._bodies import Body, decode_body, encode_body, encode_state
@@ -29,16 +30,22 @@ class Run:
         self.wire = wire
         self.leases = leases
         self.loop = asyncio.get_running_loop()
-        self.steering = asyncio.Event()
         self.admitted = grant.turn.state != pb.TURN_STATE_STARTING
-        # What the agent last said it has, so that a caught refusal cannot admit it as the profile.
-        self.reported: tuple[str, Iterable[str]] = (grant.model, grant.permissions)
         self.ended = False
         self.handler: asyncio.Task[Any] | None = None
         self.interruption: dict[str, Any] | None = None
         self.calls_from_threads: set[asyncio.Task[Any]] = set()
         self._state = _UNREAD
-        self._saved = grant.state
+        self._saved: pb.Body | None = None
+
+    @cached_property
+    def steering(self) -> asyncio.Event:
+        return asyncio.Event()
+
+    @cached_property
+    def reported(self) -> tuple[str, Iterable[str]]:
+        """What the agent last said it has, so a caught refusal cannot admit it as the profile."""
+        return self.grant.model, self.grant.permissions
 
     @property
     def state(self) -> Any:
@@ -88,10 +95,10 @@ class Run:
         await self.end(state=pb.TURN_STATE_FAILED, error=describe(error))
 
     async def end(self, **ending: Any) -> None:
-        request = pb.EndTurnRequest(turn_token=self.grant.turn_token, **ending)
+        ending["turn_token"] = self.grant.turn_token
         while not self.ended:
             try:
-                await self.wire.response.call(end_turn=request)
+                await self.wire.response.call(end_turn=ending)
                 self.ended = True
             except TurnwireError as error:
                 if error.reason == "STALE_TURN":
@@ -118,4 +125,4 @@ class Run:
         if self._state is _UNREAD:
             return None
         state = encode_state(self._state)
-        return None if state == self._saved else state
+        return None if state == (self._saved or self.grant.state) else state

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NoReturn
 
 from turnwire._bodies import Body, as_text
@@ -11,7 +12,7 @@ from turnwire._receiver import settle
 from turnwire._records import Boundary, Notice, Report, Session
 from turnwire._sender import Sender, some_of
 from turnwire._times import Seconds, to_duration
-from turnwire._worker.granted import Granted
+from turnwire._worker.granted import Granted, from_grant
 from turnwire._worker.run import Run
 from turnwire_api import v1 as pb
 
@@ -45,17 +46,22 @@ class Job(Message):
 class Turn(Granted, Sender):
     """The right to act for a session. Once it has ended, its calls raise `STALE_TURN`."""
 
+    message: Message | None
+    results: list[Message]
+    reports = from_grant(lambda grant: [read(Report, report) for report in grant.reports])
+    unread = from_grant(lambda grant: grant.unread)
+    notice = from_grant(
+        lambda grant: read(Notice, grant.notice) if grant.HasField("notice") else None
+    )
+
     def __init__(self, run: Run, results: list[Message]) -> None:
         super().__init__(run)
-        grant = run.grant
-        self.message: Message | None = Message(grant.message) if grant.HasField("message") else None
-        self.results: list[Message] = results
-        self.reports: list[Report] = [read(Report, report) for report in grant.reports]
-        self.unread: int = grant.unread
-        self.notice: Notice | None = (
-            read(Notice, grant.notice) if grant.HasField("notice") else None
-        )
-        self._saying = asyncio.Lock()
+        self.message = Message(run.grant.message) if run.grant.HasField("message") else None
+        self.results = results
+
+    @cached_property
+    def _saying(self) -> asyncio.Lock:
+        return asyncio.Lock()
 
     @property
     def text(self) -> str:
