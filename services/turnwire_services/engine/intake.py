@@ -15,8 +15,8 @@ WORK_BESIDE_RESPONSES = 128
 """A response waits for the batch under way and for its own, so while they come both are short."""
 EXPECT_RESPONSES_SECONDS = 0.1
 TURNS_PER_BATCH = 64
-"""Requests and turns' endings are the dearest calls. Taking all at once would make the server, its
-workers and its clients wait for each other in turn."""
+"""Past this many requests and turns' endings, a batch takes half. If it took all, the server, its
+workers and its clients would each wait while the others work."""
 
 
 class Intake:
@@ -60,7 +60,7 @@ class Intake:
     def take_writes(self) -> Iterator[Call]:
         """Responses first. Work and ambient mail take turns at the rest, so neither starves."""
         responses, work, ambient = self._lanes.values()
-        turns_left = TURNS_PER_BATCH
+        turns_left = max(TURNS_PER_BATCH, (len(responses) + len(work)) // 2)
         for call in _take(responses, RESPONSES_PER_BATCH):
             yield call
             if call.command.name == "EndTurn" and not (turns_left := turns_left - 1):
