@@ -29,7 +29,7 @@ class Intake:
         self._reads: deque[Call] = deque()
         self._attaching: deque[Call] = deque()
         self._response_at = 0.0
-        self._work_taken = 0
+        self._work_taken = self._responses_seen = 0
 
     def __iter__(self) -> Iterator[Call]:
         return chain(self._reads, self._attaching, *self._lanes.values())
@@ -60,6 +60,9 @@ class Intake:
     def take_writes(self) -> Iterator[Call]:
         """Responses first. Work and ambient mail take turns at the rest, so neither starves."""
         responses, work, ambient = self._lanes.values()
+        # Responses that have sat through a full batch get the next to themselves.
+        is_theirs = self.responses > self._responses_seen and self.is_crowding_responses()
+        self._responses_seen = self.responses
         turns_left = max(TURNS_PER_BATCH, (len(responses) + len(work)) // 2)
         for call in _take(responses, RESPONSES_PER_BATCH):
             yield call
@@ -68,7 +71,7 @@ class Intake:
         turns_left = max(turns_left, TURNS_PER_BATCH // 8)
         room = WORK_BESIDE_RESPONSES if self._expects_responses() else WORK_PER_BATCH
         self._work_taken = 0
-        while self._work_taken < room and turns_left and (work or ambient):
+        while not is_theirs and self._work_taken < room and turns_left and (work or ambient):
             for lane in (work, ambient):
                 if lane:
                     call = lane.popleft()
