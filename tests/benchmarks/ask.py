@@ -7,8 +7,8 @@ from statistics import median
 from tests.benchmarks.program import companion
 from tests.benchmarks.traffic import BODY, TIMEOUT_SECONDS
 
-ASKS = 300
-WARM_UP = 50
+ASKS = 1_000
+WARM_UP = 200
 
 
 async def measure(run):

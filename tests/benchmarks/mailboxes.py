@@ -2,7 +2,7 @@
 
 from tests.benchmarks.traffic import mailbox_throughput
 
-MESSAGES = 40_000
+MESSAGES = 100_000
 REDIS_DEPTHS = (64, 256, 1024, 4096)
 
 

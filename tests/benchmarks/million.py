@@ -6,7 +6,7 @@ import time
 from tests.benchmarks.traffic import BODY, TIMEOUT_SECONDS, Traffic, mailbox_throughput
 
 TENTH = 100_000
-MESSAGES = 20_000
+MESSAGES = 40_000
 
 
 async def measure(run):

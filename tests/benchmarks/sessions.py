@@ -2,7 +2,7 @@
 
 from tests.benchmarks.traffic import MAILBOXES, mailbox_throughput
 
-MESSAGES = 30_000
+MESSAGES = 100_000
 
 
 async def measure(run):

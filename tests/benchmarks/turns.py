@@ -7,7 +7,7 @@ from tests.benchmarks.program import companion
 from tests.benchmarks.traffic import BODY, TIMEOUT_SECONDS, Meter
 
 SESSIONS = 100
-TURNS = 4_000
+TURNS = 10_000
 
 
 async def measure(run):

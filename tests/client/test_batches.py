@@ -70,3 +70,12 @@ async def test_a_batch_of_deliveries_is_acknowledged_at_once(client):
         await batch.ack()
         states = [(await client.message(one)).state for one in (batch[0], batch[-1], kept)]
     assert states == ["consumed", "consumed", "delivered"]
+
+
+@pytest.mark.parametrize("document", ["{not json", "[" * 100_000], ids=["broken", "deep"])
+async def test_a_json_body_that_cannot_be_parsed_is_read_as_text(server, client, document):
+    request = pb.SendRequest(to="box", kind=pb.KIND_INFORMATIONAL, body={"json": document})
+    async with grpc.aio.insecure_channel(server.address) as channel:
+        metadata = [("authorization", f"Bearer {server.token}")]
+        await MailServiceStub(channel).Send(request, metadata=metadata)
+    assert [message.body for message in await client.peek("box")] == [document]

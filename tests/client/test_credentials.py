@@ -68,3 +68,7 @@ def test_bad_settings_are_refused_by_name(options, field):
 def test_a_misspelt_keyword_is_refused():
     with pytest.raises(TypeError, match="tsl_ca"):
         Client(tsl_ca="ca.pem")
+
+
+async def test_a_data_folder_under_an_unknown_user_has_no_token():
+    assert await bearer(data="~no-such-user/turnwire") is None

@@ -55,6 +55,8 @@ async def test_steering_is_announced_and_taken_at_a_boundary(client, turn):
 async def test_the_inbox_is_read_to_its_end(client, turn):
     await asyncio.gather(*(client.tell("bot", str(n)) for n in range(1100)))
     assert [message.text for message in await turn.inbox()] == [str(n) for n in range(1100)]
+    with pytest.raises(TurnwireError, match="at least 0"):
+        await turn.inbox(limit=-1)
 
 
 async def test_output_keeps_its_order(client, turn):

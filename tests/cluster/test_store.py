@@ -104,6 +104,12 @@ async def test_a_copy_carries_mail_tokens_and_deduplication(postgres_url, tmp_pa
         await client.create_session("shop/box")
         sent = await client.tell("shop/box", b"x" * 100_000, request_id="é", task="t")
         token = await client.create_token("reader", roles=["read"])
+        await client.create_session("shop/fast")
+        await client.tell("shop/fast", "hello")
+        async with client.receive("shop/fast") as feed:
+            await (await anext(feed)).ack()
+            run = await client.tell("shop/fast", "in a run")
+            await (await anext(feed)).ack()
         with pytest.raises(StartupError, match="locked"):
             await copy()
     assert await copy() > 3
@@ -112,6 +118,8 @@ async def test_a_copy_carries_mail_tokens_and_deduplication(postgres_url, tmp_pa
     async with LocalServer(data=tmp_path, store=postgres_url) as server, server.client() as client:
         again = await client.tell("shop/box", b"x" * 100_000, request_id="é", task="t")
         assert again.id == sent.id
+        copied = await client.message(run.id)
+        assert (copied.text, copied.state) == ("in a run", "consumed")
         await client.create_session("new/box")
         server.token = token.secret
         async with server.client() as reader:

@@ -103,7 +103,7 @@ async def test_neither_a_room_nor_a_cancel_founds_a_project_past_the_limit(tmp_p
 def test_a_request_to_a_misspelt_project_founds_none_on_the_linked_server(tmp_path):
     with linked(tmp_path, "ab") as (a, b), a.sync_client() as here, b.sync_client() as there:
         reply = here.wait(here.request("typo/bot@b", "hello"), timeout=PATIENCE)
-        eventually(lambda: not here.links()[0].backlog)
+        eventually(lambda: not here.links()[0].outbox_depth)
         assert reply.error.startswith("SESSION_NOT_FOUND")
         assert list(there.server_info().projects) == []
 

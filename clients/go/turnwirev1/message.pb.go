@@ -735,7 +735,8 @@ type Body_Message struct {
 }
 
 type Body_Json struct {
-	// A JSON document.
+	// A JSON document. The server does not parse it, and the SDKs read one
+	// that is not valid as text.
 	Json string `protobuf:"bytes,4,opt,name=json,proto3,oneof"`
 }
 

@@ -16,6 +16,10 @@ _BROKEN = frozenset({"UNAVAILABLE", "CANCELLED", "INTERNAL", "UNKNOWN"})
 class TurnwireError(Exception):
     """A refusal. `reason` is a stable word such as `SESSION_NOT_FOUND`."""
 
+    reason: str
+    message: str
+    metadata: dict[str, str]
+
     def __init__(
         self, reason: str, message: str, metadata: Mapping[str, str] | None = None
     ) -> None:

@@ -15,10 +15,12 @@ T = TypeVar("T")
 class Listing(list[T]):
     """A list that also says what could not be reached, and where to go on after a `limit`."""
 
+    errors: list[str]
+    next_page_token: str | None = None
+
     def __init__(self, items: Iterable[T] = ()) -> None:
         super().__init__(items)
-        self.errors: list[str] = []
-        self.next_page_token: str | None = None
+        self.errors = []
 
     @property
     def complete(self) -> bool:

@@ -6,7 +6,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TypeVar
 
 from turnwire_actors.commands.waiting import abandon
@@ -33,13 +33,12 @@ from turnwire_services.engine.call import (
     Sink,
     mark_applied,
 )
-from turnwire_services.engine.event_log import EventLog
+from turnwire_services.engine.hosted import Hosted
 from turnwire_services.engine.intake import Intake
 from turnwire_services.engine.roster import Roster, serving
 from turnwire_services.engine.round import Broken, Round, refusal_for
 from turnwire_services.engine.stats import Stats
 from turnwire_services.errors import StoreError
-from turnwire_services.monitoring.incidents import log_incidents
 from turnwire_services.store.base import SERVER_RECORDS, Store
 
 log = logging.getLogger(__name__)
@@ -55,17 +54,6 @@ def _run_action(project: Project, caller: Caller, action: Callable[[Project], ob
 
 
 _INTERNAL = Command("internal", _run_action, Shape.WRITE)
-
-
-@dataclass(slots=True)
-class Hosted:
-    """What the engine keeps of a project even while it is not in memory."""
-
-    restart: bool
-    """Its recovery from a restart has not been committed yet."""
-    due: float = 0.0
-    standing: dict[Call, None] = field(default_factory=dict)
-    log: EventLog | None = None
 
 
 class Engine:
@@ -326,12 +314,7 @@ class Engine:
         hosted = self.hosted.setdefault(name, Hosted(False)) if project.founded else Hosted(False)
         hosted.restart = False
         self._set_due(hosted, project.timers.next_due())
-        sequence = project.counters.events
-        if hosted.log is None:
-            hosted.log = EventLog(sequence - len(batch.events), self.limits.kept_events)
-        if sequence != hosted.log.sequence or batch.counts:
-            hosted.log.append(sequence, project.now, batch.events, self.stats.add(batch))
-            log_incidents(project, batch)
+        hosted.publish(project, batch, self.stats)
 
         mark_applied(one.calls)
         for call in one.calls:

@@ -14,9 +14,10 @@ WORK_PER_BATCH = 1024
 WORK_BESIDE_RESPONSES = 128
 """A response waits for the batch under way and for its own, so while they come both are short."""
 EXPECT_RESPONSES_SECONDS = 0.1
-TURNS_PER_BATCH = 64
+TURNS_PER_BATCH = 48
 """Past this many requests and turns' endings, a batch takes half. If it took all, the server, its
 workers and its clients would each wait while the others work."""
+_FEWEST_REQUESTS = 6
 
 
 class Intake:
@@ -58,26 +59,28 @@ class Intake:
         return _take(self._attaching, len(self._attaching))
 
     def take_writes(self) -> Iterator[Call]:
-        """Responses first. Work and ambient mail take turns at the rest, so neither starves."""
-        responses, work, ambient = self._lanes.values()
+        responses, work, _ = self._lanes.values()
         # Responses that have sat through a full batch get the next to themselves.
         is_theirs = self.responses > self._responses_seen and self.is_crowding_responses()
-        self._responses_seen = self.responses
-        turns_left = max(TURNS_PER_BATCH, (len(responses) + len(work)) // 2)
+        self._responses_seen, self._work_taken = self.responses, 0
+        turns = max(TURNS_PER_BATCH, (len(responses) + len(work)) // 2)
         for call in _take(responses, RESPONSES_PER_BATCH):
             yield call
-            if call.command.name == "EndTurn" and not (turns_left := turns_left - 1):
+            turns -= call.command.name == "EndTurn"
+            if not turns:
                 break
-        turns_left = max(turns_left, TURNS_PER_BATCH // 8)
+        if not is_theirs:
+            yield from self._take_work(max(turns, _FEWEST_REQUESTS))
+
+    def _take_work(self, requests: int) -> Iterator[Call]:
+        """Work and ambient mail take turns, so neither starves."""
+        _, work, ambient = self._lanes.values()
         room = WORK_BESIDE_RESPONSES if self._expects_responses() else WORK_PER_BATCH
-        self._work_taken = 0
-        while not is_theirs and self._work_taken < room and turns_left and (work or ambient):
-            for lane in (work, ambient):
-                if lane:
-                    call = lane.popleft()
-                    self._work_taken += call.weight
-                    turns_left -= lane is work
-                    yield call
+        while self._work_taken < room and requests and (work or ambient):
+            requests -= bool(work)
+            for call in [lane.popleft() for lane in (work, ambient) if lane]:
+                self._work_taken += call.weight
+                yield call
 
     def is_crowding_responses(self) -> bool:
         """Whether the latest batch was full of work, while responses were coming."""

@@ -129,7 +129,8 @@ class SqliteStore:
             "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; "
             "PRAGMA secure_delete = OFF; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; "
             "PRAGMA cache_size = -8192; PRAGMA journal_size_limit = 67108864; "
-            "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 256;"
+            "PRAGMA temp_store = MEMORY; "
+            "PRAGMA wal_autocheckpoint = 256;"  # Responses wait for a checkpoint, so it is short.
         )
         sqlite_schema.migrate(self._connection, version)
         self._ids: dict[str, int] = dict(self._connection.execute("SELECT name, id FROM projects"))

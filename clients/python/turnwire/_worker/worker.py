@@ -35,6 +35,8 @@ class Worker:
     never calls `boundary()`, so that steering requests queue at once.
     """
 
+    agent: str
+
     def __init__(
         self,
         agent: str,

@@ -83,7 +83,8 @@ export type Body = Message$1<"turnwire.v1.Body"> & {
     case: "message";
   } | {
     /**
-     * A JSON document.
+     * A JSON document. The server does not parse it, and the SDKs read one
+     * that is not valid as text.
      *
      * @generated from field: string json = 4;
      */

@@ -1,0 +1,28 @@
+"""What the engine keeps of a project even while it is not in memory."""
+
+from dataclasses import dataclass, field
+
+from turnwire_actors.kernel.batch import Batch
+from turnwire_actors.project import Project
+from turnwire_services.engine.call import Call
+from turnwire_services.engine.event_log import EventLog
+from turnwire_services.engine.stats import Stats
+from turnwire_services.monitoring.incidents import log_incidents
+
+
+@dataclass(slots=True)
+class Hosted:
+    restart: bool
+    """Its recovery from a restart has not been committed yet."""
+    due: float = 0.0
+    standing: dict[Call, None] = field(default_factory=dict)
+    log: EventLog | None = None
+
+    def publish(self, project: Project, batch: Batch, stats: Stats) -> None:
+        """Shows a committed batch to watchers, metrics and the log."""
+        sequence = project.counters.events
+        if self.log is None:
+            self.log = EventLog(sequence - len(batch.events), project.limits.kept_events)
+        if sequence != self.log.sequence or batch.counts:
+            self.log.append(sequence, project.now, batch.events, stats.add(batch))
+            log_incidents(project, batch)
