@@ -118,7 +118,7 @@ class _CountedShelf:
             if queue and queue.depth
         )
 
-    def open_runs(self) -> tuple[()]:
+    def in_hand_in_runs(self) -> tuple[()]:
         return ()
 
     def due_times(self) -> Iterable[tuple[int, float]]:

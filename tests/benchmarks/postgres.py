@@ -18,7 +18,7 @@ from tests.benchmarks.traffic import MAILBOXES, TIMEOUT_SECONDS, Traffic, mailbo
 from tests.cluster.nodes import Nodes
 from tests.postgres import Postgres
 
-MESSAGES = 42_000
+MESSAGES = 90_000
 PROJECTS = 3
 PAGE = ROOT / "docs/cluster.md"
 SQLITE, POSTGRES = "SQLite", "PostgreSQL"

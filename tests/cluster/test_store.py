@@ -142,6 +142,13 @@ async def test_a_bad_url_is_explained_without_its_password(postgres_url, old, ne
     assert "secret" not in str(raised.value) and PASSWORD not in str(raised.value)
 
 
+async def test_a_bug_in_finding_an_owner_leaves_no_caller_waiting(postgres_url, monkeypatch):
+    async with LocalServer(store=postgres_url) as server, server.client() as client:
+        monkeypatch.setattr(Registry, "owner_of", None)
+        with pytest.raises(TurnwireError, match="INTERNAL"):
+            await client.create_session("shop/box")
+
+
 async def test_a_newer_format_is_refused(store, postgres, postgres_url):
     postgres.sql("UPDATE turnwire.format SET version = 99", postgres_url)
     with pytest.raises(StartupError, match="upgrade Turnwire"):

@@ -92,6 +92,15 @@ async def test_it_overtakes_nothing_and_keeps_to_the_window(world, client):
     assert [text for text in texts(await take(feed, 3)) if text != "b"] == ["d", "e"]
 
 
+async def test_a_batch_keeps_to_the_limit_on_a_lane(start):
+    world = await start(lane_messages=2)
+    feed = await listening(world, "box")
+    sends = (world.client.tell("box", text) for text in "abc")
+    *_, error = await asyncio.gather(*sends, return_exceptions=True)
+    assert error.metadata["limit"] == "lane_messages"
+    assert texts(await take(feed, 2)) == ["a", "b"]
+
+
 async def test_two_receivers_of_one_mailbox_share_a_batch(world, client):
     one = await listening(world, "box")
     await world.mailboxes("own")

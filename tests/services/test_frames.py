@@ -1,6 +1,6 @@
 """Results are framed exactly as protobuf would frame them."""
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from turnwire_api import v1 as pb
@@ -10,6 +10,7 @@ ids = st.integers(0, 2**64 - 1)
 sizes = st.sampled_from([0, 1, 110, 127, 128, 16_370, 16_384, 70_000, 1 << 21])
 
 
+@settings(deadline=None)
 @given(st.lists(st.tuples(ids, sizes, st.booleans()), max_size=6))
 def test_frames_hold_their_results_in_order_and_keep_to_their_size(specs):
     frames, results, total = Frames(), [], 0

@@ -40,6 +40,13 @@ def test_endings_that_fill_a_batch_leave_some_room_for_requests_and_mail():
     assert 0 < taken["Ask"] == taken["Send"] < 20
 
 
+def test_an_answer_behind_many_endings_is_not_left_for_a_later_batch():
+    intake = intake_with(EndTurn=900, Answer=1, Ask=20)
+    add(intake, EndTurn=100)
+    taken = batch(intake)
+    assert (taken["EndTurn"], taken["Answer"]) == (900, 1)
+
+
 def test_a_flood_and_its_responses_take_turns_and_neither_starves():
     intake, batches = intake_with(Send=10_000), []
     for _ in range(4):

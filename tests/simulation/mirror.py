@@ -8,7 +8,7 @@ from turnwire_actors.supervisor.state import Supervision, Supervisor
 from turnwire_actors.turn_owner.state import Turn, TurnOwner
 from turnwire_services.store.codec import decode
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
-from turnwire_services.store.runs import members
+from turnwire_services.store.runs import StoredRun
 
 _SORTS = {s.__name__: s for s in (Session, TurnOwner, PeerMailbox, Supervision, Supervisor, Turn)}
 _MESSAGES = f"SELECT {READ} FROM messages"
@@ -23,6 +23,11 @@ def project_of(id):
 def beside(id, number, sort="m"):
     """The id of a number in the same project as `id`."""
     return f"{project_of(id)}:{sort}{number}"
+
+
+def _members(key, mail, ends):
+    run = StoredRun(key & MAX_NUMBER, mail, ends)
+    return list(filter(None, map(run.get, run.numbers)))
 
 
 class Mirror:
@@ -62,7 +67,7 @@ class Mirror:
         known = self._stored
         self._stored = {row: known.get(row) or [message_of(row)] for row in execute(_MESSAGES)}
         for row in execute(_RUNS):
-            self._stored[row] = known.get(row) or members(row[0] & MAX_NUMBER, *row[1:])
+            self._stored[row] = known.get(row) or _members(*row)
         fresh = self._by_id(self._stored, self._stored.keys() - known.keys())
         for id, message in fresh.items():
             if message.run and id in self.messages and message.state == self.messages[id].state:

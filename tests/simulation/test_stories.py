@@ -3,8 +3,9 @@
 import pytest
 
 from tests.simulation.calls import FLEET, SERVICE, op, turn_op
-from tests.simulation.story import story
+from tests.simulation.story import BODY, story
 from turnwire_api import v1 as pb
+from turnwire_services.store.runs import StoredRun
 
 YIELDED, LOST = pb.TURN_STATE_YIELDED, pb.TURN_STATE_LOST
 
@@ -117,3 +118,34 @@ def test_a_reply_that_is_discarded_unread_gains_no_error(s):
     s.call("ArchiveSession", name="p/a")
     (reply,) = s.call("Wait", message_ids=[id]).replies
     assert (reply.outcome, reply.error) == (pb.OUTCOME_OK, "")
+
+
+def test_progress_that_a_failed_turn_had_read_is_superseded(s):
+    turn = s.turn("p/a")
+    fields = {"to": "p/a", "kind": pb.KIND_INFORMATIONAL, "body": BODY, "supersede": "k"}
+    progress = s.call("Send", task=turn.message.id, **fields).message.id
+    s.turn_call("OpenInbox", turn)
+    s.end(turn, pb.TURN_STATE_FAILED)
+    assert s.message(progress).state == pb.DELIVERY_STATE_SUPERSEDED
+
+
+def test_new_mail_does_not_take_the_window_from_another_mailbox_s_backlog(s):
+    s.call("CreateSession", name="p/busy")
+    s.call("Receive", FLEET, sessions=["p/box", "p/busy"], receiver_id="r", window=1)
+    [held] = s.call("BatchSend", to=["p/busy"], texts=["first"]).runs[0].ids
+    [waiting] = s.call("BatchSend", to=["p/box"], texts=["second"]).runs[0].ids
+    s.world.submit(op("Acknowledge", FLEET, receiver_id="r", message_ids=[held]))
+    s.call("BatchSend", to=["p/busy"], texts=["third"])
+    assert s.message(waiting).state == pb.DELIVERY_STATE_DELIVERED
+
+
+def test_a_restart_builds_only_the_messages_of_a_run_that_are_in_hand(s, monkeypatch):
+    s.call("Receive", FLEET, sessions=["p/box"], receiver_id="r")
+    sent = [s.call("BatchSend", to=["p/box"] * 20, texts=["x"] * 20).runs[0].ids for _ in range(40)]
+    done = [id for ids in sent for id in ids[1:]]
+    s.call("Acknowledge", FLEET, receiver_id="r", message_ids=done)
+    built, get = [], StoredRun.get
+    monkeypatch.setattr(StoredRun, "get", lambda run, n: built.append(n) or get(run, n))
+    in_hand = s.world.disk.shelf("p").in_hand_in_runs()
+    assert [f"p:m{message.number}" for message in in_hand] == [ids[0] for ids in sent]
+    assert len(built) == 40

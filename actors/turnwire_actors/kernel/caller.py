@@ -6,7 +6,7 @@ from turnwire_actors.kernel.address import DEFAULT_PROJECT, SYSTEM
 from turnwire_api import v1 as pb
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Caller:
     name: str
     """`@token-name`, or a turn's session."""
@@ -25,7 +25,7 @@ class Caller:
     is_turn: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        self.is_turn = bool(self.turn or self.worker)
+        object.__setattr__(self, "is_turn", bool(self.turn or self.worker))
 
     def covers(self, project: str) -> bool:
         return self.projects is None or project in self.projects

@@ -20,6 +20,7 @@ from turnwire_actors.kernel.message import (
     lane_of,
 )
 from turnwire_actors.kernel.queues import Queues
+from turnwire_actors.kernel.shelf import Run
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -45,6 +46,7 @@ class Ledger:
         self.census = [[0] * len(TRANSITIONS) for _ in pb.Kind.values()]
         """Unfinished messages, by kind and state."""
         self.borrowed: list[Message] = []
+        self._last_run: Run | None = None
         self._senders: dict[str, Sender] = {}
         self._sending: dict[str, Sender] = {}
         self._sent: dict[tuple[str, str], int] = {}
@@ -60,10 +62,9 @@ class Ledger:
                     self.resident[message.number] = message
             else:
                 self.queues.count(tally)
-        for message in shelf.open_runs():
-            if message.queue == IN_HAND:
-                self.census[message.kind][message.state] += 1
-                self.resident[message.number] = message
+        for message in shelf.in_hand_in_runs():
+            self.census[message.kind][message.state] += 1
+            self.resident[message.number] = message
         for number, due in shelf.due_times():
             self._project.timers.set((signals.MessageDue, number), due)
 
@@ -190,13 +191,16 @@ class Ledger:
 
     def find(self, number: int) -> Message | None:
         message = self.resident.get(number)
-        if message is None and number:
-            shelf = self._project.shelf
-            alone = shelf.message(number)
-            for stored in [alone] if alone else shelf.run(number):
-                self.adopt(stored)
-            return self.resident.get(number)
+        if message is None and number and (stored := self._read(number)):
+            return self.adopt(stored)
         return message
+
+    def _read(self, number: int) -> Message | None:
+        shelf = self._project.shelf
+        if stored := (self._last_run and self._last_run.get(number)) or shelf.message(number):
+            return stored
+        self._last_run = shelf.run(number)
+        return self._last_run.get(number) if self._last_run else None
 
     def __getitem__(self, number: int) -> Message:
         message = self.resident.get(number) or self.find(number)
@@ -250,6 +254,7 @@ class Ledger:
         """Forgets what the store now holds and nothing is using."""
         resident, written = self.resident, self._project.batch.messages.values()
         for message in written:
+            # One that stays in its run has ended, and is about to leave memory.
             message.stored, message.run = True, 0
         for messages in (written, self.borrowed):
             for message in messages:
@@ -258,6 +263,7 @@ class Ledger:
                 elif message.size > RESIDENT_BODY_BYTES:
                     message.body = None
         self.queues.committed()
+        self._last_run = None
         if len(self._senders) > self._project.limits.resident_sessions:
             self._senders.clear()
         for scratch in (self.borrowed, self._sending, self._sent, self._looked_up, self._threaded):

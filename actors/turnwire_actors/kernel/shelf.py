@@ -29,6 +29,12 @@ class Tally(NamedTuple):
     oldest: float
 
 
+class Run(Protocol):
+    """Messages with consecutive numbers, which are stored together."""
+
+    def get(self, number: int) -> Message | None: ...
+
+
 class Shelf(Protocol):
     def records(self, sorts: Sequence[type[Record]], key: str) -> list[Record]:
         """The records of these sorts that have this key."""
@@ -41,11 +47,10 @@ class Shelf(Protocol):
     def message(self, number: int) -> Message | None:
         """A message that has a row of its own."""
 
-    def run(self, number: int) -> list[Message]:
-        """What is left of the run that this number is in."""
+    def run(self, number: int) -> Run | None:
+        """The run that this number is in, or was in."""
 
-    def open_runs(self) -> Iterable[Message]:
-        """What is left of every run that has a message in hand."""
+    def in_hand_in_runs(self) -> Iterable[Message]: ...
 
     def body(self, number: int) -> bytes: ...
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel.message import AMBIENT, Message
-from turnwire_actors.peer_mailbox.filing import has_room
+from turnwire_actors.peer_mailbox.filing import room_in
 from turnwire_actors.peer_mailbox.leases import WINDOW_BYTES, show
 from turnwire_actors.peer_mailbox.receivers import Receiver
 from turnwire_api import v1 as pb
@@ -26,24 +26,25 @@ def ready_receivers(
     found = {}
     for name in mailboxes:
         receivers = project.receivers.by_session.get(name, ())
-        if len(receivers) != 1 or not _is_clear(project, name):
+        if len(receivers) != 1 or not _is_clear(project, name, count):
             return None
         found[name] = receivers[0]
     for receiver in set(found.values()):
         credit = receiver.lanes[pb.LANE_AMBIENT]
         is_full = credit.messages + count > receiver.window or credit.bytes + size > WINDOW_BYTES
-        if is_full or receiver.last_attempts:
+        # Mail that waits in any of its mailboxes has the first claim on its window.
+        if is_full or credit.ready or receiver.last_attempts:
             return None
     return found
 
 
-def _is_clear(project: Project, name: str) -> bool:
+def _is_clear(project: Project, name: str, count: int) -> bool:
     session, queues = project.seat(name).session, project.ledger.queues
     if session.agent or session.archived:
         return False
-    return not queues.total or (
-        not queues.depth(name, AMBIENT) and has_room(project, name, pb.LANE_AMBIENT)
-    )
+    if not queues.total:
+        return count <= project.limits.lane_messages
+    return not queues.depth(name, AMBIENT) and count <= room_in(project, name, pb.LANE_AMBIENT)
 
 
 def hand_over(project: Project, run: list[Message], receivers: Mapping[str, Receiver]) -> None:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from turnwire_actors.project import Project
 
 WINDOW_BYTES = 4 * MIB
-_RUN = 16
+_AT_A_TIME = 16
 """How many messages a mailbox hands to its only receiver before the next mailbox is served."""
 
 
@@ -120,8 +120,8 @@ def _serve(
         return  # The mailbox was archived, and an agent has taken its name.
     until = project.now + project.limits.lease_seconds
     last_attempt = project.limits.attempts - 1
-    run = _RUN if len(project.receivers.by_session[session]) == 1 else 1
-    for _ in range(min(run, receiver.window - credit.messages)):
+    most = _AT_A_TIME if len(project.receivers.by_session[session]) == 1 else 1
+    for _ in range(min(most, receiver.window - credit.messages)):
         message = _next(project, session, lane)
         if message is None:
             return

@@ -34,8 +34,9 @@ def on_close_task(project: Project, signal: signals.CloseTask) -> None:
     finisher, other, task = signal.one, signal.other, signal.task
     if not signal.by_its_reply:
         project.records.put(ClosedTask(ClosedTask.key_of(finisher, other, task)), project.now)
+    queues = project.ledger.queues
     for to, sender in ((other, finisher), (finisher, other)):
-        if not project.ledger.queues.depth(to, *WAITING_QUEUES):
+        if not (queues.total and queues.depth(to, *WAITING_QUEUES)):
             continue
         for message in project.ledger.waiting(to, sender, task=task):
             if message.supersede and message.state in delivery.WAITING:

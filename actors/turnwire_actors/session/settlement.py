@@ -117,8 +117,7 @@ def _end_work(project: Project, request: Message, reply: Message) -> None:
     for rider in filter(None, map(project.ledger.find, terms.riders)):
         if rider.is_open:
             _share(project, rider, reply)
-    # A request's own task is closed by its reply, and leaves only waiting mail to tidy.
-    if request.task == terms.source if request.task else project.ledger.queues.total:
+    if request.task in ("", terms.source):
         task = request.task or project.id(number)
         project.send(
             signals.CloseTask(

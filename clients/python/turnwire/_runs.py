@@ -54,4 +54,4 @@ class RunMessage(Message):
 def members(run: pb.Run) -> Iterator[tuple[int, str]]:
     """The index and id of each message."""
     ids = run.ids[:]
-    return enumerate(ids) if ids else enumerate([run.shared.id], start=-1)
+    return enumerate(ids) if ids else iter([(-1, run.shared.id)])

@@ -1,6 +1,7 @@
 """Sends each call to the node that owns its project, in the order in which the calls came."""
 
 import asyncio
+import logging
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 
@@ -17,9 +18,12 @@ from turnwire_services.cluster.placement import POLL_SECONDS, Placement
 from turnwire_services.cluster.registry import Registry
 from turnwire_services.cluster.workers import SharedWorker
 from turnwire_services.engine.call import ATTACH, Call, Shape, mark_applied
+from turnwire_services.engine.round import refusal_for
 from turnwire_services.errors import StoreError
 from turnwire_services.rpc.router import STOPPING, Router
 from turnwire_services.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -30,6 +34,14 @@ class _Search:
     returned: list[Call] = field(default_factory=list)
     """Those that the last owner sent back. They are older than the rest."""
     calls: list[Call] = field(default_factory=list)
+
+
+def _refusal_of(error: Exception) -> Refusal:
+    """Even a bug must not leave the calls of a search unanswered."""
+    if isinstance(error, Refusal):
+        return error
+    log.error("a call failed", exc_info=error)
+    return refusal_for(error)
 
 
 class ClusterRouter(Router):
@@ -141,8 +153,8 @@ class ClusterRouter(Router):
             await self._find_owner(project)
         except StoreError as error:
             refusal = Refusal(pb.REASON_UNAVAILABLE, str(error))
-        except Refusal as error:
-            refusal = error
+        except Exception as error:
+            refusal = _refusal_of(error)
         search = self._searches.pop(project)
         for call in (*search.returned, *search.calls):
             mark_applied([call])
@@ -155,8 +167,8 @@ class ClusterRouter(Router):
                     if not isinstance(call.sink, Inbound):
                         raise moving(project)
                     call.sink.send_back(call)
-            except Refusal as error:
-                finish(call, error)
+            except Exception as error:
+                finish(call, _refusal_of(error))
 
     async def _find_owner(self, project: str) -> None:
         last, deadline = self._routes.get(project), elapsed() + self._lease.seconds

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import chain, takewhile
 
 from turnwire_actors.kernel.limits import Limits
 from turnwire_api import v1 as pb
@@ -61,23 +61,22 @@ class Intake:
     def take_writes(self) -> Iterator[Call]:
         responses, work, _ = self._lanes.values()
         # Responses that have sat through a full batch get the next to themselves.
-        is_theirs = self.responses > self._responses_seen and self.is_crowding_responses()
+        responses_only = self.responses > self._responses_seen and self.is_crowding_responses()
         self._responses_seen, self._work_taken = self.responses, 0
-        turns = max(TURNS_PER_BATCH, (len(responses) + len(work)) // 2)
-        for call in _take(responses, RESPONSES_PER_BATCH):
-            yield call
-            turns -= call.command.name == "EndTurn"
-            if not turns:
-                break
-        if not is_theirs:
-            yield from self._take_work(max(turns, _FEWEST_REQUESTS))
+        share = max(TURNS_PER_BATCH, (len(responses) + len(work)) // 2)
+        # Only turns' endings are left over, and only those with no other response behind them.
+        endings = len(list(takewhile(_is_ending, reversed(responses))))
+        count = min(max(share, len(responses) - endings), len(responses), RESPONSES_PER_BATCH)
+        yield from _take(responses, count)
+        if not responses_only:
+            yield from self._take_work(max(share - count, _FEWEST_REQUESTS))
 
     def _take_work(self, requests: int) -> Iterator[Call]:
         """Work and ambient mail take turns, so neither starves."""
         _, work, ambient = self._lanes.values()
         room = WORK_BESIDE_RESPONSES if self._expects_responses() else WORK_PER_BATCH
-        while self._work_taken < room and requests and (work or ambient):
-            requests -= bool(work)
+        left_over = len(work) - requests
+        while self._work_taken < room and len(work) > left_over and (work or ambient):
             for call in [lane.popleft() for lane in (work, ambient) if lane]:
                 self._work_taken += call.weight
                 yield call
@@ -88,6 +87,10 @@ class Intake:
 
     def _expects_responses(self) -> bool:
         return abs(self._clock() - self._response_at) < EXPECT_RESPONSES_SECONDS
+
+
+def _is_ending(call: Call) -> bool:
+    return call.command.name == "EndTurn"
 
 
 def _take(queue: deque[Call], most: int) -> Iterator[Call]:

@@ -23,7 +23,8 @@ def log_incidents(project: Project, batch: Batch) -> None:
     # Turns' events are rendered on demand, which would cost too much for every batch.
     has_bad_turns = "turns_lost" in batch.counts or "turns_failed" in batch.counts
     has_dead = any(state == delivery.DEAD for _, state in batch.transitions)
-    for event in batch.events if has_dead else [e for e in batch.events if type(e) is not tuple]:
+    events = batch.events if has_dead else [e for e in batch.events if type(e) is not tuple]
+    for event in events:
         if isinstance(event, tuple):
             if event[4] == delivery.DEAD:
                 facts = {"message_id": project.id(event[0]), "session": event[3]}

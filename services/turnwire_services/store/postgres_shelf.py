@@ -9,7 +9,7 @@ from turnwire_services.errors import StoreError
 from turnwire_services.store.codec import decode
 from turnwire_services.store.postgres_database import Database
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
-from turnwire_services.store.runs import members
+from turnwire_services.store.runs import StoredRun, read_in_hand
 
 TEXT_AS_BYTES = ("request_id", "task", "supersede")
 
@@ -41,13 +41,15 @@ class PostgresShelf:
         found = self._messages(f"key = {_KEY}", number) if number <= MAX_NUMBER else []
         return found[0] if found else None
 
-    def run(self, number: int) -> list[Message]:
-        before = f"(SELECT max(key) FROM runs WHERE key <= {_KEY})"
-        where = f"key = {before} AND project + 0 = $1 AND key + size > {_KEY}"
-        return self._runs(where, number) if number <= MAX_NUMBER else []
+    def run(self, number: int) -> StoredRun | None:
+        where = f"key = (SELECT max(key) FROM runs WHERE key <= {_KEY}) AND key + size > {_KEY}"
+        found = self._runs(where, number) if number <= MAX_NUMBER else []
+        return found[0] if found else None
 
-    def open_runs(self) -> Iterable[Message]:
-        return self._runs("project = $1 AND in_hand > 0")
+    def in_hand_in_runs(self) -> Iterable[Message]:
+        rows = self._rows("SELECT key FROM runs WHERE project = $1 AND in_hand > 0")
+        keys = sorted(key for (key,) in rows)
+        return read_in_hand(keys, lambda some: self._runs("key = ANY($2::bigint[])", some))
 
     def body(self, number: int) -> bytes:
         for (body,) in self._rows(f"SELECT body FROM bodies WHERE key = {_KEY}", number):
@@ -109,10 +111,13 @@ class PostgresShelf:
                 row[column] = row[column].decode()
         return list(map(message_of, rows))
 
-    def _runs(self, where: str, *values: object) -> list[Message]:
+    def _runs(self, where: str, *values: object) -> list[StoredRun]:
         mail = "(SELECT mail FROM run_mail WHERE run_mail.key = runs.key)"
-        sql = f"SELECT key & {MAX_NUMBER}, {mail}, ends FROM runs WHERE {where} ORDER BY 1"
-        return [message for row in self._rows(sql, *values) for message in members(*row)]
+        sql = (
+            f"SELECT key & {MAX_NUMBER}, {mail}, ends "
+            f"FROM runs WHERE project + 0 = $1 AND {where} ORDER BY 1"
+        )
+        return [StoredRun(*row) for row in self._rows(sql, *values)]
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         """The first parameter of every query is the project."""

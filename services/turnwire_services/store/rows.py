@@ -1,17 +1,15 @@
 """A batch's writes as rows, and rows as messages. Both stores share these columns."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.batch import Batch
 from turnwire_actors.kernel.ledger import RESIDENT_BODY_BYTES
 from turnwire_actors.kernel.message import NO_TERMS, Message, Terms, lane_of
 from turnwire_api import v1 as pb
 from turnwire_services.store.codec import decode, encode
-from turnwire_services.store.runs import MOVED, Ends, encode_mail
+from turnwire_services.store.runs import Ends, encode_mail, sort_changes
 
 Row: TypeAlias = tuple[Any, ...]
 
@@ -54,7 +52,9 @@ class Rows:
 
     def add(self, project: int, batch: Batch) -> None:
         base = project << NUMBER_BITS
-        for m in self._add_runs(project, batch):
+        ends, alone = sort_changes(batch.messages.values())
+        self._add_runs(project, batch, ends)
+        for m in alone:
             key, plain = base + m.number, m.terms is NO_TERMS
             changing = (
                 key, m.state, m.queue, m.attempts, m.enqueued_at, m.delivered_at, m.ended_at,
@@ -80,26 +80,14 @@ class Rows:
             if (sort, name) not in batch.records:
                 self.retired.append((project, sort.__name__, name, ended_at))
 
-    def _add_runs(self, project: int, batch: Batch) -> list[Message]:
-        """Returns the messages that need rows of their own."""
-        base, own = project << NUMBER_BITS, []
-        ends: dict[int, Ends] = defaultdict(Ends)
-        for m in batch.messages.values():
-            stays = (
-                m.run and m.state == delivery.CONSUMED and m.attempts == 1
-                and m.delivered_at == m.enqueued_at and m.terms is NO_TERMS
-            )  # fmt: skip
-            if not stays:
-                own.append(m)
-            if m.run:
-                ends[m.run][m.ended_at if stays else MOVED].append(m.number - m.run)
+    def _add_runs(self, project: int, batch: Batch, ends: dict[int, Ends]) -> None:
+        base = project << NUMBER_BITS
         for run in batch.runs:
             key, size = base + run[0].number, len(run)
             ended, at, data = ends.pop(run[0].number, Ends()).columns()
             self.runs.append((key, project, size, size - ended, max(at, run[0].enqueued_at), data))
             self.run_mail.append((key, encode_mail(run)))
         self.run_ends += [(base + first, *some.columns()) for first, some in ends.items()]
-        return own
 
 
 def message_of(row: Sequence[Any]) -> Message:
@@ -112,5 +100,5 @@ def message_of(row: Sequence[Any]) -> Message:
     return Message(
         key & MAX_NUMBER, kind, sender, to, origin, sequence, body, size, request_id, task,
         supersede, enqueued_at, terms, lane_of(kind, terms), state, queue, attempts,
-        delivered_at, 0, ended_at, True,
+        delivered_at, ended_at=ended_at, stored=True,
     )  # fmt: skip

@@ -4,22 +4,24 @@ A message stays in its run if it is simply acknowledged. Anything else gives it 
 """
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from google.protobuf.message import DecodeError
 
 from turnwire_actors.kernel import delivery
-from turnwire_actors.kernel.message import DONE, Message, delivered_run
+from turnwire_actors.kernel.message import DONE, NO_TERMS, Message, delivered_run
 from turnwire_api.internal import RunEnds, RunMail
 from turnwire_services.errors import StoreError
 
 P = TypeVar("P", RunEnds, RunMail)
 
-MOVED = 0.0
+_MOVED = 0.0
+_RUNS_PER_READ = 32
 
 
 class Ends(defaultdict[float, list[int]]):
-    """What one batch ends of one run: positions, by when they were consumed, or MOVED."""
+    """What one batch ends of one run: positions, by when they were consumed."""
 
     def __init__(self) -> None:
         super().__init__(list)
@@ -28,7 +30,25 @@ class Ends(defaultdict[float, list[int]]):
         """How many, the latest time, and the bytes to append."""
         ends = [RunEnds.End(consumed_at=at, positions=some) for at, some in self.items()]
         data = RunEnds(ends=ends).SerializeToString()
-        return sum(map(len, self.values())), max(self, default=MOVED), data
+        return sum(map(len, self.values())), max(self, default=_MOVED), data
+
+
+def sort_changes(changed: Iterable[Message]) -> tuple[dict[int, Ends], list[Message]]:
+    """What has ended in each run, by its first number, and the messages for rows of their own."""
+    ends: dict[int, Ends] = defaultdict(Ends)
+    alone = []
+    for m in changed:
+        only_acknowledged = (
+            m.state == delivery.CONSUMED and m.attempts == 1
+            and m.delivered_at == m.enqueued_at and m.terms is NO_TERMS
+        )  # fmt: skip
+        if m.run and only_acknowledged:
+            ends[m.run][m.ended_at].append(m.number - m.run)
+            continue
+        alone.append(m)
+        if m.run:
+            ends[m.run][_MOVED].append(m.number - m.run)
+    return ends, alone
 
 
 def encode_mail(run: list[Message]) -> bytes:
@@ -42,20 +62,42 @@ def encode_mail(run: list[Message]) -> bytes:
     ).SerializeToString()
 
 
-def members(first: int, stored_mail: bytes, stored_ends: bytes) -> list[Message]:
-    """The messages that a run still holds."""
-    mail, ends = _parse(RunMail, stored_mail), _parse(RunEnds, stored_ends)
-    columns = mail.senders[:], mail.recipients[:], mail.sequences[:], mail.bodies[:]
-    run = dict(enumerate(delivered_run(first, mail.origin, mail.enqueued_at, *columns)))
-    for end in ends.ends:
-        for position in end.positions:
-            if end.consumed_at == MOVED:
-                del run[position]
-            else:
-                message = run[position]
-                message.state, message.queue = delivery.CONSUMED, DONE
-                message.ended_at = end.consumed_at
-    return list(run.values())
+class StoredRun:
+    """It builds only the messages that are asked for."""
+
+    def __init__(self, first: int, mail: bytes, ends: bytes) -> None:
+        self._first, self._mail = first, _parse(RunMail, mail)
+        self.numbers = range(first, first + len(self._mail.bodies))
+        self._ended: dict[int, float] = {}
+        for end in _parse(RunEnds, ends).ends:
+            self._ended.update(dict.fromkeys(end.positions[:], end.consumed_at))
+
+    def get(self, number: int) -> Message | None:
+        at, mail = number - self._first, self._mail
+        if number not in self.numbers or self._ended.get(at) == _MOVED:
+            return None
+        [message] = delivered_run(
+            number, mail.origin, mail.enqueued_at,
+            [mail.senders[at]], [mail.recipients[at]], [mail.sequences[at]], [mail.bodies[at]],
+        )  # fmt: skip
+        message.run = self._first
+        if at in self._ended:
+            message.state, message.queue = delivery.CONSUMED, DONE
+            message.ended_at = self._ended[at]
+        return message
+
+    def in_hand(self) -> Iterator[Message]:
+        numbers = (number for at, number in enumerate(self.numbers) if at not in self._ended)
+        return filter(None, map(self.get, numbers))
+
+
+def read_in_hand(
+    keys: list[int], read: Callable[[list[int]], Iterable[StoredRun]]
+) -> Iterator[Message]:
+    """A few runs at a time, since each may be large and have only one message in hand."""
+    for start in range(0, len(keys), _RUNS_PER_READ):
+        for run in read(keys[start : start + _RUNS_PER_READ]):
+            yield from run.in_hand()
 
 
 def _parse(sort: type[P], data: bytes) -> P:

@@ -10,7 +10,7 @@ from turnwire_actors.kernel.shelf import R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.store.codec import decode
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
-from turnwire_services.store.runs import members
+from turnwire_services.store.runs import StoredRun, read_in_hand
 
 _EACH = "(SELECT value FROM json_each(?))"
 
@@ -39,14 +39,15 @@ class SqliteShelf:
         found = self._messages("WHERE project = ? AND key = ?", self._key(number))
         return found[0] if found else None
 
-    def run(self, number: int) -> list[Message]:
+    def run(self, number: int) -> StoredRun | None:
         before = "(SELECT key FROM runs WHERE key <= ?2 ORDER BY key DESC LIMIT 1)"
-        where = f"WHERE project = ?1 AND key = {before} AND key + size > ?2"
-        return self._runs(f"runs JOIN run_mail USING (key) {where}", self._key(number))
+        found = self._runs(f"key = {before} AND key + size > ?2", self._key(number))
+        return found[0] if found else None
 
-    def open_runs(self) -> Iterable[Message]:
-        where = "WHERE project = ? AND in_hand > 0"
-        return self._runs(f"runs INDEXED BY run_progress CROSS JOIN run_mail USING (key) {where}")
+    def in_hand_in_runs(self) -> Iterable[Message]:
+        sql = "SELECT key FROM runs INDEXED BY run_progress WHERE project = ? AND in_hand > 0"
+        keys = sorted(key for (key,) in self._rows(sql))
+        return read_in_hand(keys, lambda some: self._runs(f"key IN {_EACH}", json.dumps(some)))
 
     def body(self, number: int) -> bytes:
         sql = f"SELECT body FROM bodies WHERE key = (? << {NUMBER_BITS}) + ?"
@@ -109,9 +110,12 @@ class SqliteShelf:
     def _messages(self, where: str, *values: object) -> list[Message]:
         return list(map(message_of, self._rows(f"SELECT {READ} FROM messages {where}", *values)))
 
-    def _runs(self, source: str, *values: object) -> list[Message]:
-        rows = self._rows(f"SELECT key & {MAX_NUMBER}, mail, ends FROM {source}", *values)
-        return [message for row in sorted(rows) for message in members(*row)]
+    def _runs(self, where: str, *values: object) -> list[StoredRun]:
+        sql = (
+            f"SELECT key & {MAX_NUMBER}, mail, ends FROM runs NOT INDEXED "
+            f"CROSS JOIN run_mail USING (key) WHERE project = ? AND {where} ORDER BY key"
+        )
+        return [StoredRun(*row) for row in self._rows(sql, *values)]
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         """The first parameter of every query is the project."""
