@@ -39,7 +39,7 @@ class Disk(SqliteStore):
         return sqlite3.connect(":memory:", isolation_level=None, cached_statements=256)
 
     @asynccontextmanager
-    async def _transaction(self):
+    async def _transaction(self, size):
         """The real one moves to a thread, depending on the time that it takes."""
         with self._connection:
             self._connection.execute("BEGIN")

@@ -58,3 +58,8 @@ class Batch:
 
     changes: int = 0
     """Rises with every write, so that a refusal can be shown to have made none."""
+
+    @property
+    def size(self) -> int:
+        """How many messages and records it writes."""
+        return len(self.messages) + sum(map(len, self.runs)) + len(self.records)

@@ -296,9 +296,7 @@ class Engine:
         started = time.perf_counter()
         await self.store.commit(batches)  # A receipt must never outlive its message.
         self.stats.commit_seconds.observe(time.perf_counter() - started)
-        self.stats.commit_writes.observe(
-            sum(len(b.messages) + len(b.runs) + len(b.records) for b in batches.values())
-        )
+        self.stats.commit_writes.observe(sum(batch.size for batch in batches.values()))
         if self.store_error:
             log.info("the store works again")
             self.store_error = ""

@@ -24,7 +24,7 @@ _BACKUP_CHUNK_BYTES = 1 << 20
 # A thread adds a third of a millisecond to a commit, and lets the loop read calls meanwhile. That
 # pays when the disk is slow, when the batch is large, or when commits come back to back.
 _SLOW_COMMIT_SECONDS = 0.002
-_LARGE_COMMIT_ROWS = 64
+_LARGE_COMMIT_SIZE = 64
 _BUSY_GAP_SECONDS = 0.0005
 
 
@@ -59,7 +59,7 @@ class SqliteStore:
 
     async def commit(self, batches: Mapping[str, Batch]) -> None:
         rows, founded = Rows(), {}
-        async with self._transaction():
+        async with self._transaction(sum(batch.size for batch in batches.values())):
             for name, batch in batches.items():
                 if name not in self._ids:
                     sql = "INSERT INTO projects (name) VALUES (?) RETURNING id"
@@ -72,7 +72,7 @@ class SqliteStore:
         id = self._ids[project]
         base = id << NUMBER_BITS
         execute = self._connection.execute
-        async with self._transaction():
+        async with self._transaction(SWEEP_ROWS):
             # Keys are in order of acceptance, so old history needs no index of its own.
             page = execute(
                 "SELECT key, enqueued_at < ?3 OR queue != 0 OR terms != x'' FROM messages "
@@ -136,13 +136,12 @@ class SqliteStore:
         self._ids: dict[str, int] = dict(self._connection.execute("SELECT name, id FROM projects"))
 
     @contextlib.asynccontextmanager
-    async def _transaction(self) -> AsyncIterator[None]:
+    async def _transaction(self, size: int) -> AsyncIterator[None]:
         is_busy = time.perf_counter() - self._committed_at < _BUSY_GAP_SECONDS
-        changes = self._connection.total_changes
         with self._rolling_back():
             self._connection.execute("BEGIN IMMEDIATE")
             yield
-            is_large = self._connection.total_changes - changes >= _LARGE_COMMIT_ROWS
+            is_large = size >= _LARGE_COMMIT_SIZE
             if is_busy or is_large or self._commit_seconds > _SLOW_COMMIT_SECONDS:
                 await asyncio.get_running_loop().run_in_executor(self._syncer, self._sync)
             else:
