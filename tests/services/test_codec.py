@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from turnwire_actors import seat
-from turnwire_actors.kernel import ledger, message, records
+from turnwire_actors.kernel import message, records, sequences
 from turnwire_actors.peer_mailbox import outbox
 from turnwire_actors.peer_mailbox import state as mailbox
 from turnwire_actors.session import state as session
@@ -19,7 +19,7 @@ from turnwire_services.access import authenticator, tokens
 from turnwire_services.errors import StoreError
 from turnwire_services.store.codec import decode, encode
 
-MODULES = (seat, ledger, message, records, outbox, mailbox, session, supervisor, owner, unnamed)
+MODULES = (seat, sequences, message, records, outbox, mailbox, session, supervisor, owner, unnamed)
 STATE = {name: sort for m in (*MODULES, authenticator, tokens) for name, sort in vars(m).items()}
 STORED = list(internal.Terms.DESCRIPTOR.file.message_types_by_name)
 

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import count
 from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel import delivery
@@ -20,6 +17,7 @@ from turnwire_actors.kernel.message import (
     lane_of,
 )
 from turnwire_actors.kernel.queues import Queues
+from turnwire_actors.kernel.sequences import Sequences
 from turnwire_actors.kernel.shelf import Run
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
@@ -29,12 +27,6 @@ if TYPE_CHECKING:
 
 RESIDENT_BODY_BYTES = 2048
 """A larger body stays in memory only until it is stored."""
-
-
-@dataclass(slots=True)
-class Sender:
-    key: str
-    sequence: int = 0
 
 
 class Ledger:
@@ -47,8 +39,7 @@ class Ledger:
         """Unfinished messages, by kind and state."""
         self.borrowed: list[Message] = []
         self._last_run: Run | None = None
-        self._senders: dict[str, Sender] = {}
-        self._sending: dict[str, Sender] = {}
+        self._sequences = Sequences(project.records, project.limits.resident_sessions)
         self._sent: dict[tuple[str, str], int] = {}
         self._looked_up: set[str] = set()
         self._threaded: dict[tuple[str, str], list[Message]] = {}
@@ -82,11 +73,9 @@ class Ledger:
     ) -> Message:
         """Makes a message. It must be filed before its command ends."""
         project = self._project
-        counter = self._sending.get(sender) or self._count_for(sender)
-        counter.sequence += 1
-        number = project.next_number()
+        number, sequence = project.next_number(), self._sequences.take(sender)
         message = Message(
-            number, kind, sender, to, origin, counter.sequence, body, len(body),
+            number, kind, sender, to, origin, sequence, body, len(body),
             request_id, task, supersede, project.now, terms, lane_of(kind, terms),
         )  # fmt: skip
         self.resident[number] = project.batch.messages[number] = message
@@ -101,13 +90,7 @@ class Ledger:
     ) -> list[Message]:
         """Stamps plain informational messages, queues them and hands them over, all in one."""
         project, size = self._project, len(bodies)
-        upcoming = {}
-        for sender, sent in Counter(senders).items():
-            counter = self._sending.get(sender) or self._count_for(sender)
-            upcoming[sender] = count(counter.sequence + 1)
-            counter.sequence += sent
-        sequences = map(next, map(upcoming.__getitem__, senders))
-        first = project.next_number(size)
+        first, sequences = project.next_number(size), self._sequences.take_each(senders)
         run = delivered_run(first, origin, project.now, senders, recipients, sequences, bodies)
         self.resident.update(enumerate(run, first))
         self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] += size
@@ -116,13 +99,6 @@ class Ledger:
         self._announce_all(run, delivery.QUEUED)
         self._announce_all(run, delivery.DELIVERED)
         return run
-
-    def _count_for(self, sender: str) -> Sender:
-        records = self._project.records
-        counter = self._senders.get(sender) or records.get(Sender, sender) or Sender(sender)
-        self._senders[sender] = self._sending[sender] = counter
-        records.put(counter)
-        return counter
 
     def file(self, message: Message, state: pb.DeliveryState, queue: int) -> None:
         """How a message changes its delivery state or its place."""
@@ -264,7 +240,6 @@ class Ledger:
                     message.body = None
         self.queues.committed()
         self._last_run = None
-        if len(self._senders) > self._project.limits.resident_sessions:
-            self._senders.clear()
-        for scratch in (self.borrowed, self._sending, self._sent, self._looked_up, self._threaded):
+        self._sequences.committed()
+        for scratch in (self.borrowed, self._sent, self._looked_up, self._threaded):
             scratch.clear()

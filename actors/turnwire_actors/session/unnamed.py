@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from turnwire_actors.kernel.ledger import Sender
 from turnwire_actors.kernel.message import Message
+from turnwire_actors.kernel.sequences import Sender
 from turnwire_actors.seat import Marker, Seat
 from turnwire_actors.session.state import SavedState
 from turnwire_actors.supervisor.holds import holds_on

@@ -3,7 +3,7 @@
 from turnwire._bodies import Body
 from turnwire._client.client import Client
 from turnwire._client.sync import SyncClient, SyncDeliveries, SyncDelivery, SyncFeed
-from turnwire._deliveries import Deliveries
+from turnwire._deliveries import Deliveries, Delivery
 from turnwire._enums import (
     DeliveryState,
     EventKind,
@@ -23,7 +23,6 @@ from turnwire._errors import TurnwireError
 from turnwire._feed import Feed
 from turnwire._message import Message
 from turnwire._options import Options
-from turnwire._receiver import Delivery
 from turnwire._records import (
     Answer,
     Boundary,

@@ -7,9 +7,10 @@ from contextlib import suppress
 from functools import partial
 
 from turnwire._bodies import Body, encode_body
+from turnwire._deliveries import Deliveries, Delivery
 from turnwire._errors import TurnwireError, from_refusal
 from turnwire._message import Message, project_of
-from turnwire._runs import RunMessage, members
+from turnwire._runs import members
 from turnwire._times import from_duration
 from turnwire._wire.calls import Acknowledgements, Subscription
 from turnwire._wire.wire import CLOSE_SECONDS, Wire
@@ -28,35 +29,6 @@ async def settle(wire: Wire, holder: str, id: str, body: Body | None, error: str
         request_id=wire.new_id(),
     )
     return Message((await wire.response.call(reply=request)).reply.message, body)
-
-
-class Delivery(RunMessage):
-    """A received message. It returns to its mailbox unless it is acknowledged or replied to."""
-
-    __slots__ = ("_receiver",)
-
-    def __init__(self, run: pb.Run, index: int, id: str, receiver: "Receiver") -> None:
-        self._run = run
-        self._index = index
-        self._body = None
-        self._id = id
-        self._receiver = receiver
-
-    async def ack(self) -> None:
-        """Consumes it, and returns once that is durable. A request stays open until its reply."""
-        await self._receiver.acknowledge(self._id)
-
-    async def reply(self, body: Body | None = None) -> Message:
-        """Settles a request as `ok`, and returns once that is durable."""
-        return await self._receiver.reply(self._id, body, None)
-
-    async def fail(self, error: str) -> Message:
-        """Settles a request as `failed`."""
-        return await self._receiver.reply(self._id, None, error)
-
-    async def nack(self) -> None:
-        """Returns it to its mailbox now. The attempt counts."""
-        await self._receiver.give_back(self._id)
 
 
 class Receiver:
@@ -272,3 +244,14 @@ def _by_project(ids: Iterable[str]) -> defaultdict[str, list[str]]:
     for id in ids:
         projects[project_of(id)].append(id)
     return projects
+
+
+class Batcher:
+    def __init__(self, receiver: Receiver) -> None:
+        self._receiver = receiver
+        self.stop = receiver.stop
+        self.stopped = receiver.stopped
+
+    async def next(self) -> Deliveries:
+        first = await self._receiver.next()
+        return Deliveries([first, *self._receiver.take(ACKS_PER_CALL - 1)], self._receiver)

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
-from turnwire._bodies import Body, encode_body, encode_text, fill_body
-from turnwire._enums import Mode, wire_name
+from turnwire._bodies import Body, encode_body
+from turnwire._composer import Composer, add_timing
+from turnwire._enums import Mode
 from turnwire._errors import invalid
 from turnwire._message import Message, id_of
 from turnwire._paging import next_page_size
-from turnwire._times import Instant, Seconds, to_duration, to_seconds, to_timestamp
+from turnwire._times import Instant, Seconds, to_duration, to_seconds
 from turnwire._tracing import current_trace_parent
-from turnwire._wire import tells
 from turnwire._wire.wire import Wire
 from turnwire_api import v1 as pb
 
@@ -37,11 +37,7 @@ async def whole(wire: Wire, messages: Iterable[pb.Message], cut: Iterable[str]) 
     return [Message(fetched.get(message.id, message)) for message in messages]
 
 
-class Sender:
-    _wire: Wire
-    _turn_token = ""
-    _project = ""
-
+class Sender(Composer):
     async def tell(
         self,
         to: str,
@@ -65,7 +61,7 @@ class Sender:
         self._compose(call.send, pb.KIND_INFORMATIONAL, to, body, sender, task, request_id, key)
         if supersede:
             call.send.supersede = supersede
-        _add_timing(call.send, deliver_at, ttl)
+        add_timing(call.send, deliver_at, ttl)
         return Message((await self._wire.work.start(frame)).send.message, body)
 
     async def finish(
@@ -83,7 +79,7 @@ class Sender:
         """Sends a terminal that closes `task`. It starts no turn, and ends none."""
         frame, call = self._wire.work.blank()
         self._compose(call.send, pb.KIND_TERMINAL, to, body, sender, task, request_id, key)
-        _add_timing(call.send, deliver_at, ttl)
+        add_timing(call.send, deliver_at, ttl)
         return Message((await self._wire.work.start(frame)).send.message, body)
 
     async def request(
@@ -107,7 +103,7 @@ class Sender:
         """
         frame, call = self._wire.work.blank()
         self._compose(call.send, pb.KIND_REPLY_REQUIRED, to, body, sender, task, request_id, key)
-        _add_timing(call.send, deliver_at, ttl, deadline, mode)
+        add_timing(call.send, deliver_at, ttl, deadline, mode)
         call.send.wake = bool(self._turn_token) if wake is None else wake
         return Message((await self._wire.work.start(frame)).send.message, body)
 
@@ -133,7 +129,7 @@ class Sender:
         frame, call = self._wire.work.blank()
         request = call.ask.request
         self._compose(request, pb.KIND_REPLY_REQUIRED, to, body, sender, task, request_id, key)
-        _add_timing(request, deliver_at, ttl, deadline, mode)
+        add_timing(request, deliver_at, ttl, deadline, mode)
         async with time_limit(timeout):
             return Message((await self._wire.work.wait_for(frame)).ask.reply)
 
@@ -219,62 +215,6 @@ class Sender:
                 break
         return messages
 
-    def _qualify(self, name: str | None) -> str:
-        # A turn's bare names belong to its own project, whatever its worker's is.
-        return (
-            self._wire.connection.endpoint.qualify(name) if self._project and name else name or ""
-        )
-
-    def _gather(self, to: str, body: Body, sender: str) -> asyncio.Future[Message] | None:
-        """Adds a small, plain message to a batch. Any other, or a doubtful one, travels alone."""
-        if self._turn_token or not (type(to) is type(sender) is str and (to + sender).isascii()):
-            return None
-        if type(body) is bytes:
-            content = body
-        elif type(body) is str:
-            content = encode_text(body)
-        else:
-            return None
-        if len(content) > tells.MAX_BODY_BYTES or "@" in to or current_trace_parent():
-            return None
-        if self._project:
-            to, sender = self._qualify(to), self._qualify(sender)
-        group = ((sender or to).rpartition("/")[0], content is not body)
-        stream = self._wire.work
-        batch = stream.latest  # Joining an earlier one would overtake what was sent since.
-        if not (type(batch) is tells.Tells and batch.group == group and batch.has_room()):
-            batch = tells.Tells(stream.next_id(), self._wire.new_id(), group)
-            stream.submit(batch)
-        return batch.add(to, sender, body, len(content))
-
-    def _compose(
-        self,
-        send: pb.SendRequest,
-        kind: pb.Kind,
-        to: str,
-        body: Body,
-        sender: str | None,
-        task: str | None,
-        request_id: str | None,
-        key: str | None,
-    ) -> None:
-        # This runs for every message: fields are set in place, and only if they are given.
-        send.to = self._qualify(to) if self._project else to
-        send.kind = kind
-        fill_body(send.body, body)
-        if key:
-            send.key = key
-        if request_id or not key:
-            send.request_id = request_id or self._wire.new_id()
-        if sender:
-            send.sender = self._qualify(sender)
-        if task:
-            send.task = task
-        if self._turn_token:
-            send.turn_token = self._turn_token
-        if trace_parent := current_trace_parent():
-            send.trace_parent = trace_parent
-
 
 def time_limit(timeout: Seconds | None) -> AbstractAsyncContextManager[object]:
     return nullcontext() if timeout is None else asyncio.timeout(to_seconds(timeout))
@@ -286,20 +226,3 @@ def some_of(ids: Iterable[str | Message], count: int | None) -> dict[str, Any]:
     if count is not None and count < 1:
         raise invalid("count", f"count must be at least 1, not {count}")
     return {"message_ids": [id_of(id) for id in ids], "count": count}
-
-
-def _add_timing(
-    send: pb.SendRequest,
-    deliver_at: Instant | None,
-    ttl: Seconds | None,
-    deadline: Seconds | None = None,
-    mode: str = "queue",
-) -> None:
-    if (deliver_at, ttl, deadline, mode) != (None, None, None, "queue"):
-        timing = pb.SendRequest(
-            deliver_at=to_timestamp("deliver_at", deliver_at),
-            ttl=to_duration("ttl", ttl),
-            deadline=to_duration("deadline", deadline),
-            mode=wire_name(Mode, mode),
-        )
-        send.MergeFrom(timing)

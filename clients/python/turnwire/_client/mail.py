@@ -4,13 +4,13 @@ from functools import partial
 
 from turnwire._bodies import Body, encode_body
 from turnwire._client.base import Base
-from turnwire._deliveries import Batcher, Deliveries
+from turnwire._deliveries import Deliveries, Delivery
 from turnwire._errors import TurnwireError, invalid
 from turnwire._feed import Feed
 from turnwire._message import Message, id_of
 from turnwire._paging import next_page_size
 from turnwire._reading import read
-from turnwire._receiver import Delivery, Receiver
+from turnwire._receiver import Batcher, Receiver
 from turnwire._records import Confirmation, Listing, TurnRecord
 from turnwire_api import v1 as pb
 

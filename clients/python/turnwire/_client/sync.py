@@ -6,12 +6,11 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
 
 from turnwire._bodies import Body
 from turnwire._client.client import Client
-from turnwire._deliveries import Deliveries
+from turnwire._deliveries import Deliveries, Delivery
 from turnwire._feed import Feed
 from turnwire._loop_thread import LoopThread
 from turnwire._message import Message
 from turnwire._options import Addresses, Options
-from turnwire._receiver import Delivery
 from turnwire._records import Event
 from turnwire._threads import call_handler
 from turnwire._timers import Timer
