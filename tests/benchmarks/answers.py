@@ -1,6 +1,7 @@
 """How long an answer takes to reach the turn that waits for it: idle, behind mail, in a flood."""
 
 import asyncio
+import gc
 import time
 from contextlib import asynccontextmanager
 from functools import partial
@@ -20,6 +21,7 @@ INTERVAL_SECONDS = 0.003
 
 async def measure(run):
     probes, queued = run.size(PROBES), run.size(QUEUED)
+    gc.freeze()  # Or this process would pause to trace all that other benchmarks have imported.
     with run.turnwire() as idle_server, run.turnwire() as server:
         async with _waiter(idle_server, 0) as idle, _waiter(server, queued) as behind:
             for _ in run.rounds:
@@ -44,60 +46,64 @@ def _record(run, name, times):
 
 @asynccontextmanager
 async def _waiter(server, queued):
-    """A live turn, whose own mailbox holds `queued` messages."""
-    worker, granted, done = server.worker("waiter"), asyncio.Queue(), asyncio.Event()
+    """A session whose own mailbox holds `queued` messages."""
+    worker, granted = server.worker("waiter"), asyncio.Queue()
 
     @worker.on_turn
     async def stay(turn):
-        granted.put_nowait(turn)
+        granted.put_nowait((turn, done := asyncio.Event()))
         await done.wait()
 
     async with worker, server.client() as client:
         async with asyncio.timeout(TIMEOUT_SECONDS):
             await client.create_session(SESSION, agent="waiter")
             await Traffic(client, [SESSION]).send(queued)
-            await client.request(SESSION, "wait")
-            turn = await granted.get()
-        yield Waiter(client, turn)
+        yield Waiter(client, granted)
         assert (await client.session(SESSION)).unread == queued
-        done.set()
 
 
 class Waiter:
-    def __init__(self, client, turn):
-        self._client, self._turn = client, turn
+    def __init__(self, client, granted):
+        self._client, self._granted = client, granted
 
     async def probe(self, count, client=None):
         """Milliseconds from when each answer was due to be sent until the turn had it."""
         times = []
         async with asyncio.timeout(TIMEOUT_SECONDS):
             while left := count - len(times):
-                times += await self._batch(client or self._client, min(left, BATCH))
+                # A turn's record lists every answer that it has had, so each stretch has a new one.
+                request = await self._client.request(SESSION, "wait")
+                turn, done = await self._granted.get()
+                times += await _stretch(turn, client or self._client, min(left, BATCH))
+                done.set()
+                await self._client.wait(request)
         return times
 
-    async def _batch(self, client, count):
-        asked = (self._turn.request_confirmation("Go?") for _ in range(count))
-        questions = await asyncio.gather(*asked)
-        loop, schedule = asyncio.get_running_loop(), []
 
-        def answer(question):
-            group.create_task(client.answer(question.id, approve=True))
+async def _stretch(turn, client, count):
+    asked = (turn.request_confirmation("Go?") for _ in range(count))
+    questions = await asyncio.gather(*asked)
+    loop, schedule = asyncio.get_running_loop(), []
 
-        # The loop's own timers round to a millisecond, which is most of an idle answer's time.
-        def keep_time():
-            start = time.perf_counter()
-            for number, question in enumerate(questions, 1):
-                schedule.append(due := start + number * INTERVAL_SECONDS)
-                time.sleep(max(0, due - time.perf_counter()))
-                loop.call_soon_threadsafe(answer, question)
+    def answer(question):
+        group.create_task(client.answer(question.id, approve=True))
 
-        async with asyncio.TaskGroup() as group:
-            waits = [group.create_task(self._arrival(question)) for question in questions]
-            # This follows the waits on their stream, so they are all in place when it returns.
-            await group.create_task(self._turn.boundary())
-            await asyncio.to_thread(keep_time)
-        return [(wait.result() - due) * 1000 for wait, due in zip(waits, schedule, strict=True)]
+    # The loop's own timers round to a millisecond, which is most of an idle answer's time.
+    def keep_time():
+        start = time.perf_counter()
+        for number, question in enumerate(questions, 1):
+            schedule.append(due := start + number * INTERVAL_SECONDS)
+            time.sleep(max(0, due - time.perf_counter()))
+            loop.call_soon_threadsafe(answer, question)
 
-    async def _arrival(self, question):
-        assert await self._turn.wait_for_answer(question)
-        return time.perf_counter()
+    async with asyncio.TaskGroup() as group:
+        waits = [group.create_task(_arrival(turn, question)) for question in questions]
+        # This follows the waits on their stream, so they are all in place when it returns.
+        await group.create_task(turn.boundary())
+        await asyncio.to_thread(keep_time)
+    return [(wait.result() - due) * 1000 for wait, due in zip(waits, schedule, strict=True)]
+
+
+async def _arrival(turn, question):
+    assert await turn.wait_for_answer(question)
+    return time.perf_counter()
