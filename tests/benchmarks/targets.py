@@ -47,10 +47,11 @@ def rows(results):
 def _mailboxes(of, results):
     redis = results.best_redis()
     row = partial(Row, "256-byte messages to 100 mailboxes", "/s", of("turnwire"))
-    yield row(f"Redis Streams, pipelines of {redis.split()[1]}", of(redis), least=1)
+    versus = f"Redis Streams, pipelines of {redis.split()[1]}"
+    yield row(versus, of(redis), least=1)
     yield row("NATS JetStream, not synced", of("jetstream"))
-    work = "The same, with a task for each acknowledgement"
-    yield Row(work, "/s", of("singly"), "Redis Streams, as above", of(redis))
+    work = "256-byte messages, with a task for each acknowledgement"
+    yield Row(work, "/s", of("singly"), versus, of(redis))
 
 
 def _turns(of, results):
