@@ -15,14 +15,15 @@ pytestmark = pytest.mark.programs
 
 SYNCS = "fsync,fdatasync"
 SLOW_DISK = ["-e", f"inject={SYNCS}:delay_enter=30ms"]
-# SQLite's usual setting with a write-ahead log, which syncs only at a checkpoint.
+# SQLite's usual setting with a write-ahead log. It syncs only at checkpoints, which are off.
 LAZY_SYNC = """
 import sqlite3
 
 def connect(*arguments, connect=sqlite3.connect, **options):
     connection = connect(*arguments, **options)
-    connection.execute("PRAGMA synchronous = NORMAL")
-    connection.set_authorizer(lambda _, name, *__: sqlite3.SQLITE_IGNORE * (name == "synchronous"))
+    connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0")
+    fixed = ("synchronous", "wal_autocheckpoint")
+    connection.set_authorizer(lambda _, name, *__: sqlite3.SQLITE_IGNORE * (name in fixed))
     return connection
 
 sqlite3.connect = connect
@@ -66,6 +67,8 @@ async def converse(server):
         for step in range(8):
             note, question = f"<note {number} {step}>", f"<question {number} {step}>"
             texts[(await client.tell("box", note, request_id=f"{number}-{step}")).id] = note
+            express = f"<express {number} {step}>"
+            texts[(await client.tell("served", express)).id] = express
             request = await client.request("bot", question)
             reply = await client.wait(request)
             texts.update({request.id: question, reply.id: reply.text})
@@ -75,7 +78,11 @@ async def converse(server):
     async with worker, server.client() as client:
         await client.create_session("box")
         await client.create_session("bot", agent="agent")
-        await asyncio.gather(*(talk(client, number) for number in range(4)))
+        await client.create_session("served")
+        await client.tell("served", "hello")
+        async with client.receive("served", renew=True) as feed:
+            await anext(feed)
+            await asyncio.gather(*(talk(client, number) for number in range(4)))
     return texts
 
 
@@ -106,7 +113,7 @@ def trace(folder, *options):
             early.append(id)
         else:
             threads.add("inline" if sync.thread == main else "thread")
-    assert len(texts) == 96
+    assert len(texts) == 128
     return early, threads
 
 
@@ -125,4 +132,4 @@ def test_nothing_leaves_before_its_fsync_when_a_slow_disk_moves_commits_to_a_thr
 def test_the_trace_exposes_a_store_that_syncs_lazily(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(LAZY_SYNC)
     early, _ = trace(tmp_path, "-E", f"PYTHONPATH={tmp_path}")
-    assert len(early) == 96
+    assert len(early) == 128
