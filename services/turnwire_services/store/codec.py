@@ -15,10 +15,8 @@ from turnwire_api import internal
 from turnwire_services.errors import StoreError
 
 T = TypeVar("T")
+P = TypeVar("P", bound=Proto)
 Convert = Callable[[Any], Any]
-Encoder = tuple[type[Proto], Callable[[Any, Any], None]]
-
-_ENCODERS: dict[type, Encoder] = {}
 
 # By a field's shape, and whether it holds other state.
 _COPIES = {
@@ -32,20 +30,26 @@ _COPIES = {
 
 
 def encode(state: object) -> bytes:
-    new, write = _ENCODERS.get(type(state)) or _add_encoder(type(state))
+    sort: type = type(state)
+    new, write = _encoder(sort)
     write(state, record := new())
     return record.SerializeToString()
 
 
-def _add_encoder(sort: type) -> Encoder:
-    return _ENCODERS.setdefault(sort, (getattr(internal, sort.__name__), _writer(sort)))
+@cache
+def _encoder(sort: type) -> tuple[type[Proto], Callable[[Any, Any], None]]:
+    return getattr(internal, sort.__name__), _writer(sort)
+
+
+def parse(sort: type[P], data: bytes) -> P:
+    try:
+        return sort.FromString(data)
+    except (DecodeError, TypeError) as error:
+        raise StoreError(f"a stored {sort.__name__} is damaged: {error}") from error
 
 
 def decode(sort: type[T], data: bytes) -> T:
-    try:
-        record = getattr(internal, sort.__name__).FromString(data)
-    except (DecodeError, TypeError) as error:
-        raise StoreError(f"a stored {sort.__name__} is damaged: {error}") from error
+    record = parse(getattr(internal, sort.__name__), data)
     return typing.cast(T, _reader(typing.cast(type, sort))(record))
 
 

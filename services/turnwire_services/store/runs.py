@@ -5,16 +5,11 @@ A message stays in its run if it is simply acknowledged. Anything else gives it 
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-from google.protobuf.message import DecodeError
 
 from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.message import DONE, NO_TERMS, Message, delivered_run
 from turnwire_api.internal import RunEnds, RunMail
-from turnwire_services.errors import StoreError
-
-P = TypeVar("P", RunEnds, RunMail)
+from turnwire_services.store.codec import parse
 
 _MOVED = 0.0
 _RUNS_PER_READ = 32
@@ -66,10 +61,10 @@ class StoredRun:
     """It builds only the messages that are asked for."""
 
     def __init__(self, first: int, mail: bytes, ends: bytes) -> None:
-        self._first, self._mail = first, _parse(RunMail, mail)
+        self._first, self._mail = first, parse(RunMail, mail)
         self.numbers = range(first, first + len(self._mail.bodies))
         self._ended: dict[int, float] = {}
-        for end in _parse(RunEnds, ends).ends:
+        for end in parse(RunEnds, ends).ends:
             self._ended.update(dict.fromkeys(end.positions[:], end.consumed_at))
 
     def get(self, number: int) -> Message | None:
@@ -98,10 +93,3 @@ def read_in_hand(
     for start in range(0, len(keys), _RUNS_PER_READ):
         for run in read(keys[start : start + _RUNS_PER_READ]):
             yield from run.in_hand()
-
-
-def _parse(sort: type[P], data: bytes) -> P:
-    try:
-        return sort.FromString(data)
-    except (DecodeError, TypeError) as error:
-        raise StoreError(f"a stored {sort.__name__} is damaged: {error}") from error
