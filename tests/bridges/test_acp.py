@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import signal
@@ -5,6 +6,7 @@ import signal
 import pytest
 
 from tests.bridges.waiting import exit_of, held_items, output_of, question, session_where
+from turnwire._worker.run import Run
 
 
 async def test_a_turn_is_a_prompt_and_its_output_reaches_watchers(hosted, tmp_path):
@@ -88,7 +90,14 @@ async def test_a_profile_alone_permits_nothing(hosted):
     assert (await question(client)).session == "default/bold"
 
 
-async def test_a_cancel_answers_the_open_permission_and_keeps_the_process(hosted, received):
+@pytest.mark.parametrize("delay", [0, 0.3])
+async def test_a_cancel_answers_the_open_permission_and_keeps_the_process(
+    hosted, received, monkeypatch, delay
+):
+    """With a delay, the question's refusal overtakes the cancel, as it can on a busy machine."""
+    later, cancel = asyncio.get_running_loop().call_later, Run.cancel
+    if delay:
+        monkeypatch.setattr(Run, "cancel", lambda run: later(delay, cancel, run))
     client = await hosted()
     request = await client.request("coder", "run ls")
     await question(client)

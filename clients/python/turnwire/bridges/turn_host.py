@@ -13,6 +13,7 @@ from turnwire.bridges.reply_file import take_reply
 from turnwire.cli.text import excerpt, visible
 
 _log = logging.getLogger(__name__)
+_CANCEL_SECONDS = 5.0
 _SAY_CHARACTERS = 16_000
 
 
@@ -97,6 +98,11 @@ class TurnHost:
         _log.info("%s waits for an approval: see `turnwire pending`", turn.session)
         try:
             return await turn.wait_for_answer(confirmation)
+        except TurnwireError as refusal:
+            if refusal.reason == "STALE_TURN" and self.turn is turn:
+                # The cancel comes on another stream, and the agent must hear of that first.
+                await asyncio.sleep(_CANCEL_SECONDS)
+            raise
         except asyncio.CancelledError:
             if self.turn and self.turn.id == turn.id and isinstance(self.turn, Turn):
                 with suppress(TurnwireError):  # The agent has taken its question back.
