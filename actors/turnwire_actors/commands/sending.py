@@ -10,6 +10,7 @@ from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
 from turnwire_actors.project import Project
 from turnwire_actors.supervisor import waits
 from turnwire_actors.supervisor.wait_graph import check_wait
+from turnwire_actors.turn_owner.interruptions import note_no_turns
 from turnwire_actors.turn_owner.state import Turn
 from turnwire_actors.views.messages import fill_receipt
 from turnwire_api import v1 as pb
@@ -48,7 +49,11 @@ def ask(project: Project, caller: Caller, asked: pb.AskRequest, ticket: Ticket) 
 def _post_as(project: Project, sender: str, draft: Draft, to: Address) -> Message:
     if sender:
         lookups.session(project, draft.sender, "sender")
-    return post(project, draft, to)
+    message = post(project, draft, to)
+    if draft.terms.mode == pb.MODE_INTERRUPT:
+        note_no_turns(project, message)
+        project.drain()  # The receipt says what was interrupted.
+    return message
 
 
 def repeated(project: Project, draft: Draft, to: str | None) -> Message | None:

@@ -90,6 +90,8 @@ class Terms:
     question: Question | None = None
     live_answer: bool = False
     """It answers a confirmation without a key, so it is for the asking turn alone."""
+    interruption: bytes = b""
+    """A serialised `Interruption`, on a request that asked to interrupt and on its reply."""
 
 
 NO_TERMS = Terms()

@@ -67,6 +67,10 @@ def arm(project: Project, requests: list[Message]) -> None:
             project.ledger.touch(request)
 
 
+def is_undelivered(errand: Message) -> bool:
+    return errand.state in delivery.WAITING and not errand.attempts
+
+
 def abandon(project: Project, seat: Seat, scope: int) -> None:
     """Withdraws what is undelivered and disarms the rest: for one scope, or with 0 for all."""
     reason = "the work that sent it has ended"
@@ -75,7 +79,7 @@ def abandon(project: Project, seat: Seat, scope: int) -> None:
         project.ledger.touch(errand)
         if errand.kind == pb.KIND_CONFIRMATION:
             withdraw_confirmation(project, errand, reason)
-        elif errand.state in delivery.WAITING and not errand.attempts:
+        elif is_undelivered(errand):
             cancel(project, errand.number, reason)
         elif not project.is_local(errand.to):
             stop = pb.ParcelCancel(

@@ -40,6 +40,7 @@ def stamp_reply(
         trace_parent=asked.trace_parent,
         return_to=asked.return_to,
         live_answer=bool(asked.question and not asked.question.keyed),
+        interruption=asked.interruption,
     )
     return project.ledger.stamp(
         pb.KIND_TERMINAL, sender or request.to, request.sender, origin, body, terms, request_id

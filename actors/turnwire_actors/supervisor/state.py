@@ -47,6 +47,8 @@ class Supervisor:
     continuation: dict[str, bool] = field(default_factory=dict)
     """By agent; "" is for all."""
     globals: Globals | None = None
+    clock_at: float = 0.0
+    """The time of a recent commit. A restart that reads an earlier time knows of a step back."""
 
 
 @dataclass(slots=True)

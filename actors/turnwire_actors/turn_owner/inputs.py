@@ -9,6 +9,7 @@ from turnwire_actors.kernel.address import TURN
 from turnwire_actors.kernel.message import PARKED_QUEUES, REQUEST_QUEUES, Message
 from turnwire_actors.kernel.scheduler import handles
 from turnwire_actors.turn_owner.endings import stop
+from turnwire_actors.turn_owner.interruptions import note_interruption
 from turnwire_actors.views.messages import first_page
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
@@ -77,6 +78,7 @@ def on_urgent_request(project: Project, signal: signals.UrgentRequest) -> None:
         owner.exempt.append(request.number)
     elif mode == pb.MODE_INTERRUPT:
         owner.next.append(request.number)
+        note_interruption(project, seat, request)
         if turn:
             stop(project, seat, turn, f"interrupted by {project.id(request.number)}")
     elif turn and turn.steers and turn.work.request and not turn.cancelled:

@@ -106,5 +106,6 @@ def _continue_job(project: Project, seat: Seat, job: Message) -> None:
         request = terms.scope if project.ledger.is_open(terms.scope) else 0
         work = Work(project.next_number(), pb.TRIGGER_CONTINUATION, terms.scope, request)
         work.cause, work.resumes = terms.cause, terms.turn
+        work.first_trigger = pb.TRIGGER_RESULT  # It stands in for the job's wake.
         work.note = f"the job {project.id(job.number)} lost its worker in a restart"
         keep(project, seat, work)

@@ -46,6 +46,12 @@ class Work:
     deferred: str = ""
     """Why it waits for a release."""
     released: bool = False
+    first_trigger: pb.Trigger = pb.TRIGGER_UNSPECIFIED
+    """Why it began. Only a continuation that 0.1.0 stored has none."""
+
+    def __post_init__(self) -> None:
+        if not self.first_trigger and self.trigger != pb.TRIGGER_CONTINUATION:
+            self.first_trigger = self.trigger
 
 
 @dataclass(slots=True)
@@ -107,6 +113,8 @@ class TurnOwner:
     human_streak: int = 0
     stopped: bool = False
     errors: tuple[str, ...] = ()
+    lost_by: tuple[str, ...] = ()
+    """The workers of its latest turns, if those were lost. The next turn prefers another."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,6 +63,8 @@ def _shared_fields(
 def fill_message(project: Project, out: pb.Message, message: Message) -> None:
     fill_receipt(project, out, message)
     out.body.MergeFromString(project.ledger.body(message))
+    if message.terms.source_at:
+        set_age(out, message, message.delivered_at or project.now)
 
 
 def fill_record(project: Project, out: pb.Message, message: Message) -> None:
@@ -70,7 +72,15 @@ def fill_record(project: Project, out: pb.Message, message: Message) -> None:
     fill_message(project, out, message)
     waiting = message.state in delivery.WAITING or message.state == delivery.CLAIMED
     until = project.now if waiting else message.delivered_at or message.ended_at or project.now
-    out.age.CopyFrom(duration(until - message.enqueued_at))
+    set_age(out, message, until)
+
+
+def set_age(out: pb.Message, message: Message, until: float) -> None:
+    """Mail from another project has also waited in that project's outbox."""
+    terms, since = message.terms, message.enqueued_at
+    if terms.source_at and not terms.deliver_at:
+        since = min(since, terms.source_at)
+    out.age.CopyFrom(duration(until - since))
 
 
 def _fill_terms(project: Project, out: pb.Message, message: Message) -> None:
@@ -96,6 +106,8 @@ def _fill_terms(project: Project, out: pb.Message, message: Message) -> None:
         out.reply_id = project.id(terms.reply)
     if terms.cause or message.kind == pb.KIND_REPLY_REQUIRED:
         out.cause = terms.cause or out.id
+    if terms.interruption:
+        out.interruption.MergeFromString(terms.interruption)
     if terms.stale or terms.trace_parent:
         out.stale, out.trace_parent = terms.stale, terms.trace_parent
     if terms.deliver_at or terms.expires_at or terms.deadline:
@@ -109,7 +121,8 @@ def weight(message: Message) -> int:
     if terms is NO_TERMS:
         return message.size + _HEADER_BYTES
     action = terms.question.action.encode() if terms.question else b""
-    return message.size + _HEADER_BYTES + len(terms.error.encode()) + len(action)
+    texts = len(terms.error.encode()) + len(action) + len(terms.interruption)
+    return message.size + _HEADER_BYTES + texts
 
 
 def fill_within(

@@ -5,11 +5,13 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.address import MESSAGE, TURN
 from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.peer_mailbox.notices import unread
 from turnwire_actors.session.saved_state import saved_state
-from turnwire_actors.views.messages import fill_message, fill_within
+from turnwire_actors.turn_owner.state import Turn, Work
+from turnwire_actors.views.messages import fill_message, fill_within, set_age
 from turnwire_actors.views.times import set_time, timestamp
 from turnwire_api import v1 as pb
 
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
     from turnwire_actors.project import Project
     from turnwire_actors.seat import Seat
     from turnwire_actors.supervisor.state import Report
-    from turnwire_actors.turn_owner.state import Turn
 
 _GRANT_BYTES = 3 * MIB
 
@@ -27,14 +28,29 @@ def _facts(project: Project, turn: Turn) -> tuple[Any, ...]:
     return (
         project.id_prefix, turn.number, turn.session, turn.epoch, work.trigger, work.attempt,
         turn.state, work.request, turn.worker, turn.generation, turn.started_at, turn.ended_at,
-        turn.error, turn.previous,
+        turn.error, turn.previous, work.first_trigger or _traced_trigger(project, work),
     )  # fmt: skip
+
+
+def _traced_trigger(project: Project, work: Work) -> pb.Trigger:
+    """Why a continuation that 0.1.0 stored began. The turns that it took over from tell."""
+    while earlier := project.records.get(Turn, str(work.resumes)):
+        if earlier.work.number != work.number:
+            return pb.TRIGGER_RESULT  # That turn started a job, which was lost.
+        if (work := earlier.work).first_trigger:
+            return work.first_trigger
+    # Retention has removed those turns. A request is consumed once a turn has yielded on it.
+    if request := project.ledger.find(work.request):
+        return pb.TRIGGER_RESULT if request.state == delivery.CONSUMED else pb.TRIGGER_REQUEST
+    if work.scope != work.number:
+        return pb.TRIGGER_RESULT
+    return pb.TRIGGER_SUPERVISION if work.reports else pb.TRIGGER_SELF
 
 
 def _fill(out: pb.Turn, facts: tuple[Any, ...]) -> None:
     (prefix, number, out.session, out.epoch, out.trigger, out.attempt,
      out.state, request, worker, out.generation, started_at, ended_at,
-     out.error, previous) = facts  # fmt: skip
+     out.error, previous, out.first_trigger) = facts  # fmt: skip
     out.id = f"{prefix}{TURN}{number}"
     out.worker_id = worker.partition("/")[2]
     if request:
@@ -81,11 +97,16 @@ def grant_view(
     if state := saved_state(project, session.state_turn):
         grant.state.MergeFromString(state)
     if work.request:
-        fill_message(project, grant.message, ledger[work.request])
+        request = ledger[work.request]
+        fill_message(project, grant.message, request)
+        if request.delivered_at != project.now:  # On a wake, that is the first turn's time.
+            set_age(grant.message, request, project.now)
     if turn.results:
         results = map(ledger.__getitem__, turn.results)
         room = _GRANT_BYTES - grant.ByteSize()
         grant.truncated_ids.extend(fill_within(project, grant.results, results, room))
+        for shown, number in zip(grant.results, turn.results, strict=True):
+            set_age(shown, ledger[number], project.now)
     return response
 
 

@@ -35,7 +35,9 @@ type MailServiceClient interface {
 	Wait(ctx context.Context, in *WaitRequest, opts ...grpc.CallOption) (*WaitResponse, error)
 	// Takes mail from plain mailboxes, each message under a lease. The first
 	// response is empty and confirms the subscription. When the stream breaks,
-	// whatever it held returns in order. Role: work.
+	// whatever it held returns in order. A receiver that lets a lease run out
+	// gets no mail until its next call; half a lease later, its stream ends with
+	// UNAVAILABLE. Role: work.
 	Receive(ctx context.Context, in *ReceiveRequest, opts ...grpc.CallOption) (MailService_ReceiveClient, error)
 	// Consumes received messages. Repeating it is harmless. A request that is
 	// acknowledged stays open until it gets a reply. Role: work.
@@ -241,7 +243,9 @@ type MailServiceServer interface {
 	Wait(context.Context, *WaitRequest) (*WaitResponse, error)
 	// Takes mail from plain mailboxes, each message under a lease. The first
 	// response is empty and confirms the subscription. When the stream breaks,
-	// whatever it held returns in order. Role: work.
+	// whatever it held returns in order. A receiver that lets a lease run out
+	// gets no mail until its next call; half a lease later, its stream ends with
+	// UNAVAILABLE. Role: work.
 	Receive(*ReceiveRequest, MailService_ReceiveServer) error
 	// Consumes received messages. Repeating it is harmless. A request that is
 	// acknowledged stays open until it gets a reply. Role: work.

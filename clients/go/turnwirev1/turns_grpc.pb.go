@@ -17,7 +17,9 @@ const _ = grpc.SupportPackageIsVersion7
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 type TurnServiceClient interface {
-	// Attaches a worker and streams its grants and cancels. Role: work.
+	// Attaches a worker and streams its grants and cancels. A worker that lets a
+	// lease run out gets no grant until it calls RenewLeases, EndTurn or Attach;
+	// half a lease later, its stream ends with UNAVAILABLE. Role: work.
 	Attach(ctx context.Context, in *AttachRequest, opts ...grpc.CallOption) (TurnService_AttachClient, error)
 	// Keeps turns and jobs alive. Call it three times a lease. Role: work.
 	RenewLeases(ctx context.Context, in *RenewLeasesRequest, opts ...grpc.CallOption) (*RenewLeasesResponse, error)
@@ -230,7 +232,9 @@ func (c *turnServiceClient) GetTurn(ctx context.Context, in *GetTurnRequest, opt
 // All implementations must embed UnimplementedTurnServiceServer
 // for forward compatibility
 type TurnServiceServer interface {
-	// Attaches a worker and streams its grants and cancels. Role: work.
+	// Attaches a worker and streams its grants and cancels. A worker that lets a
+	// lease run out gets no grant until it calls RenewLeases, EndTurn or Attach;
+	// half a lease later, its stream ends with UNAVAILABLE. Role: work.
 	Attach(*AttachRequest, TurnService_AttachServer) error
 	// Keeps turns and jobs alive. Call it three times a lease. Role: work.
 	RenewLeases(context.Context, *RenewLeasesRequest) (*RenewLeasesResponse, error)

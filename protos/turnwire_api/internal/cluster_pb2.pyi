@@ -86,14 +86,16 @@ class RelayedAnswer(_message.Message):
     def __init__(self, id: _Optional[int] = ..., type: _Optional[str] = ..., response: _Optional[bytes] = ..., refusal: _Optional[_Union[_message_pb2.Refusal, _Mapping]] = ..., last: bool = ..., moved: bool = ..., demand: _Optional[_Union[Demand, _Mapping]] = ...) -> None: ...
 
 class Demand(_message.Message):
-    __slots__ = ("turns", "wanted", "spent")
+    __slots__ = ("turns", "wanted", "spent", "silent")
     TURNS_FIELD_NUMBER: _ClassVar[int]
     WANTED_FIELD_NUMBER: _ClassVar[int]
     SPENT_FIELD_NUMBER: _ClassVar[int]
+    SILENT_FIELD_NUMBER: _ClassVar[int]
     turns: int
     wanted: int
     spent: bool
-    def __init__(self, turns: _Optional[int] = ..., wanted: _Optional[int] = ..., spent: bool = ...) -> None: ...
+    silent: bool
+    def __init__(self, turns: _Optional[int] = ..., wanted: _Optional[int] = ..., spent: bool = ..., silent: bool = ...) -> None: ...
 
 class RelayWatchRequest(_message.Message):
     __slots__ = ("caller", "request")

@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Terms(_message.Message):
-    __slots__ = ("in_reply_to", "outcome", "error", "reply", "stale", "superseded_by", "mode", "steer_missed", "steered_into", "riders", "wake", "disarmed", "deliver_at", "expires_at", "deadline", "cause", "mandate", "mandate_at", "scope", "turn", "delegation", "job_worker", "room", "copies", "trace_parent", "source", "source_at", "return_to", "option", "question", "interrupted", "live_answer")
+    __slots__ = ("in_reply_to", "outcome", "error", "reply", "stale", "superseded_by", "mode", "steer_missed", "steered_into", "riders", "wake", "disarmed", "deliver_at", "expires_at", "deadline", "cause", "mandate", "mandate_at", "scope", "turn", "delegation", "job_worker", "room", "copies", "trace_parent", "source", "source_at", "return_to", "option", "question", "interrupted", "live_answer", "interruption")
     IN_REPLY_TO_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
@@ -43,6 +43,7 @@ class Terms(_message.Message):
     QUESTION_FIELD_NUMBER: _ClassVar[int]
     INTERRUPTED_FIELD_NUMBER: _ClassVar[int]
     LIVE_ANSWER_FIELD_NUMBER: _ClassVar[int]
+    INTERRUPTION_FIELD_NUMBER: _ClassVar[int]
     in_reply_to: int
     outcome: _message_pb2.Outcome
     error: str
@@ -75,7 +76,8 @@ class Terms(_message.Message):
     question: Question
     interrupted: bool
     live_answer: bool
-    def __init__(self, in_reply_to: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., stale: bool = ..., superseded_by: _Optional[int] = ..., mode: _Optional[_Union[_message_pb2.Mode, str]] = ..., steer_missed: bool = ..., steered_into: _Optional[int] = ..., riders: _Optional[_Iterable[int]] = ..., wake: bool = ..., disarmed: bool = ..., deliver_at: _Optional[float] = ..., expires_at: _Optional[float] = ..., deadline: _Optional[float] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., scope: _Optional[int] = ..., turn: _Optional[int] = ..., delegation: bool = ..., job_worker: _Optional[str] = ..., room: _Optional[str] = ..., copies: _Optional[_Iterable[int]] = ..., trace_parent: _Optional[str] = ..., source: _Optional[str] = ..., source_at: _Optional[float] = ..., return_to: _Optional[str] = ..., option: _Optional[str] = ..., question: _Optional[_Union[Question, _Mapping]] = ..., interrupted: bool = ..., live_answer: bool = ...) -> None: ...
+    interruption: bytes
+    def __init__(self, in_reply_to: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., stale: bool = ..., superseded_by: _Optional[int] = ..., mode: _Optional[_Union[_message_pb2.Mode, str]] = ..., steer_missed: bool = ..., steered_into: _Optional[int] = ..., riders: _Optional[_Iterable[int]] = ..., wake: bool = ..., disarmed: bool = ..., deliver_at: _Optional[float] = ..., expires_at: _Optional[float] = ..., deadline: _Optional[float] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., scope: _Optional[int] = ..., turn: _Optional[int] = ..., delegation: bool = ..., job_worker: _Optional[str] = ..., room: _Optional[str] = ..., copies: _Optional[_Iterable[int]] = ..., trace_parent: _Optional[str] = ..., source: _Optional[str] = ..., source_at: _Optional[float] = ..., return_to: _Optional[str] = ..., option: _Optional[str] = ..., question: _Optional[_Union[Question, _Mapping]] = ..., interrupted: bool = ..., live_answer: bool = ..., interruption: _Optional[bytes] = ...) -> None: ...
 
 class Question(_message.Message):
     __slots__ = ("action", "options", "generation", "keyed", "may_have_run", "spent", "answered_by")
@@ -210,7 +212,7 @@ class SavedState(_message.Message):
     def __init__(self, key: _Optional[str] = ..., body: _Optional[bytes] = ...) -> None: ...
 
 class TurnOwner(_message.Message):
-    __slots__ = ("key", "epoch", "turn", "last_turn", "last_worker", "cause", "pending", "next", "gather", "exempt", "human_streak", "stopped", "errors")
+    __slots__ = ("key", "epoch", "turn", "last_turn", "last_worker", "cause", "pending", "next", "gather", "exempt", "human_streak", "stopped", "errors", "lost_by")
     KEY_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     TURN_FIELD_NUMBER: _ClassVar[int]
@@ -224,6 +226,7 @@ class TurnOwner(_message.Message):
     HUMAN_STREAK_FIELD_NUMBER: _ClassVar[int]
     STOPPED_FIELD_NUMBER: _ClassVar[int]
     ERRORS_FIELD_NUMBER: _ClassVar[int]
+    LOST_BY_FIELD_NUMBER: _ClassVar[int]
     key: str
     epoch: int
     turn: Turn
@@ -237,10 +240,11 @@ class TurnOwner(_message.Message):
     human_streak: int
     stopped: bool
     errors: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, key: _Optional[str] = ..., epoch: _Optional[int] = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., last_turn: _Optional[int] = ..., last_worker: _Optional[str] = ..., cause: _Optional[str] = ..., pending: _Optional[_Iterable[_Union[Work, _Mapping]]] = ..., next: _Optional[_Iterable[int]] = ..., gather: _Optional[int] = ..., exempt: _Optional[_Iterable[int]] = ..., human_streak: _Optional[int] = ..., stopped: bool = ..., errors: _Optional[_Iterable[str]] = ...) -> None: ...
+    lost_by: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, key: _Optional[str] = ..., epoch: _Optional[int] = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., last_turn: _Optional[int] = ..., last_worker: _Optional[str] = ..., cause: _Optional[str] = ..., pending: _Optional[_Iterable[_Union[Work, _Mapping]]] = ..., next: _Optional[_Iterable[int]] = ..., gather: _Optional[int] = ..., exempt: _Optional[_Iterable[int]] = ..., human_streak: _Optional[int] = ..., stopped: bool = ..., errors: _Optional[_Iterable[str]] = ..., lost_by: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Work(_message.Message):
-    __slots__ = ("number", "trigger", "scope", "request", "attempt", "cause", "mandate", "mandate_at", "note", "reports", "approvals", "first_error", "resumes", "since", "not_before", "deferred", "released")
+    __slots__ = ("number", "trigger", "scope", "request", "attempt", "cause", "mandate", "mandate_at", "note", "reports", "approvals", "first_error", "resumes", "since", "not_before", "deferred", "released", "first_trigger")
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     TRIGGER_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
@@ -258,6 +262,7 @@ class Work(_message.Message):
     NOT_BEFORE_FIELD_NUMBER: _ClassVar[int]
     DEFERRED_FIELD_NUMBER: _ClassVar[int]
     RELEASED_FIELD_NUMBER: _ClassVar[int]
+    FIRST_TRIGGER_FIELD_NUMBER: _ClassVar[int]
     number: int
     trigger: _turns_pb2.Trigger
     scope: int
@@ -275,7 +280,8 @@ class Work(_message.Message):
     not_before: float
     deferred: str
     released: bool
-    def __init__(self, number: _Optional[int] = ..., trigger: _Optional[_Union[_turns_pb2.Trigger, str]] = ..., scope: _Optional[int] = ..., request: _Optional[int] = ..., attempt: _Optional[int] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., note: _Optional[str] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., approvals: _Optional[_Iterable[int]] = ..., first_error: _Optional[str] = ..., resumes: _Optional[int] = ..., since: _Optional[float] = ..., not_before: _Optional[float] = ..., deferred: _Optional[str] = ..., released: bool = ...) -> None: ...
+    first_trigger: _turns_pb2.Trigger
+    def __init__(self, number: _Optional[int] = ..., trigger: _Optional[_Union[_turns_pb2.Trigger, str]] = ..., scope: _Optional[int] = ..., request: _Optional[int] = ..., attempt: _Optional[int] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., note: _Optional[str] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., approvals: _Optional[_Iterable[int]] = ..., first_error: _Optional[str] = ..., resumes: _Optional[int] = ..., since: _Optional[float] = ..., not_before: _Optional[float] = ..., deferred: _Optional[str] = ..., released: bool = ..., first_trigger: _Optional[_Union[_turns_pb2.Trigger, str]] = ...) -> None: ...
 
 class Turn(_message.Message):
     __slots__ = ("key", "number", "session", "epoch", "generation", "work", "state", "worker", "steers", "continues", "previous", "started_at", "results", "inbox", "steering", "steered", "last_call", "last_given", "cancelled", "interrupted", "prepared", "may_continue", "ended_at", "ended_by_worker", "error", "result", "state_turn", "lease_until", "recalled")
@@ -382,7 +388,7 @@ class Parcel(_message.Message):
     def __init__(self, key: _Optional[str] = ..., destination: _Optional[str] = ..., lane: _Optional[_Union[_message_pb2.Lane, str]] = ..., at: _Optional[float] = ..., message: _Optional[int] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class Supervisor(_message.Message):
-    __slots__ = ("key", "boot", "boot_at", "holds", "exceptions", "history", "continuation", "globals")
+    __slots__ = ("key", "boot", "boot_at", "holds", "exceptions", "history", "continuation", "globals", "clock_at")
     class HoldsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -412,6 +418,7 @@ class Supervisor(_message.Message):
     HISTORY_FIELD_NUMBER: _ClassVar[int]
     CONTINUATION_FIELD_NUMBER: _ClassVar[int]
     GLOBALS_FIELD_NUMBER: _ClassVar[int]
+    CLOCK_AT_FIELD_NUMBER: _ClassVar[int]
     key: str
     boot: int
     boot_at: float
@@ -420,7 +427,8 @@ class Supervisor(_message.Message):
     history: _containers.RepeatedCompositeFieldContainer[Hold]
     continuation: _containers.ScalarMap[str, bool]
     globals: Globals
-    def __init__(self, key: _Optional[str] = ..., boot: _Optional[int] = ..., boot_at: _Optional[float] = ..., holds: _Optional[_Mapping[str, Hold]] = ..., exceptions: _Optional[_Mapping[str, Hold]] = ..., history: _Optional[_Iterable[_Union[Hold, _Mapping]]] = ..., continuation: _Optional[_Mapping[str, bool]] = ..., globals: _Optional[_Union[Globals, _Mapping]] = ...) -> None: ...
+    clock_at: float
+    def __init__(self, key: _Optional[str] = ..., boot: _Optional[int] = ..., boot_at: _Optional[float] = ..., holds: _Optional[_Mapping[str, Hold]] = ..., exceptions: _Optional[_Mapping[str, Hold]] = ..., history: _Optional[_Iterable[_Union[Hold, _Mapping]]] = ..., continuation: _Optional[_Mapping[str, bool]] = ..., globals: _Optional[_Union[Globals, _Mapping]] = ..., clock_at: _Optional[float] = ...) -> None: ...
 
 class Hold(_message.Message):
     __slots__ = ("action", "scope", "by", "at", "reason", "tree", "mark", "count")

@@ -150,7 +150,9 @@ class MailServiceServicer(object):
     def Receive(self, request, context):
         """Takes mail from plain mailboxes, each message under a lease. The first
         response is empty and confirms the subscription. When the stream breaks,
-        whatever it held returns in order. Role: work.
+        whatever it held returns in order. A receiver that lets a lease run out
+        gets no mail until its next call; half a lease later, its stream ends with
+        UNAVAILABLE. Role: work.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

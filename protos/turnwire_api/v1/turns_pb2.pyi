@@ -64,7 +64,7 @@ REPORT_KIND_BUDGET: ReportKind
 REPORT_KIND_TIMER: ReportKind
 
 class Turn(_message.Message):
-    __slots__ = ("id", "session", "epoch", "trigger", "attempt", "state", "message_id", "worker_id", "generation", "started_at", "ended_at", "error", "result", "previous_turn_id")
+    __slots__ = ("id", "session", "epoch", "trigger", "attempt", "state", "message_id", "worker_id", "generation", "started_at", "ended_at", "error", "result", "previous_turn_id", "first_trigger")
     ID_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
@@ -79,6 +79,7 @@ class Turn(_message.Message):
     ERROR_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
     PREVIOUS_TURN_ID_FIELD_NUMBER: _ClassVar[int]
+    FIRST_TRIGGER_FIELD_NUMBER: _ClassVar[int]
     id: str
     session: str
     epoch: int
@@ -93,7 +94,8 @@ class Turn(_message.Message):
     error: str
     result: _message_pb2.Body
     previous_turn_id: str
-    def __init__(self, id: _Optional[str] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., trigger: _Optional[_Union[Trigger, str]] = ..., attempt: _Optional[int] = ..., state: _Optional[_Union[TurnState, str]] = ..., message_id: _Optional[str] = ..., worker_id: _Optional[str] = ..., generation: _Optional[int] = ..., started_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., error: _Optional[str] = ..., result: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., previous_turn_id: _Optional[str] = ...) -> None: ...
+    first_trigger: Trigger
+    def __init__(self, id: _Optional[str] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., trigger: _Optional[_Union[Trigger, str]] = ..., attempt: _Optional[int] = ..., state: _Optional[_Union[TurnState, str]] = ..., message_id: _Optional[str] = ..., worker_id: _Optional[str] = ..., generation: _Optional[int] = ..., started_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., error: _Optional[str] = ..., result: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., previous_turn_id: _Optional[str] = ..., first_trigger: _Optional[_Union[Trigger, str]] = ...) -> None: ...
 
 class Notice(_message.Message):
     __slots__ = ("count", "senders", "generation")

@@ -121,7 +121,9 @@ class TurnServiceServicer(object):
     """
 
     def Attach(self, request, context):
-        """Attaches a worker and streams its grants and cancels. Role: work.
+        """Attaches a worker and streams its grants and cancels. A worker that lets a
+        lease run out gets no grant until it calls RenewLeases, EndTurn or Attach;
+        half a lease later, its stream ends with UNAVAILABLE. Role: work.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

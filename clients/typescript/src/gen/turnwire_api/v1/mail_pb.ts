@@ -917,7 +917,9 @@ export const MailService: GenService<{
   /**
    * Takes mail from plain mailboxes, each message under a lease. The first
    * response is empty and confirms the subscription. When the stream breaks,
-   * whatever it held returns in order. Role: work.
+   * whatever it held returns in order. A receiver that lets a lease run out
+   * gets no mail until its next call; half a lease later, its stream ends with
+   * UNAVAILABLE. Role: work.
    *
    * @generated from rpc turnwire.v1.MailService.Receive
    */

@@ -1,0 +1,75 @@
+"""What an interrupt did. It cancels only the running turn, so its sender is told what goes on."""
+
+from __future__ import annotations
+
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from turnwire_actors.kernel.address import TURN
+from turnwire_actors.kernel.message import OPEN, Message
+from turnwire_actors.session.errands import errands, is_undelivered
+from turnwire_api import v1 as pb
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+    from turnwire_actors.seat import Seat
+
+_NAMED_IN_TEXT = 5
+
+
+def note_interruption(project: Project, seat: Seat, request: Message) -> None:
+    """Call it before the running turn is stopped."""
+    owner, most = seat.owner, project.limits.list_items
+    turn = owner.turn if owner.turn and not owner.turn.cancelled else None
+    yielded = (message.number for message in project.ledger.queues.scan(seat.name, [OPEN]))
+    started = chain((work.request for work in owner.pending), yielded)
+    others = (n for n in started if n and not (turn and n == turn.work.request))
+    # What the cancelled work sent is withdrawn, unless it has been delivered.
+    sent = [
+        errand
+        for errand in errands(project, seat)
+        if not (turn and errand.terms.scope == turn.work.scope and is_undelivered(errand))
+    ]
+    done = pb.Interruption(
+        open_ids=map(project.id, dict.fromkeys(islice(others, most))),
+        children=list(dict.fromkeys(m.to for m in sent if m.terms.delegation))[:most],
+        job_ids=[project.id(m.number) for m in sent if m.terms.job_worker][:most],
+    )
+    if turn:
+        done.turn_id = project.id(turn.number, TURN)
+        done.message_id = project.id(turn.work.request)
+    done.text = _describe(seat.name, done)
+    _keep(project, request, done)
+
+
+def note_no_turns(project: Project, request: Message) -> None:
+    """For a recipient whose turns are out of reach, or that has none."""
+    seat = project.find(request.to)
+    if seat is None or not seat.session.agent:
+        why = "is a plain mailbox, and has no turns" if seat else "is on another server"
+        text = f"Nothing was interrupted: {request.to} {why}. The request is queued."
+        _keep(project, request, pb.Interruption(text=text))
+
+
+def _keep(project: Project, request: Message, done: pb.Interruption) -> None:
+    request.terms.interruption = done.SerializeToString()
+    project.ledger.touch(request)
+
+
+def _describe(session: str, done: pb.Interruption) -> str:
+    if not done.turn_id:
+        text = f"Nothing was interrupted: {session} had no running turn."
+    elif done.message_id:
+        text = f"Interrupted turn {done.turn_id}, and cancelled its request {done.message_id}."
+    else:
+        text = f"Interrupted turn {done.turn_id}."
+    lists = {"requests": done.open_ids, "children": done.children, "jobs": done.job_ids}
+    rest = [f"{what} {_some(names[:])}" for what, names in lists.items() if names]
+    if rest:
+        text += f" These go on: {'; '.join(rest)}."
+        text += f" To stop them, cancel the session's tree: turnwire cancel {session} --tree"
+    return text
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED_IN_TEXT]) + (" and more" if names[_NAMED_IN_TEXT:] else "")
