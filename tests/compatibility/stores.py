@@ -28,6 +28,16 @@ class Sqlite:
         with closing(sqlite3.connect(self._path)) as db:
             db.executescript(script)
 
+    def change(self, statement):
+        """Returns how many rows it changed."""
+        with closing(sqlite3.connect(self._path)) as db, db:
+            return db.execute(statement).rowcount
+
+    def blobs(self, label, column, table):
+        """The label and the column, in hexadecimal, of each row."""
+        with closing(sqlite3.connect(self._path)) as db:
+            return db.execute(f"SELECT {label}, hex({column}) FROM {table}").fetchall()
+
 
 @contextmanager
 def sqlite(folder):
@@ -46,7 +56,32 @@ class Postgresql:
         return "".join(f"{line}\n" for line in lines if line and not line.startswith(("--", "\\")))
 
     def fill(self, script):
-        self._server.sql(script, self.url)
+        file = self._server.folder / "fill.sql"  # A script may be too long for an argument.
+        file.write_text(script)
+        file.chmod(0o644)
+        self._server.run("psql", "-Xq1", "-v", "ON_ERROR_STOP=1", "-d", self.url, "-f", file)
+
+    def change(self, statement):
+        """Returns how many rows it changed."""
+        counted = f"WITH changed AS ({statement} RETURNING 1) SELECT count(*) FROM changed"
+        return int(self._sql(counted))
+
+    def blobs(self, label, column, table):
+        """The label and the column, in hexadecimal, of each row."""
+        rows = self._sql(f"SELECT {label}, encode({column}, 'hex') FROM {table}")
+        return [row.split("|") for row in rows.splitlines()]
+
+    def set_clock_back(self, seconds):
+        """Nodes take their time from the database. This changes it in this one database only."""
+        self._server.sql(
+            "ALTER FUNCTION pg_catalog.clock_timestamp RENAME TO true_clock;"
+            "CREATE FUNCTION pg_catalog.clock_timestamp() RETURNS timestamptz "
+            f"RETURN true_clock() - make_interval(secs => {seconds})",
+            self._server.url(self.url.rpartition("/")[2]),
+        )
+
+    def _sql(self, statement):
+        return self._server.sql(f"SET search_path = turnwire; {statement}", self.url)
 
 
 @contextmanager
