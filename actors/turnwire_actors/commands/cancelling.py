@@ -2,9 +2,9 @@
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.parcels import cancel_over_link
-from turnwire_actors.kernel.address import resolve
+from turnwire_actors.kernel.address import TURN, parse_id, resolve
 from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.refusal import denied
+from turnwire_actors.kernel.refusal import Refusal, denied, quoted
 from turnwire_actors.project import Project
 from turnwire_actors.seat import Seat
 from turnwire_actors.session import settlement
@@ -26,8 +26,7 @@ def cancel(project: Project, caller: Caller, request: pb.CancelRequest) -> pb.Ca
     if caller.is_turn:
         parent, _ = lookups.acting(project, caller)
         if request.session in parent.session.far_children:
-            _cancel_requests(project, parent, request.session, reason)
-            cancel_child(project, parent.name, request.session, reason)
+            _cancel_far_child(project, caller, parent, request, reason)
             return pb.CancelResponse()
     elif resolve(request.session, project.name).link:
         return cancel_over_link(project, caller, request, reason)
@@ -48,6 +47,37 @@ def cancel(project: Project, caller: Caller, request: pb.CancelRequest) -> pb.Ca
         receipt.numbers = tuple(n for n in started if not project.ledger.is_open(n))
         lookups.keep_receipt(project, receipt)
     return pb.CancelResponse(message_ids=map(project.id, receipt.numbers))
+
+
+def _cancel_far_child(
+    project: Project, caller: Caller, parent: Seat, request: pb.CancelRequest, reason: str
+) -> None:
+    child, turn_id = request.session, request.turn_id
+    if turn_id and parse_id(turn_id)[:2] != (resolve(child, project.name).project, TURN):
+        raise Refusal(pb.REASON_NOT_FOUND, f"there is no turn {quoted(turn_id)} of {child}")
+    receipt, repeated = lookups.receipt(project, caller, f"cancel {child}", request.request_id)
+    if repeated:
+        return
+    if turn_id:
+        # Only the child's project knows the turn. A 0.1.0 server finds no such message, and so
+        # does nothing, where `child` would have it stop whatever the child is doing.
+        parcel = pb.ParcelCancel(message_id=turn_id, sender=parent.name, reason=reason)
+        project.outbox.add_cancel(child, parcel)
+    else:
+        _cancel_requests(project, parent, child, reason)
+        cancel_child(project, parent.name, child, reason)
+    lookups.keep_receipt(project, receipt)
+
+
+def cancel_for_far_parent(project: Project, parent: str, turn_id: str, reason: str) -> None:
+    """The other end of a parent's cancel that names a turn. Any but its child's is ignored."""
+    try:
+        turn = lookups.turn(project, turn_id)
+    except Refusal:
+        return  # It ended long ago.
+    seat = project.find(turn.session)
+    if seat and seat.session.parent == parent:
+        _cancel_turn(project, seat, turn, reason, tree=True)
 
 
 def _started(project: Project, seat: Seat) -> list[int]:

@@ -43,7 +43,7 @@ def acknowledge(
     arguments.check_ids(request.message_ids, "message_ids")
     response = pb.AcknowledgeResponse()
     id = caller.own(request.receiver_id)
-    receiver = project.receivers.by_id.get(id)
+    receiver = project.receivers.hear(id)
     held, ids = receiver.held if receiver else {}, request.message_ids[:]
     for message_id in _consume_plain(project, receiver, ids) if receiver else ids:
         message = project.ledger.find(project.number_of(message_id))
@@ -102,7 +102,7 @@ def _not_plain(name: str) -> Refusal:
 def update_deliveries(
     project: Project, caller: Caller, request: pb.UpdateDeliveriesRequest
 ) -> pb.UpdateDeliveriesResponse:
-    receiver = project.receivers.by_id.get(caller.own(request.receiver_id))
+    receiver = project.receivers.hear(caller.own(request.receiver_id))
     if receiver is None:
         return pb.UpdateDeliveriesResponse()
     renewed, returned = set(request.renew_ids), set(request.return_ids)
@@ -121,6 +121,9 @@ def update_deliveries(
 
 
 def reply(project: Project, caller: Caller, request: pb.ReplyRequest) -> pb.ReplyResponse:
+    replier = caller.own(request.receiver_id)
+    project.receivers.hear(replier)
+    project.batch.silent[replier] = False  # For a job, it is a worker.
     asked = lookups.message(project, request.message_id)
     if asked.kind == pb.KIND_CONFIRMATION:
         raise denied("only an approver's Answer settles a confirmation")
@@ -131,7 +134,7 @@ def reply(project: Project, caller: Caller, request: pb.ReplyRequest) -> pb.Repl
     request_id = request_id and f"reply\t{asked.number}\t{request_id}"
     message = project.ledger.sent(asked.to, request_id)
     if message is None:
-        _check_replier(project, asked, caller.own(request.receiver_id))
+        _check_replier(project, asked, replier)
         error = arguments.error_text(project.limits, request.error)
         outcome = pb.OUTCOME_FAILED if error else pb.OUTCOME_OK
         message = stamp_reply(project, asked, body, outcome, error, request_id=request_id)

@@ -40,10 +40,13 @@ def end_turn(project: Project, caller: Caller, request: pb.EndTurnRequest) -> pb
     live = lookups.live_turn(project, caller)
     if live is None:
         ended = project.records.get(Turn, str(caller.turn))
+        if ended:
+            project.batch.silent[ended.worker] = False
         if ended is None or not ended.ended_by_worker:
             raise lookups.stale_turn(project, caller)
         return _ended(project, ended)
     seat, turn = live
+    project.batch.silent[turn.worker] = False
     body = arguments.body_of(project.limits, request.body, optional=True)
     error = arguments.error_text(project.limits, request.error)
     if turn.cancelled:

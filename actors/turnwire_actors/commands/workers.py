@@ -39,6 +39,7 @@ def renew_leases(
 ) -> pb.RenewLeasesResponse:
     arguments.check_ids(request.ids, "ids")
     worker = caller.own(request.worker_id)
+    project.batch.silent[worker] = False
     return pb.RenewLeasesResponse(
         stale_ids=[
             id

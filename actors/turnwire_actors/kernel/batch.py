@@ -46,6 +46,8 @@ class Batch:
     rendered: dict[Hashable, Proto] = field(default_factory=dict)
     """Answers with large bodies, so that all who wait for the same one share a copy."""
     to_workers: list[tuple[str, pb.AttachResponse]] = field(default_factory=list)
+    silent: dict[str, bool] = field(default_factory=dict)
+    """By worker: True if it has let a lease run out, and False if it has been heard from."""
     events: list[Happening] = field(default_factory=list)
     destinations: set[str] = field(default_factory=set)
     """Where the outbox has new parcels for."""

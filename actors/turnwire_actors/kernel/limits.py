@@ -43,6 +43,11 @@ class Limits:
     min_interval_seconds: float = 0.1
     retention_seconds: float = 7 * 24 * 3600.0
 
+    @property
+    def silence_seconds(self) -> float:
+        """How long the stream of whoever lost a lease stays open: more than one renewal's time."""
+        return self.lease_seconds / 2
+
     def check(self, name: str, amount: float, what: str) -> None:
         """Refuses if `amount` of `what` is more than the limit `name`."""
         if amount > getattr(self, name):

@@ -33,7 +33,7 @@ def ready_receivers(
         credit = receiver.lanes[pb.LANE_AMBIENT]
         is_full = credit.messages + count > receiver.window or credit.bytes + size > WINDOW_BYTES
         # Mail that waits in any of its mailboxes has the first claim on its window.
-        if is_full or credit.ready or receiver.last_attempts:
+        if is_full or credit.ready or receiver.last_attempts or receiver.silent_until:
             return None
     return found
 

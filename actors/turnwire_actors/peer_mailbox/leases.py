@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel import delivery
@@ -10,6 +10,7 @@ from turnwire_actors.kernel import message as places
 from turnwire_actors.kernel.batch import Ticket
 from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.kernel.message import Message
+from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.kernel.scheduler import handles
 from turnwire_actors.peer_mailbox.filing import drop, enqueue
 from turnwire_actors.peer_mailbox.receivers import Credit, Receiver
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 WINDOW_BYTES = 4 * MIB
 _AT_A_TIME = 16
 """How many messages a mailbox hands to its only receiver before the next mailbox is served."""
+_REMEMBERED = 10_000
+"""How many messages a receiver is known to have given up: a lane's largest window."""
 
 
 def subscribe(
@@ -35,7 +38,7 @@ def subscribe(
         project.batch.answers.append((receiver.ticket, None))
         hang_up(project, receiver)  # It has reconnected before its old stream was seen to break.
     receiver.ticket, receiver.sessions, receiver.window = ticket, tuple(sessions), window
-    receiver.compact = compact
+    receiver.compact, receiver.silent_until = compact, 0.0
     receivers.by_ticket[ticket] = receiver
     receivers.woken[receiver] = None
     for session in sessions:
@@ -69,6 +72,10 @@ def hang_up(project: Project, receiver: Receiver) -> None:
 
 
 def give_back(project: Project, message: Message, reason: str, *, spent: bool = True) -> None:
+    if spent and (holder := project.receivers.holder.get(message)):
+        holder.gave_up[message.number] = None
+        if len(holder.gave_up) > _REMEMBERED:
+            del holder.gave_up[next(iter(holder.gave_up))]
     project.receivers.forget(message)
     if not spent:
         message.attempts -= 1
@@ -82,14 +89,14 @@ def give_back(project: Project, message: Message, reason: str, *, spent: bool = 
 def deliver(project: Project) -> None:
     """Fills every window that has room. The least loaded receiver goes first."""
     woken = project.receivers.woken
-    given: dict[Receiver, list[Message]] = {receiver: [] for receiver in woken}
+    given: dict[Receiver, list[Message]] = defaultdict(list)
     for lane in (pb.LANE_RESPONSE, pb.LANE_WORK, pb.LANE_AMBIENT):
         line = deque(sorted(woken, key=lambda receiver: len(receiver.held)))
         while line:
             receiver = line.popleft()
             credit = receiver.lanes[lane]
-            if credit.ready and credit.messages < receiver.window and credit.bytes < WINDOW_BYTES:
-                _serve(project, receiver, lane, credit, given[receiver])
+            if credit.ready and _has_room(receiver, lane):
+                _serve(project, receiver, lane, credit, given)
                 line.append(receiver)
     woken.clear()
     for receiver, messages in given.items():
@@ -112,8 +119,18 @@ def show(project: Project, receiver: Receiver, page: list[Message], *, alike: bo
         _watch(project, receiver, project.now + project.limits.lease_seconds)
 
 
+def _has_room(receiver: Receiver, lane: pb.Lane) -> bool:
+    credit = receiver.lanes[lane]
+    is_full = credit.messages >= receiver.window or credit.bytes >= WINDOW_BYTES
+    return not (is_full or receiver.silent_until)
+
+
 def _serve(
-    project: Project, receiver: Receiver, lane: pb.Lane, credit: Credit, given: list[Message]
+    project: Project,
+    receiver: Receiver,
+    lane: pb.Lane,
+    credit: Credit,
+    given: dict[Receiver, list[Message]],
 ) -> None:
     session, _ = credit.ready.popitem(last=False)
     if project.seat(session).session.agent:
@@ -126,21 +143,40 @@ def _serve(
         if message is None:
             return
         is_last = 0 < last_attempt <= message.attempts
-        # A last attempt travels alone, so that poison cannot take its neighbours with it.
-        rivals = receiver.held if is_last else receiver.last_attempts
-        if rivals and any(rival.to == session and rival.lane == lane for rival in rivals):
+        taker = receiver
+        if message.number in receiver.gave_up:
+            taker = _another(project, message, is_last) or receiver
+        if (is_last or taker.last_attempts) and _is_blocked(taker, message, is_last):
             receiver.blocked[lane, session] = None
             return
         if is_last:
-            receiver.last_attempts.add(message)
+            taker.last_attempts.add(message)
         if message.kind == pb.KIND_REPLY_REQUIRED:
             _count_streak(project, message)
         project.ledger.hand_over(message, delivery.DELIVERED)
-        project.receivers.lease(receiver, credit, message, until)
-        given.append(message)
+        project.receivers.lease(taker, taker.lanes[lane], message, until)
+        given[taker].append(message)
         if credit.bytes >= WINDOW_BYTES:
             break
     credit.ready[session] = None
+
+
+def _is_blocked(receiver: Receiver, message: Message, is_last: bool) -> bool:
+    """A last attempt travels alone, so that poison cannot take its neighbours with it."""
+    rivals = receiver.held if is_last else receiver.last_attempts
+    return any(rival.to == message.to and rival.lane == message.lane for rival in rivals)
+
+
+def _another(project: Project, message: Message, is_last: bool) -> Receiver | None:
+    """The least loaded receiver that can take the message now, and has not given it up."""
+    others = (
+        one
+        for one in project.receivers.by_session[message.to]
+        if message.number not in one.gave_up
+        and _has_room(one, message.lane)
+        and not _is_blocked(one, message, is_last)
+    )
+    return min(others, key=lambda one: len(one.held), default=None)
 
 
 def _next(project: Project, session: str, lane: pb.Lane) -> Message | None:
@@ -174,7 +210,14 @@ def on_deliveries_due(project: Project, signal: signals.DeliveriesDue) -> None:
     for message, until in list(receiver.held.items()):
         if until <= project.now:
             give_back(project, message, "its lease ran out")
-    if receiver.held:
-        _watch(project, receiver, min(receiver.held.values()))
+            if receiver.ticket is not None and not receiver.silent_until:
+                receiver.silent_until = project.now + project.limits.silence_seconds
+    silence = [receiver.silent_until] if receiver.silent_until and receiver.ticket else []
+    if silence and receiver.silent_until <= project.now:
+        text = "this receiver let a lease run out and has been silent since: receive again"
+        project.batch.answers.append((receiver.ticket, Refusal(pb.REASON_UNAVAILABLE, text)))
+        unsubscribe(project, receiver)
+    elif receiver.held or silence:
+        _watch(project, receiver, min([*receiver.held.values(), *silence]))
     elif receiver.ticket is None:
         del project.receivers.by_id[receiver.id]

@@ -38,6 +38,11 @@ class Receiver:
     last_attempts: set[Message] = field(default_factory=set)
     blocked: dict[tuple[int, str], None] = field(default_factory=dict)
     """Lanes of mailboxes that wait for it to settle something."""
+    silent_until: float = 0.0
+    """Set once it lets a lease run out. It then gets no mail until it is heard from. If that has
+    not happened by this time, its stream ends, so that one that is alive subscribes again."""
+    gave_up: dict[int, None] = field(default_factory=dict)
+    """The latest messages that it lost or gave back. They prefer another receiver."""
 
 
 class Receivers:
@@ -47,6 +52,15 @@ class Receivers:
         self.by_session: dict[str, list[Receiver]] = {}
         self.holder: dict[Message, Receiver] = {}
         self.woken: dict[Receiver, None] = {}
+
+    def hear(self, id: str) -> Receiver | None:
+        """Finds the receiver that has made a call."""
+        receiver = self.by_id.get(id)
+        if receiver and receiver.silent_until:
+            receiver.silent_until = 0.0
+            if receiver.ticket is not None:
+                self.woken[receiver] = None
+        return receiver
 
     def offer(self, project: Project, message: Message) -> None:
         """Notes that a plain mailbox has mail."""

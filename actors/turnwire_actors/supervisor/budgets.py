@@ -46,7 +46,9 @@ def on_turn_lost(project: Project, signal: signals.TurnLost) -> None:
     if work is None or (resumes and not continuation(project, seat.session.agent).enabled):
         return  # It has ended, or is about to be deferred: either way it is not restarted.
     supervision = seat.supervision
-    recent = [at for at in supervision.losses if at > project.now - limits.restart_window_seconds]
+    # A loss is in the future if the clock has been set back since.
+    window = limits.restart_window_seconds
+    recent = [at for at in supervision.losses if 0 <= project.now - at < window]
     supervision.losses = (*recent, project.now)[-limits.restart_budget - 1 :]
     project.save(seat, supervision)
 

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from turnwire_actors.project import Project
     from turnwire_actors.seat import Seat
 
+_REMEMBERED_LOSERS = 8
+
 
 def complete(project: Project, seat: Seat, turn: Turn, body: bytes) -> None:
     """A final answer and an explicit completion are both this."""
@@ -127,6 +129,11 @@ def stop(project: Project, seat: Seat, turn: Turn, reason: str) -> None:
         project.send(signals.ScopeEnded(session=seat.name, scope=turn.work.scope, abandoned=True))
 
 
+def note_loss(seat: Seat, turn: Turn) -> None:
+    others = [worker for worker in seat.owner.lost_by if worker != turn.worker]
+    seat.owner.lost_by = (*others, turn.worker)[-_REMEMBERED_LOSERS:]
+
+
 def tell_worker(project: Project, turn: Turn, reason: str) -> None:
     cancelled = pb.TurnCancelled(turn_id=project.id(turn.number, TURN), reason=reason)
     project.batch.to_workers.append((turn.worker, pb.AttachResponse(cancelled=cancelled)))
@@ -145,6 +152,10 @@ def _close(
     turn.state, turn.error, turn.ended_at = state, error, project.now
     turn.state_turn = turn.state_turn or seat.session.state_turn
     owner.turn = None
+    if state == LOST:
+        note_loss(seat, turn)
+    elif state != CANCELLED:
+        owner.lost_by = ()
     if state != LOST and owner.gather == turn.work.request:
         owner.gather = 0
     project.save(seat, owner)

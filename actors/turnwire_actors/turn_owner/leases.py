@@ -8,7 +8,7 @@ from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.address import TURN
 from turnwire_actors.kernel.message import Message
 from turnwire_actors.kernel.scheduler import handles
-from turnwire_actors.turn_owner.endings import lose, tell_worker
+from turnwire_actors.turn_owner.endings import lose, note_loss, tell_worker
 from turnwire_actors.turn_owner.pending import keep
 from turnwire_actors.turn_owner.state import Turn, Work
 from turnwire_api import internal as signals
@@ -70,6 +70,10 @@ def on_lease_due(project: Project, signal: signals.LeaseDue) -> None:
     error = f"turn {project.id(turn.number, TURN)} was lost: its worker {cause}"
     tell_worker(project, turn, turn.cancelled or error)
     lose(project, seat, turn, error)
+    if turn.cancelled:
+        note_loss(seat, turn)  # Its worker may be frozen, or only its handler may be stubborn.
+    else:
+        project.batch.silent[turn.worker] = True
 
 
 @handles(signals.Waiting)
@@ -86,6 +90,7 @@ def on_job_due(project: Project, signal: signals.JobDue) -> None:
     job = project.ledger.find(signal.job)
     if job is None or not job.is_open:
         return
+    project.batch.silent[job.terms.job_worker] = True
     if job.terms.interrupted and not job.terms.disarmed:
         _continue_job(project, project.seat(job.to), job)
     project.send(

@@ -9,7 +9,7 @@ from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.project import Project, Surroundings
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
-from turnwire_services.cluster.lease import Lease
+from turnwire_services.cluster.lease import Lease, elapsed
 from turnwire_services.cluster.shares import Shares
 from turnwire_services.engine.call import Call, mark_applied
 from turnwire_services.engine.engine import Engine
@@ -25,7 +25,7 @@ class LeasedEngine(Engine):
     def __init__(
         self, store: PostgresStore, surroundings: Surroundings, signer: Authenticator, lease: Lease
     ) -> None:
-        super().__init__(store, surroundings, signer.sign, lease.clock)
+        super().__init__(store, surroundings, signer.sign, lease.clock, elapsed)
         self.terms: dict[str, int] = {}
         """By project: the term of the lease in which it was taken on."""
         self.leaving: set[str] = set()

@@ -18,6 +18,15 @@ log = logging.getLogger(__name__)
 
 _SHORTEST_SECONDS = 2.0
 _LONGEST_BEAT_SECONDS = 1.0
+# After the database's clock is set back, a dead node's lease would last that much longer.
+_RESTART_FUTURE_LEASES = """
+    UPDATE nodes SET seen_at = clock_timestamp(),
+        expires_at = clock_timestamp() + (expires_at - seen_at)
+    WHERE id IN (
+        SELECT id FROM nodes WHERE alive AND seen_at > clock_timestamp()
+        FOR NO KEY UPDATE SKIP LOCKED
+    )
+"""
 
 # Unlike the monotonic clock, this one runs on while the machine is suspended.
 elapsed = partial(time.clock_gettime, getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
@@ -56,7 +65,7 @@ class Lease:
         self.on_term: Callable[[], None] = lambda: None
         self._database, self._registry = database, Registry(database)
         self._until = 0.0
-        self._offset = 0.0
+        self._offset = time.time() - elapsed()
 
     def is_valid(self) -> bool:
         return elapsed() < self._until and not self._database.error
@@ -69,8 +78,11 @@ class Lease:
         return f"this node has no lease: {self._database.error or 'it was not renewed in time'}"
 
     def clock(self) -> float:
-        """The database's time, so that a project's deadlines mean the same on every node."""
-        return time.time() + self._offset
+        """The database's time, so that a project's deadlines mean the same on every node.
+
+        A step of this machine's own clock does not move it.
+        """
+        return elapsed() + self._offset
 
     async def keep(self) -> None:
         shown = ""
@@ -106,10 +118,12 @@ class Lease:
             await self._registry.leave(self.node)
 
     async def _catch_up(self) -> None:
-        asked = time.time()
+        asked, before = elapsed(), self._offset
         now, records = await self._registry.time_and_records()
         # The true offset is within these bounds. Moving no further keeps the clock steady.
-        self._offset = min(max(self._offset, now - time.time()), now - asked)
+        self._offset = min(max(self._offset, now - elapsed()), now - asked)
+        if not self.term or before - self._offset > _LONGEST_BEAT_SECONDS:
+            await self._database.fetch("leases", _RESTART_FUTURE_LEASES)
         if records.epoch != self.records_version:
             self.on_records()
             self.records_version = records.epoch

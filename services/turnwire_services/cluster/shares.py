@@ -15,7 +15,7 @@ class _Share:
     tell: Callable[[internal.Demand], None]
     offer: int = 0
     spent: bool = False
-    told: tuple[int, int] = (0, 0)
+    told: tuple[int, int, bool] = (0, 0, False)
 
 
 class Shares:
@@ -42,20 +42,22 @@ class Shares:
         """An offer lasts for one batch, so that no node can keep a worker to itself."""
         rationed = [(one, one.capacity, share) for one, share in self._attached()]
         for attachment, _, share in rationed:
-            attachment.capacity = share.offer
+            attachment.capacity, attachment.shared = share.offer, True
             share.spent, share.offer = share.spent or bool(share.offer), 0
         try:
             yield
         finally:
             for attachment, capacity, _ in rationed:
-                attachment.capacity = capacity
+                attachment.capacity, attachment.shared = capacity, False
 
     def report(self, hungry: Mapping[str, Iterable[str]]) -> None:
         """`hungry` gives, by agent, the projects that want a worker."""
         projects = self._engine.projects
         for attachment, share in list(self._attached()):
             agent, served = attachment.agent, attachment.projects
-            if not (share.spent or agent in hungry or attachment.busy_in or any(share.told)):
+            silent = attachment in self._engine.roster.silent
+            is_in_use = agent in hungry or attachment.busy_in or any(share.told)
+            if not (share.spent or silent or is_in_use):
                 continue
             loads = {
                 name: len(projects[name].slots.get(attachment.worker.id, ()))
@@ -67,9 +69,11 @@ class Shares:
                 for name in hungry.get(agent, ())
                 if name in projects and (served is None or name in served)
             )
-            now = (sum(loads.values()), min(wanted, attachment.capacity))
+            now = (sum(loads.values()), min(wanted, attachment.capacity), silent)
             if share.spent or now != share.told:
-                demand = internal.Demand(turns=now[0], wanted=now[1], spent=share.spent)
+                demand = internal.Demand(
+                    turns=now[0], wanted=now[1], spent=share.spent, silent=silent
+                )
                 share.told, share.spent = now, False
                 share.tell(demand)
 

@@ -25,6 +25,8 @@ class _Part:
     turns: int = 0
     wanted: int = 0
     offer: int = 0
+    silent: bool = False
+    """It has let a lease run out there, so no node is offered its room."""
 
 
 class SharedWorker(DemandSink):
@@ -45,7 +47,10 @@ class SharedWorker(DemandSink):
         if self.call.gone or not self._is_attached:
             return
         for node in self._parts.keys() - self._peers.keys() - {0}:
-            del self._parts[node]
+            if self._parts.pop(node).silent:
+                text = "the node at which this worker let a lease run out has gone: attach again"
+                self.end(Refusal(pb.REASON_UNAVAILABLE, text))
+                return
         for node, peer in self._peers.items():
             part = self._parts.get(node)
             if part is None or part.call.gone:
@@ -79,11 +84,15 @@ class SharedWorker(DemandSink):
             self.end(answer)
         elif (part := self._parts.get(call.id)) and part.call is call:
             part.wanted = part.offer = 0
-            self._make_offers()
+            if part.silent:
+                assert isinstance(answer, Refusal)
+                self.end(answer)  # Only the worker itself can show that it is alive.
+            else:
+                self._make_offers()
 
     def demand(self, call: Call, demand: internal.Demand) -> None:
         if (part := self._parts.get(call.id)) and part.call is call:
-            part.turns, part.wanted = demand.turns, demand.wanted
+            part.turns, part.wanted, part.silent = demand.turns, demand.wanted, demand.silent
             part.offer = 0 if demand.spent else part.offer
             self._make_offers()
 
@@ -112,6 +121,8 @@ class SharedWorker(DemandSink):
         self._is_rationed = bool(self._peers)
 
     def _make_offers(self) -> None:
+        if any(part.silent for part in self._parts.values()):
+            return
         free = self._capacity - sum(max(p.turns, p.offer) for p in self._parts.values())
         asking = [node for node, part in self._parts.items() if part.wanted and not part.offer]
         for served, node in enumerate(asking):

@@ -5,10 +5,12 @@ import contextlib
 import logging
 from functools import partial
 
+from turnwire_actors.clock import note_time
 from turnwire_actors.project import Project
 from turnwire_actors.recovery import extend_leases, prepare_to_stop
 from turnwire_actors.session.unnamed import remove_unnamed
 from turnwire_services.engine.engine import Engine
+from turnwire_services.engine.receipts import keep_needed_receipts
 from turnwire_services.errors import StoreError
 
 log = logging.getLogger(__name__)
@@ -34,17 +36,18 @@ class Driver:
             await self._engine.step()
         for name in self._engine.hosted:
             self._engine.tell(name, prepare_to_stop)
+            self._engine.tell(name, note_time)
         while not self._engine.is_idle():
             await self._engine.step()
 
     async def _run(self) -> None:
         engine, loop = self._engine, asyncio.get_running_loop()
         lease = engine.limits.lease_seconds
-        last = engine.clock()
+        last = engine.time.steady()
         while not self._stopping.is_set():
             engine.wake.clear()
-            before, last = last, engine.clock()
-            if abs(last - before) > lease / 2:
+            before, last = last, engine.time.steady()
+            if last - before > lease / 2:
                 await self._forgive()
             await engine.step()
             if engine.intake.is_crowding_responses():
@@ -70,7 +73,7 @@ class Driver:
                 return
 
     async def _forgive(self) -> None:
-        """The server was frozen, or its clock jumped. That is no worker's fault."""
+        """The server was frozen, or its clock jumped ahead. That is no worker's fault."""
         async with self._engine.lock:
             for name in self._engine.projects:
                 self._engine.view(name, extend_leases)
@@ -103,7 +106,7 @@ class Driver:
             self._engine.tell(project.name, partial(self._remove_unnamed, after=after))
 
     async def _sweep_project(self, name: str, cutoff: float) -> None:
-        more = True
+        more = await keep_needed_receipts(self._engine, name, self._stopping)
         while more and not self._stopping.is_set():
             async with self._engine.lock:
                 more = name in self._engine.hosted and await self._engine.store.sweep(name, cutoff)

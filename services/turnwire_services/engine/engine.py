@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
+from turnwire_actors.clock import follow_clock, note_time
 from turnwire_actors.commands.waiting import abandon
 from turnwire_actors.commands.workers import reattach
 from turnwire_actors.kernel.batch import Answer, Batch
@@ -33,6 +34,7 @@ from turnwire_services.engine.call import (
     Sink,
     mark_applied,
 )
+from turnwire_services.engine.clock import Clock
 from turnwire_services.engine.hosted import Hosted
 from turnwire_services.engine.intake import Intake
 from turnwire_services.engine.roster import Roster, serving
@@ -62,11 +64,13 @@ class Engine:
         store: Store,
         surroundings: Surroundings,
         sign: Callable[[pb.Grant, Caller, str], None],
-        clock: Callable[[], float] = time.time,
+        clock: Callable[[], float] | None = None,
+        elapsed: Callable[[], float] | None = None,
     ) -> None:
+        """`clock` and `elapsed` replace the machine's clocks: see `Clock`."""
         self.store = store
         self.limits = surroundings.limits
-        self.clock = clock
+        self.time = Clock(clock, elapsed) if clock else Clock(time.time, time.monotonic)
         self.lock = asyncio.Lock()
         """Held for each batch. Any other holder sees committed state, and may use the store."""
         self.hosted: dict[str, Hosted] = {}
@@ -78,19 +82,29 @@ class Engine:
         """Why the latest commit failed, if it did."""
         self.on_parcels: Callable[[str, str], None] = lambda project, destination: None
         self.wake = asyncio.Event()
-        self.intake = Intake(self.limits, clock)
+        self.intake = Intake(self.limits, clock or time.time)
         self._surroundings = replace(surroundings, projects=self.projects)
         self._sign = sign
         self._hungry: dict[str, dict[str, None]] = {}
         """By agent: projects with sessions that want a worker, longest unserved first."""
         self._quarantine: dict[tuple[str, str], float] = {}
-        self._next_due = 0.0
+        self._next_due = self._set_back = 0.0
+
+    @property
+    def clock(self) -> Callable[[], float]:
+        """Gives the Unix time. Set it before the first batch to move the time by hand."""
+        return self.time
+
+    @clock.setter
+    def clock(self, wall: Callable[[], float]) -> None:
+        self.time = Clock(wall, None)
 
     # Giving the engine work.
 
     def host(self, name: str) -> None:
         """Takes on a project that the store already has, as after a restart."""
-        self.hosted[name] = Hosted(restart=True)
+        self.clock()  # A step that came before now is found by the project's stored time.
+        self.hosted[name] = Hosted(restart=True, set_back=self.time.set_back)
         self._next_due = 0.0
         self.wake.set()
 
@@ -147,7 +161,10 @@ class Engine:
         return not self.intake
 
     def seconds_until_due(self) -> float:
-        return self._next_due - self.clock()
+        now = self.clock()
+        if self.time.set_back != self._set_back:
+            return 0.0
+        return min(self._next_due, self.roster.next_due() - self._set_back) - now
 
     # A batch.
 
@@ -156,6 +173,9 @@ class Engine:
             for call in self.intake.take_reads():
                 self._read(call)
             rounds = self._apply(self._gather())
+            for one in rounds.values():
+                if one.has_writes:
+                    note_time(one.project)
             batches = {name: one.project.seal() for name, one in rounds.items()}
             try:
                 await self._commit({n: batches[n] for n, one in rounds.items() if one.has_writes})
@@ -201,6 +221,11 @@ class Engine:
             one = rounds.get(call.project) or self._round(rounds, call.project)
             one.calls.append(call)
         now = self.clock()
+        if self.time.set_back != self._set_back:
+            self._set_back = self.time.set_back
+            self._quarantine.clear()
+            for hosted in self.hosted.values():
+                self._set_due(hosted, now)  # Each moves its times as it is loaded.
         if self._next_due <= now:
             later = [hosted.due for hosted in self.hosted.values() if hosted.due > now]
             self._next_due = min(later, default=math.inf)
@@ -219,14 +244,23 @@ class Engine:
     def _apply(self, rounds: dict[str, Round]) -> dict[str, Round]:
         for one in list(rounds.values()):
             self._guard(rounds, one, one.apply)
+        if self.roster.silent:
+            self._dismiss_silent_workers()
         while sum(self._match(rounds, agent) for agent in list(self._hungry)):
             pass  # A turn that starts can make another due.
         return rounds
 
+    def _dismiss_silent_workers(self) -> None:
+        now = self.time.steady()
+        for attachment in [one for one, until in self.roster.silent.items() if until <= now]:
+            self.roster.detach(attachment.call)
+            text = "this worker let a lease run out and has been silent since: attach again"
+            self._answer(attachment.call, Refusal(pb.REASON_UNAVAILABLE, text))
+
     def _match(self, rounds: dict[str, Round], agent: str) -> bool:
         started = False
-        hungry, workers = self._hungry[agent], self.roster.with_room(agent, self.projects)
-        for name in list(hungry) if workers else ():
+        hungry, workers = self._hungry[agent], self.roster.available(agent, self.projects)
+        for name in list(hungry) if any(worker.free > 0 for worker in workers) else ():
             if not serving(workers, name):
                 continue
             del hungry[name]
@@ -250,6 +284,12 @@ class Engine:
             del rounds[one.name]
             self._fail(one, broken.__cause__ or broken)
             return None
+        while one.project.batch.silent:
+            worker, is_silent = one.project.batch.silent.popitem()
+            if is_silent:
+                self.roster.silence(worker, self.time.steady() + self.limits.silence_seconds)
+            else:
+                self.roster.hear(worker)
         for agent, sessions in one.project.ready.items():
             if agent and sessions:
                 self._hungry.setdefault(agent, {})[one.name] = None
@@ -257,15 +297,16 @@ class Engine:
 
     def _load(self, one: Round, afresh: bool) -> Project:
         project = None if afresh else self.projects.get(one.name)
+        hosted = self.hosted.get(one.name)
         if project is None:
-            hosted = self.hosted.get(one.name)
             project = self._read_project(one.name, restart=bool(hosted and hosted.restart))
             self.projects[one.name] = project
             one.replayed = list(hosted.standing) if hosted else []
             for seat in project.turns.values():
                 if seat.owner.turn and (attached := self.roster.by_id.get(seat.owner.turn.worker)):
                     attached.busy_in.add(one.name)
-        project.now = self.clock()
+        project.now, one.set_back = self.clock(), self.time.set_back
+        follow_clock(project, one.set_back - hosted.set_back if hosted else 0.0)
         apply_globals(project, self.globals)
         return project
 
@@ -310,7 +351,7 @@ class Engine:
         if not project.founded:
             del self.projects[name]  # Its calls were all refused, or changed nothing.
         hosted = self.hosted.setdefault(name, Hosted(False)) if project.founded else Hosted(False)
-        hosted.restart = False
+        hosted.restart, hosted.set_back = False, one.set_back
         self._set_due(hosted, project.timers.next_due())
         hosted.publish(project, batch, self.stats)
 

@@ -14,6 +14,10 @@ from turnwire_services.monitoring.incidents import log_incidents
 class Hosted:
     restart: bool
     """Its recovery from a restart has not been committed yet."""
+    set_back: float = 0.0
+    """The part of the clock's `set_back` that its committed times allow for."""
+    receipts_due: float = 0.0
+    """When retention must next look for receipts that are still needed."""
     due: float = 0.0
     standing: dict[Call, None] = field(default_factory=dict)
     log: EventLog | None = None

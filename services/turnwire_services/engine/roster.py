@@ -1,6 +1,7 @@
 """The attached workers, and which of them gets a turn."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from turnwire_actors.project import Project
@@ -20,12 +21,20 @@ class Attachment:
     busy_in: set[str] = field(default_factory=set)
     """Projects where it may have turns. Its load is counted from them, so it cannot drift."""
     free: int = 0
+    shared: bool = False
+    """Other nodes use it too, so it may have room that it has not offered to this one yet."""
+
+    def serves(self, project: str) -> bool:
+        return self.projects is None or project in self.projects
 
 
 class Roster:
     def __init__(self) -> None:
         self.by_id: dict[str, Attachment] = {}
         self.by_agent: dict[str, list[Attachment]] = {}
+        self.silent: dict[Attachment, float] = {}
+        """Those that let a lease run out and have not been heard from since, and when their
+        streams end. A worker with no turns makes no calls, but it does attach again."""
 
     def attach(self, call: Call) -> tuple[Attachment, Attachment | None]:
         """Returns the new attachment, and the one that it replaces."""
@@ -49,26 +58,49 @@ class Roster:
         attachment = self.by_id.get(id)
         if attachment and attachment.call is call:
             del self.by_id[id]
+            self.silent.pop(attachment, None)
             self.by_agent[attachment.agent].remove(attachment)
             if not self.by_agent[attachment.agent]:
                 del self.by_agent[attachment.agent]
 
-    def with_room(self, agent: str, projects: Mapping[str, Project]) -> list[Attachment]:
-        for attachment in self.by_agent.get(agent, ()):
+    def silence(self, worker: str, until: float) -> None:
+        if attachment := self.by_id.get(worker):
+            self.silent.setdefault(attachment, until)
+
+    def hear(self, worker: str) -> bool:
+        """Returns whether it was silent."""
+        attachment = self.by_id.get(worker)
+        return attachment is not None and self.silent.pop(attachment, None) is not None
+
+    def next_due(self) -> float:
+        return min(self.silent.values(), default=math.inf)
+
+    def available(self, agent: str, projects: Mapping[str, Project]) -> list[Attachment]:
+        """The workers that may be granted turns, each with its room counted."""
+        workers = [one for one in self.by_agent.get(agent, ()) if one not in self.silent]
+        for attachment in workers:
             id = attachment.worker.id
             loads = (
                 len(projects[n].slots.get(id, ())) for n in attachment.busy_in if n in projects
             )
             attachment.free = attachment.capacity - sum(loads)
-        return [attachment for attachment in self.by_agent.get(agent, ()) if attachment.free > 0]
+        return workers
 
 
 def serving(workers: Iterable[Attachment], project: str) -> list[Attachment]:
-    return [w for w in workers if w.free > 0 and (w.projects is None or project in w.projects)]
+    return [w for w in workers if w.free > 0 and w.serves(project)]
 
 
-def choose(workers: list[Attachment], last: str) -> Attachment:
-    """The session's last worker, which may still have its agent running; else the freest."""
+def choose(workers: list[Attachment], last: str, lost_by: Sequence[str]) -> Attachment:
+    """The session's last worker, which may still have its agent running; else the freest.
+
+    Those that have just lost its turns come after all others, and the latest of them last.
+    """
     if len(workers) == 1:
         return workers[0]
-    return max(workers, key=lambda attachment: (attachment.worker.id == last, attachment.free))
+
+    def rank(attachment: Attachment) -> tuple[int, bool, int]:
+        id = attachment.worker.id
+        return -1 - lost_by.index(id) if id in lost_by else 0, id == last, attachment.free
+
+    return max(workers, key=rank)

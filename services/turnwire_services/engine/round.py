@@ -9,6 +9,7 @@ from google.protobuf.message import Message as Proto
 from turnwire_actors.kernel.batch import Answer
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.project import Project
+from turnwire_actors.seat import Seat
 from turnwire_actors.turn_owner.admission import grant, review
 from turnwire_api import v1 as pb
 from turnwire_api.internal import BackoffDue
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 TIMERS_PER_BATCH = 1000
 QUARANTINE_SECONDS = 60.0
+OFFER_SECONDS = 0.5
+"""How long lost work waits for another worker's offer, before it goes back to one that lost it."""
 
 
 class Broken(Exception):
@@ -47,6 +50,8 @@ class Round:
         """Calls that were open when the project was last dropped from memory."""
         self.results: dict[Call, Answer] = {}
         self.project: Project
+        self.set_back = 0.0
+        """The clock's `set_back` when the project was loaded for this batch."""
         self._load = load
         self._quarantine = quarantine
         self._failed: dict[Call, Refusal] = {}
@@ -74,25 +79,40 @@ class Round:
     def match(self, agent: str, workers: list[Attachment]) -> bool:
         """Grants turns while sessions want them and workers have room. Says if any started."""
         project, ready = self.project, self.project.ready[agent]
-        started = False
+        started, with_room, passed = False, workers, {}
         try:
-            while ready and (workers := serving(workers, self.name)):
-                name, _ = ready.popitem(last=False)
+            while ready and (with_room := serving(with_room, self.name)):
+                name, since = ready.popitem(last=False)
                 if until := self._quarantined_until(name):
                     project.timers.set((BackoffDue, name), until)
                     continue
                 seat = project.seat(name)
-                worker = choose(workers, seat.owner.last_worker)
-                if seat.session.agent == agent and grant(project, seat, worker.worker):
+                lost_by = seat.owner.lost_by
+                worker = choose(with_room, seat.owner.last_worker, lost_by)
+                if worker.worker.id in lost_by and self._awaits_offer(seat, since, workers):
+                    passed[name] = since
+                elif seat.session.agent == agent and grant(project, seat, worker.worker):
                     worker.free -= 1
                     worker.busy_in.add(self.name)
                     started = True
+            for name, since in reversed(passed.items()):
+                ready[name] = since
+                ready.move_to_end(name, last=False)
             review(project)
         except Exception as error:
             self._blame(error)
             self.apply(afresh=True)
             return True
         return started
+
+    def _awaits_offer(self, seat: Seat, since: float, workers: list[Attachment]) -> bool:
+        """In a cluster the nearest worker's offer comes first, and would always win."""
+        owner, now = seat.owner, self.project.now
+        due_since = max([since, *(work.not_before for work in owner.pending)])
+        return 0 <= now - due_since < OFFER_SECONDS and any(
+            one.shared and one.serves(self.name) and one.worker.id not in owner.lost_by
+            for one in workers
+        )
 
     def _apply(self) -> None:
         project = self.project

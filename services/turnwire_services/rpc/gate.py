@@ -23,7 +23,10 @@ Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 
 WRITE_SECONDS = 60.0
 """A client that takes no frame for this long is cut off, so that it cannot hold mail or memory."""
-_STATUS_CHARS = 1000  # Clients refuse large trailers, and the message is in them twice.
+# Clients refuse trailers of more than 8 KiB. The message is in them twice: percent-encoded, which
+# can triple its bytes, and in base64 beside the metadata.
+_MESSAGE_BYTES = 1000
+_METADATA_BYTES = 2000
 
 
 class Gate:
@@ -68,13 +71,21 @@ class Gate:
     async def _abort(self, context: Context, refusal: Refusal) -> None:
         self._router.engine.stats.refusals[refusal.reason] += 1
         encoded = refusal.encode()
-        metadata = {key: value[:_STATUS_CHARS] for key, value in refusal.metadata.items()}
-        status = status_pb2.Status(code=encoded.code, message=encoded.message[:_STATUS_CHARS])
+        share = _METADATA_BYTES // max(len(refusal.metadata), 1)
+        metadata = {key: _shortened(value, share) for key, value in refusal.metadata.items()}
+        message = _shortened(encoded.message, _MESSAGE_BYTES)
+        status = status_pb2.Status(code=encoded.code, message=message)
         info = error_details_pb2.ErrorInfo(
             reason=encoded.reason, domain="turnwire", metadata=metadata
         )
         status.details.add().Pack(info)
         await context.abort_with_status(rpc_status.to_status(status))
+
+
+def _shortened(text: str, most: int) -> str:
+    """At most this many bytes of UTF-8, cut between characters."""
+    data = text.encode()
+    return text if len(data) <= most else data[: most - 3].decode(errors="ignore") + "..."
 
 
 async def write(context: Context, frame: bytes) -> None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from turnwire_actors.commands import arguments
-from turnwire_actors.kernel.address import parse_id, resolve
+from turnwire_actors.kernel.address import check_name, parse_id, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_actors.views.findings import MAX_FINDINGS
@@ -21,6 +21,8 @@ async def renew_leases(
     node: Node, caller: Caller, request: pb.RenewLeasesRequest
 ) -> pb.RenewLeasesResponse:
     arguments.check_ids(request.ids, "ids")
+    if node.router.engine.roster.hear(caller.own(request.worker_id)):
+        node.router.engine.wake.set()  # A renewal with no ids reaches no project.
     shares: dict[str, list[str]] = defaultdict(list)
     for id in request.ids:
         project = parse_id(id)[0]
@@ -46,6 +48,8 @@ async def renew_leases(
 async def create_session(node: Node, caller: Caller, request: pb.CreateSessionRequest) -> Any:
     router = node.router
     child = resolve(request.name, caller.home, "name")
+    if child.link:
+        check_name(f"{child.name}@{child.link}", "name")  # It refuses the "@".
     check_covers(caller, child.project)
     parent = resolve(request.parent, child.project, "parent") if request.parent else child
     if parent.link:
