@@ -6,7 +6,9 @@ import type { Message } from "./records/mail.js";
 export type MessageOrId = Pick<Message, "id"> | string;
 
 export function idOf(message: MessageOrId): string {
-  return typeof message === "string" ? message : message.id;
+  const id = typeof message === "string" ? message : message?.id;
+  if (typeof id === "string") return id;
+  throw new TypeError(`expected an id, a message or a confirmation, not this ${typeof message}`);
 }
 
 export function projectOf(id: string): string {
@@ -24,9 +26,12 @@ export function permissionSet(permissions: Iterable<string> | undefined) {
   return permissions === undefined ? undefined : { names: list("permissions", permissions) };
 }
 
+const UINT32_MAX = 2 ** 32 - 1;
+
 export function positive(field: string, value: number | undefined): number | undefined {
-  if (value === undefined || (Number.isInteger(value) && value >= 1)) return value;
-  throw invalid(field, `${field} must be a whole number of at least 1, not ${value}`);
+  if (value === undefined || (Number.isInteger(value) && value >= 1 && value <= UINT32_MAX))
+    return value;
+  throw invalid(field, `${field} must be a whole number from 1 to ${UINT32_MAX}, not ${value}`);
 }
 
 const PAGE_SIZE = 1000;
@@ -43,6 +48,8 @@ export function someOf(ids: Iterable<MessageOrId>, count: number | undefined) {
   return { messageIds: list("ids", ids).map(idOf), count: positive("count", count) };
 }
 
-export function toBigInt(value: number | undefined): bigint | undefined {
-  return value === undefined ? undefined : BigInt(value);
+export function toBigInt(field: string, value: number | undefined): bigint | undefined {
+  if (value === undefined) return undefined;
+  if (Number.isSafeInteger(Number(value)) && value >= 0) return BigInt(value);
+  throw invalid(field, `${field} must be a whole number from 0 to 2 ** 53 - 1, not ${value}`);
 }

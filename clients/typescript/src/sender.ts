@@ -7,6 +7,7 @@ import type { Message } from "./records/mail.js";
 import { readMessage } from "./records/read.js";
 import { fromWord, type Mode } from "./records/words.js";
 import { limited, type Seconds, toDuration, toTimestamp, type WaitOptions } from "./times.js";
+import { waitForReplies } from "./waiting.js";
 import type { CallName, Request, Response } from "./wire/calls.js";
 import { qualify } from "./wire/endpoint.js";
 import { newId, type Wire } from "./wire/wire.js";
@@ -109,10 +110,7 @@ export class Sender {
     options: WaitOptions & { count?: number } = {},
   ): Promise<Message[]> {
     const request = { turnToken: this.#actor?.token, ...someOf(ids, options.count) };
-    return this.#waiting(options, async (signal) => {
-      const ended = await this.wire.response.call("wait", request, { patient: true, signal });
-      return whole(this.wire, ended.replies, ended.truncatedIds, signal);
-    });
+    return this.#waiting(options, (signal) => waitForReplies(this.wire, request, signal));
   }
 
   /** Takes back mail that is still waiting. A request ends `cancelled`. */
@@ -213,22 +211,6 @@ export class Sender {
       traceParent: options.traceParent ?? this.#actor?.traceParent,
     };
   }
-}
-
-/** The messages, with the bodies that did not fit in their response. */
-export async function whole(
-  wire: Wire,
-  messages: pb.Message[],
-  truncatedIds: string[],
-  signal: AbortSignal | undefined,
-): Promise<Message[]> {
-  const fetched = new Map<string, pb.Message | undefined>();
-  for (const messageId of truncatedIds) {
-    const { getMessage } = pb.MailService.method;
-    const found = await wire.connection.unary(getMessage, { messageId }, { patient: true, signal });
-    fetched.set(messageId, found.message);
-  }
-  return messages.map((message) => readMessage(fetched.get(message.id) ?? message));
 }
 
 /** Sends keep their order for each turn, and otherwise for each project that accepts them. */

@@ -53,6 +53,8 @@ export async function limited<T>(
 ): Promise<T> {
   const given = signals.filter((signal) => signal !== undefined);
   if (timeout === undefined) return work(given.length > 1 ? AbortSignal.any(given) : given[0]);
+  if (Number.isNaN(timeout))
+    throw invalid("timeout", "timeout must be a number of seconds, not NaN");
   // Unlike AbortSignal.timeout, this timer is released as soon as the work ends.
   const expiry = new AbortController();
   const expire = () => expiry.abort(new DOMException(`no result in ${timeout} s`, "TimeoutError"));

@@ -90,3 +90,17 @@ test("clients and workers move to the next address, and give up when there is no
     assert.rejects(new Worker("echo", options).onTurn(() => {}).serve(), unavailable),
   ]);
 });
+
+// Without keepalive pings, these calls would never end.
+test("a frozen server is left for the next address", { timeout: 60_000 }, async () => {
+  await using first = await new Server("--no-auth").start();
+  await using second = await new Server("--no-auth").start();
+  const options = { address: [first.address, second.address], token: "" };
+  await using client = new Client(options);
+  await using _ = await new Worker("echo", options).onTurn((turn) => turn.text).start();
+  await client.createSession("old");
+  first.freeze();
+  await client.createSession("a", { agent: "echo" });
+  assert.equal((await client.sessions()).length, 1);
+  assert.equal((await client.ask("a", "hello")).text, "hello");
+});

@@ -36,6 +36,10 @@ export class Server {
     throw new Error("the server did not start");
   }
 
+  freeze(): void {
+    this.#process?.kill("SIGSTOP");
+  }
+
   async kill(): Promise<void> {
     if (this.#process?.kill("SIGKILL")) await once(this.#process, "exit");
   }

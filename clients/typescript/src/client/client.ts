@@ -58,7 +58,7 @@ export class Client extends Operations implements AsyncDisposable {
     const request = {
       session: this.qualify(session),
       project: options.project || (session ? "" : this.project),
-      after: toBigInt(options.after),
+      after: toBigInt("after", options.after),
     };
     return this.#feed(options.signal, (signal) => watch(this.wire.connection, request, signal));
   }

@@ -93,24 +93,24 @@ export class Mail extends Sessions {
   }
 
   /** A confirmation, open or ended. A pure read. */
-  async confirmation(id: string): Promise<Confirmation> {
-    const { confirmation } = await this.unary(getConfirmation, { confirmationId: id });
+  async confirmation(id: MessageOrId): Promise<Confirmation> {
+    const { confirmation } = await this.unary(getConfirmation, { confirmationId: idOf(id) });
     return read(pb.ConfirmationSchema, confirmation);
   }
 
   /** Answers a confirmation, as an approver. */
-  async answer(id: string, options: AnswerOptions): Promise<Confirmation> {
+  async answer(id: MessageOrId, options: AnswerOptions): Promise<Confirmation> {
     const { approve, text, option } = options;
     // The string "no" is truthy.
     if (typeof approve !== "boolean")
       throw new TypeError(`approve is true or false, not ${approve}`);
     const { confirmation } = await this.call("answer", {
-      confirmationId: id,
+      confirmationId: idOf(id),
       approve,
       text,
       option,
       session: this.qualify(options.session),
-      generation: toBigInt(options.generation),
+      generation: toBigInt("generation", options.generation),
       requestId: newId(),
     });
     return read(pb.ConfirmationSchema, confirmation);

@@ -126,7 +126,7 @@ export class Sessions extends Base {
       ...supervision(options),
       session: this.qualify(session),
       supervisor: this.qualify(options.supervisor),
-      generation: toBigInt(options.generation),
+      generation: toBigInt("generation", options.generation),
     };
     return sessionOf(await this.unary(methods.supervise, request));
   }
@@ -141,7 +141,7 @@ export class Sessions extends Base {
       ...timing(options),
       session: this.qualify(session),
       name,
-      generation: toBigInt(options.generation),
+      generation: toBigInt("generation", options.generation),
     });
   }
 

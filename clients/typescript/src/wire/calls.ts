@@ -1,9 +1,10 @@
 /** The calls that an exchange stream carries. */
 
-import { create, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import type { MessageInitShape } from "@bufbuild/protobuf";
 
 import { TurnwireError } from "../errors.js";
 import * as pb from "../gen/index.js";
+import { encode } from "./encoding.js";
 import type { Outage } from "./outage.js";
 
 type AnyRequest = NonNullable<MessageInitShape<typeof pb.CallSchema>["request"]>;
@@ -35,7 +36,7 @@ const CALL_BYTES = 4 << 20;
  */
 export function encodeCall(id: number, name: CallName | "abandon", value: unknown): Uint8Array {
   const calls = [{ id: BigInt(id), request: { case: name, value } as AnyRequest }];
-  const data = toBinary(pb.ExchangeRequestSchema, create(pb.ExchangeRequestSchema, { calls }));
+  const data = encode(pb.ExchangeRequestSchema, { calls });
   if (data.length <= CALL_BYTES) return data;
   throw new TurnwireError(
     "LIMIT_EXCEEDED",

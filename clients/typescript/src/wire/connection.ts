@@ -4,18 +4,17 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import {
-  create,
   type DescMessage,
   type DescMethod,
   fromBinary,
   type MessageInitShape,
   type MessageShape,
-  toBinary,
 } from "@bufbuild/protobuf";
 import * as grpc from "@grpc/grpc-js";
 
 import { closed, TurnwireError } from "../errors.js";
 import { connect, openChannel } from "./channel.js";
+import { encode } from "./encoding.js";
 import { type Endpoint, tokenAdvice, tokenFor } from "./endpoint.js";
 import { backoffMs, Outage } from "./outage.js";
 import { fromStatus } from "./status.js";
@@ -89,7 +88,7 @@ export class Connection {
     signal?: AbortSignal,
     onSent?: () => void,
   ): AsyncGenerator<MessageShape<O>> {
-    const data = toBinary(method.input, create(method.input, request));
+    const data = encode(method.input, request);
     yield* this.attempt(method, signal, (stream, ready) => {
       stream.end(data);
       if (ready) onSent?.();

@@ -49,6 +49,9 @@ export function resolveEndpoint(options: Options, retrySeconds: Seconds): Endpoi
   if (token && !/^[ -~]+$/.test(token)) {
     throw invalid("token", "a token is one line of printable ASCII");
   }
+  if (Number.isNaN(options.retrySeconds)) {
+    throw invalid("retrySeconds", "retrySeconds must be a number of seconds, not NaN");
+  }
   return {
     addresses: String(address || DEFAULT_ADDRESS)
       .split(",")

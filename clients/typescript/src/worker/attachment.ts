@@ -2,8 +2,8 @@
 
 import type { Body } from "../bodies.js";
 import * as pb from "../gen/index.js";
-import { whole } from "../sender.js";
 import { atMost } from "../times.js";
+import { whole } from "../waiting.js";
 import type { Wire } from "../wire/wire.js";
 import { type Starting, StartingTurn } from "./granted.js";
 import { Leases, type LeaseSetup, type TurnEvent } from "./leases.js";

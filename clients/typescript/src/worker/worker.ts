@@ -4,6 +4,7 @@ import { list, permissionSet, positive } from "../arguments.js";
 import * as pb from "../gen/index.js";
 import { read } from "../records/read.js";
 import type { RequestedTurn } from "../records/sessions.js";
+import { encode } from "../wire/encoding.js";
 import { type Endpoint, type Options, qualify, resolveEndpoint } from "../wire/endpoint.js";
 import { newId, Wire } from "../wire/wire.js";
 import { Attachment, type StartHandler, type TurnHandler } from "./attachment.js";
@@ -50,6 +51,7 @@ export class Worker<State = unknown> implements AsyncDisposable {
       continues: options.continues ?? false,
       steers: options.steers ?? true,
     };
+    encode(pb.AttachRequestSchema, this.#attach); // A bad argument must fail here, not on a thread.
   }
 
   /** Sets the handler. What it returns is the reply; an error fails the turn. */
