@@ -1,8 +1,12 @@
 import asyncio
+import json
+import signal
 import socket
+import subprocess
 
 import pytest
 
+from tests.cli.running import TURNWIRE, process
 from turnwire import Client, SyncClient, TurnwireError, Worker
 from turnwire.testing import LocalServer
 
@@ -61,3 +65,23 @@ async def test_a_server_that_starts_later_is_found_with_its_token(
         reserved.close()
         async with LocalServer(listen=nowhere, data=tmp_path):
             assert await listing == []
+
+
+async def test_a_frozen_server_is_left_for_the_next_address(server, tmp_path):
+    flags = ["--data", tmp_path, "--listen", "127.0.0.1:0", "--metrics", "", "--no-auth", "--json"]
+    with process(*TURNWIRE, "serve", *flags, stderr=subprocess.DEVNULL) as first:
+        addresses = [json.loads(first.stdout.readline())["address"], server.address]
+        worker = Worker("agent", addresses, token=server.token)
+        worker.on_turn(lambda turn: "served")
+        with SyncClient(addresses, token=server.token) as idle:
+            async with worker, Client(addresses, token=server.token) as client:
+                await client.create_session("old")
+                assert len(await asyncio.to_thread(idle.sessions)) == 1
+                first.send_signal(signal.SIGSTOP)
+                # Without a time-out for pings, gRPC would wait for more than a minute.
+                async with asyncio.timeout(45):
+                    found, _ = await asyncio.gather(
+                        asyncio.to_thread(idle.sessions), client.create_session("a", agent="agent")
+                    )
+                    assert "default/old" not in [session.name for session in found]
+                    assert (await client.ask("a", "x")).text == "served"

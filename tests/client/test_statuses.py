@@ -2,6 +2,7 @@
 
 import grpc
 import pytest
+from google.rpc import error_details_pb2, status_pb2
 
 from turnwire import Client, TurnwireError
 from turnwire_api import v1 as pb
@@ -9,7 +10,7 @@ from turnwire_api.v1 import mail_pb2_grpc, operations_pb2_grpc
 
 
 class Mail(mail_pb2_grpc.MailServiceServicer, operations_pb2_grpc.OperationServiceServicer):
-    """Answers each read of mail with the next step: a page's texts, or a bare status."""
+    """Answers each read of mail with the next step: a page's texts, a bare status or trailers."""
 
     def __init__(self):
         self.steps = []
@@ -26,6 +27,10 @@ class Mail(mail_pb2_grpc.MailServiceServicer, operations_pb2_grpc.OperationServi
     async def _next(self, context):
         if isinstance(step := self.steps.pop(0), str):
             await context.abort(grpc.StatusCode[step], "from a proxy")
+        if isinstance(step, tuple):
+            message, details = step
+            trailers = (("grpc-status-details-bin", details),)
+            await context.abort(grpc.StatusCode.FAILED_PRECONDITION, message, trailers)
         return [{"body": {"text": text}} for text in step]
 
 
@@ -54,6 +59,29 @@ async def test_a_status_without_details_still_has_a_reason(mail, client, code, r
     mail.steps = [code]
     with pytest.raises(TurnwireError, match=f"^{reason}: from a proxy$"):
         await client.peek("box")
+
+
+def stale_turn(message):
+    status = status_pb2.Status(code=grpc.StatusCode.FAILED_PRECONDITION.value[0], message=message)
+    status.details.add().Pack(error_details_pb2.ErrorInfo(reason="STALE_TURN"))
+    return status.SerializeToString()
+
+
+@pytest.mark.parametrize(
+    ("message", "details", "reasons"),
+    [
+        ("語" * 2000, stale_turn("語" * 2000), ["STALE_TURN"]),
+        ("語" * 9000, stale_turn("short"), ["STALE_TURN", "LIMIT_EXCEEDED"]),
+        ("shortened by a proxy", stale_turn("the whole message"), ["STALE_TURN"]),
+        ("cut", stale_turn("cut")[:-3], ["FAILED_PRECONDITION"]),
+    ],
+    ids=["long", "too long", "mismatched", "cut short"],
+)
+async def test_odd_trailers_still_give_a_refusal(mail, client, message, details, reasons):
+    mail.steps = [(message, details)]
+    with pytest.raises(TurnwireError) as refusal:
+        await client.peek("box")
+    assert refusal.value.reason in reasons
 
 
 async def test_a_read_is_repeated_however_the_connection_broke(mail, client):

@@ -5,6 +5,7 @@ import asyncio
 from turnwire._bodies import Body, encode_text, fill_body
 from turnwire._enums import Mode, wire_name
 from turnwire._message import Message
+from turnwire._requests import build
 from turnwire._times import Instant, Seconds, to_duration, to_timestamp
 from turnwire._tracing import current_trace_parent
 from turnwire._wire import tells
@@ -38,6 +39,7 @@ class Composer:
         if self._project:
             to, sender = self._qualify(to), self._qualify(sender)
         group = ((sender or to).rpartition("/")[0], content is not body)
+        self._wire.connection.process.claim()
         stream = self._wire.work
         batch = stream.latest  # Joining an earlier one would overtake what was sent since.
         if not (type(batch) is tells.Tells and batch.group == group and batch.has_room()):
@@ -55,19 +57,35 @@ class Composer:
         task: str | None,
         request_id: str | None,
         key: str | None,
+        supersede: str | None = None,
     ) -> None:
         # This runs for every message: fields are set in place, and only if they are given.
-        send.to = self._qualify(to) if self._project else to
+        try:
+            send.to = self._qualify(to) if self._project else to
+            if key:
+                send.key = key
+            if request_id or not key:
+                send.request_id = request_id or self._wire.new_id()
+            if sender:
+                send.sender = self._qualify(sender)
+            if task:
+                send.task = task
+            if supersede:
+                send.supersede = supersede
+        except ValueError:
+            # Building it the slower way finds the argument that is at fault.
+            build(
+                pb.SendRequest,
+                to=self._qualify(to),
+                key=key,
+                request_id=request_id,
+                sender=self._qualify(sender),
+                task=task,
+                supersede=supersede,
+            )
+            raise
         send.kind = kind
         fill_body(send.body, body)
-        if key:
-            send.key = key
-        if request_id or not key:
-            send.request_id = request_id or self._wire.new_id()
-        if sender:
-            send.sender = self._qualify(sender)
-        if task:
-            send.task = task
         if self._turn_token:
             send.turn_token = self._turn_token
         if trace_parent := current_trace_parent():

@@ -1,11 +1,12 @@
 """The one exception that Turnwire raises, and how it is read from the wire."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, cast
 
 import grpc
-from google.rpc import error_details_pb2
-from grpc_status import rpc_status
+from google.protobuf.message import DecodeError
+from google.rpc import error_details_pb2, status_pb2
 
 from turnwire_api import v1 as pb
 
@@ -46,10 +47,14 @@ def from_refusal(refusal: pb.Refusal) -> TurnwireError:
 
 def from_rpc(error: grpc.RpcError) -> TurnwireError:
     call = cast(Any, error)
-    status = rpc_status.from_call(call)
-    info = error_details_pb2.ErrorInfo()
-    if status is not None and any(detail.Unpack(info) for detail in status.details):
-        return TurnwireError(info.reason, status.message, info.metadata)
+    # The details need not match the call's own code and message. gRPC replaces those when the
+    # trailers are too large, and a proxy may shorten them, but the details still hold the cause.
+    for key, value in call.trailing_metadata() or ():
+        if key == "grpc-status-details-bin":
+            with suppress(DecodeError):
+                status, info = status_pb2.Status.FromString(value), error_details_pb2.ErrorInfo()
+                if any(detail.Unpack(info) for detail in status.details):
+                    return TurnwireError(info.reason, status.message, info.metadata)
     code = call.code().name
     if code == "RESOURCE_EXHAUSTED":
         code = "LIMIT_EXCEEDED"

@@ -1,8 +1,10 @@
 """The iterator that `receive` and `watch` return."""
 
 import asyncio
+import weakref
 from typing import Generic, Protocol, Self, TypeVar
 
+from turnwire._forks import ProcessOwner
 from turnwire._threads import call_from_thread
 
 T = TypeVar("T", covariant=True)
@@ -24,19 +26,30 @@ class Feed(Generic[T]):
 
     def __init__(self, source: Source[T]) -> None:
         self._source = source
-        self._loop: asyncio.AbstractEventLoop | None = None
+        self._started = False
+        self._process = ProcessOwner()
+        self._process.claim()
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> T:
-        if self._loop is None:
-            self._loop = asyncio.get_running_loop()
-        return await self._source.next()
+        self._process.claim()
+        if not self._started:
+            self._started = True
+            # Unlike `__del__`, a finalizer keeps the source alive. Without that, the collector
+            # could destroy the source's task along with the feed, before it has been stopped.
+            loop = asyncio.get_running_loop()
+            weakref.finalize(self, _dropped, self._source, loop, self._process).atexit = False
+        try:
+            return await self._source.next()
+        finally:
+            del self  # A traceback that someone keeps must not keep the feed open.
 
     async def aclose(self) -> None:
-        self._source.stop()
-        await self._source.stopped()
+        if not self._process.is_another:
+            self._source.stop()
+            await self._source.stopped()
 
     async def __aenter__(self) -> Self:
         return self
@@ -44,7 +57,8 @@ class Feed(Generic[T]):
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
 
-    def __del__(self) -> None:
-        if self._loop is not None:
-            # The collector may run this on any thread, and in the middle of anything.
-            call_from_thread(self._loop, self._source.stop)
+
+def _dropped(source: Source[object], loop: asyncio.AbstractEventLoop, owner: ProcessOwner) -> None:
+    if not owner.is_another:
+        # The collector may run this on any thread, and in the middle of anything.
+        call_from_thread(loop, source.stop)

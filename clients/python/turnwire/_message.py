@@ -1,9 +1,10 @@
 """A message and its delivery record, read lazily from the proto."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from turnwire._bodies import as_text, decode_body
 from turnwire._enums import DeliveryState, Kind, Mode, Origin, Outcome, members
@@ -121,9 +122,25 @@ class Message:
         return proto
 
 
-def id_of(message: "str | Message") -> str:
-    return message.id if isinstance(message, Message) else message
+class Identified(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+def id_of(record: str | Message | Identified) -> str:
+    """The id of a message or a confirmation, or the id itself."""
+    id = getattr(record, "id", record)
+    if not isinstance(id, str):
+        raise TypeError(f"expected an id, a message or a confirmation, not {type(record).__name__}")
+    return id
 
 
 def project_of(id: str) -> str:
     return id.rpartition(":")[0]
+
+
+def by_project(ids: Iterable[str]) -> defaultdict[str, list[str]]:
+    projects = defaultdict(list)
+    for id in ids:
+        projects[project_of(id)].append(id)
+    return projects

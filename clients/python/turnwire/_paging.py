@@ -10,5 +10,5 @@ def next_page_size(limit: int | None, taken: int) -> int:
     if limit is None:
         return _PAGE_SIZE
     if limit < 0:
-        raise invalid("limit", f"limit must be at least 0, not {limit}")
+        raise invalid("limit", "limit must be at least 0")
     return max(0, min(_PAGE_SIZE, limit - taken))

@@ -2,14 +2,15 @@
 
 import asyncio
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
 from turnwire._bodies import Body, encode_body
 from turnwire._deliveries import Deliveries, Delivery
 from turnwire._errors import TurnwireError, from_refusal
-from turnwire._message import Message, project_of
+from turnwire._message import Message, by_project, project_of
+from turnwire._requests import build
 from turnwire._runs import members
 from turnwire._times import from_duration
 from turnwire._wire.calls import Acknowledgements, Subscription
@@ -21,7 +22,8 @@ ACKS_PER_CALL = 1000
 
 async def settle(wire: Wire, holder: str, id: str, body: Body | None, error: str | None) -> Message:
     """Replies to a request that a receiver or a worker holds."""
-    request = pb.ReplyRequest(
+    request = build(
+        pb.ReplyRequest,
         message_id=id,
         body=encode_body(body),
         error=None if error is None else error or "failed",
@@ -40,6 +42,8 @@ class Receiver:
         renew: bool,
         unfinished: set["Receiver"],
     ) -> None:
+        # A bad argument must fail here, and not at the first message.
+        build(pb.ReceiveRequest, sessions=sessions, window=window)
         self._wire = wire
         self._id = wire.new_id()
         self._sessions = sessions
@@ -89,8 +93,8 @@ class Receiver:
 
     async def acknowledge_all(self, ids: list[str]) -> None:
         requests = (
-            pb.AcknowledgeRequest(receiver_id=self._id, message_ids=some)
-            for some in _by_project(ids).values()
+            build(pb.AcknowledgeRequest, receiver_id=self._id, message_ids=some)
+            for some in by_project(ids).values()
         )
         calls = [self._wire.response.call(acknowledge=request) for request in requests]
         self._unsettled.difference_update(ids)
@@ -128,7 +132,7 @@ class Receiver:
         self._stopped = True
         self._arrived.set()
         self._prefetched.clear()
-        seen = _by_project(self._unsettled)
+        seen = by_project(self._unsettled)
         for project, subscription in self._subscriptions.items():
             if self._wire.response.connected:
                 closing = self._update(project, renew_ids=seen[project], close=True)
@@ -141,7 +145,7 @@ class Receiver:
         """The client is closing, so nothing more will be settled."""
         self.stop()
         if self._wire.response.connected:
-            for project, ids in _by_project(self._unsettled).items():
+            for project, ids in by_project(self._unsettled).items():
                 self._update(project, return_ids=ids)
         self._unsettled.clear()
         self._let_go("")
@@ -167,8 +171,12 @@ class Receiver:
         for session in self._sessions:
             projects[session.rpartition("/")[0] or server.default_project].append(session)
         for project, sessions in projects.items():
-            receive = pb.ReceiveRequest(
-                sessions=sessions, receiver_id=self._id, window=self._window, compact=True
+            receive = build(
+                pb.ReceiveRequest,
+                sessions=sessions,
+                receiver_id=self._id,
+                window=self._window,
+                compact=True,
             )
             id = self._wire.response.next_id()
             subscription = Subscription(id, partial(dict, receive=receive), self._take, self._fail)
@@ -222,7 +230,7 @@ class Receiver:
             return
         in_hand = self._unsettled if self._renews_all else self._unsettled & set(self._latest)
         if self._wire.response.connected:
-            for project, ids in _by_project(self._prefetched | in_hand).items():
+            for project, ids in by_project(self._prefetched | in_hand).items():
                 self._update(project, renew_ids=ids)
         self._renew_later()
 
@@ -237,13 +245,6 @@ class Receiver:
         self._updates.discard(update)
         with suppress(asyncio.CancelledError):
             update.exception()  # A lease that is not renewed runs out, and the mail returns.
-
-
-def _by_project(ids: Iterable[str]) -> defaultdict[str, list[str]]:
-    projects = defaultdict(list)
-    for id in ids:
-        projects[project_of(id)].append(id)
-    return projects
 
 
 class Batcher:

@@ -11,9 +11,11 @@ from turnwire._enums import Mode
 from turnwire._errors import invalid
 from turnwire._message import Message, id_of
 from turnwire._paging import next_page_size
+from turnwire._records import Confirmation
+from turnwire._requests import build
 from turnwire._times import Instant, Seconds, to_duration, to_seconds
 from turnwire._tracing import current_trace_parent
-from turnwire._wire.wire import Wire
+from turnwire._waiting import wait_for_replies
 from turnwire_api import v1 as pb
 
 
@@ -25,16 +27,11 @@ def names(field: str, values: Iterable[str]) -> list[str]:
 
 
 def permission_set(permissions: Iterable[str] | None) -> pb.Permissions | None:
-    return None if permissions is None else pb.Permissions(names=names("permissions", permissions))
-
-
-async def whole(wire: Wire, messages: Iterable[pb.Message], cut: Iterable[str]) -> list[Message]:
-    """The messages, with the bodies that did not fit in their response."""
-    fetched = {}
-    for id in cut:
-        request = pb.GetMessageRequest(message_id=id)
-        fetched[id] = (await wire.unary(request, pb.GetMessageResponse, patient=True)).message
-    return [Message(fetched.get(message.id, message)) for message in messages]
+    return (
+        None
+        if permissions is None
+        else build(pb.Permissions, names=names("permissions", permissions))
+    )
 
 
 class Sender(Composer):
@@ -58,9 +55,9 @@ class Sender(Composer):
         if is_plain and (receipt := self._gather(to, body, sender or "")):
             return await receipt
         frame, call = self._wire.work.blank()
-        self._compose(call.send, pb.KIND_INFORMATIONAL, to, body, sender, task, request_id, key)
-        if supersede:
-            call.send.supersede = supersede
+        self._compose(
+            call.send, pb.KIND_INFORMATIONAL, to, body, sender, task, request_id, key, supersede
+        )
         add_timing(call.send, deliver_at, ttl)
         return Message((await self._wire.work.start(frame)).send.message, body)
 
@@ -133,26 +130,30 @@ class Sender(Composer):
         async with time_limit(timeout):
             return Message((await self._wire.work.wait_for(frame)).ask.reply)
 
-    async def wait(self, message_id: str | Message, *, timeout: Seconds | None = None) -> Message:
+    async def wait(
+        self, message_id: str | Message | Confirmation, *, timeout: Seconds | None = None
+    ) -> Message:
         """A request's reply, whatever the outcome. A timeout changes nothing."""
         return (await self.wait_for([message_id], timeout=timeout))[0]
 
     async def wait_for(
         self,
-        ids: Iterable[str | Message],
+        ids: Iterable[str | Message | Confirmation],
         *,
         count: int | None = None,
         timeout: Seconds | None = None,
     ) -> list[Message]:
-        """The replies so far, in the order of `ids`, once `count` (or all) have come."""
-        request = pb.WaitRequest(turn_token=self._turn_token, **some_of(ids, count))
+        """The replies so far, in the order of `ids`, once `count` (or all) have come.
+
+        A client may give requests and confirmations of any projects.
+        """
+        wanted = some_of(ids, count)
         async with time_limit(timeout):
-            response = (await self._wire.response.wait(wait=request)).wait
-        return await whole(self._wire, response.replies, response.truncated_ids)
+            return await wait_for_replies(self._wire, self._turn_token, **wanted)
 
     async def withdraw(self, id: str | Message) -> Message:
         """Takes back mail that is still waiting. A request ends `cancelled`."""
-        request = pb.WithdrawRequest(message_id=id_of(id), turn_token=self._turn_token)
+        request = build(pb.WithdrawRequest, message_id=id_of(id), turn_token=self._turn_token)
         return Message((await self._wire.response.call(withdraw=request)).withdraw.message)
 
     async def cancel(
@@ -164,7 +165,8 @@ class Sender(Composer):
         reason: str | None = None,
     ) -> list[str]:
         """Stops a session's work, one turn's, or a tree's. Returns the ids of ended requests."""
-        request = pb.CancelRequest(
+        request = build(
+            pb.CancelRequest,
             session=self._qualify(session),
             turn_id=turn,
             tree=tree,
@@ -187,7 +189,8 @@ class Sender(Composer):
         key: str | None = None,
     ) -> Message:
         """Sends a request to a child, new unless `name` exists. For a turn, or a turn's token."""
-        request = pb.DelegateRequest(
+        request = build(
+            pb.DelegateRequest,
             turn_token=self._turn_token,
             agent=agent,
             body=encode_body(body),
@@ -206,8 +209,11 @@ class Sender(Composer):
         """Takes unread mail, which is consumed when the turn commits. For a turn, or its token."""
         messages: list[Message] = []
         while size := next_page_size(limit, len(messages)):
-            request = pb.OpenInboxRequest(
-                turn_token=self._turn_token, request_id=self._wire.new_id(), page_size=size
+            request = build(
+                pb.OpenInboxRequest,
+                turn_token=self._turn_token,
+                request_id=self._wire.new_id(),
+                page_size=size,
             )
             page = (await self._wire.response.call(open_inbox=request)).open_inbox
             messages.extend(map(Message, page.messages))
@@ -217,12 +223,12 @@ class Sender(Composer):
 
 
 def time_limit(timeout: Seconds | None) -> AbstractAsyncContextManager[object]:
-    return nullcontext() if timeout is None else asyncio.timeout(to_seconds(timeout))
+    return nullcontext() if timeout is None else asyncio.timeout(to_seconds("timeout", timeout))
 
 
-def some_of(ids: Iterable[str | Message], count: int | None) -> dict[str, Any]:
+def some_of(ids: Iterable[str | Message | Confirmation], count: int | None) -> dict[str, Any]:
     if isinstance(ids, str):
         raise TypeError("ids is a list of ids or messages, not a string")
     if count is not None and count < 1:
-        raise invalid("count", f"count must be at least 1, not {count}")
+        raise invalid("count", "count must be at least 1")
     return {"message_ids": [id_of(id) for id in ids], "count": count}

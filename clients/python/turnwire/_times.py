@@ -1,5 +1,6 @@
 """Durations and instants, between Python and the wire."""
 
+import math
 from datetime import UTC, datetime, timedelta
 
 from google.protobuf.duration_pb2 import Duration
@@ -11,8 +12,15 @@ Seconds = float | timedelta
 Instant = datetime | float
 
 
-def to_seconds(span: Seconds) -> float:
-    return span.total_seconds() if isinstance(span, timedelta) else span
+def to_seconds(field: str, span: Seconds) -> float:
+    if isinstance(span, timedelta):
+        return span.total_seconds()
+    try:
+        if not math.isnan(span):
+            return span
+    except OverflowError:
+        raise invalid(field, f"{field} is out of range") from None
+    raise invalid(field, f"{field} must be a number of seconds, not {span!r}")
 
 
 def to_duration(field: str, span: Seconds | None) -> Duration | None:
@@ -20,7 +28,7 @@ def to_duration(field: str, span: Seconds | None) -> Duration | None:
         return None
     duration = Duration()
     try:
-        duration.FromTimedelta(timedelta(seconds=to_seconds(span)))
+        duration.FromTimedelta(timedelta(seconds=to_seconds(field, span)))
     except (ValueError, OverflowError) as error:
         raise invalid(field, f"{field} must be a finite duration, not {span!r}") from error
     return duration

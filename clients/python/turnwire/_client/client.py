@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Self, Unpack
 from weakref import WeakSet
 
@@ -15,6 +16,8 @@ from turnwire._wire.endpoint import Endpoint
 from turnwire._wire.wire import Wire
 
 RETRY_SECONDS = 30.0
+# How long closing waits for a timer's callback, which may itself be what is closing the client.
+CALLBACK_SECONDS = 1.0
 
 
 class Client(Mail, Events, Holds, Operations):
@@ -48,14 +51,24 @@ class Client(Mail, Events, Holds, Operations):
 
     async def close(self) -> None:
         """Stops feeds and timers, returns unsettled mail, and lets calls under way finish."""
+        if self._wire.connection.process.is_another:
+            return  # All that is open is the parent's, which goes on using it.
         await asyncio.sleep(0)  # An acknowledgement that was just handed to a task goes first.
-        for timer in self._timers:
+        timers, watchers = list(self._timers), list(self._watchers)
+        for timer in timers:
             timer.cancel()
-        for watcher in self._watchers:
+        for watcher in watchers:
             watcher.stop()
         for receiver in list(self._receivers):
             receiver.leave()
         await self._wire.close()
+        # The caller may close its event loop next, so no task of this client may be left on it.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(CALLBACK_SECONDS):
+                for watcher in watchers:
+                    await watcher.stopped()
+                for timer in timers:
+                    await timer.stopped()
 
     async def __aenter__(self) -> Self:
         return self

@@ -8,6 +8,7 @@ from turnwire._client.sessions import Sessions
 from turnwire._errors import invalid
 from turnwire._feed import Feed
 from turnwire._records import Event
+from turnwire._requests import build
 from turnwire._timers import Timer, follow, tick
 from turnwire._times import Seconds, to_seconds
 from turnwire._watcher import Watcher
@@ -26,7 +27,8 @@ class Events(Sessions):
         It covers a session and its descendants, or a project. If events were missed, the next
         item is a snapshot with `gap` set.
         """
-        request = pb.WatchRequest(
+        request = build(
+            pb.WatchRequest,
             session=self._qualify(session),
             project=project or ("" if session else self._project),
             after=after,
@@ -40,10 +42,10 @@ class Events(Sessions):
 
         A `STALE_*` refusal in the callback also stops it. Any other error is logged.
         """
-        if not to_seconds(seconds) > 0:
+        if not (interval := to_seconds("seconds", seconds)) > 0:
             raise invalid("seconds", f"seconds must be above 0, not {seconds!r}")
         bound = await self.session(session)
-        return self._start(tick(bound, self.session, to_seconds(seconds), callback))
+        return self._start(tick(bound, self.session, interval, callback))
 
     async def tail(self, session: str, callback: Callable[[Event], object]) -> Timer:
         """Calls back with each event that `watch` gives, and stops as `every` does."""

@@ -12,6 +12,7 @@ from turnwire._recovery_records import (
     Recovery,
     Release,
 )
+from turnwire._requests import build
 from turnwire._sender import names
 from turnwire_api import v1 as pb
 
@@ -21,7 +22,7 @@ class Holds(Base):
         self, session: str | None = None, *, project: str | None = None, all: bool = False
     ) -> Recovery:
         """What a restart would start. A pure read."""
-        request = pb.PreviewRecoveryRequest(scope=self._scope(session, project, all))
+        request = build(pb.PreviewRecoveryRequest, scope=self._scope(session, project, all))
         response = await self._wire.unary(request, pb.PreviewRecoveryResponse)
         return read(Recovery, response.recovery)
 
@@ -34,14 +35,16 @@ class Holds(Base):
         reason: str | None = None,
     ) -> HoldRecord:
         """Stops turns from starting, across restarts, until a release."""
-        request = pb.PlaceHoldRequest(scope=self._scope(session, project, all), reason=reason)
+        request = build(
+            pb.PlaceHoldRequest, scope=self._scope(session, project, all), reason=reason
+        )
         return read(HoldRecord, (await self._wire.unary(request, pb.PlaceHoldResponse)).hold)
 
     async def hold_status(
         self, session: str | None = None, *, project: str | None = None, all: bool = False
     ) -> HoldStatus:
         """Holds, what they hold, and deferred work. A pure read."""
-        request = pb.GetHoldStatusRequest(scope=self._scope(session, project, all))
+        request = build(pb.GetHoldStatusRequest, scope=self._scope(session, project, all))
         return read(HoldStatus, await self._wire.unary(request, pb.GetHoldStatusResponse))
 
     async def release(
@@ -55,7 +58,7 @@ class Holds(Base):
     ) -> Release:
         """Lifts a scope's hold and releases its deferred work, or releases only `items`."""
         scope = self._scope(session, project, all)
-        request = pb.ReleaseRequest(scope=scope, item_ids=_item_ids(items), reason=reason)
+        request = build(pb.ReleaseRequest, scope=scope, item_ids=_item_ids(items), reason=reason)
         return read(Release, await self._wire.unary(request, pb.ReleaseResponse))
 
     async def discard(
@@ -69,22 +72,22 @@ class Holds(Base):
     ) -> HoldRecord:
         """Drops what is held, or only `items`, and tells each requester. Holds stay."""
         scope = self._scope(session, project, all)
-        request = pb.DiscardRequest(scope=scope, item_ids=_item_ids(items), reason=reason)
+        request = build(pb.DiscardRequest, scope=scope, item_ids=_item_ids(items), reason=reason)
         return read(HoldRecord, (await self._wire.once(request, pb.DiscardResponse)).record)
 
     async def set_continuation(
         self, enabled: bool | None, *, project: str | None = None, agent: str | None = None
     ) -> None:
         """Sets whether interrupted work resumes. `None` removes the setting."""
-        setting = pb.ContinuationSetting(project=project, agent=agent)
+        setting = build(pb.ContinuationSetting, project=project, agent=agent)
         if enabled is not None:
             setting.enabled = enabled
-        request = pb.SetContinuationRequest(setting=setting)
+        request = build(pb.SetContinuationRequest, setting=setting)
         await self._wire.unary(request, pb.SetContinuationResponse)
 
     async def continuation(self, project: str | None = None) -> ContinuationSettings:
         """The settings that say whether interrupted work resumes. A pure read."""
-        request = pb.ListContinuationRequest(project=project)
+        request = build(pb.ListContinuationRequest, project=project)
         response = await self._wire.unary(request, pb.ListContinuationResponse)
         return read(ContinuationSettings, response)
 
@@ -92,8 +95,8 @@ class Holds(Base):
         if bool(session) + bool(project) + bool(all) != 1:
             raise invalid("scope", "name exactly one of a session, a project and all")
         if session:
-            return pb.Scope(session=self._qualify(session))
-        return pb.Scope(project=project) if project else pb.Scope(all=True)
+            return build(pb.Scope, session=self._qualify(session))
+        return build(pb.Scope, project=project) if project else build(pb.Scope, all=True)
 
 
 def _item_ids(items: Iterable[str] | None) -> list[str]:

@@ -12,6 +12,7 @@ from turnwire._paging import next_page_size
 from turnwire._reading import read
 from turnwire._receiver import Batcher, Receiver
 from turnwire._records import Confirmation, Listing, TurnRecord
+from turnwire._requests import build
 from turnwire_api import v1 as pb
 
 
@@ -20,12 +21,12 @@ class Mail(Base):
 
     async def message(self, id: str | Message) -> Message:
         """A message's present record. A pure read."""
-        request = pb.GetMessageRequest(message_id=id_of(id))
+        request = build(pb.GetMessageRequest, message_id=id_of(id))
         return Message((await self._wire.unary(request, pb.GetMessageResponse)).message)
 
     async def peek(self, session: str, *, limit: int | None = None) -> Listing[Message]:
         """A session's unread mail, oldest first. A pure read."""
-        request = pb.PeekRequest(session=self._qualify(session))
+        request = build(pb.PeekRequest, session=self._qualify(session))
         return await self._list(request, pb.PeekResponse, "messages", Message, limit)
 
     async def consume_inbox(self, session: str, *, limit: int | None = None) -> Listing[Message]:
@@ -35,7 +36,7 @@ class Mail(Base):
         """
         messages: Listing[Message] = Listing()
         while size := next_page_size(limit, len(messages)):
-            request = pb.ConsumeInboxRequest(session=self._qualify(session), page_size=size)
+            request = build(pb.ConsumeInboxRequest, session=self._qualify(session), page_size=size)
             try:
                 page = await self._wire.once(request, pb.ConsumeInboxResponse)
             except TurnwireError as error:
@@ -74,39 +75,39 @@ class Mail(Base):
 
     async def complete(self, body: Body | None = None) -> TurnRecord:
         """Ends the turn whose token this client has, with this reply."""
-        request = pb.EndTurnRequest(state=pb.TURN_STATE_COMPLETED, body=encode_body(body))
+        request = build(pb.EndTurnRequest, state=pb.TURN_STATE_COMPLETED, body=encode_body(body))
         return read(TurnRecord, (await self._wire.response.call(end_turn=request)).end_turn.turn)
 
     async def dead_letters(
         self, project: str | None = None, *, limit: int | None = None
     ) -> Listing[Message]:
         """Messages whose every attempt was lost. A pure read."""
-        request = pb.ListDeadLettersRequest(project=project or self._project)
+        request = build(pb.ListDeadLettersRequest, project=project or self._project)
         return await self._list(request, pb.ListDeadLettersResponse, "messages", Message, limit)
 
     async def resend(self, id: str | Message) -> Message:
         """Sends a copy of a dead letter, once."""
-        request = pb.ResendRequest(message_id=id_of(id))
+        request = build(pb.ResendRequest, message_id=id_of(id))
         return Message((await self._wire.unary(request, pb.ResendResponse)).message)
 
     async def confirmations(
         self, under: str | None = None, *, project: str | None = None
     ) -> Listing[Confirmation]:
         """The open confirmations, or those of a session and its descendants. A pure read."""
-        request = pb.ListConfirmationsRequest(under=self._qualify(under), project=project)
+        request = build(pb.ListConfirmationsRequest, under=self._qualify(under), project=project)
         return await self._list(
             request, pb.ListConfirmationsResponse, "confirmations", partial(read, Confirmation)
         )
 
-    async def confirmation(self, id: str) -> Confirmation:
+    async def confirmation(self, id: str | Confirmation) -> Confirmation:
         """A confirmation, open or ended. A pure read."""
-        request = pb.GetConfirmationRequest(confirmation_id=id)
+        request = build(pb.GetConfirmationRequest, confirmation_id=id_of(id))
         response = await self._wire.unary(request, pb.GetConfirmationResponse)
         return read(Confirmation, response.confirmation)
 
     async def answer(
         self,
-        id: str,
+        id: str | Confirmation,
         *,
         approve: bool,
         text: str | None = None,
@@ -117,8 +118,9 @@ class Mail(Base):
         """Answers a confirmation; with `session` or `generation`, only if they are its own."""
         if not isinstance(approve, bool):
             raise TypeError(f"approve is True or False, not {approve!r}")
-        request = pb.AnswerRequest(
-            confirmation_id=id,
+        request = build(
+            pb.AnswerRequest,
+            confirmation_id=id_of(id),
             approve=approve,
             text=text,
             option=option,

@@ -9,6 +9,7 @@ from pathlib import Path
 from turnwire._client.base import Base
 from turnwire._enums import Origin, Role, wire_name
 from turnwire._reading import read
+from turnwire._requests import build
 from turnwire._sender import names
 from turnwire._server_records import Cluster, IssuedToken, Link, ServerInfo, Token
 from turnwire_api import v1 as pb
@@ -29,14 +30,15 @@ class Operations(Base):
         link: str | None = None,
     ) -> IssuedToken:
         """Creates a token for `projects`, or for every project. No role implies another."""
-        token = pb.Token(
+        token = build(
+            pb.Token,
             name=name,
             origin=wire_name(Origin, origin),
             projects=names("projects", projects),
             roles=[wire_name(Role, role) for role in names("roles", roles)],
             link=link,
         )
-        request = pb.CreateTokenRequest(token=token)
+        request = build(pb.CreateTokenRequest, token=token)
         return read(IssuedToken, await self._wire.once(request, pb.CreateTokenResponse))
 
     async def tokens(self) -> list[Token]:
@@ -46,7 +48,7 @@ class Operations(Base):
 
     async def revoke_token(self, name: str) -> None:
         """Revokes a token, and ends its open streams and waits."""
-        await self._wire.unary(pb.RevokeTokenRequest(name=name), pb.RevokeTokenResponse)
+        await self._wire.unary(build(pb.RevokeTokenRequest, name=name), pb.RevokeTokenResponse)
 
     async def backup(self, path: str | os.PathLike[str]) -> int:
         """Writes a consistent copy of the database, whole or not at all. Returns its size."""

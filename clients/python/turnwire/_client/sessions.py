@@ -6,6 +6,7 @@ from functools import partial
 from turnwire._client.base import Base
 from turnwire._reading import read
 from turnwire._records import Explanation, Listing, Room, Session, TurnRecord
+from turnwire._requests import build
 from turnwire._sender import names, permission_set, time_limit
 from turnwire._times import Seconds, to_duration
 from turnwire_api import v1 as pb
@@ -25,7 +26,8 @@ class Sessions(Base):
         ceiling: Iterable[str] | None = None,
     ) -> Session:
         """Creates a session, or with no `agent` a plain mailbox. Repeating it is harmless."""
-        request = pb.CreateSessionRequest(
+        request = build(
+            pb.CreateSessionRequest,
             name=self._qualify(name),
             agent=agent,
             model=model,
@@ -41,7 +43,7 @@ class Sessions(Base):
 
     async def session(self, name: str) -> Session:
         """A session's present state. A pure read, of no messages."""
-        request = pb.GetSessionRequest(name=self._qualify(name))
+        request = build(pb.GetSessionRequest, name=self._qualify(name))
         return read(Session, (await self._wire.unary(request, pb.GetSessionResponse)).session)
 
     async def sessions(
@@ -53,8 +55,8 @@ class Sessions(Base):
         page_token: str | None = None,
     ) -> Listing[Session]:
         """The sessions of one project, or of all that the token covers. A pure read."""
-        request = pb.ListSessionsRequest(
-            project=project, roots_only=roots_only, page_token=page_token
+        request = build(
+            pb.ListSessionsRequest, project=project, roots_only=roots_only, page_token=page_token
         )
         return await self._list(
             request, pb.ListSessionsResponse, "sessions", partial(read, Session), limit
@@ -62,31 +64,34 @@ class Sessions(Base):
 
     async def archive(self, session: str) -> Session:
         """Ends a session: fences its turn, cancels its requests and discards its mail."""
-        request = pb.ArchiveSessionRequest(name=self._qualify(session))
+        request = build(pb.ArchiveSessionRequest, name=self._qualify(session))
         return read(Session, (await self._wire.unary(request, pb.ArchiveSessionResponse)).session)
 
     async def rollback(self, session: str, *, turn: str | None = None) -> Session:
         """Fences the live turn, and restores the state that `turn` (or the latest) saved."""
-        request = pb.RollbackRequest(
-            name=self._qualify(session), turn_id=turn, request_id=self._wire.new_id()
+        request = build(
+            pb.RollbackRequest,
+            name=self._qualify(session),
+            turn_id=turn,
+            request_id=self._wire.new_id(),
         )
         return read(Session, (await self._wire.unary(request, pb.RollbackResponse)).session)
 
     async def explain(self, session: str) -> Explanation:
         """What a session is doing or waiting for. A pure read."""
-        request = pb.ExplainRequest(name=self._qualify(session))
+        request = build(pb.ExplainRequest, name=self._qualify(session))
         return read(Explanation, await self._wire.unary(request, pb.ExplainResponse))
 
     async def wait_until_settled(self, session: str, *, timeout: Seconds | None = None) -> Session:
         """Waits until none of a session's delegations and jobs is open. A pure read."""
-        request = pb.WaitUntilSettledRequest(name=self._qualify(session))
+        request = build(pb.WaitUntilSettledRequest, name=self._qualify(session))
         async with time_limit(timeout):
             response = await self._wire.unary(request, pb.WaitUntilSettledResponse, patient=True)
         return read(Session, response.session)
 
     async def turn(self, id: str) -> TurnRecord:
         """A turn's record. A pure read."""
-        response = await self._wire.unary(pb.GetTurnRequest(turn_id=id), pb.GetTurnResponse)
+        response = await self._wire.unary(build(pb.GetTurnRequest, turn_id=id), pb.GetTurnResponse)
         return read(TurnRecord, response.turn)
 
     async def supervise(
@@ -99,7 +104,8 @@ class Sessions(Base):
         generation: int | None = None,
     ) -> Session:
         """Has a session woken with reports on its children, or `supervisor` take that over."""
-        request = pb.SuperviseRequest(
+        request = build(
+            pb.SuperviseRequest,
             session=self._qualify(session),
             supervisor=self._qualify(supervisor),
             cancel_on_failure=cancel_on_failure,
@@ -119,7 +125,8 @@ class Sessions(Base):
         generation: int | None = None,
     ) -> None:
         """Sets a durable timer that wakes a session. With no `delay` or `interval`, removes it."""
-        request = pb.SetTimerRequest(
+        request = build(
+            pb.SetTimerRequest,
             session=self._qualify(session),
             name=name,
             delay=to_duration("delay", delay),
@@ -133,12 +140,15 @@ class Sessions(Base):
         self, name: str, *, add: Iterable[str] = (), remove: Iterable[str] = ()
     ) -> Room:
         """Creates a room, or changes its members."""
-        request = pb.UpdateRoomRequest(
-            name=self._qualify(name), add=names("add", add), remove=names("remove", remove)
+        request = build(
+            pb.UpdateRoomRequest,
+            name=self._qualify(name),
+            add=names("add", add),
+            remove=names("remove", remove),
         )
         return read(Room, (await self._wire.unary(request, pb.UpdateRoomResponse)).room)
 
     async def room(self, name: str) -> Room:
         """A room and its members. A pure read."""
-        request = pb.GetRoomRequest(name=self._qualify(name))
+        request = build(pb.GetRoomRequest, name=self._qualify(name))
         return read(Room, (await self._wire.unary(request, pb.GetRoomResponse)).room)

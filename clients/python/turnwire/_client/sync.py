@@ -77,7 +77,7 @@ class SyncFeed(Generic[T]):
             raise StopIteration from None
 
     def close(self) -> None:
-        if not self._thread.stopped:
+        if not (self._thread.stopped or self._thread.process.is_another):
             self._thread.run(self._feed.aclose())
 
     def __enter__(self) -> Self:
@@ -196,7 +196,7 @@ class SyncClient:
 
     def close(self) -> None:
         """As `Client.close`."""
-        if not self._thread.stopped:
+        if not (self._thread.stopped or self._thread.process.is_another):
             try:
                 self._thread.run(self._client.close())
             finally:

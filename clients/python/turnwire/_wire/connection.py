@@ -11,6 +11,8 @@ import grpc
 from google.protobuf.message import Message as Proto
 
 from turnwire._errors import TurnwireError, closed, from_rpc
+from turnwire._forks import ProcessOwner
+from turnwire._times import to_seconds
 from turnwire._wire.channel import Channel, Stream
 from turnwire._wire.endpoint import Endpoint, Metadata
 from turnwire_api import v1 as pb
@@ -70,7 +72,8 @@ class Connection:
         open_channel: Callable[[Endpoint, str], Channel],
     ) -> None:
         self.endpoint = endpoint
-        self.retry_seconds = retry_seconds
+        self.retry_seconds = to_seconds("retry_seconds", retry_seconds)
+        self.process = ProcessOwner()
         self.reached = False
         self.closed = False
         self._open_channel = open_channel
@@ -127,6 +130,7 @@ class Connection:
 
     @contextmanager
     def _attempt(self) -> Iterator[tuple[Channel, Metadata]]:
+        self.process.claim()
         if self.closed:
             raise closed()
         address = self._address

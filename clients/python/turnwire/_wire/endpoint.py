@@ -18,6 +18,9 @@ Metadata = tuple[tuple[str, str], ...]
 
 _CHANNEL_OPTIONS = {
     "grpc.max_receive_message_length": 16 << 20,
+    # A refusal travels in trailers, which by default are dropped from 8 KiB up.
+    "grpc.max_metadata_size": 64 << 10,
+    "grpc.absolute_max_metadata_size": 64 << 10,
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 1000,
     # Despite its name, this is how long one attempt to connect may take.
@@ -37,7 +40,9 @@ class Endpoint:
         if unknown := options.keys() - Options.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         address = address or os.environ.get("TURNWIRE_ADDRESS") or DEFAULT_ADDRESS
-        parts = address.split(",") if isinstance(address, str) else address
+        parts = address.split(",") if isinstance(address, str) else list(address)
+        if not all(isinstance(text, str) for text in (*parts, token or "")):
+            raise TypeError("an address or a token is a string")
         self.addresses = [part.strip() for part in parts]
         self._local = {address for address in self.addresses if _is_loopback(address)}
         # An empty token counts as given: a variable left blank must not make an operator.
@@ -58,7 +63,7 @@ class Endpoint:
             return ()
         try:
             return _bearer(self._token_file.read_text())
-        except OSError:
+        except (OSError, ValueError):
             return ()
 
     def token_advice(self, address: str) -> str:
@@ -97,6 +102,7 @@ def _is_loopback(address: str) -> bool:
         parts = urlsplit(f"//{address}")
         if not parts.hostname or not parts.port or parts.netloc != address or "@" in address:
             raise ValueError(address)
+        address.encode()  # A lone surrogate fails here, as a kind of ValueError.
     except ValueError:
         raise invalid("address", f"an address is HOST:PORT, not {address!r}") from None
     try:
@@ -121,6 +127,8 @@ def _pem(options: Options, name: str) -> bytes | None:
         pem = Path(os.path.expanduser(path)).read_bytes()
     except OSError as error:
         raise invalid(name, f"cannot read {name} {path}: {error.strerror}") from error
+    except ValueError:
+        raise invalid(name, f"{name} {path!r} cannot be the name of a file") from None
     if b"-----BEGIN" not in pem:
         raise invalid(name, f"{name} {path} is not a PEM file")
     return pem

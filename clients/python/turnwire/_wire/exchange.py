@@ -72,6 +72,7 @@ class Exchange:
             raise
 
     def submit(self, call: Call) -> None:
+        self._connection.process.claim()
         if self._task is None:
             if self._connection.closed:
                 raise closed()

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import math
+import os
 import secrets
 import time
 from collections.abc import Callable
@@ -15,6 +16,18 @@ from turnwire._wire.exchange import Exchange
 
 WORK_WINDOW = 2048
 CLOSE_SECONDS = 5.0
+
+_nonce = secrets.token_urlsafe(6)
+_count = itertools.count()
+
+
+def _renew_nonce() -> None:
+    """Forked children would make the same request ids, and their sends would pass for repeats."""
+    global _nonce
+    _nonce = secrets.token_urlsafe(6)
+
+
+os.register_at_fork(after_in_child=_renew_nonce)
 
 
 class Wire:
@@ -29,12 +42,10 @@ class Wire:
         self.once = self.connection.once
         self.work = Exchange(self.connection, WORK_WINDOW)
         self.response = Exchange(self.connection, math.inf)
-        self._nonce = secrets.token_urlsafe(6)
-        self._count = itertools.count()
 
     def new_id(self) -> str:
         """Unique, and ordered by time, which keeps the server's index of them cheap."""
-        return f"{time.time_ns() >> 20:x}{self._nonce}{next(self._count):06x}"
+        return f"{time.time_ns() >> 20:x}{_nonce}{next(_count):06x}"
 
     async def close(self) -> None:
         try:

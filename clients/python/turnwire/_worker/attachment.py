@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any
 
 from turnwire._errors import TurnwireError
-from turnwire._sender import whole
 from turnwire._threads import call_from_thread, call_handler
 from turnwire._tracing import turn_span
+from turnwire._waiting import whole
 from turnwire._wire.blocking_channel import BlockingChannel
 from turnwire._wire.calls import Subscription
 from turnwire._wire.wire import Wire
@@ -33,6 +33,7 @@ class Attachment:
         on_attached: Callable[[], None],
     ) -> None:
         loop = asyncio.get_running_loop()
+        wire.connection.process.claim()  # A handler may fork before the first call.
         self._wire = wire
         self._request = request
         self._on_start = on_start

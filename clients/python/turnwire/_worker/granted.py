@@ -8,9 +8,11 @@ from typing import Any, NoReturn, TypeVar
 
 from turnwire._bodies import encode_state
 from turnwire._enums import Trigger, members
+from turnwire._errors import invalid
 from turnwire._message import Message
 from turnwire._reading import read
 from turnwire._records import Answer, Confirmation
+from turnwire._requests import build, well_formed
 from turnwire._sender import names
 from turnwire._times import Seconds, to_duration
 from turnwire._worker.run import Run
@@ -85,7 +87,8 @@ class Granted:
         deadline: Seconds | None = None,
     ) -> Confirmation:
         """Asks an approver without waiting. With a `key`, the turn can yield until the answer."""
-        request = pb.RequestConfirmationRequest(
+        request = build(
+            pb.RequestConfirmationRequest,
             turn_token=self._turn_token,
             prompt=prompt,
             action=action,
@@ -99,17 +102,22 @@ class Granted:
 
     async def wait_for_answer(self, confirmation: Confirmation) -> Answer:
         """Waits for the answer to what `request_confirmation` returned."""
-        request = pb.WaitRequest(message_ids=[confirmation.id], turn_token=self._turn_token)
+        if not isinstance(confirmation, Confirmation):
+            raise TypeError(f"expected a Confirmation, not {type(confirmation).__name__}")
+        request = build(pb.WaitRequest, message_ids=[confirmation.id], turn_token=self._turn_token)
         reply = Message((await self._wire.response.wait(wait=request)).wait.replies[0])
         return Answer(reply.outcome, reply.text, reply.option, confirmation.may_have_run)
 
     async def give_up(self, error: str) -> NoReturn:
         """Ends the turn as lost, as if its worker had died, so that it is retried."""
-        await self._run.end(state=pb.TURN_STATE_LOST, error=error)
+        await self._run.end(state=pb.TURN_STATE_LOST, error=well_formed(error))
         raise self._run.unwind()
 
     def blocking(self, call: Coroutine[Any, Any, T]) -> T:
         """Makes a call from a handler that is not async: `turn.blocking(turn.ask(...))`."""
+        if self._wire.connection.process.is_another:
+            call.close()
+            self._wire.connection.process.claim()
         try:
             on_loop = asyncio.get_running_loop() is self._run.loop
         except RuntimeError:
@@ -134,11 +142,16 @@ class Starting(Granted):
 
         A `state` is saved at once, so it survives whatever becomes of the turn.
         """
-        request = pb.AdmitRequest(
+        try:
+            saved_state = None if state is None else encode_state(state)
+        except ValueError as error:
+            raise invalid("state", f"the state cannot be JSON: {error}") from None
+        request = build(
+            pb.AdmitRequest,
             turn_token=self._turn_token,
             model=model,
             permissions=names("permissions", permissions),
-            saved_state=None if state is None else encode_state(state),
+            saved_state=saved_state,
         )
         self._run.reported = (request.model, request.permissions)
         await self._wire.response.call(admit=request)

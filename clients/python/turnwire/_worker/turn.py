@@ -9,7 +9,8 @@ from turnwire._bodies import Body, as_text
 from turnwire._message import Message
 from turnwire._reading import read
 from turnwire._receiver import settle
-from turnwire._records import Boundary, Notice, Report, Session
+from turnwire._records import Boundary, Confirmation, Notice, Report, Session
+from turnwire._requests import build
 from turnwire._sender import Sender, some_of
 from turnwire._times import Seconds, to_duration
 from turnwire._worker.granted import Granted, from_grant
@@ -71,7 +72,9 @@ class Turn(Granted, Sender):
     async def boundary(self) -> Boundary:
         """Marks a safe point, and takes any steering requests and any new notice."""
         self._run.steering.clear()
-        request = pb.BoundaryRequest(turn_token=self._turn_token, request_id=self._wire.new_id())
+        request = build(
+            pb.BoundaryRequest, turn_token=self._turn_token, request_id=self._wire.new_id()
+        )
         return read(Boundary, (await self._wire.response.call(boundary=request)).boundary)
 
     async def wait_for_steering(self) -> None:
@@ -80,13 +83,14 @@ class Turn(Granted, Sender):
 
     async def say(self, text: str) -> None:
         """Streams output to watchers, in order. It is not stored."""
-        request = pb.SayRequest(turn_token=self._turn_token, text=text)
+        request = build(pb.SayRequest, turn_token=self._turn_token, text=text)
         async with self._saying:
             await self._wire.response.call(say=request)
 
     async def job(self, name: str, *, key: str | None = None) -> Job:
         """Opens a request for background work that may outlive the turn."""
-        request = pb.StartJobRequest(
+        request = build(
+            pb.StartJobRequest,
             turn_token=self._turn_token,
             name=name,
             key=key,
@@ -94,14 +98,16 @@ class Turn(Granted, Sender):
         )
         return Job((await self._wire.response.call(start_job=request)).start_job.message, self._run)
 
-    async def wake_when(self, ids: Iterable[str | Message], *, count: int | None = None) -> None:
-        """Holds back the wake for these requests until `count` (or all) have ended."""
-        request = pb.WakeWhenRequest(turn_token=self._turn_token, **some_of(ids, count))
+    async def wake_when(
+        self, ids: Iterable[str | Message | Confirmation], *, count: int | None = None
+    ) -> None:
+        """Holds back the wake until `count` (or all) of these requests or confirmations end."""
+        request = build(pb.WakeWhenRequest, turn_token=self._turn_token, **some_of(ids, count))
         await self._wire.response.call(wake_when=request)
 
     async def milestone(self, body: Body) -> None:
         """Reports progress to the session's supervisor, if it has one."""
-        request = pb.ReportMilestoneRequest(turn_token=self._turn_token, text=as_text(body))
+        request = build(pb.ReportMilestoneRequest, turn_token=self._turn_token, text=as_text(body))
         await self._wire.response.call(report_milestone=request)
 
     async def supervise(
@@ -112,7 +118,8 @@ class Turn(Granted, Sender):
         heartbeat: Seconds | None = None,
     ) -> Session:
         """Has this session woken with reports on its own children, or on those of `session`."""
-        request = pb.SuperviseRequest(
+        request = build(
+            pb.SuperviseRequest,
             session=session or self.session,
             supervisor=self.session,
             cancel_on_failure=cancel_on_failure,
@@ -130,7 +137,8 @@ class Turn(Granted, Sender):
         text: str | None = None,
     ) -> None:
         """Sets a durable timer that wakes the session; with neither time given, removes it."""
-        request = pb.SetTimerRequest(
+        request = build(
+            pb.SetTimerRequest,
             session=self.session,
             name=name,
             delay=to_duration("delay", delay),

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import os
 import signal
 import threading
 import uuid
@@ -15,6 +16,7 @@ from turnwire._errors import invalid
 from turnwire._options import Addresses, Options
 from turnwire._reading import read
 from turnwire._records import RequestedTurn
+from turnwire._requests import build
 from turnwire._sender import names, permission_set
 from turnwire._wire.endpoint import Endpoint
 from turnwire._wire.wire import Wire
@@ -50,9 +52,10 @@ class Worker:
         **options: Unpack[Options],
     ) -> None:
         if capacity < 1:
-            raise invalid("capacity", f"capacity must be at least 1, not {capacity}")
+            raise invalid("capacity", "capacity must be at least 1")
         self.agent = agent
-        self._request = pb.AttachRequest(
+        self._request = build(
+            pb.AttachRequest,
             agent=agent,
             capacity=capacity,
             projects=names("projects", projects),
@@ -85,6 +88,7 @@ class Worker:
 
     async def serve(self) -> None:
         """Serves until it is cancelled, and then gives its turns back with no attempt spent."""
+        self._wire.connection.process.claim()
         if self._serving:
             raise RuntimeError("this worker is already serving")
         self._serving = True
@@ -138,7 +142,8 @@ class Worker:
         permissions: Iterable[str] | None = None,
     ) -> RequestedTurn:
         """Asks for a turn of the agent's own. If it cannot be admitted, it is deferred."""
-        request = pb.RequestTurnRequest(
+        request = build(
+            pb.RequestTurnRequest,
             session=self._endpoint.qualify(session),
             note=note,
             model=model,
@@ -151,8 +156,11 @@ class Worker:
         self, session: str, error: str, *, unowned_activity: bool = False
     ) -> None:
         """Records an agent's error. `unowned_activity` stops the session until a release."""
-        request = pb.ReportErrorRequest(
-            session=self._endpoint.qualify(session), error=error, unowned_activity=unowned_activity
+        request = build(
+            pb.ReportErrorRequest,
+            session=self._endpoint.qualify(session),
+            error=error,
+            unowned_activity=unowned_activity,
         )
         await self._wire.unary(request, pb.ReportErrorResponse)
 
@@ -173,6 +181,28 @@ class Worker:
         serving = asyncio.create_task(self.serve())
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
+                before = signal.getsignal(number)
                 asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
-        with suppress(asyncio.CancelledError):
-            await serving
+                _replaced_handlers[number] = before
+        try:
+            with suppress(asyncio.CancelledError):
+                await serving
+        finally:
+            if threading.current_thread() is threading.main_thread():
+                _replaced_handlers.clear()
+
+
+# What each signal did before `Worker.run` took it over.
+_replaced_handlers: dict[signal.Signals, Any] = {}
+
+
+def _restore_signals() -> None:
+    """A child that a handler forks would ignore SIGTERM, and pass it on to its parent's loop."""
+    if _replaced_handlers:
+        signal.set_wakeup_fd(-1)
+    while _replaced_handlers:
+        number, handler = _replaced_handlers.popitem()
+        signal.signal(number, handler or signal.SIG_DFL)
+
+
+os.register_at_fork(after_in_child=_restore_signals)
