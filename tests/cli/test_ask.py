@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -111,3 +112,24 @@ def test_an_ask_outlasts_a_killed_server(offline, tmp_path):
             server.restart()
             offline("receive", "box", "--reply", "yes", *flags)
             assert (ask.wait(PATIENCE), ask.stdout.read()) == (0, "yes\n")
+
+
+def test_an_interrupt_says_what_it_stopped(cli):
+    first = cli.json("ask", "bot", "confirm wait", "--no-wait")
+    turn_id = open_confirmation(cli)["turn_id"]
+    ran = cli.run("ask", "bot", "echo next", "--mode", "interrupt")
+    assert ran.out == "next\n"
+    assert (
+        ran.err.count(f"Interrupted turn {turn_id}, and cancelled its request {first['id']}") == 1
+    )
+
+
+def test_an_interrupt_that_stopped_nothing_says_so_in_every_form(cli):
+    ask, nothing = ("ask", "bot", "echo next", "--mode", "interrupt"), "Nothing was interrupted"
+    receipt = cli.json(*ask, "--no-wait")
+    assert receipt["interruption"]["turn_id"] is None
+    cli("message", receipt["id"], "--wait")
+    assert nothing in cli("message", receipt["id"])
+    soon = datetime.now(UTC) + timedelta(seconds=1)
+    assert nothing in cli.run(*ask, "--deliver-at", soon.isoformat()).err
+    assert nothing in cli(*ask, "--no-wait")

@@ -36,7 +36,7 @@ async def test_a_record_reads_as_python(client):
         ({"body": {"a": 1}}, TypeError, "not dict"),
         ({"body": None}, TypeError, "not NoneType"),
         ({"body": "\ud800"}, TurnwireError, "not valid Unicode"),
-        ({"to": "\ud800"}, ValueError, "surrogate"),
+        ({"to": "\ud800"}, TurnwireError, "to is not valid Unicode"),
         ({"to": "bxo"}, TurnwireError, "SESSION_NOT_FOUND"),
         ({"mode": "loud"}, TurnwireError, "one of queue, steer, interrupt"),
         ({"ttl": float("nan")}, TurnwireError, "ttl must be"),

@@ -7,6 +7,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from turnwire import Client, TurnwireError
+from turnwire.bridges.prompts import turn_prompt
 
 
 @pytest.fixture
@@ -138,3 +139,33 @@ async def test_a_turn_continues_the_trace_of_its_request(client, serving, monkey
     turn_span, caller = exporter.get_finished_spans()
     assert turn_span.parent.span_id == caller.context.span_id
     assert f"{turn_span.context.span_id:016x}" in (await client.message(reply.text)).trace_parent
+
+
+async def test_an_interrupt_of_a_session_that_has_yielded_names_what_goes_on(client, serving):
+    async def handler(turn):
+        if turn.text == "fan out":
+            await turn.delegate("absent", "x", name="child")
+            await turn.yield_()
+
+    async with serving(handler):
+        first = await client.request("bot", "fan out")
+        await client.ask("bot", "after the yield")
+        receipt = await client.request("bot", "stop", mode="interrupt")
+        done = receipt.interruption
+        assert (done.turn_id, done.open_ids, done.children) == (None, [first.id], ["default/child"])
+        assert "turnwire cancel default/bot --tree" in done.text
+        assert (await client.wait(receipt)).interruption == done
+    assert first.interruption is None
+
+
+async def test_a_woken_turn_sees_its_requests_true_age_and_so_does_an_agent(client, serving):
+    async def handler(turn):
+        if turn.first_trigger == "request":
+            await turn.request("box", "x", deadline=1.1)
+            await turn.yield_()
+        return f"{turn.message.age}\n{turn_prompt(turn, forgotten=False)}"
+
+    async with serving(handler):
+        age, prompt = (await client.ask("bot", "x")).text.split("\n", 1)
+    assert float(age) >= 1
+    assert f"kind reply_required, age {float(age):.0f} s" in prompt

@@ -21,7 +21,7 @@ from turnwire._enums import (
 )
 from turnwire._errors import TurnwireError
 from turnwire._feed import Feed
-from turnwire._message import Message
+from turnwire._message import Interruption, Message
 from turnwire._options import Options
 from turnwire._records import (
     Answer,
@@ -82,6 +82,7 @@ __all__ = [
     "HoldAction",
     "HoldRecord",
     "HoldStatus",
+    "Interruption",
     "IssuedToken",
     "Item",
     "ItemKind",

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any, Generic, Protocol, TypeVar
@@ -40,6 +41,36 @@ def _word(enum: type[StrEnum]) -> Callable[[pb.Message, str], Any]:
     return lambda proto, name: known.get(getattr(proto, name))
 
 
+@dataclass(frozen=True, slots=True)
+class Interruption:
+    """What a request with the mode `interrupt` did. It cancels the running turn and nothing else.
+
+    `turn_id` is that turn, and `message_id` its request. The session's `open_ids`, `children` and
+    `job_ids` go on. `text` says all this to a person, with how to stop the rest.
+    """
+
+    turn_id: str | None
+    message_id: str | None
+    open_ids: list[str]
+    children: list[str]
+    job_ids: list[str]
+    text: str
+
+
+def _interruption(proto: pb.Message, name: str) -> Interruption | None:
+    if not proto.HasField("interruption"):
+        return None
+    done = proto.interruption
+    return Interruption(
+        turn_id=done.turn_id or None,
+        message_id=done.message_id or None,
+        open_ids=list(done.open_ids),
+        children=list(done.children),
+        job_ids=list(done.job_ids),
+        text=done.text,
+    )
+
+
 class Message:
     """A frozen snapshot of a message. `Client.message(id)` reads a fresh one."""
 
@@ -76,6 +107,7 @@ class Message:
     copies = _Field[list[str]](lambda proto, _: list(proto.copies))
     option = _Field[str | None](_optional)
     trace_parent = _Field[str | None](_optional)
+    interruption = _Field[Interruption | None](_interruption)
 
     def __init__(self, proto: pb.Message, body: Any = None) -> None:
         self._proto = proto
@@ -95,7 +127,10 @@ class Message:
 
     @property
     def age(self) -> float:
-        """How many seconds it has waited, or had waited when it was delivered or ended."""
+        """How many seconds it has waited, or had waited when it was delivered or ended.
+
+        For a turn's `message` and `results`, it is how old they were when that turn was granted.
+        """
         if self._proto.HasField("age"):
             return from_duration(self._proto.age)
         if not self._proto.HasField("enqueued_at"):

@@ -94,6 +94,7 @@ class TurnRecord:
     error: str | None
     result: Any
     previous_turn_id: str | None
+    first_trigger: Trigger | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,10 +26,24 @@ def from_grant(read: Callable[[pb.Grant], T]) -> cached_property[T]:
     return cached_property(lambda granted: read(granted._run.grant))
 
 
+def _first_trigger(grant: pb.Grant) -> Trigger:
+    trigger: Trigger = members(Trigger)[grant.turn.first_trigger or grant.turn.trigger]
+    if trigger is not Trigger.CONTINUATION:
+        return trigger
+    # A 0.1.0 server does not say, but a continuation has the input of the turn that it continues.
+    if grant.results:
+        return Trigger.RESULT
+    if grant.reports:
+        return Trigger.SUPERVISION
+    return Trigger.REQUEST if grant.HasField("message") else Trigger.SELF
+
+
 class Granted:
     id = from_grant(lambda grant: grant.turn.id)
     session = from_grant(lambda grant: grant.turn.session)
     trigger = from_grant(lambda grant: members(Trigger)[grant.turn.trigger])
+    first_trigger = from_grant(_first_trigger)
+    """Why its work began, whatever has interrupted it since. It is never `continuation`."""
     attempt = from_grant(lambda grant: grant.turn.attempt)
     generation = from_grant(lambda grant: grant.turn.generation)
     model = from_grant(lambda grant: grant.model or None)

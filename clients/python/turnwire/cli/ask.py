@@ -22,7 +22,7 @@ from turnwire.cli.arguments import (
     duration_option,
 )
 from turnwire.cli.connected import connected
-from turnwire.cli.mail import outcome, receipt
+from turnwire.cli.mail import interrupted, outcome, receipt
 from turnwire.cli.output import Result, remark
 from turnwire.cli.screen import Screen
 from turnwire.cli.text import visible
@@ -77,6 +77,8 @@ async def ask(
     )
     if no_wait:
         return receipt(request)
+    for line in interrupted(request):
+        remark(line)
     screen = Screen()
     still_open = f"the request is still open: `turnwire message {request.id} --wait` gets its reply"
     try:
@@ -88,6 +90,9 @@ async def ask(
         raise
     finally:
         screen.end_line()
+    if not request.interruption:  # It had not yet arrived, as when it is scheduled.
+        for line in interrupted(reply):
+            remark(line)
     on_screen = sys.stdout.isatty() and sys.stderr.isatty() and screen.ends_with(reply.text)
     return outcome(reply, repeat_text=not on_screen)
 

@@ -132,6 +132,7 @@ async def message(
         raise typer.BadParameter("--timeout needs --wait")
     found = await client.message(id)
     fields = {**record(found), "age": timedelta(seconds=found.age), "body": None, "text": None}
+    fields["interruption"] = found.interruption and found.interruption.text
     return Result(found, [*details(fields), *quoted(found.text)])
 
 
@@ -147,7 +148,13 @@ def receipt(sent: Message) -> Result:
             sent, [visible(f"{sent.id} went to {counted(len(sent.copies), 'member')} of {sent.to}")]
         )
     remark = " (stale: its task is closed)" if sent.stale else ""
-    return Result(sent, [visible(f"{sent.id} to {sent.to} is {sent.state}{remark}")])
+    line = visible(f"{sent.id} to {sent.to} is {sent.state}{remark}")
+    return Result(sent, [line, *interrupted(sent)])
+
+
+def interrupted(message: Message) -> list[str]:
+    """What a request with the mode `interrupt` did, from its receipt or its reply."""
+    return [visible(message.interruption.text)] if message.interruption else []
 
 
 def outcome(reply: Message, *, repeat_text: bool = True) -> Result:

@@ -19,7 +19,10 @@ export interface Message {
   readonly state: DeliveryState;
   readonly enqueuedAt: Date;
   readonly deliveredAt?: Date;
-  /** How long it had waited when this was read, or when it was delivered or ended. */
+  /**
+   * How long it had waited when this was read, or when it was delivered or ended. For a turn's
+   * `message` and `results`, it is how old they were when that turn was granted.
+   */
   readonly age: Seconds;
   readonly attempts: number;
   readonly task?: string;
@@ -43,6 +46,21 @@ export interface Message {
   readonly copies: string[];
   readonly option?: string;
   readonly traceParent?: string;
+  /** On a request with the mode `interrupt`, once it has arrived, and on its reply. */
+  readonly interruption?: Interruption;
+}
+
+/** What an `interrupt` did. It cancels the running turn and nothing else. */
+export interface Interruption {
+  /** The turn that it cancelled, if one was running, and that turn's request. */
+  readonly turnId?: string;
+  readonly messageId?: string;
+  /** The session's other started requests, its children and its jobs, which all go on. */
+  readonly openIds: string[];
+  readonly children: string[];
+  readonly jobIds: string[];
+  /** The same for a person to read, with how to stop the rest. */
+  readonly text: string;
 }
 
 export interface Confirmation {

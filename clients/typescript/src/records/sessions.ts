@@ -66,6 +66,7 @@ export interface TurnRecord {
   readonly error?: string;
   readonly result?: Content;
   readonly previousTurnId?: string;
+  readonly firstTrigger?: Trigger;
 }
 
 /** Unless it is `deferred` until a release, a turn follows. */

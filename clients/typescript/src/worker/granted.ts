@@ -21,10 +21,20 @@ export interface ConfirmOptions {
   deadline?: Seconds;
 }
 
+/** A 0.1.0 server does not say, but a continuation has the input of the turn that it continues. */
+function inferFirstTrigger(trigger: Trigger, { results, reports, message }: pb.Grant): Trigger {
+  if (trigger !== "continuation") return trigger;
+  if (results.length) return "result";
+  if (reports.length) return "supervision";
+  return message ? "request" : "self";
+}
+
 export class Granted<State> extends Sender {
   readonly id: string;
   readonly session: string;
   readonly trigger: Trigger;
+  /** Why its work began, whatever has interrupted it since. It is never `continuation`. */
+  readonly firstTrigger: Trigger;
   readonly attempt: number;
   readonly generation: number;
   readonly model: string | undefined;
@@ -48,6 +58,7 @@ export class Granted<State> extends Sender {
     this.id = turn.id;
     this.session = turn.session;
     this.trigger = turn.trigger;
+    this.firstTrigger = turn.firstTrigger ?? inferFirstTrigger(turn.trigger, grant);
     this.attempt = turn.attempt;
     this.generation = turn.generation;
     this.model = grant.model || undefined;
