@@ -1,6 +1,7 @@
 """A LangGraph agent whose tool needs an approval. The worker may die while it waits.
 
 Each request is a thread in LangGraph's own checkpoints, so a retry goes on where the graph paused.
+The turn does not yield, so a second request queues until the first has its answer.
 """
 
 from typing import TypedDict
