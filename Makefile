@@ -3,7 +3,7 @@ BIN := .venv/bin
 BASELINE := tests/compatibility/protos.binpb
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-all lint generate generate-all check-generated promise programs bench simulate
+.PHONY: demo test test-all test-versions lint generate generate-all check-generated promise programs bench simulate
 
 demo: .venv/.product
 	$(BIN)/turnwire demo
@@ -13,6 +13,10 @@ test: .venv/.test
 
 test-all: test programs
 	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -n 2 -m programs
+
+test-versions: programs .venv/.versions
+	.ci/versions lowest -n 2
+	.ci/versions newest -n 2
 
 # Installs what `test-all` runs. Needs Debian's apt and micromamba.
 programs: .venv/.test
@@ -58,6 +62,10 @@ check-generated: .venv-generate/.ready
 
 .venv/.lint: .venv/.test requirements/lint.txt
 	$(BIN)/python $(PIP) -r requirements/lint.txt
+	touch $@
+
+.venv/.versions: .venv/.test requirements/versions.txt
+	$(BIN)/python $(PIP) -r requirements/versions.txt
 	touch $@
 
 .venv-generate/.ready: requirements/generate.txt
