@@ -1,14 +1,16 @@
 """A throwaway PostgreSQL, from Debian's package. Import both fixtures into a conftest."""
 
+import contextlib
 import itertools
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
+
+from tests.proxies import free_port, listening, proxy
 
 ADMIN, USER, PASSWORD = "admin", "turnwire", "only-for-tests"
 _ACCOUNT = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
@@ -35,8 +37,7 @@ class Postgres:
         self.data = self.folder / "data"
         if _ACCOUNT:
             shutil.chown(self.folder, _ACCOUNT)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self._numbers = itertools.count()
 
     def __enter__(self):
@@ -63,6 +64,18 @@ class Postgres:
     def crash(self):
         """Stops it with no checkpoint, so that the next start must recover."""
         self._control("stop", "-m", "immediate")
+
+    def use_tls(self, pem):
+        """`pem` holds the key and the certificate."""
+        path = self.data / "tls.pem"
+        path.write_bytes(pem)
+        path.chmod(0o600)
+        if _ACCOUNT:
+            shutil.chown(path, _ACCOUNT)
+        for setting in ("ssl_cert_file = 'tls.pem'", "ssl_key_file = 'tls.pem'", "ssl = on"):
+            self.sql(f"ALTER SYSTEM SET {setting}")
+        self._control("stop")
+        self.start()
 
     def promote(self):
         self.sql("ALTER SYSTEM RESET synchronous_standby_names")
@@ -97,6 +110,22 @@ class Postgres:
         done = subprocess.run(command, cwd=self.folder, env={}, capture_output=True, text=True)
         assert done.returncode == 0, f"{name} failed: {done.stdout}{done.stderr}"
         return done.stdout
+
+
+@contextlib.contextmanager
+def pgbouncer(postgres, url, **settings):
+    """Yields the URL that leads through it. Keywords replace its defaults."""
+    port = free_port()
+    users, config = (postgres.folder / f"pgbouncer-{port}.{kind}" for kind in ("txt", "ini"))
+    users.write_text(f'"{USER}" "{PASSWORD}"\n')
+    settings |= {"listen_addr": "127.0.0.1", "listen_port": port, "unix_socket_dir": ""}
+    settings |= {"auth_type": "scram-sha-256", "auth_file": users}
+    lines = ["[databases]", f"* = host=127.0.0.1 port={postgres.port}", "[pgbouncer]"]
+    config.write_text("\n".join([*lines, *(f"{key} = {settings[key]}" for key in settings), ""]))
+    # The database's account may have no way into the clone.
+    program = shutil.copy(proxy("pgbouncer"), postgres.folder / f"pgbouncer-{port}")
+    with listening([*_AS_ACCOUNT, program, config], port):
+        yield url.replace(f":{postgres.port}/", f":{port}/")
 
 
 @pytest.fixture(scope="session")

@@ -159,4 +159,4 @@ def test_without_the_extra_it_says_what_to_install(postgres_url, tmp_path):
     code = "import sys; sys.modules['asyncpg'] = None; from turnwire.cli import main; main()"
     command = [sys.executable, "-c", code, "serve", "--data", tmp_path, "--store", postgres_url]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert done.returncode and "turnwire[postgres]" in done.stderr
+    assert done.returncode and 'pip install ".[postgres]"' in done.stderr

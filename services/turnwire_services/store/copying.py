@@ -8,7 +8,7 @@ from pathlib import Path
 from turnwire_services.access.tokens import OPERATOR, StoredToken
 from turnwire_services.data_folder import DataFolder
 from turnwire_services.errors import StartupError, StoreError
-from turnwire_services.store.postgres_database import Connection
+from turnwire_services.store.postgres_connector import Connection
 from turnwire_services.store.postgres_schema import migrated
 from turnwire_services.store.postgres_shelf import TEXT_AS_BYTES
 from turnwire_services.store.rows import CHANGING, FIXED

@@ -9,34 +9,17 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 import uvloop
 
-from turnwire_services.errors import StartupError, StoreError
-
-try:
-    import asyncpg
-    from asyncpg.connect_utils import SessionAttribute
-except ImportError:
-    raise StartupError("PostgreSQL needs an extra: pip install 'turnwire[postgres]'") from None
+from turnwire_services.errors import StoreError
+from turnwire_services.store.postgres_connector import FAILURES, Connection, Connector, describe
 
 if TYPE_CHECKING:
     from asyncpg import Record
 
 T = TypeVar("T")
-Connection: TypeAlias = "asyncpg.Connection[Record]"
 Purpose: TypeAlias = Literal["writes", "reads", "leases"]
 
-FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
 CHANNEL = "turnwire"
 
-_SETTINGS = {
-    "search_path": "turnwire",
-    "synchronous_commit": "on",
-    "default_transaction_isolation": "read committed",
-    # A plan made while a table was small must not scan it once it is large.
-    "plan_cache_mode": "force_generic_plan",
-    **dict.fromkeys(
-        ("enable_seqscan", "enable_bitmapscan", "enable_hashjoin", "enable_mergejoin", "jit"), "off"
-    ),
-}
 # Bad data, a broken constraint, a deadlock, a full disk, a limit: the statement was rolled back.
 _CLEAN_FAILURES = ("22", "23", "40", "53", "54")
 
@@ -44,26 +27,6 @@ _END_EARLIER_CONNECTIONS = """
     SELECT pg_terminate_backend(pid, $2) FROM pg_stat_activity
     WHERE application_name = $1 AND pid != pg_backend_pid()
 """
-
-
-async def connect(url: str, name: str, seconds: float) -> Connection:
-    """Connects to whichever of the URL's hosts is writable."""
-    try:
-        return await asyncpg.connect(
-            url,
-            timeout=seconds,
-            target_session_attrs=SessionAttribute.read_write,
-            server_settings={**_SETTINGS, "application_name": name},
-        )
-    except (ValueError, IndexError):  # Its text could hold part of the password.
-        form = "postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
-        raise StoreError(f"the URL is not {form}, with special characters escaped") from None
-    except FAILURES as error:
-        raise StoreError(f"cannot connect to PostgreSQL: {describe(error)}") from None
-
-
-def describe(error: BaseException) -> str:
-    return "it did not answer in time" if isinstance(error, TimeoutError) else str(error)
 
 
 class Database:
@@ -75,12 +38,14 @@ class Database:
         self.error = "not connected to PostgreSQL"
         self.on_news: Callable[[], None] = lambda: None
         """Another node has changed something, or the connections have failed."""
-        self._url, self._seconds = url, seconds
+        self._seconds = seconds
+        self._connector = Connector(url, self.name, max(seconds / 2, 2))
         self._connections: dict[Purpose, tuple[Connection, asyncio.Lock]] = {}
         self._home = asyncio.get_running_loop()
         self._loop = uvloop.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="postgres", daemon=True)
         self._thread.start()
+        asyncio.run_coroutine_threadsafe(self._keep_alive(), self._loop)
 
     async def connect(self) -> None:
         await self._on_thread(self._connect())
@@ -124,7 +89,7 @@ class Database:
         try:
             with contextlib.ExitStack() as undo:
                 for purpose in purposes:
-                    connection = await connect(self._url, self.name, max(self._seconds / 2, 2))
+                    connection = await self._connector.connect()
                     undo.callback(connection.terminate)
                     if not opened:
                         async with asyncio.timeout(self._seconds):
@@ -132,7 +97,7 @@ class Database:
                     opened[purpose] = (connection, asyncio.Lock())
                 undo.pop_all()
         except (StoreError, *FAILURES) as error:
-            self._url = _next_host_first(self._url)  # A silent host must not hide the others.
+            self._avoid_if_silent(error)
             self.error = describe(error)
             raise StoreError(self.error) from None
         self._connections, self.error = opened, ""
@@ -157,8 +122,24 @@ class Database:
             cause = f"PostgreSQL failed: {describe(error)}"
             is_clean = getattr(error, "sqlstate", "").startswith(_CLEAN_FAILURES)
             if connections is self._connections and (connection.is_closed() or not is_clean):
+                self._avoid_if_silent(error)
                 self._drop(cause)
             raise StoreError(cause) from None
+
+    async def _keep_alive(self) -> None:
+        """Poolers, proxies and firewalls close idle connections, which would end the lease."""
+        purposes: tuple[Purpose, ...] = ("writes", "reads")
+        while True:
+            await asyncio.sleep(self._seconds / 4)
+            for purpose in purposes:
+                if self._connections and not self._connections[purpose][1].locked():
+                    with contextlib.suppress(StoreError):  # The lease's keeper reports it.
+                        await self._fetch(purpose, "SELECT", ())
+
+    def _avoid_if_silent(self, error: BaseException) -> None:
+        """After a failover, the next connection need not wait for the old host again."""
+        if isinstance(error, TimeoutError):
+            self._connector.prefer_next_host()
 
     def _drop(self, cause: str) -> None:
         self.error, dropped, self._connections = cause, self._connections, {}
@@ -168,11 +149,3 @@ class Database:
 
     def _tell(self) -> None:
         self._home.call_soon_threadsafe(self.on_news)
-
-
-def _next_host_first(url: str) -> str:
-    scheme, _, rest = url.partition("://")
-    authority, slash, path = rest.partition("/")
-    user, at, hosts = authority.rpartition("@")
-    first, *others = hosts.split(",")
-    return f"{scheme}://{user}{at}{','.join([*others, first])}{slash}{path}"

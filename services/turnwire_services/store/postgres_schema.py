@@ -1,10 +1,12 @@
 """PostgreSQL's tables, and the migrations that bring an older database up to them."""
 
+import asyncio
 import contextlib
+import secrets
 from collections.abc import AsyncIterator
 
 from turnwire_services.errors import StartupError
-from turnwire_services.store.postgres_database import FAILURES, Connection, connect, describe
+from turnwire_services.store.postgres_connector import FAILURES, Connection, Connector, describe
 
 LOCKS = 0x5475726E  # "Turn": the first half of the key of each advisory lock.
 MIGRATION_LOCK, RECORDS_LOCK = 1, 2
@@ -77,8 +79,10 @@ MIGRATIONS = [
 @contextlib.asynccontextmanager
 async def migrated(url: str) -> AsyncIterator[Connection]:
     """A transaction in which the tables are up to date, and which no other node can be in."""
-    connection = await connect(url, "turnwire set-up", _CONNECT_SECONDS)
+    connector = Connector(url, "turnwire set-up", _CONNECT_SECONDS)
+    connection = await connector.connect()
     try:
+        await _check_pooler(connection, connector)
         await _check(connection)
         async with connection.transaction():
             await connection.execute("SET LOCAL idle_in_transaction_session_timeout = '60s'")
@@ -91,6 +95,24 @@ async def migrated(url: str) -> AsyncIterator[Connection]:
         raise StartupError(f"cannot set up the database: {describe(error)}") from None
     finally:
         connection.terminate()
+
+
+async def _check_pooler(connection: Connection, connector: Connector) -> None:
+    """A pooler in transaction mode lends one session to several clients, settings and all."""
+    mark = secrets.token_hex(8)
+    await connection.execute(f"SET turnwire.mark = '{mark}'")
+    other = await connector.connect()
+    try:
+        async with asyncio.timeout(connector.seconds):
+            await other.execute("RESET ALL")
+            kept = f"SELECT WHERE current_setting('turnwire.mark', true) = '{mark}'"
+            if await connection.execute(kept) != "SELECT 1":
+                raise StartupError(
+                    "a pooler shares this connection's session with other clients: "
+                    "set its pool_mode to session, or connect to PostgreSQL directly"
+                )
+    finally:
+        other.terminate()
 
 
 async def _check(connection: Connection) -> None:
