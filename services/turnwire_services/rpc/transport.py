@@ -1,5 +1,6 @@
 """gRPC options and TLS, for the server's port and for its channels to other servers."""
 
+import os
 import socket
 import ssl
 from pathlib import Path
@@ -8,12 +9,17 @@ import grpc
 
 from turnwire_actors.kernel.limits import MIB
 from turnwire_services.errors import StartupError
+from turnwire_services.health_check import SOCKET_VARIABLE
 from turnwire_services.settings import Settings, split_address
 
 _STREAM_WINDOW_BYTES = 2 * MIB
+_PING_TIMEOUT_MS = 20_000
+# A frozen peer is noticed within 30 seconds: 10 of silence, then 20 with no answer to a ping.
 _KEEPALIVE = [
     ("grpc.keepalive_time_ms", 10_000),
-    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", _PING_TIMEOUT_MS),
+    # gRPC times the answer to a keepalive ping by this one, which is a minute by default.
+    ("grpc.http2.ping_timeout_ms", _PING_TIMEOUT_MS),
     ("grpc.keepalive_permit_without_calls", 1),
     ("grpc.http2.max_pings_without_data", 0),
 ]
@@ -55,6 +61,8 @@ def bind(server: grpc.aio.Server, settings: Settings) -> str:
             port = server.add_insecure_port(address)
     except RuntimeError:
         raise StartupError(f"cannot listen on {address}: choose another with --listen") from None
+    if path := os.environ.get(SOCKET_VARIABLE):
+        _bind_health_socket(server, path)
     return f"{address.rpartition(':')[0]}:{port}"
 
 
@@ -77,6 +85,20 @@ def open_channel(
         identity = (key.read_bytes(), cert.read_bytes())
     credentials = grpc.ssl_channel_credentials(_roots(ca), *identity)
     return grpc.aio.secure_channel(address, credentials, options)
+
+
+def _bind_health_socket(server: grpc.aio.Server, path: str) -> None:
+    """It has no TLS, so only the server's own user may open it."""
+    try:
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.setblocking(False)
+            if probe.connect_ex(path) == 0:
+                return  # A second server in the container must not answer for the first.
+        server.add_insecure_port(f"unix:{path}")
+        os.chmod(path, 0o600)
+    except (OSError, RuntimeError):
+        remedy = f"set {SOCKET_VARIABLE} to a short path in a folder that can be written"
+        raise StartupError(f"cannot listen on {path}: {remedy}") from None
 
 
 def _check_free(address: str) -> None:
