@@ -2,8 +2,10 @@
 
 import dataclasses
 import ipaddress
+import os
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -57,7 +59,11 @@ def _path(path: Path, info: ValidationInfo) -> Path:
     """A relative path in a config file is relative to that file."""
     folder: Path = (info.context or {}).get("folder", Path())
     try:
+        if b"\0" in os.fsencode(path):
+            raise ValueError("holds a NUL character")
         return (folder / path.expanduser()).absolute()
+    except UnicodeEncodeError:
+        raise ValueError("holds a character that this locale lacks: set PYTHONUTF8=1") from None
     except RuntimeError:
         raise ValueError("begins with a ~ that names no home folder") from None
 
@@ -169,8 +175,8 @@ def load_settings(config: Path | None = None, **overrides: Any) -> Settings:
 
 def _read(config: Path) -> _File:
     try:
-        tables = tomllib.loads(config.read_text(encoding="utf-8-sig"))
-        return _File.model_validate(tables, context={"folder": config.parent})
+        text = config.read_text(encoding="utf-8-sig")
+        return _File.model_validate(tomllib.loads(text), context={"folder": config.parent})
     except OSError as error:
         raise StartupError(f"cannot read {config}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -178,14 +184,29 @@ def _read(config: Path) -> _File:
     except ValidationError as error:
         raise StartupError(f"{config}: {_describe(error)}") from None
     except (ValueError, RecursionError) as error:
-        raise StartupError(f"{config} is not valid TOML: {error}") from None
+        raise StartupError(f"{config} is not valid TOML: {error}{_pasted(text, error)}") from None
+
+
+def _pasted(text: str, error: Exception) -> str:
+    """Names what came with text from a web page or a word processor, which is hard to see."""
+    place = re.search(r"at line (\d+), column (\d+)", str(error))
+    if not place:
+        return ""
+    rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
+    if rest.startswith("```"):
+        return ": remove the Markdown fence"
+    if not rest[:1].isascii():
+        return f": retype the {unicodedata.name(rest[0], 'character').lower()} there in ASCII"
+    return ""
 
 
 def _describe(error: ValidationError) -> str:
     """Names each wrong setting, and never shows a value, which could be a secret."""
     problems = []
-    for problem in error.errors(include_input=False):
+    for problem in error.errors():
         unknown = problem["type"] == "extra_forbidden"
         text = "is not a setting" if unknown else problem["msg"].removeprefix("Value error, ")
+        if problem["type"] in ("int_type", "float_type") and isinstance(problem["input"], str):
+            text += ", with no quotes or unit"
         problems.append(": ".join(filter(None, (".".join(map(str, problem["loc"])), text))))
     return "; ".join(problems)
