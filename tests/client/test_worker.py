@@ -6,6 +6,7 @@ import pytest
 from google.protobuf.duration_pb2 import Duration
 
 from turnwire import Client, SyncClient, TurnwireError, Worker
+from turnwire._wire.blocking_channel import _BlockingStream
 
 
 async def test_returning_none_is_an_empty_reply(client, serving):
@@ -197,3 +198,25 @@ async def test_a_worker_that_is_refused_says_why(server):
     with pytest.raises(TurnwireError, match="UNAUTHENTICATED"):
         async with worker:
             pass
+
+
+async def test_a_stopping_worker_is_not_granted_the_turn_that_it_gives_back(
+    client, serving, monkeypatch
+):
+    started, write = asyncio.Event(), _BlockingStream.write
+
+    async def handler(turn):
+        started.set()
+        await asyncio.Event().wait()
+
+    async def write_late(stream, frame):
+        await asyncio.sleep(0.3)
+        await write(stream, frame)
+
+    async with serving(handler):
+        await client.request("bot", "x")
+        await started.wait()
+        # Grants have a connection of their own, and here it is the slower one.
+        monkeypatch.setattr(_BlockingStream, "write", write_late)
+    session = await client.session("bot")
+    assert (session.turns_started, session.turn_id) == (1, None)

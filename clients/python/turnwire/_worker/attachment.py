@@ -43,6 +43,7 @@ class Attachment:
         self._runs: dict[str, Run] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopping = False
+        self._detached = asyncio.Event()
         self._refused: asyncio.Future[None] = loop.create_future()
         self._leases = Leases(
             wire.connection.endpoint,
@@ -113,6 +114,9 @@ class Attachment:
                 if not run.ended and run.interruption is None:
                     await run.fail(error)
             if run.interruption is not None:
+                if self._stopping:
+                    # Until the server knows of the stop, it would grant the turn straight back.
+                    await self._detached.wait()
                 await run.end(**run.interruption)
         except TurnwireError as error:
             log.warning("turn %s could not be ended, so its lease will run out: %s", id, error)
@@ -140,12 +144,14 @@ class Attachment:
         self._stopping = True
         for run in self._runs.values():
             run.stop()
-        with suppress(TimeoutError, TurnwireError):
+        with suppress(TimeoutError):
             async with asyncio.timeout(STOP_SECONDS):
                 if self._grants.response.connected:
                     # Grants that were on their way arrive before this answer, and are given back.
                     request = pb.RenewLeasesRequest(worker_id=self._request.worker_id)
-                    await self._grants.response.call(renew_leases=request)
+                    with suppress(TurnwireError):
+                        await self._grants.response.call(renew_leases=request)
+                self._detached.set()
                 if self._tasks:
                     await asyncio.wait(self._tasks)
         if self._grants.response.connected:
