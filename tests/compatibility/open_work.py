@@ -7,7 +7,6 @@ from turnwire import TurnwireError
 
 LARGE = bytes(range(256)) * 12
 DECADES = timedelta(days=365 * 90)
-LINK = '[links.far]\naddress = "127.0.0.1:1"\ntoken = "tw_none"\n'
 LIMITS = {"attempts": 2, "backoff_seconds": 0.01, "retention_seconds": 1 << 39}
 
 

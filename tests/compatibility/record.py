@@ -7,13 +7,14 @@ import tempfile
 from pathlib import Path
 
 from tests.compatibility import open_work
+from tests.compatibility.keys.case import link_that_is_down
 from tests.compatibility.stores import STORED, STORES
 from tests.processes import ServerProcess
 
 
 async def record(kind, folder):
-    with STORES[kind](folder) as store:
-        server = ServerProcess(folder, store=store.url, config=open_work.LINK, **open_work.LIMITS)
+    with STORES[kind](folder) as store, link_that_is_down() as link:
+        server = ServerProcess(folder, store=store.url, config=link, **open_work.LIMITS)
         with server:
             ids, secret = await open_work.make(server)
         dump = store.dump()

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.compatibility import open_work
+from tests.compatibility.keys.case import link_that_is_down
 from tests.compatibility.stores import STORED, STORES
 from tests.processes import ServerProcess
 
@@ -19,9 +20,9 @@ async def test_a_stored_data_set_opens_whole(path, tmp_path):
     kind = path.stem.partition("-")[0]
     expected = json.loads(path.with_suffix(".json").read_text())
     ids = expected["ids"]
-    with STORES[kind](tmp_path) as store:
+    with STORES[kind](tmp_path) as store, link_that_is_down() as link:
         store.fill(path.read_text())
-        server = ServerProcess(tmp_path, store=store.url, config=open_work.LINK, **open_work.LIMITS)
+        server = ServerProcess(tmp_path, store=store.url, config=link, **open_work.LIMITS)
         server.limits["lease_seconds"] = 600  # Nothing may move while it is being read.
         with server:
             async with server.client(token=expected["test_token"]) as auditor:

@@ -19,9 +19,10 @@ POSTGRESQL = STORED / "keys/postgresql-0.1.0.sql"
 RECEIPTS = [name for name, case in CASES.items() if "'Receipt'" in case.fault]
 
 
-def on(path, *values):
+def on(path, *names):
     marks = [pytest.mark.programs] * (path != SQLITE)
-    return pytest.param(path, *values, id="-".join([path.stem, *values]), marks=marks)
+    id = "-".join([path.stem, *(CASES[name].__name__ for name in names)])
+    return pytest.param(path, *names, id=id, marks=marks)
 
 
 class DataSet:
