@@ -39,16 +39,21 @@ class Shares:
 
     @contextlib.contextmanager
     def offered(self) -> Iterator[None]:
-        """An offer lasts for one batch, so that no node can keep a worker to itself."""
+        """An offer lasts for one batch, so that no node can keep a worker to itself.
+
+        One that was passed over stands for that short wait, or it would be made again and again.
+        """
         rationed = [(one, one.capacity, share) for one, share in self._attached()]
         for attachment, _, share in rationed:
             attachment.capacity, attachment.shared = share.offer, True
-            share.spent, share.offer = share.spent or bool(share.offer), 0
+            attachment.passed_over = False
         try:
             yield
         finally:
-            for attachment, capacity, _ in rationed:
+            for attachment, capacity, share in rationed:
                 attachment.capacity, attachment.shared = capacity, False
+                if not attachment.passed_over:
+                    share.spent, share.offer = share.spent or bool(share.offer), 0
 
     def report(self, hungry: Mapping[str, Iterable[str]]) -> None:
         """`hungry` gives, by agent, the projects that want a worker."""

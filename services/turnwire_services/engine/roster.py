@@ -23,6 +23,8 @@ class Attachment:
     free: int = 0
     shared: bool = False
     """Other nodes use it too, so it may have room that it has not offered to this one yet."""
+    passed_over: bool = False
+    """In this batch, work that it had lost was kept for another worker's offer."""
 
     def serves(self, project: str) -> bool:
         return self.projects is None or project in self.projects

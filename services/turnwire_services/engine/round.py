@@ -89,8 +89,13 @@ class Round:
                 seat = project.seat(name)
                 lost_by = seat.owner.lost_by
                 worker = choose(with_room, seat.owner.last_worker, lost_by)
-                if worker.worker.id in lost_by and self._awaits_offer(seat, since, workers):
+                if worker.worker.id in lost_by and (
+                    until := self._awaits_offer(seat, since, workers)
+                ):
+                    project.timers.set((BackoffDue, name), until)
                     passed[name] = since
+                    for one in with_room:
+                        one.passed_over = True
                 elif seat.session.agent == agent and grant(project, seat, worker.worker):
                     worker.free -= 1
                     worker.busy_in.add(self.name)
@@ -105,14 +110,19 @@ class Round:
             return True
         return started
 
-    def _awaits_offer(self, seat: Seat, since: float, workers: list[Attachment]) -> bool:
-        """In a cluster the nearest worker's offer comes first, and would always win."""
+    def _awaits_offer(self, seat: Seat, since: float, workers: list[Attachment]) -> float:
+        """Until when the session waits for a worker that has not lost its turns, or 0.
+
+        In a cluster the nearest worker's offer comes first, and would otherwise always win.
+        """
         owner, now = seat.owner, self.project.now
         due_since = max([since, *(work.not_before for work in owner.pending)])
-        return 0 <= now - due_since < OFFER_SECONDS and any(
+        has_other = any(
             one.shared and one.serves(self.name) and one.worker.id not in owner.lost_by
             for one in workers
         )
+        until = due_since + OFFER_SECONDS
+        return until if has_other and due_since <= now < until else 0.0
 
     def _apply(self) -> None:
         project = self.project
