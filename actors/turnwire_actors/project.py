@@ -40,6 +40,8 @@ class Surroundings:
     """Refuses an address outside the project that is known not to exist."""
     projects: Mapping[str, Project] = field(default_factory=dict)
     """Those in this node's memory."""
+    restored_at: float = 0.0
+    """When the store was last restored from a backup, or 0 if it never was."""
 
 
 class Project:
@@ -60,6 +62,8 @@ class Project:
         self.founded = counters is not None
         """Whether anything of it has been committed."""
         self.counters = counters or Counters()
+        # A project that the backup lacks may have been founded after it, so a new one skips too.
+        self.counters.skip_lost_past(surroundings.restored_at)
         self.supervisor = self.records.get(Supervisor, "") or Supervisor()
         self.ledger = Ledger(self)
         self.outbox = Outbox(self)

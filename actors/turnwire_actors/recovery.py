@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from turnwire_actors.kernel import delivery
-from turnwire_actors.kernel.message import AMBIENT, IN_HAND
+from turnwire_actors.kernel.address import resolve
+from turnwire_actors.kernel.message import AMBIENT, IN_HAND, OPEN
 from turnwire_actors.peer_mailbox.filing import enqueue
 from turnwire_actors.project import Project
 from turnwire_actors.seat import Marker
@@ -50,6 +51,8 @@ def recover(project: Project, *, restart: bool) -> None:
     for to in queues.mailboxes:
         if queues.depth(to, AMBIENT) and queues.state(to, AMBIENT) == delivery.QUEUED:
             project.ready[""].setdefault(to, project.now)
+        if "@" in to and queues.depth(to, OPEN):  # The far end may have lost these meanwhile.
+            project.batch.destinations.add(resolve(to, "").place)
     reconsider_all(project)
 
 

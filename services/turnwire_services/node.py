@@ -23,6 +23,7 @@ from turnwire_services.access.tokens import OPERATOR, StoredToken, Tokens, diges
 from turnwire_services.engine.driver import Driver
 from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.server_records import ServerRecords
+from turnwire_services.links.auditor import Auditor
 from turnwire_services.links.peers import Peers
 from turnwire_services.links.prober import Prober
 from turnwire_services.links.relay import Relay
@@ -49,7 +50,8 @@ class Node:
         self.peers = Peers(self.router, settings.links)
         self.prober = Prober(self.router, self.peers, hashlib.sha256(secret).hexdigest()[:12])
         self._relay = Relay(self.router, self.peers)
-        self.router.engine.on_parcels = self._relay.wake
+        self._auditor = Auditor(self.router.engine, self.peers)
+        self.router.engine.on_parcels = self._on_parcels
 
     def new_router(self, surroundings: Surroundings, secret: bytes) -> Router:
         authenticator = Authenticator(Tokens(), secret, required=self.settings.auth)
@@ -74,6 +76,7 @@ class Node:
         self.router.stopping = True
         self._probing.cancel()
         await self._relay.stop()
+        await self._auditor.stop()
         try:
             await self.finish()
             await asyncio.sleep(0.05)  # The last receipts are on their way out.
@@ -138,6 +141,11 @@ class Node:
     def metrics(self) -> list[Metric]:
         """Any beyond those of a single server."""
         return []
+
+    def _on_parcels(self, project: str, destination: str) -> None:
+        self._relay.wake(project, destination)
+        if not self.router.stopping:
+            self._auditor.watch(project, destination)
 
     def _check_reachable(self, to: Address) -> None:
         """Catches a misspelling at once where it can. The far end has the last word."""

@@ -14,6 +14,7 @@ from grpc_reflection.v1alpha import reflection
 
 from turnwire_services.access.authenticator import Secret
 from turnwire_services.data_folder import DataFolder
+from turnwire_services.engine.restores import RESTORE_SIGNAL, notice_restore, renew_stamp
 from turnwire_services.engine.server_records import ServerRecords
 from turnwire_services.errors import StartupError, StoreError
 from turnwire_services.monitoring.exporter import serve_metrics
@@ -82,12 +83,22 @@ class Server:
         log.info("serving", extra={"address": self.address, "metrics": self.metrics_address})
 
     async def _open_node(self, folder: DataFolder) -> Node:
+        signal_file = folder.path / RESTORE_SIGNAL
+        declared = signal_file.exists()
         if self.settings.store:
             from turnwire_services.cluster.node import ClusterNode  # It needs an extra.
 
-            return await ClusterNode.open(self.settings, self._undo)
+            node: Node = await ClusterNode.open(self.settings, self._undo, restored=declared)
+        else:
+            node = await self._open_sqlite_node(folder, restored=declared)
+        signal_file.unlink(missing_ok=True)
+        return node
+
+    async def _open_sqlite_node(self, folder: DataFolder, *, restored: bool) -> Node:
         store = SqliteStore(folder.database)
         self._undo.push_async_callback(store.close)
+        await notice_restore(store, folder, restored=restored)
+        self._undo.push_async_callback(renew_stamp, store, folder)
         records = ServerRecords(store)
         secret = records.get(Secret)
         if secret is None:

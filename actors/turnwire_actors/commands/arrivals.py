@@ -1,6 +1,6 @@
 """The receiving end of the outbox: applies parcels from another project, each once."""
 
-from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.commands import arguments, lookups, restores
 from turnwire_actors.commands.messages import can_withdraw
 from turnwire_actors.commands.parcels import PARCELS_PER_CALL
 from turnwire_actors.commands.posting import Draft, post
@@ -23,6 +23,8 @@ from turnwire_actors.views.times import seconds_of
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
+_CLOCK_SKEW_SECONDS = 1.0
+
 
 def forward(project: Project, caller: Caller, request: pb.ForwardRequest) -> pb.ForwardResponse:
     if len(request.parcels) > PARCELS_PER_CALL:
@@ -32,6 +34,8 @@ def forward(project: Project, caller: Caller, request: pb.ForwardRequest) -> pb.
     response = pb.ForwardResponse()
     for index, parcel in enumerate(request.parcels):
         try:
+            if caller.link and parcel.message.kind == pb.KIND_REPLY_REQUIRED:
+                project.run(restores.retire_reused_id, caller.link, parcel.message)
             project.run(lambda _, one=parcel: arrival.apply(one))
         except Refusal as refusal:
             response.refusals[index].CopyFrom(refusal.encode())
@@ -86,7 +90,8 @@ class Arrival:
         earlier = forwarded_copy(project, self._link, sent.sender, self._id(sent.id))
         if earlier and earlier.terms.source_at == sent_at:
             return  # The time tells a repeat from a restored server that has reused an id.
-        if stopped := project.records.get(Receipt, self._tombstone(sender, sent.id)):
+        stopped = project.records.get(Receipt, self._tombstone(sender, sent.id))
+        if stopped and not (stopped.numbers and sent_at * 1000 > stopped.numbers[0]):
             raise Refusal(pb.REASON_ALREADY_SETTLED, stopped.text)
         if not pb.KIND_INFORMATIONAL <= sent.kind <= pb.KIND_REPLY_REQUIRED:
             raise invalid("kind", "cannot be forwarded")
@@ -149,7 +154,9 @@ class Arrival:
         if not pb.OUTCOME_OK <= sent.outcome <= pb.OUTCOME_TIMED_OUT:
             raise invalid("outcome", "is not that of a request")
         is_echo = not asked.is_open and sent.origin == pb.ORIGIN_SYSTEM
-        if is_echo or forwarded_copy(project, self._link, sent.sender, self._id(sent.id)):
+        earlier = forwarded_copy(project, self._link, sent.sender, self._id(sent.id))
+        # A restored server of release 0.1.0 gives an old reply's id to one for another request.
+        if is_echo or (earlier and earlier.terms.in_reply_to == asked.number):
             return
         outcome, error = sent.outcome, sent.error
         try:
@@ -180,7 +187,10 @@ class Arrival:
         copy = forwarded_copy(project, self._link, cancel.sender, self._id(cancel.message_id))
         if copy is None:  # It has overtaken its message.
             check_founding(project)
-            tombstone = Receipt(self._tombstone(sender, cancel.message_id), text=reason)
+            # It stops no message sent after this time, which could only be a reuse of the id.
+            latest = seconds_of(cancel.enqueued_at) or project.now + _CLOCK_SKEW_SECONDS
+            key = self._tombstone(sender, cancel.message_id)
+            tombstone = Receipt(key, (int(min(max(latest, 0), 2**40) * 1000) + 1,), reason)
             project.records.put(tombstone, project.now)
         elif can_withdraw(copy) or (copy.is_open and not cancel.if_waiting):
             drop(project, copy, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)
@@ -190,6 +200,7 @@ class Arrival:
         parent = lookups.session(project, self._here(milestone.parent), "parent")
         if child not in parent.session.far_children:
             raise denied(f"{child} is not a child of {parent.name}")
+        restores.check_milestone(project, parent, child, milestone)
         text = arguments.text(project.limits, milestone.text, "text")
         receipt = Receipt(f"milestone {child} {self._id(milestone.id)}")
         if not (milestone.id and project.records.get(Receipt, receipt.key)):

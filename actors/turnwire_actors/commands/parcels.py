@@ -64,14 +64,14 @@ def forwarded(project: Project, parcels: Sequence[Parcel], response: pb.ForwardR
         if index in response.refusals:
             refusal = response.refusals[index]
             reason = arguments.error_text(project.limits, f"{refusal.reason}: {refusal.message}")
-            _fail(project, message, reason)
+            fail(project, message, reason)
             project.drain()
         else:
             message.attempts, message.delivered_at = 1, project.now
             project.ledger.file(message, delivery.DELIVERED, OPEN if message.is_open else DONE)
 
 
-def _fail(project: Project, refused: Message, reason: str) -> None:
+def fail(project: Project, refused: Message, reason: str) -> None:
     failed, discarded = pb.OUTCOME_FAILED, delivery.DISCARDED
     if refused.is_open:
         reply = stamp_reply(project, refused, b"", failed, reason, origin=pb.ORIGIN_SYSTEM)

@@ -1,6 +1,6 @@
 """What one project tells another about the requests that it was forwarded."""
 
-from turnwire_actors.commands import arguments
+from turnwire_actors.commands import arguments, restores
 from turnwire_actors.commands.arrivals import forwarded_copy
 from turnwire_actors.commands.confirmations import open_confirmations
 from turnwire_actors.kernel import delivery
@@ -70,17 +70,29 @@ def break_wait(
 
 def inspect(project: Project, caller: Caller, request: pb.InspectRequest) -> pb.InspectResponse:
     arguments.check_items(project.limits, request.requests, "requests")
-    inspections = (_inspect(project, caller.link, asked) for asked in request.requests)
+    look = _inspect_briefly if request.brief else _inspect
+    inspections = [look(project, caller.link, asked) for asked in request.requests]
+    if request.brief and (missing := [i for i in inspections if not i.HasField("message")]):
+        # Retention can remove a request while its reply still waits for the link.
+        answered = restores.answered_in_outbox(project, caller.link)
+        for inspection in missing:
+            inspection.reply_in_transit = inspection.message_id in answered
     return pb.InspectResponse(inspections=inspections)
 
 
-def _inspect(project: Project, link: str, asked: pb.Forwarded) -> pb.Inspection:
+def _inspect_briefly(project: Project, link: str, asked: pb.Forwarded) -> pb.Inspection:
     inspection = pb.Inspection(message_id=asked.message_id)
-    copy = forwarded_copy(project, link, asked.sender, asked.message_id)
-    if copy and (seat := project.find(copy.to)):
+    if copy := forwarded_copy(project, link, asked.sender, asked.message_id):
         fill_receipt(project, inspection.message, copy)
         reply = project.ledger.find(copy.terms.reply)
         inspection.reply_in_transit = reply is not None and reply.state == delivery.QUEUED
+    return inspection
+
+
+def _inspect(project: Project, link: str, asked: pb.Forwarded) -> pb.Inspection:
+    inspection = _inspect_briefly(project, link, asked)
+    copy = forwarded_copy(project, link, asked.sender, asked.message_id)
+    if copy and (seat := project.find(copy.to)):
         inspection.findings.extend(findings(project, seat))
         if seat.session.parent == copy.sender:
             page, _ = first_page(open_confirmations(project, seat.name), arguments.PAGE_SIZE)

@@ -9,6 +9,15 @@ from turnwire_actors.kernel.shelf import R, Record, Shelf
 
 _PAGE = 1000
 
+# After a restore, numbers go on from a point that the clock gives. They stay within the 13 digits
+# that an id may have, and the point comes round again after 25 years.
+_FIRST_RESTORED_NUMBER = 10**12
+_RESTORED_NUMBERS = 8 * 10**12
+_NUMBERS_PER_SECOND = 10_000
+_START_OF_2025 = 1_735_689_600
+_FAR = 10**9
+_EVENTS_PER_NUMBER = 100
+
 
 @dataclass(slots=True)
 class Counters:
@@ -16,6 +25,34 @@ class Counters:
     number: int = 0
     """The latest number given to a message, turn, hold or piece of work."""
     events: int = 0
+    restored_at: float = 0.0
+    """The time of the latest restore that these counters have allowed for."""
+
+    def skip_lost_past(self, restored_at: float) -> None:
+        """Moves past all that was given out between the backup and its restore.
+
+        The backup cannot say how much that was, and it may be restored more than once. Only the
+        clock differs each time, so the clock decides where the counters go.
+        """
+        if restored_at <= self.restored_at:
+            return
+        ticks = int((restored_at - _START_OF_2025) * _NUMBERS_PER_SECOND)
+        number = _FIRST_RESTORED_NUMBER + ticks % _RESTORED_NUMBERS
+        if number <= self.number:  # The clock is behind that of an earlier restore.
+            number = self.number + _FAR + ticks % _FAR
+        self.number, self.restored_at = number, restored_at
+        self.events = max(self.events + _FAR, number * _EVENTS_PER_NUMBER)
+
+
+@dataclass(slots=True)
+class Lineage:
+    """The server's record of whether its database has been restored from a backup."""
+
+    key: str = ""
+    restored_at: float = 0.0
+    """When it was last restored, or 0. Each project moves its counters on by this time."""
+    identity: str = ""
+    """Something of the place where it was last served that a copy lacks. Empty if unknown."""
 
 
 @dataclass(slots=True)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.message import IN_HAND, Message
+from turnwire_actors.views.times import set_time
 from turnwire_api import v1 as pb
 
 if TYPE_CHECKING:
@@ -47,9 +48,16 @@ class Outbox:
         self._add(destination, message.lane, message.number, content)
 
     def add_cancel(self, to: str, cancel: pb.ParcelCancel) -> None:
+        project = self._project
+        if message := project.ledger.find(project.number_of(cancel.message_id)):
+            set_time(cancel.enqueued_at, message.enqueued_at)
         self._add(resolve(to, "").place, pb.LANE_RESPONSE, 0, pb.Parcel(cancel=cancel))
 
     def add_milestone(self, milestone: pb.ParcelMilestone) -> None:
+        turn = self._project.seat(milestone.child).owner.turn
+        served = self._project.ledger.find(turn.work.scope) if turn else None
+        if served and served.sender == milestone.parent:
+            milestone.message_id = served.terms.source
         destination = resolve(milestone.parent, "").place
         self._add(destination, pb.LANE_AMBIENT, 0, pb.Parcel(milestone=milestone))
 

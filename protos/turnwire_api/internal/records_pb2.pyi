@@ -98,14 +98,26 @@ class Question(_message.Message):
     def __init__(self, action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ..., keyed: bool = ..., may_have_run: bool = ..., spent: bool = ..., answered_by: _Optional[str] = ...) -> None: ...
 
 class Counters(_message.Message):
-    __slots__ = ("key", "number", "events")
+    __slots__ = ("key", "number", "events", "restored_at")
     KEY_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
+    RESTORED_AT_FIELD_NUMBER: _ClassVar[int]
     key: str
     number: int
     events: int
-    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., events: _Optional[int] = ...) -> None: ...
+    restored_at: float
+    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., events: _Optional[int] = ..., restored_at: _Optional[float] = ...) -> None: ...
+
+class Lineage(_message.Message):
+    __slots__ = ("key", "restored_at", "identity")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    RESTORED_AT_FIELD_NUMBER: _ClassVar[int]
+    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    restored_at: float
+    identity: str
+    def __init__(self, key: _Optional[str] = ..., restored_at: _Optional[float] = ..., identity: _Optional[str] = ...) -> None: ...
 
 class Sender(_message.Message):
     __slots__ = ("key", "sequence")

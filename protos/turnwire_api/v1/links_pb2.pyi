@@ -46,30 +46,34 @@ class ParcelChild(_message.Message):
     def __init__(self, session: _Optional[_Union[_sessions_pb2.CreateSessionRequest, _Mapping]] = ..., ancestors: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ParcelCancel(_message.Message):
-    __slots__ = ("message_id", "sender", "reason", "if_waiting", "child")
+    __slots__ = ("message_id", "sender", "reason", "if_waiting", "child", "enqueued_at")
     MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
     SENDER_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     IF_WAITING_FIELD_NUMBER: _ClassVar[int]
     CHILD_FIELD_NUMBER: _ClassVar[int]
+    ENQUEUED_AT_FIELD_NUMBER: _ClassVar[int]
     message_id: str
     sender: str
     reason: str
     if_waiting: bool
     child: str
-    def __init__(self, message_id: _Optional[str] = ..., sender: _Optional[str] = ..., reason: _Optional[str] = ..., if_waiting: bool = ..., child: _Optional[str] = ...) -> None: ...
+    enqueued_at: _timestamp_pb2.Timestamp
+    def __init__(self, message_id: _Optional[str] = ..., sender: _Optional[str] = ..., reason: _Optional[str] = ..., if_waiting: bool = ..., child: _Optional[str] = ..., enqueued_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class ParcelMilestone(_message.Message):
-    __slots__ = ("parent", "child", "text", "id")
+    __slots__ = ("parent", "child", "text", "id", "message_id")
     PARENT_FIELD_NUMBER: _ClassVar[int]
     CHILD_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
     parent: str
     child: str
     text: str
     id: str
-    def __init__(self, parent: _Optional[str] = ..., child: _Optional[str] = ..., text: _Optional[str] = ..., id: _Optional[str] = ...) -> None: ...
+    message_id: str
+    def __init__(self, parent: _Optional[str] = ..., child: _Optional[str] = ..., text: _Optional[str] = ..., id: _Optional[str] = ..., message_id: _Optional[str] = ...) -> None: ...
 
 class ForwardResponse(_message.Message):
     __slots__ = ("refusals",)
@@ -129,20 +133,24 @@ class WaitNeed(_message.Message):
     def __init__(self, node_ids: _Optional[_Iterable[str]] = ..., count: _Optional[int] = ..., since: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class ProbeResponse(_message.Message):
-    __slots__ = ("root_ids", "nodes")
+    __slots__ = ("root_ids", "nodes", "boot_id")
     ROOT_IDS_FIELD_NUMBER: _ClassVar[int]
     NODES_FIELD_NUMBER: _ClassVar[int]
+    BOOT_ID_FIELD_NUMBER: _ClassVar[int]
     root_ids: _containers.RepeatedScalarFieldContainer[str]
     nodes: _containers.RepeatedCompositeFieldContainer[WaitNode]
-    def __init__(self, root_ids: _Optional[_Iterable[str]] = ..., nodes: _Optional[_Iterable[_Union[WaitNode, _Mapping]]] = ...) -> None: ...
+    boot_id: str
+    def __init__(self, root_ids: _Optional[_Iterable[str]] = ..., nodes: _Optional[_Iterable[_Union[WaitNode, _Mapping]]] = ..., boot_id: _Optional[str] = ...) -> None: ...
 
 class InspectRequest(_message.Message):
-    __slots__ = ("project", "requests")
+    __slots__ = ("project", "requests", "brief")
     PROJECT_FIELD_NUMBER: _ClassVar[int]
     REQUESTS_FIELD_NUMBER: _ClassVar[int]
+    BRIEF_FIELD_NUMBER: _ClassVar[int]
     project: str
     requests: _containers.RepeatedCompositeFieldContainer[Forwarded]
-    def __init__(self, project: _Optional[str] = ..., requests: _Optional[_Iterable[_Union[Forwarded, _Mapping]]] = ...) -> None: ...
+    brief: bool
+    def __init__(self, project: _Optional[str] = ..., requests: _Optional[_Iterable[_Union[Forwarded, _Mapping]]] = ..., brief: bool = ...) -> None: ...
 
 class Inspection(_message.Message):
     __slots__ = ("message_id", "message", "reply_in_transit", "recovery", "findings", "confirmations")

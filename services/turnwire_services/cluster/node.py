@@ -35,6 +35,7 @@ from turnwire_services.store.base import SERVER_RECORDS
 from turnwire_services.store.codec import decode, encode
 from turnwire_services.store.postgres import PostgresStore
 from turnwire_services.store.postgres_database import Database
+from turnwire_services.store.postgres_lineage import notice_restore
 from turnwire_services.store.postgres_schema import LOCKS, RECORDS_LOCK, migrated
 
 _KEEP_FIRST_SECRET = """
@@ -75,12 +76,15 @@ class ClusterNode(Node):
         placement.on_members, placement.on_lapse = self.router.follow_nodes, self._send_all_away
 
     @classmethod
-    async def open(cls, settings: Settings, undo: contextlib.AsyncExitStack) -> Self:
+    async def open(
+        cls, settings: Settings, undo: contextlib.AsyncExitStack, *, restored: bool = False
+    ) -> Self:
         check_settings(settings)
         await channel_to(settings.listen, settings).close()  # It checks the TLS files.
         async with migrated(settings.store) as connection:
             fresh = encode(Secret("", secrets.token_bytes(32)))
             secret = decode(Secret, await connection.fetchval(_KEEP_FIRST_SECRET, fresh))
+            await notice_restore(connection, restored=restored)
         store = PostgresStore(Database(settings.store, lease_seconds(settings.limits)))
         undo.push_async_callback(store.close)
         await store.database.connect()

@@ -37,6 +37,7 @@ from turnwire_services.engine.call import (
 from turnwire_services.engine.clock import Clock
 from turnwire_services.engine.hosted import Hosted
 from turnwire_services.engine.intake import Intake
+from turnwire_services.engine.restores import read_lineage
 from turnwire_services.engine.roster import Roster, serving
 from turnwire_services.engine.round import Broken, Round, refusal_for
 from turnwire_services.engine.stats import Stats
@@ -83,7 +84,8 @@ class Engine:
         self.on_parcels: Callable[[str, str], None] = lambda project, destination: None
         self.wake = asyncio.Event()
         self.intake = Intake(self.limits, clock or time.time)
-        self._surroundings = replace(surroundings, projects=self.projects)
+        restored_at = read_lineage(store).restored_at
+        self._surroundings = replace(surroundings, projects=self.projects, restored_at=restored_at)
         self._sign = sign
         self._hungry: dict[str, dict[str, None]] = {}
         """By agent: projects with sessions that want a worker, longest unserved first."""

@@ -7,6 +7,7 @@ Node ids end in `@` and the server's id, so that a cycle is recognised under any
 import asyncio
 import contextlib
 import logging
+import secrets
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -35,6 +36,7 @@ class Prober:
         self._engine = router.engine
         self._peers = peers
         self._suffix = f"@{server_id}"
+        self._boot_id = secrets.token_hex(8)
 
     async def run(self) -> None:
         while True:
@@ -49,7 +51,7 @@ class Prober:
 
     async def probe(self, caller: Caller, request: pb.ProbeRequest) -> pb.ProbeResponse:
         if not request.requests:
-            return pb.ProbeResponse()  # It only checks the link.
+            return pb.ProbeResponse(boot_id=self._boot_id)  # It only checks the link.
         here = await self._router.call("Probe", caller, request)
         graph = self._qualified(here.nodes)
         await self._extend(graph, set(request.seen), request.hops + 1)

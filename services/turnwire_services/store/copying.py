@@ -7,6 +7,7 @@ from pathlib import Path
 
 from turnwire_services.access.tokens import OPERATOR, StoredToken
 from turnwire_services.data_folder import DataFolder
+from turnwire_services.engine.restores import RESTORE_SIGNAL, notice_restore
 from turnwire_services.errors import StartupError, StoreError
 from turnwire_services.store.postgres_connector import Connection
 from turnwire_services.store.postgres_schema import migrated
@@ -39,16 +40,20 @@ def copy_store(data: Path, url: str) -> int:
         raise StartupError(f"{data} holds no database: name the data folder with --data")
     folder.lock()
     try:
-        return asyncio.run(_copy(folder.database, url))
+        return asyncio.run(_copy(folder, url))
     except (StoreError, sqlite3.Error) as error:
         raise StartupError(f"nothing was copied: {error}") from None
     finally:
         folder.unlock()
 
 
-async def _copy(path: Path, url: str) -> int:
-    await SqliteStore(path).close()  # Opening it checks it, and brings its format up to date.
-    with contextlib.closing(sqlite3.connect(path)) as source:
+async def _copy(folder: DataFolder, url: str) -> int:
+    store = SqliteStore(folder.database)  # Opening it checks it, and brings its format up to date.
+    try:
+        await notice_restore(store, folder, restored=(folder.path / RESTORE_SIGNAL).exists())
+    finally:
+        await store.close()
+    with contextlib.closing(sqlite3.connect(folder.database)) as source:
         async with migrated(url) as target:
             if await target.fetchval("SELECT EXISTS (TABLE records) OR EXISTS (TABLE nodes)"):
                 raise StartupError("the database is not empty: copy into one that no node has used")

@@ -11,9 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from turnwire_actors.kernel.batch import Batch
+from turnwire_actors.kernel.records import Lineage, Records
 from turnwire_services.errors import StartupError, StoreError
 from turnwire_services.store import sqlite_schema
 from turnwire_services.store.base import SERVER_RECORDS, SWEEP_ROWS, SWEEP_RUNS
+from turnwire_services.store.lineage import after_restore
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, Rows
 from turnwire_services.store.sqlite_shelf import SqliteShelf
 from turnwire_services.store.sqlite_writes import write
@@ -75,18 +77,18 @@ class SqliteStore:
         async with self._transaction(SWEEP_ROWS):
             # Keys are in order of acceptance, so old history needs no index of its own.
             page = execute(
-                "SELECT key, enqueued_at < ?3 OR queue != 0 OR terms != x'' FROM messages "
-                f"WHERE key > ?1 AND key <= ?2 ORDER BY key LIMIT {SWEEP_ROWS}",
-                (start := self._swept_to.get(project, base), base + MAX_NUMBER, cutoff),
+                "SELECT key, enqueued_at < ? OR queue != 0 OR terms != x'' FROM messages "
+                f"WHERE key > ? AND key <= ? ORDER BY key LIMIT {SWEEP_ROWS}",
+                (cutoff, start := self._swept_to.get(project, base), base + MAX_NUMBER),
             ).fetchall()
             end = page[-1][0] if page else start
             # A message sent for a request is kept as long as that request: its key must last.
             large = execute(
-                "DELETE FROM messages WHERE key > ?1 AND key <= ?2 AND queue = 0 AND ended_at < ?3 "
-                "AND NOT EXISTS (SELECT 1 FROM messages served WHERE served.key = ?4 + "
-                "messages.scope AND (served.queue != 0 OR served.ended_at >= ?3)) "
+                "DELETE FROM messages WHERE key > ? AND key <= ? AND queue = 0 AND ended_at < ? "
+                "AND NOT EXISTS (SELECT 1 FROM messages served WHERE served.key = ? + "
+                "messages.scope AND (served.queue != 0 OR served.ended_at >= ?)) "
                 "RETURNING key, body IS NULL",
-                (start, end, cutoff, base),
+                (start, end, cutoff, base, cutoff),
             ).fetchall()
             for key in [key for key, apart in large if apart]:
                 execute("DELETE FROM bodies WHERE key = ?", (key,))
@@ -125,6 +127,8 @@ class SqliteStore:
 
     def _prepare(self) -> None:
         version = sqlite_schema.check_format(self._connection, self._path)
+        if version and self._connection.execute("PRAGMA journal_mode").fetchone() == ("delete",):
+            self._note_restore()
         self._connection.executescript(
             "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; "
             "PRAGMA secure_delete = OFF; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; "
@@ -134,6 +138,20 @@ class SqliteStore:
         )
         sqlite_schema.migrate(self._connection, version)
         self._ids: dict[str, int] = dict(self._connection.execute("SELECT name, id FROM projects"))
+
+    def _note_restore(self) -> None:
+        """A served file has a write-ahead log, and a backup has none until it is first opened.
+
+        The restore is committed before that difference goes, so that a kill cannot hide it.
+        """
+        execute = self._connection.execute
+        execute("INSERT OR IGNORE INTO projects (name) VALUES (?)", (SERVER_RECORDS,))
+        ids = dict(execute("SELECT name, id FROM projects"))
+        records = Records(SqliteShelf(self._connection, ids, SERVER_RECORDS), Batch())
+        records.put(after_restore(records.get(Lineage, "") or Lineage(), time.time()))
+        rows = Rows()
+        rows.add(ids[SERVER_RECORDS], records.batch)
+        write(self._connection, rows)
 
     @contextlib.asynccontextmanager
     async def _transaction(self, size: int) -> AsyncIterator[None]:

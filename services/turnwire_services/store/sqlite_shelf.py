@@ -40,8 +40,9 @@ class SqliteShelf:
         return found[0] if found else None
 
     def run(self, number: int) -> StoredRun | None:
-        before = "(SELECT key FROM runs WHERE key <= ?2 ORDER BY key DESC LIMIT 1)"
-        found = self._runs(f"key = {before} AND key + size > ?2", self._key(number))
+        before = "(SELECT key FROM runs WHERE key <= ? ORDER BY key DESC LIMIT 1)"
+        key = self._key(number)
+        found = self._runs(f"key = {before} AND key + size > ?", key, key)
         return found[0] if found else None
 
     def in_hand_in_runs(self) -> Iterable[Message]:

@@ -1,0 +1,175 @@
+"""Ends requests that a linked server took and will never answer, because one end was restored.
+
+While requests are open over a link, its server is asked once a second for its boot id. An id that
+is new means a restart, which may have been a restore, and calls for an *audit*: the open requests
+are looked up at the far end, a page at a time. This server's own restart calls for one too, since
+it forgets the boot ids that it has seen. With no request open, nothing runs.
+
+Release 0.1.0 has no boot id. It is audited without end, at a page a second, and at full speed after
+its link has been down.
+"""
+
+import asyncio
+import logging
+import secrets
+from collections import deque
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+
+from turnwire_actors.commands.restores import asked_at, end_lost_requests, open_requests
+from turnwire_actors.kernel.message import OPEN
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.project import Project
+from turnwire_api import v1 as pb
+from turnwire_services.engine.engine import Engine
+from turnwire_services.errors import StoreError
+from turnwire_services.links.peers import Peers
+
+log = logging.getLogger(__name__)
+
+INTERVAL_SECONDS = 1.0
+PAGE_REQUESTS = 64
+_KEPT_BOOT_IDS = 64
+_BOOT_ID_SECONDS = 2.0
+
+
+@dataclass(slots=True)
+class _Route:
+    """One project's requests to one project behind a link."""
+
+    project: str
+    destination: str
+    audited: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_BOOT_IDS))
+    """Boot ids. There are several when the far end is a cluster."""
+    is_auditing: bool = False
+    is_urgent: bool = False
+    """The audit follows a restart, so it does not pause between pages."""
+    last_number: int = 0
+    """The project's latest number when that audit was called for."""
+    sessions: list[str] | None = None
+    """Those that the audit has yet to finish, from last to first. None until it begins."""
+    after: str = ""
+    witness: str = ""
+    """A session that had an open request when last seen. It saves a search for one."""
+    page_size: int = PAGE_REQUESTS
+
+
+class Auditor:
+    def __init__(self, engine: Engine, peers: Peers) -> None:
+        self._engine = engine
+        self._peers = peers
+        self._routes: dict[str, dict[tuple[str, str], _Route]] = {}
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+
+    def watch(self, project: str, destination: str) -> None:
+        """The project has parcels for the destination, or has been loaded with requests there."""
+        link = destination.partition("@")[2]
+        if link not in self._peers.links:
+            return
+        routes = self._routes.setdefault(link, {})
+        if (project, destination) not in routes:
+            routes[project, destination] = _Route(project, destination)
+        if link not in self._tasks:
+            self._tasks[link] = asyncio.create_task(self._keep_watch(link))
+
+    async def stop(self) -> None:
+        tasks = list(self._tasks.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _keep_watch(self, link: str) -> None:
+        routes, outage = self._routes[link], "none"
+        try:
+            while routes:
+                await asyncio.sleep(INTERVAL_SECONDS)
+                async with self._engine.lock:
+                    for key in [key for key, route in routes.items() if not self._is_used(route)]:
+                        del routes[key]
+                if not routes:
+                    return
+                try:
+                    answer = await self._peers.call(
+                        f"@{link}", "Probe", pb.ProbeRequest(), _BOOT_ID_SECONDS
+                    )
+                except Refusal:
+                    outage = secrets.token_hex(8)  # It stands in for a boot id that is not given.
+                    continue
+                for route in list(routes.values()):
+                    await self._attend(route, answer.boot_id or outage, not answer.boot_id)
+        finally:
+            del self._tasks[link]
+
+    def _is_used(self, route: _Route) -> bool:
+        """A project that has left memory is watched again when it is loaded."""
+        project = self._engine.projects.get(route.project)
+        if project is None:
+            return False
+        if (route.destination, pb.LANE_WORK) in project.outbox.lanes:
+            return True
+        if not project.ledger.queues.depth(route.witness, OPEN):
+            route.witness = next(asked_at(project, route.destination), "")
+        return bool(route.witness)
+
+    async def _attend(self, route: _Route, boot_id: str, is_endless: bool) -> None:
+        is_new = boot_id not in route.audited
+        if is_new or (is_endless and not route.is_auditing):
+            route.is_auditing, route.is_urgent = True, is_new
+            route.last_number, route.sessions = 0, None
+        if is_new:
+            route.audited.append(boot_id)
+        try:
+            while route.is_auditing and await self._audit_page(route):
+                if not route.is_urgent:
+                    break
+        except Exception as error:
+            # The audit goes on from this page. The far end's limit on lists may be below ours.
+            route.page_size = max(route.page_size // 2, 1)
+            # What another server answers must never stop this one.
+            if not isinstance(error, Refusal | StoreError):
+                log.exception("an audit failed", extra={"project": route.project})
+
+    async def _audit_page(self, route: _Route) -> bool:
+        """Returns whether there may be another page now."""
+        async with self._engine.lock:
+            if route.project not in self._engine.projects:
+                return False
+            page = self._engine.view(route.project, partial(_next_page, route))
+        if not page:
+            return False
+        request = pb.InspectRequest(project=route.destination.partition("@")[0], brief=True)
+        request.requests.extend(asked for _, asked in page)
+        response = await self._peers.call(route.destination, "Inspect", request)
+        ids = {asked.message_id for asked in request.requests}
+        found = [one for one in response.inspections if one.message_id in ids]
+        if not all(one.message.reply_expected or one.reply_in_transit for one in found):
+            await self._engine.do(route.project, partial(end_lost_requests, inspections=found))
+        to, last = page[-1]
+        assert route.sessions
+        while route.sessions[-1] != to:
+            route.sessions.pop()
+        route.after = last.message_id
+        return True
+
+
+def _next_page(route: _Route, project: Project) -> list[tuple[str, pb.Forwarded]]:
+    """Each request, with its session. An empty page ends the audit, unless it has yet to begin."""
+    if route.sessions is None:
+        # A request still in the outbox may have arrived before, so the audit waits for it to leave.
+        route.last_number = route.last_number or project.counters.number
+        unsent = project.outbox.lanes.get((route.destination, pb.LANE_WORK))
+        if unsent and int(next(iter(unsent))) <= route.last_number:
+            return []
+        route.sessions, route.after = list(asked_at(project, route.destination)), ""
+    page: list[tuple[str, pb.Forwarded]] = []
+    after = route.after
+    for to in reversed(route.sessions):
+        requests = open_requests(project, to, after, route.last_number)
+        page += ((to, asked) for asked in islice(requests, route.page_size - len(page)))
+        after = ""
+        if len(page) == route.page_size:
+            break
+    if not page:
+        route.is_auditing, route.page_size = False, PAGE_REQUESTS
+    return page
