@@ -8,16 +8,23 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from tests.simulation import trace
-from tests.simulation.run import STEPS, simulate
+from tests.simulation.linked.run import simulate_linked
+from tests.simulation.run import STEPS
+from tests.simulation.twins import simulate_both_ways
 
 
-def run_seed(seed, steps, traced):
-    result = simulate(seed, steps)
-    shown = trace.lines(result.world) if traced else []
-    if result.violation:
-        replay = f"python -m tests.simulation --first {seed} --seeds 1 --steps {steps} --trace"
-        shown += [f"seed {seed} breaks {result.violation}", f"  replay: {replay}"]
-    return bool(result.violation), shown
+def run_seed(seed, steps, traced, linked):
+    if linked:
+        record = simulate_linked(seed)
+        violation, shown = next(iter(record.violations), None), record.lines() if traced else []
+    else:
+        result = simulate_both_ways(seed, steps)
+        violation, shown = result.violation, trace.lines(result.world) if traced else []
+    if violation:
+        sort = "--linked" if linked else f"--steps {steps}"
+        replay = f"python -m tests.simulation --first {seed} --seeds 1 {sort} --trace"
+        shown += [f"seed {seed} breaks {violation}", f"  replay: {replay}"]
+    return bool(violation), shown
 
 
 def collect_seldom():
@@ -31,9 +38,11 @@ def main():
     parser.add_argument("--jobs", type=int, default=1, help="how many processes run them")
     parser.add_argument("--steps", type=int, default=STEPS, help="steps before the faults stop")
     parser.add_argument("--trace", action="store_true", help="print every call and answer")
+    parser.add_argument("--linked", action="store_true", help="run two whole, linked servers")
     options = parser.parse_args()
     seeds, started = range(options.first, options.first + options.seeds), time.monotonic()
-    run, failures = partial(run_seed, steps=options.steps, traced=options.trace), 0
+    run = partial(run_seed, steps=options.steps, traced=options.trace, linked=options.linked)
+    failures = 0
     with ProcessPoolExecutor(options.jobs, initializer=collect_seldom) as pool:
         for failed, shown in pool.map(run, seeds, chunksize=20):
             failures += failed

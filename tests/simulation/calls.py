@@ -47,6 +47,22 @@ def accepted(answer):
     return answer is not None and not isinstance(answer, Refusal)
 
 
+def mail_in(response):
+    """The messages of a Receive's or a BatchSend's response, in whichever form they came."""
+    messages = list(getattr(response, "messages", ()))
+    for run in response.runs:
+        messages += [] if run.ids else [run.shared]
+        for index, id in enumerate(run.ids):
+            messages.append(message := pb.Message())
+            message.CopyFrom(run.shared)
+            message.id, message.sender, message.to = id, run.senders[index], run.to[index]
+            message.sequence = run.sequences[index]
+            message.enqueued_at.FromNanoseconds(round(run.enqueued_at[index] * 1e9))
+            if run.bodies:
+                message.body.ParseFromString(run.bodies[index])
+    return messages
+
+
 def is_outage(answer):
     """The call may or may not have applied."""
     return isinstance(answer, Refusal) and answer.reason in (

@@ -1,18 +1,25 @@
-"""One bug for each promise, planted by patching a real function of the product."""
+"""Bugs that the checks must catch, planted by patching a real function of the product."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from unittest.mock import patch
 
-from tests.simulation import promises
+from tests.simulation import promises, twins
+from tests.simulation.linked import record
 from turnwire_actors.commands import lookups, sending, waiting
 from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.message import PARKED_QUEUES
+from turnwire_actors.kernel.records import Counters
+from turnwire_actors.peer_mailbox import express, leases
 from turnwire_actors.peer_mailbox.handovers import consume
 from turnwire_actors.session import confirmations
 from turnwire_actors.turn_owner import admission, endings
 from turnwire_api import v1 as pb
+from turnwire_services.engine import engine as engine_module
 from turnwire_services.engine.engine import Engine
+from turnwire_services.engine.roster import Roster
 from turnwire_services.errors import StoreError
+from turnwire_services.links.auditor import Auditor
 
 
 def wrap(owner, name, bug):
@@ -96,6 +103,60 @@ def an_ask_skips_the_wait_graph():
     return patch.object(sending, "check_wait", lambda *arguments: None)
 
 
+def the_short_cut_ignores_a_last_attempt():
+    def ready_receivers(real, project, *arguments):
+        with ExitStack() as stack:
+            for receiver in project.receivers.by_id.values():
+                stack.enter_context(patch.object(receiver, "last_attempts", set()))
+            return real(project, *arguments)
+
+    return wrap(express, "ready_receivers", ready_receivers)
+
+
+def humans_starve_others_in_a_plain_mailbox():
+    return patch.object(leases, "_count_streak", lambda project, request: None)
+
+
+def a_frozen_worker_is_still_granted_turns():
+    return patch.object(Roster, "silence", lambda *arguments: None)
+
+
+def a_frozen_receiver_is_still_given_mail():
+    def has_room(real, receiver, lane):
+        with patch.object(receiver, "silent_until", 0.0):
+            return real(receiver, lane)
+
+    return wrap(leases, "_has_room", has_room)
+
+
+def a_retry_returns_to_the_worker_that_lost_it():
+    return patch.object(endings, "note_loss", lambda *arguments: None)
+
+
+def mail_returns_to_the_receiver_that_gave_it_up():
+    return patch.object(leases, "_another", lambda *arguments: None)
+
+
+def stored_times_stay_when_the_clock_steps_back():
+    return patch.object(engine_module, "follow_clock", lambda *arguments: None)
+
+
+def a_restored_server_reuses_ids():
+    return patch.object(Counters, "skip_lost_past", lambda *arguments: None)
+
+
+def each_restore_of_a_backup_skips_to_the_same_ids():
+    def skip_lost_past(counters, restored_at):
+        if restored_at > counters.restored_at:
+            counters.number, counters.restored_at = counters.number + 10**9, restored_at
+
+    return patch.object(Counters, "skip_lost_past", skip_lost_past)
+
+
+def nobody_asks_what_a_restored_peer_has_lost():
+    return patch.object(Auditor, "watch", lambda *arguments: None)
+
+
 BUGS = {
     receipts_leave_despite_a_failed_commit: promises.Durability,
     responses_queue_with_the_work: promises.Responses,
@@ -106,4 +167,16 @@ BUGS = {
     an_old_turn_s_token_works_for_the_new_turn: promises.Staleness,
     a_retry_s_failure_hides_the_first_cause: promises.Outcomes,
     an_ask_skips_the_wait_graph: promises.Deadlocks,
+    the_short_cut_ignores_a_last_attempt: twins.Sameness,
+    humans_starve_others_in_a_plain_mailbox: promises.Fairness,
+    a_frozen_worker_is_still_granted_turns: promises.SilentWorkers,
+    a_frozen_receiver_is_still_given_mail: promises.SilentReceivers,
+    a_retry_returns_to_the_worker_that_lost_it: promises.AnotherWorker,
+    mail_returns_to_the_receiver_that_gave_it_up: promises.AnotherReceiver,
+}
+LINKED_BUGS = {
+    stored_times_stay_when_the_clock_steps_back: record.Lengths,
+    a_restored_server_reuses_ids: record.LostPast,
+    each_restore_of_a_backup_skips_to_the_same_ids: record.Novelty,
+    nobody_asks_what_a_restored_peer_has_lost: record.Endings,
 }

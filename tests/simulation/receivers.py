@@ -1,12 +1,15 @@
 """Services that take mail from plain mailboxes."""
 
-from tests.simulation.calls import FLEET, accepted, is_outage, op
+from tests.simulation.calls import FLEET, accepted, is_outage, mail_in, op
+from tests.simulation.process import Process
 from turnwire_api import v1 as pb
 
 
 class Receiver:
     def __init__(self, world, dice, send, session):
-        self._world, self._dice, self._send = world, dice, send
+        self.process = Process(world, send, "receiver")
+        self._world, self._dice, self._send = world, dice, self.process.send
+        self._clumsiness = dice.pick(0.0, 0.7)
         self.session = session
         self._id, self._stream = dice.id(), None
         self._owed = {}
@@ -20,8 +23,10 @@ class Receiver:
             self._world.hang_up(self._stream)
         if not self._owed or dice.chance(0.5):
             return
-        id = dice.choice(list(self._owed))
-        if dice.chance(0.5):
+        id = dice.choice(sorted(self._owed))
+        if dice.chance(self._clumsiness):
+            self._send(op("UpdateDeliveries", FLEET, receiver_id=self._id, return_ids=[id]))
+        elif dice.chance(0.5):
             self._settle(id, dice.pick("", "", "broken"))
         elif dice.chance(0.4):
             self._send(op("Acknowledge", FLEET, receiver_id=self._id, message_ids=[id]))
@@ -30,7 +35,7 @@ class Receiver:
             self._send(op("UpdateDeliveries", FLEET, receiver_id=self._id, **fields))
 
     def finish(self):
-        for id in (owed := list(self._owed)):
+        for id in (owed := sorted(self._owed)):
             self._settle(id, "")
         return self._subscribe() or bool(owed)
 
@@ -38,13 +43,14 @@ class Receiver:
         session = self._world.mirror.sessions[self.session]
         if session.agent or session.archived or (self._stream and not self._stream.done):
             return False
-        fields = {"receiver_id": self._id, "window": self._dice.pick(1, 2, 0)}
+        fields = {"receiver_id": self._id, "window": self._dice.pick(1, 2, 0, 0)}
+        fields["compact"] = self._dice.chance(0.5)
         receive = op("Receive", FLEET, then=self._hear, sessions=[self.session], **fields)
         self._stream = self._send(receive)
         return True
 
     def _hear(self, response):
-        for message in response.messages if accepted(response) else ():
+        for message in mail_in(response) if accepted(response) else ():
             self._owed[message.id] = message.kind == pb.KIND_REPLY_REQUIRED
 
     def _settle(self, id, error):

@@ -8,6 +8,7 @@ from unittest.mock import patch
 from tests.simulation import cast
 from tests.simulation.calls import op
 from tests.simulation.courier import Courier
+from tests.simulation.customers import Customers
 from tests.simulation.dice import Dice
 from tests.simulation.disk import FAULTS
 from tests.simulation.network import Network
@@ -70,17 +71,23 @@ def simulate(seed, steps=STEPS):
     return Result(world, None)
 
 
+def _running(clients):
+    return [client for client in clients if client.process.runs()]
+
+
 class Run:
     def __init__(self, world, dice):
         self._world, self._dice = world, dice
         self._network = Network(world, dice)
         self._send = send = self._network.send
         self._people = People(world, dice, send)
+        self._customers = Customers(dice, send)
         self._courier = Courier(world, send)
         menu = dice.menu(WEIGHTS)
         self._workers = [Worker(world, dice, send, menu) for _ in range(2)]
         self._receivers = [Receiver(world, dice, send, n) for n in ("p/box", *cast.MAILBOXES)]
         self._fault_rate = dice.pick(0.0, 0.03, 0.1, 0.2)
+        self._freeze_rate = dice.pick(0.0, 0.05, 0.15)
         self._attention = dice.pick(0.0, 0.3, 0.8)
         self._load = dice.pick(1, 1, 2, 3)
         for name in cast.SESSIONS:
@@ -89,6 +96,8 @@ class Run:
         while world.open:
             world.step()
         world.submit(op("UpdateRoom", name=cast.ROOM, add=["p/a", "p/b", "p/box"]))
+        if dice.chance(0.3):
+            world.submit(self._people.set_continuation())
 
     def storm(self):
         world, dice = self._world, self._dice
@@ -97,13 +106,14 @@ class Run:
         world.now += dice.pick(0.0, 0.0625, 0.0625, 0.25, 1.0)
         self._disturb()
         self._network.deliver()
-        for worker in self._workers:
+        for worker in _running(self._workers):
             worker.keep_alive()
             worker.act()
-        for receiver in self._receivers:
+        for receiver in _running(self._receivers):
             receiver.act()
         for _ in range(dice.randint(0, self._load)):
             self._people.act()
+        self._customers.act()
         if dice.chance(self._attention) and self._people.questions():
             self._send(self._people.answer())
         self._courier.carry(lambda: dice.chance(0.6))
@@ -118,10 +128,11 @@ class Run:
         for _ in range(steps):
             self._network.deliver()
             busy = [self._courier.carry(), self._unblock(), not world.engine.is_idle()]
-            busy += (worker.keep_alive() | worker.finish() for worker in self._workers)
-            busy += (receiver.finish() for receiver in self._receivers)
+            busy += (worker.keep_alive() | worker.finish() for worker in _running(self._workers))
+            busy += (receiver.finish() for receiver in _running(self._receivers))
             if not any(busy):
                 if world.settled and not unfinished(world):
+                    world.sweep()
                     return
                 self._courier.probe()
                 world.now += 1.0
@@ -144,6 +155,9 @@ class Run:
             dice.choice(self._workers).die()
         if dice.chance(self._fault_rate / 2):
             dice.choice(self._workers).disconnect()
+        if dice.chance(self._freeze_rate):
+            client = dice.choice(dice.pick(self._workers, self._receivers))
+            client.process.freeze(dice.pick(1.0, 3.5, 8.0, 8.0))
         if dice.chance(self._fault_rate / 4):
             world.jump(dice.pick(-4.0, 4.0, 20.0))
         if dice.chance(self._fault_rate / 8):

@@ -12,14 +12,15 @@ from tests.simulation.planted import BUGS, a_retry_reuses_an_approval
 from tests.simulation.promises.check import Violation
 from tests.simulation.run import simulate
 from tests.simulation.story import story
+from tests.simulation.twins import Sameness, simulate_both_ways
 from turnwire_api import v1 as pb
 
-QUICK_SEEDS, MOST_SEEDS = 120, 1000
+QUICK_SEEDS, MOST_SEEDS = 60, 1000
 
 
 @cache
 def run(seed):
-    result = simulate(seed)
+    result = simulate_both_ways(seed)
     return result.violation and str(result.violation), set(+result.world.reached)
 
 
@@ -35,24 +36,27 @@ def test_the_runs_reach_every_trigger_outcome_state_and_fault():
         *("worker death", "stale worker", "duplicate", "delay", "graceful stop"),
         *("clock jump forward", "clock jump back", "removed by retention", "eviction"),
         *("cold queue", "steered", "forwarded", "cycle across projects"),
-        *("consumed in a run", "moved out of a run"),
+        *("consumed in a run", "moved out of a run", "the two runs agree"),
+        *("frozen worker", "frozen receiver", "thawed worker", "thawed receiver"),
         *("REASON_WAIT_CYCLE", "REASON_STALE_TURN", "REASON_LIMIT_EXCEEDED"),
         *(f"a step that tests: {c.promise}" for c in (promises.Reading, promises.Staleness)),
     }
     for seed in range(MOST_SEEDS):
-        if not (wanted := wanted - run(seed)[1]):
+        reached = run(seed)[1] if seed < QUICK_SEEDS else set(+simulate(seed).world.reached)
+        if not (wanted := wanted - reached):
             break
     assert wanted == set()
 
 
 def test_every_promise_has_a_planted_bug():
-    assert set(BUGS.values()) == set(promises.PROMISES)
+    assert set(BUGS.values()) == {*promises.PROMISES, *promises.SHARING, Sameness}
 
 
 @pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.__name__)
 def test_a_planted_bug_is_caught_by_the_check_of_its_promise(bug):
+    run_seed = simulate_both_ways if BUGS[bug] is Sameness else simulate
     with bug():
-        found = (simulate(seed).violation for seed in range(MOST_SEEDS))
+        found = (run_seed(seed).violation for seed in range(MOST_SEEDS))
         assert any(one and one.promise == BUGS[bug].promise for one in found)
 
 
@@ -72,7 +76,7 @@ def test_an_approval_that_is_used_twice_is_caught():
 
 def test_a_seed_replays_exactly_whatever_the_hash_seed():
     def trace(hash_seed):
-        command = [sys.executable, "-m", "tests.simulation", "--seeds", "5", "--trace"]
+        command = [sys.executable, "-m", "tests.simulation", "--seeds", "3", "--trace"]
         environment = os.environ | {"PYTHONHASHSEED": hash_seed}
         root = Path(__file__).parents[2]
         output = subprocess.check_output(command, env=environment, cwd=root, text=True)

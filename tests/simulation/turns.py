@@ -26,6 +26,10 @@ class HeldTurn:
         plan = dice.pick(self.confirm, partial(self._op, "EndTurn", state=ending, error=dice.id()))
         self.plans = [plan] * dice.chance(0.7 if grant.turn.attempt > 1 else 0.15)
         """What it will most likely do next, as a real agent would."""
+        far = "p/a" if grant.turn.session.startswith("q/") else "q/x"
+        if dice.chance(0.7 if grant.message.sender == far else 0.15):
+            question = {"to": far, "body": dice.body(), "request_id": dice.id()}
+            self.plans = [partial(self._op, "Ask", **question)]  # Two of these make a cycle.
         self._asked = [  # A wake or a retry remembers what was asked for its request.
             id
             for id, message in world.mirror.open.items()
@@ -35,6 +39,12 @@ class HeldTurn:
     @property
     def is_waiting(self):
         return any(not wait.done for wait in self.waits)
+
+    @property
+    def is_being_steered(self):
+        requests = self._world.mirror.open.values()
+        steering = (request.to for request in requests if request.terms.mode == pb.MODE_STEER)
+        return self.grant.turn.session in steering
 
     def admit(self):
         state = self._dice.body() if self._dice.chance(0.2) else None
@@ -83,7 +93,7 @@ class HeldTurn:
             "RequestConfirmation",
             prompt=dice.pick("Ship?", "Ship?", "Ship?", "Delete?"),
             key=dice.pick("", "ship", "ship"),
-            deadline=dice.duration(0.2),
+            deadline=dice.duration(0.4),
             request_id=dice.id(),
         )
 

@@ -1,13 +1,15 @@
-"""Workers that run turns and jobs, lose their streams, die, and come back from the dead."""
+"""Workers that run turns and jobs, lose their streams, freeze, die, and come back from the dead."""
 
 from tests.simulation import cast
 from tests.simulation.calls import FLEET, accepted, is_outage, op
+from tests.simulation.process import Process
 from tests.simulation.turns import HeldTurn
 
 
 class Worker:
     def __init__(self, world, dice, send, menu):
-        self._world, self._dice, self._send = world, dice, send
+        self.process = Process(world, send, "worker")
+        self._world, self._dice, self._send = world, dice, self.process.send
         self._next = menu
         self._stale = []
         """Turns that have ended, and those of its earlier lives."""
@@ -39,7 +41,7 @@ class Worker:
             self._send(self.stale_call())
 
     def stale_call(self):
-        if not self._stale:
+        if not self._stale or not self.process.runs():
             return None
         self._world.note("stale worker")
         turn = self._dice.recent(self._stale)
@@ -62,6 +64,7 @@ class Worker:
 
     def die(self):
         self._world.note("worker death")
+        self.process.thaw()
         self.disconnect()
         for turn in self._turns.values():
             for wait in turn.waits:
@@ -89,6 +92,8 @@ class Worker:
             return turn.admit()
         if turn.plans and self._dice.chance(0.7):
             return turn.plans.pop()()
+        if turn.is_being_steered and self._dice.chance(0.3):
+            return turn.boundary()
         return self._next()(turn)
 
     def _hear(self, event):

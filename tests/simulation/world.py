@@ -47,6 +47,7 @@ class World(logging.Handler):
     def __init__(self, limits):
         super().__init__(logging.ERROR)
         self.limits, self.now = limits, EPOCH
+        self._set_back = 0.0
         self.disk = Disk(self._read_disk)
         self.mirror = Mirror(self.disk.connection)
         self.trace, self.reached = [], Counter()
@@ -54,12 +55,17 @@ class World(logging.Handler):
         """Calls that the server has, and has not answered for the last time."""
         self.settled = False
         """The last step met no fault, and left no project to be loaded again."""
-        self._calls = 0
+        self._calls, self._cursors = 0, Counter()
         checks = [check(self) for check in CHECKS]
         self._hooks = {
             name: [getattr(c, name) for c in checks if hasattr(c, name)] for name in _HOOKS
         }
         self._boot()
+
+    @property
+    def elapsed(self):
+        """The monotonic clock. `now` is the wall clock, which can step back."""
+        return self.now + self._set_back
 
     @contextmanager
     def running(self):
@@ -128,6 +134,7 @@ class World(logging.Handler):
             crashed = True
         if self.disk.struck:
             self.note(self.disk.struck)
+        self._watch()
         if crashed:
             self.restart()
         loaded = all(name in self.engine.projects for name in self.engine.hosted)
@@ -140,11 +147,12 @@ class World(logging.Handler):
             self.answer(op, Refusal(pb.REASON_UNAVAILABLE, "the server is gone"))
 
     def jump(self, seconds):
-        """The driver sees the clock jump, and forgives every lease."""
+        """The driver takes a jump ahead for a freeze of the server, and forgives every lease."""
         self.now += seconds
+        self._set_back += max(-seconds, 0.0)
         self.note("clock jump forward" if seconds > 0 else "clock jump back")
         self._tell("jumped")
-        for name in self.engine.projects:
+        for name in self.engine.projects if seconds > 0 else ():
             self.engine.view(name, extend_leases)
 
     def sweep(self):
@@ -157,15 +165,24 @@ class World(logging.Handler):
     def _boot(self):
         authenticator = Authenticator(Tokens(), b"secret", required=False)
         surroundings = Surroundings(self.limits, True, lambda address: None)
-        self.engine = Engine(self.disk, surroundings, authenticator.sign, lambda: self.now)
+        clocks = (lambda: self.now, lambda: self.elapsed)
+        self.engine = Engine(self.disk, surroundings, authenticator.sign, *clocks)
         self.router = Router(self.engine, authenticator)
         self.settled = False
         for name in self.disk.projects():
             self.engine.host(name)
 
+    def _watch(self):
+        """Adds to the trace the events that a watcher of each project would now get."""
+        for name, hosted in self.engine.hosted.items():
+            for sequence, _, event in hosted.log.after(self._cursors[name]) if hosted.log else ():
+                self.trace.append((self.now, ("event", name, event)))
+                self._cursors[name] = sequence
+
     def _read_disk(self):
         for id, message in self.mirror.read().items():
             self.reached["removed by retention"] += 1
+            self.trace.append((self.now, ("removed", id)))
             self._tell("removed", id, message)
 
     def _tell(self, hook, *arguments):

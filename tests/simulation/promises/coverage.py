@@ -11,6 +11,7 @@ class Coverage(Check):
             reached[pb.DeliveryState.Name(message.state)] += 1
             reached[pb.Outcome.Name(message.terms.outcome)] += 1
             reached["steered"] += bool(message.terms.steered_into)
+            reached["short cut"] += bool(message.run)
             reached["consumed in a run"] += bool(message.run and message.ended_at)
             reached["moved out of a run"] += bool(old and old.run and not message.run)
             reached["forwarded"] += bool(message.terms.source)

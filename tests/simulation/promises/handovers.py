@@ -1,11 +1,11 @@
 """Mail that the store shows as delivered has reached a client, unless a fault came between."""
 
-from tests.simulation.calls import accepted
+from tests.simulation.calls import accepted, mail_in
 from tests.simulation.mirror import beside, project_of
 from tests.simulation.promises.check import Check, grant_in, replies_in
 from turnwire_api import v1 as pb
 
-_MAIL = {"Receive": "messages", "OpenInbox": "messages", "Boundary": "steering"}
+_MAIL = {"OpenInbox": "messages", "Boundary": "steering"}
 
 
 class Handovers(Check):
@@ -22,6 +22,8 @@ class Handovers(Check):
         self._shown.update(reply.id for reply in replies_in(op, answer))
         if grant := grant_in(op, answer):
             self._shown.add(grant.message.id)
+        elif op.name == "Receive" and accepted(answer):
+            self._shown.update(message.id for message in mail_in(answer))
         elif op.name in _MAIL and accepted(answer):
             self._shown.update(message.id for message in getattr(answer, _MAIL[op.name]))
         elif op.name == "RequestConfirmation" and accepted(answer):

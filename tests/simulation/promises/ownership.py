@@ -1,4 +1,4 @@
-from tests.simulation.calls import accepted
+from tests.simulation.calls import accepted, mail_in
 from tests.simulation.mirror import beside
 from tests.simulation.promises.check import Check, grant_in
 from turnwire_api import v1 as pb
@@ -22,7 +22,7 @@ class Ownership(Check):
             id, worker = grant.turn.id, op.request.worker_id
             self.require(self._workers.setdefault(id, worker) == worker, f"{id} has two workers")
         elif op.name == "Receive" and accepted(answer):
-            for message in answer.messages:
+            for message in mail_in(answer):
                 has_agent = self.mirror.sessions[message.to].agent
                 self.require(not has_agent, f"a receiver took {message.id}, which is for a turn")
         elif op.turn and accepted(answer) and op.name not in _WHILE_STARTING:

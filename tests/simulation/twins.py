@@ -1,0 +1,125 @@
+"""Runs a seed with and without the short cut for small mail, and compares what clients saw.
+
+The second run takes the same random choices for as long as its clients are told the same, so the
+first step that differs shows the cause. `_seen` lists the differences that a client may not rely
+on, and `_may_part` the ones after which two runs can no longer be compared.
+"""
+
+from collections import defaultdict
+from copy import copy
+from itertools import zip_longest
+from unittest.mock import patch
+
+from tests.simulation.calls import Op, accepted, mail_in
+from tests.simulation.promises.check import Violation
+from tests.simulation.run import STEPS, Result, simulate
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.peer_mailbox import express
+from turnwire_api import v1 as pb
+
+
+class Sameness:
+    promise = "the short cut changes nothing that clients see"
+
+
+def without_the_short_cut():
+    return patch.object(express, "ready_receivers", lambda *arguments: None)
+
+
+def simulate_both_ways(seed, steps=STEPS):
+    first = simulate(seed, steps)
+    if first.violation or not first.world.reached["short cut"]:
+        return first  # If no mail took the short cut, the second run would be the same run.
+    with without_the_short_cut():
+        second = simulate(seed, steps)
+    if second.violation:
+        second.world.note("this run was without the short cut")
+        return second
+    try:
+        compare(first.world, second.world)
+    except Violation as violation:
+        return Result(first.world, violation)
+    return first
+
+
+def compare(short, long):
+    for step, (one, other) in enumerate(zip_longest(_steps(short), _steps(long), fillvalue={})):
+        if one == other:
+            continue
+        if reason := _may_part(one, other):
+            short.reached[f"the two runs part: {reason}"] += 1
+            return
+        key = next(key for key in (*one, *other) if one.get(key) != other.get(key))
+        sides = f"{one.get(key)} with it, and {other.get(key)} without"
+        raise Violation(Sameness.promise, f"in step {step}, {key} is {sides}")
+    short.reached["the two runs agree"] += 1
+
+
+def _steps(world):
+    seen = defaultdict(list)
+    for _, entry in world.trace:
+        if entry == "step":
+            yield dict(seen)
+            seen.clear()
+        for key, value in _seen(entry, seen):
+            seen[key].append(value)
+    yield dict(seen)
+
+
+def _seen(entry, step):
+    """Yields what a client learnt, under a key. Order counts only among those of one key.
+
+    Within one commit, nothing is promised of the order of different calls' answers, of different
+    lanes, or of different messages' events, nor of how a stream's mail is split into frames.
+    """
+    match entry:
+        case (Op() as op, Refusal() as refusal):
+            yield ("answer", op.number, op.name), refusal.encode()
+        case (Op(name="Receive") as op, answer) if accepted(answer) and mail_in(answer):
+            for message in mail_in(answer):
+                yield ("mail", op.number, message.kind, bool(message.in_reply_to)), message
+        case (Op(name="BatchSend") as op, answer):
+            receipts, id = mail_in(answer), op.request.request_id
+            if id and ("batch", id) in step:
+                receipts = [_without_progress(receipt) for receipt in receipts]
+            yield ("batch", id), True
+            yield ("receipts", op.number), (receipts, dict(answer.refusals))
+        case (Op() as op, answer):
+            yield ("answer", op.number, op.name), answer
+        case ("event", project, pb.Event() as event):
+            yield ("events", project), event
+        case ("event", project, (number, *change)):
+            yield ("events", f"{project}:m{number}"), change
+        case ("removed", id):
+            yield ("removed", id), True
+
+
+def _without_progress(receipt):
+    """A repeat's receipt shows where its mail is now, which differs within the first's commit."""
+    bare = copy(receipt)
+    for field in ("state", "attempts", "delivered_at"):
+        bare.ClearField(field)
+    return bare
+
+
+def _may_part(short, long):
+    """The short cut may give a client more than the long way, in two cases, and never less."""
+    removed = [{key for key in seen if key[0] == "removed"} for seen in (short, long)]
+    if removed[0] < removed[1]:
+        # Mail that took it together shares a row, which is kept until all of that mail is old.
+        return "retention kept mail for longer"
+    if _full_lanes(short) < _full_lanes(long):
+        # Mail that took it has left its lane at once, and not at the end of the commit.
+        return "a lane had room sooner"
+    return ""
+
+
+def _full_lanes(seen):
+    refusals = []
+    for (what, *_), values in seen.items():
+        if what == "receipts":
+            refusals += values[0][1].values()
+        elif what == "answer":
+            refusals += [value for value in values if isinstance(value, pb.Refusal)]
+            refusals += [r for v in values for r in getattr(v, "refusals", {}).values()]
+    return sum(refusal.metadata.get("limit") == "lane_messages" for refusal in refusals)
