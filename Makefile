@@ -28,6 +28,7 @@ bench: .venv/.test
 
 simulate: .venv/.test
 	$(BIN)/python -m tests.simulation --seeds 10000 --jobs 2
+	$(BIN)/python -m tests.simulation --linked --seeds 500 --jobs 2
 
 lint: .venv/.lint
 	$(BIN)/ruff check

@@ -134,3 +134,12 @@ def test_counters_only_rise_and_stay_ids_whatever_the_clock_says(now):
         assert number < counters.number == parse_id(f"p:m{counters.number}")[2]
         assert events < counters.events < 2**53
         counters.number += 10**6
+
+
+def test_a_generation_of_the_lost_past_does_not_come_again(server, restore):
+    generations = []
+    for _ in range(2):
+        restore()
+        with server.sync_client() as client:
+            generations.append(client.rollback("bot").generation)
+    assert generations[0] != generations[1]

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.scenarios.raw import Raw
-from tests.scenarios.world import refused
+from tests.scenarios.world import refused, soon
 
 pytestmark = pytest.mark.parametrize("child", ["default/child", "far/child"])
 
@@ -36,6 +36,15 @@ async def test_a_cancel_that_names_an_ended_turn_does_nothing(world, child):
     async with Raw(world.server, parent.token) as raw:
         await raw.call("Cancel", session=child, turn_id=first.id)
     await assert_spared(world, parent, child, request, newer)
+
+
+async def test_a_cancel_that_names_a_running_turn_ends_its_request(world, child):
+    await world.sessions("parent")
+    parent = await world.begin("parent")
+    request, turn = await world.delegate(parent, child)
+    async with Raw(world.server, parent.token) as raw:
+        await raw.call("Cancel", session=child, turn_id=turn.id)
+    assert (await soon(parent.wait(request))).outcome == "cancelled"
 
 
 async def test_a_cancel_that_names_no_turn_of_the_childs_project_is_refused(world, child):

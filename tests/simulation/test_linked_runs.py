@@ -37,7 +37,6 @@ def test_a_planted_bug_is_caught_by_the_check_of_its_promise(bug):
         assert any(one.promise == LINKED_BUGS[bug].promise for one in found)
 
 
-@pytest.mark.xfail(strict=True, reason="it crosses as a time, which the far end reads by its clock")
 def test_a_deadline_takes_its_length_over_a_link():
     for seed in range(QUICK_SEEDS):
         assert simulate_linked(seed, far_deadlines=True).violations == []

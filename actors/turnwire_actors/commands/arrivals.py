@@ -1,12 +1,13 @@
 """The receiving end of the outbox: applies parcels from another project, each once."""
 
 from turnwire_actors.commands import arguments, lookups, restores
+from turnwire_actors.commands.cancelling import cancel_for_far_parent
 from turnwire_actors.commands.messages import can_withdraw
 from turnwire_actors.commands.parcels import PARCELS_PER_CALL
 from turnwire_actors.commands.posting import Draft, post
 from turnwire_actors.commands.sessions import find_or_create
 from turnwire_actors.kernel import delivery
-from turnwire_actors.kernel.address import is_session, resolve
+from turnwire_actors.kernel.address import TURN, is_session, parse_id, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import Message, Terms
 from turnwire_actors.kernel.records import Receipt
@@ -30,7 +31,9 @@ def forward(project: Project, caller: Caller, request: pb.ForwardRequest) -> pb.
     if len(request.parcels) > PARCELS_PER_CALL:
         raise invalid("parcels", f"has more than {PARCELS_PER_CALL}")
     source = arguments.name(project.limits, request.source_project, "source_project")
-    arrival = Arrival(project, source, caller.link)
+    is_timed = caller.link and request.HasField("sent_at")
+    skew = project.now - seconds_of(request.sent_at) if is_timed else 0.0
+    arrival = Arrival(project, source, caller.link, skew)
     response = pb.ForwardResponse()
     for index, parcel in enumerate(request.parcels):
         try:
@@ -50,7 +53,8 @@ def forwarded_copy(project: Project, link: str, sender: str, id: str) -> Message
 class Arrival:
     """Parcels from one project, which may speak only for that project's own senders."""
 
-    def __init__(self, project: Project, source: str, link: str) -> None:
+    def __init__(self, project: Project, source: str, link: str, skew: float) -> None:
+        self._skew = skew
         self._project, self._source, self._link = project, source, link
         self._suffix = f"@{link}" if link else ""
 
@@ -127,7 +131,9 @@ class Arrival:
         terms.trace_parent = self._id(sent.trace_parent)
         for time in ("deliver_at", "expires_at", "deadline"):
             if sent.HasField(time):
-                setattr(terms, time, arguments.moment(getattr(sent, time), now, time))
+                # A `deliver_at` names a moment. The others end a length, on the sender's clock.
+                skew = 0.0 if time == "deliver_at" else self._skew
+                setattr(terms, time, arguments.moment(getattr(sent, time), now - skew, time) + skew)
         if sent.kind == pb.KIND_REPLY_REQUIRED:
             terms.return_to = self._source + self._suffix
             terms.mode = pb.MODE_STEER if sent.mode == pb.MODE_STEER else pb.MODE_QUEUE
@@ -179,6 +185,9 @@ class Arrival:
     def _cancel(self, cancel: pb.ParcelCancel) -> None:
         project, sender = self._project, self._sender(cancel.sender)
         reason = arguments.error_text(project.limits, cancel.reason) or f"cancelled by {sender}"
+        if parse_id(cancel.message_id)[1] == TURN:
+            cancel_for_far_parent(project, sender, cancel.message_id, reason)
+            return
         if cancel.child:
             child = project.find(self._here(cancel.child))
             if child and child.session.parent == sender:

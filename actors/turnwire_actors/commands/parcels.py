@@ -27,6 +27,7 @@ def pack(
 ) -> tuple[list[Parcel], pb.ForwardRequest]:
     """The first parcels of a lane. They stay in the outbox until `forwarded`."""
     request = pb.ForwardRequest(project=destination.partition("@")[0], source_project=project.name)
+    set_time(request.sent_at, project.now)
     parcels: list[Parcel] = []
     room = PAGE_BYTES
     # Nothing overtakes a response: a tree cancel that came late would stop work sent after it.

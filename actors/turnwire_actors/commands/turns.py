@@ -11,14 +11,7 @@ from turnwire_actors.session.errands import outstanding, unseen_replies
 from turnwire_actors.session.saved_state import save_state
 from turnwire_actors.supervisor.wait_graph import check_yield
 from turnwire_actors.turn_owner import admission, endings, inputs
-from turnwire_actors.turn_owner.state import (
-    CANCELLED,
-    COMPLETED,
-    FAILED,
-    LOST,
-    YIELDED,
-    Turn,
-)
+from turnwire_actors.turn_owner.state import CANCELLED, COMPLETED, FAILED, LOST, YIELDED, Turn
 from turnwire_actors.views.messages import fill_message
 from turnwire_actors.views.turns import fill_turn
 from turnwire_api import v1 as pb

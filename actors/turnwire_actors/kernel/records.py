@@ -28,6 +28,10 @@ class Counters:
     restored_at: float = 0.0
     """The time of the latest restore that these counters have allowed for."""
 
+    def generation_after(self, generation: int) -> int:
+        """The next one. It too skips those that a restore's lost past may have given out."""
+        return max(generation + 1, int(self.restored_at * 1000))
+
     def skip_lost_past(self, restored_at: float) -> None:
         """Moves past all that was given out between the backup and its restore.
 

@@ -34,7 +34,7 @@ def cancel_child(project: Project, parent: str, child: str, reason: str) -> None
 
 def reset(project: Project, seat: Seat, reason: str) -> None:
     """Ends all that the present generation has started, and begins the next."""
-    seat.session.generation += 1
+    seat.session.generation = project.counters.generation_after(seat.session.generation)
     project.save(seat, seat.session)
     abandon(project, seat, 0)
     for errand in errands(project, seat):

@@ -93,7 +93,7 @@ def create(project: Project, session: Session) -> Seat:
     else:
         # Its epochs go on rising, and answers to its old requests still find their way.
         old = seat.session
-        session.generation = old.generation + 1
+        session.generation = project.counters.generation_after(old.generation)
         session.errands, session.children = old.errands, old.children
         seat.session = session
     project.save(seat, session)

@@ -17,14 +17,7 @@ from turnwire_actors.supervisor.holds import hold_mark
 from turnwire_actors.supervisor.stalls import served, watch_for_stalls
 from turnwire_actors.turn_owner.leases import grant_lease
 from turnwire_actors.turn_owner.pending import defer, watch_backoff
-from turnwire_actors.turn_owner.state import (
-    CONTINUATION_OFF,
-    RUNNING,
-    STARTING,
-    Turn,
-    Work,
-    Worker,
-)
+from turnwire_actors.turn_owner.state import CONTINUATION_OFF, RUNNING, STARTING, Turn, Work, Worker
 from turnwire_actors.views.turns import announce_turn, grant_view
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb

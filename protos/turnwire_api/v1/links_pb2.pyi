@@ -14,14 +14,16 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class ForwardRequest(_message.Message):
-    __slots__ = ("project", "source_project", "parcels")
+    __slots__ = ("project", "source_project", "parcels", "sent_at")
     PROJECT_FIELD_NUMBER: _ClassVar[int]
     SOURCE_PROJECT_FIELD_NUMBER: _ClassVar[int]
     PARCELS_FIELD_NUMBER: _ClassVar[int]
+    SENT_AT_FIELD_NUMBER: _ClassVar[int]
     project: str
     source_project: str
     parcels: _containers.RepeatedCompositeFieldContainer[Parcel]
-    def __init__(self, project: _Optional[str] = ..., source_project: _Optional[str] = ..., parcels: _Optional[_Iterable[_Union[Parcel, _Mapping]]] = ...) -> None: ...
+    sent_at: _timestamp_pb2.Timestamp
+    def __init__(self, project: _Optional[str] = ..., source_project: _Optional[str] = ..., parcels: _Optional[_Iterable[_Union[Parcel, _Mapping]]] = ..., sent_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class Parcel(_message.Message):
     __slots__ = ("message", "cancel", "milestone", "child", "mandate")
