@@ -11,6 +11,13 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from turnwire import Client, Worker
+from turnwire.testing import LocalServer
+
+
+def remote(**state):
+    """A sampled span of another process, with this `tracestate`."""
+    flags, entries = trace.TraceFlags(1), trace.TraceState(list(state.items()))
+    return trace.use_span(trace.NonRecordingSpan(trace.SpanContext(1, 1, True, flags, entries)))
 
 
 async def test_a_trace_follows_a_request_across_sessions_projects_and_a_wake(
@@ -33,14 +40,17 @@ async def test_a_trace_follows_a_request_across_sessions_projects_and_a_wake(
     async with worker, Client() as client:
         for name in ("front/lead", "audit/judge"):
             await client.create_session(name, agent="agent")
-        with provider.get_tracer("test").start_as_current_span("caller"):
+        with (
+            remote(vendor="a", other="b"),
+            provider.get_tracer("test").start_as_current_span("caller"),
+        ):
             assert (await client.ask("front/lead", "private")).outcome == "ok"
     spans = exporter.get_finished_spans()
     names = {s.context.span_id: s.attributes.get("turnwire.session", s.name) for s in spans}
     edges = [
         (names[s.parent.span_id], names[s.context.span_id], s.attributes["turnwire.trigger"])
         for s in spans
-        if s.parent
+        if s.name != "caller"
     ]
     assert sorted(edges) == [
         ("back/child", "audit/judge", "request"),
@@ -49,7 +59,20 @@ async def test_a_trace_follows_a_request_across_sessions_projects_and_a_wake(
         ("front/lead", "back/child", "request"),
     ]
     assert len({span.context.trace_id for span in spans}) == 1
+    assert {span.context.trace_state.to_header() for span in spans} == {"vendor=a,other=b"}
     assert all(span.status.is_ok and "private" not in span.to_json() for span in spans)
+
+
+async def test_a_long_trace_state_is_cut_between_entries_and_survives_a_restart(tmp_path):
+    async with LocalServer(data=tmp_path) as server, server.client() as client:
+        await client.create_session("box")
+        await client.update_room("room", add=["box"])
+        with remote(a="x" * 254, b="y" * 253, c="z"):
+            await client.tell("box", "x")
+            await client.tell("room", "x")
+    async with LocalServer(data=tmp_path) as server, server.client() as client:
+        states = [message.trace_state for message in await client.peek("box")]
+    assert states == [f"a={'x' * 254},b={'y' * 253}"] * 2
 
 
 def test_the_manuals_example_exports_a_trace(turnwire_server, monkeypatch):

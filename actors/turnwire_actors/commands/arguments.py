@@ -14,6 +14,7 @@ from turnwire_api import v1 as pb
 PAGE_SIZE, MAX_PAGE_SIZE = 100, 1000
 MAX_IDS = 10_000
 _MAX_YEARS = 100
+_TRACE_STATE_CHARS = 512
 _YEAR = 365 * 24 * 3600
 _EMPTY_BODY_BYTES = 2  # A field's tag, and a length of 0.
 
@@ -39,6 +40,12 @@ def label(limits: Limits, value: str, field: str) -> str:
     if not value.isprintable():
         raise invalid(field, f"{quoted(value)} has a character that is not printable")
     return value
+
+
+def trace_state(value: str) -> str:
+    """As many whole entries as fit. A trace must never be the reason that a send is refused."""
+    fits = len(value) <= _TRACE_STATE_CHARS
+    return value if fits else value[: _TRACE_STATE_CHARS + 1].rpartition(",")[0]
 
 
 def name(limits: Limits, value: str, field: str) -> str:

@@ -129,6 +129,7 @@ class Arrival:
         sent, now = parcel.message, self._project.now
         terms = Terms(source=sent.id, source_at=sent_at, cause=self._id(sent.cause))
         terms.trace_parent = self._id(sent.trace_parent)
+        terms.trace_state = arguments.trace_state(sent.trace_state)
         for time in ("deliver_at", "expires_at", "deadline"):
             if sent.HasField(time):
                 # A `deliver_at` names a moment. The others end a length, on the sender's clock.

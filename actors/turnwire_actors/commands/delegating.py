@@ -26,6 +26,7 @@ def delegate(project: Project, caller: Caller, request: pb.DelegateRequest) -> p
     terms = terms_of_turn(turn)
     terms.wake = terms.delegation = True
     terms.trace_parent = arguments.label(limits, request.trace_parent, "trace_parent")
+    terms.trace_state = arguments.trace_state(request.trace_state)
     if request.HasField("deadline"):
         terms.deadline = project.now + arguments.seconds(request.deadline, "deadline")
     request_id = request_id_of(project, turn, request.key, request.request_id)

@@ -168,6 +168,7 @@ def _request_terms(
 
 def _add_timing(project: Project, request: pb.SendRequest, terms: Terms) -> None:
     terms.trace_parent = arguments.label(project.limits, request.trace_parent, "trace_parent")
+    terms.trace_state = arguments.trace_state(request.trace_state)
     if request.HasField("deliver_at"):
         terms.deliver_at = arguments.moment(request.deliver_at, project.now, "deliver_at")
     if request.HasField("ttl"):

@@ -81,6 +81,7 @@ class Terms:
     room: str = ""
     copies: tuple[int, ...] = ()
     trace_parent: str = ""
+    trace_state: str = ""
     source: str = ""
     """Its id in the project that forwarded it."""
     source_at: float = 0.0

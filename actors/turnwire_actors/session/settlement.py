@@ -38,6 +38,7 @@ def stamp_reply(
         mandate_at=asked.mandate_at,
         scope=asked.scope,
         trace_parent=asked.trace_parent,
+        trace_state=asked.trace_state,
         return_to=asked.return_to,
         live_answer=bool(asked.question and not asked.question.keyed),
         interruption=asked.interruption,

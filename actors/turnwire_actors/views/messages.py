@@ -110,6 +110,7 @@ def _fill_terms(project: Project, out: pb.Message, message: Message) -> None:
         out.interruption.MergeFromString(terms.interruption)
     if terms.stale or terms.trace_parent:
         out.stale, out.trace_parent = terms.stale, terms.trace_parent
+        out.trace_state = terms.trace_state
     if terms.deliver_at or terms.expires_at or terms.deadline:
         set_time(out.deliver_at, terms.deliver_at)
         set_time(out.expires_at, terms.expires_at)
@@ -121,7 +122,9 @@ def weight(message: Message) -> int:
     if terms is NO_TERMS:
         return message.size + _HEADER_BYTES
     action = terms.question.action.encode() if terms.question else b""
-    texts = len(terms.error.encode()) + len(action) + len(terms.interruption)
+    texts = (
+        len(terms.error.encode()) + len(action) + len(terms.interruption) + len(terms.trace_state)
+    )
     return message.size + _HEADER_BYTES + texts
 
 

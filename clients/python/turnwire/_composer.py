@@ -7,7 +7,7 @@ from turnwire._enums import Mode, wire_name
 from turnwire._message import Message
 from turnwire._requests import build
 from turnwire._times import Instant, Seconds, to_duration, to_timestamp
-from turnwire._tracing import current_trace_parent
+from turnwire._tracing import current_trace, is_tracing
 from turnwire._wire import tells
 from turnwire._wire.wire import Wire
 from turnwire_api import v1 as pb
@@ -34,7 +34,7 @@ class Composer:
             content = encode_text(body)
         else:
             return None
-        if len(content) > tells.MAX_BODY_BYTES or "@" in to or current_trace_parent():
+        if len(content) > tells.MAX_BODY_BYTES or "@" in to or is_tracing():
             return None
         if self._project:
             to, sender = self._qualify(to), self._qualify(sender)
@@ -88,8 +88,8 @@ class Composer:
         fill_body(send.body, body)
         if self._turn_token:
             send.turn_token = self._turn_token
-        if trace_parent := current_trace_parent():
-            send.trace_parent = trace_parent
+        if is_tracing():
+            send.trace_parent, send.trace_state = current_trace()
 
 
 def add_timing(

@@ -107,6 +107,7 @@ class Message:
     copies = _Field[list[str]](lambda proto, _: list(proto.copies))
     option = _Field[str | None](_optional)
     trace_parent = _Field[str | None](_optional)
+    trace_state = _Field[str | None](_optional)
     interruption = _Field[Interruption | None](_interruption)
 
     def __init__(self, proto: pb.Message, body: Any = None) -> None:

@@ -14,7 +14,7 @@ from turnwire._paging import next_page_size
 from turnwire._records import Confirmation
 from turnwire._requests import build
 from turnwire._times import Instant, Seconds, to_duration, to_seconds
-from turnwire._tracing import current_trace_parent
+from turnwire._tracing import current_trace
 from turnwire._waiting import wait_for_replies
 from turnwire_api import v1 as pb
 
@@ -189,6 +189,7 @@ class Sender(Composer):
         key: str | None = None,
     ) -> Message:
         """Sends a request to a child, new unless `name` exists. For a turn, or a turn's token."""
+        trace_parent, trace_state = current_trace()
         request = build(
             pb.DelegateRequest,
             turn_token=self._turn_token,
@@ -201,7 +202,8 @@ class Sender(Composer):
             deadline=to_duration("deadline", deadline),
             key=key,
             request_id=None if key else self._wire.new_id(),
-            trace_parent=current_trace_parent(),
+            trace_parent=trace_parent,
+            trace_state=trace_state,
         )
         return Message((await self._wire.work.call(delegate=request)).delegate.message, body)
 

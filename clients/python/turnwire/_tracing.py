@@ -15,20 +15,27 @@ def _propagator() -> Any:
     return TraceContextTextMapPropagator()
 
 
-def current_trace_parent() -> str:
-    trace = sys.modules.get("opentelemetry.trace")
-    if trace is None or not trace.get_current_span().get_span_context().is_valid:
-        return ""
+def current_trace() -> tuple[str, str]:
+    """The W3C `traceparent` and `tracestate`. Both are empty outside a trace."""
+    if not is_tracing():
+        return "", ""
     carrier: dict[str, str] = {}
     _propagator().inject(carrier)
-    return carrier["traceparent"]
+    return carrier["traceparent"], carrier.get("tracestate", "")
+
+
+def is_tracing() -> bool:
+    trace = sys.modules.get("opentelemetry.trace")
+    return trace is not None and trace.get_current_span().get_span_context().is_valid
 
 
 def turn_span(grant: pb.Grant) -> AbstractContextManager[object]:
     if (trace := sys.modules.get("opentelemetry.trace")) is None:
         return nullcontext()
-    parents = (message.trace_parent for message in (grant.message, *grant.results))
-    carrier = {"traceparent": next(filter(None, parents), "")}
+    traced = next((each for each in (grant.message, *grant.results) if each.trace_parent), None)
+    carrier = (
+        {"traceparent": traced.trace_parent, "tracestate": traced.trace_state} if traced else {}
+    )
     trigger = pb.Trigger.Name(grant.turn.trigger).removeprefix("TRIGGER_").lower()
     span: AbstractContextManager[object] = trace.get_tracer("turnwire").start_as_current_span(
         "turnwire.turn",

@@ -24,7 +24,11 @@ export interface SendOptions {
   key?: string;
   /** A W3C `traceparent`. A turn passes on that of its request by default. */
   traceParent?: string;
+  /** The W3C `tracestate` that goes with `traceParent`. */
+  traceState?: string;
 }
+
+export type Trace = Pick<SendOptions, "traceParent" | "traceState">;
 
 export interface RequestOptions extends SendOptions {
   mode?: Mode;
@@ -32,7 +36,7 @@ export interface RequestOptions extends SendOptions {
   deadline?: Seconds;
 }
 
-export interface DelegateOptions extends Pick<RequestOptions, "deadline" | "key" | "traceParent"> {
+export interface DelegateOptions extends Pick<RequestOptions, "deadline" | "key" | keyof Trace> {
   /** The child. By default it is a new one. */
   name?: string;
   model?: string;
@@ -44,7 +48,7 @@ export interface DelegateOptions extends Pick<RequestOptions, "deadline" | "key"
 export interface Actor {
   readonly token: string;
   readonly signal: AbortSignal;
-  readonly traceParent: string | undefined;
+  readonly trace: Trace;
   /** Notes a call that must land before the turn commits. */
   track<T>(call: Promise<T>): Promise<T>;
   /** Lets the turn learn from a call's refusal that it is over. */
@@ -149,7 +153,7 @@ export class Sender {
       deadline: toDuration("deadline", options.deadline),
       key,
       requestId: key ? undefined : newId(),
-      traceParent: options.traceParent ?? this.#actor?.traceParent,
+      ...this.#trace(options),
     });
     return readMessage(message, body);
   }
@@ -194,6 +198,12 @@ export class Sender {
     return readMessage((await this.call("send", request, orderOf(request))).message, body);
   }
 
+  /** The state belongs to its trace, so a send that names another does not inherit it. */
+  #trace({ traceParent, traceState }: Trace): Trace {
+    const own = traceParent === undefined ? this.#actor?.trace : { traceParent };
+    return { traceParent: own?.traceParent, traceState: traceState ?? own?.traceState };
+  }
+
   #compose(kind: pb.Kind, to: string, body: Body, options: RequestOptions) {
     return {
       to: this.qualify(to),
@@ -208,7 +218,7 @@ export class Sender {
       ttl: toDuration("ttl", options.ttl),
       turnToken: this.#actor?.token,
       key: options.key,
-      traceParent: options.traceParent ?? this.#actor?.traceParent,
+      ...this.#trace(options),
     };
   }
 }

@@ -302,3 +302,19 @@ test("a worker that is refused says why", async (t) => {
   await assert.rejects(worker.serve(), /no handler/);
   await assert.rejects(worker.onTurn(() => {}).start(), { reason: "UNAUTHENTICATED" });
 });
+
+test("a turn passes on its trace's state, but not into another trace", async (t) => {
+  const { client, agent } = server.project(t);
+  const [traceParent, other] = ["1", "2"].map((n) => `00-${n.repeat(32)}-${n.repeat(16)}-01`);
+  await client.createSession("box");
+  await agent("a", async (turn) => {
+    const sent = [
+      await turn.tell("box", "x"),
+      await turn.delegate("absent", "x"),
+      await turn.tell("box", "x", { traceParent: other }),
+    ];
+    return sent.map((message) => message.traceState ?? "none").join();
+  });
+  const reply = await client.ask("a", "x", { traceParent, traceState: "vendor=1" });
+  assert.deepEqual([reply.text, reply.traceState], ["vendor=1,vendor=1,none", "vendor=1"]);
+});

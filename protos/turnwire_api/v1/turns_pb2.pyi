@@ -303,7 +303,7 @@ class SayResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class DelegateRequest(_message.Message):
-    __slots__ = ("turn_token", "agent", "body", "name", "model", "permissions", "worktree", "deadline", "key", "request_id", "trace_parent")
+    __slots__ = ("turn_token", "agent", "body", "name", "model", "permissions", "worktree", "deadline", "key", "request_id", "trace_parent", "trace_state")
     TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
     AGENT_FIELD_NUMBER: _ClassVar[int]
     BODY_FIELD_NUMBER: _ClassVar[int]
@@ -315,6 +315,7 @@ class DelegateRequest(_message.Message):
     KEY_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     TRACE_PARENT_FIELD_NUMBER: _ClassVar[int]
+    TRACE_STATE_FIELD_NUMBER: _ClassVar[int]
     turn_token: str
     agent: str
     body: _message_pb2.Body
@@ -326,7 +327,8 @@ class DelegateRequest(_message.Message):
     key: str
     request_id: str
     trace_parent: str
-    def __init__(self, turn_token: _Optional[str] = ..., agent: _Optional[str] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., name: _Optional[str] = ..., model: _Optional[str] = ..., permissions: _Optional[_Union[Permissions, _Mapping]] = ..., worktree: _Optional[str] = ..., deadline: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., key: _Optional[str] = ..., request_id: _Optional[str] = ..., trace_parent: _Optional[str] = ...) -> None: ...
+    trace_state: str
+    def __init__(self, turn_token: _Optional[str] = ..., agent: _Optional[str] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., name: _Optional[str] = ..., model: _Optional[str] = ..., permissions: _Optional[_Union[Permissions, _Mapping]] = ..., worktree: _Optional[str] = ..., deadline: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., key: _Optional[str] = ..., request_id: _Optional[str] = ..., trace_parent: _Optional[str] = ..., trace_state: _Optional[str] = ...) -> None: ...
 
 class Permissions(_message.Message):
     __slots__ = ("names",)

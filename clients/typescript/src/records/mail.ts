@@ -46,6 +46,7 @@ export interface Message {
   readonly copies: string[];
   readonly option?: string;
   readonly traceParent?: string;
+  readonly traceState?: string;
   /** On a request with the mode `interrupt`, once it has arrived, and on its reply. */
   readonly interruption?: Interruption;
 }

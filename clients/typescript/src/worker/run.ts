@@ -8,7 +8,7 @@ import { equals } from "@bufbuild/protobuf";
 import { type Body, decodeBody, encodeReply, encodeState } from "../bodies.js";
 import { isRetryable, refusedAs, TurnwireError } from "../errors.js";
 import * as pb from "../gen/index.js";
-import type { Actor } from "../sender.js";
+import type { Actor, Trace } from "../sender.js";
 import type { Wire } from "../wire/wire.js";
 
 type Ending = Pick<pb.EndTurnRequest, "state"> &
@@ -23,7 +23,7 @@ export class Run implements Actor {
   readonly wire: Wire;
   readonly turn: pb.Turn;
   readonly token: string;
-  readonly traceParent: string | undefined;
+  readonly trace: Trace;
   admitted: boolean;
   /** What the agent last said it has, so that a caught refusal cannot admit it as the profile. */
   reported: [model: string | undefined, permissions: string[]];
@@ -41,9 +41,7 @@ export class Run implements Actor {
     this.wire = wire;
     this.turn = grant.turn!;
     this.token = grant.turnToken;
-    this.traceParent = [grant.message, ...grant.results].find(
-      (each) => each?.traceParent,
-    )?.traceParent;
+    this.trace = [grant.message, ...grant.results].find((each) => each?.traceParent) ?? {};
     this.admitted = this.turn.state !== pb.TurnState.STARTING;
     this.reported = [grant.model, grant.permissions];
     setMaxListeners(0, this.signal);
