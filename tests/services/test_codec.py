@@ -6,21 +6,12 @@ from itertools import count
 
 import pytest
 
-from turnwire_actors import seat
-from turnwire_actors.kernel import message, records, sequences
-from turnwire_actors.peer_mailbox import outbox
-from turnwire_actors.peer_mailbox import state as mailbox
-from turnwire_actors.session import state as session
-from turnwire_actors.session import unnamed
-from turnwire_actors.supervisor import state as supervisor
-from turnwire_actors.turn_owner import state as owner
 from turnwire_api import internal
-from turnwire_services.access import authenticator, tokens
 from turnwire_services.errors import StoreError
 from turnwire_services.store.codec import decode, encode
+from turnwire_services.store.record_types import STORED_FIELDS, STORED_NAMES
 
-MODULES = (seat, sequences, message, records, outbox, mailbox, session, supervisor, owner, unnamed)
-STATE = {name: sort for m in (*MODULES, authenticator, tokens) for name, sort in vars(m).items()}
+STATE = {name: cls for cls, name in STORED_NAMES.items()}
 STORED = list(internal.Terms.DESCRIPTOR.file.message_types_by_name)
 
 
@@ -43,13 +34,12 @@ def filled(hint, numbers):
 @pytest.mark.parametrize("name", STORED)
 def test_every_field_is_stored_and_read_back(name):
     sort = STATE[name]
-    assert {field.name for field in dataclasses.fields(sort)} == set(
-        getattr(internal, name).DESCRIPTOR.fields_by_name
-    )
+    fields = {STORED_FIELDS.get(field.name, field.name) for field in dataclasses.fields(sort)}
+    assert fields == set(getattr(internal, name).DESCRIPTOR.fields_by_name)
     state = filled(sort, count(1))
     assert decode(sort, encode(state)) == state
 
 
 def test_a_damaged_record_is_a_storage_error():
     with pytest.raises(StoreError, match="Session is damaged"):
-        decode(session.Session, b"\xff\xff")
+        decode(STATE["Session"], b"\xff\xff")

@@ -6,7 +6,7 @@ from turnwire_actors.commands.messages import can_withdraw
 from turnwire_actors.commands.parcels import PARCELS_PER_CALL
 from turnwire_actors.commands.posting import Draft, post
 from turnwire_actors.commands.sessions import find_or_create
-from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel import delivery, keys
 from turnwire_actors.kernel.address import TURN, is_session, parse_id, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import Message, Terms
@@ -47,7 +47,7 @@ def forward(project: Project, caller: Caller, request: pb.ForwardRequest) -> pb.
 
 def forwarded_copy(project: Project, link: str, sender: str, id: str) -> Message | None:
     """This project's copy of a message that another forwarded."""
-    return project.ledger.sent(sender + (f"@{link}" if link else ""), f"from\t{id}")
+    return project.ledger.sent(sender + (f"@{link}" if link else ""), keys.forwarded(id))
 
 
 class Arrival:
@@ -86,7 +86,7 @@ class Arrival:
         return id
 
     def _tombstone(self, sender: str, id: str) -> str:
-        return f"stopped {sender} {self._id(id)}"
+        return keys.tombstone(sender, self._id(id))
 
     def _mail(self, parcel: pb.Parcel) -> None:
         project, sent = self._project, parcel.message
@@ -106,7 +106,7 @@ class Arrival:
         origin = pb.ORIGIN_PEER if is_session(sender) else pb.ORIGIN_SERVICE
         limits = project.limits
         body = arguments.body_of(limits, sent.body)
-        draft = Draft(sent.kind, sender, origin, body, f"from\t{sent.id}", self._id(sent.task))
+        draft = Draft(sent.kind, sender, origin, body, keys.forwarded(sent.id), self._id(sent.task))
         draft.supersede = arguments.label(limits, sent.supersede, "supersede")
         draft.terms = self._terms(parcel, sent_at)
         if parcel.HasField("child") and sent.kind == pb.KIND_REPLY_REQUIRED:
@@ -178,7 +178,7 @@ class Arrival:
             outcome,
             arguments.error_text(project.limits, error),
             origin=pb.ORIGIN_SYSTEM if sent.origin == pb.ORIGIN_SYSTEM else pb.ORIGIN_PEER,
-            request_id=f"from\t{sent.id}",
+            request_id=keys.forwarded(sent.id),
         )
         reply.terms.source = sent.id
         reply_with(project, asked, reply)
@@ -212,7 +212,7 @@ class Arrival:
             raise denied(f"{child} is not a child of {parent.name}")
         restores.check_milestone(project, parent, child, milestone)
         text = arguments.text(project.limits, milestone.text, "text")
-        receipt = Receipt(f"milestone {child} {self._id(milestone.id)}")
+        receipt = Receipt(keys.milestone(child, self._id(milestone.id)))
         if not (milestone.id and project.records.get(Receipt, receipt.key)):
             project.records.put(receipt, project.now)
             report_milestone(project, parent, child, text)

@@ -8,6 +8,7 @@ from zlib import crc32
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.posting import Draft, post
 from turnwire_actors.commands.sending import check_covered, default_task, speaker
+from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.address import Address, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.ledger import RESIDENT_BODY_BYTES
@@ -37,7 +38,7 @@ def batch_send(
     contents = [text.encode() for text in request.texts] if is_text else request.data[:]
     _check_lists(request, len(contents))
     request_id = arguments.label(project.limits, request.request_id, "request_id")
-    receipt, is_repeat = lookups.receipt(project, caller, "batch", request_id)
+    receipt, is_repeat = lookups.receipt(project, caller, keys.BATCH_SEND, "", request_id)
     checksum = str(crc32(request.SerializeToString()))
     if is_repeat and receipt.text != checksum:
         raise Refusal(pb.REASON_REQUEST_ID_REUSED, "that request_id was used for another batch")

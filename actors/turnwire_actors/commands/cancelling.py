@@ -2,6 +2,7 @@
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.parcels import cancel_over_link
+from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.address import TURN, parse_id, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, denied, quoted
@@ -34,7 +35,7 @@ def cancel(project: Project, caller: Caller, request: pb.CancelRequest) -> pb.Ca
     if caller.is_turn and caller.name not in seat.session.ancestors:
         raise denied(f"a turn can cancel only its descendants, and {seat.name} is not one")
     turn = lookups.turn(project, request.turn_id, seat) if request.turn_id else None
-    receipt, repeated = lookups.receipt(project, caller, f"cancel {seat.name}", request_id)
+    receipt, repeated = lookups.receipt(project, caller, keys.CANCEL, seat.name, request_id)
     if not repeated:
         started = [n for n in _started(project, seat) if project.ledger.is_open(n)]
         if turn:
@@ -55,7 +56,7 @@ def _cancel_far_child(
     child, turn_id = request.session, request.turn_id
     if turn_id and parse_id(turn_id)[:2] != (resolve(child, project.name).project, TURN):
         raise Refusal(pb.REASON_NOT_FOUND, f"there is no turn {quoted(turn_id)} of {child}")
-    receipt, repeated = lookups.receipt(project, caller, f"cancel {child}", request.request_id)
+    receipt, repeated = lookups.receipt(project, caller, keys.CANCEL, child, request.request_id)
     if repeated:
         return
     if turn_id:

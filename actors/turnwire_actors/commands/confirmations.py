@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.sending import request_id_of
+from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import Message, Question
@@ -27,7 +28,7 @@ def request_confirmation(
     deadline = 0.0
     if request.HasField("deadline"):
         deadline = project.now + arguments.seconds(request.deadline, "deadline")
-    request_id = request_id_of(project, turn, request.key, request.request_id, "confirmation")
+    request_id = request_id_of(project, turn, request.key, request.request_id, keys.CONFIRMATION)
     question = Question(request.action, options, keyed=bool(request.key))
     asked = confirmations.ask(project, seat, turn, prompt, question, deadline, request_id)
     if asked.terms.outcome == pb.OUTCOME_APPROVED and asked.number not in turn.recalled:

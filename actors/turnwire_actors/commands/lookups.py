@@ -2,6 +2,7 @@
 
 from difflib import get_close_matches
 
+from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.address import TURN, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import Message
@@ -57,7 +58,7 @@ def no_such_message(id: str) -> Refusal:
 def turn(project: Project, id: str, of: Seat | None = None) -> Turn:
     number = project.number_of(id, TURN)
     seat = project.turns.get(number)
-    found = seat.owner.turn if seat else project.records.get(Turn, str(number))
+    found = seat.owner.turn if seat else project.records.get(Turn, keys.of_number(number))
     if found is None:
         text = f"there is no turn {quoted(id)} here, or retention has removed it"
         raise Refusal(pb.REASON_NOT_FOUND, text)
@@ -108,9 +109,11 @@ def check_generation(seat: Seat, generation: int) -> None:
         raise Refusal(pb.REASON_STALE_GENERATION, text)
 
 
-def receipt(project: Project, caller: Caller, what: str, request_id: str) -> tuple[Receipt, bool]:
+def receipt(
+    project: Project, caller: Caller, command: str, session: str, request_id: str
+) -> tuple[Receipt, bool]:
     """The receipt of a command that must not apply twice, and whether it has been given before."""
-    key = f"{what} {caller.name} {request_id}" if request_id else ""
+    key = keys.result(command, session, caller.name, request_id) if request_id else ""
     earlier = project.records.get(Receipt, key) if key else None
     return earlier or Receipt(key), earlier is not None
 

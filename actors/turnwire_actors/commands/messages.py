@@ -2,7 +2,7 @@
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.posting import Draft, post
-from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel import delivery, keys
 from turnwire_actors.kernel.address import is_session, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import Message, Terms
@@ -98,7 +98,7 @@ def resend(project: Project, caller: Caller, request: pb.ResendRequest) -> pb.Re
     if dead.state != delivery.DEAD:
         text = f"{request.message_id} is {word(pb.DeliveryState, dead.state)}, not a dead letter"
         raise Refusal(pb.REASON_WRONG_STATE, text)
-    request_id = f"resend\t{dead.number}"
+    request_id = keys.resend(dead.number)
     message = project.ledger.sent(dead.sender, request_id) or _copy(project, dead, request_id)
     response = pb.ResendResponse()
     fill_receipt(project, response.message, message)

@@ -5,7 +5,7 @@ from itertools import chain
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.sending import check_covered
-from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel import delivery, keys
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import DONE, OPEN, Message
@@ -90,7 +90,7 @@ def cancel_over_link(
     """A link vouches for no human, so this ends the caller's own requests, and holds nothing."""
     to = resolve(request.session, project.name)
     check_covered(project, caller, to)
-    receipt, repeated = lookups.receipt(project, caller, f"cancel {to.full}", request.request_id)
+    receipt, repeated = lookups.receipt(project, caller, keys.CANCEL, to.full, request.request_id)
     if not repeated:
         unsent = _waiting(project, to.place, pb.LANE_WORK)
         asked = chain(

@@ -2,7 +2,7 @@
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.waiting import reply_not_expected
-from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel import delivery, keys
 from turnwire_actors.kernel.batch import Ticket
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.message import NO_TERMS, Message
@@ -131,7 +131,7 @@ def reply(project: Project, caller: Caller, request: pb.ReplyRequest) -> pb.Repl
         raise reply_not_expected(project, asked)
     body = arguments.body_of(project.limits, request.body, optional=True)
     request_id = arguments.label(project.limits, request.request_id, "request_id")
-    request_id = request_id and f"reply\t{asked.number}\t{request_id}"
+    request_id = request_id and keys.reply(asked.number, request_id)
     message = project.ledger.sent(asked.to, request_id)
     if message is None:
         _check_replier(project, asked, replier)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from turnwire_actors.commands import lookups
 from turnwire_actors.commands.parcels import fail
-from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel import delivery, keys
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.message import OPEN
 from turnwire_actors.kernel.refusal import denied
@@ -80,7 +80,7 @@ def retire_reused_id(project: Project, link: str, sent: pb.Message) -> None:
     """
     if not sent.id.isprintable():
         return
-    for sender, _, number in project.shelf.sent([f"from\t{sent.id}"]):
+    for sender, _, number in project.shelf.sent([keys.forwarded(sent.id)]):
         earlier = project.ledger[number]
         terms = earlier.terms
         is_awaited = earlier.expects_reply and terms.return_to.endswith(f"@{link}")
@@ -96,7 +96,7 @@ def retire_reused_id(project: Project, link: str, sent: pb.Message) -> None:
         elif reply and reply.state == delivery.QUEUED:
             drop(project, reply, delivery.DISCARDED, pb.OUTCOME_CANCELLED, reason)
         # A request's task is named by its id, so the new request must find that task open.
-        project.records.delete(ClosedTask, ClosedTask.key_of(earlier.to, sender, sent.id))
+        project.records.delete(ClosedTask, keys.closed_task(earlier.to, sender, sent.id))
 
 
 def check_milestone(

@@ -2,6 +2,7 @@
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.posting import Draft, post
+from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.address import TURN, Address, resolve
 from turnwire_actors.kernel.batch import Ticket
 from turnwire_actors.kernel.caller import Caller
@@ -70,14 +71,13 @@ def repeated(project: Project, draft: Draft, to: str | None) -> Message | None:
 
 
 def request_id_of(
-    project: Project, turn: Turn | None, key: str, request_id: str, sort: str = "mail"
+    project: Project, turn: Turn | None, key: str, request_id: str, what: str = keys.MAIL
 ) -> str:
-    """A key is stored as a request id that no caller can spell, since it holds tabs."""
     if not key:
         return arguments.label(project.limits, request_id, "request_id")
     if turn is None:
         raise invalid("key", "is for turns: use request_id")
-    return f"{sort}\t{turn.work.scope}\t{arguments.label(project.limits, key, 'key')}"
+    return keys.keyed(what, turn.work.scope, arguments.label(project.limits, key, "key"))
 
 
 def terms_of_turn(turn: Turn) -> Terms:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.confirmations import open_confirmations
+from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.limits import Limits
@@ -156,7 +157,7 @@ def archive_session(
 def rollback(project: Project, caller: Caller, request: pb.RollbackRequest) -> pb.RollbackResponse:
     seat = lookups.session(project, request.name, "name")
     request_id = arguments.label(project.limits, request.request_id, "request_id")
-    receipt, repeated = lookups.receipt(project, caller, f"rollback {seat.name}", request_id)
+    receipt, repeated = lookups.receipt(project, caller, keys.ROLLBACK, seat.name, request_id)
     if not repeated:
         state_turn = seat.session.state_turn
         if request.turn_id:

@@ -1,6 +1,7 @@
 """A turn's own calls."""
 
 from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.address import TURN
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import invalid
@@ -32,7 +33,7 @@ def end_turn(project: Project, caller: Caller, request: pb.EndTurnRequest) -> pb
         raise invalid("state", "must be completed, yielded, failed, cancelled or lost")
     live = lookups.live_turn(project, caller)
     if live is None:
-        ended = project.records.get(Turn, str(caller.turn))
+        ended = project.records.get(Turn, keys.of_number(caller.turn))
         if ended:
             project.batch.silent[ended.worker] = False
         if ended is None or not ended.ended_by_worker:

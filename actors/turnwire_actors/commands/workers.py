@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.address import TURN, WORK
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import invalid
@@ -56,7 +57,7 @@ def request_turn(
     seat, limits = _agent_session(project, request.session), project.limits
     note = arguments.text(limits, request.note, "note")
     request_id = arguments.label(limits, request.request_id, "request_id")
-    receipt, repeated = lookups.receipt(project, caller, f"turn {seat.name}", request_id)
+    receipt, repeated = lookups.receipt(project, caller, keys.REQUEST_TURN, seat.name, request_id)
     if not repeated:
         limits.check("deferred_work", len(seat.owner.pending) + 1, f"pending work of {seat.name}")
         receipt.text = _obstacle(project, seat, request)

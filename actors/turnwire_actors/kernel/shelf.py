@@ -12,7 +12,7 @@ from turnwire_api import v1 as pb
 
 
 class Record(Protocol):
-    """Stored state. Its class's name and its key identify it in its project."""
+    """Stored state. Its type and its key identify it in its project."""
 
     key: str
 

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel import delivery, keys
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.message import IN_HAND, Message
 from turnwire_actors.views.times import set_time
@@ -72,7 +72,7 @@ class Outbox:
 
     def _add(self, destination: str, lane: pb.Lane, message: int, content: pb.Parcel) -> None:
         project, self.used = self._project, True
-        key = f"{project.next_number():014}"
+        key = keys.in_order(project.next_number())
         parcel = Parcel(key, destination, lane, project.now, message, content.SerializeToString())
         project.records.put(parcel)
         self._keep(parcel)

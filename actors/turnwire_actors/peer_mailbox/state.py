@@ -18,10 +18,6 @@ class PeerMailbox:
 class ClosedTask:
     key: str
 
-    @staticmethod
-    def key_of(one: str, other: str, task: str) -> str:
-        return " ".join((task, *sorted((one, other))))
-
 
 @dataclass(slots=True)
 class Room:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel import delivery, keys
 from turnwire_actors.kernel.message import WAITING_QUEUES
 from turnwire_actors.kernel.scheduler import handles
 from turnwire_actors.peer_mailbox.filing import drop, supersede
@@ -25,7 +25,7 @@ def is_closed(project: Project, one: str, other: str, task: str) -> bool:
         and {opener.sender, opener.to} == {one, other}
     ):
         return True  # A request's own task needs no record: it is closed by the request's reply.
-    return bool(task and project.records.get(ClosedTask, ClosedTask.key_of(one, other, task)))
+    return bool(task and project.records.get(ClosedTask, keys.closed_task(one, other, task)))
 
 
 @handles(signals.CloseTask)
@@ -33,7 +33,7 @@ def on_close_task(project: Project, signal: signals.CloseTask) -> None:
     """`one` has closed the task: by finishing it, or by replying to the request that opened it."""
     finisher, other, task = signal.one, signal.other, signal.task
     if not signal.by_its_reply:
-        project.records.put(ClosedTask(ClosedTask.key_of(finisher, other, task)), project.now)
+        project.records.put(ClosedTask(keys.closed_task(finisher, other, task)), project.now)
     queues = project.ledger.queues
     for to, sender in ((other, finisher), (finisher, other)):
         if not (queues.total and queues.depth(to, *WAITING_QUEUES)):

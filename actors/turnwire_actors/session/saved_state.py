@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.scheduler import handles
 from turnwire_actors.session.state import SavedState
 from turnwire_api import internal as signals
@@ -17,12 +18,12 @@ def saved_state(project: Project, state_turn: int) -> bytes | None:
     """None if retention has removed it."""
     if not state_turn:
         return b""
-    state = project.records.get(SavedState, str(state_turn))
+    state = project.records.get(SavedState, keys.of_number(state_turn))
     return state.body if state else None
 
 
 def save_state(project: Project, seat: Seat, turn: int, body: bytes) -> None:
-    project.records.put(SavedState(str(turn), body))
+    project.records.put(SavedState(keys.of_number(turn), body))
     project.send(signals.StateSaved(session=seat.name, turn=turn))
 
 
@@ -31,9 +32,9 @@ def restore(project: Project, seat: Seat, state_turn: int) -> None:
     if session.state_turn == state_turn:
         return
     if session.state_turn:
-        project.records.retire(SavedState, str(session.state_turn), project.now)
+        project.records.retire(SavedState, keys.of_number(session.state_turn), project.now)
     if state_turn:
-        project.records.retire(SavedState, str(state_turn), 0.0)
+        project.records.retire(SavedState, keys.of_number(state_turn), 0.0)
     session.state_turn = state_turn
     project.save(seat, session)
 

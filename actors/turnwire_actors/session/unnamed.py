@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.message import Message
 from turnwire_actors.kernel.sequences import Sender
 from turnwire_actors.seat import Marker, Seat
@@ -27,7 +28,7 @@ class Unnamed:
 
 
 def note_unnamed(project: Project, delegation: Message) -> None:
-    project.records.put(Unnamed(f"{delegation.number:014}", delegation.to, project.now))
+    project.records.put(Unnamed(keys.in_order(delegation.number), delegation.to, project.now))
 
 
 def remove_unnamed(project: Project, after: str) -> str:
@@ -53,7 +54,7 @@ def _is_unused(project: Project, seat: Seat) -> bool:
         or name in project.changed
         or any(queue and queue.depth for queue in project.ledger.queues.mailboxes.get(name, ()))
         or holds_on(project, seat)
-        or project.records.get(Turn, str(seat.owner.last_turn))
+        or project.records.get(Turn, keys.of_number(seat.owner.last_turn))
     )
 
 
@@ -63,7 +64,7 @@ def _remove(project: Project, seat: Seat) -> None:
         project.records.delete(type(part), name)
     project.records.delete(Marker, name)
     project.records.delete(Sender, name)
-    project.records.delete(SavedState, str(seat.session.state_turn))
+    project.records.delete(SavedState, keys.of_number(seat.session.state_turn))
     project.marked.discard(name)
     project.ready[seat.session.agent].pop(name, None)
     project.ledger.queues.cool(name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.delivery import QUEUED
 from turnwire_actors.kernel.message import Message
 from turnwire_actors.kernel.scheduler import handles
@@ -18,11 +19,6 @@ if TYPE_CHECKING:
     from turnwire_actors.seat import Seat
 
 KEPT_HISTORY = 100
-
-
-def _cancel_key(session: str) -> str:
-    """A cancel's hold stands beside an operator's, since a human request lifts only the first."""
-    return f"{session}#"
 
 
 def project_holds(project: Project) -> list[Hold]:
@@ -39,11 +35,11 @@ def holds_on(project: Project, seat: Seat) -> list[Hold]:
     holds = project.supervisor.holds
     if not holds:
         return []
-    inherited = (holds.get(_cancel_key(name)) for name in seat.session.ancestors)
+    inherited = (holds.get(keys.cancel_hold(name)) for name in seat.session.ancestors)
     wider = [*project_holds(project), *(hold for hold in inherited if hold and hold.tree)]
     if exception := project.supervisor.exceptions.get(seat.name):
         wider = [hold for hold in wider if hold.mark > exception.mark]
-    return [*wider, *filter(None, (holds.get(seat.name), holds.get(_cancel_key(seat.name))))]
+    return [*wider, *filter(None, (holds.get(seat.name), holds.get(keys.cancel_hold(seat.name))))]
 
 
 def holds_in_force(project: Project, seat: Seat | None) -> list[Hold]:
@@ -91,7 +87,7 @@ def record(project: Project, action: Hold) -> Hold:
 
 
 def place(project: Project, hold: Hold) -> Hold:
-    key = _cancel_key(hold.scope) if hold.action == pb.HOLD_ACTION_CANCEL else hold.scope
+    key = keys.cancel_hold(hold.scope) if hold.action == pb.HOLD_ACTION_CANCEL else hold.scope
     earlier = project.supervisor.holds.get(key)
     hold.tree = hold.tree or bool(earlier and earlier.tree)
     project.supervisor.holds[key] = record(project, hold)
@@ -114,7 +110,7 @@ def release(project: Project, action: Hold, seat: Seat | None) -> None:
 def forget_holds(project: Project, scope: str) -> None:
     """Drops the scope's own holds, and its exception to wider ones."""
     _lift(project, scope)
-    _lift(project, _cancel_key(scope))
+    _lift(project, keys.cancel_hold(scope))
     if project.supervisor.exceptions.pop(scope, None):
         project.records.put(project.supervisor)
 
@@ -155,9 +151,9 @@ def _lift(project: Project, key: str) -> None:
 def on_request_under_hold(project: Project, signal: signals.RequestUnderHold) -> None:
     request = project.ledger[signal.request]
     seat = project.seat(request.to)
-    paused = project.supervisor.holds.get(_cancel_key(seat.name))
+    paused = project.supervisor.holds.get(keys.cancel_hold(seat.name))
     if paused and request.origin == pb.ORIGIN_HUMAN and request.number > paused.mark:
-        _lift(project, _cancel_key(seat.name))
+        _lift(project, keys.cancel_hold(seat.name))
         reason = f"lifted by {project.id(request.number)}"
         record(
             project, Hold(pb.HOLD_ACTION_RELEASE, seat.name, request.sender, project.now, reason)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from turnwire_actors.due import Due, due
-from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel import delivery, keys
 from turnwire_actors.kernel.address import WORK
 from turnwire_actors.kernel.message import HUMAN, REQUEST_QUEUES, RESULTS
 from turnwire_actors.kernel.refusal import Refusal, quoted
@@ -88,7 +88,7 @@ def grant(project: Project, seat: Seat, worker: Worker) -> bool:
     number = project.next_number()
     owner.epoch += 1
     turn = owner.turn = Turn(
-        str(number),
+        keys.of_number(number),
         number,
         seat.name,
         owner.epoch,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from turnwire_actors.kernel import delivery
+from turnwire_actors.kernel import delivery, keys
 from turnwire_actors.kernel.address import MESSAGE, TURN
 from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.peer_mailbox.notices import unread
@@ -34,7 +34,7 @@ def _facts(project: Project, turn: Turn) -> tuple[Any, ...]:
 
 def _traced_trigger(project: Project, work: Work) -> pb.Trigger:
     """Why a continuation that 0.1.0 stored began. The turns that it took over from tell."""
-    while earlier := project.records.get(Turn, str(work.resumes)):
+    while earlier := project.records.get(Turn, keys.of_number(work.resumes)):
         if earlier.work.number != work.number:
             return pb.TRIGGER_RESULT  # That turn started a job, which was lost.
         if (work := earlier.work).first_trigger:

@@ -12,6 +12,7 @@ from turnwire_services.errors import StartupError, StoreError
 from turnwire_services.store.postgres_connector import Connection
 from turnwire_services.store.postgres_schema import migrated
 from turnwire_services.store.postgres_shelf import TEXT_AS_BYTES
+from turnwire_services.store.record_types import STORED_NAMES
 from turnwire_services.store.rows import CHANGING, FIXED
 from turnwire_services.store.sqlite import SqliteStore
 
@@ -28,7 +29,7 @@ _TABLES = {
     "run_mail": "SELECT * FROM run_mail",
     "records": (
         "SELECT project, sort, CAST(key AS BLOB) AS key, ended_at, data FROM records "
-        f"WHERE (sort, records.key) != ('{StoredToken.__name__}', '{OPERATOR.name}')"
+        f"WHERE (sort, records.key) != ('{STORED_NAMES[StoredToken]}', '{OPERATOR.name}')"
     ),
 }
 

@@ -8,6 +8,7 @@ from turnwire_actors.kernel.shelf import R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.store.codec import decode
 from turnwire_services.store.postgres_database import Database
+from turnwire_services.store.record_types import STORED_NAMES
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
 from turnwire_services.store.runs import StoredRun, read_in_hand
 
@@ -23,7 +24,7 @@ class PostgresShelf:
         self._id = id
 
     def records(self, sorts: Sequence[type[Record]], key: str) -> list[Record]:
-        by_name = {sort.__name__: sort for sort in sorts}
+        by_name = {STORED_NAMES[sort]: sort for sort in sorts}
         rows = self._rows(
             "SELECT sort, data FROM unnest($2::text[]) wanted (sort), LATERAL (SELECT data FROM "
             "records WHERE project = $1 AND sort = wanted.sort AND key = $3 LIMIT 1) found",
@@ -102,7 +103,7 @@ class PostgresShelf:
     def _by_key(self, column: str, sort: type[Record], after: str, limit: int) -> list[Any]:
         where = "project = $1 AND sort = $2 AND key > $3 ORDER BY key LIMIT $4"
         sql = f"SELECT {column} FROM records WHERE {where}"
-        return self._rows(sql, sort.__name__, after.encode(), limit)
+        return self._rows(sql, STORED_NAMES[sort], after.encode(), limit)
 
     def _messages(self, where: str, *values: object) -> list[Message]:
         rows = list(map(list, self._rows(f"SELECT {READ} FROM messages WHERE {where}", *values)))

@@ -9,6 +9,7 @@ from turnwire_actors.kernel.ledger import RESIDENT_BODY_BYTES
 from turnwire_actors.kernel.message import NO_TERMS, Message, Terms, lane_of
 from turnwire_api import v1 as pb
 from turnwire_services.store.codec import decode, encode
+from turnwire_services.store.record_types import STORED_NAMES
 from turnwire_services.store.runs import Ends, encode_mail, sort_changes
 
 Row: TypeAlias = tuple[Any, ...]
@@ -73,12 +74,12 @@ class Rows:
             ))  # fmt: skip
         for (sort, name), (record, ended_at) in batch.records.items():
             if record is None:
-                self.deleted.append((project, sort.__name__, name))
+                self.deleted.append((project, STORED_NAMES[sort], name))
             else:
-                self.records.append((project, sort.__name__, name, encode(record), ended_at))
+                self.records.append((project, STORED_NAMES[sort], name, encode(record), ended_at))
         for (sort, name), ended_at in batch.retired.items():
             if (sort, name) not in batch.records:
-                self.retired.append((project, sort.__name__, name, ended_at))
+                self.retired.append((project, STORED_NAMES[sort], name, ended_at))
 
     def _add_runs(self, project: int, batch: Batch, ends: dict[int, Ends]) -> None:
         base = project << NUMBER_BITS

@@ -9,6 +9,7 @@ from turnwire_actors.kernel.message import Message
 from turnwire_actors.kernel.shelf import R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.store.codec import decode
+from turnwire_services.store.record_types import STORED_NAMES
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
 from turnwire_services.store.runs import StoredRun, read_in_hand
 
@@ -24,7 +25,7 @@ class SqliteShelf:
         self._name = name
 
     def records(self, sorts: Sequence[type[Record]], key: str) -> list[Record]:
-        by_name = {sort.__name__: sort for sort in sorts}
+        by_name = {STORED_NAMES[sort]: sort for sort in sorts}
         marks = ", ".join("?" * len(by_name))
         sql = f"SELECT sort, data FROM records WHERE project = ? AND key = ? AND sort IN ({marks})"
         return [decode(by_name[sort], data) for sort, data in self._rows(sql, key, *by_name)]
@@ -102,7 +103,7 @@ class SqliteShelf:
     def _by_key(self, column: str, sort: type[Record], after: str, limit: int) -> list[Any]:
         where = "project = ? AND sort = ? AND key > ? ORDER BY key LIMIT ?"
         return self._rows(
-            f"SELECT {column} FROM records WHERE {where}", sort.__name__, after, limit
+            f"SELECT {column} FROM records WHERE {where}", STORED_NAMES[sort], after, limit
         )
 
     def _key(self, number: int) -> int:

@@ -1,0 +1,59 @@
+"""Which class is stored under which name.
+
+Each name is that of a message in `records.proto`, and is also written in every row of `records`.
+It is part of the storage format, so it stays as it is when its class is renamed.
+"""
+
+from turnwire_actors.kernel.message import Question, Terms
+from turnwire_actors.kernel.records import Counters, Lineage, Receipt
+from turnwire_actors.kernel.sequences import Sender
+from turnwire_actors.peer_mailbox.outbox import Parcel
+from turnwire_actors.peer_mailbox.state import ClosedTask, PeerMailbox, Room
+from turnwire_actors.seat import Marker
+from turnwire_actors.session.state import SavedState, Session, WakeGroup
+from turnwire_actors.session.unnamed import Unnamed
+from turnwire_actors.supervisor.state import (
+    Cause,
+    Globals,
+    Hold,
+    Report,
+    Supervision,
+    Supervisor,
+    Timer,
+)
+from turnwire_actors.turn_owner.state import Turn, TurnOwner, Work
+from turnwire_services.access.authenticator import Secret
+from turnwire_services.access.tokens import StoredToken
+
+STORED_NAMES: dict[type, str] = {
+    Cause: "Cause",
+    ClosedTask: "ClosedTask",
+    Counters: "Counters",
+    Globals: "Globals",
+    Hold: "Hold",
+    Lineage: "Lineage",
+    Marker: "Marker",
+    Parcel: "Parcel",
+    PeerMailbox: "PeerMailbox",
+    Question: "Question",
+    Receipt: "Receipt",
+    Report: "Report",
+    Room: "Room",
+    SavedState: "SavedState",
+    Secret: "Secret",
+    Sender: "Sender",
+    Session: "Session",
+    StoredToken: "StoredToken",
+    Supervision: "Supervision",
+    Supervisor: "Supervisor",
+    Terms: "Terms",
+    Timer: "Timer",
+    Turn: "Turn",
+    TurnOwner: "TurnOwner",
+    Unnamed: "Unnamed",
+    WakeGroup: "WakeGroup",
+    Work: "Work",
+}
+
+STORED_FIELDS: dict[str, str] = {}
+"""The fields whose name in `records.proto` differs from their name in the class."""
