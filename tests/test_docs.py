@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.words import word
+from turnwire_actors.mail import delivery
 from turnwire_actors.turn_owner import state as turns
 from turnwire_api import v1 as pb
 from turnwire_services.settings import ServerTable, load_settings

@@ -8,15 +8,15 @@ from collections.abc import AsyncIterator, Callable
 import grpc
 from prometheus_client import Metric
 
-from turnwire_actors.commands import lookups
 from turnwire_actors.kernel.address import Address
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.peer_mailbox.state import Room
 from turnwire_actors.project import Surroundings
+from turnwire_actors.session.queries import no_such_session
 from turnwire_actors.session.state import Session
 from turnwire_actors.supervisor.state import Globals
-from turnwire_actors.views.times import timestamp
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
 from turnwire_services.access.tokens import OPERATOR, StoredToken, Tokens, digest_of
@@ -155,6 +155,6 @@ class Node:
             raise Refusal(pb.REASON_NOT_FOUND, f"there is no link {to.link} (links: {known})")
         if to.link:
             return
-        loaded, shelf = engine.projects.get(to.project), engine.store.shelf(to.project)
-        if not ((loaded and to.full in loaded.seats) or shelf.records([Session, Room], to.full)):
-            raise lookups.no_such_session(shelf, to.full)
+        loaded, reader = engine.projects.get(to.project), engine.store.reader(to.project)
+        if not ((loaded and to.full in loaded.loaded) or reader.records([Session, Room], to.full)):
+            raise no_such_session(reader, to.full)

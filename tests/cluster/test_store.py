@@ -10,8 +10,8 @@ from tests.cluster.nodes import eventually
 from tests.postgres import PASSWORD
 from turnwire import TurnwireError
 from turnwire.testing import LocalServer
-from turnwire_actors.kernel.batch import Batch
-from turnwire_actors.kernel.records import Receipt, Records
+from turnwire_actors.kernel.changes import Changes
+from turnwire_actors.kernel.records import CommandResult, Records
 from turnwire_services.cluster.registry import Registry
 from turnwire_services.errors import StartupError, StoreError
 from turnwire_services.store.copying import copy_store
@@ -38,10 +38,10 @@ async def store(postgres_url):
 
 
 async def put(store, *keys):
-    records = Records(store.shelf("p"), Batch())
+    records = Records(store.reader("p"), Changes())
     for key in keys:
-        records.put(Receipt(key))
-    await store.commit({"p": records.batch})
+        records.put(CommandResult(key))
+    await store.commit({"p": records.changes})
 
 
 async def test_a_write_under_an_old_epoch_changes_nothing(store):
@@ -50,7 +50,7 @@ async def test_a_write_under_an_old_epoch_changes_nothing(store):
     with pytest.raises(StoreError, match="taken over"):
         await put(store, "after")
     await store.database.connect()
-    assert store.shelf("p").keys(Receipt, "", 10) == ["before"]
+    assert store.reader("p").keys(CommandResult, "", 10) == ["before"]
 
 
 async def test_a_commit_in_doubt_is_ended_before_anything_is_read(store, postgres, postgres_url):
@@ -69,16 +69,16 @@ async def test_a_commit_in_doubt_is_ended_before_anything_is_read(store, postgre
         await put(store, "late")
     assert postgres.sql(sleepers) == "1"
     with pytest.raises(StoreError):
-        store.shelf("p").keys(Receipt, "", 10)
+        store.reader("p").keys(CommandResult, "", 10)
     await store.database.connect()
     assert postgres.sql(sleepers) == "0"
-    assert store.shelf("p").keys(Receipt, "", 10) == []
+    assert store.reader("p").keys(CommandResult, "", 10) == []
 
 
 async def test_keys_are_any_text_and_sort_bytewise(store):
     keys = ["a", "B", "a-b", "ab", "é", "a\0b", "😀", "'; --"]
     await put(store, *keys)
-    assert store.shelf("p").keys(Receipt, "", 10) == sorted(keys)
+    assert store.reader("p").keys(CommandResult, "", 10) == sorted(keys)
 
 
 async def test_retention_removes_finished_mail_only(postgres, postgres_url):

@@ -8,7 +8,7 @@ import pytest
 from tests.access.bearer import mail, operator_of, outcome
 from tests.monitoring.traffic import drive
 from tests.processes import ServerProcess
-from turnwire_actors.kernel.ledger import Ledger
+from turnwire_actors.mail.messages import Messages
 from turnwire_services.monitoring.logs import JsonFormatter
 from turnwire_services.rpc.router import Router
 
@@ -63,8 +63,8 @@ def test_a_bug_is_logged_without_the_data_that_it_quotes(server, operator, log, 
     operator.call("Send", **mail("box"))
     owner, name = {
         "call": (Router, "submit"),
-        "step": (Ledger, "stamp"),
-        "read": (Ledger, "body"),
+        "step": (Messages, "stamp"),
+        "read": (Messages, "body"),
         "commit": (server.node.router.engine.store, "commit"),
     }[place]
     method, fields = ("Peek", {"session": "box"}) if place == "read" else ("Send", mail("box"))

@@ -10,7 +10,7 @@ from tests.access.bearer import mail, operator_of, outcome, start_turn
 from tests.monitoring.scraping import Scrape, eventually, metered
 from tests.monitoring.traffic import REQUEST, drive
 from turnwire_actors.kernel.words import word
-from turnwire_actors.seat import Seat
+from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.views import gauges
 from turnwire_api import v1 as pb
 from turnwire_services.errors import StoreError
@@ -137,7 +137,7 @@ def test_gauges_cover_sessions_out_of_memory_and_outlast_a_restart(tmp_path, mon
             operator.call("BatchSend", to=[name] * 15, texts=["news"] * 15)
         operator.call("Send", **mail(names[0], deliver_at={"seconds": int(time.time()) + 3600}))
         operator.call("PlaceHold", scope={"project": "p1"})
-        assert len(server.node.router.engine.projects["p0"].seats) < 10
+        assert len(server.node.router.engine.projects["p0"].loaded) < 10
         assert_work_lane_matches_the_api(server, operator, ids)
         before = Scrape(server)
     with metered(tmp_path, **small) as server, operator_of(server) as operator:
@@ -203,7 +203,9 @@ def test_a_scrape_under_a_project_hold_loads_only_the_sessions_that_escape_it(
         operator.call("Release", scope={"session": "freed"})
         depths = assert_work_lane_matches_the_api(server, operator, ids)
         assert depths == {"work held": 10, "work queued": 2}
-        loaded, load = [], Seat.load
-        monkeypatch.setattr(Seat, "load", lambda *where: loaded.append(where[1]) or load(*where))
+        loaded, load = [], SessionActors.load
+        monkeypatch.setattr(
+            SessionActors, "load", lambda *where: loaded.append(where[1]) or load(*where)
+        )
         assert Scrape(server)["queue_depth"] == depths
         assert sorted(loaded) == ["default/box", "default/freed"]

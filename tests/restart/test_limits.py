@@ -10,7 +10,7 @@ from tests.restart.network import InProcess, introduce, linked, running
 from tests.restart.puppet import AGENT, PATIENCE, Puppet
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
-from turnwire_services.store.sqlite_shelf import SqliteShelf
+from turnwire_services.store.sqlite_reader import SqliteReader
 
 
 def test_everything_is_held_discarded_and_released_before_any_project_exists(tmp_path, console):
@@ -39,14 +39,14 @@ async def test_a_preview_reads_a_page_of_a_backlog_and_says_what_it_left_out(tmp
 
         await asyncio.gather(*(send("p/busy") for _ in range(5000)))
         await asyncio.gather(*(send("p/quiet", sender="q/source") for _ in range(1001)))
-        read, backlog = [], SqliteShelf.backlog
+        read, backlog = [], SqliteReader.backlog
 
         def counting(*arguments):
             read.extend(page := backlog(*arguments))
             return page
 
-        monkeypatch.setattr(SqliteShelf, "backlog", counting)
-        monkeypatch.delattr(SqliteShelf, "tallies")
+        monkeypatch.setattr(SqliteReader, "backlog", counting)
+        monkeypatch.delattr(SqliteReader, "tallies")
         preview = (await run.call("PreviewRecovery", scope=pb.Scope(project="p"))).recovery
     finally:
         await run.stop()

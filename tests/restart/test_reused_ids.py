@@ -6,7 +6,7 @@ import pytest
 
 from tests.restart.puppet import Puppet
 from tests.restart.test_link_service import call, client, forward, request, server  # noqa: F401
-from turnwire_actors.views.times import timestamp
+from turnwire_actors.kernel.times import timestamp
 from turnwire_api import v1 as pb
 
 # ruff: noqa: F811

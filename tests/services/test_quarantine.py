@@ -5,7 +5,7 @@ import pytest
 from turnwire.testing import LocalServer
 from turnwire_actors.kernel import scheduler
 from turnwire_api import internal
-from turnwire_services.engine import round
+from turnwire_services.engine import project_step
 
 
 def failing_once(real, failures):
@@ -21,12 +21,12 @@ def failing_once(real, failures):
 @pytest.mark.parametrize("step", ["timer", "grant"])
 async def test_a_step_that_met_a_bug_is_tried_again(step, monkeypatch):
     failures = []
-    monkeypatch.setattr(round, "QUARANTINE_SECONDS", 0.2)
+    monkeypatch.setattr(project_step, "QUARANTINE_SECONDS", 0.2)
     if step == "timer":
         handler = failing_once(scheduler._HANDLERS[internal.MessageDue], failures)
         monkeypatch.setitem(scheduler._HANDLERS, internal.MessageDue, handler)
     else:
-        monkeypatch.setattr(round, "grant", failing_once(round.grant, failures))
+        monkeypatch.setattr(project_step, "grant", failing_once(project_step.grant, failures))
     async with LocalServer() as server, server.client() as client:
         worker = server.worker("agent")
         worker.on_turn(lambda turn: "done")

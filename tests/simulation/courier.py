@@ -4,7 +4,7 @@ from functools import partial
 
 from tests.simulation.calls import Op, accepted
 from tests.simulation.world import finish
-from turnwire_actors.commands.parcels import forwarded, pack
+from turnwire_actors.crossing.departures import forwarded, pack
 from turnwire_actors.kernel.caller import SERVER
 from turnwire_services.links.prober import Prober
 from turnwire_services.rpc.routes import ROUTES
@@ -47,4 +47,4 @@ class Courier:
 
     def _record(self, source, parcels, response):
         if accepted(response):
-            self.engine.tell(source, partial(forwarded, parcels=parcels, response=response))
+            self.engine.enqueue(source, partial(forwarded, parcels=parcels, response=response))

@@ -6,11 +6,14 @@ from turnwire_actors.peer_mailbox.state import PeerMailbox
 from turnwire_actors.session.state import Session
 from turnwire_actors.supervisor.state import Supervision, Supervisor
 from turnwire_actors.turn_owner.state import Turn, TurnOwner
+from turnwire_services.store.bundles import StoredBundle
 from turnwire_services.store.codec import decode
+from turnwire_services.store.record_types import STORED_NAMES
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
-from turnwire_services.store.runs import StoredRun
 
-_SORTS = {s.__name__: s for s in (Session, TurnOwner, PeerMailbox, Supervision, Supervisor, Turn)}
+_SORTS = {
+    STORED_NAMES[s]: s for s in (Session, TurnOwner, PeerMailbox, Supervision, Supervisor, Turn)
+}
 _MESSAGES = f"SELECT {READ} FROM messages"
 _RUNS = "SELECT key, mail, ends FROM runs JOIN run_mail USING (key)"
 _RECORDS = f"SELECT project, sort, key, data FROM records WHERE sort IN {tuple(_SORTS)}"
@@ -26,7 +29,7 @@ def beside(id, number, sort="m"):
 
 
 def _members(key, mail, ends):
-    run = StoredRun(key & MAX_NUMBER, mail, ends)
+    run = StoredBundle(key & MAX_NUMBER, mail, ends)
     return list(filter(None, map(run.get, run.numbers)))
 
 
@@ -70,7 +73,7 @@ class Mirror:
             self._stored[row] = known.get(row) or _members(*row)
         fresh = self._by_id(self._stored, self._stored.keys() - known.keys())
         for id, message in fresh.items():
-            if message.run and id in self.messages and message.state == self.messages[id].state:
+            if message.bundle and id in self.messages and message.state == self.messages[id].state:
                 continue  # Only a neighbour in its run has changed.
             self.before.setdefault(id, self.messages.get(id))
             self.messages[id] = message

@@ -56,9 +56,9 @@ class People:
         if self._dice.chance(0.2):
             return op("WaitUntilSettled", name=self._session())
         unread = [
-            beside(id, message.terms.in_reply_to)
+            beside(id, message.details.in_reply_to)
             for id, message in self._mirror.messages.items()
-            if message.terms.in_reply_to and not message.ended_at
+            if message.details.in_reply_to and not message.ended_at
         ]
         asked = unread if unread and self._dice.chance(0.7) else list(self._mirror.open)
         return op("Wait", message_ids=[self._dice.recent(asked)])

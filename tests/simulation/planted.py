@@ -6,18 +6,18 @@ from unittest.mock import patch
 
 from tests.simulation import promises, twins
 from tests.simulation.linked import record
-from turnwire_actors.commands import lookups, sending, waiting
-from turnwire_actors.kernel import delivery
-from turnwire_actors.kernel.message import PARKED_QUEUES
+from turnwire_actors.commands import lookups, mail
 from turnwire_actors.kernel.records import Counters
-from turnwire_actors.peer_mailbox import express, leases
+from turnwire_actors.mail import delivery
+from turnwire_actors.mail.message import PARKED_QUEUES
+from turnwire_actors.peer_mailbox import leases, short_cut
 from turnwire_actors.peer_mailbox.handovers import consume
 from turnwire_actors.session import confirmations
 from turnwire_actors.turn_owner import admission, endings
 from turnwire_api import v1 as pb
 from turnwire_services.engine import engine as engine_module
 from turnwire_services.engine.engine import Engine
-from turnwire_services.engine.roster import Roster
+from turnwire_services.engine.worker_pool import WorkerPool
 from turnwire_services.errors import StoreError
 from turnwire_services.links.auditor import Auditor
 
@@ -52,9 +52,9 @@ def a_starting_turn_may_act():
 
 
 def parked_mail_starts_a_turn():
-    def due(real, project, seat, now):
-        found = real(project, seat, now)
-        parked = tuple(project.ledger.queues.scan(seat.name, PARKED_QUEUES))
+    def due(real, project, actors, now):
+        found = real(project, actors, now)
+        parked = tuple(project.messages.queues.scan(actors.name, PARKED_QUEUES))
         if found and found.request and parked:
             return found._replace(trigger=pb.TRIGGER_RESULT, request=None, results=parked)
         return found
@@ -76,31 +76,31 @@ def a_retry_reuses_an_approval():
 def a_bystander_s_wait_consumes_the_reply():
     def begin(real, project, wait, requests, turn):
         real(project, wait, requests, turn)
-        for reply in filter(None, (project.ledger.find(one.terms.reply) for one in requests)):
+        for reply in filter(None, (project.messages.find(one.details.reply) for one in requests)):
             if not turn and reply.state in delivery.WAITING:
                 consume(project, reply)
 
-    return wrap(waiting.waits, "begin", begin)
+    return wrap(mail.waits, "begin", begin)
 
 
 def an_old_turn_s_token_works_for_the_new_turn():
     def live_turn(real, project, caller):
-        turn = project.seat(caller.name).owner.turn
+        turn = project.actors(caller.name).owner.turn
         return real(project, replace(caller, turn=turn.number) if turn else caller)
 
     return wrap(lookups, "live_turn", live_turn)
 
 
 def a_retry_s_failure_hides_the_first_cause():
-    def fail(real, project, seat, turn, error):
+    def fail(real, project, actors, turn, error):
         turn.work.first_error = ""
-        real(project, seat, turn, error)
+        real(project, actors, turn, error)
 
     return wrap(endings, "fail", fail)
 
 
 def an_ask_skips_the_wait_graph():
-    return patch.object(sending, "check_wait", lambda *arguments: None)
+    return patch.object(mail, "check_wait", lambda *arguments: None)
 
 
 def the_short_cut_ignores_a_last_attempt():
@@ -110,7 +110,7 @@ def the_short_cut_ignores_a_last_attempt():
                 stack.enter_context(patch.object(receiver, "last_attempts", set()))
             return real(project, *arguments)
 
-    return wrap(express, "ready_receivers", ready_receivers)
+    return wrap(short_cut, "ready_receivers", ready_receivers)
 
 
 def humans_starve_others_in_a_plain_mailbox():
@@ -118,7 +118,7 @@ def humans_starve_others_in_a_plain_mailbox():
 
 
 def a_frozen_worker_is_still_granted_turns():
-    return patch.object(Roster, "silence", lambda *arguments: None)
+    return patch.object(WorkerPool, "silence", lambda *arguments: None)
 
 
 def a_frozen_receiver_is_still_given_mail():

@@ -19,9 +19,9 @@ from tests.simulation.receivers import Receiver
 from tests.simulation.turns import WEIGHTS
 from tests.simulation.workers import Worker
 from tests.simulation.world import World
-from turnwire_actors.kernel import queues
 from turnwire_actors.kernel.limits import Limits
-from turnwire_actors.recovery import prepare_to_stop
+from turnwire_actors.mail import queues
+from turnwire_actors.recovery.restart import prepare_to_stop
 from turnwire_actors.supervisor.state import Supervision, Supervisor
 from turnwire_api import v1 as pb
 from turnwire_services.engine import intake
@@ -163,7 +163,7 @@ class Run:
         if dice.chance(self._fault_rate / 8):
             world.note("graceful stop")
             for name in world.engine.hosted:
-                world.engine.tell(name, prepare_to_stop)
+                world.engine.enqueue(name, prepare_to_stop)
             world.step()
             world.restart()
         if dice.chance(0.05):

@@ -5,7 +5,7 @@ import pytest
 from tests.simulation.calls import FLEET, SERVICE, op, turn_op
 from tests.simulation.story import BODY, story
 from turnwire_api import v1 as pb
-from turnwire_services.store.runs import StoredRun
+from turnwire_services.store.bundles import StoredBundle
 
 YIELDED, LOST = pb.TURN_STATE_YIELDED, pb.TURN_STATE_LOST
 
@@ -144,8 +144,8 @@ def test_a_restart_builds_only_the_messages_of_a_run_that_are_in_hand(s, monkeyp
     sent = [s.call("BatchSend", to=["p/box"] * 20, texts=["x"] * 20).runs[0].ids for _ in range(40)]
     done = [id for ids in sent for id in ids[1:]]
     s.call("Acknowledge", FLEET, receiver_id="r", message_ids=done)
-    built, get = [], StoredRun.get
-    monkeypatch.setattr(StoredRun, "get", lambda run, n: built.append(n) or get(run, n))
-    in_hand = s.world.disk.shelf("p").in_hand_in_runs()
+    built, get = [], StoredBundle.get
+    monkeypatch.setattr(StoredBundle, "get", lambda run, n: built.append(n) or get(run, n))
+    in_hand = s.world.disk.reader("p").in_hand_in_bundles()
     assert [f"p:m{message.number}" for message in in_hand] == [ids[0] for ids in sent]
     assert len(built) == 40

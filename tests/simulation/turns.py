@@ -33,7 +33,7 @@ class HeldTurn:
         self._asked = [  # A wake or a retry remembers what was asked for its request.
             id
             for id, message in world.mirror.open.items()
-            if beside(id, message.terms.scope) == grant.turn.message_id
+            if beside(id, message.details.scope) == grant.turn.message_id
         ]
 
     @property
@@ -43,7 +43,7 @@ class HeldTurn:
     @property
     def is_being_steered(self):
         requests = self._world.mirror.open.values()
-        steering = (request.to for request in requests if request.terms.mode == pb.MODE_STEER)
+        steering = (request.to for request in requests if request.details.mode == pb.MODE_STEER)
         return self.grant.turn.session in steering
 
     def admit(self):

@@ -14,7 +14,7 @@ from tests.simulation.calls import Op, accepted, mail_in
 from tests.simulation.promises.check import Violation
 from tests.simulation.run import STEPS, Result, simulate
 from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.peer_mailbox import express
+from turnwire_actors.peer_mailbox import short_cut
 from turnwire_api import v1 as pb
 
 
@@ -23,7 +23,7 @@ class Sameness:
 
 
 def without_the_short_cut():
-    return patch.object(express, "ready_receivers", lambda *arguments: None)
+    return patch.object(short_cut, "ready_receivers", lambda *arguments: None)
 
 
 def simulate_both_ways(seed, steps=STEPS):

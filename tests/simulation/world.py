@@ -12,7 +12,7 @@ from tests.simulation.promises.check import Violation
 from turnwire_actors.kernel.caller import SERVER
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.project import Surroundings
-from turnwire_actors.recovery import extend_leases
+from turnwire_actors.recovery.restart import extend_leases
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
 from turnwire_services.access.tokens import Tokens

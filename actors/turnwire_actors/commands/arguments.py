@@ -8,7 +8,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from turnwire_actors.kernel.address import check_name
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.refusal import invalid, quoted
-from turnwire_actors.views.times import seconds_of
+from turnwire_actors.kernel.times import seconds_of
 from turnwire_api import v1 as pb
 
 PAGE_SIZE, MAX_PAGE_SIZE = 100, 1000

@@ -1,16 +1,16 @@
 """Cancel."""
 
 from turnwire_actors.commands import arguments, lookups
-from turnwire_actors.commands.parcels import cancel_over_link
-from turnwire_actors.kernel import keys
+from turnwire_actors.crossing.departures import cancel_over_link
 from turnwire_actors.kernel.address import TURN, parse_id, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, denied, quoted
+from turnwire_actors.mail import keys
+from turnwire_actors.mail.outcomes import cancel_request
 from turnwire_actors.project import Project
-from turnwire_actors.seat import Seat
-from turnwire_actors.session import settlement
 from turnwire_actors.session.cancelling import cancel_child, cancel_tree
-from turnwire_actors.session.errands import errands
+from turnwire_actors.session.queries import sent_requests, started_requests
+from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor import holds
 from turnwire_actors.supervisor.state import Hold
 from turnwire_actors.turn_owner.endings import stop
@@ -31,32 +31,32 @@ def cancel(project: Project, caller: Caller, request: pb.CancelRequest) -> pb.Ca
             return pb.CancelResponse()
     elif resolve(request.session, project.name).link:
         return cancel_over_link(project, caller, request, reason)
-    seat = lookups.session(project, request.session, archived=True)
-    if caller.is_turn and caller.name not in seat.session.ancestors:
-        raise denied(f"a turn can cancel only its descendants, and {seat.name} is not one")
-    turn = lookups.turn(project, request.turn_id, seat) if request.turn_id else None
-    receipt, repeated = lookups.receipt(project, caller, keys.CANCEL, seat.name, request_id)
+    actors = lookups.session(project, request.session, archived=True)
+    if caller.is_turn and caller.name not in actors.session.ancestors:
+        raise denied(f"a turn can cancel only its descendants, and {actors.name} is not one")
+    turn = lookups.turn(project, request.turn_id, actors) if request.turn_id else None
+    result, repeated = lookups.result_of(project, caller, keys.CANCEL, actors.name, request_id)
     if not repeated:
-        started = [n for n in _started(project, seat) if project.ledger.is_open(n)]
+        started = [n for n in _started(project, actors) if project.messages.is_open(n)]
         if turn:
-            _cancel_turn(project, seat, turn, reason, tree=request.tree)
+            _cancel_turn(project, actors, turn, reason, tree=request.tree)
         else:
             if caller.is_turn:
-                _cancel_requests(project, project.seat(caller.name), seat.name, reason)
-            _cancel_session(project, caller, seat, why, reason, tree=request.tree)
+                _cancel_requests(project, project.actors(caller.name), actors.name, reason)
+            _cancel_session(project, caller, actors, why, reason, tree=request.tree)
         project.drain()
-        receipt.numbers = tuple(n for n in started if not project.ledger.is_open(n))
-        lookups.keep_receipt(project, receipt)
-    return pb.CancelResponse(message_ids=map(project.id, receipt.numbers))
+        result.numbers = tuple(n for n in started if not project.messages.is_open(n))
+        lookups.keep_result(project, result)
+    return pb.CancelResponse(message_ids=map(project.id, result.numbers))
 
 
 def _cancel_far_child(
-    project: Project, caller: Caller, parent: Seat, request: pb.CancelRequest, reason: str
+    project: Project, caller: Caller, parent: SessionActors, request: pb.CancelRequest, reason: str
 ) -> None:
     child, turn_id = request.session, request.turn_id
     if turn_id and parse_id(turn_id)[:2] != (resolve(child, project.name).project, TURN):
         raise Refusal(pb.REASON_NOT_FOUND, f"there is no turn {quoted(turn_id)} of {child}")
-    receipt, repeated = lookups.receipt(project, caller, keys.CANCEL, child, request.request_id)
+    result, repeated = lookups.result_of(project, caller, keys.CANCEL, child, request.request_id)
     if repeated:
         return
     if turn_id:
@@ -67,7 +67,7 @@ def _cancel_far_child(
     else:
         _cancel_requests(project, parent, child, reason)
         cancel_child(project, parent.name, child, reason)
-    lookups.keep_receipt(project, receipt)
+    lookups.keep_result(project, result)
 
 
 def cancel_for_far_parent(project: Project, parent: str, turn_id: str, reason: str) -> None:
@@ -76,52 +76,54 @@ def cancel_for_far_parent(project: Project, parent: str, turn_id: str, reason: s
         turn = lookups.turn(project, turn_id)
     except Refusal:
         return  # It ended long ago.
-    seat = project.find(turn.session)
-    if seat and seat.session.parent == parent:
-        _cancel_turn(project, seat, turn, reason, tree=True)
+    actors = project.find(turn.session)
+    if actors and actors.session.parent == parent:
+        _cancel_turn(project, actors, turn, reason, tree=True)
 
 
-def _started(project: Project, seat: Seat) -> list[int]:
-    owner = seat.owner
+def _started(project: Project, actors: SessionActors) -> list[int]:
+    owner = actors.owner
     work = [*([owner.turn.work] if owner.turn else []), *owner.pending]
-    requests = [*(one.request for one in work), *settlement.started_requests(project, seat.name)]
+    requests = [*(one.request for one in work), *started_requests(project, actors.name)]
     return list(dict.fromkeys(requests))
 
 
-def _cancel_requests(project: Project, parent: Seat, child: str, reason: str) -> None:
+def _cancel_requests(project: Project, parent: SessionActors, child: str, reason: str) -> None:
     """A parent that cancels its child also means what the child has not started yet."""
-    for errand in errands(project, parent):
-        if errand.to == child:
-            settlement.cancel(project, errand.number, reason)
+    for sent in sent_requests(project, parent):
+        if sent.to == child:
+            cancel_request(project, sent.number, reason)
 
 
 def _cancel_session(
-    project: Project, caller: Caller, seat: Seat, why: str, reason: str, *, tree: bool
+    project: Project, caller: Caller, actors: SessionActors, why: str, reason: str, *, tree: bool
 ) -> None:
-    if caller.origin == pb.ORIGIN_HUMAN and seat.session.agent and not seat.session.archived:
-        hold = Hold(pb.HOLD_ACTION_CANCEL, seat.name, caller.name, project.now, why, tree)
+    if caller.origin == pb.ORIGIN_HUMAN and actors.session.agent and not actors.session.archived:
+        hold = Hold(pb.HOLD_ACTION_CANCEL, actors.name, caller.name, project.now, why, tree)
         holds.place(project, hold)
     if tree:
-        cancel_tree(project, seat.name, reason)
+        cancel_tree(project, actors.name, reason)
     else:
-        project.send(signals.CancelSession(session=seat.name, reason=reason))
+        project.send(signals.CancelSession(session=actors.name, reason=reason))
 
 
-def _cancel_turn(project: Project, seat: Seat, turn: Turn, reason: str, *, tree: bool) -> None:
+def _cancel_turn(
+    project: Project, actors: SessionActors, turn: Turn, reason: str, *, tree: bool
+) -> None:
     """The cancel goes to the turn's work, so it covers whichever retry or wake has that now."""
-    work, live = turn.work, seat.owner.turn
-    retry = next((one for one in seat.owner.pending if one.number == work.number), None)
-    if project.ledger.is_open(work.request):
-        settlement.cancel(project, work.request, reason)
+    work, live = turn.work, actors.owner.turn
+    retry = next((one for one in actors.owner.pending if one.number == work.number), None)
+    if project.messages.is_open(work.request):
+        cancel_request(project, work.request, reason)
     elif live and live.work.number == work.number:
-        stop(project, seat, live, reason)
+        stop(project, actors, live, reason)
     elif retry:
-        project.send(signals.DiscardWork(session=seat.name, work=retry.number, reason=reason))
+        project.send(signals.DiscardWork(session=actors.name, work=retry.number, reason=reason))
     else:
         return
     project.drain()  # Its wakes are disarmed before its children's cancels come back as results.
-    for errand in errands(project, seat, work.scope) if tree else ():
-        if errand.terms.delegation or errand.terms.job_worker:
-            settlement.cancel(project, errand.number, reason)
-        if errand.terms.delegation:
-            cancel_child(project, seat.name, errand.to, reason)
+    for sent in sent_requests(project, actors, work.scope) if tree else ():
+        if sent.details.delegation or sent.details.job_worker:
+            cancel_request(project, sent.number, reason)
+        if sent.details.delegation:
+            cancel_child(project, actors.name, sent.to, reason)

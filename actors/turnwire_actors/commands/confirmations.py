@@ -1,16 +1,15 @@
 """Asking for, answering and listing confirmations."""
 
-from collections.abc import Iterator
-
 from turnwire_actors.commands import arguments, lookups
-from turnwire_actors.commands.sending import request_id_of
-from turnwire_actors.kernel import keys
+from turnwire_actors.commands.drafts import request_id_of
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.message import Message, Question
 from turnwire_actors.kernel.refusal import Refusal, denied
+from turnwire_actors.mail import keys
+from turnwire_actors.mail.message import Message, Question
 from turnwire_actors.project import Project
 from turnwire_actors.session import confirmations
+from turnwire_actors.session.queries import open_confirmations
 from turnwire_actors.views.messages import first_page
 from turnwire_actors.views.sessions import confirmation_view
 from turnwire_api import v1 as pb
@@ -19,7 +18,7 @@ from turnwire_api import v1 as pb
 def request_confirmation(
     project: Project, caller: Caller, request: pb.RequestConfirmationRequest
 ) -> pb.RequestConfirmationResponse:
-    seat, turn = lookups.acting(project, caller, starting=True)
+    actors, turn = lookups.acting(project, caller, starting=True)
     limits = project.limits
     prompt = pb.Body(text=arguments.required(request.prompt, "prompt")).SerializeToString()
     limits.check("body_bytes", len(prompt) + len(request.action.encode()), "prompt and action")
@@ -30,10 +29,10 @@ def request_confirmation(
         deadline = project.now + arguments.seconds(request.deadline, "deadline")
     request_id = request_id_of(project, turn, request.key, request.request_id, keys.CONFIRMATION)
     question = Question(request.action, options, keyed=bool(request.key))
-    asked = confirmations.ask(project, seat, turn, prompt, question, deadline, request_id)
-    if asked.terms.outcome == pb.OUTCOME_APPROVED and asked.number not in turn.recalled:
+    asked = confirmations.ask(project, actors, turn, prompt, question, deadline, request_id)
+    if asked.details.outcome == pb.OUTCOME_APPROVED and asked.number not in turn.recalled:
         turn.recalled += (asked.number,)
-        project.save(seat, seat.owner)
+        project.save(actors, actors.owner)
     return pb.RequestConfirmationResponse(confirmation=confirmation_view(project, asked))
 
 
@@ -46,12 +45,12 @@ def answer(project: Project, caller: Caller, request: pb.AnswerRequest) -> pb.An
     if request.session and resolve(request.session, project.name).full != asked.to:
         text = f"{request.confirmation_id} is a confirmation of {asked.to}, not {request.session}"
         raise Refusal(pb.REASON_WRONG_SESSION, text)
-    earlier = project.ledger.sent(caller.name, request_id)
+    earlier = project.messages.sent(caller.name, request_id)
     if earlier is None:
         confirmations.answer(project, caller, asked, request)
         project.drain()
-    elif earlier.number != asked.terms.reply or request.approve != (
-        asked.terms.outcome == pb.OUTCOME_APPROVED
+    elif earlier.number != asked.details.reply or request.approve != (
+        asked.details.outcome == pb.OUTCOME_APPROVED
     ):
         raise Refusal(pb.REASON_REQUEST_ID_REUSED, "that request_id was used for something else")
     return pb.AnswerResponse(confirmation=confirmation_view(project, asked))
@@ -77,17 +76,6 @@ def list_confirmations(
         confirmations=[confirmation_view(project, asked) for asked in page],
         next_page_token=str(page[-1].number) if more else "",
     )
-
-
-def open_confirmations(project: Project, under: str, after: int = 0) -> Iterator[Message]:
-    numbers = [
-        number
-        for seat in map(project.seat, project.marked)
-        if not under or under == seat.name or under in seat.session.ancestors
-        for number in seat.session.confirmations
-        if number > after
-    ]
-    return map(project.ledger.__getitem__, sorted(numbers))
 
 
 def _confirmation(project: Project, id: str) -> Message:

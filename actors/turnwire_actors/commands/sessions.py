@@ -1,27 +1,59 @@
-"""Creating, reading, archiving and rolling back sessions."""
+"""SessionService: sessions, their supervision and timers, and rooms."""
 
 from collections.abc import Sequence
 
+from google.protobuf.duration_pb2 import Duration
+
 from turnwire_actors.commands import arguments, lookups
-from turnwire_actors.commands.confirmations import open_confirmations
-from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.changes import OpenCall
 from turnwire_actors.kernel.limits import Limits
-from turnwire_actors.kernel.refusal import Refusal, invalid, quoted
+from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
+from turnwire_actors.mail import keys
+from turnwire_actors.peer_mailbox.state import Room
 from turnwire_actors.project import Project
-from turnwire_actors.seat import Seat
 from turnwire_actors.session import cancelling, creation
-from turnwire_actors.session.saved_state import saved_state
+from turnwire_actors.session.queries import check_founding, saved_state
 from turnwire_actors.session.state import Session
+from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.supervisor import child_groups, timers, waits
 from turnwire_actors.views.findings import findings
-from turnwire_actors.views.messages import PAGE_BYTES, first_page
-from turnwire_actors.views.sessions import confirmation_view, session_view
-from turnwire_actors.views.times import timestamp
+from turnwire_actors.views.messages import PAGE_BYTES
+from turnwire_actors.views.sessions import session_view
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 
 _EXAMINED_PER_PAGE = 5000
+
+
+def update_room(
+    project: Project, caller: Caller, request: pb.UpdateRoomRequest
+) -> pb.UpdateRoomResponse:
+    address = resolve(request.name, project.name, "name")
+    arguments.label(project.limits, address.name, "name")
+    arguments.label(project.limits, address.project, "project")
+    if address.link:
+        raise invalid("name", "must be on this server")
+    if project.find(address.full):
+        raise Refusal(pb.REASON_SESSION_EXISTS, f"{address.full} is the name of a session")
+    check_founding(project)
+    project.limits.check("room_members", len(request.add), "the members to add")
+    room = project.records.get(Room, address.full) or Room(address.full)
+    added = [lookups.session(project, name, "add").name for name in request.add]
+    removed = {resolve(name, project.name, "remove").full for name in request.remove}
+    members = tuple(sorted({*room.members, *added} - removed))
+    project.limits.check("room_members", len(members), f"the members of {room.key}")
+    project.records.put(Room(room.key, members))
+    return pb.UpdateRoomResponse(room=pb.Room(name=room.key, members=members))
+
+
+def get_room(project: Project, caller: Caller, request: pb.GetRoomRequest) -> pb.GetRoomResponse:
+    name = resolve(request.name, project.name, "name").full
+    room = project.records.get(Room, name)
+    if room is None:
+        raise Refusal(pb.REASON_NOT_FOUND, f"there is no room {name}")
+    return pb.GetRoomResponse(room=pb.Room(name=room.key, members=room.members))
 
 
 def create_session(
@@ -51,11 +83,11 @@ def adopt(
 def create_child(
     project: Project, caller: Caller, child: pb.ParcelChild
 ) -> pb.CreateSessionResponse:
-    seat = find_or_create(project, child, creation.PROFILE)
-    return pb.CreateSessionResponse(session=session_view(project, seat))
+    actors = find_or_create(project, child, creation.PROFILE)
+    return pb.CreateSessionResponse(session=session_view(project, actors))
 
 
-def find_or_create(project: Project, child: pb.ParcelChild, stated: Sequence[str]) -> Seat:
+def find_or_create(project: Project, child: pb.ParcelChild, stated: Sequence[str]) -> SessionActors:
     check_profile(project.limits, child.session)
     session = creation.draft(project, child.session, child.ancestors)
     if not project.is_local(session.key):
@@ -87,8 +119,8 @@ def get_session(
     project: Project, caller: Caller, request: pb.GetSessionRequest
 ) -> pb.GetSessionResponse:
     lookups.check_reader(project, caller)
-    seat = lookups.session(project, request.name, "name", archived=True)
-    return pb.GetSessionResponse(session=session_view(project, seat))
+    actors = lookups.session(project, request.name, "name", archived=True)
+    return pb.GetSessionResponse(session=session_view(project, actors))
 
 
 def list_sessions(
@@ -101,76 +133,111 @@ def list_sessions(
         raise invalid("page_token", f"{quoted(after)} did not come from this listing")
     response = pb.ListSessionsResponse()
     size, room = arguments.page_size(request.page_size), PAGE_BYTES
-    names = project.shelf.keys(
+    names = project.reader.keys(
         Session, after, _EXAMINED_PER_PAGE if request.roots_only else size + 1
     )
     for name in names:
         if len(response.sessions) == size or room < 0:
             response.next_page_token = after
             return response
-        seat, after = project.seat(name), name
-        if not (request.roots_only and seat.session.parent):
-            response.sessions.append(session_view(project, seat))
+        actors, after = project.actors(name), name
+        if not (request.roots_only and actors.session.parent):
+            response.sessions.append(session_view(project, actors))
             room -= response.sessions[-1].ByteSize()
     response.next_page_token = after if len(names) == _EXAMINED_PER_PAGE else ""
     return response
 
 
-def snapshot(project: Project, caller: Caller, request: pb.WatchRequest) -> pb.Event:
-    root = lookups.session(project, request.session, archived=True) if request.session else None
-    everyone = pb.ListSessionsRequest(page_size=arguments.MAX_PAGE_SIZE)
-    listed = list_sessions(project, caller, everyone)
-    sessions = list(listed.sessions)
-    if root:
-        names = {session.name for session in sessions} | {seat.name for seat in project.active()}
-        below = (s for s in map(project.seat, sorted(names)) if root.name in s.session.ancestors)
-        sessions = [session_view(project, seat) for seat in (root, *below)]
-    asked, more = first_page(open_confirmations(project, root.name if root else ""), 1000)
-    found = pb.Snapshot(
-        sessions=sessions[: arguments.MAX_PAGE_SIZE],
-        confirmations=[confirmation_view(project, one) for one in asked],
-        truncated=more or bool(listed.next_page_token),
-    )
-    return pb.Event(
-        sequence=project.counters.events,
-        at=timestamp(project.now),
-        session=root.name if root else "",
-        snapshot=found,
-    )
-
-
 def explain(project: Project, caller: Caller, request: pb.ExplainRequest) -> pb.ExplainResponse:
-    seat = lookups.session(project, request.name, "name", archived=True)
-    return pb.ExplainResponse(session=session_view(project, seat), findings=findings(project, seat))
+    actors = lookups.session(project, request.name, "name", archived=True)
+    return pb.ExplainResponse(
+        session=session_view(project, actors), findings=findings(project, actors)
+    )
 
 
 def archive_session(
     project: Project, caller: Caller, request: pb.ArchiveSessionRequest
 ) -> pb.ArchiveSessionResponse:
-    seat = lookups.session(project, request.name, "name", archived=True)
-    if not seat.session.archived:
-        cancelling.archive(project, seat, f"{seat.name} was archived by {caller.name}")
+    actors = lookups.session(project, request.name, "name", archived=True)
+    if not actors.session.archived:
+        cancelling.archive(project, actors, f"{actors.name} was archived by {caller.name}")
         project.drain()
-    return pb.ArchiveSessionResponse(session=session_view(project, seat))
+    return pb.ArchiveSessionResponse(session=session_view(project, actors))
 
 
 def rollback(project: Project, caller: Caller, request: pb.RollbackRequest) -> pb.RollbackResponse:
-    seat = lookups.session(project, request.name, "name")
+    actors = lookups.session(project, request.name, "name")
     request_id = arguments.label(project.limits, request.request_id, "request_id")
-    receipt, repeated = lookups.receipt(project, caller, keys.ROLLBACK, seat.name, request_id)
+    result, repeated = lookups.result_of(project, caller, keys.ROLLBACK, actors.name, request_id)
     if not repeated:
-        state_turn = seat.session.state_turn
+        state_turn = actors.session.state_turn
         if request.turn_id:
-            turn = lookups.turn(project, request.turn_id, seat)
+            turn = lookups.turn(project, request.turn_id, actors)
             state_turn = turn.state_turn if turn.ended_at else state_turn
             if (
-                turn.started_at < seat.session.created_at
+                turn.started_at < actors.session.created_at
                 or saved_state(project, state_turn) is None
             ):
                 text = f"the state that {request.turn_id} left is no longer kept"
                 raise Refusal(pb.REASON_NOT_FOUND, text)
-        reason = f"{seat.name} was rolled back by {caller.name}"
-        cancelling.roll_back(project, seat, state_turn, reason)
-        lookups.keep_receipt(project, receipt)
+        reason = f"{actors.name} was rolled back by {caller.name}"
+        cancelling.roll_back(project, actors, state_turn, reason)
+        lookups.keep_result(project, result)
         project.drain()
-    return pb.RollbackResponse(session=session_view(project, seat))
+    return pb.RollbackResponse(session=session_view(project, actors))
+
+
+def supervise(
+    project: Project, caller: Caller, request: pb.SuperviseRequest
+) -> pb.SuperviseResponse:
+    own = caller.name if caller.is_turn else ""
+    parent = lookups.session(project, request.session or own, archived=True)
+    new = _woken(project, caller, request.supervisor or own or parent.name, "supervisor")
+    if request.HasField("generation"):
+        lookups.check_generation(new, request.generation)
+    heartbeat = _interval(project, request.heartbeat) if request.HasField("heartbeat") else 0.0
+    child_groups.supervise(
+        project, parent, new, cancel_on_failure=request.cancel_on_failure, heartbeat=heartbeat
+    )
+    return pb.SuperviseResponse(session=session_view(project, parent))
+
+
+def set_timer(project: Project, caller: Caller, request: pb.SetTimerRequest) -> pb.SetTimerResponse:
+    own = caller.name if caller.is_turn else ""
+    actors, limits = _woken(project, caller, request.session or own, "session"), project.limits
+    if request.HasField("generation"):
+        lookups.check_generation(actors, request.generation)
+    name = arguments.name(limits, request.name, "name")
+    text = arguments.text(limits, request.text, "text")
+    interval = _interval(project, request.interval) if request.HasField("interval") else 0.0
+    delay = arguments.seconds(request.delay, "delay") if request.HasField("delay") else interval
+    if delay:
+        count = len({*actors.supervision.timers, name})
+        limits.check("session_timers", count, f"the timers of {actors.name}")
+    timers.set_timer(project, actors, name, delay, interval, text)
+    return pb.SetTimerResponse()
+
+
+def _woken(project: Project, caller: Caller, name: str, field: str) -> SessionActors:
+    lookups.check_reader(project, caller)
+    actors = lookups.session(project, name, field)
+    if caller.is_turn and actors.name != caller.name:
+        raise denied(f"a turn of {caller.name} cannot arrange wakes for {actors.name}")
+    if not actors.session.agent:
+        raise invalid(field, f"{actors.name} is a plain mailbox, and cannot be woken")
+    return actors
+
+
+def _interval(project: Project, value: Duration) -> float:
+    seconds = arguments.seconds(value, "interval")
+    if seconds < project.limits.min_interval_seconds:
+        raise project.limits.exceeded("min_interval_seconds", f"the interval is {seconds:g} s")
+    return seconds
+
+
+def wait_until_settled(
+    project: Project, caller: Caller, request: pb.WaitUntilSettledRequest, call: OpenCall
+) -> None:
+    actors = lookups.session(project, request.name, "name", archived=True)
+    project.waits.until_settled.setdefault(actors.name, []).append(call)
+    waits.end_settled_waits(project, actors)

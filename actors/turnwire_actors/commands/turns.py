@@ -1,30 +1,146 @@
-"""A turn's own calls."""
+"""TurnService: a worker's calls, and a turn's own."""
 
 from turnwire_actors.commands import arguments, lookups
-from turnwire_actors.kernel import keys
-from turnwire_actors.kernel.address import TURN
+from turnwire_actors.commands.drafts import check_covered, details_of_turn, repeated, request_id_of
+from turnwire_actors.commands.lookups import awaited
+from turnwire_actors.commands.sessions import check_profile
+from turnwire_actors.kernel.address import TURN, WORK, Address, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import invalid
-from turnwire_actors.peer_mailbox.notices import show_notice, unread
+from turnwire_actors.mail import delivery, keys
+from turnwire_actors.mail.message import Message
+from turnwire_actors.peer_mailbox.posting import Draft, check_requester, post
+from turnwire_actors.peer_mailbox.queries import show_notice, unread
 from turnwire_actors.project import Project
-from turnwire_actors.seat import Seat
-from turnwire_actors.session.errands import outstanding, unseen_replies
+from turnwire_actors.session import creation, sent_requests
+from turnwire_actors.session.creation import note_unnamed
+from turnwire_actors.session.queries import outstanding, unseen_replies
 from turnwire_actors.session.saved_state import save_state
+from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.supervisor import reports
 from turnwire_actors.supervisor.wait_graph import check_yield
-from turnwire_actors.turn_owner import admission, endings, inputs
-from turnwire_actors.turn_owner.state import CANCELLED, COMPLETED, FAILED, LOST, YIELDED, Turn
-from turnwire_actors.views.messages import fill_message
+from turnwire_actors.turn_owner import admission, endings, inputs, pending
+from turnwire_actors.turn_owner.errors import record_error
+from turnwire_actors.turn_owner.leases import grant_job_lease, renew_job, renew_turn
+from turnwire_actors.turn_owner.state import CANCELLED, COMPLETED, FAILED, LOST, YIELDED, Turn, Work
+from turnwire_actors.turn_owner.workers import _obstacle
+from turnwire_actors.views.messages import fill_message, fill_receipt
 from turnwire_actors.views.turns import fill_turn
+from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 NOTHING_PENDING = "NOTHING_PENDING: the turn yielded with nothing outstanding to wake it"
 
 
+def delegate(project: Project, caller: Caller, request: pb.DelegateRequest) -> pb.DelegateResponse:
+    parent, turn = lookups.acting(project, caller)
+    limits = project.limits
+    arguments.name(limits, arguments.required(request.agent, "agent"), "agent")
+    details = details_of_turn(turn)
+    details.wake = details.delegation = True
+    details.trace_parent = arguments.label(limits, request.trace_parent, "trace_parent")
+    details.trace_state = arguments.trace_state(request.trace_state)
+    if request.HasField("deadline"):
+        details.deadline = project.now + arguments.seconds(request.deadline, "deadline")
+    request_id = request_id_of(project, turn, request.key, request.request_id)
+    body = arguments.body_of(limits, request.body)
+    draft = Draft(pb.KIND_REPLY_REQUIRED, parent.name, pb.ORIGIN_PEER, body, request_id)
+    draft.details = details
+    to = resolve(request.name or _fresh_name(project, request.agent), project.name, "name")
+    check_covered(project, caller, to)
+    message = repeated(project, draft, to.full if request.name else None)
+    response = pb.DelegateResponse()
+    fill_receipt(
+        project, response.message, message or _to_child(project, parent, request, draft, to)
+    )
+    return response
+
+
+def _to_child(
+    project: Project, parent: SessionActors, request: pb.DelegateRequest, draft: Draft, to: Address
+) -> Message:
+    session = parent.session
+    inherited = [name for name in session.permissions if name in session.ceiling]
+    chosen = request.permissions if request.HasField("permissions") else None
+    child = pb.CreateSessionRequest(
+        name=f"{to.project}/{to.name}",
+        agent=request.agent,
+        model=request.model,
+        permissions=chosen.names if chosen else inherited,
+        ceiling=chosen,
+        worktree=request.worktree or session.worktree,
+    )
+    check_profile(project.limits, child)
+    ancestors = creation.check_child(project, parent, child, to.full)
+    if to.place != project.name:
+        message = post(project, draft, to, pb.ParcelChild(session=child, ancestors=ancestors))
+        creation.adopt(project, parent, to.full)
+        return message
+    drafted = creation.draft(project, child, ancestors)
+    stated = creation.demanded(child) + ["worktree"] * bool(request.worktree)
+    if creation.existing(project, drafted, stated) is None:
+        check_requester(project, draft, to.full, None)
+        creation.create(project, drafted)
+    message = post(project, draft, to)
+    if not request.name:
+        note_unnamed(project, message)
+    return message
+
+
+def _fresh_name(project: Project, agent: str) -> str:
+    number = project.counters.number + 1
+    stem = agent[: project.limits.name_chars - 15]
+    while project.find(f"{project.name}/{stem}-{number}"):
+        number += 1
+    return f"{stem}-{number}"
+
+
+def start_job(project: Project, caller: Caller, request: pb.StartJobRequest) -> pb.StartJobResponse:
+    actors, turn = lookups.acting(project, caller)
+    name = arguments.text(project.limits, arguments.required(request.name, "name"), "name")
+    body = pb.Body(text=name).SerializeToString()
+    request_id = request_id_of(project, turn, request.key, request.request_id)
+    draft = Draft(pb.KIND_REPLY_REQUIRED, actors.name, pb.ORIGIN_PEER, body, request_id)
+    job = repeated(project, draft, actors.name)
+    if job is None:
+        details = draft.details = details_of_turn(turn)
+        details.wake, details.job_worker = True, turn.worker
+        check_requester(project, draft, actors.name, None)
+        job = project.messages.stamp(
+            draft.kind, actors.name, actors.name, draft.origin, body, details, request_id
+        )
+        project.messages.hand_over(job, delivery.DELIVERED)
+        grant_job_lease(project, job.number)
+        project.send(signals.RequestSent(request=job.number))
+    elif job.is_open and job.details.job_worker != turn.worker:
+        job.details.job_worker = turn.worker  # A retry takes the job over from its lost worker.
+        project.messages.touch(job)
+        grant_job_lease(project, job.number)
+    response = pb.StartJobResponse()
+    fill_receipt(project, response.message, job)
+    return response
+
+
+def report_milestone(
+    project: Project, caller: Caller, request: pb.ReportMilestoneRequest
+) -> pb.ReportMilestoneResponse:
+    actors, _ = lookups.acting(project, caller)
+    text = arguments.text(project.limits, arguments.required(request.text, "text"), "text")
+    parent = actors.session.parent
+    if parent and not project.is_local(parent):
+        project.outbox.check_space(resolve(parent, "").place, pb.LANE_AMBIENT)
+        project.outbox.add_milestone(
+            pb.ParcelMilestone(parent=parent, child=actors.name, text=text)
+        )
+    reports.report_milestone(project, project.find(parent), actors.name, text)
+    return pb.ReportMilestoneResponse()
+
+
 def admit(project: Project, caller: Caller, request: pb.AdmitRequest) -> pb.AdmitResponse:
-    seat, turn = lookups.acting(project, caller, starting=True)
+    actors, turn = lookups.acting(project, caller, starting=True)
     state = _state_of(project, request)
-    admission.admit(project, seat, turn, request.model, request.permissions)
-    _save(project, seat, turn, state)
+    admission.admit(project, actors, turn, request.model, request.permissions)
+    _save(project, actors, turn, state)
     return pb.AdmitResponse()
 
 
@@ -35,27 +151,27 @@ def end_turn(project: Project, caller: Caller, request: pb.EndTurnRequest) -> pb
     if live is None:
         ended = project.records.get(Turn, keys.of_number(caller.turn))
         if ended:
-            project.batch.silent[ended.worker] = False
+            project.changes.silent[ended.worker] = False
         if ended is None or not ended.ended_by_worker:
             raise lookups.stale_turn(project, caller)
         return _ended(project, ended)
-    seat, turn = live
-    project.batch.silent[turn.worker] = False
+    actors, turn = live
+    project.changes.silent[turn.worker] = False
     body = arguments.body_of(project.limits, request.body, optional=True)
     error = arguments.error_text(project.limits, request.error)
     if turn.cancelled:
-        endings.end_cancelled(project, seat, turn, body if request.state == COMPLETED else b"")
+        endings.end_cancelled(project, actors, turn, body if request.state == COMPLETED else b"")
     elif request.state == CANCELLED:
-        endings.stop(project, seat, turn, error or "its worker cancelled it")
-        endings.end_cancelled(project, seat, turn)
+        endings.stop(project, actors, turn, error or "its worker cancelled it")
+        endings.end_cancelled(project, actors, turn)
     elif request.state == FAILED:
-        endings.fail(project, seat, turn, error or "its handler failed")
+        endings.fail(project, actors, turn, error or "its handler failed")
     elif request.state == LOST:
         why = "its worker stopped" if request.stopping else "its worker gave it up"
-        endings.lose(project, seat, turn, error or why, stopping=request.stopping)
+        endings.lose(project, actors, turn, error or why, stopping=request.stopping)
     else:
         lookups.acting(project, caller)
-        _commit(project, seat, turn, request, body)
+        _commit(project, actors, turn, request, body)
     turn.ended_by_worker = True
     return _ended(project, turn)
 
@@ -67,19 +183,21 @@ def _ended(project: Project, turn: Turn) -> pb.EndTurnResponse:
 
 
 def _commit(
-    project: Project, seat: Seat, turn: Turn, request: pb.EndTurnRequest, body: bytes
+    project: Project, actors: SessionActors, turn: Turn, request: pb.EndTurnRequest, body: bytes
 ) -> None:
     state, scope = _state_of(project, request), turn.work.scope
     may_yield = request.state == YIELDED or (request.yield_if_outstanding and turn.work.request)
-    if may_yield and (outstanding(project, seat, scope) or unseen_replies(project, seat, scope)):
-        check_yield(project, seat, turn)
-        _save(project, seat, turn, state)
-        endings.yield_(project, seat, turn)
+    if may_yield and (
+        outstanding(project, actors, scope) or unseen_replies(project, actors, scope)
+    ):
+        check_yield(project, actors, turn)
+        _save(project, actors, turn, state)
+        endings.yield_(project, actors, turn)
     elif request.state == YIELDED:
-        endings.fail(project, seat, turn, NOTHING_PENDING)
+        endings.fail(project, actors, turn, NOTHING_PENDING)
     else:
-        _save(project, seat, turn, state)
-        endings.complete(project, seat, turn, body)
+        _save(project, actors, turn, state)
+        endings.complete(project, actors, turn, body)
 
 
 def _state_of(project: Project, request: pb.AdmitRequest | pb.EndTurnRequest) -> bytes | None:
@@ -90,20 +208,20 @@ def _state_of(project: Project, request: pb.AdmitRequest | pb.EndTurnRequest) ->
     )
 
 
-def _save(project: Project, seat: Seat, turn: Turn, state: bytes | None) -> None:
+def _save(project: Project, actors: SessionActors, turn: Turn, state: bytes | None) -> None:
     if state is not None:
         turn.state_turn = turn.number
-        project.save(seat, seat.owner)
-        save_state(project, seat, turn.number, state)
+        project.save(actors, actors.owner)
+        save_state(project, actors, turn.number, state)
 
 
 def boundary(project: Project, caller: Caller, request: pb.BoundaryRequest) -> pb.BoundaryResponse:
-    seat, turn = lookups.acting(project, caller)
+    actors, turn = lookups.acting(project, caller)
     call = arguments.label(project.limits, request.request_id, "request_id")
     steering = inputs.given_before(project, turn, call)
     if steering is None:
-        steering = inputs.take_steering(project, seat, turn, call)
-    response = pb.BoundaryResponse(notice=show_notice(project, seat))
+        steering = inputs.take_steering(project, actors, turn, call)
+    response = pb.BoundaryResponse(notice=show_notice(project, actors))
     project.drain()
     for message in steering:
         fill_message(project, response.steering.add(), message)
@@ -113,20 +231,22 @@ def boundary(project: Project, caller: Caller, request: pb.BoundaryRequest) -> p
 def open_inbox(
     project: Project, caller: Caller, request: pb.OpenInboxRequest
 ) -> pb.OpenInboxResponse:
-    seat, turn = lookups.acting(project, caller)
+    actors, turn = lookups.acting(project, caller)
     call = arguments.label(project.limits, request.request_id, "request_id")
     mail = inputs.given_before(project, turn, call)
     if mail is None:
-        mail = inputs.take_inbox(project, seat, turn, call, arguments.page_size(request.page_size))
+        mail = inputs.take_inbox(
+            project, actors, turn, call, arguments.page_size(request.page_size)
+        )
     project.drain()
-    response = pb.OpenInboxResponse(unread=unread(project, seat))
+    response = pb.OpenInboxResponse(unread=unread(project, actors))
     for message in mail:
         fill_message(project, response.messages.add(), message)
     return response
 
 
 def say(project: Project, caller: Caller, request: pb.SayRequest) -> pb.SayResponse:
-    seat, turn = lookups.acting(project, caller)
+    actors, turn = lookups.acting(project, caller)
     size = len(request.text.encode())
     project.limits.check("body_bytes", size, "the bytes of the output")
     output = pb.Output(
@@ -134,7 +254,7 @@ def say(project: Project, caller: Caller, request: pb.SayRequest) -> pb.SayRespo
         message_id=project.id(turn.work.request),
         text=request.text,
     )
-    project.announce(seat.name, output=output)
+    project.announce(actors.name, output=output)
     return pb.SayResponse()
 
 
@@ -145,3 +265,70 @@ def get_turn(project: Project, caller: Caller, request: pb.GetTurnRequest) -> pb
     if turn.result:
         response.turn.result.MergeFromString(turn.result)
     return response
+
+
+def renew_leases(
+    project: Project, caller: Caller, request: pb.RenewLeasesRequest
+) -> pb.RenewLeasesResponse:
+    arguments.check_ids(request.ids, "ids")
+    worker = caller.own(request.worker_id)
+    project.changes.silent[worker] = False
+    return pb.RenewLeasesResponse(
+        stale_ids=[
+            id
+            for id in request.ids
+            if not renew_turn(project, project.number_of(id, TURN), worker)
+            and not renew_job(project, project.number_of(id), worker)
+        ]
+    )
+
+
+def request_turn(
+    project: Project, caller: Caller, request: pb.RequestTurnRequest
+) -> pb.RequestTurnResponse:
+    actors, limits = _agent_session(project, request.session), project.limits
+    note = arguments.text(limits, request.note, "note")
+    request_id = arguments.label(limits, request.request_id, "request_id")
+    result, repeated = lookups.result_of(
+        project, caller, keys.REQUEST_TURN, actors.name, request_id
+    )
+    if not repeated:
+        limits.check(
+            "deferred_work", len(actors.owner.pending) + 1, f"pending work of {actors.name}"
+        )
+        result.text = _obstacle(project, actors, request)
+        number = project.next_number()
+        work = Work(number, pb.TRIGGER_SELF, number, note=note, cause=project.id(number, WORK))
+        pending.keep(project, actors, work)
+        if result.text:
+            pending.defer(project, actors, work, result.text)
+        result.numbers = (number,)
+        lookups.keep_result(project, result)
+    item_id = project.id(result.numbers[0], WORK)
+    return pb.RequestTurnResponse(item_id=item_id, deferred=bool(result.text), reason=result.text)
+
+
+def report_error(
+    project: Project, caller: Caller, request: pb.ReportErrorRequest
+) -> pb.ReportErrorResponse:
+    actors = _agent_session(project, request.session)
+    error = arguments.error_text(project.limits, arguments.required(request.error, "error"))
+    record_error(project, actors, error, stops=request.unowned_activity)
+    if request.unowned_activity and (turn := actors.owner.turn):
+        endings.notify_worker(project, turn, error)
+        endings.lose(project, actors, turn, error)
+    return pb.ReportErrorResponse()
+
+
+def _agent_session(project: Project, name: str) -> SessionActors:
+    actors = lookups.session(project, name)
+    if not actors.session.agent:
+        raise invalid("session", f"{actors.name} is a plain mailbox, and has no turns")
+    return actors
+
+
+def wake_when(project: Project, caller: Caller, request: pb.WakeWhenRequest) -> pb.WakeWhenResponse:
+    actors, turn = lookups.acting(project, caller)
+    requests, count = awaited(project, request.message_ids, request.count)
+    sent_requests.wake_when(project, actors, turn.work.scope, requests, count)
+    return pb.WakeWhenResponse()

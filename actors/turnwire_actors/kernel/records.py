@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import cast
 
-from turnwire_actors.kernel.batch import Batch
-from turnwire_actors.kernel.shelf import R, Record, Shelf
+from turnwire_actors.kernel.changes import Changes
+from turnwire_actors.kernel.reader import R, Record, StoreReader
 
 _PAGE = 1000
 
@@ -60,7 +60,7 @@ class Lineage:
 
 
 @dataclass(slots=True)
-class Receipt:
+class CommandResult:
     """The result of a command that must not apply twice."""
 
     key: str
@@ -69,35 +69,35 @@ class Receipt:
 
 
 class Records:
-    __slots__ = ("batch", "shelf")
+    __slots__ = ("changes", "reader")
 
-    def __init__(self, shelf: Shelf, batch: Batch) -> None:
-        self.shelf = shelf
-        self.batch = batch
+    def __init__(self, reader: StoreReader, changes: Changes) -> None:
+        self.reader = reader
+        self.changes = changes
 
-    def get(self, sort: type[R], key: str) -> R | None:
-        if write := self.batch.records.get((sort, key)):
+    def get(self, record_type: type[R], key: str) -> R | None:
+        if write := self.changes.records.get((record_type, key)):
             return cast(R | None, write[0])
-        return cast(R | None, next(iter(self.shelf.records([sort], key)), None))
+        return cast(R | None, next(iter(self.reader.records([record_type], key)), None))
 
-    def stored(self, sort: type[R]) -> Iterator[R]:
+    def stored(self, record_type: type[R]) -> Iterator[R]:
         after = ""
-        while page := self.shelf.page(sort, after, _PAGE):
+        while page := self.reader.page(record_type, after, _PAGE):
             yield from page
             after = page[-1].key
 
     def put(self, record: Record, ended_at: float = 0.0) -> None:
-        self.batch.records[type(record), record.key] = record, ended_at
-        self.batch.changes += 1
+        self.changes.records[type(record), record.key] = record, ended_at
+        self.changes.count += 1
 
-    def delete(self, sort: type[Record], key: str) -> None:
-        self.batch.records[sort, key] = None, 0.0
-        self.batch.changes += 1
+    def delete(self, record_type: type[Record], key: str) -> None:
+        self.changes.records[record_type, key] = None, 0.0
+        self.changes.count += 1
 
-    def retire(self, sort: type[Record], key: str, ended_at: float) -> None:
+    def retire(self, record_type: type[Record], key: str, ended_at: float) -> None:
         """Starts a record's retention, or with 0 stops it, without reading the record."""
-        if write := self.batch.records.get((sort, key)):
-            self.batch.records[sort, key] = write[0], ended_at
+        if write := self.changes.records.get((record_type, key)):
+            self.changes.records[record_type, key] = write[0], ended_at
         else:
-            self.batch.retired[sort, key] = ended_at
-        self.batch.changes += 1
+            self.changes.retired[record_type, key] = ended_at
+        self.changes.count += 1

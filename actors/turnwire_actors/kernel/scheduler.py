@@ -11,6 +11,7 @@ from google.protobuf.message import Message as Signal
 if TYPE_CHECKING:
     from turnwire_actors.project import Project
 
+
 S = TypeVar("S", bound=Signal)
 
 _HANDLERS: dict[type[Signal], Callable[[Project, Any], None]] = {}

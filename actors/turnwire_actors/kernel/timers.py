@@ -45,6 +45,6 @@ class Timers:
             return None
         key = heapq.heappop(self._heap)[2]
         del self._due[key]
-        sort, *values = key
-        names = (field.name for field in sort.DESCRIPTOR.fields)
-        return sort(**dict(zip(names, values, strict=True)))
+        signal, *values = key
+        names = (field.name for field in signal.DESCRIPTOR.fields)
+        return signal(**dict(zip(names, values, strict=True)))

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from typing import TYPE_CHECKING
 
-from turnwire_actors.kernel import delivery
-from turnwire_actors.kernel import message as places
-from turnwire_actors.kernel.batch import Ticket
+from turnwire_actors.kernel.changes import OpenCall
 from turnwire_actors.kernel.limits import MIB
-from turnwire_actors.kernel.message import Message
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.kernel.scheduler import handles
+from turnwire_actors.mail import delivery
+from turnwire_actors.mail import message as places
+from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.filing import drop, enqueue
-from turnwire_actors.peer_mailbox.receivers import Credit, Receiver
+from turnwire_actors.peer_mailbox.state import Credit, Receiver
 from turnwire_actors.views.messages import fill_message, pages
 from turnwire_actors.views.runs import fill_run, fill_runs
 from turnwire_api import internal as signals
@@ -21,6 +21,7 @@ from turnwire_api import v1 as pb
 
 if TYPE_CHECKING:
     from turnwire_actors.project import Project
+
 
 WINDOW_BYTES = 4 * MIB
 _AT_A_TIME = 16
@@ -30,16 +31,16 @@ _REMEMBERED = 10_000
 
 
 def subscribe(
-    project: Project, id: str, sessions: list[str], window: int, ticket: Ticket, compact: bool
+    project: Project, id: str, sessions: list[str], window: int, call: OpenCall, compact: bool
 ) -> None:
     receivers = project.receivers
     receiver = receivers.by_id.setdefault(id, Receiver(id))
-    if receiver.ticket is not None:
-        project.batch.answers.append((receiver.ticket, None))
+    if receiver.call is not None:
+        project.changes.answers.append((receiver.call, None))
         hang_up(project, receiver)  # It has reconnected before its old stream was seen to break.
-    receiver.ticket, receiver.sessions, receiver.window = ticket, tuple(sessions), window
+    receiver.call, receiver.sessions, receiver.window = call, tuple(sessions), window
     receiver.compact, receiver.silent_until = compact, 0.0
-    receivers.by_ticket[ticket] = receiver
+    receivers.by_call[call] = receiver
     receivers.woken[receiver] = None
     for session in sessions:
         receivers.by_session.setdefault(session, []).append(receiver)
@@ -59,8 +60,8 @@ def unsubscribe(project: Project, receiver: Receiver) -> None:
     for credit in receiver.lanes.values():
         credit.ready.clear()
     receiver.blocked.clear()
-    del receivers.by_ticket[receiver.ticket]
-    receiver.ticket, receiver.sessions = None, ()
+    del receivers.by_call[receiver.call]
+    receiver.call, receiver.sessions = None, ()
     receivers.woken.pop(receiver, None)
     _watch(project, receiver, project.now)
 
@@ -83,7 +84,7 @@ def give_back(project: Project, message: Message, reason: str, *, spent: bool = 
         reason = f"{reason}, and it has had {message.attempts} attempts"
         drop(project, message, delivery.DEAD, pb.OUTCOME_FAILED, reason)
         return
-    enqueue(project, project.seat(message.to), message)
+    enqueue(project, project.actors(message.to), message)
 
 
 def deliver(project: Project) -> None:
@@ -114,7 +115,7 @@ def show(project: Project, receiver: Receiver, page: list[Message], *, alike: bo
         fill_run(project, response.runs.add(), page, bodies=True)
     else:
         fill_runs(project, response.runs, page, bodies=True)
-    project.batch.answers.append((receiver.ticket, response))
+    project.changes.answers.append((receiver.call, response))
     if (signals.DeliveriesDue, receiver.id) not in project.timers:
         _watch(project, receiver, project.now + project.limits.lease_seconds)
 
@@ -133,7 +134,7 @@ def _serve(
     given: dict[Receiver, list[Message]],
 ) -> None:
     session, _ = credit.ready.popitem(last=False)
-    if project.seat(session).session.agent:
+    if project.actors(session).session.agent:
         return  # The mailbox was archived, and an agent has taken its name.
     until = project.now + project.limits.lease_seconds
     last_attempt = project.limits.attempts - 1
@@ -153,7 +154,7 @@ def _serve(
             taker.last_attempts.add(message)
         if message.kind == pb.KIND_REPLY_REQUIRED:
             _count_streak(project, message)
-        project.ledger.hand_over(message, delivery.DELIVERED)
+        project.messages.hand_over(message, delivery.DELIVERED)
         project.receivers.lease(taker, taker.lanes[lane], message, until)
         given[taker].append(message)
         if credit.bytes >= WINDOW_BYTES:
@@ -180,7 +181,7 @@ def _another(project: Project, message: Message, is_last: bool) -> Receiver | No
 
 
 def _next(project: Project, session: str, lane: pb.Lane) -> Message | None:
-    first = project.ledger.queues.first
+    first = project.messages.queues.first
     if lane == pb.LANE_AMBIENT:
         return first(session, places.AMBIENT)
     if lane == pb.LANE_RESPONSE:
@@ -189,14 +190,14 @@ def _next(project: Project, session: str, lane: pb.Lane) -> Message | None:
     if (
         human
         and other
-        and project.seat(session).mailbox.human_streak >= project.limits.human_streak
+        and project.actors(session).mailbox.human_streak >= project.limits.human_streak
     ):
         return other
     return human or other
 
 
 def _count_streak(project: Project, request: Message) -> None:
-    mailbox = project.seat(request.to).mailbox
+    mailbox = project.actors(request.to).mailbox
     mailbox.human_streak = mailbox.human_streak + 1 if request.queue == places.HUMAN else 0
 
 
@@ -210,14 +211,14 @@ def on_deliveries_due(project: Project, signal: signals.DeliveriesDue) -> None:
     for message, until in list(receiver.held.items()):
         if until <= project.now:
             give_back(project, message, "its lease ran out")
-            if receiver.ticket is not None and not receiver.silent_until:
+            if receiver.call is not None and not receiver.silent_until:
                 receiver.silent_until = project.now + project.limits.silence_seconds
-    silence = [receiver.silent_until] if receiver.silent_until and receiver.ticket else []
+    silence = [receiver.silent_until] if receiver.silent_until and receiver.call else []
     if silence and receiver.silent_until <= project.now:
         text = "this receiver let a lease run out and has been silent since: receive again"
-        project.batch.answers.append((receiver.ticket, Refusal(pb.REASON_UNAVAILABLE, text)))
+        project.changes.answers.append((receiver.call, Refusal(pb.REASON_UNAVAILABLE, text)))
         unsubscribe(project, receiver)
     elif receiver.held or silence:
         _watch(project, receiver, min([*receiver.held.values(), *silence]))
-    elif receiver.ticket is None:
+    elif receiver.call is None:
         del project.receivers.by_id[receiver.id]

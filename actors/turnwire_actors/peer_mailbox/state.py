@@ -1,6 +1,110 @@
-"""What a PeerMailbox stores beside its messages."""
+"""What a PeerMailbox stores beside its messages, and its receivers, which are not stored."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from turnwire_actors.kernel.changes import OpenCall
+from turnwire_actors.mail.message import Message
+from turnwire_api import v1 as pb
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+
+
+@dataclass(slots=True)
+class Credit:
+    """One lane of one receiver. Each has its own window, so work cannot block a response."""
+
+    messages: int = 0
+    bytes: int = 0
+    ready: OrderedDict[str, None] = field(default_factory=OrderedDict)
+    """Mailboxes that may have mail in this lane, in the order that they are served."""
+
+
+@dataclass(slots=True, eq=False)
+class Receiver:
+    id: str
+    call: OpenCall | None = None
+    """None once its stream has closed. It is forgotten when it also holds nothing."""
+    sessions: tuple[str, ...] = ()
+    window: int = 0
+    compact: bool = False
+    held: dict[Message, float] = field(default_factory=dict)
+    """Each message, and when its lease ends."""
+    lanes: dict[int, Credit] = field(default_factory=lambda: {n: Credit() for n in (1, 2, 3)})
+    last_attempts: set[Message] = field(default_factory=set)
+    blocked: dict[tuple[int, str], None] = field(default_factory=dict)
+    """Lanes of mailboxes that wait for it to settle something."""
+    silent_until: float = 0.0
+    """Set once it lets a lease run out. It then gets no mail until it is heard from. If that has
+    not happened by this time, its stream ends, so that one that is alive subscribes again."""
+    gave_up: dict[int, None] = field(default_factory=dict)
+    """The latest messages that it lost or gave back. They prefer another receiver."""
+
+
+class Receivers:
+    def __init__(self) -> None:
+        self.by_id: dict[str, Receiver] = {}
+        self.by_call: dict[OpenCall, Receiver] = {}
+        self.by_session: dict[str, list[Receiver]] = {}
+        self.holder: dict[Message, Receiver] = {}
+        self.woken: dict[Receiver, None] = {}
+
+    def hear(self, id: str) -> Receiver | None:
+        """Finds the receiver that has made a call."""
+        receiver = self.by_id.get(id)
+        if receiver and receiver.silent_until:
+            receiver.silent_until = 0.0
+            if receiver.call is not None:
+                self.woken[receiver] = None
+        return receiver
+
+    def offer(self, project: Project, message: Message) -> None:
+        """Notes that a plain mailbox has mail."""
+        if receivers := self.by_session.get(message.to):
+            for receiver in receivers:
+                receiver.lanes[message.lane].ready[message.to] = None
+                self.woken[receiver] = None
+        else:
+            project.ready[""].setdefault(message.to, project.now)
+
+    def lease(self, receiver: Receiver, credit: Credit, message: Message, until: float) -> None:
+        receiver.held[message] = until
+        self.holder[message] = receiver
+        credit.messages += 1
+        credit.bytes += message.size
+
+    def lease_bundle(self, receiver: Receiver, bundle: list[Message], until: float) -> None:
+        receiver.held.update(dict.fromkeys(bundle, until))
+        self.holder.update(dict.fromkeys(bundle, receiver))
+        credit = receiver.lanes[pb.LANE_AMBIENT]
+        credit.messages += len(bundle)
+        credit.bytes += sum([message.size for message in bundle])
+
+    def forget(self, message: Message) -> None:
+        """Ends a message's lease, if it has one."""
+        if receiver := self.holder.get(message):
+            self.forget_all(receiver, message.lane, [message])
+
+    def forget_all(self, receiver: Receiver, lane: int, messages: list[Message]) -> None:
+        credit = receiver.lanes[lane]
+        credit.messages -= len(messages)
+        for message in messages:
+            del self.holder[message], receiver.held[message]
+            credit.bytes -= message.size
+        if receiver.call is not None:
+            self.woken[receiver] = None
+        if receiver.last_attempts:
+            receiver.last_attempts.difference_update(messages)
+        while receiver.blocked:
+            (lane, session), _ = receiver.blocked.popitem()
+            receiver.lanes[lane].ready[session] = None
+
+    def held_from(self, session: str) -> list[Message]:
+        return [message for message in self.holder if message.to == session]
 
 
 @dataclass(slots=True)

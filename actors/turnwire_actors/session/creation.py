@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.refusal import Refusal, invalid
+from turnwire_actors.mail import keys
+from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.state import Room
-from turnwire_actors.seat import Seat
-from turnwire_actors.session.state import Session
+from turnwire_actors.session.state import Session, Unnamed
+from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.views.sessions import session_view
 from turnwire_api import v1 as pb
 
@@ -21,15 +23,8 @@ if TYPE_CHECKING:
 PROFILE = ("model", "permissions", "ceiling", "worktree", "labels")
 
 
-def check_founding(project: Project) -> None:
-    """Before a write that needs no session, since any write brings its project into being."""
-    if not project.founded:
-        known = {*project.surroundings.projects, project.name}
-        project.limits.check("projects", len(known), "the projects")
-
-
 def check_child(
-    project: Project, parent: Seat, child: pb.CreateSessionRequest, name: str
+    project: Project, parent: SessionActors, child: pb.CreateSessionRequest, name: str
 ) -> tuple[str, ...]:
     """Returns the child's ancestors."""
     ancestors = (*parent.session.ancestors, parent.name)
@@ -63,19 +58,19 @@ def draft(project: Project, request: pb.CreateSessionRequest, ancestors: Sequenc
     )
 
 
-def existing(project: Project, session: Session, stated: Sequence[str]) -> Seat | None:
+def existing(project: Project, session: Session, stated: Sequence[str]) -> SessionActors | None:
     """The live session of this name, if its agent, parent and `stated` parts match."""
-    seat = project.find(session.key)
-    if seat is None and project.records.get(Room, session.key):
+    actors = project.find(session.key)
+    if actors is None and project.records.get(Room, session.key):
         raise Refusal(pb.REASON_SESSION_EXISTS, f"{session.key} is the name of a room")
-    if seat is None or seat.session.archived:
+    if actors is None or actors.session.archived:
         return None
     for part in ("agent", "parent", *stated):
-        has = getattr(seat.session, part)
+        has = getattr(actors.session, part)
         if has != getattr(session, part):
-            message = f"{seat.name} exists, with {part} {has!r}; archive it to use the name again"
+            message = f"{actors.name} exists, with {part} {has!r}; archive it to use the name again"
             raise Refusal(pb.REASON_SESSION_EXISTS, message)
-    return seat
+    return actors
 
 
 def demanded(child: pb.CreateSessionRequest) -> list[str]:
@@ -86,22 +81,22 @@ def demanded(child: pb.CreateSessionRequest) -> list[str]:
     return ["model"] * bool(child.model) + ["permissions"] * child.HasField("ceiling")
 
 
-def create(project: Project, session: Session) -> Seat:
-    seat = project.find(session.key)
-    if seat is None:
-        seat = project.seats[session.key] = Seat.new(session)
+def create(project: Project, session: Session) -> SessionActors:
+    actors = project.find(session.key)
+    if actors is None:
+        actors = project.loaded[session.key] = SessionActors.new(session)
     else:
         # Its epochs go on rising, and answers to its old requests still find their way.
-        old = seat.session
+        old = actors.session
         session.generation = project.counters.generation_after(old.generation)
-        session.errands, session.children = old.errands, old.children
-        seat.session = session
-    project.save(seat, session)
-    project.announce(seat.name, changed=session_view(project, seat))
-    return seat
+        session.sent_requests, session.children = old.sent_requests, old.children
+        actors.session = session
+    project.save(actors, session)
+    project.announce(actors.name, changed=session_view(project, actors))
+    return actors
 
 
-def adopt(project: Project, parent: Seat, child: str) -> None:
+def adopt(project: Project, parent: SessionActors, child: str) -> None:
     """Remembers a child in another project, so that a tree cancel reaches it."""
     session = parent.session
     if child not in session.far_children:
@@ -110,3 +105,7 @@ def adopt(project: Project, parent: Seat, child: str) -> None:
         forgotten = set(islice(idle, surplus))
         session.far_children = (*(n for n in session.far_children if n not in forgotten), child)
         project.save(parent, session)
+
+
+def note_unnamed(project: Project, delegation: Message) -> None:
+    project.records.put(Unnamed(keys.in_order(delegation.number), delegation.to, project.now))

@@ -4,31 +4,23 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from turnwire_actors.kernel import keys
 from turnwire_actors.kernel.scheduler import handles
+from turnwire_actors.mail import keys
 from turnwire_actors.session.state import SavedState
 from turnwire_api import internal as signals
 
 if TYPE_CHECKING:
     from turnwire_actors.project import Project
-    from turnwire_actors.seat import Seat
+    from turnwire_actors.session_actors import SessionActors
 
 
-def saved_state(project: Project, state_turn: int) -> bytes | None:
-    """None if retention has removed it."""
-    if not state_turn:
-        return b""
-    state = project.records.get(SavedState, keys.of_number(state_turn))
-    return state.body if state else None
-
-
-def save_state(project: Project, seat: Seat, turn: int, body: bytes) -> None:
+def save_state(project: Project, actors: SessionActors, turn: int, body: bytes) -> None:
     project.records.put(SavedState(keys.of_number(turn), body))
-    project.send(signals.StateSaved(session=seat.name, turn=turn))
+    project.send(signals.StateSaved(session=actors.name, turn=turn))
 
 
-def restore(project: Project, seat: Seat, state_turn: int) -> None:
-    session = seat.session
+def restore(project: Project, actors: SessionActors, state_turn: int) -> None:
+    session = actors.session
     if session.state_turn == state_turn:
         return
     if session.state_turn:
@@ -36,9 +28,9 @@ def restore(project: Project, seat: Seat, state_turn: int) -> None:
     if state_turn:
         project.records.retire(SavedState, keys.of_number(state_turn), 0.0)
     session.state_turn = state_turn
-    project.save(seat, session)
+    project.save(actors, session)
 
 
 @handles(signals.StateSaved)
 def on_state_saved(project: Project, signal: signals.StateSaved) -> None:
-    restore(project, project.seat(signal.session), signal.turn)
+    restore(project, project.actors(signal.session), signal.turn)

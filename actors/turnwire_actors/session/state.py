@@ -1,5 +1,7 @@
 """What a Session stores."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 
@@ -28,7 +30,7 @@ class Session:
     archived: bool = False
     state_turn: int = 0
     """The turn whose saved state is in effect."""
-    errands: list[int] = field(default_factory=list)
+    sent_requests: list[int] = field(default_factory=list)
     """Open requests that it sent from a turn, with a wake, or to a child."""
     children: dict[str, int] = field(default_factory=dict)
     """Its live children, and how many delegations each has open."""
@@ -47,3 +49,11 @@ class SavedState:
     key: str
     """The number of the turn that saved it."""
     body: bytes
+
+
+@dataclass(slots=True)
+class Unnamed:
+    key: str
+    """Its delegation's number, padded so that the oldest comes first."""
+    session: str
+    created_at: float

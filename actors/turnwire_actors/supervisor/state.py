@@ -1,7 +1,10 @@
-"""What the Supervisor stores."""
+"""What the Supervisor stores, and the open waits, which are not stored."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from turnwire_actors.kernel.changes import OpenCall
 from turnwire_api import v1 as pb
 
 EVERYWHERE = "*"
@@ -64,7 +67,7 @@ class Report:
     number: int
     kind: pb.ReportKind
     session: str
-    batch: str = ""
+    group: str = ""
     """The parent whose children it is about. A takeover moves it."""
     text: str = ""
     name: str = ""
@@ -95,3 +98,34 @@ class Supervision:
 class Cause:
     key: str
     turns: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class Wait:
+    call: OpenCall
+    requests: tuple[int, ...]
+    count: int
+    since: float
+    is_ask: bool
+    session: str = ""
+    turn: int = 0
+    open: set[int] = field(default_factory=set)
+    takes: frozenset[int] = frozenset()
+    """The requests whose replies it consumes. For the others it is a pure read."""
+
+    @property
+    def missing(self) -> int:
+        return self.count - (len(self.requests) - len(self.open))
+
+
+class Waits:
+    def __init__(self) -> None:
+        self.by_call: dict[OpenCall, Wait] = {}
+        self.by_request: dict[int, dict[Wait, None]] = {}
+        self.by_turn: dict[int, list[Wait]] = {}
+        self.until_settled: dict[str, list[OpenCall]] = {}
+
+    def is_taken(self, request: int) -> bool:
+        """Whether this request's reply meets a wait that consumes it."""
+        waits = self.by_request.get(request, ())
+        return any(request in wait.takes and wait.missing == 1 for wait in waits)

@@ -7,15 +7,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel.address import TURN, parse_id, resolve
-from turnwire_actors.kernel.message import OPEN, Message
-from turnwire_actors.session.errands import errands, outstanding, unseen_replies
+from turnwire_actors.kernel.times import timestamp
+from turnwire_actors.mail.message import OPEN, Message
+from turnwire_actors.session.queries import outstanding, sent_requests, unseen_replies
 from turnwire_actors.supervisor.cycles import cycle_from, cycle_refusal, sessions_in, stuck
-from turnwire_actors.views.times import timestamp
 from turnwire_api import v1 as pb
 
 if TYPE_CHECKING:
     from turnwire_actors.project import Project
-    from turnwire_actors.seat import Seat
+    from turnwire_actors.session_actors import SessionActors
     from turnwire_actors.turn_owner.state import Turn
 
 
@@ -26,11 +26,11 @@ def check_wait(project: Project, turn: Turn, node_ids: list[str], count: int) ->
     _check(project, [node])
 
 
-def check_yield(project: Project, seat: Seat, turn: Turn) -> None:
+def check_yield(project: Project, actors: SessionActors, turn: Turn) -> None:
     if turn.work.request:
-        ended = pb.WaitNode(id=project.id(turn.number, TURN), session=seat.name)
-        request = pb.WaitNode(id=project.id(turn.work.request), session=seat.name)
-        _check(project, [request, ended, *_add_yield(project, seat, turn.work.scope, request)])
+        ended = pb.WaitNode(id=project.id(turn.number, TURN), session=actors.name)
+        request = pb.WaitNode(id=project.id(turn.work.request), session=actors.name)
+        _check(project, [request, ended, *_add_yield(project, actors, turn.work.scope, request)])
 
 
 def _check(project: Project, changed: list[pb.WaitNode]) -> None:
@@ -56,13 +56,13 @@ def explore(
 
 
 def _describe(project: Project, id: str) -> list[pb.WaitNode]:
-    _, sort, number = parse_id(id)
-    if sort == TURN:
-        seat = project.turns.get(number)
-        return [_turn_node(project, seat.owner.turn)] if seat and seat.owner.turn else []
-    request = project.ledger.find(number)
+    _, id_type, number = parse_id(id)
+    if id_type == TURN:
+        actors = project.turns.get(number)
+        return [_turn_node(project, actors.owner.turn)] if actors and actors.owner.turn else []
+    request = project.messages.find(number)
     if request and request.is_open and request.kind == pb.KIND_REPLY_REQUIRED:
-        return [] if request.terms.job_worker else _request_nodes(project, request)
+        return [] if request.details.job_worker else _request_nodes(project, request)
     return []
 
 
@@ -76,44 +76,46 @@ def _turn_node(project: Project, turn: Turn) -> pb.WaitNode:
 
 def _request_nodes(project: Project, request: Message) -> list[pb.WaitNode]:
     node = pb.WaitNode(id=project.id(request.number), session=request.to, sender=request.sender)
-    seat = project.find(request.to)
-    if seat is None:
+    actors = project.find(request.to)
+    if actors is None:
         node.destination = resolve(request.to, "").place
         return [node]
-    if request.terms.steered_into:
-        node.needs.add(node_ids=[project.id(request.terms.steered_into)], count=1)
+    if request.details.steered_into:
+        node.needs.add(node_ids=[project.id(request.details.steered_into)], count=1)
         return [node]
-    owner = seat.owner
+    owner = actors.owner
     if owner.turn:
         node.needs.add(node_ids=[project.id(owner.turn.number, TURN)], count=1)
     resumed = [*owner.pending, *([owner.turn.work] if owner.turn else [])]
     has_yielded = request.queue == OPEN and all(work.request != request.number for work in resumed)
-    if seat.session.agent and has_yielded:
-        return [node, *_add_yield(project, seat, request.number, node, request.delivered_at)]
+    if actors.session.agent and has_yielded:
+        return [node, *_add_yield(project, actors, request.number, node, request.delivered_at)]
     return [node]
 
 
 def _add_yield(
-    project: Project, seat: Seat, scope: int, node: pb.WaitNode, since: float = 0.0
+    project: Project, actors: SessionActors, scope: int, node: pb.WaitNode, since: float = 0.0
 ) -> list[pb.WaitNode]:
     """A yield is met by any one result, or by enough of a set. Returns a node for each set."""
-    awaited = {request.number for request in outstanding(project, seat, scope)}
+    awaited = {request.number for request in outstanding(project, actors, scope)}
     # A live confirmation ends with the turn that yields, and so counts towards its set.
-    ending = {request.number for request in errands(project, seat, scope)} - awaited
+    ending = {request.number for request in sent_requests(project, actors, scope)} - awaited
     groups = [
         replace(group, missing=missing)
-        for group in seat.session.groups
+        for group in actors.session.groups
         if group.scope == scope
         and (missing := group.missing - len(ending.intersection(group.requests))) > 0
     ]
     gated = {number for group in groups for number in group.requests}
-    if any(reply.terms.in_reply_to not in gated for reply in unseen_replies(project, seat, scope)):
+    if any(
+        reply.details.in_reply_to not in gated for reply in unseen_replies(project, actors, scope)
+    ):
         return []
     sets = []
     for index, group in enumerate(groups):
         ids = map(project.id, sorted(awaited.intersection(group.requests)))
         need = pb.WaitNeed(node_ids=ids, count=group.missing)
-        sets.append(pb.WaitNode(id=f"{node.id}#{index}", session=seat.name, needs=[need]))
+        sets.append(pb.WaitNode(id=f"{node.id}#{index}", session=actors.name, needs=[need]))
     options = [*map(project.id, sorted(awaited - gated)), *(one.id for one in sets)]
     if options:
         node.needs.add(node_ids=options, count=1, since=timestamp(since))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.address import TURN
-from turnwire_actors.kernel.message import Message
 from turnwire_actors.kernel.scheduler import handles
-from turnwire_actors.turn_owner.endings import lose, note_loss, tell_worker
+from turnwire_actors.mail import delivery
+from turnwire_actors.mail.message import Message
+from turnwire_actors.turn_owner.endings import lose, note_loss, notify_worker
 from turnwire_actors.turn_owner.pending import keep
 from turnwire_actors.turn_owner.state import Turn, Work
 from turnwire_api import internal as signals
@@ -16,28 +16,28 @@ from turnwire_api import v1 as pb
 
 if TYPE_CHECKING:
     from turnwire_actors.project import Project
-    from turnwire_actors.seat import Seat
+    from turnwire_actors.session_actors import SessionActors
 
 
-def grant_lease(project: Project, seat: Seat, turn: Turn) -> None:
+def grant_lease(project: Project, actors: SessionActors, turn: Turn) -> None:
     limits = project.limits
     seconds = limits.cancel_grace_seconds if turn.cancelled else limits.lease_seconds
     turn.lease_until = project.now + seconds
-    project.turns[turn.number] = seat
+    project.turns[turn.number] = actors
     if turn.number not in project.waits.by_turn:
         project.take_slot(turn.worker, turn.number)
-    project.timers.set((signals.LeaseDue, seat.name, turn.epoch), turn.lease_until)
+    project.timers.set((signals.LeaseDue, actors.name, turn.epoch), turn.lease_until)
 
 
 def renew_turn(project: Project, number: int, worker: str) -> bool:
-    seat = project.turns.get(number)
-    turn = seat.owner.turn if seat else None
-    if not seat or not turn or turn.worker != worker or turn.cancelled:
+    actors = project.turns.get(number)
+    turn = actors.owner.turn if actors else None
+    if not actors or not turn or turn.worker != worker or turn.cancelled:
         return False
     turn.lease_until = project.now + project.limits.lease_seconds
     if turn.interrupted:
         turn.interrupted = turn.prepared = False
-        project.save(seat, seat.owner)
+        project.save(actors, actors.owner)
     return True
 
 
@@ -47,39 +47,39 @@ def grant_job_lease(project: Project, job: int) -> None:
 
 
 def renew_job(project: Project, number: int, worker: str) -> bool:
-    job = project.ledger.find(number) if number in project.job_leases else None
-    if not job or not job.is_open or job.terms.job_worker != worker:
+    job = project.messages.find(number) if number in project.job_leases else None
+    if not job or not job.is_open or job.details.job_worker != worker:
         return False
     grant_job_lease(project, number)
-    if job.terms.interrupted:
-        job.terms.interrupted = False
-        project.ledger.touch(job)
+    if job.details.interrupted:
+        job.details.interrupted = False
+        project.messages.touch(job)
     return True
 
 
 @handles(signals.LeaseDue)
 def on_lease_due(project: Project, signal: signals.LeaseDue) -> None:
-    seat = project.seat(signal.session)
-    turn = seat.owner.turn
+    actors = project.actors(signal.session)
+    turn = actors.owner.turn
     if turn is None or turn.epoch != signal.epoch:
         return  # A newer turn owns the session.
     if turn.lease_until > project.now:
-        project.timers.set((signals.LeaseDue, seat.name, turn.epoch), turn.lease_until)
+        project.timers.set((signals.LeaseDue, actors.name, turn.epoch), turn.lease_until)
         return
     cause = "did not come back after a restart" if turn.interrupted else "let its lease run out"
     error = f"turn {project.id(turn.number, TURN)} was lost: its worker {cause}"
-    tell_worker(project, turn, turn.cancelled or error)
-    lose(project, seat, turn, error)
+    notify_worker(project, turn, turn.cancelled or error)
+    lose(project, actors, turn, error)
     if turn.cancelled:
-        note_loss(seat, turn)  # Its worker may be frozen, or only its handler may be stubborn.
+        note_loss(actors, turn)  # Its worker may be frozen, or only its handler may be stubborn.
     else:
-        project.batch.silent[turn.worker] = True
+        project.changes.silent[turn.worker] = True
 
 
 @handles(signals.Waiting)
 def on_waiting(project: Project, signal: signals.Waiting) -> None:
-    seat = project.turns.get(signal.turn)
-    if seat and (turn := seat.owner.turn):
+    actors = project.turns.get(signal.turn)
+    if actors and (turn := actors.owner.turn):
         waits = turn.number in project.waits.by_turn
         (project.free_slot if waits else project.take_slot)(turn.worker, turn.number)
 
@@ -87,12 +87,12 @@ def on_waiting(project: Project, signal: signals.Waiting) -> None:
 @handles(signals.JobDue)
 def on_job_due(project: Project, signal: signals.JobDue) -> None:
     del project.job_leases[signal.job]
-    job = project.ledger.find(signal.job)
+    job = project.messages.find(signal.job)
     if job is None or not job.is_open:
         return
-    project.batch.silent[job.terms.job_worker] = True
-    if job.terms.interrupted and not job.terms.disarmed:
-        _continue_job(project, project.seat(job.to), job)
+    project.changes.silent[job.details.job_worker] = True
+    if job.details.interrupted and not job.details.disarmed:
+        _continue_job(project, project.actors(job.to), job)
     project.send(
         signals.Settle(
             request=job.number,
@@ -103,14 +103,14 @@ def on_job_due(project: Project, signal: signals.JobDue) -> None:
     )
 
 
-def _continue_job(project: Project, seat: Seat, job: Message) -> None:
+def _continue_job(project: Project, actors: SessionActors, job: Message) -> None:
     """The job's failure goes to a continuation, so that the setting decides whether it wakes."""
-    owner, terms = seat.owner, job.terms
+    owner, details = actors.owner, job.details
     scopes = [work.scope for work in (*owner.pending, *([owner.turn.work] if owner.turn else []))]
-    if terms.scope not in scopes:
-        request = terms.scope if project.ledger.is_open(terms.scope) else 0
-        work = Work(project.next_number(), pb.TRIGGER_CONTINUATION, terms.scope, request)
-        work.cause, work.resumes = terms.cause, terms.turn
+    if details.scope not in scopes:
+        request = details.scope if project.messages.is_open(details.scope) else 0
+        work = Work(project.next_number(), pb.TRIGGER_CONTINUATION, details.scope, request)
+        work.cause, work.resumes = details.cause, details.turn
         work.first_trigger = pb.TRIGGER_RESULT  # It stands in for the job's wake.
         work.note = f"the job {project.id(job.number)} lost its worker in a restart"
-        keep(project, seat, work)
+        keep(project, actors, work)

@@ -32,8 +32,8 @@ class Work:
     request: int = 0
     attempt: int = 1
     cause: str = ""
-    mandate: int = 0
-    mandate_at: float = 0.0
+    human_request: int = 0
+    human_request_at: float = 0.0
     note: str = ""
     reports: list[Report] = field(default_factory=list)
     approvals: tuple[int, ...] = ()
@@ -106,7 +106,7 @@ class TurnOwner:
     pending: list[Work] = field(default_factory=list)
     next: list[int] = field(default_factory=list)
     """Requests that go before all else."""
-    gather: int = 0
+    resuming_request: int = 0
     """The human request that lifted a cancel's hold, and is given what came meanwhile."""
     exempt: list[int] = field(default_factory=list)
     """Requests that came during a hold, and may pass it."""

@@ -6,42 +6,45 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from turnwire_actors.due import due
-from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.address import TURN, WORK
-from turnwire_actors.kernel.message import DUE_QUEUES, Message
+from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.kernel.words import word
-from turnwire_actors.peer_mailbox.notices import unread
-from turnwire_actors.supervisor.holds import holds_on
+from turnwire_actors.mail import delivery
+from turnwire_actors.mail.message import DUE_QUEUES, Message
+from turnwire_actors.peer_mailbox.queries import unread
+from turnwire_actors.supervisor.queries import holds_on
+from turnwire_actors.turn_owner.queries import due
 from turnwire_actors.views.sessions import waiting_on
-from turnwire_actors.views.times import timestamp
 from turnwire_api import v1 as pb
 
 if TYPE_CHECKING:
     from turnwire_actors.project import Project
-    from turnwire_actors.seat import Seat
+    from turnwire_actors.session_actors import SessionActors
+
 
 MAX_FINDINGS = 200
 _MAX_DEPTH = 32
 _TEXT_CHARS = 1000
 
 
-def findings(project: Project, seat: Seat) -> list[pb.Finding]:
-    return list(islice(_explain(project, seat, 0, set()), MAX_FINDINGS))
+def findings(project: Project, actors: SessionActors) -> list[pb.Finding]:
+    return list(islice(_explain(project, actors, 0, set()), MAX_FINDINGS))
 
 
-def _explain(project: Project, seat: Seat, depth: int, seen: set[str]) -> Iterator[pb.Finding]:
-    seen.add(seat.name)
+def _explain(
+    project: Project, actors: SessionActors, depth: int, seen: set[str]
+) -> Iterator[pb.Finding]:
+    seen.add(actors.name)
 
     def finding(text: str, since: float = 0.0, remedy: str = "") -> pb.Finding:
         at = timestamp(since)
         text = text if len(text) <= _TEXT_CHARS else text[:_TEXT_CHARS] + "..."
-        return pb.Finding(session=seat.name, text=text, since=at, remedy=remedy, depth=depth)
+        return pb.Finding(session=actors.name, text=text, since=at, remedy=remedy, depth=depth)
 
-    facts = [finding(*fact) for fact in _facts(project, seat)]
-    turn = seat.owner.turn
-    awaited = waiting_on(project, seat) if turn else seat.session.errands
-    asked = [project.ledger[n] for n in sorted({*awaited, *seat.session.confirmations})]
+    facts = [finding(*fact) for fact in _facts(project, actors)]
+    turn = actors.owner.turn
+    awaited = waiting_on(project, actors) if turn else actors.session.sent_requests
+    asked = [project.messages[n] for n in sorted({*awaited, *actors.session.confirmations})]
     yield from facts if facts or asked else [finding("is idle")]
     for request in asked:
         about = finding(*_awaited(project, request))
@@ -53,15 +56,15 @@ def _explain(project: Project, seat: Seat, depth: int, seen: set[str]) -> Iterat
             yield from _explain(project, other, depth + 1, seen)
 
 
-def _facts(project: Project, seat: Seat) -> Iterator[tuple[str, float, str]]:
-    session, owner, turn = seat.session, seat.owner, seat.owner.turn
-    release = f"turnwire hold release --session {seat.name}"
+def _facts(project: Project, actors: SessionActors) -> Iterator[tuple[str, float, str]]:
+    session, owner, turn = actors.session, actors.owner, actors.owner.turn
+    release = f"turnwire hold release --session {actors.name}"
     if session.archived:
         yield "is archived", 0.0, ""
         return
     if owner.stopped:
         yield f"is stopped: {owner.errors[0]}", 0.0, release
-    for hold in holds_on(project, seat) if session.agent else ():
+    for hold in holds_on(project, actors) if session.agent else ():
         how = "after a cancel by" if hold.action == pb.HOLD_ACTION_CANCEL else "by"
         why = f" ({hold.reason})" if hold.reason else ""
         yield f"is held {how} {hold.by}{why}", hold.at, release
@@ -77,28 +80,28 @@ def _facts(project: Project, seat: Seat) -> Iterator[tuple[str, float, str]]:
             yield f"has deferred work: {work.deferred}", work.since, item
         elif work.not_before > project.now:
             yield f"backs off before attempt {work.attempt}: {work.first_error}", work.since, ""
-    yield from _queue_facts(project, seat)
+    yield from _queue_facts(project, actors)
 
 
-def _queue_facts(project: Project, seat: Seat) -> Iterator[tuple[str, float, str]]:
-    queues, agent = project.ledger.queues, seat.session.agent
-    places = [place for place in DUE_QUEUES if queues.depth(seat.name, place)]
-    since = min((queues.oldest(seat.name, place) for place in places), default=0.0)
+def _queue_facts(project: Project, actors: SessionActors) -> Iterator[tuple[str, float, str]]:
+    queues, agent = project.messages.queues, actors.session.agent
+    places = [place for place in DUE_QUEUES if queues.depth(actors.name, place)]
+    since = min((queues.oldest(actors.name, place) for place in places), default=0.0)
     if not agent:
-        if (count := unread(project, seat)) and seat.name not in project.receivers.by_session:
+        if (count := unread(project, actors)) and actors.name not in project.receivers.by_session:
             yield f"has {count} waiting, and no receiver", since, ""
-    elif due(project, seat, project.now):
+    elif due(project, actors, project.now):
         yield f"has a turn due, and no free worker for the agent {agent}", since, "turnwire up"
     elif places:
-        yield f"has {queues.depth(seat.name, *places)} queued", since, ""
+        yield f"has {queues.depth(actors.name, *places)} queued", since, ""
 
 
 def _awaited(project: Project, request: Message) -> tuple[str, float, str]:
     id, since = project.id(request.number), request.enqueued_at
     if request.kind == pb.KIND_CONFIRMATION:
-        prompt = pb.Body.FromString(project.ledger.body(request)).text
+        prompt = pb.Body.FromString(project.messages.body(request)).text
         return f"waits for an approval: {prompt}", since, f"turnwire approve {id}"
-    if request.terms.job_worker:
+    if request.details.job_worker:
         return f"waits for its background job {id}", since, ""
     if not project.is_local(request.to) and request.state == delivery.QUEUED:
         return f"waits for {request.to}; {id} is still in the outbox", since, "turnwire link status"

@@ -9,15 +9,16 @@ from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from turnwire_actors.kernel import delivery
-from turnwire_actors.kernel import message as places
-from turnwire_actors.kernel.message import Message
-from turnwire_actors.supervisor.holds import holds_back, is_held, project_holds
+from turnwire_actors.mail import delivery
+from turnwire_actors.mail import message as places
+from turnwire_actors.mail.message import Message
+from turnwire_actors.supervisor.queries import holds_back, is_held, project_holds
 from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT
 from turnwire_api import v1 as pb
 
 if TYPE_CHECKING:
     from turnwire_actors.project import Project
+
 
 Step: TypeAlias = Callable[["Project"], list["Step"]]
 """Counts a bounded part of a project, and returns the steps that remain."""
@@ -53,18 +54,18 @@ class Gauges:
 
     def add_project(self, project: Project) -> list[Step]:
         """The first step."""
-        ledger = project.ledger
+        messages = project.messages
         for kind, state in product(pb.Kind.values(), delivery.TRANSITIONS):
-            count = ledger.census[kind][state]
+            count = messages.census[kind][state]
             self.messages[kind, state] += count
             if state == delivery.SCHEDULED:
                 lane = pb.LANE_WORK if kind == pb.KIND_REPLY_REQUIRED else pb.LANE_AMBIENT
                 self._add_queue(lane, state, count, 0.0)
-        for message in [m for m in ledger.resident.values() if m.queue == places.IN_HAND]:
+        for message in [m for m in messages.resident.values() if m.queue == places.IN_HAND]:
             if message.state in delivery.WAITING:
                 self._add_in_hand(project, message)
-        for number, seat in project.turns.items():
-            starting = seat.owner.turn and seat.owner.turn.state == pb.TURN_STATE_STARTING
+        for number, actors in project.turns.items():
+            starting = actors.owner.turn and actors.owner.turn.state == pb.TURN_STATE_STARTING
             waiting = number in project.waits.by_turn
             self.turns["starting" if starting else "waiting" if waiting else "running"] += 1
         for (destination, _), parcels in project.outbox.lanes.items():
@@ -76,8 +77,8 @@ class Gauges:
             self.holds["project" if scope == PROJECT else "session"] += 1
         add_mailbox = partial(self._add_mailbox, _Holds.of(project))
         return [
-            *_in_steps(add_mailbox, list(ledger.queues.mailboxes)),
-            *_in_steps(self._add_session, list(project.marked)),
+            *_in_steps(add_mailbox, list(messages.queues.mailboxes)),
+            *_in_steps(self._add_session, list(project.to_recover)),
         ]
 
     def _add_in_hand(self, project: Project, message: Message) -> None:
@@ -92,12 +93,12 @@ class Gauges:
             self._add_queue(message.lane, message.state, 1, age)
 
     def _add_session(self, project: Project, name: str) -> None:
-        if seat := project.find(name):
-            self.deferred += sum(bool(work.deferred) for work in seat.owner.pending)
-            self.stopped += seat.owner.stopped and not seat.session.archived
+        if actors := project.find(name):
+            self.deferred += sum(bool(work.deferred) for work in actors.owner.pending)
+            self.stopped += actors.owner.stopped and not actors.session.archived
 
     def _add_mailbox(self, holds: _Holds, project: Project, to: str) -> None:
-        queues = project.ledger.queues
+        queues = project.messages.queues
         for place, lane in _LANES.items():
             if not (depth := queues.depth(to, place)):
                 continue
@@ -153,17 +154,17 @@ class _Holds(NamedTuple):
     def cover(self, project: Project, to: str) -> bool:
         # A stopped session is in memory. So is a plain mailbox, unless it is listed as unserved.
         may_differ = to in project.ready.get("", ()) if self.wide else self.tree
-        if may_differ or to in self.named or to in project.seats:
-            return holds_back(project, project.seat(to), 0)
+        if may_differ or to in self.named or to in project.loaded:
+            return holds_back(project, project.actors(to), 0)
         return self.wide
 
 
 def _exempt(project: Project, to: str, place: int) -> set[Message]:
     """The mail of a held queue that a later human request lets through."""
-    ledger = project.ledger
+    messages = project.messages
     if place == places.RESULTS:
-        mail = list(ledger.queues.scan(to, [place]))  # `open_requests` bounds them.
+        mail = list(messages.queues.scan(to, [place]))  # `open_requests` bounds them.
     else:
-        seat = project.seats.get(to)
-        mail = list(filter(None, map(ledger.find, seat.owner.exempt))) if seat else []
+        actors = project.loaded.get(to)
+        mail = list(filter(None, map(messages.find, actors.owner.exempt))) if actors else []
     return {message for message in mail if message.queue == place and not is_held(project, message)}

@@ -1,7 +1,7 @@
 """Holds, as operators see them."""
 
+from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT, Hold
-from turnwire_actors.views.times import timestamp
 from turnwire_api import v1 as pb
 
 

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
-from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.limits import MIB
-from turnwire_actors.kernel.message import NO_TERMS, Message
-from turnwire_actors.supervisor.holds import is_held
-from turnwire_actors.views.times import duration, set_time
+from turnwire_actors.kernel.times import duration, set_time
+from turnwire_actors.mail import delivery
+from turnwire_actors.mail.message import NO_DETAILS, Message
+from turnwire_actors.supervisor.queries import is_held
 from turnwire_api import v1 as pb
 
 if TYPE_CHECKING:
     from turnwire_actors.project import Project
+
 
 PAGE_BYTES = 2 * MIB
 _HEADER_BYTES = 512
@@ -40,8 +41,8 @@ def fill_receipt(project: Project, out: pb.Message, message: Message) -> None:
     if message.task or message.supersede:
         out.task = message.task
         out.supersede = message.supersede
-    if message.terms is not NO_TERMS:
-        _fill_terms(project, out, message)
+    if message.details is not NO_DETAILS:
+        _fill_details(project, out, message)
 
 
 @lru_cache(maxsize=256)
@@ -62,8 +63,8 @@ def _shared_fields(
 
 def fill_message(project: Project, out: pb.Message, message: Message) -> None:
     fill_receipt(project, out, message)
-    out.body.MergeFromString(project.ledger.body(message))
-    if message.terms.source_at:
+    out.body.MergeFromString(project.messages.body(message))
+    if message.details.source_at:
         set_age(out, message, message.delivered_at or project.now)
 
 
@@ -77,53 +78,56 @@ def fill_record(project: Project, out: pb.Message, message: Message) -> None:
 
 def set_age(out: pb.Message, message: Message, until: float) -> None:
     """Mail from another project has also waited in that project's outbox."""
-    terms, since = message.terms, message.enqueued_at
-    if terms.source_at and not terms.deliver_at:
-        since = min(since, terms.source_at)
+    details, since = message.details, message.enqueued_at
+    if details.source_at and not details.deliver_at:
+        since = min(since, details.source_at)
     out.age.CopyFrom(duration(until - since))
 
 
-def _fill_terms(project: Project, out: pb.Message, message: Message) -> None:
-    terms = message.terms
-    if terms.outcome or terms.error:
-        out.outcome = terms.outcome
-        out.error = terms.error
-    if terms.in_reply_to:
-        out.in_reply_to = project.id(terms.in_reply_to)
-        out.option = terms.option
+def _fill_details(project: Project, out: pb.Message, message: Message) -> None:
+    details = message.details
+    if details.outcome or details.error:
+        out.outcome = details.outcome
+        out.error = details.error
+    if details.in_reply_to:
+        out.in_reply_to = project.id(details.in_reply_to)
+        out.option = details.option
     elif message.kind == pb.KIND_REPLY_REQUIRED:
         out.task = message.task or out.id
-        out.mode = terms.mode or pb.MODE_QUEUE
-        if terms.wake or terms.mode:
-            out.wake, out.steer_missed = terms.wake, terms.steer_missed
-            out.steered_into = project.id(terms.steered_into)
+        out.mode = details.mode or pb.MODE_QUEUE
+        if details.wake or details.mode:
+            out.wake, out.steer_missed = details.wake, details.steer_missed
+            out.steered_into = project.id(details.steered_into)
     else:
-        out.superseded_by = project.id(terms.superseded_by)
-        out.room = terms.room
-        out.copies.extend(map(project.id, terms.copies))
+        out.superseded_by = project.id(details.superseded_by)
+        out.room = details.room
+        out.copies.extend(map(project.id, details.copies))
     if message.expects_reply:
-        out.reply_expected = not terms.outcome
-        out.reply_id = project.id(terms.reply)
-    if terms.cause or message.kind == pb.KIND_REPLY_REQUIRED:
-        out.cause = terms.cause or out.id
-    if terms.interruption:
-        out.interruption.MergeFromString(terms.interruption)
-    if terms.stale or terms.trace_parent:
-        out.stale, out.trace_parent = terms.stale, terms.trace_parent
-        out.trace_state = terms.trace_state
-    if terms.deliver_at or terms.expires_at or terms.deadline:
-        set_time(out.deliver_at, terms.deliver_at)
-        set_time(out.expires_at, terms.expires_at)
-        set_time(out.deadline, terms.deadline)
+        out.reply_expected = not details.outcome
+        out.reply_id = project.id(details.reply)
+    if details.cause or message.kind == pb.KIND_REPLY_REQUIRED:
+        out.cause = details.cause or out.id
+    if details.interruption:
+        out.interruption.MergeFromString(details.interruption)
+    if details.stale or details.trace_parent:
+        out.stale, out.trace_parent = details.stale, details.trace_parent
+        out.trace_state = details.trace_state
+    if details.deliver_at or details.expires_at or details.deadline:
+        set_time(out.deliver_at, details.deliver_at)
+        set_time(out.expires_at, details.expires_at)
+        set_time(out.deadline, details.deadline)
 
 
 def weight(message: Message) -> int:
-    terms = message.terms
-    if terms is NO_TERMS:
+    details = message.details
+    if details is NO_DETAILS:
         return message.size + _HEADER_BYTES
-    action = terms.question.action.encode() if terms.question else b""
+    action = details.question.action.encode() if details.question else b""
     texts = (
-        len(terms.error.encode()) + len(action) + len(terms.interruption) + len(terms.trace_state)
+        len(details.error.encode())
+        + len(action)
+        + len(details.interruption)
+        + len(details.trace_state)
     )
     return message.size + _HEADER_BYTES + texts
 
@@ -132,13 +136,13 @@ def fill_within(
     project: Project,
     out: RepeatedCompositeFieldContainer[pb.Message],
     messages: Iterable[Message],
-    room: int = PAGE_BYTES,
+    space: int = PAGE_BYTES,
 ) -> list[str]:
     """Adds every message. Returns the ids of those whose bodies there was no room for."""
     truncated = []
     for message in messages:
-        if weight(message) <= room or not message.size:
-            room -= weight(message)
+        if weight(message) <= space or not message.size:
+            space -= weight(message)
             fill_message(project, out.add(), message)
         else:
             fill_receipt(project, out.add(), message)
@@ -149,10 +153,10 @@ def fill_within(
 def first_page(messages: Iterable[Message], size: int) -> tuple[list[Message], bool]:
     """A page, and whether more follow."""
     page: list[Message] = []
-    room = PAGE_BYTES
+    space = PAGE_BYTES
     for message in messages:
-        room -= weight(message)
-        if len(page) == size or (page and room < 0):
+        space -= weight(message)
+        if len(page) == size or (page and space < 0):
             return page, True
         page.append(message)
     return page, False

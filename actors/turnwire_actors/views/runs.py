@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
-from turnwire_actors.kernel.message import NO_TERMS, Message
+from turnwire_actors.mail.message import NO_DETAILS, Message
 from turnwire_actors.views.messages import fill_message, fill_receipt
 from turnwire_api import v1 as pb
 
@@ -40,11 +40,11 @@ def fill_run(project: Project, run: pb.Run, members: list[Message], *, bodies: b
     run.sequences.extend([message.sequence for message in members])
     run.enqueued_at.extend([message.enqueued_at for message in members])
     if bodies:
-        run.bodies.extend([message.body or project.ledger.body(message) for message in members])
+        run.bodies.extend([message.body or project.messages.body(message) for message in members])
 
 
 def _shared(message: Message) -> tuple[object, ...] | None:
     """What a run's members have in common. Only plain informational mail, never held, is in one."""
-    if message.terms is not NO_TERMS or message.task or message.supersede:
+    if message.details is not NO_DETAILS or message.task or message.supersede:
         return None
     return message.origin, message.state, message.attempts, message.delivered_at

@@ -5,20 +5,21 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from turnwire_actors.kernel import delivery, keys
 from turnwire_actors.kernel.address import MESSAGE, TURN
 from turnwire_actors.kernel.limits import MIB
-from turnwire_actors.peer_mailbox.notices import unread
-from turnwire_actors.session.saved_state import saved_state
+from turnwire_actors.kernel.times import set_time, timestamp
+from turnwire_actors.mail import delivery, keys
+from turnwire_actors.peer_mailbox.queries import unread
+from turnwire_actors.session.queries import saved_state
 from turnwire_actors.turn_owner.state import Turn, Work
 from turnwire_actors.views.messages import fill_message, fill_within, set_age
-from turnwire_actors.views.times import set_time, timestamp
 from turnwire_api import v1 as pb
 
 if TYPE_CHECKING:
     from turnwire_actors.project import Project
-    from turnwire_actors.seat import Seat
+    from turnwire_actors.session_actors import SessionActors
     from turnwire_actors.supervisor.state import Report
+
 
 _GRANT_BYTES = 3 * MIB
 
@@ -40,7 +41,7 @@ def _traced_trigger(project: Project, work: Work) -> pb.Trigger:
         if (work := earlier.work).first_trigger:
             return work.first_trigger
     # Retention has removed those turns. A request is consumed once a turn has yielded on it.
-    if request := project.ledger.find(work.request):
+    if request := project.messages.find(work.request):
         return pb.TRIGGER_RESULT if request.state == delivery.CONSUMED else pb.TRIGGER_REQUEST
     if work.scope != work.number:
         return pb.TRIGGER_RESULT
@@ -66,7 +67,7 @@ def fill_turn(project: Project, out: pb.Turn, turn: Turn) -> None:
 
 
 def announce_turn(project: Project, turn: Turn) -> None:
-    project.batch.events.append(partial(_event, _facts(project, turn)))
+    project.changes.events.append(partial(_event, _facts(project, turn)))
 
 
 def _event(facts: tuple[Any, ...]) -> pb.Event:
@@ -77,10 +78,10 @@ def _event(facts: tuple[Any, ...]) -> pb.Event:
 
 
 def grant_view(
-    project: Project, seat: Seat, turn: Turn, notice: pb.Notice | None
+    project: Project, actors: SessionActors, turn: Turn, notice: pb.Notice | None
 ) -> pb.AttachResponse:
     """All but the tokens, which the server signs."""
-    session, work, ledger = seat.session, turn.work, project.ledger
+    session, work, messages = actors.session, turn.work, project.messages
     response = pb.AttachResponse()
     grant = response.grant
     fill_turn(project, grant.turn, turn)
@@ -91,22 +92,22 @@ def grant_view(
     if work.reports or work.note:
         grant.reports.extend(map(report_view, work.reports))
         grant.note = work.note
-    grant.unread = unread(project, seat)
+    grant.unread = unread(project, actors)
     if notice:
         grant.notice.CopyFrom(notice)
     if state := saved_state(project, session.state_turn):
         grant.state.MergeFromString(state)
     if work.request:
-        request = ledger[work.request]
+        request = messages[work.request]
         fill_message(project, grant.message, request)
         if request.delivered_at != project.now:  # On a wake, that is the first turn's time.
             set_age(grant.message, request, project.now)
     if turn.results:
-        results = map(ledger.__getitem__, turn.results)
-        room = _GRANT_BYTES - grant.ByteSize()
-        grant.truncated_ids.extend(fill_within(project, grant.results, results, room))
+        results = map(messages.__getitem__, turn.results)
+        space = _GRANT_BYTES - grant.ByteSize()
+        grant.truncated_ids.extend(fill_within(project, grant.results, results, space))
         for shown, number in zip(grant.results, turn.results, strict=True):
-            set_age(shown, ledger[number], project.now)
+            set_age(shown, messages[number], project.now)
     return response
 
 

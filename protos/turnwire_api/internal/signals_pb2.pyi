@@ -124,13 +124,13 @@ class Settle(_message.Message):
     state: _message_pb2.DeliveryState
     def __init__(self, request: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., state: _Optional[_Union[_message_pb2.DeliveryState, str]] = ...) -> None: ...
 
-class ErrandSent(_message.Message):
+class RequestSent(_message.Message):
     __slots__ = ("request",)
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     request: int
     def __init__(self, request: _Optional[int] = ...) -> None: ...
 
-class ErrandEnded(_message.Message):
+class SentRequestEnded(_message.Message):
     __slots__ = ("request",)
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     request: int
@@ -169,14 +169,14 @@ class TurnEnded(_message.Message):
     def __init__(self, session: _Optional[str] = ..., turn: _Optional[int] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., scope: _Optional[int] = ..., spent: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Steered(_message.Message):
-    __slots__ = ("request", "riders", "undo")
+    __slots__ = ("request", "steering_requests", "undo")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
-    RIDERS_FIELD_NUMBER: _ClassVar[int]
+    STEERING_REQUESTS_FIELD_NUMBER: _ClassVar[int]
     UNDO_FIELD_NUMBER: _ClassVar[int]
     request: int
-    riders: _containers.RepeatedScalarFieldContainer[int]
+    steering_requests: _containers.RepeatedScalarFieldContainer[int]
     undo: bool
-    def __init__(self, request: _Optional[int] = ..., riders: _Optional[_Iterable[int]] = ..., undo: bool = ...) -> None: ...
+    def __init__(self, request: _Optional[int] = ..., steering_requests: _Optional[_Iterable[int]] = ..., undo: bool = ...) -> None: ...
 
 class CancelSession(_message.Message):
     __slots__ = ("session", "reason", "tree")
@@ -213,14 +213,14 @@ class RequestEnded(_message.Message):
     def __init__(self, request: _Optional[int] = ...) -> None: ...
 
 class UrgentRequest(_message.Message):
-    __slots__ = ("request", "gather", "exempt")
+    __slots__ = ("request", "resuming_request", "exempt")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
-    GATHER_FIELD_NUMBER: _ClassVar[int]
+    RESUMING_REQUEST_FIELD_NUMBER: _ClassVar[int]
     EXEMPT_FIELD_NUMBER: _ClassVar[int]
     request: int
-    gather: bool
+    resuming_request: bool
     exempt: bool
-    def __init__(self, request: _Optional[int] = ..., gather: bool = ..., exempt: bool = ...) -> None: ...
+    def __init__(self, request: _Optional[int] = ..., resuming_request: bool = ..., exempt: bool = ...) -> None: ...
 
 class StopWork(_message.Message):
     __slots__ = ("session", "reason", "fence")
@@ -334,7 +334,7 @@ class DelegationEnded(_message.Message):
     request: int
     def __init__(self, request: _Optional[int] = ...) -> None: ...
 
-class BatchSettled(_message.Message):
+class ChildGroupSettled(_message.Message):
     __slots__ = ("session", "abandoned")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     ABANDONED_FIELD_NUMBER: _ClassVar[int]

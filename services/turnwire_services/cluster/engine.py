@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from turnwire_actors.commands.workers import reattach
 from turnwire_actors.kernel.address import TURN
-from turnwire_actors.kernel.batch import Answer
+from turnwire_actors.kernel.changes import Answer
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.project import Project, Surroundings
+from turnwire_actors.turn_owner.workers import reattach
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
 from turnwire_services.cluster.lease import Lease, elapsed
 from turnwire_services.cluster.shares import Shares
 from turnwire_services.engine.call import Call, mark_applied
 from turnwire_services.engine.engine import Engine
-from turnwire_services.engine.round import Round
+from turnwire_services.engine.project_step import ProjectStep
 from turnwire_services.store.postgres import Fence, PostgresStore
 
 
@@ -44,7 +44,7 @@ class LeasedEngine(Engine):
         self._fences[name], self.terms[name] = fence, term
         if founded:
             self.host(name)
-            self.tell(name, self._greet_workers)
+            self.enqueue(name, self._greet_workers)
 
     def disown(self, name: str) -> Fence:
         """The caller holds the lock."""
@@ -63,7 +63,7 @@ class LeasedEngine(Engine):
 
     async def step(self) -> None:
         await super().step()
-        self.shares.report(self._hungry)
+        self.shares.report(self._wanting_workers)
 
     def _take(self) -> Iterator[Call]:
         for call in super()._take():
@@ -75,9 +75,9 @@ class LeasedEngine(Engine):
     def _read(self, call: Call) -> None:
         super()._read(call) if self.holds(call.project) else self._turn_away(call)
 
-    def _apply(self, rounds: dict[str, Round]) -> dict[str, Round]:
+    def _apply(self, steps: dict[str, ProjectStep]) -> dict[str, ProjectStep]:
         with self.shares.offered():
-            return super()._apply(rounds)
+            return super()._apply(steps)
 
     def _answer(self, call: Call, answer: Answer) -> None:
         """Checks last of all, since the process can be frozen between any two lines."""
@@ -94,7 +94,7 @@ class LeasedEngine(Engine):
 
     def _greet_workers(self, project: Project) -> None:
         """Repeats what the last owner may not have got out. A worker's own node drops repeats."""
-        turns = [turn for seat in project.turns.values() if (turn := seat.owner.turn)]
+        turns = [turn for actors in project.turns.values() if (turn := actors.owner.turn)]
         cancelled = {project.id(turn.number, TURN) for turn in turns if turn.cancelled}
-        for worker in {turn.worker for turn in turns} & self.roster.by_id.keys():
+        for worker in {turn.worker for turn in turns} & self.pool.by_id.keys():
             reattach(project, worker, cancelled)

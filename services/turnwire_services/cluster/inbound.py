@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 from typing import TYPE_CHECKING
 
-from turnwire_actors.kernel.batch import Answer
+from turnwire_actors.kernel.changes import Answer
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import internal
 from turnwire_services.cluster import wire
@@ -96,7 +96,7 @@ class Inbound(Sink):
         self._open.pop(call.id, None)
         if call.command is ATTACH:
             self._router.engine.shares.end(call)
-            self._router.engine.roster.detach(call)
+            self._router.engine.pool.detach(call)
 
     async def _write(self, context: Context) -> None:
         while True:

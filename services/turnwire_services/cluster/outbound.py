@@ -7,8 +7,8 @@ from itertools import count
 
 import grpc
 
-from turnwire_actors.kernel.batch import Answer
 from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.changes import Answer
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import internal
 from turnwire_api import v1 as pb

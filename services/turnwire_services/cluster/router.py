@@ -18,7 +18,7 @@ from turnwire_services.cluster.placement import POLL_SECONDS, Placement
 from turnwire_services.cluster.registry import Registry
 from turnwire_services.cluster.workers import SharedWorker
 from turnwire_services.engine.call import ATTACH, Call, Shape, mark_applied
-from turnwire_services.engine.round import refusal_for
+from turnwire_services.engine.project_step import refusal_for
 from turnwire_services.errors import StoreError
 from turnwire_services.rpc.router import STOPPING, Router
 from turnwire_services.settings import Settings

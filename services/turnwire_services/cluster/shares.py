@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from turnwire_api import internal
 from turnwire_services.engine.call import Call
 from turnwire_services.engine.engine import Engine
-from turnwire_services.engine.roster import Attachment
+from turnwire_services.engine.worker_pool import Attachment
 
 
 @dataclass(slots=True)
@@ -55,13 +55,13 @@ class Shares:
                 if not attachment.passed_over:
                     share.spent, share.offer = share.spent or bool(share.offer), 0
 
-    def report(self, hungry: Mapping[str, Iterable[str]]) -> None:
+    def report(self, wanting_workers: Mapping[str, Iterable[str]]) -> None:
         """`hungry` gives, by agent, the projects that want a worker."""
         projects = self._engine.projects
         for attachment, share in list(self._attached()):
             agent, served = attachment.agent, attachment.projects
-            silent = attachment in self._engine.roster.silent
-            is_in_use = agent in hungry or attachment.busy_in or any(share.told)
+            silent = attachment in self._engine.pool.silent
+            is_in_use = agent in wanting_workers or attachment.busy_in or any(share.told)
             if not (share.spent or silent or is_in_use):
                 continue
             loads = {
@@ -71,7 +71,7 @@ class Shares:
             }
             wanted = sum(
                 len(projects[name].ready.get(agent, ()))
-                for name in hungry.get(agent, ())
+                for name in wanting_workers.get(agent, ())
                 if name in projects and (served is None or name in served)
             )
             now = (sum(loads.values()), min(wanted, attachment.capacity), silent)
@@ -83,6 +83,6 @@ class Shares:
                 share.tell(demand)
 
     def _attached(self) -> Iterator[tuple[Attachment, _Share]]:
-        for attachment in self._engine.roster.by_id.values() if self._shares else ():
+        for attachment in self._engine.pool.by_id.values() if self._shares else ():
             if share := self._shares.get(attachment.call):
                 yield attachment, share

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from turnwire_actors.kernel.batch import Answer
+from turnwire_actors.kernel.changes import Answer
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 from turnwire_services.cluster.engine import LeasedEngine
 from turnwire_services.cluster.outbound import DemandSink, Peer, Stream, finish
 from turnwire_services.engine.call import Call
-from turnwire_services.engine.roster import CAPACITY, MAX_CAPACITY
+from turnwire_services.engine.worker_pool import CAPACITY, MAX_CAPACITY
 
 REMEMBERED_GRANTS = 2048
 """Beyond its capacity. A grant that is repeated after a move is one of the latest."""
@@ -67,7 +67,7 @@ class SharedWorker(DemandSink):
     def end(self, answer: Refusal | None) -> None:
         finish(self.call, answer)
         self._engine.shares.end(self._local)
-        self._engine.roster.detach(self._local)
+        self._engine.pool.detach(self._local)
         for part in self._parts.values():
             part.call.gone = True
             if part.stream:

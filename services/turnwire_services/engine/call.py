@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from turnwire_actors.commands.workers import reattach
-from turnwire_actors.kernel.batch import Answer
 from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.changes import Answer
+from turnwire_actors.turn_owner.workers import reattach
 from turnwire_api import v1 as pb
 
 

@@ -5,10 +5,10 @@ import contextlib
 import logging
 from functools import partial
 
-from turnwire_actors.clock import note_time
 from turnwire_actors.project import Project
-from turnwire_actors.recovery import extend_leases, prepare_to_stop
-from turnwire_actors.session.unnamed import remove_unnamed
+from turnwire_actors.recovery.clock import note_time
+from turnwire_actors.recovery.restart import extend_leases, prepare_to_stop
+from turnwire_actors.recovery.retention import remove_unnamed
 from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.receipts import keep_needed_receipts
 from turnwire_services.errors import StoreError
@@ -35,8 +35,8 @@ class Driver:
         while not self._engine.is_idle():
             await self._engine.step()
         for name in self._engine.hosted:
-            self._engine.tell(name, prepare_to_stop)
-            self._engine.tell(name, note_time)
+            self._engine.enqueue(name, prepare_to_stop)
+            self._engine.enqueue(name, note_time)
         while not self._engine.is_idle():
             await self._engine.step()
 
@@ -99,11 +99,11 @@ class Driver:
                 except StoreError as error:
                     log.warning("retention failed", extra={"project": name, "error": str(error)})
                 if name in engine.hosted:
-                    engine.tell(name, self._remove_unnamed)
+                    engine.enqueue(name, self._remove_unnamed)
 
     def _remove_unnamed(self, project: Project, after: str = "") -> None:
         if after := remove_unnamed(project, after):
-            self._engine.tell(project.name, partial(self._remove_unnamed, after=after))
+            self._engine.enqueue(project.name, partial(self._remove_unnamed, after=after))
 
     async def _sweep_project(self, name: str, cutoff: float) -> None:
         more = await keep_needed_receipts(self._engine, name, self._stopping)

@@ -9,19 +9,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from turnwire_actors.clock import follow_clock, note_time
-from turnwire_actors.commands.waiting import abandon
-from turnwire_actors.commands.workers import reattach
-from turnwire_actors.kernel.batch import Answer, Batch
+from turnwire_actors.commands.mail import abandon
 from turnwire_actors.kernel.caller import SERVER, Caller
+from turnwire_actors.kernel.changes import Answer, Changes
 from turnwire_actors.kernel.records import Counters, Records
 from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.kernel.times import duration
 from turnwire_actors.project import Project, Surroundings
-from turnwire_actors.recovery import recover
+from turnwire_actors.recovery.clock import follow_clock, note_time
+from turnwire_actors.recovery.restart import recover
 from turnwire_actors.supervisor.holds import apply_globals
 from turnwire_actors.supervisor.state import Globals
 from turnwire_actors.turn_owner.admission import review
-from turnwire_actors.views.times import duration
+from turnwire_actors.turn_owner.workers import reattach
 from turnwire_api import v1 as pb
 from turnwire_api.internal import Done
 from turnwire_services.engine.call import (
@@ -35,12 +35,12 @@ from turnwire_services.engine.call import (
     mark_applied,
 )
 from turnwire_services.engine.clock import Clock
-from turnwire_services.engine.hosted import Hosted
+from turnwire_services.engine.hosted import HostedProject
 from turnwire_services.engine.intake import Intake
+from turnwire_services.engine.project_step import Broken, ProjectStep, refusal_for
 from turnwire_services.engine.restores import read_lineage
-from turnwire_services.engine.roster import Roster, serving
-from turnwire_services.engine.round import Broken, Round, refusal_for
 from turnwire_services.engine.stats import Stats
+from turnwire_services.engine.worker_pool import WorkerPool, serving
 from turnwire_services.errors import StoreError
 from turnwire_services.store.base import SERVER_RECORDS, Store
 
@@ -74,10 +74,10 @@ class Engine:
         self.time = Clock(clock, elapsed) if clock else Clock(time.time, time.monotonic)
         self.lock = asyncio.Lock()
         """Held for each batch. Any other holder sees committed state, and may use the store."""
-        self.hosted: dict[str, Hosted] = {}
+        self.hosted: dict[str, HostedProject] = {}
         self.projects: dict[str, Project] = {}
         self.globals = Globals()
-        self.roster = Roster()
+        self.pool = WorkerPool()
         self.stats = Stats()
         self.store_error = ""
         """Why the latest commit failed, if it did."""
@@ -87,7 +87,7 @@ class Engine:
         restored_at = read_lineage(store).restored_at
         self._surroundings = replace(surroundings, projects=self.projects, restored_at=restored_at)
         self._sign = sign
-        self._hungry: dict[str, dict[str, None]] = {}
+        self._wanting_workers: dict[str, dict[str, None]] = {}
         """By agent: projects with sessions that want a worker, longest unserved first."""
         self._quarantine: dict[tuple[str, str], float] = {}
         self._next_due = self._set_back = 0.0
@@ -106,7 +106,7 @@ class Engine:
     def host(self, name: str) -> None:
         """Takes on a project that the store already has, as after a restart."""
         self.clock()  # A step that came before now is found by the project's stored time.
-        self.hosted[name] = Hosted(restart=True, set_back=self.time.set_back)
+        self.hosted[name] = HostedProject(restart=True, set_back=self.time.set_back)
         self._next_due = 0.0
         self.wake.set()
 
@@ -114,7 +114,7 @@ class Engine:
         """Forgets a project, and ends its open calls. The caller holds the lock."""
         hosted = self.hosted.pop(name)
         self.projects.pop(name, None)
-        for call in list(hosted.standing):
+        for call in list(hosted.open_calls):
             self._answer(call, refusal)
         if hosted.log:
             hosted.log.close()
@@ -129,19 +129,19 @@ class Engine:
             return
         call.gone = True
         if call.command is ATTACH:
-            self.roster.detach(call)
+            self.pool.detach(call)
         elif call.command.shape in (Shape.WAIT, Shape.STREAM):
             if hosted := self.hosted.get(call.project):
-                hosted.standing.pop(call, None)
-            self.tell(call.project, lambda project: abandon(project, call))
+                hosted.open_calls.pop(call, None)
+            self.enqueue(call.project, lambda project: abandon(project, call))
 
-    def tell(self, name: str, action: Callable[[Project], object], sink: Sink = NOBODY) -> None:
+    def enqueue(self, name: str, action: Callable[[Project], object], sink: Sink = NOBODY) -> None:
         """Runs something in a project's next batch, ahead of work."""
         self.submit(Call(_INTERNAL, pb.LANE_RESPONSE, name, SERVER, action, sink))
 
     async def do(self, name: str, action: Callable[[Project], object]) -> None:
         """As `tell`, and returns once it has committed."""
-        self.tell(name, action, sink := Answers())
+        self.enqueue(name, action, sink := Answers())
         if isinstance(answer := await sink.queue.get(), Refusal):
             raise answer
 
@@ -156,7 +156,7 @@ class Engine:
         try:
             return read(project)
         finally:
-            assert not project.batch.changes, "a read changed something"
+            assert not project.changes.count, "a read changed something"
             project.committed()
 
     def is_idle(self) -> bool:
@@ -166,7 +166,7 @@ class Engine:
         now = self.clock()
         if self.time.set_back != self._set_back:
             return 0.0
-        return min(self._next_due, self.roster.next_due() - self._set_back) - now
+        return min(self._next_due, self.pool.next_due() - self._set_back) - now
 
     # A batch.
 
@@ -174,29 +174,29 @@ class Engine:
         async with self.lock:
             for call in self.intake.take_reads():
                 self._read(call)
-            rounds = self._apply(self._gather())
-            for one in rounds.values():
+            steps = self._apply(self._gather())
+            for one in steps.values():
                 if one.has_writes:
                     note_time(one.project)
-            batches = {name: one.project.seal() for name, one in rounds.items()}
+            batches = {name: one.project.seal() for name, one in steps.items()}
             try:
-                await self._commit({n: batches[n] for n, one in rounds.items() if one.has_writes})
+                await self._commit({n: batches[n] for n, one in steps.items() if one.has_writes})
             except Exception as error:
-                for one in rounds.values():
+                for one in steps.values():
                     self._keep_open(one)
                     self._fail(one, error)
                 return
-            for one in rounds.values():
+            for one in steps.values():
                 self._release(one, batches[one.name])
 
     async def probe(self) -> None:
         """Tries the store again. An unhealthy server may be sent nothing that would."""
         async with self.lock:
             if self.hosted.keys() <= self.projects.keys():  # Or the reload itself still fails.
-                records = Records(self.store.shelf(SERVER_RECORDS), Batch())
+                records = Records(self.store.reader(SERVER_RECORDS), Changes())
                 records.put(Counters(number=int(self.clock() * 1000)))
                 with contextlib.suppress(StoreError):
-                    await self._commit({SERVER_RECORDS: records.batch})
+                    await self._commit({SERVER_RECORDS: records.changes})
 
     def _read(self, call: Call) -> None:
         mark_applied([call])
@@ -215,12 +215,12 @@ class Engine:
             self._drop(call.project)
         self._answer(call, answer)
 
-    def _gather(self) -> dict[str, Round]:
+    def _gather(self) -> dict[str, ProjectStep]:
         for call in self.intake.take_attachments():
             self._attach(call)
-        rounds: dict[str, Round] = {}
+        steps: dict[str, ProjectStep] = {}
         for call in self._take():
-            one = rounds.get(call.project) or self._round(rounds, call.project)
+            one = steps.get(call.project) or self._step_of(steps, call.project)
             one.calls.append(call)
         now = self.clock()
         if self.time.set_back != self._set_back:
@@ -232,80 +232,87 @@ class Engine:
             later = [hosted.due for hosted in self.hosted.values() if hosted.due > now]
             self._next_due = min(later, default=math.inf)
             for name in [n for n, hosted in self.hosted.items() if hosted.due <= now]:
-                self._round(rounds, name)
-        return rounds
+                self._step_of(steps, name)
+        return steps
 
     def _take(self) -> Iterator[Call]:
         return self.intake.take_writes()
 
-    def _round(self, rounds: dict[str, Round], name: str) -> Round:
-        if name not in rounds:
-            rounds[name] = Round(name, self._load, self._quarantine)
-        return rounds[name]
+    def _step_of(self, steps: dict[str, ProjectStep], name: str) -> ProjectStep:
+        if name not in steps:
+            steps[name] = ProjectStep(name, self._load, self._quarantine)
+        return steps[name]
 
-    def _apply(self, rounds: dict[str, Round]) -> dict[str, Round]:
-        for one in list(rounds.values()):
-            self._guard(rounds, one, one.apply)
-        if self.roster.silent:
+    def _apply(self, steps: dict[str, ProjectStep]) -> dict[str, ProjectStep]:
+        for one in list(steps.values()):
+            self._guard(steps, one, one.apply)
+        if self.pool.silent:
             self._dismiss_silent_workers()
-        while sum(self._match(rounds, agent) for agent in list(self._hungry)):
+        while sum(self._match(steps, agent) for agent in list(self._wanting_workers)):
             pass  # A turn that starts can make another due.
-        return rounds
+        return steps
 
     def _dismiss_silent_workers(self) -> None:
         now = self.time.steady()
-        for attachment in [one for one, until in self.roster.silent.items() if until <= now]:
-            self.roster.detach(attachment.call)
+        for attachment in [one for one, until in self.pool.silent.items() if until <= now]:
+            self.pool.detach(attachment.call)
             text = "this worker let a lease run out and has been silent since: attach again"
             self._answer(attachment.call, Refusal(pb.REASON_UNAVAILABLE, text))
 
-    def _match(self, rounds: dict[str, Round], agent: str) -> bool:
+    def _match(self, steps: dict[str, ProjectStep], agent: str) -> bool:
         started = False
-        hungry, workers = self._hungry[agent], self.roster.available(agent, self.projects)
-        for name in list(hungry) if any(worker.free > 0 for worker in workers) else ():
+        wanting_workers, workers = (
+            self._wanting_workers[agent],
+            self.pool.available(agent, self.projects),
+        )
+        for name in list(wanting_workers) if any(worker.free > 0 for worker in workers) else ():
             if not serving(workers, name):
                 continue
-            del hungry[name]
-            if name not in rounds and name in self.projects:
-                one = self._round(rounds, name)
-                self._guard(rounds, one, one.apply)
-            if name in rounds:
-                started |= bool(
-                    self._guard(rounds, rounds[name], rounds[name].match, agent, workers)
-                )
-        if not hungry:
-            del self._hungry[agent]
+            del wanting_workers[name]
+            if name not in steps and name in self.projects:
+                one = self._step_of(steps, name)
+                self._guard(steps, one, one.apply)
+            if name in steps:
+                started |= bool(self._guard(steps, steps[name], steps[name].match, agent, workers))
+        if not wanting_workers:
+            del self._wanting_workers[agent]
         return started
 
     def _guard(
-        self, rounds: dict[str, Round], one: Round, action: Callable[..., T], *arguments: object
+        self,
+        steps: dict[str, ProjectStep],
+        one: ProjectStep,
+        action: Callable[..., T],
+        *arguments: object,
     ) -> T | None:
         try:
             result = action(*arguments)
         except Broken as broken:
-            del rounds[one.name]
+            del steps[one.name]
             self._fail(one, broken.__cause__ or broken)
             return None
-        while one.project.batch.silent:
-            worker, is_silent = one.project.batch.silent.popitem()
+        while one.project.changes.silent:
+            worker, is_silent = one.project.changes.silent.popitem()
             if is_silent:
-                self.roster.silence(worker, self.time.steady() + self.limits.silence_seconds)
+                self.pool.silence(worker, self.time.steady() + self.limits.silence_seconds)
             else:
-                self.roster.hear(worker)
+                self.pool.hear(worker)
         for agent, sessions in one.project.ready.items():
             if agent and sessions:
-                self._hungry.setdefault(agent, {})[one.name] = None
+                self._wanting_workers.setdefault(agent, {})[one.name] = None
         return result
 
-    def _load(self, one: Round, afresh: bool) -> Project:
+    def _load(self, one: ProjectStep, afresh: bool) -> Project:
         project = None if afresh else self.projects.get(one.name)
         hosted = self.hosted.get(one.name)
         if project is None:
             project = self._read_project(one.name, restart=bool(hosted and hosted.restart))
             self.projects[one.name] = project
-            one.replayed = list(hosted.standing) if hosted else []
-            for seat in project.turns.values():
-                if seat.owner.turn and (attached := self.roster.by_id.get(seat.owner.turn.worker)):
+            one.replayed = list(hosted.open_calls) if hosted else []
+            for actors in project.turns.values():
+                if actors.owner.turn and (
+                    attached := self.pool.by_id.get(actors.owner.turn.worker)
+                ):
                     attached.busy_in.add(one.name)
         project.now, one.set_back = self.clock(), self.time.set_back
         follow_clock(project, one.set_back - hosted.set_back if hosted else 0.0)
@@ -313,7 +320,7 @@ class Engine:
         return project
 
     def _read_project(self, name: str, *, restart: bool) -> Project:
-        project = Project(name, self.store.shelf(name), self._surroundings, self.clock())
+        project = Project(name, self.store.reader(name), self._surroundings, self.clock())
         recover(project, restart=restart)
         return project
 
@@ -321,19 +328,19 @@ class Engine:
         mark_applied([call])
         if call.gone:
             return
-        attachment, replaced = self.roster.attach(call)
+        attachment, replaced = self.pool.attach(call)
         if replaced:
             self._answer(replaced.call, None)
         self._answer(call, pb.AttachResponse(lease=duration(self.limits.lease_seconds)))
         worker, kept = attachment.worker.id, frozenset(call.request.turn_ids)
         for name in self.hosted:
             project = self.projects.get(name)
-            turns = (seat.owner.turn for seat in project.turns.values()) if project else ()
+            turns = (actors.owner.turn for actors in project.turns.values()) if project else ()
             if project is None or any(turn and turn.worker == worker for turn in turns):
                 attachment.busy_in.add(name)
-                self.tell(name, lambda project: reattach(project, worker, kept))
+                self.enqueue(name, lambda project: reattach(project, worker, kept))
 
-    async def _commit(self, batches: dict[str, Batch]) -> None:
+    async def _commit(self, batches: dict[str, Changes]) -> None:
         if not batches:
             return
         started = time.perf_counter()
@@ -346,13 +353,17 @@ class Engine:
 
     # After the commit.
 
-    def _release(self, one: Round, batch: Batch) -> None:
+    def _release(self, one: ProjectStep, batch: Changes) -> None:
         project, name, has_writes = one.project, one.name, one.has_writes
         project.committed()
         project.founded = project.founded or has_writes
         if not project.founded:
             del self.projects[name]  # Its calls were all refused, or changed nothing.
-        hosted = self.hosted.setdefault(name, Hosted(False)) if project.founded else Hosted(False)
+        hosted = (
+            self.hosted.setdefault(name, HostedProject(False))
+            if project.founded
+            else HostedProject(False)
+        )
         hosted.restart, hosted.set_back = False, one.set_back
         self._set_due(hosted, project.timers.next_due())
         hosted.publish(project, batch, self.stats)
@@ -360,21 +371,21 @@ class Engine:
         mark_applied(one.calls)
         for call in one.calls:
             if call.command.shape is not Shape.WRITE and not call.gone:
-                hosted.standing[call] = None
-        for ticket, answer in batch.answers:
-            assert isinstance(ticket, Call)
-            self._answer(ticket, answer)
+                hosted.open_calls[call] = None
+        for opened, answer in batch.answers:
+            assert isinstance(opened, Call)
+            self._answer(opened, answer)
         for call, answer in one.results.items():
             self._answer(call, answer)
         for worker, event in batch.to_workers:
-            if attached := self.roster.by_id.get(worker):
+            if attached := self.pool.by_id.get(worker):
                 if event.HasField("grant"):
                     self._sign(event.grant, attached.call.caller, worker)
                 self._answer(attached.call, event)
         for destination in batch.destinations:
             self.on_parcels(name, destination)
 
-    def _keep_open(self, one: Round) -> None:
+    def _keep_open(self, one: ProjectStep) -> None:
         """A wait or a Receive has nothing of its own to store, so it outlasts a failed commit."""
         if hosted := self.hosted.get(one.name):
             kept = {
@@ -385,10 +396,10 @@ class Engine:
                 and not call.gone
             }
             mark_applied(list(kept))
-            hosted.standing.update(kept)
+            hosted.open_calls.update(kept)
             one.calls = [call for call in one.calls if call not in kept]
 
-    def _fail(self, one: Round, error: BaseException) -> None:
+    def _fail(self, one: ProjectStep, error: BaseException) -> None:
         """Memory is ahead of the store, so the project is read again for the next batch."""
         if str(error) != self.store_error:
             trace = None if isinstance(error, StoreError) else error
@@ -407,7 +418,7 @@ class Engine:
         if hosted := self.hosted.get(name):
             self._set_due(hosted, self.clock() + RETRY_SECONDS)
 
-    def _set_due(self, hosted: Hosted, due: float) -> None:
+    def _set_due(self, hosted: HostedProject, due: float) -> None:
         hosted.due = due
         self._next_due = min(self._next_due, due)
 
@@ -418,5 +429,5 @@ class Engine:
         if shape is not Shape.STREAM or answer is None or isinstance(answer, Refusal):
             call.gone = True
             if shape is not Shape.WRITE and (hosted := self.hosted.get(call.project)):
-                hosted.standing.pop(call, None)
+                hosted.open_calls.pop(call, None)
         call.sink.answer(call, answer)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from turnwire_actors.kernel.batch import Batch
+from turnwire_actors.kernel.changes import Changes
 from turnwire_actors.project import Project
 from turnwire_services.engine.call import Call
 from turnwire_services.engine.event_log import EventLog
@@ -11,7 +11,7 @@ from turnwire_services.monitoring.incidents import log_incidents
 
 
 @dataclass(slots=True)
-class Hosted:
+class HostedProject:
     restart: bool
     """Its recovery from a restart has not been committed yet."""
     set_back: float = 0.0
@@ -19,14 +19,14 @@ class Hosted:
     receipts_due: float = 0.0
     """When retention must next look for receipts that are still needed."""
     due: float = 0.0
-    standing: dict[Call, None] = field(default_factory=dict)
+    open_calls: dict[Call, None] = field(default_factory=dict)
     log: EventLog | None = None
 
-    def publish(self, project: Project, batch: Batch, stats: Stats) -> None:
+    def publish(self, project: Project, changes: Changes, stats: Stats) -> None:
         """Shows a committed batch to watchers, metrics and the log."""
         sequence = project.counters.events
         if self.log is None:
-            self.log = EventLog(sequence - len(batch.events), project.limits.kept_events)
-        if sequence != self.log.sequence or batch.counts:
-            self.log.append(sequence, project.now, batch.events, stats.add(batch))
-            log_incidents(project, batch)
+            self.log = EventLog(sequence - len(changes.events), project.limits.kept_events)
+        if sequence != self.log.sequence or changes.counts:
+            self.log.append(sequence, project.now, changes.events, stats.add(changes))
+            log_incidents(project, changes)

@@ -9,10 +9,10 @@ retention time, it is started again for those that are still needed.
 import asyncio
 from collections.abc import Iterator
 
-from turnwire_actors.kernel.batch import Batch
-from turnwire_actors.kernel.message import AMBIENT, IN_HAND, SCHEDULED, STALE, Message
-from turnwire_actors.kernel.records import Receipt
-from turnwire_actors.kernel.shelf import Shelf
+from turnwire_actors.kernel.changes import Changes
+from turnwire_actors.kernel.reader import StoreReader
+from turnwire_actors.kernel.records import CommandResult
+from turnwire_actors.mail.message import AMBIENT, IN_HAND, SCHEDULED, STALE, Message
 from turnwire_actors.project import Project
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine
@@ -46,52 +46,52 @@ async def keep_needed_receipts(engine: Engine, name: str, stopping: asyncio.Even
 class _Pass:
     def __init__(self, project: Project, sent_before: float, ended_at: float) -> None:
         self._project, self._sent_before, self._ended_at = project, sent_before, ended_at
-        self._shelf: Shelf = project.shelf
+        self._reader: StoreReader = project.reader
         self._needed: set[int] = set()
         """The numbers of old mail and work that has not ended."""
         self._copies: set[int] = set()
 
-    def pages(self) -> Iterator[Batch]:
+    def pages(self) -> Iterator[Changes]:
         """Reads a little at a time, and gives what to commit after each read."""
         project = self._project
-        for owner in [project.seats[name].owner for name in project.marked]:
+        for owner in [project.loaded[name].owner for name in project.to_recover]:
             for work in (*owner.pending, *([owner.turn.work] if owner.turn else ())):
                 # A continuation that 0.1.0 stored has no first trigger, and may be the agent's own.
                 if work.first_trigger in (pb.TRIGGER_SELF, pb.TRIGGER_UNSPECIFIED):
                     self._needed.add(work.number)
         for page in self._unfinished_mail():
-            batch = Batch()
+            batch = Changes()
             for message in filter(self._is_old, page):
                 self._note(message, batch)
             yield batch
         after = ""
-        while self._needed and (receipts := self._shelf.page(Receipt, after, _PAGE)):
+        while self._needed and (receipts := self._reader.page(CommandResult, after, _PAGE)):
             after = receipts[-1].key
             kept = [one for one in receipts if not self._needed.isdisjoint(one.numbers)]
-            yield Batch(retired={(Receipt, one.key): self._ended_at for one in kept})
+            yield Changes(retired={(CommandResult, one.key): self._ended_at for one in kept})
 
     def _is_old(self, message: Message) -> bool:
         is_informational = message.kind == pb.KIND_INFORMATIONAL
         return is_informational and message.enqueued_at < self._sent_before
 
     def _unfinished_mail(self) -> Iterator[list[Message]]:
-        ledger = self._project.ledger
-        yield [message for message in ledger.resident.values() if message.queue == IN_HAND]
-        for to in list(ledger.queues.mailboxes):
+        messages = self._project.messages
+        yield [message for message in messages.resident.values() if message.queue == IN_HAND]
+        for to in list(messages.queues.mailboxes):
             for queue in (AMBIENT, STALE, SCHEDULED):
                 after = 0
-                while ledger.queues.depth(to, queue):
-                    yield (page := self._shelf.backlog(to, queue, after, _PAGE))
+                while messages.queues.depth(to, queue):
+                    yield (page := self._reader.backlog(to, queue, after, _PAGE))
                     if len(page) < _PAGE or not any(map(self._is_old, page)):
                         break
                     after = page[-1].number
 
-    def _note(self, message: Message, batch: Batch) -> None:
-        if not message.terms.room:
+    def _note(self, message: Message, batch: Changes) -> None:
+        if not message.details.room:
             if not message.request_id:
                 self._needed.add(message.number)
         elif message.number not in self._copies and (original := self._original(message)):
-            self._copies.update(original.terms.copies)
+            self._copies.update(original.details.copies)
             if not original.request_id:
                 self._needed.add(original.number)
             original.ended_at = self._ended_at
@@ -101,6 +101,6 @@ class _Pass:
         """A room's copies are numbered straight after the message that they were made from."""
         lowest = max(copy.number - self._project.limits.room_members, 1)
         for number in range(copy.number - 1, lowest - 1, -1):
-            if (found := self._shelf.message(number)) and not found.terms.room:
-                return found if copy.number in found.terms.copies else None
+            if (found := self._reader.message(number)) and not found.details.room:
+                return found if copy.number in found.details.copies else None
         return None

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from turnwire_actors.kernel.batch import Batch
+from turnwire_actors.kernel.changes import Changes
+from turnwire_actors.kernel.reader import R, Record
 from turnwire_actors.kernel.records import Records
-from turnwire_actors.kernel.shelf import R, Record
 from turnwire_services.store.base import SERVER_RECORDS, Store
 
 
@@ -14,21 +14,21 @@ class ServerRecords:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def get(self, sort: type[R], key: str = "") -> R | None:
-        return self._records().get(sort, key)
+    def get(self, record_type: type[R], key: str = "") -> R | None:
+        return self._records().get(record_type, key)
 
-    def all(self, sort: type[R]) -> Iterator[R]:
-        return self._records().stored(sort)
+    def all(self, record_type: type[R]) -> Iterator[R]:
+        return self._records().stored(record_type)
 
     async def put(self, record: Record) -> None:
         records = self._records()
         records.put(record)
-        await self._store.commit({SERVER_RECORDS: records.batch})
+        await self._store.commit({SERVER_RECORDS: records.changes})
 
-    async def delete(self, sort: type[Record], key: str) -> None:
+    async def delete(self, record_type: type[Record], key: str) -> None:
         records = self._records()
-        records.delete(sort, key)
-        await self._store.commit({SERVER_RECORDS: records.batch})
+        records.delete(record_type, key)
+        await self._store.commit({SERVER_RECORDS: records.changes})
 
     def _records(self) -> Records:
-        return Records(self._store.shelf(SERVER_RECORDS), Batch())
+        return Records(self._store.reader(SERVER_RECORDS), Changes())

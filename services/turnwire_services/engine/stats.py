@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 
-from turnwire_actors.kernel.batch import Batch
+from turnwire_actors.kernel.changes import Changes
 from turnwire_api import v1 as pb
 
 SECONDS = (
@@ -47,14 +47,14 @@ class Stats:
         self.commit_seconds = Histogram(SECONDS)
         self.commit_writes = Histogram(SIZES)
 
-    def add(self, batch: Batch) -> int:
+    def add(self, changes: Changes) -> int:
         """Counts a committed batch. Returns roughly how many bytes its larger events hold."""
         size = 0
-        for event in [event for event in batch.events if type(event) is not tuple]:
+        for event in [event for event in changes.events if type(event) is not tuple]:
             size += 1000 + event.ByteSize() if isinstance(event, pb.Event) else 500
-        self.transitions.update(batch.transitions)
-        if batch.counts:
-            self.counts.update(batch.counts)
-        for lane, waits in batch.queue_waits.items():
+        self.transitions.update(changes.transitions)
+        if changes.counts:
+            self.counts.update(changes.counts)
+        for lane, waits in changes.queue_waits.items():
             self.queue_waits[lane].observe_all(waits)
         return size

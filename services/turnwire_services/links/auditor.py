@@ -17,9 +17,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 
-from turnwire_actors.commands.restores import asked_at, end_lost_requests, open_requests
-from turnwire_actors.kernel.message import OPEN
+from turnwire_actors.crossing.restores import asked_at, end_lost_requests, open_requests
 from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.mail.message import OPEN
 from turnwire_actors.project import Project
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine
@@ -108,7 +108,7 @@ class Auditor:
             return False
         if (route.destination, pb.LANE_WORK) in project.outbox.lanes:
             return True
-        if not project.ledger.queues.depth(route.witness, OPEN):
+        if not project.messages.queues.depth(route.witness, OPEN):
             route.witness = next(asked_at(project, route.destination), "")
         return bool(route.witness)
 

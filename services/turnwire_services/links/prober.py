@@ -11,7 +11,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Iterable
 
-from turnwire_actors.commands.probes import waits_abroad
+from turnwire_actors.crossing.probes import waits_abroad
 from turnwire_actors.kernel.caller import SERVER, Caller
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.supervisor.cycles import cycle_from, sessions_in, stuck

@@ -5,7 +5,7 @@ import contextlib
 import logging
 from functools import partial
 
-from turnwire_actors.commands.parcels import forwarded, pack
+from turnwire_actors.crossing.departures import forwarded, pack
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
 from turnwire_services.engine.stats import LANES

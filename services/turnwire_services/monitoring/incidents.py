@@ -2,9 +2,9 @@
 
 import logging
 
-from turnwire_actors.kernel import delivery
-from turnwire_actors.kernel.batch import Batch
+from turnwire_actors.kernel.changes import Changes
 from turnwire_actors.kernel.words import word
+from turnwire_actors.mail import delivery
 from turnwire_actors.project import Project
 from turnwire_api import v1 as pb
 
@@ -18,12 +18,12 @@ _HOLD_EVENTS = {
 }
 
 
-def log_incidents(project: Project, batch: Batch) -> None:
+def log_incidents(project: Project, changes: Changes) -> None:
     """For a batch that has committed."""
     # Turns' events are rendered on demand, which would cost too much for every batch.
-    has_bad_turns = "turns_lost" in batch.counts or "turns_failed" in batch.counts
-    has_dead = any(state == delivery.DEAD for _, state in batch.transitions)
-    events = batch.events if has_dead else [e for e in batch.events if type(e) is not tuple]
+    has_bad_turns = "turns_lost" in changes.counts or "turns_failed" in changes.counts
+    has_dead = any(state == delivery.DEAD for _, state in changes.transitions)
+    events = changes.events if has_dead else [e for e in changes.events if type(e) is not tuple]
     for event in events:
         if isinstance(event, tuple):
             if event[4] == delivery.DEAD:

@@ -10,8 +10,8 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.utils import floatToGoString
 
-from turnwire_actors.kernel import delivery
 from turnwire_actors.kernel.words import word
+from turnwire_actors.mail import delivery
 from turnwire_actors.views.gauges import Gauges, Step
 from turnwire_api import __version__
 from turnwire_api import v1 as pb
@@ -150,6 +150,6 @@ def _server(engine: Engine) -> Iterator[Metric]:
     yield gauge(
         "build_info", "Always 1.", {(__version__, engine.store.name): 1}, "version", "store"
     )
-    yield gauge("workers", "Attached workers.", len(engine.roster.by_id))
+    yield gauge("workers", "Attached workers.", len(engine.pool.by_id))
     yield gauge("projects", "Projects that this node runs.", len(engine.hosted))
     yield gauge("store_up", "0 if the latest commit failed.", not engine.store_error)

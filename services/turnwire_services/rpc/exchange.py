@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from turnwire_actors.kernel.batch import Answer
 from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.changes import Answer
 from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_api import v1 as pb
@@ -40,7 +40,7 @@ class Exchange(Sink):
         self._node = node
         self._router = node.router
         self._bearer = bearer
-        self._standing: dict[int, Call] = {}
+        self._open_calls: dict[int, Call] = {}
         self._frames = Frames()
         self._unread_bytes = self._unapplied_bytes = 0
         self._overflowed = False
@@ -56,18 +56,18 @@ class Exchange(Sink):
                 await self._read(context)
                 # The client has sent its last call, and still wants the results.
                 await self._until(
-                    lambda: not (self.unapplied or self._standing or self._unread_bytes)
+                    lambda: not (self.unapplied or self._open_calls or self._unread_bytes)
                 )
                 writer.cancel()
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         finally:
-            for call in self._standing.values():
+            for call in self._open_calls.values():
                 self._router.abandon(call)
 
     def answer(self, call: Call, answer: Answer) -> None:
-        if call.gone and self._standing.get(call.id) is call:
-            del self._standing[call.id]
+        if call.gone and self._open_calls.get(call.id) is call:
+            del self._open_calls[call.id]
             self._progress.set()
         if answer is not None:
             self._add(call.id, _RESULT_FIELDS[call.command.name], answer)
@@ -102,8 +102,8 @@ class Exchange(Sink):
     def _submit(self, call: pb.Call) -> None:
         field, id, router = call.WhichOneof("request"), call.id, self._router
         if field == "abandon":
-            if standing := self._standing.pop(id, None):
-                router.abandon(standing)
+            if open_calls := self._open_calls.pop(id, None):
+                router.abandon(open_calls)
             return
         if field is None:
             raise invalid("request", "is missing, or is a call that this server does not know")
@@ -114,12 +114,12 @@ class Exchange(Sink):
             self._tasks.create_task(self._span(id, route.name, caller, request))
         elif route.command and route.command.shape is Shape.WRITE:
             router.submit(route, caller, request, self, id)
-        elif id in self._standing:
+        elif id in self._open_calls:
             raise invalid("id", f"{id} belongs to a call that is still open")
         else:
             # A copy, so that a long wait does not keep its whole frame in memory.
             own = type(request).FromString(request.SerializeToString())
-            self._standing[id] = router.submit(route, caller, own, self, id)
+            self._open_calls[id] = router.submit(route, caller, own, self, id)
 
     async def _span(self, id: int, name: str, caller: Caller, request: Any) -> None:
         try:

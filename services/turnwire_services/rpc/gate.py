@@ -14,7 +14,7 @@ from grpc_status import rpc_status
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_api import v1 as pb
-from turnwire_services.engine.round import refusal_for
+from turnwire_services.engine.project_step import refusal_for
 from turnwire_services.rpc.router import Router
 
 log = logging.getLogger(__name__)

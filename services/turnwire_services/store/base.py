@@ -3,12 +3,12 @@
 from collections.abc import AsyncIterator, Mapping
 from typing import Protocol
 
-from turnwire_actors.kernel.batch import Batch
-from turnwire_actors.kernel.shelf import Shelf
+from turnwire_actors.kernel.changes import Changes
+from turnwire_actors.kernel.reader import StoreReader
 
 SERVER_RECORDS = ""
 """In place of a project's name: tokens, the signing secret and global settings."""
-SWEEP_ROWS, SWEEP_RUNS = 1000, 32
+SWEEP_ROWS, SWEEP_BUNDLES = 1000, 32
 
 
 class Store(Protocol):
@@ -19,10 +19,10 @@ class Store(Protocol):
 
     def projects(self) -> list[str]: ...
 
-    def shelf(self, project: str) -> Shelf:
+    def reader(self, project: str) -> StoreReader:
         """A project that has never committed has an empty one."""
 
-    async def commit(self, batches: Mapping[str, Batch]) -> None:
+    async def commit(self, batches: Mapping[str, Changes]) -> None:
         """Returns once every project's writes are durable. Raises StoreError."""
 
     async def sweep(self, project: str, cutoff: float) -> bool:

@@ -18,8 +18,8 @@ def encode(state: object) -> bytes:
     return record.SerializeToString()
 
 
-def decode(sort: type[T], data: bytes) -> T:
-    proto, read = READERS[sort]
+def decode(record_type: type[T], data: bytes) -> T:
+    proto, read = READERS[record_type]
     return cast(T, read(parse(proto, data)))
 
 

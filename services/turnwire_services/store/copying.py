@@ -10,8 +10,8 @@ from turnwire_services.data_folder import DataFolder
 from turnwire_services.engine.restores import RESTORE_SIGNAL, notice_restore
 from turnwire_services.errors import StartupError, StoreError
 from turnwire_services.store.postgres_connector import Connection
+from turnwire_services.store.postgres_reader import TEXT_AS_BYTES
 from turnwire_services.store.postgres_schema import migrated
-from turnwire_services.store.postgres_shelf import TEXT_AS_BYTES
 from turnwire_services.store.record_types import STORED_NAMES
 from turnwire_services.store.rows import CHANGING, FIXED
 from turnwire_services.store.sqlite import SqliteStore

@@ -124,13 +124,13 @@ def read_Lineage(record: internal.Lineage) -> state.Lineage:
     )
 
 
-def write_Marker(value: state.Marker, record: internal.Marker) -> None:
+def write_Marker(value: state.RecoveryMarker, record: internal.Marker) -> None:
     if key_ := value.key:
         record.key = key_
 
 
-def read_Marker(record: internal.Marker) -> state.Marker:
-    return state.Marker(
+def read_Marker(record: internal.Marker) -> state.RecoveryMarker:
+    return state.RecoveryMarker(
         record.key,
     )
 
@@ -210,7 +210,7 @@ def read_Question(record: internal.Question) -> state.Question:
     )
 
 
-def write_Receipt(value: state.Receipt, record: internal.Receipt) -> None:
+def write_Receipt(value: state.CommandResult, record: internal.Receipt) -> None:
     if key_ := value.key:
         record.key = key_
     if numbers_ := value.numbers:
@@ -219,8 +219,8 @@ def write_Receipt(value: state.Receipt, record: internal.Receipt) -> None:
         record.text = text_
 
 
-def read_Receipt(record: internal.Receipt) -> state.Receipt:
-    return state.Receipt(
+def read_Receipt(record: internal.Receipt) -> state.CommandResult:
+    return state.CommandResult(
         record.key,
         tuple(record.numbers),
         record.text,
@@ -234,8 +234,8 @@ def write_Report(value: state.Report, record: internal.Report) -> None:
         record.kind = kind_
     if session_ := value.session:
         record.session = session_
-    if batch_ := value.batch:
-        record.batch = batch_
+    if group_ := value.group:
+        record.batch = group_
     if text_ := value.text:
         record.text = text_
     if name_ := value.name:
@@ -337,8 +337,8 @@ def write_Session(value: state.Session, record: internal.Session) -> None:
         record.archived = archived_
     if state_turn_ := value.state_turn:
         record.state_turn = state_turn_
-    if errands_ := value.errands:
-        record.errands.extend(errands_)
+    if sent_requests_ := value.sent_requests:
+        record.errands.extend(sent_requests_)
     if children_ := value.children:
         record.children.update(children_)
     if far_children_ := value.far_children:
@@ -469,7 +469,7 @@ def read_Supervisor(record: internal.Supervisor) -> state.Supervisor:
     )
 
 
-def write_Terms(value: state.Terms, record: internal.Terms) -> None:
+def write_Terms(value: state.Details, record: internal.Terms) -> None:
     if in_reply_to_ := value.in_reply_to:
         record.in_reply_to = in_reply_to_
     if outcome_ := value.outcome:
@@ -488,8 +488,8 @@ def write_Terms(value: state.Terms, record: internal.Terms) -> None:
         record.steer_missed = steer_missed_
     if steered_into_ := value.steered_into:
         record.steered_into = steered_into_
-    if riders_ := value.riders:
-        record.riders.extend(riders_)
+    if steering_requests_ := value.steering_requests:
+        record.riders.extend(steering_requests_)
     if wake_ := value.wake:
         record.wake = wake_
     if disarmed_ := value.disarmed:
@@ -502,10 +502,10 @@ def write_Terms(value: state.Terms, record: internal.Terms) -> None:
         record.deadline = deadline_
     if cause_ := value.cause:
         record.cause = cause_
-    if mandate_ := value.mandate:
-        record.mandate = mandate_
-    if mandate_at_ := value.mandate_at:
-        record.mandate_at = mandate_at_
+    if human_request_ := value.human_request:
+        record.mandate = human_request_
+    if human_request_at_ := value.human_request_at:
+        record.mandate_at = human_request_at_
     if scope_ := value.scope:
         record.scope = scope_
     if turn_ := value.turn:
@@ -541,8 +541,8 @@ def write_Terms(value: state.Terms, record: internal.Terms) -> None:
         record.interruption = interruption_
 
 
-def read_Terms(record: internal.Terms) -> state.Terms:
-    return state.Terms(
+def read_Terms(record: internal.Terms) -> state.Details:
+    return state.Details(
         record.in_reply_to,
         record.outcome,
         record.error,
@@ -715,8 +715,8 @@ def write_TurnOwner(value: state.TurnOwner, record: internal.TurnOwner) -> None:
             write_Work(item, record.pending.add())
     if next_ := value.next:
         record.next.extend(next_)
-    if gather_ := value.gather:
-        record.gather = gather_
+    if resuming_request_ := value.resuming_request:
+        record.gather = resuming_request_
     if exempt_ := value.exempt:
         record.exempt.extend(exempt_)
     if human_streak_ := value.human_streak:
@@ -795,10 +795,10 @@ def write_Work(value: state.Work, record: internal.Work) -> None:
         record.attempt = attempt_
     if cause_ := value.cause:
         record.cause = cause_
-    if mandate_ := value.mandate:
-        record.mandate = mandate_
-    if mandate_at_ := value.mandate_at:
-        record.mandate_at = mandate_at_
+    if human_request_ := value.human_request:
+        record.mandate = human_request_
+    if human_request_at_ := value.human_request_at:
+        record.mandate_at = human_request_at_
     if note_ := value.note:
         record.note = note_
     if reports_ := value.reports:
@@ -852,11 +852,11 @@ WRITERS: dict[type, tuple[type[Proto], Callable[[Any, Any], None]]] = {
     state.Globals: (internal.Globals, write_Globals),
     state.Hold: (internal.Hold, write_Hold),
     state.Lineage: (internal.Lineage, write_Lineage),
-    state.Marker: (internal.Marker, write_Marker),
+    state.RecoveryMarker: (internal.Marker, write_Marker),
     state.Parcel: (internal.Parcel, write_Parcel),
     state.PeerMailbox: (internal.PeerMailbox, write_PeerMailbox),
     state.Question: (internal.Question, write_Question),
-    state.Receipt: (internal.Receipt, write_Receipt),
+    state.CommandResult: (internal.Receipt, write_Receipt),
     state.Report: (internal.Report, write_Report),
     state.Room: (internal.Room, write_Room),
     state.SavedState: (internal.SavedState, write_SavedState),
@@ -866,7 +866,7 @@ WRITERS: dict[type, tuple[type[Proto], Callable[[Any, Any], None]]] = {
     state.StoredToken: (internal.StoredToken, write_StoredToken),
     state.Supervision: (internal.Supervision, write_Supervision),
     state.Supervisor: (internal.Supervisor, write_Supervisor),
-    state.Terms: (internal.Terms, write_Terms),
+    state.Details: (internal.Terms, write_Terms),
     state.Timer: (internal.Timer, write_Timer),
     state.Turn: (internal.Turn, write_Turn),
     state.TurnOwner: (internal.TurnOwner, write_TurnOwner),
@@ -882,11 +882,11 @@ READERS: dict[type, tuple[type[Proto], Callable[[Any], Any]]] = {
     state.Globals: (internal.Globals, read_Globals),
     state.Hold: (internal.Hold, read_Hold),
     state.Lineage: (internal.Lineage, read_Lineage),
-    state.Marker: (internal.Marker, read_Marker),
+    state.RecoveryMarker: (internal.Marker, read_Marker),
     state.Parcel: (internal.Parcel, read_Parcel),
     state.PeerMailbox: (internal.PeerMailbox, read_PeerMailbox),
     state.Question: (internal.Question, read_Question),
-    state.Receipt: (internal.Receipt, read_Receipt),
+    state.CommandResult: (internal.Receipt, read_Receipt),
     state.Report: (internal.Report, read_Report),
     state.Room: (internal.Room, read_Room),
     state.SavedState: (internal.SavedState, read_SavedState),
@@ -896,7 +896,7 @@ READERS: dict[type, tuple[type[Proto], Callable[[Any], Any]]] = {
     state.StoredToken: (internal.StoredToken, read_StoredToken),
     state.Supervision: (internal.Supervision, read_Supervision),
     state.Supervisor: (internal.Supervisor, read_Supervisor),
-    state.Terms: (internal.Terms, read_Terms),
+    state.Details: (internal.Terms, read_Terms),
     state.Timer: (internal.Timer, read_Timer),
     state.Turn: (internal.Turn, read_Turn),
     state.TurnOwner: (internal.TurnOwner, read_TurnOwner),

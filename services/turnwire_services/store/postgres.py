@@ -4,14 +4,14 @@ from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from turnwire_actors.kernel.batch import Batch
+from turnwire_actors.kernel.changes import Changes
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
 from turnwire_services.errors import StoreError
-from turnwire_services.store.base import SERVER_RECORDS, SWEEP_ROWS, SWEEP_RUNS
+from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_ROWS
 from turnwire_services.store.postgres_database import CHANNEL, Database
+from turnwire_services.store.postgres_reader import PostgresReader
 from turnwire_services.store.postgres_schema import MIGRATIONS
-from turnwire_services.store.postgres_shelf import PostgresShelf
 from turnwire_services.store.rows import CHANGING, FIXED, MAX_NUMBER, NUMBER_BITS, Row, Rows
 
 _CHANGING_TYPES = "int8 int2 int2 int4 float8 float8 float8 float8 bytea"
@@ -101,7 +101,7 @@ _SWEEP = f"""
     swept_runs AS (
         DELETE FROM runs WHERE {_PASSED} AND key = ANY(ARRAY(
             SELECT key FROM runs WHERE project = $1[1] AND in_hand = 0 AND ended_at < $5
-            ORDER BY ended_at LIMIT {SWEEP_RUNS}
+            ORDER BY ended_at LIMIT {SWEEP_BUNDLES}
         )) RETURNING key
     ),
     swept_mail AS (DELETE FROM run_mail WHERE key = ANY(ARRAY(TABLE swept_runs))),
@@ -113,7 +113,7 @@ _SWEEP = f"""
     )
     SELECT {_PASSED}, max(key), count(*) = {SWEEP_ROWS} AND bool_or(old),
         (SELECT count(*) = {SWEEP_ROWS} FROM swept_records)
-        OR (SELECT count(*) = {SWEEP_RUNS} FROM swept_runs)
+        OR (SELECT count(*) = {SWEEP_BUNDLES} FROM swept_runs)
     FROM page
 """
 
@@ -142,18 +142,18 @@ class PostgresStore:
         except StoreError as error:  # Another node may do better.
             raise Refusal(pb.REASON_UNAVAILABLE, str(error)) from None
 
-    def shelf(self, project: str) -> PostgresShelf:
+    def reader(self, project: str) -> PostgresReader:
         if fence := self.fences.get(project):
-            return PostgresShelf(self.database, fence.id)
+            return PostgresReader(self.database, fence.id)
         if project not in self._founded:
             sql = "SELECT id FROM projects WHERE name = $1 AND founded"
             self._founded.update((project, id) for (id,) in self.database.read(sql, project))
-        return PostgresShelf(self.database, self._founded.get(project))
+        return PostgresReader(self.database, self._founded.get(project))
 
-    async def commit(self, batches: Mapping[str, Batch]) -> None:
+    async def commit(self, batches: Mapping[str, Changes]) -> None:
         rows, fences = Rows(), self._fences(batches)
-        for fence, batch in zip(fences, batches.values(), strict=True):
-            rows.add(fence.id, batch)
+        for fence, changes in zip(fences, batches.values(), strict=True):
+            rows.add(fence.id, changes)
         arrays = (
             array
             for name, (types, _) in _WRITES.items()

@@ -4,14 +4,13 @@ Each name is that of a message in `records.proto`, and is also written in every 
 It is part of the storage format, so it stays as it is when its class is renamed.
 """
 
-from turnwire_actors.kernel.message import Question, Terms
-from turnwire_actors.kernel.records import Counters, Lineage, Receipt
-from turnwire_actors.kernel.sequences import Sender
-from turnwire_actors.peer_mailbox.outbox import Parcel
+from turnwire_actors.kernel.records import CommandResult, Counters, Lineage
+from turnwire_actors.mail.message import Details, Question
+from turnwire_actors.mail.outbox import Parcel
+from turnwire_actors.mail.sequences import Sender
 from turnwire_actors.peer_mailbox.state import ClosedTask, PeerMailbox, Room
-from turnwire_actors.seat import Marker
-from turnwire_actors.session.state import SavedState, Session, WakeGroup
-from turnwire_actors.session.unnamed import Unnamed
+from turnwire_actors.session.state import SavedState, Session, Unnamed, WakeGroup
+from turnwire_actors.session_actors import RecoveryMarker
 from turnwire_actors.supervisor.state import (
     Cause,
     Globals,
@@ -32,11 +31,11 @@ STORED_NAMES: dict[type, str] = {
     Globals: "Globals",
     Hold: "Hold",
     Lineage: "Lineage",
-    Marker: "Marker",
+    RecoveryMarker: "Marker",
     Parcel: "Parcel",
     PeerMailbox: "PeerMailbox",
     Question: "Question",
-    Receipt: "Receipt",
+    CommandResult: "Receipt",
     Report: "Report",
     Room: "Room",
     SavedState: "SavedState",
@@ -46,7 +45,7 @@ STORED_NAMES: dict[type, str] = {
     StoredToken: "StoredToken",
     Supervision: "Supervision",
     Supervisor: "Supervisor",
-    Terms: "Terms",
+    Details: "Terms",
     Timer: "Timer",
     Turn: "Turn",
     TurnOwner: "TurnOwner",
@@ -55,5 +54,12 @@ STORED_NAMES: dict[type, str] = {
     Work: "Work",
 }
 
-STORED_FIELDS: dict[str, str] = {}
+STORED_FIELDS = {
+    "group": "batch",
+    "human_request": "mandate",
+    "human_request_at": "mandate_at",
+    "resuming_request": "gather",
+    "sent_requests": "errands",
+    "steering_requests": "riders",
+}
 """The fields whose name in `records.proto` differs from their name in the class."""

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from turnwire_actors.kernel.batch import Batch
-from turnwire_actors.kernel.ledger import RESIDENT_BODY_BYTES
-from turnwire_actors.kernel.message import NO_TERMS, Message, Terms, lane_of
+from turnwire_actors.kernel.changes import Changes
+from turnwire_actors.mail.message import NO_DETAILS, Details, Message, lane_of
+from turnwire_actors.mail.messages import RESIDENT_BODY_BYTES
 from turnwire_api import v1 as pb
+from turnwire_services.store.bundles import Ends, encode_mail, split_changes
 from turnwire_services.store.codec import decode, encode
 from turnwire_services.store.record_types import STORED_NAMES
-from turnwire_services.store.runs import Ends, encode_mail, sort_changes
 
 Row: TypeAlias = tuple[Any, ...]
 
@@ -51,15 +51,15 @@ class Rows:
     deleted: list[Row] = field(default_factory=list)
     retired: list[Row] = field(default_factory=list)
 
-    def add(self, project: int, batch: Batch) -> None:
+    def add(self, project: int, changes: Changes) -> None:
         base = project << NUMBER_BITS
-        ends, alone = sort_changes(batch.messages.values())
-        self._add_runs(project, batch, ends)
+        ends, alone = split_changes(changes.messages.values())
+        self._add_bundles(project, changes, ends)
         for m in alone:
-            key, plain = base + m.number, m.terms is NO_TERMS
+            key, plain = base + m.number, m.details is NO_DETAILS
             changing = (
                 key, m.state, m.queue, m.attempts, m.enqueued_at, m.delivered_at, m.ended_at,
-                0.0 if plain else m.due_at, b"" if plain else encode(m.terms),
+                0.0 if plain else m.due_at, b"" if plain else encode(m.details),
             )  # fmt: skip
             if m.stored:
                 self.changed.append(changing)
@@ -70,36 +70,40 @@ class Rows:
                 body = None
             self.new.append((
                 *changing, project, m.kind, m.sender, m.to, m.origin, m.sequence, m.request_id,
-                m.task, m.supersede, m.terms.scope, m.size, body,
+                m.task, m.supersede, m.details.scope, m.size, body,
             ))  # fmt: skip
-        for (sort, name), (record, ended_at) in batch.records.items():
+        for (record_type, name), (record, ended_at) in changes.records.items():
             if record is None:
-                self.deleted.append((project, STORED_NAMES[sort], name))
+                self.deleted.append((project, STORED_NAMES[record_type], name))
             else:
-                self.records.append((project, STORED_NAMES[sort], name, encode(record), ended_at))
-        for (sort, name), ended_at in batch.retired.items():
-            if (sort, name) not in batch.records:
-                self.retired.append((project, STORED_NAMES[sort], name, ended_at))
+                self.records.append(
+                    (project, STORED_NAMES[record_type], name, encode(record), ended_at)
+                )
+        for (record_type, name), ended_at in changes.retired.items():
+            if (record_type, name) not in changes.records:
+                self.retired.append((project, STORED_NAMES[record_type], name, ended_at))
 
-    def _add_runs(self, project: int, batch: Batch, ends: dict[int, Ends]) -> None:
+    def _add_bundles(self, project: int, changes: Changes, ends: dict[int, Ends]) -> None:
         base = project << NUMBER_BITS
-        for run in batch.runs:
-            key, size = base + run[0].number, len(run)
-            ended, at, data = ends.pop(run[0].number, Ends()).columns()
-            self.runs.append((key, project, size, size - ended, max(at, run[0].enqueued_at), data))
-            self.run_mail.append((key, encode_mail(run)))
+        for bundle in changes.bundles:
+            key, size = base + bundle[0].number, len(bundle)
+            ended, at, data = ends.pop(bundle[0].number, Ends()).columns()
+            self.runs.append(
+                (key, project, size, size - ended, max(at, bundle[0].enqueued_at), data)
+            )
+            self.run_mail.append((key, encode_mail(bundle)))
         self.run_ends += [(base + first, *some.columns()) for first, some in ends.items()]
 
 
 def message_of(row: Sequence[Any]) -> Message:
     """Reads the columns of READ."""
     (key, kind, sender, to, origin, sequence, body, size, request_id, task, supersede,
-     enqueued_at, terms, state, queue, attempts, delivered_at, ended_at) = row  # fmt: skip
+     enqueued_at, details, state, queue, attempts, delivered_at, ended_at) = row  # fmt: skip
     # A request's terms will change, so even empty ones must be its own.
-    is_plain = not terms and kind < pb.KIND_REPLY_REQUIRED
-    terms = NO_TERMS if is_plain else decode(Terms, terms)
+    is_plain = not details and kind < pb.KIND_REPLY_REQUIRED
+    details = NO_DETAILS if is_plain else decode(Details, details)
     return Message(
         key & MAX_NUMBER, kind, sender, to, origin, sequence, body, size, request_id, task,
-        supersede, enqueued_at, terms, lane_of(kind, terms), state, queue, attempts,
+        supersede, enqueued_at, details, lane_of(kind, details), state, queue, attempts,
         delivered_at, ended_at=ended_at, stored=True,
     )  # fmt: skip

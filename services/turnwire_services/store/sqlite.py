@@ -10,14 +10,14 @@ from collections.abc import AsyncIterator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from turnwire_actors.kernel.batch import Batch
+from turnwire_actors.kernel.changes import Changes
 from turnwire_actors.kernel.records import Lineage, Records
 from turnwire_services.errors import StartupError, StoreError
 from turnwire_services.store import sqlite_schema
-from turnwire_services.store.base import SERVER_RECORDS, SWEEP_ROWS, SWEEP_RUNS
+from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_ROWS
 from turnwire_services.store.lineage import after_restore
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, Rows
-from turnwire_services.store.sqlite_shelf import SqliteShelf
+from turnwire_services.store.sqlite_reader import SqliteReader
 from turnwire_services.store.sqlite_writes import write
 
 _OLDEST_SQLITE = (3, 35)
@@ -56,17 +56,17 @@ class SqliteStore:
     def projects(self) -> list[str]:
         return sorted(self._ids.keys() - {SERVER_RECORDS})
 
-    def shelf(self, project: str) -> SqliteShelf:
-        return SqliteShelf(self._connection, self._ids, project)
+    def reader(self, project: str) -> SqliteReader:
+        return SqliteReader(self._connection, self._ids, project)
 
-    async def commit(self, batches: Mapping[str, Batch]) -> None:
+    async def commit(self, batches: Mapping[str, Changes]) -> None:
         rows, founded = Rows(), {}
-        async with self._transaction(sum(batch.size for batch in batches.values())):
-            for name, batch in batches.items():
+        async with self._transaction(sum(changes.size for changes in batches.values())):
+            for name, changes in batches.items():
                 if name not in self._ids:
                     sql = "INSERT INTO projects (name) VALUES (?) RETURNING id"
                     ((founded[name],),) = self._connection.execute(sql, (name,)).fetchall()
-                rows.add(founded[name] if name in founded else self._ids[name], batch)
+                rows.add(founded[name] if name in founded else self._ids[name], changes)
             write(self._connection, rows)
         self._ids.update(founded)
 
@@ -94,7 +94,7 @@ class SqliteStore:
                 execute("DELETE FROM bodies WHERE key = ?", (key,))
             runs = execute(
                 "DELETE FROM runs WHERE key IN (SELECT key FROM runs INDEXED BY run_progress "
-                f"WHERE project = ? AND in_hand = 0 AND ended_at < ? LIMIT {SWEEP_RUNS}) "
+                f"WHERE project = ? AND in_hand = 0 AND ended_at < ? LIMIT {SWEEP_BUNDLES}) "
                 "RETURNING key",
                 (id, cutoff),
             ).fetchall()
@@ -106,7 +106,7 @@ class SqliteStore:
             ).rowcount
         more = len(page) == SWEEP_ROWS and any(old for _, old in page)
         self._swept_to[project] = end if more else base
-        return more or records == SWEEP_ROWS or len(runs) == SWEEP_RUNS
+        return more or records == SWEEP_ROWS or len(runs) == SWEEP_BUNDLES
 
     async def backup(self) -> AsyncIterator[bytes]:
         with tempfile.TemporaryDirectory(dir=self._path.parent, prefix=_BACKUP_PREFIX) as folder:
@@ -147,10 +147,10 @@ class SqliteStore:
         execute = self._connection.execute
         execute("INSERT OR IGNORE INTO projects (name) VALUES (?)", (SERVER_RECORDS,))
         ids = dict(execute("SELECT name, id FROM projects"))
-        records = Records(SqliteShelf(self._connection, ids, SERVER_RECORDS), Batch())
+        records = Records(SqliteReader(self._connection, ids, SERVER_RECORDS), Changes())
         records.put(after_restore(records.get(Lineage, "") or Lineage(), time.time()))
         rows = Rows()
-        rows.add(ids[SERVER_RECORDS], records.batch)
+        rows.add(ids[SERVER_RECORDS], records.changes)
         write(self._connection, rows)
 
     @contextlib.asynccontextmanager

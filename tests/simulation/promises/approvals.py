@@ -34,7 +34,7 @@ class Approvals(Check):
     def stepped(self):
         for id, _, message in self.mirror.changes(self.mirror.messages):
             if message.kind == pb.KIND_CONFIRMATION:
-                is_approved = message.terms.outcome == pb.OUTCOME_APPROVED
+                is_approved = message.details.outcome == pb.OUTCOME_APPROVED
                 self.require(not is_approved or id in self._approved, f"nobody approved {id}")
 
     def _told(self, id, turn_id, is_given):
@@ -42,7 +42,7 @@ class Approvals(Check):
         turn, asked = self.mirror.turns.get(turn_id), self.mirror.messages.get(id)
         if is_given:
             self._check_unspent(id, turn_id)
-        if turn and asked and (asked.to, asked.terms.scope) == (turn.session, turn.work.scope):
+        if turn and asked and (asked.to, asked.details.scope) == (turn.session, turn.work.scope):
             self._first_told.setdefault(id, turn_id)
 
     def _check_unspent(self, id, turn_id):

@@ -9,16 +9,16 @@ class Coverage(Check):
         reached = self.world.reached
         for _, old, message in self.mirror.changes(self.mirror.messages):
             reached[pb.DeliveryState.Name(message.state)] += 1
-            reached[pb.Outcome.Name(message.terms.outcome)] += 1
-            reached["steered"] += bool(message.terms.steered_into)
-            reached["short cut"] += bool(message.run)
-            reached["consumed in a run"] += bool(message.run and message.ended_at)
-            reached["moved out of a run"] += bool(old and old.run and not message.run)
-            reached["forwarded"] += bool(message.terms.source)
+            reached[pb.Outcome.Name(message.details.outcome)] += 1
+            reached["steered"] += bool(message.details.steered_into)
+            reached["short cut"] += bool(message.bundle)
+            reached["consumed in a run"] += bool(message.bundle and message.ended_at)
+            reached["moved out of a run"] += bool(old and old.bundle and not message.bundle)
+            reached["forwarded"] += bool(message.details.source)
         for _, _, turn in self.mirror.changes(self.mirror.turns):
             reached[pb.Trigger.Name(turn.work.trigger)] += 1
             reached[pb.TurnState.Name(turn.state)] += 1
         for name, project in self.world.engine.projects.items():
-            reached["eviction"] += f"{name}/a" in self.mirror.owners.keys() - project.seats.keys()
-            for queues in project.ledger.queues.mailboxes.values():
+            reached["eviction"] += f"{name}/a" in self.mirror.owners.keys() - project.loaded.keys()
+            for queues in project.messages.queues.mailboxes.values():
                 reached["cold queue"] += any(q and q.depth > len(q.head or ()) for q in queues)

@@ -1,7 +1,7 @@
 from tests.simulation.mirror import beside, project_of
 from tests.simulation.promises.check import Check, awaited_by, open_waits
-from turnwire_actors.kernel.message import OPEN, RESULTS
 from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.mail.message import OPEN, RESULTS
 from turnwire_api import v1 as pb
 
 
@@ -32,12 +32,12 @@ class Deadlocks(Check):
         self.require(not needs, f"these wait for each other: {needs}")
 
     def _needs_of(self, id, request):
-        mirror, terms = self.mirror, request.terms
+        mirror, details = self.mirror, request.details
         is_local = request.to.startswith(f"{project_of(id)}/")
-        if request.kind == pb.KIND_CONFIRMATION or terms.job_worker or not is_local:
+        if request.kind == pb.KIND_CONFIRMATION or details.job_worker or not is_local:
             return []
-        if terms.steered_into:
-            return [([beside(id, terms.steered_into)], 1)]
+        if details.steered_into:
+            return [([beside(id, details.steered_into)], 1)]
         turn = mirror.live_turn(request.to)
         needs = [([turn], 1)] if turn else []
         if request.queue == OPEN and mirror.sessions[request.to].agent:
@@ -52,7 +52,7 @@ class Deadlocks(Check):
         wakers = [
             other
             for other, message in self.mirror.messages.items()
-            if message.terms.scope == request.number
+            if message.details.scope == request.number
             and project_of(other) == project_of(id)
             and (message.is_open or message.queue == RESULTS)
         ]

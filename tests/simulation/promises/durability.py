@@ -3,8 +3,8 @@ from operator import attrgetter
 from tests.simulation.calls import accepted
 from tests.simulation.mirror import project_of
 from tests.simulation.promises.check import Check, grant_in, replies_in
-from turnwire_actors.kernel.message import DONE
 from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.mail.message import DONE
 from turnwire_api import v1 as pb
 
 _fixed = attrgetter("kind", "sender", "to", "origin", "sequence", "body", "request_id", "task")

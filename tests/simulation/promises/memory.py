@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from operator import attrgetter
 
 from tests.simulation.promises.check import Check
-from turnwire_actors.kernel.message import DONE, IN_HAND, Message
+from turnwire_actors.mail.message import DONE, IN_HAND, Message
 from turnwire_actors.supervisor.state import Supervisor
 from turnwire_api import internal
 
@@ -27,24 +27,24 @@ def differences(world):
         if stored.queue != DONE and (project := projects.get(id.partition(":")[0])):
             if stored.queue != IN_HAND:
                 depths[project.name, stored.to, stored.queue] += 1
-            elif stored.number not in project.ledger.resident:
+            elif stored.number not in project.messages.resident:
                 yield f"{id}, which is in hand and not in memory"
             if stored.due_at and (internal.MessageDue, stored.number) not in project.timers:
                 yield f"{id}, which has no timer"
     for name, project in projects.items():
-        for number, message in project.ledger.resident.items():
+        for number, message in project.messages.resident.items():
             stored = mirror.messages.get(f"{name}:m{number}")
             if not stored or _stored_parts(message) != _stored_parts(stored):
                 yield f"{message}, stored as {stored}"
-        for to, queues in project.ledger.queues.mailboxes.items():
+        for to, queues in project.messages.queues.mailboxes.items():
             for place, queue in enumerate(queues):
                 if queue and queue.depth != depths.pop((name, to, place), 0):
                     yield f"the depth of queue {place} of {to}"
         if project.supervisor != mirror.records[Supervisor].get(name, project.supervisor):
             yield f"the supervisor of {name}"
-        for seat in project.seats.values():
-            for state in (seat.session, seat.owner, seat.mailbox, seat.supervision):
-                stored = mirror.records[type(state)].get(seat.name) or type(state)(seat.name)
+        for actors in project.loaded.values():
+            for state in (actors.session, actors.owner, actors.mailbox, actors.supervision):
+                stored = mirror.records[type(state)].get(actors.name) or type(state)(actors.name)
                 if state != stored and _lasting(state) != _lasting(stored):
                     yield f"{state}, stored as {stored}"
     yield from (f"the queue {queue}, which memory does not count" for queue in depths)

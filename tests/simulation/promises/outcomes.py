@@ -2,7 +2,7 @@ from operator import attrgetter
 
 from tests.simulation.mirror import beside
 from tests.simulation.promises.check import Check, replies_in
-from turnwire_actors.kernel.message import DONE
+from turnwire_actors.mail.message import DONE
 from turnwire_api import v1 as pb
 
 _ending = attrgetter("outcome", "error", "reply")
@@ -21,7 +21,7 @@ class Outcomes(Check):
         for reply in replies_in(op, answer):
             request = self.mirror.messages.get(reply.in_reply_to)
             if request and not reply.stale:
-                agrees = (request.terms.outcome, request.terms.error) == (
+                agrees = (request.details.outcome, request.details.error) == (
                     reply.outcome,
                     reply.error,
                 )
@@ -31,27 +31,27 @@ class Outcomes(Check):
         for id, old, message in self.mirror.changes(self.mirror.messages):
             if message.expects_reply:
                 self._check_request(id, old, message)
-            elif old is None and message.terms.in_reply_to:
+            elif old is None and message.details.in_reply_to:
                 self._check_reply(id, message)
         for id, _, turn in self.mirror.changes(self.mirror.turns):
             self._check_first_cause(id, turn)
 
     def _check_request(self, id, old, request):
-        terms = request.terms
-        self.require((request.queue == DONE) == bool(terms.outcome), f"{id} has half ended")
-        if old and old.terms.outcome:
-            self.require(_ending(old.terms) == _ending(terms), f"{id} has a second outcome")
-        elif terms.outcome:
-            reply = self.mirror.messages.get(beside(id, terms.reply))
-            told = reply and (reply.to, reply.terms.outcome) == (request.sender, terms.outcome)
+        details = request.details
+        self.require((request.queue == DONE) == bool(details.outcome), f"{id} has half ended")
+        if old and old.details.outcome:
+            self.require(_ending(old.details) == _ending(details), f"{id} has a second outcome")
+        elif details.outcome:
+            reply = self.mirror.messages.get(beside(id, details.reply))
+            told = reply and (reply.to, reply.details.outcome) == (request.sender, details.outcome)
             self.require(told, f"{id} has ended without a reply that says so")
-            has_cause = terms.error or terms.outcome not in range(pb.OUTCOME_FAILED, 5)
+            has_cause = details.error or details.outcome not in range(pb.OUTCOME_FAILED, 5)
             self.require(has_cause, f"{id} has failed without a cause")
 
     def _check_reply(self, id, reply):
-        request = self.mirror.messages.get(beside(id, reply.terms.in_reply_to))
-        if request and not reply.terms.stale and not reply.request_id.startswith("resend"):
-            self.require(request.terms.reply == reply.number, f"{id} is a second reply")
+        request = self.mirror.messages.get(beside(id, reply.details.in_reply_to))
+        if request and not reply.details.stale and not reply.request_id.startswith("resend"):
+            self.require(request.details.reply == reply.number, f"{id} is a second reply")
 
     def _check_first_cause(self, id, turn):
         work = beside(id, turn.work.number, "w")
@@ -63,4 +63,4 @@ class Outcomes(Check):
         )
         if request and is_last and turn.work.attempt > 1:
             first = self._first_losses[work]
-            self.require(request.terms.error.startswith(first), f"{id} hides the cause {first!r}")
+            self.require(request.details.error.startswith(first), f"{id} hides the cause {first!r}")

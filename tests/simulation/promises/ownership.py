@@ -38,8 +38,8 @@ class Ownership(Check):
             elif old.ended_at:
                 self.require(turn.state == old.state, f"{id} had ended, and has changed")
         for id, old, message in self.mirror.changes(self.mirror.messages):
-            if old is None and message.terms.turn:
-                turn = self.mirror.turn_before(beside(id, message.terms.turn, "t"))
+            if old is None and message.details.turn:
+                turn = self.mirror.turn_before(beside(id, message.details.turn, "t"))
                 self.require(turn and turn.session == message.sender, f"no turn sent {id}")
 
     def _check_start(self, id, turn):

@@ -1,7 +1,7 @@
 """What must be gone once the faults have stopped, and everyone has done their part."""
 
 from tests.simulation.calls import WAITS
-from turnwire_actors.kernel.message import DONE, PARKED_QUEUES
+from turnwire_actors.mail.message import DONE, PARKED_QUEUES
 from turnwire_actors.supervisor.state import Supervision
 
 
@@ -19,7 +19,7 @@ def unfinished(world):
             "a turn": owner and owner.turn,
             "pending work": owner and owner.pending,
             "reports": supervision and supervision.reports,
-            "errands": session.errands or session.children or session.groups,
+            "errands": session.sent_requests or session.children or session.groups,
             "confirmations": session.confirmations,
         }
         found += (f"{name} still has {what}" for what, has in left.items() if has)

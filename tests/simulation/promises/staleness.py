@@ -30,7 +30,10 @@ class Staleness(ChangesNothing):
                 self._leased_at[id] = self.world.now
         elif op.name == "Answer":
             asked = self.mirror.message_before(op.request.confirmation_id)
-            given = asked.is_open or asked.terms.outcome in (pb.OUTCOME_APPROVED, pb.OUTCOME_DENIED)
+            given = asked.is_open or asked.details.outcome in (
+                pb.OUTCOME_APPROVED,
+                pb.OUTCOME_DENIED,
+            )
             self.require(given, f"#{op.number} answered a confirmation that had lapsed")
         elif op.turn and op.name != "EndTurn":
             turn = self.mirror.turn_before(op.turn)

@@ -41,7 +41,9 @@ class Triggers(Check):
             self.require(is_its, f"{id} serves something that is not its open request")
         for result_id in (beside(id, number) for number in turn.results):
             result = self.mirror.messages[result_id]
-            is_result = result.terms.in_reply_to and result.terms.wake and result.to == turn.session
+            is_result = (
+                result.details.in_reply_to and result.details.wake and result.to == turn.session
+            )
             self.require(is_result, f"{id} is given {result_id}, which nothing asked to wake it")
 
     def _has_evidence(self, turn):
@@ -58,5 +60,5 @@ class Triggers(Check):
         supervisor = self.mirror.records[Supervisor].get(project_of(id)) or Supervisor()
         scopes = [turn.session] + [PROJECT] * (turn.session not in supervisor.exceptions)
         for hold in filter(None, map(supervisor.holds.get, scopes)):
-            is_newer = turn.work.mandate > max(hold.mark, supervisor.boot)
+            is_newer = turn.work.human_request > max(hold.mark, supervisor.boot)
             self.require(is_newer, f"{id} started under a hold, without a newer human request")

@@ -23,7 +23,7 @@ async def get_server(
         default_project=caller.home,
         workers={
             agent: count
-            for agent, attached in engine.roster.by_agent.items()
+            for agent, attached in engine.pool.by_agent.items()
             if (count := sum(_shares_a_project(one.projects, caller) for one in attached))
         },
     )

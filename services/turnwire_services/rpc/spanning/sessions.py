@@ -21,7 +21,7 @@ async def renew_leases(
     node: Node, caller: Caller, request: pb.RenewLeasesRequest
 ) -> pb.RenewLeasesResponse:
     arguments.check_ids(request.ids, "ids")
-    if node.router.engine.roster.hear(caller.own(request.worker_id)):
+    if node.router.engine.pool.hear(caller.own(request.worker_id)):
         node.router.engine.wake.set()  # A renewal with no ids reaches no project.
     shares: dict[str, list[str]] = defaultdict(list)
     for id in request.ids:

@@ -6,12 +6,12 @@ from contextlib import aclosing
 from functools import partial
 from itertools import islice
 
-from turnwire_actors.kernel.batch import Transition
 from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.changes import Transition
 from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.kernel.times import set_time
 from turnwire_actors.project import Project
 from turnwire_actors.views.messages import PAGE_BYTES
-from turnwire_actors.views.times import set_time
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine
 from turnwire_services.node import Node
@@ -113,6 +113,6 @@ class _Tree:
 
     def _look_up(self, names: set[str], project: Project) -> None:
         for name in names:
-            seat = project.find(name)
-            is_below = seat is not None and self._root in seat.session.ancestors
+            actors = project.find(name)
+            is_below = actors is not None and self._root in actors.session.ancestors
             self._known[name] = is_below or name in (self._root, "")  # "" is a wide hold.

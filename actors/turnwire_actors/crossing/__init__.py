@@ -1,0 +1,1 @@
+"""Mail to and from other projects and servers, and the probes that follow it."""

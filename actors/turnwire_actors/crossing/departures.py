@@ -1,0 +1,112 @@
+"""The sending end of the outbox: packing parcels, and recording what became of them."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.commands.drafts import check_covered
+from turnwire_actors.kernel.address import resolve
+from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.refusal import invalid
+from turnwire_actors.kernel.times import set_time
+from turnwire_actors.mail import delivery, keys
+from turnwire_actors.mail.message import DONE, OPEN, Message
+from turnwire_actors.mail.outbox import Parcel
+from turnwire_actors.mail.outcomes import cancel_request, stamp_reply
+from turnwire_actors.peer_mailbox.filing import drop
+from turnwire_actors.project import Project
+from turnwire_actors.views.messages import PAGE_BYTES, fill_message
+from turnwire_api import internal as signals
+from turnwire_api import v1 as pb
+
+PARCELS_PER_CALL = 256
+
+
+def pack(
+    project: Project, destination: str, lane: pb.Lane
+) -> tuple[list[Parcel], pb.ForwardRequest]:
+    """The first parcels of a lane. They stay in the outbox until `forwarded`."""
+    request = pb.ForwardRequest(project=destination.partition("@")[0], source_project=project.name)
+    set_time(request.sent_at, project.now)
+    parcels: list[Parcel] = []
+    space = PAGE_BYTES
+    # Nothing overtakes a response: a tree cancel that came late would stop work sent after it.
+    responses = () if lane == pb.LANE_RESPONSE else _waiting(project, destination, pb.LANE_RESPONSE)
+    barrier = next((response.key for response in responses), None)
+    for parcel in _waiting(project, destination, lane):
+        if len(parcels) == PARCELS_PER_CALL or space < 0 or (barrier and parcel.key > barrier):
+            break
+        parcels.append(parcel)
+        packed = request.parcels.add()
+        message = project.messages.find(parcel.message)
+        if parcel.message and (message is None or message.state != delivery.QUEUED):
+            continue  # It ended while it waited, and travels as an empty parcel.
+        if message:
+            fill_message(project, packed.message, message)
+            if message.human_request > project.supervisor.boot:
+                set_time(packed.mandate, message.details.human_request_at)
+        packed.MergeFromString(parcel.content)
+        if packed.HasField("milestone"):
+            packed.milestone.id = f"{parcel.key} {parcel.at}"
+        space -= packed.ByteSize()
+    return parcels, request
+
+
+def _waiting(project: Project, destination: str, lane: pb.Lane) -> Iterable[Parcel]:
+    parcels = project.outbox.lanes.get((destination, lane))
+    return parcels.values() if parcels else ()
+
+
+def forwarded(project: Project, parcels: Sequence[Parcel], response: pb.ForwardResponse) -> None:
+    for index, parcel in enumerate(parcels):
+        message = project.messages.find(parcel.message) if project.outbox.remove(parcel) else None
+        if message is None or message.state != delivery.QUEUED:
+            continue
+        if index in response.refusals:
+            refusal = response.refusals[index]
+            reason = arguments.error_text(project.limits, f"{refusal.reason}: {refusal.message}")
+            fail(project, message, reason)
+            project.drain()
+        else:
+            message.attempts, message.delivered_at = 1, project.now
+            project.messages.file(message, delivery.DELIVERED, OPEN if message.is_open else DONE)
+
+
+def fail(project: Project, refused: Message, reason: str) -> None:
+    failed, discarded = pb.OUTCOME_FAILED, delivery.DISCARDED
+    if refused.is_open:
+        reply = stamp_reply(project, refused, b"", failed, reason, origin=pb.ORIGIN_SYSTEM)
+        # As the far end's own word, it sends no cancel after a request that never got in.
+        reply.details.source = project.id(refused.number)
+        project.send(signals.Settle(request=refused.number, reply=reply.number, state=discarded))
+    else:
+        refused.own_details().outcome = refused.details.outcome or failed
+        drop(project, refused, discarded, failed, reason)
+
+
+def cancel_over_link(
+    project: Project, caller: Caller, request: pb.CancelRequest, reason: str
+) -> pb.CancelResponse:
+    """A link vouches for no human, so this ends the caller's own requests, and holds nothing."""
+    to = resolve(request.session, project.name)
+    check_covered(project, caller, to)
+    result, repeated = lookups.result_of(project, caller, keys.CANCEL, to.full, request.request_id)
+    if not repeated:
+        unsent = _waiting(project, to.place, pb.LANE_WORK)
+        asked = chain(
+            project.messages.queues.scan(to.full, [OPEN]),
+            filter(None, (project.messages.find(parcel.message) for parcel in unsent)),
+        )
+        own = [m.number for m in asked if m.is_open and (m.sender, m.to) == (caller.name, to.full)]
+        if request.tree or request.turn_id or not own:
+            raise invalid(
+                "session",
+                f"is on the server {to.link}, so only your own open requests to it can be "
+                f"cancelled here, and no turn or tree: cancel {to.project}/{to.name} on that "
+                "server, or its parent here with its tree",
+            )
+        for number in own:
+            cancel_request(project, number, reason)
+        result.numbers = tuple(own)
+        lookups.keep_result(project, result)
+    return pb.CancelResponse(message_ids=map(project.id, result.numbers))

@@ -1,0 +1,67 @@
+"""What commands leave behind: writes to commit, and effects to release once they are durable."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from google.protobuf.message import Message as Proto
+
+from turnwire_actors.kernel.reader import Record
+from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.mail.message import Message
+from turnwire_api import v1 as pb
+
+OpenCall: TypeAlias = Hashable
+"""Stands for a call that stays open: a wait, or a receiver's stream."""
+
+Answer: TypeAlias = Proto | Refusal | None
+"""A response, a refusal, or the end of a stream."""
+
+Transition: TypeAlias = tuple[int, pb.Kind, str, str, pb.DeliveryState, pb.Outcome]
+"""A message's event, kept small: its number, kind, sender, recipient, state and outcome."""
+
+LazyEvent: TypeAlias = Callable[[], pb.Event]
+"""A frequent event, which is rendered only if someone watches."""
+
+Happening: TypeAlias = Transition | pb.Event | LazyEvent
+
+RecordKey: TypeAlias = tuple[type[Record], str]
+
+
+Write: TypeAlias = tuple[Record | None, float]
+"""A record, or None to delete it, and when retention starts to count, or 0 to keep it."""
+
+
+@dataclass(slots=True)
+class Changes:
+    messages: dict[int, Message] = field(default_factory=dict)
+    bundles: list[list[Message]] = field(default_factory=list)
+    """New mail that went straight to its receivers. Only a later change puts it in `messages`."""
+    records: dict[RecordKey, Write] = field(default_factory=dict)
+    retired: dict[RecordKey, float] = field(default_factory=dict)
+    """Stored records whose `ended_at` alone changes."""
+
+    answers: list[tuple[OpenCall, Answer]] = field(default_factory=list)
+    rendered: dict[Hashable, Proto] = field(default_factory=dict)
+    """Answers with large bodies, so that all who wait for the same one share a copy."""
+    to_workers: list[tuple[str, pb.AttachResponse]] = field(default_factory=list)
+    silent: dict[str, bool] = field(default_factory=dict)
+    """By worker: True if it has let a lease run out, and False if it has been heard from."""
+    events: list[Happening] = field(default_factory=list)
+    destinations: set[str] = field(default_factory=set)
+    """Where the outbox has new parcels for."""
+
+    queue_waits: dict[pb.Lane, list[float]] = field(default_factory=lambda: defaultdict(list))
+    transitions: dict[tuple[pb.Kind, pb.DeliveryState], int] = field(
+        default_factory=lambda: defaultdict(int)
+    )
+    counts: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+
+    count: int = 0
+    """Rises with every write, so that a refusal can be shown to have made none."""
+
+    @property
+    def size(self) -> int:
+        """How many messages and records it writes."""
+        return len(self.messages) + sum(map(len, self.bundles)) + len(self.records)

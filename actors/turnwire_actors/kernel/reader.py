@@ -1,0 +1,72 @@
+"""What a project has committed and need not keep in memory.
+
+The actors keep only what is in use. They reach the rest through this read-only port, as a
+program reaches pages that are swapped out.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol, TypeVar
+
+from turnwire_actors.mail.message import Message
+from turnwire_api import v1 as pb
+
+
+class Record(Protocol):
+    """Stored state. Its type and its key identify it in its project."""
+
+    key: str
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Tally(NamedTuple):
+    to: str
+    queue: int
+    kind: pb.Kind
+    state: pb.DeliveryState
+    messages: int
+    oldest: float
+
+
+class Bundle(Protocol):
+    """Messages with consecutive numbers, which are stored together."""
+
+    def get(self, number: int) -> Message | None: ...
+
+
+class StoreReader(Protocol):
+    def records(self, record_types: Sequence[type[Record]], key: str) -> list[Record]:
+        """The records of these sorts that have this key."""
+
+    def page(self, record_type: type[R], after: str, limit: int) -> list[R]:
+        """Records of one sort, by key."""
+
+    def keys(self, record_type: type[Record], after: str, limit: int) -> list[str]: ...
+
+    def message(self, number: int) -> Message | None:
+        """A message that has a row of its own."""
+
+    def bundle(self, number: int) -> Bundle | None:
+        """The run that this number is in, or was in."""
+
+    def in_hand_in_bundles(self) -> Iterable[Message]: ...
+
+    def body(self, number: int) -> bytes: ...
+
+    def backlog(self, to: str, queue: int, after: int, limit: int) -> list[Message]:
+        """A queue's messages, by number."""
+
+    def sent(self, request_ids: Sequence[str]) -> Iterable[tuple[str, str, int]]:
+        """The sender, request id and number of each message with one of these ids."""
+
+    def thread(self, to: str, sender: str, task: str, supersede: str) -> list[Message]:
+        """Unfinished messages with this progress key, or else with this task."""
+
+    def dead_letters(self, after: int, limit: int) -> list[Message]: ...
+
+    def tallies(self) -> Iterable[Tally]:
+        """Counts every unfinished message that is not in a run."""
+
+    def due_times(self) -> Iterable[tuple[int, float]]:
+        """The number and `due_at` of each message that has one."""

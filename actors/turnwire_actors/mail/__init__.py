@@ -1,0 +1,1 @@
+"""The message, its states and queues, the outbox, and every stored key."""

@@ -1,0 +1,66 @@
+"""Every stored key and request id that is built from parts.
+
+These are part of the storage format. If one changed, what an earlier release stored would no longer
+be found, and a repeated command would apply twice.
+"""
+
+
+# Records. A session's own records are under its address, and a project's under "".
+
+
+def of_number(number: int) -> str:
+    """For a turn, and for the state that it saved."""
+    return str(number)
+
+
+def in_order(number: int) -> str:
+    """For parcels and unnamed children. It is padded so that the oldest sorts first."""
+    return f"{number:014}"
+
+
+def closed_task(one: str, other: str, task: str) -> str:
+    return " ".join((task, *sorted((one, other))))
+
+
+def cancel_hold(session: str) -> str:
+    """A cancel's hold stands beside an operator's, since a human request lifts only the first."""
+    return f"{session}#"
+
+
+# The results of commands that must not apply twice.
+
+BATCH_SEND, CANCEL, ROLLBACK, REQUEST_TURN = "batch", "cancel", "rollback", "turn"
+
+
+def result(command: str, session: str, caller: str, request_id: str) -> str:
+    return " ".join(filter(None, (command, session, caller, request_id)))
+
+
+def tombstone(sender: str, id: str) -> str:
+    """For a cancel from another project that arrived before its message."""
+    return f"stopped {sender} {id}"
+
+
+def milestone(child: str, id: str) -> str:
+    return f"milestone {child} {id}"
+
+
+# The request ids that the server gives messages. No caller can spell one, since it holds a tab.
+
+MAIL, CONFIRMATION = "mail", "confirmation"
+
+
+def keyed(what: str, scope: int, key: str) -> str:
+    return f"{what}\t{scope}\t{key}"
+
+
+def forwarded(id: str) -> str:
+    return f"from\t{id}"
+
+
+def reply(request: int, request_id: str) -> str:
+    return f"reply\t{request}\t{request_id}"
+
+
+def resend(dead_letter: int) -> str:
+    return f"resend\t{dead_letter}"

@@ -1,0 +1,163 @@
+"""A message as the actors hold it."""
+
+from dataclasses import dataclass
+
+from turnwire_api import v1 as pb
+
+# Where a message is filed. These numbers are stored.
+DONE = 0
+RESULTS = 1  # Replies that wait for a wake or a receiver.
+HUMAN = 2  # Requests from humans.
+WORK = 3  # Other requests.
+AMBIENT = 4
+REPLIES = 5  # Parked replies.
+STALE = 6  # Parked mail that notices leave out.
+SCHEDULED = 7
+OPEN = 8  # Requests that were handed over for good, and have no outcome yet.
+IN_HAND = 9  # With a turn, a retry, a receiver, an approver or the outbox. Always in memory.
+
+REQUEST_QUEUES = (HUMAN, WORK)
+DUE_QUEUES = (RESULTS, HUMAN, WORK)
+PARKED_QUEUES = (AMBIENT, REPLIES, STALE)
+WAITING_QUEUES = (*DUE_QUEUES, *PARKED_QUEUES, SCHEDULED)
+
+_LANES = {
+    pb.KIND_INFORMATIONAL: pb.LANE_AMBIENT,
+    pb.KIND_TERMINAL: pb.LANE_AMBIENT,
+    pb.KIND_REPLY_REQUIRED: pb.LANE_WORK,
+    pb.KIND_CONFIRMATION: pb.LANE_RESPONSE,
+}
+
+
+@dataclass(slots=True)
+class Question:
+    """What a confirmation has beyond its prompt."""
+
+    action: str = ""
+    options: tuple[str, ...] = ()
+    generation: int = 0
+    keyed: bool = False
+    may_have_run: bool = False
+    spent: bool = False
+    """Its approval went to a turn that never committed."""
+    answered_by: str = ""
+
+
+@dataclass(slots=True)
+class Details:
+    """What most informational mail does without."""
+
+    in_reply_to: int = 0
+    outcome: pb.Outcome = pb.OUTCOME_UNSPECIFIED
+    error: str = ""
+    reply: int = 0
+    stale: bool = False
+    superseded_by: int = 0
+    mode: pb.Mode = pb.MODE_UNSPECIFIED
+    steer_missed: bool = False
+    steered_into: int = 0
+    steering_requests: tuple[int, ...] = ()
+    """Steering requests that share this request's outcome."""
+    wake: bool = False
+    disarmed: bool = False
+    """The request that it was sent for has been abandoned."""
+    deliver_at: float = 0.0
+    expires_at: float = 0.0
+    deadline: float = 0.0
+    cause: str = ""
+    human_request: int = 0
+    """The human request that this one is, or descends from by delegation. Holds look at it."""
+    human_request_at: float = 0.0
+    scope: int = 0
+    """The request, or the work without one, that the sending turn served."""
+    turn: int = 0
+    delegation: bool = False
+    job_worker: str = ""
+    interrupted: bool = False
+    """A job whose worker has not been heard from since the latest restart."""
+    room: str = ""
+    copies: tuple[int, ...] = ()
+    trace_parent: str = ""
+    trace_state: str = ""
+    source: str = ""
+    """Its id in the project that forwarded it."""
+    source_at: float = 0.0
+    return_to: str = ""
+    """The project, perhaps behind a link, that its reply goes to."""
+    option: str = ""
+    question: Question | None = None
+    live_answer: bool = False
+    """It answers a confirmation without a key, so it is for the asking turn alone."""
+    interruption: bytes = b""
+    """A serialised `Interruption`, on a request that asked to interrupt and on its reply."""
+
+
+NO_DETAILS = Details()
+"""Shared by all plain mail, and never changed: see `Message.own_terms`."""
+
+
+@dataclass(slots=True, eq=False)
+class Message:
+    number: int
+    kind: pb.Kind
+    sender: str
+    to: str
+    origin: pb.Origin
+    sequence: int
+    body: bytes | None
+    """A serialised `Body`. None while a large one is in the store alone."""
+    size: int
+    request_id: str
+    task: str
+    supersede: str
+    enqueued_at: float
+    details: Details
+    lane: pb.Lane
+    state: pb.DeliveryState = pb.DELIVERY_STATE_UNSPECIFIED
+    queue: int = DONE
+    attempts: int = 0
+    delivered_at: float = 0.0
+    bundle: int = 0
+    """The first number of the run that it is stored in, if it is in one."""
+    ended_at: float = 0.0
+    stored: bool = False
+    """Whether it has a row of its own."""
+    in_head: bool = False
+
+    def own_details(self) -> Details:
+        if self.details is NO_DETAILS:
+            self.details = Details()
+        return self.details
+
+    @property
+    def expects_reply(self) -> bool:
+        return self.kind >= pb.KIND_REPLY_REQUIRED
+
+    @property
+    def is_open(self) -> bool:
+        return self.kind >= pb.KIND_REPLY_REQUIRED and not self.details.outcome
+
+    @property
+    def human_request(self) -> int:
+        """The human request on whose authority its recipient would take a turn."""
+        details = self.details
+        carried = details.delegation or details.in_reply_to or self.origin == pb.ORIGIN_HUMAN
+        return details.human_request if carried else 0
+
+    @property
+    def due_at(self) -> float:
+        """When time next changes it, or 0."""
+        details = self.details
+        if self.queue == DONE or not (details.deliver_at or details.expires_at or details.deadline):
+            return 0.0
+        undelivered = self.queue in WAITING_QUEUES or not self.delivered_at
+        times = (
+            details.deliver_at if self.queue == SCHEDULED else 0.0,
+            details.expires_at if undelivered else 0.0,
+            details.deadline if self.is_open else 0.0,
+        )
+        return min(filter(None, times), default=0.0)
+
+
+def lane_of(kind: pb.Kind, details: Details) -> pb.Lane:
+    return pb.LANE_RESPONSE if details.in_reply_to else _LANES[kind]

@@ -1,0 +1,249 @@
+"""A project's messages: stamps them, finds them, and files each in one place at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from turnwire_actors.kernel.reader import Bundle
+from turnwire_actors.mail import delivery
+from turnwire_actors.mail.bundles import delivered_bundle
+from turnwire_actors.mail.delivery import TRANSITIONS
+from turnwire_actors.mail.message import DONE, IN_HAND, NO_DETAILS, Details, Message, lane_of
+from turnwire_actors.mail.queues import Queues
+from turnwire_actors.mail.sequences import Sequences
+from turnwire_api import internal as signals
+from turnwire_api import v1 as pb
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+
+
+RESIDENT_BODY_BYTES = 2048
+"""A larger body stays in memory only until it is stored."""
+
+
+class Messages:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.resident: dict[int, Message] = {}
+        """The one object for each message in memory."""
+        self.queues = Queues(self, project.reader, project.limits.resident_messages)
+        self.census = [[0] * len(TRANSITIONS) for _ in pb.Kind.values()]
+        """Unfinished messages, by kind and state."""
+        self.borrowed: list[Message] = []
+        self._last_bundle: Bundle | None = None
+        self._sequences = Sequences(project.records, project.limits.resident_sessions)
+        self._sent: dict[tuple[str, str], int] = {}
+        self._looked_up: set[str] = set()
+        self._threaded: dict[tuple[str, str], list[Message]] = {}
+
+    def load(self) -> None:
+        reader = self._project.reader
+        for tally in reader.tallies():
+            self.census[tally.kind][tally.state] += tally.messages
+            if tally.queue == IN_HAND:
+                for message in reader.backlog(tally.to, IN_HAND, 0, 1 << 31):
+                    self.resident[message.number] = message
+            else:
+                self.queues.count(tally)
+        for message in reader.in_hand_in_bundles():
+            self.census[message.kind][message.state] += 1
+            self.resident[message.number] = message
+        for number, due in reader.due_times():
+            self._project.timers.set((signals.MessageDue, number), due)
+
+    def stamp(
+        self,
+        kind: pb.Kind,
+        sender: str,
+        to: str,
+        origin: pb.Origin,
+        body: bytes,
+        details: Details = NO_DETAILS,
+        request_id: str = "",
+        task: str = "",
+        supersede: str = "",
+    ) -> Message:
+        """Makes a message. It must be filed before its command ends."""
+        project = self._project
+        number, sequence = project.next_number(), self._sequences.take(sender)
+        message = Message(
+            number, kind, sender, to, origin, sequence, body, len(body),
+            request_id, task, supersede, project.now, details, lane_of(kind, details),
+        )  # fmt: skip
+        self.resident[number] = project.changes.messages[number] = message
+        if request_id:
+            self._sent[sender, request_id] = number
+        if task or supersede:
+            self._threaded.setdefault((to, sender), []).append(message)
+        return message
+
+    def stamp_bundle(
+        self, origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes]
+    ) -> list[Message]:
+        """Stamps plain informational messages, queues them and hands them over, all in one."""
+        project, size = self._project, len(bodies)
+        first, sequences = project.next_number(size), self._sequences.take_each(senders)
+        bundle = delivered_bundle(
+            first, origin, project.now, senders, recipients, sequences, bodies
+        )
+        self.resident.update(enumerate(bundle, first))
+        self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] += size
+        project.changes.bundles.append(bundle)
+        project.changes.queue_waits[pb.LANE_AMBIENT] += [0.0] * size
+        self._announce_all(bundle, delivery.QUEUED)
+        self._announce_all(bundle, delivery.DELIVERED)
+        return bundle
+
+    def file(self, message: Message, state: pb.DeliveryState, queue: int) -> None:
+        """How a message changes its delivery state or its place."""
+        before, was_in, census = message.state, message.queue, self.census[message.kind]
+        message.state = state
+        if queue != was_in:
+            if DONE < was_in < IN_HAND:
+                self.queues.remove(message)
+            message.queue = queue
+            if DONE < queue < IN_HAND:
+                self.queues.add(message)
+        if was_in != DONE:
+            census[before] -= 1
+        if queue != DONE:
+            census[state] += 1
+        else:
+            message.ended_at = self._project.now
+        if state != before:
+            assert state in TRANSITIONS[before], f"no transition from {before} to {state}"
+            self.announce(message)
+            self._project.changes.transitions[message.kind, state] += 1
+        self.touch(message)
+
+    def hand_over(self, message: Message, state: pb.DeliveryState) -> None:
+        """Files a message as claimed or delivered, and counts the attempt."""
+        project = self._project
+        if message.state != delivery.CLAIMED:
+            if not message.attempts:
+                project.changes.queue_waits[message.lane].append(project.now - message.enqueued_at)
+            message.attempts += 1
+        if state == delivery.DELIVERED:
+            message.delivered_at = project.now
+        self.file(message, state, IN_HAND)
+
+    def consume_all(self, messages: list[Message]) -> None:
+        """As `file` for each, for plain informational messages that are delivered."""
+        changes, now = self._project.changes, self._project.now
+        for message in messages:
+            message.state, message.queue, message.ended_at = delivery.CONSUMED, DONE, now
+            changes.messages[message.number] = message
+        changes.count += len(messages)
+        self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] -= len(messages)
+        self._announce_all(messages, delivery.CONSUMED)
+
+    def _announce_all(self, messages: list[Message], state: pb.DeliveryState) -> None:
+        changes, kind, outcome = (
+            self._project.changes,
+            pb.KIND_INFORMATIONAL,
+            pb.OUTCOME_UNSPECIFIED,
+        )
+        changes.events += [(m.number, kind, m.sender, m.to, state, outcome) for m in messages]
+        changes.transitions[kind, state] += len(messages)
+
+    def announce(self, message: Message) -> None:
+        self._project.changes.events.append((
+            message.number, message.kind, message.sender, message.to,
+            message.state, message.details.outcome,
+        ))  # fmt: skip
+
+    def touch(self, message: Message) -> None:
+        """Stores a change to a message."""
+        changes, details = self._project.changes, message.details
+        changes.messages[message.number] = message
+        changes.count += 1
+        if details is not NO_DETAILS and (
+            details.deliver_at or details.expires_at or details.deadline
+        ):
+            if due := message.due_at:
+                self._project.timers.set((signals.MessageDue, message.number), due)
+            else:
+                self._project.timers.cancel((signals.MessageDue, message.number))
+
+    def find(self, number: int) -> Message | None:
+        message = self.resident.get(number)
+        if message is None and number and (stored := self._read(number)):
+            return self.adopt(stored)
+        return message
+
+    def _read(self, number: int) -> Message | None:
+        reader = self._project.reader
+        if stored := (self._last_bundle and self._last_bundle.get(number)) or reader.message(
+            number
+        ):
+            return stored
+        self._last_bundle = reader.bundle(number)
+        return self._last_bundle.get(number) if self._last_bundle else None
+
+    def __getitem__(self, number: int) -> Message:
+        message = self.resident.get(number) or self.find(number)
+        assert message, f"message {number} is gone"
+        return message
+
+    def is_open(self, number: int) -> bool:
+        message = self.find(number)
+        return message is not None and message.is_open
+
+    def adopt(self, stored: Message) -> Message:
+        """The object for a message that was just read: one in memory is newer."""
+        message = self.resident.setdefault(stored.number, stored)
+        if message is stored:
+            self.borrowed.append(message)
+        return message
+
+    def body(self, message: Message) -> bytes:
+        body = message.body
+        return self._project.reader.body(message.number) if body is None else body
+
+    def look_up(self, request_ids: Sequence[str]) -> None:
+        """Reads many request ids at once, ahead of the commands that will ask for them."""
+        self._looked_up.update(request_ids)
+        for sender, request_id, number in self._project.reader.sent(request_ids):
+            if number > self._sent.get((sender, request_id), 0):
+                self._sent[sender, request_id] = number
+
+    def sent(self, sender: str, request_id: str) -> Message | None:
+        """The latest message that this sender sent with this id."""
+        if not request_id:
+            return None
+        if request_id not in self._looked_up:
+            self.look_up([request_id])
+        number = self._sent.get((sender, request_id))
+        return self.find(number) if number else None
+
+    def waiting(
+        self, to: str, sender: str, *, task: str = "", supersede: str = ""
+    ) -> list[Message]:
+        """A sender's waiting messages with this progress key, or else on this task."""
+        stored = map(self.adopt, self._project.reader.thread(to, sender, task, supersede))
+        return [
+            message
+            for message in (*stored, *self._threaded.get((to, sender), ()))
+            if (message.supersede == supersede if supersede else message.task == task)
+            and message.state in delivery.WAITING
+        ]
+
+    def committed(self) -> None:
+        """Forgets what the store now holds and nothing is using."""
+        resident, written = self.resident, self._project.changes.messages.values()
+        for message in written:
+            # One that stays in its run has ended, and is about to leave memory.
+            message.stored, message.bundle = True, 0
+        for messages in (written, self.borrowed):
+            for message in messages:
+                if not message.in_head and message.queue != IN_HAND:
+                    resident.pop(message.number, None)
+                elif message.size > RESIDENT_BODY_BYTES:
+                    message.body = None
+        self.queues.committed()
+        self._last_bundle = None
+        self._sequences.committed()
+        for scratch in (self.borrowed, self._sent, self._looked_up, self._threaded):
+            scratch.clear()

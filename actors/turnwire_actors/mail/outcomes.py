@@ -1,0 +1,75 @@
+"""The ways to ask that a request be given its outcome. The Session decides whether it is."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from turnwire_actors.mail import delivery
+from turnwire_actors.mail.message import Details, Message
+from turnwire_api import internal as signals
+from turnwire_api import v1 as pb
+
+if TYPE_CHECKING:
+    from turnwire_actors.project import Project
+
+
+def stamp_reply(
+    project: Project,
+    request: Message,
+    body: bytes,
+    outcome: pb.Outcome,
+    error: str = "",
+    *,
+    sender: str = "",
+    origin: pb.Origin = pb.ORIGIN_PEER,
+    request_id: str = "",
+) -> Message:
+    asked = request.details
+    details = Details(
+        in_reply_to=request.number,
+        outcome=outcome,
+        error=error,
+        stale=asked.disarmed or not request.is_open,
+        wake=asked.wake and request.is_open,
+        cause=asked.cause,
+        human_request=asked.human_request,
+        human_request_at=asked.human_request_at,
+        scope=asked.scope,
+        trace_parent=asked.trace_parent,
+        trace_state=asked.trace_state,
+        return_to=asked.return_to,
+        live_answer=bool(asked.question and not asked.question.keyed),
+        interruption=asked.interruption,
+    )
+    return project.messages.stamp(
+        pb.KIND_TERMINAL, sender or request.to, request.sender, origin, body, details, request_id
+    )
+
+
+def reply_with(project: Project, request: Message, reply: Message) -> None:
+    """Settles a request with a stamped reply, or keeps a late one as stale."""
+    if request.is_open:
+        project.send(
+            signals.Settle(request=request.number, reply=reply.number, state=delivery.CONSUMED)
+        )
+    else:
+        project.send(signals.Post(message=reply.number))
+
+
+def cancel_request(project: Project, request: int, reason: str) -> None:
+    project.send(
+        signals.Settle(
+            request=request, outcome=pb.OUTCOME_CANCELLED, error=reason, state=delivery.WITHDRAWN
+        )
+    )
+
+
+def withdraw_confirmation(project: Project, confirmation: Message, reason: str) -> None:
+    project.send(
+        signals.Settle(
+            request=confirmation.number,
+            outcome=pb.OUTCOME_WITHDRAWN,
+            error=reason,
+            state=delivery.WITHDRAWN,
+        )
+    )

@@ -1,0 +1,179 @@
+"""Every mailbox's queues, in order of number. Only a queue's head and depth are in memory."""
+
+from __future__ import annotations
+
+import heapq
+from bisect import insort
+from collections import deque
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+from turnwire_actors.kernel.reader import StoreReader, Tally
+from turnwire_actors.mail.message import IN_HAND, Message
+from turnwire_api import v1 as pb
+
+if TYPE_CHECKING:
+    from turnwire_actors.mail.messages import Messages
+
+
+HEAD = 256
+_SHORT_HEAD = 8
+
+_number = attrgetter("number")
+
+
+class Queue:
+    __slots__ = ("depth", "floor", "head", "oldest", "state")
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.state = pb.DELIVERY_STATE_UNSPECIFIED
+        self.head: deque[Message] | None = None
+        """The first messages. The rest are in the store, or on their way to it."""
+        self.floor = 0
+        """Every message outside the head has a higher number."""
+        self.oldest = 0.0
+        """While there is no head: when the first message was enqueued, or 0 if unknown."""
+
+
+class Queues:
+    def __init__(self, messages: Messages, reader: StoreReader, budget: int) -> None:
+        self._messages = messages
+        self._reader = reader
+        self._budget = budget
+        self.mailboxes: dict[str, list[Queue | None]] = {}
+        self.total = 0
+        self._unsaved: dict[Queue, list[Message]] = {}
+
+    def count(self, tally: Tally) -> None:
+        queue = self._open(tally.to, tally.queue)
+        queue.oldest = min(queue.oldest, tally.oldest) if queue.depth else tally.oldest
+        queue.depth += tally.messages
+        self.total += tally.messages
+        queue.state = tally.state
+
+    def add(self, message: Message) -> None:
+        queue = self._open(message.to, message.queue)
+        head = queue.head
+        if head is None:
+            head = queue.head = deque()
+        if head and message.number < head[-1].number:
+            insort(head, message, key=_number)
+            message.in_head = True
+        elif len(head) == queue.depth and (
+            len(head) < _SHORT_HEAD or len(head) < self._head_size()
+        ):
+            head.append(message)
+            message.in_head = True
+        else:
+            alone = len(head) == queue.depth
+            queue.floor = message.number - 1 if alone else min(queue.floor, message.number - 1)
+            self._unsaved.setdefault(queue, []).append(message)
+        queue.depth += 1
+        self.total += 1
+        queue.state = message.state
+
+    def remove(self, message: Message) -> None:
+        queue = self._open(message.to, message.queue)
+        queue.depth -= 1
+        self.total -= 1
+        queue.oldest = 0.0
+        if message.in_head:
+            assert queue.head
+            queue.head.remove(message)
+            message.in_head = False
+
+    def depth(self, to: str, *places: int) -> int:
+        depth = 0
+        if queues := self.mailboxes.get(to):
+            for place in places:
+                if queue := queues[place]:
+                    depth += queue.depth
+        return depth
+
+    def first(self, to: str, place: int) -> Message | None:
+        queues = self.mailboxes.get(to)
+        queue = queues[place] if queues else None
+        if queue is None or not queue.depth:
+            return None
+        if not queue.head:
+            queue.head = deque(self._read(to, place, queue, queue.floor, self._head_size()))
+            queue.floor = queue.head[-1].number
+            for message in queue.head:
+                message.in_head = True
+        return queue.head[0]
+
+    def oldest(self, to: str, place: int) -> float:
+        """When the first message of a queue that is not empty was enqueued."""
+        queue = self._open(to, place)
+        if not queue.head and queue.oldest:
+            return queue.oldest
+        first = self.first(to, place)
+        assert first
+        return first.enqueued_at
+
+    def state(self, to: str, place: int) -> pb.DeliveryState:
+        """The state that the messages of a waiting queue share."""
+        return self._open(to, place).state
+
+    def scan(self, to: str, places: Iterable[int], after: int = 0) -> Iterator[Message]:
+        """The messages of several queues, by number. They may be refiled along the way."""
+        scans = [self._scan(to, place, after) for place in places if self.depth(to, place)]
+        return scans[0] if len(scans) == 1 else iter(heapq.merge(*scans, key=_number))
+
+    def cool(self, to: str) -> None:
+        """Lets a mailbox's heads leave memory."""
+        queues = self.mailboxes.get(to, [])
+        for queue in filter(None, queues):
+            if queue.head:
+                queue.oldest = queue.head[0].enqueued_at
+                for message in queue.head:
+                    message.in_head = False
+                    del self._messages.resident[message.number]
+            queue.head, queue.floor = None, 0
+        if not any(queue and queue.depth for queue in queues):
+            self.mailboxes.pop(to, None)
+
+    def committed(self) -> None:
+        self._unsaved.clear()
+
+    def _scan(self, to: str, place: int, after: int) -> Iterator[Message]:
+        queue = self._open(to, place)
+        head = list(queue.head or ())
+        more = len(head) < queue.depth
+        yield from (m for m in head if m.number > after and m.queue == place)
+        after = max(after, head[-1].number if head else 0)
+        while more and (page := self._read(to, place, queue, after, HEAD)):
+            yield from (message for message in page if message.queue == place)
+            after = page[-1].number
+
+    def _read(self, to: str, place: int, queue: Queue, after: int, limit: int) -> list[Message]:
+        """The next messages past `after`: those stored, corrected by what this batch has done."""
+        found: list[Message] = []
+        cursor, exhausted = after, False
+        while not found and not exhausted:
+            rows = self._reader.backlog(to, place, cursor, limit)
+            exhausted = len(rows) < limit
+            cursor = rows[-1].number if rows else cursor
+            found = [m for m in map(self._messages.adopt, rows) if m.queue == place]
+        unsaved = [
+            message
+            for message in self._unsaved.get(queue, ())
+            if message.queue == place
+            and message.number > after
+            and (exhausted or message.number < cursor)
+        ]
+        return sorted({*found, *unsaved}, key=_number)[:limit] if unsaved else found
+
+    def _head_size(self) -> int:
+        return HEAD if len(self._messages.resident) < self._budget else _SHORT_HEAD
+
+    def _open(self, to: str, place: int) -> Queue:
+        queues = self.mailboxes.get(to)
+        if queues is None:
+            queues = self.mailboxes[to] = [None] * IN_HAND
+        queue = queues[place]
+        if queue is None:
+            queue = queues[place] = Queue()
+        return queue

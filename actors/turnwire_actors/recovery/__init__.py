@@ -1,0 +1,1 @@
+"""Restarts, their preview, and retention."""

@@ -1,0 +1,174 @@
+"""What a restart would start, as a rehearsal of it shows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, MutableSequence
+from itertools import islice
+from typing import TypeVar
+
+from turnwire_actors.kernel.address import parse_id
+from turnwire_actors.kernel.times import timestamp
+from turnwire_actors.mail.message import REQUEST_QUEUES, RESULTS
+from turnwire_actors.project import Project
+from turnwire_actors.recovery.dry_restart import MAX_PARCELS, DryRestart
+from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.supervisor.queries import continuation, holds_back, holds_in_force, holds_on
+from turnwire_actors.supervisor.state import Hold
+from turnwire_actors.turn_owner.queries import due
+from turnwire_actors.views import items
+from turnwire_actors.views.holds import hold_view
+from turnwire_actors.views.items import MAX_ITEMS
+from turnwire_api import __version__
+from turnwire_api import v1 as pb
+
+T = TypeVar("T")
+
+_QUEUED_KINDS = (pb.ITEM_KIND_RETRY, pb.ITEM_KIND_SELF, pb.ITEM_KIND_REPORT)
+
+
+def preview(project: Project, session: SessionActors | None) -> pb.Recovery:
+    return describe(DryRestart(project), session.name if session else "")
+
+
+def describe(dry_restart: DryRestart, session: str) -> pb.Recovery:
+    """For one session with its descendants, or with "" the whole project. It ends the rehearsal."""
+    project, copy = dry_restart.original, dry_restart.copy
+    root = copy.actors(session) if session else None
+    setting = continuation(copy, root.session.agent if root else "")
+    recovery = pb.Recovery(
+        evaluated_at=timestamp(project.now),
+        event_sequence=project.counters.events,
+        server_version=__version__,
+        continuation=pb.Continuation(enabled=setting.enabled, source=setting.source),
+        holds=(hold_view(project.name, hold) for hold in _holds_within(copy, session)),
+    )
+    sessions = _in_scope(copy, session)
+    interrupted = [
+        item
+        for actors in _in_scope(project, session)
+        for item in items.candidates(project, actors, interrupted=True)
+    ]
+    _list(copy, sessions, interrupted, recovery)
+
+    first_turns = _first_turns(copy, sessions)
+    dry_restart.lose_every_worker()
+    first_turns = _first_turns(copy, _in_scope(copy, session)) | first_turns
+    _extend(recovery, "turns", recovery.turns, (first_turns[name] for name in sorted(first_turns)))
+    recovery.would_start_turn_on_restart = bool(first_turns)
+    recovery.errors.extend(_unfollowed(dry_restart, session))
+    _drop_unreal_ids(recovery, project.counters.number)
+    recovery.complete = not recovery.errors
+    return recovery
+
+
+def _holds_within(project: Project, session: str) -> list[Hold]:
+    if not session:
+        return holds_in_force(project, None)
+    holds = {h.mark: h for actors in _in_scope(project, session) for h in holds_on(project, actors)}
+    return [holds[mark] for mark in sorted(holds)]
+
+
+def _in_scope(project: Project, session: str) -> list[SessionActors]:
+    if not session:
+        return list(project.active())
+    below = (actors for actors in project.active() if session in actors.session.ancestors)
+    return [*filter(None, [project.find(session)]), *below]
+
+
+def _list(
+    copy: Project, sessions: list[SessionActors], interrupted: list[pb.Item], recovery: pb.Recovery
+) -> None:
+    work = [
+        *interrupted,
+        *(item for actors in sessions for item in items.pending_items(copy, actors)),
+    ]
+    held = [actors for actors in sessions if holds_back(copy, actors, 0)]
+
+    def ready(*kinds: pb.ItemKind) -> Iterator[pb.Item]:
+        return (item for item in work if item.kind in kinds and not item.deferred)
+
+    def mail(among: list[SessionActors], *places: int) -> Iterator[pb.Item]:
+        return (item for actors in among for item in items.mail_items(copy, actors, places))
+
+    resumed = recovery.continuation
+    lists: list[tuple[str, MutableSequence[pb.Item], Iterable[pb.Item]]] = [
+        ("offers", recovery.offers, mail(sessions, RESULTS)),
+        ("queued", recovery.queued, ready(*_QUEUED_KINDS)),
+        ("queued", recovery.queued, mail(sessions, *REQUEST_QUEUES)),
+        ("deferred", recovery.deferred, (item for item in work if item.deferred)),
+        ("timers", recovery.timers, ready(pb.ITEM_KIND_TIMER)),
+        ("timers", recovery.timers, (i for s in sessions for i in items.future_items(copy, s))),
+        ("held", recovery.held, (item for item in work if item.held)),
+        ("held", recovery.held, mail(held, RESULTS, *REQUEST_QUEUES)),
+        ("prepared", resumed.prepared, ready(pb.ITEM_KIND_CONTINUATION)),
+        (
+            "candidates",
+            resumed.candidates,
+            (i for s in sessions for i in items.candidates(copy, s)),
+        ),
+    ]
+    for name, out, more in lists:
+        _extend(recovery, name, out, more)
+    children = (child for actors in sessions for child in items.delegations(copy, actors))
+    _extend(recovery, "children", recovery.children, children)
+    recovery.errors.extend(error for actors in sessions for error in items.unexamined(copy, actors))
+    resumed.candidate_turn_id = next((item.turn_id for item in resumed.candidates), "")
+
+
+def _extend(recovery: pb.Recovery, name: str, out: MutableSequence[T], more: Iterable[T]) -> None:
+    rest = iter(more)
+    out.extend(islice(rest, MAX_ITEMS - len(out)))
+    error = f"`{name}` lists only its first {MAX_ITEMS}"
+    if next(rest, None) is not None and error not in recovery.errors:
+        recovery.errors.append(error)
+
+
+def _first_turns(copy: Project, sessions: list[SessionActors]) -> dict[str, pb.PredictedTurn]:
+    turns = {}
+    for actors in sessions:
+        if found := due(copy, actors, math.inf):  # A backoff only delays a turn.
+            scope = found.results[0].details.scope if found.results else 0
+            woken = scope if copy.messages.is_open(scope) else 0
+            asked = found.request.number if found.request else woken
+            request = found.work.request if found.work else asked
+            turns[actors.name] = pb.PredictedTurn(
+                session=actors.name, trigger=found.trigger, message_id=copy.id(request)
+            )
+    return turns
+
+
+def _drop_unreal_ids(recovery: pb.Recovery, latest: int) -> None:
+    """What only the rehearsal has numbered may get another number, and its id name another."""
+    listed = [*recovery.offers, *recovery.queued, *recovery.timers, *recovery.held]
+    for item in listed:
+        if parse_id(item.id)[2] > latest:
+            item.id = ""
+    named: list[pb.Item | pb.PredictedTurn] = [*listed, *recovery.turns]
+    for entry in named:
+        if parse_id(entry.message_id)[2] > latest:
+            entry.message_id = ""
+
+
+def _unfollowed(dry_restart: DryRestart, session: str) -> Iterator[str]:
+    """Parcels that may start turns where the rehearsal does not reach."""
+    copy = dry_restart.copy
+    for source, to in dry_restart.cut_lanes():
+        yield f"only the first {MAX_PARCELS} parcels from {source} for {to} were followed"
+    waiting: dict[str, int] = {}
+    for (to, lane), parcels in copy.outbox.lanes.items():
+        for parcel in parcels.values():
+            message = copy.messages.find(parcel.message)
+            if message and (lane == pb.LANE_AMBIENT or message.ended_at):
+                continue
+            sender = message.sender if message else _sender_of(parcel.content)
+            actors = copy.find(sender)
+            if not session or (actors and session in (actors.name, *actors.session.ancestors)):
+                waiting[to] = waiting.get(to, 0) + 1
+    for to, count in sorted(waiting.items()):
+        yield f"the outbox of {copy.name} has {count} for {to}, and what that starts is not known"
+
+
+def _sender_of(content: bytes) -> str:
+    parcel = pb.Parcel.FromString(content)
+    return parcel.cancel.sender or parcel.milestone.child

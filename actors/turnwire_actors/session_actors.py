@@ -1,0 +1,58 @@
+"""One session's actors, which come into memory and leave it together."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from turnwire_actors.kernel.reader import StoreReader
+from turnwire_actors.peer_mailbox.state import PeerMailbox
+from turnwire_actors.session.state import Session
+from turnwire_actors.supervisor.state import Supervision
+from turnwire_actors.turn_owner.state import TurnOwner
+
+
+@dataclass(slots=True)
+class RecoveryMarker:
+    """Tells a restart to load this session."""
+
+    key: str
+
+
+@dataclass(slots=True, eq=False)
+class SessionActors:
+    name: str
+    session: Session
+    owner: TurnOwner
+    mailbox: PeerMailbox
+    supervision: Supervision
+    """The project's Supervisor keeps this here, so that it leaves memory with the session."""
+
+    @classmethod
+    def new(cls, session: Session) -> Self:
+        name = session.key
+        return cls(name, session, TurnOwner(name), PeerMailbox(name), Supervision(name))
+
+    @classmethod
+    def load(cls, reader: StoreReader, name: str) -> Self | None:
+        stored = reader.records([Session, TurnOwner, PeerMailbox, Supervision], name)
+        found: dict[type, Any] = {type(record): record for record in stored}
+        if Session not in found:
+            return None
+        actors = cls.new(found[Session])
+        actors.owner = found.get(TurnOwner, actors.owner)
+        actors.mailbox = found.get(PeerMailbox, actors.mailbox)
+        actors.supervision = found.get(Supervision, actors.supervision)
+        return actors
+
+    @property
+    def needs_recovery(self) -> bool:
+        owner, session, supervision = self.owner, self.session, self.supervision
+        return bool(
+            owner.turn
+            or owner.pending
+            or owner.stopped
+            or owner.exempt
+            or session.sent_requests
+            or session.confirmations
+            or supervision.timers
+            or supervision.reports
+        )

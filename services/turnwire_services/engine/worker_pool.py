@@ -1,0 +1,108 @@
+"""The attached workers, and which of them gets a turn."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from turnwire_actors.project import Project
+from turnwire_actors.turn_owner.state import Worker
+from turnwire_services.engine.call import Call
+
+CAPACITY, MAX_CAPACITY = 16, 10_000
+
+
+@dataclass(slots=True, eq=False)
+class Attachment:
+    call: Call
+    worker: Worker
+    agent: str
+    capacity: int
+    projects: frozenset[str] | None
+    busy_in: set[str] = field(default_factory=set)
+    """Projects where it may have turns. Its load is counted from them, so it cannot drift."""
+    free: int = 0
+    shared: bool = False
+    """Other nodes use it too, so it may have room that it has not offered to this one yet."""
+    passed_over: bool = False
+    """In this batch, work that it had lost was kept for another worker's offer."""
+
+    def serves(self, project: str) -> bool:
+        return self.projects is None or project in self.projects
+
+
+class WorkerPool:
+    def __init__(self) -> None:
+        self.by_id: dict[str, Attachment] = {}
+        self.by_agent: dict[str, list[Attachment]] = {}
+        self.silent: dict[Attachment, float] = {}
+        """Those that let a lease run out and have not been heard from since, and when their
+        streams end. A worker with no turns makes no calls, but it does attach again."""
+
+    def attach(self, call: Call) -> tuple[Attachment, Attachment | None]:
+        """Returns the new attachment, and the one that it replaces."""
+        request = call.request
+        id = call.caller.own(request.worker_id)
+        replaced = self.by_id.get(id)
+        if replaced:
+            self.detach(replaced.call)
+        attachment = self.by_id[id] = Attachment(
+            call,
+            Worker(id, request.restores, request.steers, request.continues),
+            request.agent,
+            min(request.capacity or CAPACITY, MAX_CAPACITY),
+            frozenset(request.projects) or call.caller.projects,
+        )
+        self.by_agent.setdefault(request.agent, []).append(attachment)
+        return attachment, replaced
+
+    def detach(self, call: Call) -> None:
+        id = call.caller.own(call.request.worker_id)
+        attachment = self.by_id.get(id)
+        if attachment and attachment.call is call:
+            del self.by_id[id]
+            self.silent.pop(attachment, None)
+            self.by_agent[attachment.agent].remove(attachment)
+            if not self.by_agent[attachment.agent]:
+                del self.by_agent[attachment.agent]
+
+    def silence(self, worker: str, until: float) -> None:
+        if attachment := self.by_id.get(worker):
+            self.silent.setdefault(attachment, until)
+
+    def hear(self, worker: str) -> bool:
+        """Returns whether it was silent."""
+        attachment = self.by_id.get(worker)
+        return attachment is not None and self.silent.pop(attachment, None) is not None
+
+    def next_due(self) -> float:
+        return min(self.silent.values(), default=math.inf)
+
+    def available(self, agent: str, projects: Mapping[str, Project]) -> list[Attachment]:
+        """The workers that may be granted turns, each with its room counted."""
+        workers = [one for one in self.by_agent.get(agent, ()) if one not in self.silent]
+        for attachment in workers:
+            id = attachment.worker.id
+            loads = (
+                len(projects[n].slots.get(id, ())) for n in attachment.busy_in if n in projects
+            )
+            attachment.free = attachment.capacity - sum(loads)
+        return workers
+
+
+def serving(workers: Iterable[Attachment], project: str) -> list[Attachment]:
+    return [w for w in workers if w.free > 0 and w.serves(project)]
+
+
+def choose(workers: list[Attachment], last: str, lost_by: Sequence[str]) -> Attachment:
+    """The session's last worker, which may still have its agent running; else the freest.
+
+    Those that have just lost its turns come after all others, and the latest of them last.
+    """
+    if len(workers) == 1:
+        return workers[0]
+
+    def rank(attachment: Attachment) -> tuple[int, bool, int]:
+        id = attachment.worker.id
+        return -1 - lost_by.index(id) if id in lost_by else 0, id == last, attachment.free
+
+    return max(workers, key=rank)

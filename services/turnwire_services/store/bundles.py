@@ -1,0 +1,96 @@
+"""Runs: mail that went straight to its receivers is stored a batch to a row.
+
+A message stays in its run if it is simply acknowledged. Anything else gives it a row of its own.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from turnwire_actors.mail import delivery
+from turnwire_actors.mail.bundles import delivered_bundle
+from turnwire_actors.mail.message import DONE, NO_DETAILS, Message
+from turnwire_api.internal import RunEnds, RunMail
+from turnwire_services.store.codec import parse
+
+_MOVED = 0.0
+_BUNDLES_PER_READ = 32
+
+
+class Ends(defaultdict[float, list[int]]):
+    """What one batch ends of one run: positions, by when they were consumed."""
+
+    def __init__(self) -> None:
+        super().__init__(list)
+
+    def columns(self) -> tuple[int, float, bytes]:
+        """How many, the latest time, and the bytes to append."""
+        ends = [RunEnds.End(consumed_at=at, positions=some) for at, some in self.items()]
+        data = RunEnds(ends=ends).SerializeToString()
+        return sum(map(len, self.values())), max(self, default=_MOVED), data
+
+
+def split_changes(changed: Iterable[Message]) -> tuple[dict[int, Ends], list[Message]]:
+    """What has ended in each run, by its first number, and the messages for rows of their own."""
+    ends: dict[int, Ends] = defaultdict(Ends)
+    alone = []
+    for m in changed:
+        only_acknowledged = (
+            m.state == delivery.CONSUMED and m.attempts == 1
+            and m.delivered_at == m.enqueued_at and m.details is NO_DETAILS
+        )  # fmt: skip
+        if m.bundle and only_acknowledged:
+            ends[m.bundle][m.ended_at].append(m.number - m.bundle)
+            continue
+        alone.append(m)
+        if m.bundle:
+            ends[m.bundle][_MOVED].append(m.number - m.bundle)
+    return ends, alone
+
+
+def encode_mail(bundle: list[Message]) -> bytes:
+    return RunMail(
+        origin=bundle[0].origin,
+        enqueued_at=bundle[0].enqueued_at,
+        senders=[message.sender for message in bundle],
+        recipients=[message.to for message in bundle],
+        sequences=[message.sequence for message in bundle],
+        bodies=[message.body or b"" for message in bundle],
+    ).SerializeToString()
+
+
+class StoredBundle:
+    """It builds only the messages that are asked for."""
+
+    def __init__(self, first: int, mail: bytes, ends: bytes) -> None:
+        self._first, self._mail = first, parse(RunMail, mail)
+        self.numbers = range(first, first + len(self._mail.bodies))
+        self._ended: dict[int, float] = {}
+        for end in parse(RunEnds, ends).ends:
+            self._ended.update(dict.fromkeys(end.positions[:], end.consumed_at))
+
+    def get(self, number: int) -> Message | None:
+        at, mail = number - self._first, self._mail
+        if number not in self.numbers or self._ended.get(at) == _MOVED:
+            return None
+        [message] = delivered_bundle(
+            number, mail.origin, mail.enqueued_at,
+            [mail.senders[at]], [mail.recipients[at]], [mail.sequences[at]], [mail.bodies[at]],
+        )  # fmt: skip
+        message.bundle = self._first
+        if at in self._ended:
+            message.state, message.queue = delivery.CONSUMED, DONE
+            message.ended_at = self._ended[at]
+        return message
+
+    def in_hand(self) -> Iterator[Message]:
+        numbers = (number for at, number in enumerate(self.numbers) if at not in self._ended)
+        return filter(None, map(self.get, numbers))
+
+
+def read_in_hand(
+    keys: list[int], read: Callable[[list[int]], Iterable[StoredBundle]]
+) -> Iterator[Message]:
+    """A few runs at a time, since each may be large and have only one message in hand."""
+    for start in range(0, len(keys), _BUNDLES_PER_READ):
+        for bundle in read(keys[start : start + _BUNDLES_PER_READ]):
+            yield from bundle.in_hand()

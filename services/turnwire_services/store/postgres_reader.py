@@ -1,0 +1,127 @@
+"""Reads one project from PostgreSQL."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from turnwire_actors.kernel.reader import R, Record, Tally
+from turnwire_actors.mail.message import Message
+from turnwire_services.errors import StoreError
+from turnwire_services.store.bundles import StoredBundle, read_in_hand
+from turnwire_services.store.codec import decode
+from turnwire_services.store.postgres_database import Database
+from turnwire_services.store.record_types import STORED_NAMES
+from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
+
+TEXT_AS_BYTES = ("request_id", "task", "supersede")
+
+_AS_BYTES = [READ.split(", ").index(name) for name in TEXT_AS_BYTES]
+_KEY = f"($1::integer::bigint << {NUMBER_BITS}) + $2"
+
+
+class PostgresReader:
+    def __init__(self, database: Database, id: int | None) -> None:
+        self._database = database
+        self._id = id
+
+    def records(self, record_types: Sequence[type[Record]], key: str) -> list[Record]:
+        by_name = {STORED_NAMES[record_type]: record_type for record_type in record_types}
+        rows = self._rows(
+            "SELECT sort, data FROM unnest($2::text[]) wanted (sort), LATERAL (SELECT data FROM "
+            "records WHERE project = $1 AND sort = wanted.sort AND key = $3 LIMIT 1) found",
+            *(list(by_name), key.encode()),
+        )
+        return [decode(by_name[record_type], data) for record_type, data in rows]
+
+    def page(self, record_type: type[R], after: str, limit: int) -> list[R]:
+        return [
+            decode(record_type, data) for (data,) in self._by_key("data", record_type, after, limit)
+        ]
+
+    def keys(self, record_type: type[Record], after: str, limit: int) -> list[str]:
+        return [key.decode() for (key,) in self._by_key("key", record_type, after, limit)]
+
+    def message(self, number: int) -> Message | None:
+        found = self._messages(f"key = {_KEY}", number) if number <= MAX_NUMBER else []
+        return found[0] if found else None
+
+    def bundle(self, number: int) -> StoredBundle | None:
+        where = f"key = (SELECT max(key) FROM runs WHERE key <= {_KEY}) AND key + size > {_KEY}"
+        found = self._bundles(where, number) if number <= MAX_NUMBER else []
+        return found[0] if found else None
+
+    def in_hand_in_bundles(self) -> Iterable[Message]:
+        rows = self._rows("SELECT key FROM runs WHERE project = $1 AND in_hand > 0")
+        keys = sorted(key for (key,) in rows)
+        return read_in_hand(keys, lambda some: self._bundles("key = ANY($2::bigint[])", some))
+
+    def body(self, number: int) -> bytes:
+        for (body,) in self._rows(f"SELECT body FROM bodies WHERE key = {_KEY}", number):
+            return bytes(body)
+        raise StoreError(f"the database is damaged: message {number} has no body")
+
+    def backlog(self, to: str, queue: int, after: int, limit: int) -> list[Message]:
+        # With BETWEEN for =, the order fits only the right index, and history is never scanned.
+        return self._messages(
+            "project = $1 AND recipient = $3 AND queue BETWEEN $4 AND $4 AND queue != 0 "
+            f"AND key > {_KEY} ORDER BY queue, key LIMIT $5",
+            *(min(after, MAX_NUMBER), to, queue, limit),
+        )
+
+    def sent(self, request_ids: Sequence[str]) -> Iterable[tuple[str, str, int]]:
+        rows = self._rows(
+            f"SELECT sender, id, key & {MAX_NUMBER} FROM unnest($2::bytea[]) id, LATERAL (SELECT "
+            "sender, key FROM messages WHERE project = $1 AND request_id = id "
+            "AND request_id != '' OFFSET 0) found",
+            list(map(str.encode, set(request_ids))),
+        )
+        return [(sender, request_id.decode(), number) for sender, request_id, number in rows]
+
+    def thread(self, to: str, sender: str, task: str, supersede: str) -> list[Message]:
+        column = "supersede" if supersede else "task"
+        return self._messages(
+            f"project = $1 AND recipient = $2 AND sender = $3 AND {column} = $4 "
+            f"AND {column} != '' AND queue != 0 ORDER BY key + 0",
+            *(to, sender, (supersede or task).encode()),
+        )
+
+    def dead_letters(self, after: int, limit: int) -> list[Message]:
+        return self._messages(
+            f"project BETWEEN $1 AND $1 AND state = 12 AND key > {_KEY} "
+            "ORDER BY project, key LIMIT $3",
+            *(min(after, MAX_NUMBER), limit),
+        )
+
+    def tallies(self) -> Iterable[Tally]:
+        rows = self._rows(
+            "SELECT recipient, queue, kind, state, count(*), min(enqueued_at) FROM messages "
+            "WHERE project = $1 AND queue != 0 GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4"
+        )
+        return map(Tally._make, rows)
+
+    def due_times(self) -> Iterable[tuple[int, float]]:
+        sql = f"SELECT key & {MAX_NUMBER}, due_at FROM messages WHERE project = $1 AND due_at != 0"
+        return [(number, due_at) for number, due_at in self._rows(sql)]
+
+    def _by_key(self, column: str, record_type: type[Record], after: str, limit: int) -> list[Any]:
+        where = "project = $1 AND sort = $2 AND key > $3 ORDER BY key LIMIT $4"
+        sql = f"SELECT {column} FROM records WHERE {where}"
+        return self._rows(sql, STORED_NAMES[record_type], after.encode(), limit)
+
+    def _messages(self, where: str, *values: object) -> list[Message]:
+        rows = list(map(list, self._rows(f"SELECT {READ} FROM messages WHERE {where}", *values)))
+        for row in rows:
+            for column in _AS_BYTES:
+                row[column] = row[column].decode()
+        return list(map(message_of, rows))
+
+    def _bundles(self, where: str, *values: object) -> list[StoredBundle]:
+        mail = "(SELECT mail FROM run_mail WHERE run_mail.key = runs.key)"
+        sql = (
+            f"SELECT key & {MAX_NUMBER}, {mail}, ends "
+            f"FROM runs WHERE project + 0 = $1 AND {where} ORDER BY 1"
+        )
+        return [StoredBundle(*row) for row in self._rows(sql, *values)]
+
+    def _rows(self, sql: str, *values: object) -> list[Any]:
+        """The first parameter of every query is the project."""
+        return [] if self._id is None else self._database.read(sql, self._id, *values)
