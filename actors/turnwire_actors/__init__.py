@@ -1,12 +1,101 @@
-"""Turnwire's decisions. Nothing here does I/O, reads a clock or awaits."""
+"""Turnwire's decisions. Nothing here reads a clock or awaits, and only `StoreReader` does I/O.
 
-# Nothing calls these modules but the scheduler, and importing them registers their handlers.
-from turnwire_actors.peer_mailbox import handovers as _handovers  # noqa: F401
-from turnwire_actors.peer_mailbox import notices as _notices  # noqa: F401
-from turnwire_actors.peer_mailbox import tasks as _tasks  # noqa: F401
-from turnwire_actors.session import cancelling as _cancelling  # noqa: F401
-from turnwire_actors.session import settlement as _settlement  # noqa: F401
-from turnwire_actors.supervisor import budgets as _budgets  # noqa: F401
-from turnwire_actors.supervisor import child_groups as _child_groups  # noqa: F401
-from turnwire_actors.turn_owner import admission as _admission  # noqa: F401
-from turnwire_actors.turn_owner import inputs as _inputs  # noqa: F401
+`Project` is the door. These are the only names that the server may import.
+"""
+
+from typing import TypeAlias
+
+from turnwire_actors.commands import arguments, cancelling, tells
+from turnwire_actors.commands import confirmations as confirmation_service
+from turnwire_actors.commands import mail as mail_service
+from turnwire_actors.commands import recovery as recovery_service
+from turnwire_actors.commands import sessions as session_service
+from turnwire_actors.commands import turns as turn_service
+from turnwire_actors.commands.arguments import page_size
+from turnwire_actors.commands.events import in_tree, snapshot
+from turnwire_actors.commands.mail import abandon, ask, look_up, send
+from turnwire_actors.commands.operations import list_links
+from turnwire_actors.commands.sessions import wait_until_settled
+from turnwire_actors.commands.turns import wake_when
+from turnwire_actors.context import Action, Context, Surroundings
+from turnwire_actors.crossing import arrivals, audits, probes
+from turnwire_actors.crossing.audits import Audit
+from turnwire_actors.crossing.departures import forwarded, pack
+from turnwire_actors.crossing.probes import waits_abroad
+from turnwire_actors.crossing.restores import end_lost_requests
+from turnwire_actors.kernel import changes, reader
+from turnwire_actors.kernel.address import (
+    DEFAULT_PROJECT,
+    SYSTEM,
+    TURN,
+    Address,
+    check_name,
+    parse_id,
+    resolve,
+)
+from turnwire_actors.kernel.caller import SERVER, Caller
+from turnwire_actors.kernel.changes import Answer, Happening, Transition
+from turnwire_actors.kernel.limits import MIB, Limits
+from turnwire_actors.kernel.reader import R, Record, Tally
+from turnwire_actors.kernel.records import CommandResult, Counters, Lineage, Records
+from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
+from turnwire_actors.kernel.steps import Rest, Steps
+from turnwire_actors.kernel.times import duration, set_time, timestamp
+from turnwire_actors.kernel.words import word
+from turnwire_actors.mail import delivery
+from turnwire_actors.mail.bundles import delivered_bundle
+from turnwire_actors.mail.message import DONE, NO_DETAILS, Details, Message, Question, lane_of
+from turnwire_actors.mail.messages import RESIDENT_BODY_BYTES
+from turnwire_actors.mail.outbox import Parcel
+from turnwire_actors.mail.sequences import Sender
+from turnwire_actors.peer_mailbox.state import ClosedTask, PeerMailbox, Room
+from turnwire_actors.project import Project
+from turnwire_actors.recovery.clock import SMALLEST_STEP_SECONDS, note_time
+from turnwire_actors.recovery.needed_results import keep_needed_results
+from turnwire_actors.recovery.restart import extend_leases, prepare_to_stop
+from turnwire_actors.recovery.retention import remove_unnamed
+from turnwire_actors.session.queries import no_such_session
+from turnwire_actors.session.state import SavedState, Session, Unnamed, WakeGroup
+from turnwire_actors.session_actors import RecoveryMarker
+from turnwire_actors.supervisor.cycles import cycle_from, sessions_in, stuck
+from turnwire_actors.supervisor.holds import KEPT_HISTORY
+from turnwire_actors.supervisor.state import (
+    EVERYWHERE,
+    Cause,
+    Globals,
+    Hold,
+    Report,
+    Supervision,
+    Supervisor,
+    Timer,
+)
+from turnwire_actors.turn_owner.state import Turn, TurnOwner, Work, Worker
+from turnwire_actors.turn_owner.workers import greet_workers, reattach
+from turnwire_actors.views.findings import MAX_FINDINGS
+from turnwire_actors.views.gauges import Gauges, Step
+from turnwire_actors.views.holds import hold_view
+from turnwire_actors.views.items import MAX_ITEMS
+from turnwire_actors.views.messages import PAGE_BYTES
+from turnwire_actors.views.status import Status
+
+Changes: TypeAlias = changes.Changes[Message]
+StoreReader: TypeAlias = reader.StoreReader[Message]
+
+__all__ = [
+    "DEFAULT_PROJECT", "DONE", "EVERYWHERE", "KEPT_HISTORY", "MAX_FINDINGS", "MAX_ITEMS", "MIB",
+    "NO_DETAILS", "PAGE_BYTES", "RESIDENT_BODY_BYTES", "SERVER", "SMALLEST_STEP_SECONDS", "SYSTEM",
+    "TURN", "Action", "Address", "Answer", "Audit", "Caller", "Cause", "Changes", "ClosedTask",
+    "CommandResult", "Context", "Counters", "Details", "Gauges", "Globals", "Happening", "Hold",
+    "Limits", "Lineage", "Message", "Parcel", "PeerMailbox", "Project", "Question", "R", "Record",
+    "Records", "RecoveryMarker", "Refusal", "Report", "Rest", "Room", "SavedState", "Sender",
+    "Session", "Status", "Step", "Steps", "StoreReader", "Supervision", "Supervisor",
+    "Surroundings", "Tally", "Timer", "Transition", "Turn", "TurnOwner", "Unnamed", "WakeGroup",
+    "Work", "Worker", "abandon", "arguments", "arrivals", "ask", "audits", "cancelling",
+    "check_name", "confirmation_service", "cycle_from", "delivered_bundle", "delivery", "denied",
+    "duration", "end_lost_requests", "extend_leases", "forwarded", "greet_workers", "hold_view",
+    "in_tree", "invalid", "keep_needed_results", "lane_of", "list_links", "look_up", "mail_service",
+    "no_such_session", "note_time", "pack", "page_size", "parse_id", "prepare_to_stop", "probes",
+    "quoted", "reattach", "recovery_service", "remove_unnamed", "resolve", "send",
+    "session_service", "sessions_in", "set_time", "snapshot", "stuck", "tells", "timestamp",
+    "turn_service", "wait_until_settled", "waits_abroad", "wake_when", "word",
+]  # fmt: skip

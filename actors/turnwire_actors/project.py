@@ -1,196 +1,229 @@
-"""A project: its actors, and the batch that their commands fill."""
+"""The door to one project's actors. Commands and time go in, and changes come out.
 
-from __future__ import annotations
+The caller runs a batch like this, and nothing in it waits:
 
-from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+    project.begin(now, settings)
+    while project.tick(): ...               # Timers that are due.
+    project.apply(command, *arguments)      # Any number of commands.
+    project.review()                        # Delivers mail, and finds who wants a worker.
+    project.grant(agent, matcher)           # Starts turns.
+    changes = project.seal()                # The caller commits these, and then
+    project.committed()                     # releases their effects.
 
-from turnwire_actors.kernel.address import MESSAGE, Address
+Between batches, `read` runs a query, and `next_due` says when `tick` next has something to do. If
+anything but a `Refusal` is raised, or a commit fails, memory is ahead of the store: drop the
+project, and open it again.
+"""
+
+from collections.abc import Callable
+from itertools import islice
+from types import GeneratorType
+from typing import Any, Protocol, Self
+
+from google.protobuf.message import Message as Signal
+
+from turnwire_actors.context import Context, Surroundings
 from turnwire_actors.kernel.changes import Changes
-from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.reader import StoreReader
-from turnwire_actors.kernel.records import Counters, Records
 from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.kernel.scheduler import Scheduler
-from turnwire_actors.kernel.timers import Timers
-from turnwire_actors.mail.message import DUE_QUEUES, OPEN, SCHEDULED
-from turnwire_actors.mail.messages import Messages
-from turnwire_actors.mail.outbox import Outbox
-from turnwire_actors.peer_mailbox.state import Receivers
-from turnwire_actors.session.state import Session
-from turnwire_actors.session_actors import RecoveryMarker, SessionActors
-from turnwire_actors.supervisor.state import Supervisor, Waits
-from turnwire_api import v1 as pb
+from turnwire_actors.kernel.steps import MORE, Rest, Steps
+from turnwire_actors.kernel.timers import signal_of
+from turnwire_actors.mail.message import Message
+from turnwire_actors.peer_mailbox import actor as peer_mailbox
+from turnwire_actors.peer_mailbox.leases import deliver
+from turnwire_actors.recovery.clock import follow_clock, note_time
+from turnwire_actors.recovery.restart import recover
+from turnwire_actors.session import actor as session
+from turnwire_actors.supervisor import actor as supervisor
+from turnwire_actors.supervisor import stalls
+from turnwire_actors.supervisor.holds import apply_globals
+from turnwire_actors.supervisor.state import Globals
+from turnwire_actors.turn_owner import actor as turn_owner
+from turnwire_actors.turn_owner import admission
+from turnwire_actors.turn_owner.state import TurnOwner, Worker
+from turnwire_actors.views.status import Status
+from turnwire_api.internal import BackoffDue
 
-T = TypeVar("T")
+HANDLERS = session.HANDLERS | turn_owner.HANDLERS | peer_mailbox.HANDLERS | supervisor.HANDLERS
 
 _EVICTIONS_PER_BATCH = 2048
 
 
-@dataclass(frozen=True, slots=True)
-class Surroundings:
-    """What the server tells every project."""
+class Matcher(Protocol):
+    """The workers, as `Project.grant` sees them."""
 
-    limits: Limits
-    continuation: bool
-    check_reachable: Callable[[Address], None]
-    """Refuses an address outside the project that is known not to exist."""
-    projects: Mapping[str, Project] = field(default_factory=dict)
-    """Those in this node's memory."""
-    restored_at: float = 0.0
-    """When the store was last restored from a backup, or 0 if it never was."""
+    postponed: Callable[[str], float]
+    """Gives 0 if a session may start a turn now, and otherwise the time to try again."""
+
+    def has_room(self) -> bool: ...
+
+    def choose(self, owner: TurnOwner, since: float) -> Worker | float:
+        """Or the time until which the session waits for another, keeping its place."""
+
+    def granted(self) -> None:
+        """The worker that was last chosen has been given a turn."""
 
 
 class Project:
     def __init__(
-        self, name: str, reader: StoreReader, surroundings: Surroundings, now: float
+        self,
+        name: str,
+        reader: StoreReader[Message],
+        surroundings: Surroundings,
+        now: float,
+        *,
+        restart: bool,
     ) -> None:
-        self.name = name
-        self.id_prefix = f"{name}:"
-        self.reader = reader
-        self.surroundings = surroundings
-        self.limits = surroundings.limits
-        self.now = now
-        self.changes = Changes()
-        self.records = Records(reader, self.changes)
-        self.timers = Timers()
-        self.scheduler = Scheduler()
-        self.send = self.scheduler.signals.append
+        """Loads a project. Without `restart`, the server has been running all along."""
+        self._context = Context(self, name, reader, surroundings, now)
+        self._is_draining, self._begun_with = False, 0
+        self.status = Status(self._context)
+        self.apply(recover, restart)
 
-        counters = self.records.get(Counters, "")
-        self.founded = counters is not None
-        """Whether anything of it has been committed."""
-        self.counters = counters or Counters()
-        # A project that the backup lacks may have been founded after it, so a new one skips too.
-        self.counters.skip_lost_past(surroundings.restored_at)
-        self.supervisor = self.records.get(Supervisor, "") or Supervisor()
-        self.messages = Messages(self)
-        self.outbox = Outbox(self)
-        self.loaded: OrderedDict[str, SessionActors] = OrderedDict()
-        self.to_recover: set[str] = set()
-        """Sessions that a restart must look at. They stay in memory."""
-        self.changed: dict[str, None] = {}
-        """Sessions for which a turn may have become due in this batch."""
+    def reopen(self, reader: StoreReader[Message], surroundings: Surroundings, now: float) -> Self:
+        """Another copy of this project, as a restart would load it."""
+        return type(self)(self._context.name, reader, surroundings, now, restart=True)
 
-        # What follows is about connections and leases, and is never stored.
-        self.ready: dict[str, OrderedDict[str, float]] = defaultdict(OrderedDict)
-        """By agent ("" for plain mailboxes): sessions that may want a worker, and since when."""
-        self.turns: dict[int, SessionActors] = {}
-        self.slots: dict[str, set[int]] = {}
-        """By worker: its turns that are not waiting."""
-        self.job_leases: dict[int, float] = {}
-        self.waits = Waits()
-        self.receivers = Receivers()
+    def begin(self, now: float, settings: Globals, set_back: float = 0.0) -> None:
+        """Starts a batch. `set_back` is how far the clock has stepped back since the last."""
+        self._context.now = now
+        follow_clock(self._context, set_back)
+        apply_globals(self._context, settings)
+        self._begun_with = self._context.changes.count
 
-    def next_number(self, count: int = 1) -> int:
-        """Takes `count` numbers, and returns the first."""
-        self.counters.number += count
-        self.changes.count += 1
-        return self.counters.number - count + 1
+    @property
+    def has_writes(self) -> bool:
+        """Taking on the global settings is not enough to bring a project into being."""
+        context = self._context
+        return context.changes.count > (0 if context.founded else self._begun_with)
 
-    def take_slot(self, worker: str, turn: int) -> None:
-        self.slots.setdefault(worker, set()).add(turn)
+    def apply(self, command: Callable[..., Any], /, *arguments: Any) -> Any:
+        """Runs a command, and every signal that it causes. A refusal has changed nothing.
 
-    def free_slot(self, worker: str, turn: int) -> None:
-        if turns := self.slots.get(worker):
-            turns.discard(turn)
-            if not turns:
-                del self.slots[worker]
-
-    def id(self, number: int, id_type: str = MESSAGE) -> str:
-        return f"{self.name}:{id_type}{number}" if number else ""
-
-    def number_of(self, id: str, id_type: str = MESSAGE) -> int:
-        """0 if the id is not of this project and sort."""
-        prefix, _, digits = id.rpartition(id_type)
-        is_number = digits.isdigit() and digits.isascii() and len(digits) <= 13 and digits[0] != "0"
-        return int(digits) if is_number and prefix == self.id_prefix else 0
-
-    def find(self, address: str) -> SessionActors | None:
-        actors = self.loaded.get(address)
-        if actors or not self.is_local(address):
-            return actors
-        is_removed = (Session, address) in self.changes.records  # By this batch.
-        if not is_removed and (actors := SessionActors.load(self.reader, address)):
-            self.loaded[address] = actors
-        return actors
-
-    def actors(self, address: str) -> SessionActors:
-        actors = self.loaded.get(address) or self.find(address)
-        assert actors, f"session {address} is gone"
-        return actors
-
-    def is_local(self, address: str) -> bool:
-        return "@" not in address and address.partition("/")[0] == self.name
-
-    def active(self) -> Iterator[SessionActors]:
-        """Every session that has work, or anything that could become work, by address."""
-        queues = self.messages.queues
-        with_mail = (
-            to for to in queues.mailboxes if queues.depth(to, *DUE_QUEUES, SCHEDULED, OPEN)
-        )
-        names = sorted({*self.to_recover, *self.changed, *with_mail})
-        return filter(None, map(self.find, names))
-
-    def save(self, actors: SessionActors, state: Any) -> None:
-        """Stores the state of one of a session's actors."""
-        self.records.put(state)
-        self.changed[actors.name] = None
-
-    def announce(self, session: str, **event: Any) -> None:
-        self.changes.events.append(pb.Event(session=session, **event))
-        self.changes.count += 1
-
-    def drain(self) -> None:
-        self.scheduler.drain(self)
-
-    def run(self, command: Callable[..., T], *arguments: Any) -> T:
-        """Runs a command, and every signal that it causes."""
-        changes = self.changes.count
+        Returns the command's response, or its `Rest` if it has more to do.
+        """
+        context = self._context
+        count = context.changes.count
         try:
-            result = command(self, *arguments)
+            result = command(context, *arguments)
+            if type(result) is GeneratorType:
+                result = self._resume(result)
         except Refusal as refusal:
-            if self.changes.count != changes or self.scheduler.signals:
+            if context.changes.count != count or context.signals:
                 raise AssertionError("a refusal came after a change") from refusal
             raise
-        if self.scheduler.signals:
-            self.scheduler.drain(self)
+        if context.signals:
+            self._drain()
         return result
 
-    def mark_for_recovery(self, actors: SessionActors) -> None:
-        if actors.name not in self.to_recover and actors.needs_recovery:
-            self.to_recover.add(actors.name)
-            self.records.put(RecoveryMarker(actors.name))
+    def read(self, now: float, query: Callable[..., Any], /, *arguments: Any) -> Any:
+        """Runs a query on the committed state."""
+        self._context.now = now
+        try:
+            return query(self._context, *arguments)
+        finally:
+            assert not self._context.changes.count, "a read changed something"
+            self._forget()
 
-    def unmark_for_recovery(self, actors: SessionActors) -> None:
-        if actors.name in self.to_recover and not actors.needs_recovery:
-            self.to_recover.remove(actors.name)
-            self.records.delete(RecoveryMarker, actors.name)
+    def tick(self, postponed: Callable[[str], float] = lambda timer: 0.0) -> bool:
+        """Fires the next timer that is due, or postpones it. Returns whether there was one."""
+        context = self._context
+        timer = context.timers.pop(context.now)
+        if timer is None:
+            return False
+        if until := postponed(f"{timer[0].__name__}{list(timer[1:])}"):
+            context.timers.set(timer, until)
+        else:
+            context.send(signal_of(timer))
+            self._drain()
+        return True
 
-    def seal(self) -> Changes:
-        """Finishes the batch. The caller commits it, and then calls `committed`."""
-        assert not self.changed, "changed sessions must be reviewed first"
-        if self.changes.count:
-            self.counters.events += len(self.changes.events)
-            self.records.put(self.counters)
+    def review(self) -> None:
+        """Lists the changed sessions that may want a worker, and gives receivers their mail."""
+        context = self._context
+        while context.changed:
+            changed, context.changed = context.changed, {}
+            for actors in map(context.actors, changed):
+                if not actors.session.agent:
+                    stalls.note_receiver(context, actors)
+                admission.review(context, actors)
+            self._drain()
+        if context.receivers.woken:
+            deliver(context)
+        stalls.watch_for_stalls(context)
+
+    def grant(self, agent: str, matcher: Matcher) -> None:
+        """Starts turns for as long as sessions want them and workers have room."""
+        context = self._context
+        ready, passed = context.ready[agent], {}
+        while ready and matcher.has_room():
+            name, since = ready.popitem(last=False)
+            if until := matcher.postponed(name):
+                context.timers.set((BackoffDue, name), until)
+                continue
+            actors = context.actors(name)
+            worker = matcher.choose(actors.owner, since)
+            if not isinstance(worker, Worker):
+                context.timers.set((BackoffDue, name), worker)
+                passed[name] = since
+            elif actors.session.agent == agent and self.apply(admission.grant, actors, worker):
+                matcher.granted()
+        for name, since in reversed(passed.items()):
+            ready[name] = since
+            ready.move_to_end(name, last=False)
+        self.review()
+
+    def seal(self) -> Changes[Message]:
+        """Finishes the batch. The caller commits it if `has_writes`, and then calls `committed`."""
+        context = self._context
+        assert not context.changed, "changed sessions must be reviewed first"
+        if self.has_writes:
+            note_time(context)
+        if context.changes.count:
+            context.counters.events += len(context.changes.events)
+            context.records.put(context.counters)
             # A marker outlives its reason until the session leaves memory, to save writes.
             for name in self._surplus():
-                self.unmark_for_recovery(self.loaded[name])
-        return self.changes
+                context.unmark_for_recovery(context.loaded[name])
+        return context.changes
 
     def committed(self) -> None:
-        self.messages.committed()
-        self.records.changes = self.changes = Changes()
+        self._context.founded |= self.has_writes
+        self._forget()
+
+    def next_due(self) -> float:
+        return self._context.timers.next_due()
+
+    def _resume(self, steps: Steps[Any]) -> Any:
+        try:
+            while next(steps) is not MORE:
+                self._drain()
+        except StopIteration as stop:
+            return stop.value
+        return Rest(steps)
+
+    def _drain(self) -> None:
+        """Handles every queued signal, one at a time, each to completion."""
+        assert not self._is_draining, "a handler re-entered the project"
+        context, self._is_draining = self._context, True
+        signals = context.signals
+        while signals:
+            signal: Signal = signals.popleft()
+            HANDLERS[type(signal)](context, signal)
+        self._is_draining = False
+
+    def _forget(self) -> None:
+        """Lets go of what the store now holds and nothing is using."""
+        context = self._context
+        context.messages.committed()
+        context.records.changes = context.changes = Changes()
         for name in self._surplus():
-            actors = self.loaded[name]
-            if name in self.to_recover or name in self.receivers.by_session:
-                self.loaded.move_to_end(name)
+            if name in context.to_recover or name in context.receivers.by_session:
+                context.loaded.move_to_end(name)
             else:
-                del self.loaded[name]
-                self.messages.queues.cool(actors.name)
+                del context.loaded[name]
+                context.messages.queues.cool(name)
 
     def _surplus(self) -> list[str]:
-        surplus = min(len(self.loaded) - self.limits.resident_sessions, _EVICTIONS_PER_BATCH)
-        return [name for _, name in zip(range(surplus), self.loaded, strict=False)]
+        surplus = len(self._context.loaded) - self._context.limits.resident_sessions
+        return list(islice(self._context.loaded, max(min(surplus, _EVICTIONS_PER_BATCH), 0)))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from turnwire_actors.kernel.reader import StoreReader
+from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.state import PeerMailbox
 from turnwire_actors.session.state import Session
 from turnwire_actors.supervisor.state import Supervision
@@ -32,7 +33,7 @@ class SessionActors:
         return cls(name, session, TurnOwner(name), PeerMailbox(name), Supervision(name))
 
     @classmethod
-    def load(cls, reader: StoreReader, name: str) -> Self | None:
+    def load(cls, reader: StoreReader[Message], name: str) -> Self | None:
         stored = reader.records([Session, TurnOwner, PeerMailbox, Supervision], name)
         found: dict[type, Any] = {type(record): record for record in stored}
         if Session not in found:

@@ -8,15 +8,17 @@ from collections.abc import AsyncIterator, Callable
 import grpc
 from prometheus_client import Metric
 
-from turnwire_actors.kernel.address import Address
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.kernel.times import timestamp
-from turnwire_actors.peer_mailbox.state import Room
-from turnwire_actors.project import Surroundings
-from turnwire_actors.session.queries import no_such_session
-from turnwire_actors.session.state import Session
-from turnwire_actors.supervisor.state import Globals
+from turnwire_actors import (
+    Address,
+    Caller,
+    Globals,
+    Refusal,
+    Room,
+    Session,
+    Surroundings,
+    no_such_session,
+    timestamp,
+)
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
 from turnwire_services.access.tokens import OPERATOR, StoredToken, Tokens, digest_of
@@ -156,5 +158,8 @@ class Node:
         if to.link:
             return
         loaded, reader = engine.projects.get(to.project), engine.store.reader(to.project)
-        if not ((loaded and to.full in loaded.loaded) or reader.records([Session, Room], to.full)):
+        if not (
+            (loaded and loaded.status.is_loaded(to.full))
+            or reader.records([Session, Room], to.full)
+        ):
             raise no_such_session(reader, to.full)

@@ -22,7 +22,7 @@ from pydantic import (
     model_validator,
 )
 
-from turnwire_actors.kernel.limits import MIB, Limits
+from turnwire_actors import MIB, Limits
 from turnwire_services.errors import StartupError
 
 _MAXIMA = {

@@ -81,7 +81,9 @@ class Run:
         while quiet < 4:
             await asyncio.sleep(0)
             async with engine.lock:
-                parcels = self.relaying and any(p.outbox.lanes for p in engine.projects.values())
+                parcels = self.relaying and any(
+                    p.apply(lambda context: context.outbox.lanes) for p in engine.projects.values()
+                )
                 busy = parcels or not engine.is_idle() or engine.seconds_until_due() <= 0
             if busy:
                 engine.wake.set()

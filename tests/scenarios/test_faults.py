@@ -11,7 +11,7 @@ import pytest
 from tests.scenarios.world import refused, soon, texts
 from turnwire import Client
 from turnwire.testing import LocalServer
-from turnwire_actors.kernel import scheduler
+from turnwire_actors.project import HANDLERS
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 from turnwire_api.v1.mail_pb2_grpc import MailServiceStub
@@ -82,10 +82,10 @@ async def test_a_server_that_is_down_is_named():
 @pytest.mark.parametrize(
     ("bug", "name"),
     [
-        (lambda project, signal: 1 / 0, "ZeroDivisionError"),
-        (lambda project, signal: project.drain(), "ReentryError"),
+        (lambda context, signal: 1 / 0, "ZeroDivisionError"),
+        (lambda context, signal: context.door.review(), "AssertionError"),
     ],
-    ids=["raises", "re-enters the kernel"],
+    ids=["raises", "re-enters the project"],
 )
 async def test_a_handlers_bug_loudly_fails_its_own_command(world, monkeypatch, caplog, bug, name):
     client = world.client
@@ -94,7 +94,7 @@ async def test_a_handlers_bug_loudly_fails_its_own_command(world, monkeypatch, c
     turn = await world.begin("bot")
     answer = world.background(turn.confirm("Ship?"))
     question = await world.question("bot")
-    monkeypatch.setitem(scheduler._HANDLERS, internal.UrgentRequest, bug)
+    monkeypatch.setitem(HANDLERS, internal.UrgentRequest, bug)
 
     _, failure, _ = await asyncio.gather(
         client.request("box", "before"),

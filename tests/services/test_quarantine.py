@@ -3,7 +3,8 @@
 import pytest
 
 from turnwire.testing import LocalServer
-from turnwire_actors.kernel import scheduler
+from turnwire_actors.project import HANDLERS
+from turnwire_actors.turn_owner import admission
 from turnwire_api import internal
 from turnwire_services.engine import project_step
 
@@ -23,10 +24,10 @@ async def test_a_step_that_met_a_bug_is_tried_again(step, monkeypatch):
     failures = []
     monkeypatch.setattr(project_step, "QUARANTINE_SECONDS", 0.2)
     if step == "timer":
-        handler = failing_once(scheduler._HANDLERS[internal.MessageDue], failures)
-        monkeypatch.setitem(scheduler._HANDLERS, internal.MessageDue, handler)
+        handler = failing_once(HANDLERS[internal.MessageDue], failures)
+        monkeypatch.setitem(HANDLERS, internal.MessageDue, handler)
     else:
-        monkeypatch.setattr(project_step, "grant", failing_once(project_step.grant, failures))
+        monkeypatch.setattr(admission, "grant", failing_once(admission.grant, failures))
     async with LocalServer() as server, server.client() as client:
         worker = server.worker("agent")
         worker.on_turn(lambda turn: "done")

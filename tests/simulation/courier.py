@@ -21,7 +21,7 @@ class Courier:
 
     def carry(self, goes=lambda: True):
         """Lanes travel apart, so a cancel can overtake its request. Returns if any has parcels."""
-        lanes = [(n, *lane) for n, p in self.engine.projects.items() for lane in p.outbox.lanes]
+        lanes = [(n, *lane) for n, p in self._world.contexts.items() for lane in p.outbox.lanes]
         for source, destination, lane in lanes:
             earlier = self._under_way.get((source, destination, lane))
             if (earlier and not earlier.done) or not goes():
@@ -35,7 +35,7 @@ class Courier:
 
     def probe(self):
         """Runs the real prober, with this in place of its router."""
-        for name in [n for n, project in self.engine.projects.items() if project.outbox.used]:
+        for name in [n for n, project in self._world.contexts.items() if project.outbox.used]:
             finish(Prober(self, None, "simulated")._check(name))
 
     async def call(self, name, caller, request, project=""):

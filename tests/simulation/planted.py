@@ -6,6 +6,7 @@ from unittest.mock import patch
 
 from tests.simulation import promises, twins
 from tests.simulation.linked import record
+from turnwire_actors import project as project_module
 from turnwire_actors.commands import lookups, mail
 from turnwire_actors.kernel.records import Counters
 from turnwire_actors.mail import delivery
@@ -15,7 +16,6 @@ from turnwire_actors.peer_mailbox.handovers import consume
 from turnwire_actors.session import confirmations
 from turnwire_actors.turn_owner import admission, endings
 from turnwire_api import v1 as pb
-from turnwire_services.engine import engine as engine_module
 from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.worker_pool import WorkerPool
 from turnwire_services.errors import StoreError
@@ -52,9 +52,9 @@ def a_starting_turn_may_act():
 
 
 def parked_mail_starts_a_turn():
-    def due(real, project, actors, now):
-        found = real(project, actors, now)
-        parked = tuple(project.messages.queues.scan(actors.name, PARKED_QUEUES))
+    def due(real, context, actors, now):
+        found = real(context, actors, now)
+        parked = tuple(context.messages.queues.scan(actors.name, PARKED_QUEUES))
         if found and found.request and parked:
             return found._replace(trigger=pb.TRIGGER_RESULT, request=None, results=parked)
         return found
@@ -63,8 +63,8 @@ def parked_mail_starts_a_turn():
 
 
 def a_denial_approves():
-    def answer(real, project, caller, confirmation, request):
-        real(project, caller, confirmation, pb.AnswerRequest(approve=True))
+    def answer(real, context, caller, confirmation, request):
+        real(context, caller, confirmation, pb.AnswerRequest(approve=True))
 
     return wrap(confirmations, "answer", answer)
 
@@ -74,27 +74,27 @@ def a_retry_reuses_an_approval():
 
 
 def a_bystander_s_wait_consumes_the_reply():
-    def begin(real, project, wait, requests, turn):
-        real(project, wait, requests, turn)
-        for reply in filter(None, (project.messages.find(one.details.reply) for one in requests)):
+    def begin(real, context, wait, requests, turn):
+        yield from real(context, wait, requests, turn)
+        for reply in filter(None, (context.messages.find(one.details.reply) for one in requests)):
             if not turn and reply.state in delivery.WAITING:
-                consume(project, reply)
+                consume(context, reply)
 
     return wrap(mail.waits, "begin", begin)
 
 
 def an_old_turn_s_token_works_for_the_new_turn():
-    def live_turn(real, project, caller):
-        turn = project.actors(caller.name).owner.turn
-        return real(project, replace(caller, turn=turn.number) if turn else caller)
+    def live_turn(real, context, caller):
+        turn = context.actors(caller.name).owner.turn
+        return real(context, replace(caller, turn=turn.number) if turn else caller)
 
     return wrap(lookups, "live_turn", live_turn)
 
 
 def a_retry_s_failure_hides_the_first_cause():
-    def fail(real, project, actors, turn, error):
+    def fail(real, context, actors, turn, error):
         turn.work.first_error = ""
-        real(project, actors, turn, error)
+        real(context, actors, turn, error)
 
     return wrap(endings, "fail", fail)
 
@@ -104,17 +104,17 @@ def an_ask_skips_the_wait_graph():
 
 
 def the_short_cut_ignores_a_last_attempt():
-    def ready_receivers(real, project, *arguments):
+    def ready_receivers(real, context, *arguments):
         with ExitStack() as stack:
-            for receiver in project.receivers.by_id.values():
+            for receiver in context.receivers.by_id.values():
                 stack.enter_context(patch.object(receiver, "last_attempts", set()))
-            return real(project, *arguments)
+            return real(context, *arguments)
 
     return wrap(short_cut, "ready_receivers", ready_receivers)
 
 
 def humans_starve_others_in_a_plain_mailbox():
-    return patch.object(leases, "_count_streak", lambda project, request: None)
+    return patch.object(leases, "_count_streak", lambda context, request: None)
 
 
 def a_frozen_worker_is_still_granted_turns():
@@ -138,7 +138,7 @@ def mail_returns_to_the_receiver_that_gave_it_up():
 
 
 def stored_times_stay_when_the_clock_steps_back():
-    return patch.object(engine_module, "follow_clock", lambda *arguments: None)
+    return patch.object(project_module, "follow_clock", lambda *arguments: None)
 
 
 def a_restored_server_reuses_ids():

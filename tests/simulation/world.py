@@ -9,9 +9,9 @@ from tests.simulation.disk import Crash, Disk
 from tests.simulation.mirror import Mirror
 from tests.simulation.promises import CHECKS
 from tests.simulation.promises.check import Violation
+from turnwire_actors.context import Surroundings
 from turnwire_actors.kernel.caller import SERVER
 from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.project import Surroundings
 from turnwire_actors.recovery.restart import extend_leases
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
@@ -82,6 +82,11 @@ class World(logging.Handler):
     def emit(self, record):
         if record.exc_info or not self.disk.struck:
             raise Violation("no bugs", self.format(record))
+
+    @property
+    def contexts(self):
+        """Behind each project's door, for the checks that compare memory with the store."""
+        return {name: project.apply(lambda c: c) for name, project in self.engine.projects.items()}
 
     def note(self, what):
         self.trace.append((self.now, what))

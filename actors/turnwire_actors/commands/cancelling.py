@@ -1,13 +1,14 @@
 """Cancel."""
 
 from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.context import Context
 from turnwire_actors.crossing.departures import cancel_over_link
 from turnwire_actors.kernel.address import TURN, parse_id, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, denied, quoted
+from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.outcomes import cancel_request
-from turnwire_actors.project import Project
 from turnwire_actors.session.cancelling import cancel_child, cancel_tree
 from turnwire_actors.session.queries import sent_requests, started_requests
 from turnwire_actors.session_actors import SessionActors
@@ -19,111 +20,111 @@ from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 
-def cancel(project: Project, caller: Caller, request: pb.CancelRequest) -> pb.CancelResponse:
-    limits = project.limits
+def cancel(context: Context, caller: Caller, request: pb.CancelRequest) -> Steps[pb.CancelResponse]:
+    limits = context.limits
     why = arguments.text(limits, request.reason, "reason")
     reason = f"cancelled by {caller.name}" + (f": {why}" if why else "")
     request_id = arguments.label(limits, request.request_id, "request_id")
     if caller.is_turn:
-        parent, _ = lookups.acting(project, caller)
+        parent, _ = lookups.acting(context, caller)
         if request.session in parent.session.far_children:
-            _cancel_far_child(project, caller, parent, request, reason)
+            _cancel_far_child(context, caller, parent, request, reason)
             return pb.CancelResponse()
-    elif resolve(request.session, project.name).link:
-        return cancel_over_link(project, caller, request, reason)
-    actors = lookups.session(project, request.session, archived=True)
+    elif resolve(request.session, context.name).link:
+        return cancel_over_link(context, caller, request, reason)
+    actors = lookups.session(context, request.session, archived=True)
     if caller.is_turn and caller.name not in actors.session.ancestors:
         raise denied(f"a turn can cancel only its descendants, and {actors.name} is not one")
-    turn = lookups.turn(project, request.turn_id, actors) if request.turn_id else None
-    result, repeated = lookups.result_of(project, caller, keys.CANCEL, actors.name, request_id)
+    turn = lookups.turn(context, request.turn_id, actors) if request.turn_id else None
+    result, repeated = lookups.result_of(context, caller, keys.CANCEL, actors.name, request_id)
     if not repeated:
-        started = [n for n in _started(project, actors) if project.messages.is_open(n)]
+        started = [n for n in _started(context, actors) if context.messages.is_open(n)]
         if turn:
-            _cancel_turn(project, actors, turn, reason, tree=request.tree)
+            yield from _cancel_turn(context, actors, turn, reason, tree=request.tree)
         else:
             if caller.is_turn:
-                _cancel_requests(project, project.actors(caller.name), actors.name, reason)
-            _cancel_session(project, caller, actors, why, reason, tree=request.tree)
-        project.drain()
-        result.numbers = tuple(n for n in started if not project.messages.is_open(n))
-        lookups.keep_result(project, result)
-    return pb.CancelResponse(message_ids=map(project.id, result.numbers))
+                _cancel_requests(context, context.actors(caller.name), actors.name, reason)
+            _cancel_session(context, caller, actors, why, reason, tree=request.tree)
+        yield SIGNALS
+        result.numbers = tuple(n for n in started if not context.messages.is_open(n))
+        lookups.keep_result(context, result)
+    return pb.CancelResponse(message_ids=map(context.id, result.numbers))
 
 
 def _cancel_far_child(
-    project: Project, caller: Caller, parent: SessionActors, request: pb.CancelRequest, reason: str
+    context: Context, caller: Caller, parent: SessionActors, request: pb.CancelRequest, reason: str
 ) -> None:
     child, turn_id = request.session, request.turn_id
-    if turn_id and parse_id(turn_id)[:2] != (resolve(child, project.name).project, TURN):
+    if turn_id and parse_id(turn_id)[:2] != (resolve(child, context.name).project, TURN):
         raise Refusal(pb.REASON_NOT_FOUND, f"there is no turn {quoted(turn_id)} of {child}")
-    result, repeated = lookups.result_of(project, caller, keys.CANCEL, child, request.request_id)
+    result, repeated = lookups.result_of(context, caller, keys.CANCEL, child, request.request_id)
     if repeated:
         return
     if turn_id:
         # Only the child's project knows the turn. A 0.1.0 server finds no such message, and so
         # does nothing, where `child` would have it stop whatever the child is doing.
         parcel = pb.ParcelCancel(message_id=turn_id, sender=parent.name, reason=reason)
-        project.outbox.add_cancel(child, parcel)
+        context.outbox.add_cancel(child, parcel)
     else:
-        _cancel_requests(project, parent, child, reason)
-        cancel_child(project, parent.name, child, reason)
-    lookups.keep_result(project, result)
+        _cancel_requests(context, parent, child, reason)
+        cancel_child(context, parent.name, child, reason)
+    lookups.keep_result(context, result)
 
 
-def cancel_for_far_parent(project: Project, parent: str, turn_id: str, reason: str) -> None:
+def cancel_for_far_parent(context: Context, parent: str, turn_id: str, reason: str) -> Steps[None]:
     """The other end of a parent's cancel that names a turn. Any but its child's is ignored."""
     try:
-        turn = lookups.turn(project, turn_id)
+        turn = lookups.turn(context, turn_id)
     except Refusal:
         return  # It ended long ago.
-    actors = project.find(turn.session)
+    actors = context.find(turn.session)
     if actors and actors.session.parent == parent:
-        _cancel_turn(project, actors, turn, reason, tree=True)
+        yield from _cancel_turn(context, actors, turn, reason, tree=True)
 
 
-def _started(project: Project, actors: SessionActors) -> list[int]:
+def _started(context: Context, actors: SessionActors) -> list[int]:
     owner = actors.owner
     work = [*([owner.turn.work] if owner.turn else []), *owner.pending]
-    requests = [*(one.request for one in work), *started_requests(project, actors.name)]
+    requests = [*(one.request for one in work), *started_requests(context, actors.name)]
     return list(dict.fromkeys(requests))
 
 
-def _cancel_requests(project: Project, parent: SessionActors, child: str, reason: str) -> None:
+def _cancel_requests(context: Context, parent: SessionActors, child: str, reason: str) -> None:
     """A parent that cancels its child also means what the child has not started yet."""
-    for sent in sent_requests(project, parent):
+    for sent in sent_requests(context, parent):
         if sent.to == child:
-            cancel_request(project, sent.number, reason)
+            cancel_request(context, sent.number, reason)
 
 
 def _cancel_session(
-    project: Project, caller: Caller, actors: SessionActors, why: str, reason: str, *, tree: bool
+    context: Context, caller: Caller, actors: SessionActors, why: str, reason: str, *, tree: bool
 ) -> None:
     if caller.origin == pb.ORIGIN_HUMAN and actors.session.agent and not actors.session.archived:
-        hold = Hold(pb.HOLD_ACTION_CANCEL, actors.name, caller.name, project.now, why, tree)
-        holds.place(project, hold)
+        hold = Hold(pb.HOLD_ACTION_CANCEL, actors.name, caller.name, context.now, why, tree)
+        holds.place(context, hold)
     if tree:
-        cancel_tree(project, actors.name, reason)
+        cancel_tree(context, actors.name, reason)
     else:
-        project.send(signals.CancelSession(session=actors.name, reason=reason))
+        context.send(signals.CancelSession(session=actors.name, reason=reason))
 
 
 def _cancel_turn(
-    project: Project, actors: SessionActors, turn: Turn, reason: str, *, tree: bool
-) -> None:
+    context: Context, actors: SessionActors, turn: Turn, reason: str, *, tree: bool
+) -> Steps[None]:
     """The cancel goes to the turn's work, so it covers whichever retry or wake has that now."""
     work, live = turn.work, actors.owner.turn
     retry = next((one for one in actors.owner.pending if one.number == work.number), None)
-    if project.messages.is_open(work.request):
-        cancel_request(project, work.request, reason)
+    if context.messages.is_open(work.request):
+        cancel_request(context, work.request, reason)
     elif live and live.work.number == work.number:
-        stop(project, actors, live, reason)
+        stop(context, actors, live, reason)
     elif retry:
-        project.send(signals.DiscardWork(session=actors.name, work=retry.number, reason=reason))
+        context.send(signals.DiscardWork(session=actors.name, work=retry.number, reason=reason))
     else:
         return
-    project.drain()  # Its wakes are disarmed before its children's cancels come back as results.
-    for sent in sent_requests(project, actors, work.scope) if tree else ():
+    yield SIGNALS  # Its wakes are disarmed before its children's cancels come back as results.
+    for sent in sent_requests(context, actors, work.scope) if tree else ():
         if sent.details.delegation or sent.details.job_worker:
-            cancel_request(project, sent.number, reason)
+            cancel_request(context, sent.number, reason)
         if sent.details.delegation:
-            cancel_child(project, actors.name, sent.to, reason)
+            cancel_child(context, actors.name, sent.to, reason)

@@ -2,12 +2,13 @@
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.drafts import request_id_of
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, denied
+from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.message import Message, Question
-from turnwire_actors.project import Project
 from turnwire_actors.session import confirmations
 from turnwire_actors.session.queries import open_confirmations
 from turnwire_actors.views.messages import first_page
@@ -16,70 +17,70 @@ from turnwire_api import v1 as pb
 
 
 def request_confirmation(
-    project: Project, caller: Caller, request: pb.RequestConfirmationRequest
+    context: Context, caller: Caller, request: pb.RequestConfirmationRequest
 ) -> pb.RequestConfirmationResponse:
-    actors, turn = lookups.acting(project, caller, starting=True)
-    limits = project.limits
+    actors, turn = lookups.acting(context, caller, starting=True)
+    limits = context.limits
     prompt = pb.Body(text=arguments.required(request.prompt, "prompt")).SerializeToString()
     limits.check("body_bytes", len(prompt) + len(request.action.encode()), "prompt and action")
     arguments.check_items(limits, request.options, "options")
     options = tuple(arguments.label(limits, option, "options") for option in request.options)
     deadline = 0.0
     if request.HasField("deadline"):
-        deadline = project.now + arguments.seconds(request.deadline, "deadline")
-    request_id = request_id_of(project, turn, request.key, request.request_id, keys.CONFIRMATION)
+        deadline = context.now + arguments.seconds(request.deadline, "deadline")
+    request_id = request_id_of(context, turn, request.key, request.request_id, keys.CONFIRMATION)
     question = Question(request.action, options, keyed=bool(request.key))
-    asked = confirmations.ask(project, actors, turn, prompt, question, deadline, request_id)
+    asked = confirmations.ask(context, actors, turn, prompt, question, deadline, request_id)
     if asked.details.outcome == pb.OUTCOME_APPROVED and asked.number not in turn.recalled:
         turn.recalled += (asked.number,)
-        project.save(actors, actors.owner)
-    return pb.RequestConfirmationResponse(confirmation=confirmation_view(project, asked))
+        context.save(actors.owner)
+    return pb.RequestConfirmationResponse(confirmation=confirmation_view(context, asked))
 
 
-def answer(project: Project, caller: Caller, request: pb.AnswerRequest) -> pb.AnswerResponse:
+def answer(context: Context, caller: Caller, request: pb.AnswerRequest) -> Steps[pb.AnswerResponse]:
     if caller.is_turn or pb.ROLE_APPROVE not in caller.roles:
         raise denied("only an approver can answer a confirmation")
-    asked = _confirmation(project, request.confirmation_id)
-    arguments.text(project.limits, request.text, "text")
-    request_id = arguments.label(project.limits, request.request_id, "request_id")
-    if request.session and resolve(request.session, project.name).full != asked.to:
+    asked = _confirmation(context, request.confirmation_id)
+    arguments.text(context.limits, request.text, "text")
+    request_id = arguments.label(context.limits, request.request_id, "request_id")
+    if request.session and resolve(request.session, context.name).full != asked.to:
         text = f"{request.confirmation_id} is a confirmation of {asked.to}, not {request.session}"
         raise Refusal(pb.REASON_WRONG_SESSION, text)
-    earlier = project.messages.sent(caller.name, request_id)
+    earlier = context.messages.sent(caller.name, request_id)
     if earlier is None:
-        confirmations.answer(project, caller, asked, request)
-        project.drain()
+        confirmations.answer(context, caller, asked, request)
+        yield SIGNALS
     elif earlier.number != asked.details.reply or request.approve != (
         asked.details.outcome == pb.OUTCOME_APPROVED
     ):
         raise Refusal(pb.REASON_REQUEST_ID_REUSED, "that request_id was used for something else")
-    return pb.AnswerResponse(confirmation=confirmation_view(project, asked))
+    return pb.AnswerResponse(confirmation=confirmation_view(context, asked))
 
 
 def get_confirmation(
-    project: Project, caller: Caller, request: pb.GetConfirmationRequest
+    context: Context, caller: Caller, request: pb.GetConfirmationRequest
 ) -> pb.GetConfirmationResponse:
-    lookups.check_reader(project, caller)
-    asked = _confirmation(project, request.confirmation_id)
-    return pb.GetConfirmationResponse(confirmation=confirmation_view(project, asked))
+    lookups.check_reader(context, caller)
+    asked = _confirmation(context, request.confirmation_id)
+    return pb.GetConfirmationResponse(confirmation=confirmation_view(context, asked))
 
 
 def list_confirmations(
-    project: Project, caller: Caller, request: pb.ListConfirmationsRequest
+    context: Context, caller: Caller, request: pb.ListConfirmationsRequest
 ) -> pb.ListConfirmationsResponse:
     """One project's share of the listing. `under` is a full address, perhaps of another."""
-    if project.is_local(request.under):
-        lookups.session(project, request.under, "under", archived=True)
-    found = open_confirmations(project, request.under, arguments.page_number(request.page_token))
+    if context.is_local(request.under):
+        lookups.session(context, request.under, "under", archived=True)
+    found = open_confirmations(context, request.under, arguments.page_number(request.page_token))
     page, more = first_page(found, arguments.page_size(request.page_size))
     return pb.ListConfirmationsResponse(
-        confirmations=[confirmation_view(project, asked) for asked in page],
+        confirmations=[confirmation_view(context, asked) for asked in page],
         next_page_token=str(page[-1].number) if more else "",
     )
 
 
-def _confirmation(project: Project, id: str) -> Message:
-    found = lookups.message(project, id)
+def _confirmation(context: Context, id: str) -> Message:
+    found = lookups.message(context, id)
     if found.kind != pb.KIND_CONFIRMATION:
         raise Refusal(pb.REASON_MESSAGE_NOT_FOUND, f"{id} is not a confirmation")
     return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.records import CommandResult
@@ -9,7 +10,6 @@ from turnwire_actors.kernel.refusal import Refusal, invalid, quoted
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.message import Message
-from turnwire_actors.project import Project
 from turnwire_actors.session.queries import no_such_session
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.turn_owner.state import STARTING, Turn
@@ -19,21 +19,21 @@ MAX_AWAITED = 1000
 
 
 def session(
-    project: Project, name: str, field: str = "session", *, archived: bool = False
+    context: Context, name: str, field: str = "session", *, archived: bool = False
 ) -> SessionActors:
-    address = resolve(name, project.name, field)
-    if address.place != project.name:
-        raise invalid(field, f"must be a session of the project {project.name} on this server")
-    actors = project.find(address.full)
+    address = resolve(name, context.name, field)
+    if address.place != context.name:
+        raise invalid(field, f"must be a session of the project {context.name} on this server")
+    actors = context.find(address.full)
     if actors is None:
-        raise no_such_session(project.reader, address.full)
+        raise no_such_session(context.reader, address.full)
     if actors.session.archived and not archived:
         raise Refusal(pb.REASON_SESSION_ARCHIVED, f"{actors.name} is archived")
     return actors
 
 
-def message(project: Project, id: str) -> Message:
-    found = project.messages.find(project.number_of(id))
+def message(context: Context, id: str) -> Message:
+    found = context.messages.find(context.number_of(id))
     if found is None:
         raise no_such_message(id)
     return found
@@ -44,10 +44,9 @@ def no_such_message(id: str) -> Refusal:
     return Refusal(pb.REASON_MESSAGE_NOT_FOUND, text)
 
 
-def turn(project: Project, id: str, of: SessionActors | None = None) -> Turn:
-    number = project.number_of(id, TURN)
-    actors = project.turns.get(number)
-    found = actors.owner.turn if actors else project.records.get(Turn, keys.of_number(number))
+def turn(context: Context, id: str, of: SessionActors | None = None) -> Turn:
+    number = context.number_of(id, TURN)
+    found = context.leases.turns.get(number) or context.records.get(Turn, keys.of_number(number))
     if found is None:
         text = f"there is no turn {quoted(id)} here, or retention has removed it"
         raise Refusal(pb.REASON_NOT_FOUND, text)
@@ -56,11 +55,11 @@ def turn(project: Project, id: str, of: SessionActors | None = None) -> Turn:
     return found
 
 
-def live_turn(project: Project, caller: Caller) -> tuple[SessionActors, Turn] | None:
+def live_turn(context: Context, caller: Caller) -> tuple[SessionActors, Turn] | None:
     """The caller's turn, in whatever live state."""
     if not caller.is_turn:
         raise invalid("turn_token", "is required: only a turn can do this")
-    actors = project.find(caller.name)
+    actors = context.find(caller.name)
     found = actors.owner.turn if actors else None
     if actors and found and (found.number == caller.turn or found.worker == caller.worker):
         return actors, found
@@ -68,15 +67,15 @@ def live_turn(project: Project, caller: Caller) -> tuple[SessionActors, Turn] | 
 
 
 def acting(
-    project: Project, caller: Caller, *, starting: bool = False
+    context: Context, caller: Caller, *, starting: bool = False
 ) -> tuple[SessionActors, Turn]:
     """The caller's turn, if it may act. This is the fence."""
-    live = live_turn(project, caller)
+    live = live_turn(context, caller)
     if live is None:
-        raise stale_turn(project, caller)
+        raise stale_turn(context, caller)
     found = live[1]
     if found.cancelled:
-        text = f"turn {project.id(found.number, TURN)} was cancelled: {found.cancelled}"
+        text = f"turn {context.id(found.number, TURN)} was cancelled: {found.cancelled}"
         raise Refusal(pb.REASON_STALE_TURN, text)
     if found.state == STARTING and not starting:
         text = f"the turn of {caller.name} is still starting, and may only ask for confirmations"
@@ -84,14 +83,14 @@ def acting(
     return live
 
 
-def stale_turn(project: Project, caller: Caller) -> Refusal:
-    which = f"turn {project.id(caller.turn, TURN)}" if caller.turn else "this token's turn"
+def stale_turn(context: Context, caller: Caller) -> Refusal:
+    which = f"turn {context.id(caller.turn, TURN)}" if caller.turn else "this token's turn"
     return Refusal(pb.REASON_STALE_TURN, f"{which} of {caller.name} has ended")
 
 
-def check_reader(project: Project, caller: Caller) -> None:
+def check_reader(context: Context, caller: Caller) -> None:
     if caller.is_turn:
-        acting(project, caller)
+        acting(context, caller)
 
 
 def check_generation(actors: SessionActors, generation: int) -> None:
@@ -101,34 +100,34 @@ def check_generation(actors: SessionActors, generation: int) -> None:
 
 
 def result_of(
-    project: Project, caller: Caller, command: str, session: str, request_id: str
+    context: Context, caller: Caller, command: str, session: str, request_id: str
 ) -> tuple[CommandResult, bool]:
     """The receipt of a command that must not apply twice, and whether it has been given before."""
     key = keys.result(command, session, caller.name, request_id) if request_id else ""
-    earlier = project.records.get(CommandResult, key) if key else None
+    earlier = context.records.get(CommandResult, key) if key else None
     return earlier or CommandResult(key), earlier is not None
 
 
-def keep_result(project: Project, given: CommandResult) -> None:
+def keep_result(context: Context, given: CommandResult) -> None:
     if given.key:
-        project.records.put(given, project.now)
+        context.records.put(given, context.now)
 
 
-def awaited(project: Project, ids: Sequence[str], count: int) -> tuple[list[Message], int]:
+def awaited(context: Context, ids: Sequence[str], count: int) -> tuple[list[Message], int]:
     if not ids:
         raise Refusal(pb.REASON_NOTHING_PENDING, "message_ids is empty: nothing to wait for")
     if len(ids) > MAX_AWAITED:
         raise invalid("message_ids", f"has {len(ids)} ids, and one wait takes {MAX_AWAITED}")
-    requests = [message(project, id) for id in dict.fromkeys(ids)]
+    requests = [message(context, id) for id in dict.fromkeys(ids)]
     for request in requests:
         if not request.expects_reply:
-            raise reply_not_expected(project, request)
+            raise reply_not_expected(context, request)
     if count > len(requests):
         raise invalid("count", f"is {count}, but there are only {len(requests)} requests")
     return requests, count or len(requests)
 
 
-def reply_not_expected(project: Project, message: Message) -> Refusal:
+def reply_not_expected(context: Context, message: Message) -> Refusal:
     kind = word(pb.Kind, message.kind)
-    text = f"{project.id(message.number)} is {kind}, and takes no reply"
+    text = f"{context.id(message.number)} is {kind}, and takes no reply"
     return Refusal(pb.REASON_REPLY_NOT_EXPECTED, text)

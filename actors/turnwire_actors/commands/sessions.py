@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from google.protobuf.duration_pb2 import Duration
 
 from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.changes import OpenCall
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
+from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import keys
 from turnwire_actors.peer_mailbox.state import Room
-from turnwire_actors.project import Project
 from turnwire_actors.session import cancelling, creation
 from turnwire_actors.session.queries import check_founding, saved_state
 from turnwire_actors.session.state import Session
@@ -28,71 +29,71 @@ _EXAMINED_PER_PAGE = 5000
 
 
 def update_room(
-    project: Project, caller: Caller, request: pb.UpdateRoomRequest
+    context: Context, caller: Caller, request: pb.UpdateRoomRequest
 ) -> pb.UpdateRoomResponse:
-    address = resolve(request.name, project.name, "name")
-    arguments.label(project.limits, address.name, "name")
-    arguments.label(project.limits, address.project, "project")
+    address = resolve(request.name, context.name, "name")
+    arguments.label(context.limits, address.name, "name")
+    arguments.label(context.limits, address.project, "project")
     if address.link:
         raise invalid("name", "must be on this server")
-    if project.find(address.full):
+    if context.find(address.full):
         raise Refusal(pb.REASON_SESSION_EXISTS, f"{address.full} is the name of a session")
-    check_founding(project)
-    project.limits.check("room_members", len(request.add), "the members to add")
-    room = project.records.get(Room, address.full) or Room(address.full)
-    added = [lookups.session(project, name, "add").name for name in request.add]
-    removed = {resolve(name, project.name, "remove").full for name in request.remove}
+    check_founding(context)
+    context.limits.check("room_members", len(request.add), "the members to add")
+    room = context.records.get(Room, address.full) or Room(address.full)
+    added = [lookups.session(context, name, "add").name for name in request.add]
+    removed = {resolve(name, context.name, "remove").full for name in request.remove}
     members = tuple(sorted({*room.members, *added} - removed))
-    project.limits.check("room_members", len(members), f"the members of {room.key}")
-    project.records.put(Room(room.key, members))
+    context.limits.check("room_members", len(members), f"the members of {room.key}")
+    context.records.put(Room(room.key, members))
     return pb.UpdateRoomResponse(room=pb.Room(name=room.key, members=members))
 
 
-def get_room(project: Project, caller: Caller, request: pb.GetRoomRequest) -> pb.GetRoomResponse:
-    name = resolve(request.name, project.name, "name").full
-    room = project.records.get(Room, name)
+def get_room(context: Context, caller: Caller, request: pb.GetRoomRequest) -> pb.GetRoomResponse:
+    name = resolve(request.name, context.name, "name").full
+    room = context.records.get(Room, name)
     if room is None:
         raise Refusal(pb.REASON_NOT_FOUND, f"there is no room {name}")
     return pb.GetRoomResponse(room=pb.Room(name=room.key, members=room.members))
 
 
 def create_session(
-    project: Project, caller: Caller, request: pb.CreateSessionRequest
+    context: Context, caller: Caller, request: pb.CreateSessionRequest
 ) -> pb.CreateSessionResponse:
     """For a session whose parent, if any, is in the same project."""
     ancestors: Sequence[str] = ()
     if request.parent:
-        parent = lookups.session(project, request.parent, "parent")
-        name = resolve(request.name, project.name, "name").full
-        ancestors = creation.check_child(project, parent, request, name)
-    return create_child(project, caller, pb.ParcelChild(session=request, ancestors=ancestors))
+        parent = lookups.session(context, request.parent, "parent")
+        name = resolve(request.name, context.name, "name").full
+        ancestors = creation.check_child(context, parent, request, name)
+    return create_child(context, caller, pb.ParcelChild(session=request, ancestors=ancestors))
 
 
 def adopt(
-    project: Project, caller: Caller, request: internal.AdoptRequest
+    context: Context, caller: Caller, request: internal.AdoptRequest
 ) -> internal.AdoptResponse:
     """The parent's half of creating a child in another project. Both names are full."""
     child = request.child
-    check_profile(project.limits, child)
-    parent = lookups.session(project, child.parent, "parent")
-    ancestors = creation.check_child(project, parent, child, child.name)
-    creation.adopt(project, parent, child.name)
+    check_profile(context.limits, child)
+    parent = lookups.session(context, child.parent, "parent")
+    ancestors = creation.check_child(context, parent, child, child.name)
+    creation.adopt(context, parent, child.name)
     return internal.AdoptResponse(ancestors=ancestors)
 
 
 def create_child(
-    project: Project, caller: Caller, child: pb.ParcelChild
+    context: Context, caller: Caller, child: pb.ParcelChild
 ) -> pb.CreateSessionResponse:
-    actors = find_or_create(project, child, creation.PROFILE)
-    return pb.CreateSessionResponse(session=session_view(project, actors))
+    actors = find_or_create(context, child, creation.PROFILE)
+    return pb.CreateSessionResponse(session=session_view(context, actors))
 
 
-def find_or_create(project: Project, child: pb.ParcelChild, stated: Sequence[str]) -> SessionActors:
-    check_profile(project.limits, child.session)
-    session = creation.draft(project, child.session, child.ancestors)
-    if not project.is_local(session.key):
-        raise invalid("name", f"must be a session of the project {project.name} on this server")
-    return creation.existing(project, session, stated) or creation.create(project, session)
+def find_or_create(context: Context, child: pb.ParcelChild, stated: Sequence[str]) -> SessionActors:
+    check_profile(context.limits, child.session)
+    session = creation.draft(context, child.session, child.ancestors)
+    if not context.is_local(session.key):
+        raise invalid("name", f"must be a session of the project {context.name} on this server")
+    return creation.existing(context, session, stated) or creation.create(context, session)
 
 
 def check_profile(limits: Limits, request: pb.CreateSessionRequest) -> None:
@@ -116,111 +117,115 @@ def check_profile(limits: Limits, request: pb.CreateSessionRequest) -> None:
 
 
 def get_session(
-    project: Project, caller: Caller, request: pb.GetSessionRequest
+    context: Context, caller: Caller, request: pb.GetSessionRequest
 ) -> pb.GetSessionResponse:
-    lookups.check_reader(project, caller)
-    actors = lookups.session(project, request.name, "name", archived=True)
-    return pb.GetSessionResponse(session=session_view(project, actors))
+    lookups.check_reader(context, caller)
+    actors = lookups.session(context, request.name, "name", archived=True)
+    return pb.GetSessionResponse(session=session_view(context, actors))
 
 
 def list_sessions(
-    project: Project, caller: Caller, request: pb.ListSessionsRequest
+    context: Context, caller: Caller, request: pb.ListSessionsRequest
 ) -> pb.ListSessionsResponse:
     """One project's share of the listing. The page token is the last name examined."""
-    lookups.check_reader(project, caller)
+    lookups.check_reader(context, caller)
     after = request.page_token
-    if after and not (after.isprintable() and project.is_local(after)):
+    if after and not (after.isprintable() and context.is_local(after)):
         raise invalid("page_token", f"{quoted(after)} did not come from this listing")
     response = pb.ListSessionsResponse()
     size, room = arguments.page_size(request.page_size), PAGE_BYTES
-    names = project.reader.keys(
+    names = context.reader.keys(
         Session, after, _EXAMINED_PER_PAGE if request.roots_only else size + 1
     )
     for name in names:
         if len(response.sessions) == size or room < 0:
             response.next_page_token = after
             return response
-        actors, after = project.actors(name), name
+        actors, after = context.actors(name), name
         if not (request.roots_only and actors.session.parent):
-            response.sessions.append(session_view(project, actors))
+            response.sessions.append(session_view(context, actors))
             room -= response.sessions[-1].ByteSize()
     response.next_page_token = after if len(names) == _EXAMINED_PER_PAGE else ""
     return response
 
 
-def explain(project: Project, caller: Caller, request: pb.ExplainRequest) -> pb.ExplainResponse:
-    actors = lookups.session(project, request.name, "name", archived=True)
+def explain(context: Context, caller: Caller, request: pb.ExplainRequest) -> pb.ExplainResponse:
+    actors = lookups.session(context, request.name, "name", archived=True)
     return pb.ExplainResponse(
-        session=session_view(project, actors), findings=findings(project, actors)
+        session=session_view(context, actors), findings=findings(context, actors)
     )
 
 
 def archive_session(
-    project: Project, caller: Caller, request: pb.ArchiveSessionRequest
-) -> pb.ArchiveSessionResponse:
-    actors = lookups.session(project, request.name, "name", archived=True)
+    context: Context, caller: Caller, request: pb.ArchiveSessionRequest
+) -> Steps[pb.ArchiveSessionResponse]:
+    actors = lookups.session(context, request.name, "name", archived=True)
     if not actors.session.archived:
-        cancelling.archive(project, actors, f"{actors.name} was archived by {caller.name}")
-        project.drain()
-    return pb.ArchiveSessionResponse(session=session_view(project, actors))
+        yield from cancelling.archive(
+            context, actors, f"{actors.name} was archived by {caller.name}"
+        )
+        yield SIGNALS
+    return pb.ArchiveSessionResponse(session=session_view(context, actors))
 
 
-def rollback(project: Project, caller: Caller, request: pb.RollbackRequest) -> pb.RollbackResponse:
-    actors = lookups.session(project, request.name, "name")
-    request_id = arguments.label(project.limits, request.request_id, "request_id")
-    result, repeated = lookups.result_of(project, caller, keys.ROLLBACK, actors.name, request_id)
+def rollback(
+    context: Context, caller: Caller, request: pb.RollbackRequest
+) -> Steps[pb.RollbackResponse]:
+    actors = lookups.session(context, request.name, "name")
+    request_id = arguments.label(context.limits, request.request_id, "request_id")
+    result, repeated = lookups.result_of(context, caller, keys.ROLLBACK, actors.name, request_id)
     if not repeated:
         state_turn = actors.session.state_turn
         if request.turn_id:
-            turn = lookups.turn(project, request.turn_id, actors)
+            turn = lookups.turn(context, request.turn_id, actors)
             state_turn = turn.state_turn if turn.ended_at else state_turn
             if (
                 turn.started_at < actors.session.created_at
-                or saved_state(project, state_turn) is None
+                or saved_state(context, state_turn) is None
             ):
                 text = f"the state that {request.turn_id} left is no longer kept"
                 raise Refusal(pb.REASON_NOT_FOUND, text)
         reason = f"{actors.name} was rolled back by {caller.name}"
-        cancelling.roll_back(project, actors, state_turn, reason)
-        lookups.keep_result(project, result)
-        project.drain()
-    return pb.RollbackResponse(session=session_view(project, actors))
+        cancelling.roll_back(context, actors, state_turn, reason)
+        lookups.keep_result(context, result)
+        yield SIGNALS
+    return pb.RollbackResponse(session=session_view(context, actors))
 
 
 def supervise(
-    project: Project, caller: Caller, request: pb.SuperviseRequest
+    context: Context, caller: Caller, request: pb.SuperviseRequest
 ) -> pb.SuperviseResponse:
     own = caller.name if caller.is_turn else ""
-    parent = lookups.session(project, request.session or own, archived=True)
-    new = _woken(project, caller, request.supervisor or own or parent.name, "supervisor")
+    parent = lookups.session(context, request.session or own, archived=True)
+    new = _woken(context, caller, request.supervisor or own or parent.name, "supervisor")
     if request.HasField("generation"):
         lookups.check_generation(new, request.generation)
-    heartbeat = _interval(project, request.heartbeat) if request.HasField("heartbeat") else 0.0
+    heartbeat = _interval(context, request.heartbeat) if request.HasField("heartbeat") else 0.0
     child_groups.supervise(
-        project, parent, new, cancel_on_failure=request.cancel_on_failure, heartbeat=heartbeat
+        context, parent, new, cancel_on_failure=request.cancel_on_failure, heartbeat=heartbeat
     )
-    return pb.SuperviseResponse(session=session_view(project, parent))
+    return pb.SuperviseResponse(session=session_view(context, parent))
 
 
-def set_timer(project: Project, caller: Caller, request: pb.SetTimerRequest) -> pb.SetTimerResponse:
+def set_timer(context: Context, caller: Caller, request: pb.SetTimerRequest) -> pb.SetTimerResponse:
     own = caller.name if caller.is_turn else ""
-    actors, limits = _woken(project, caller, request.session or own, "session"), project.limits
+    actors, limits = _woken(context, caller, request.session or own, "session"), context.limits
     if request.HasField("generation"):
         lookups.check_generation(actors, request.generation)
     name = arguments.name(limits, request.name, "name")
     text = arguments.text(limits, request.text, "text")
-    interval = _interval(project, request.interval) if request.HasField("interval") else 0.0
+    interval = _interval(context, request.interval) if request.HasField("interval") else 0.0
     delay = arguments.seconds(request.delay, "delay") if request.HasField("delay") else interval
     if delay:
         count = len({*actors.supervision.timers, name})
         limits.check("session_timers", count, f"the timers of {actors.name}")
-    timers.set_timer(project, actors, name, delay, interval, text)
+    timers.set_timer(context, actors, name, delay, interval, text)
     return pb.SetTimerResponse()
 
 
-def _woken(project: Project, caller: Caller, name: str, field: str) -> SessionActors:
-    lookups.check_reader(project, caller)
-    actors = lookups.session(project, name, field)
+def _woken(context: Context, caller: Caller, name: str, field: str) -> SessionActors:
+    lookups.check_reader(context, caller)
+    actors = lookups.session(context, name, field)
     if caller.is_turn and actors.name != caller.name:
         raise denied(f"a turn of {caller.name} cannot arrange wakes for {actors.name}")
     if not actors.session.agent:
@@ -228,16 +233,16 @@ def _woken(project: Project, caller: Caller, name: str, field: str) -> SessionAc
     return actors
 
 
-def _interval(project: Project, value: Duration) -> float:
+def _interval(context: Context, value: Duration) -> float:
     seconds = arguments.seconds(value, "interval")
-    if seconds < project.limits.min_interval_seconds:
-        raise project.limits.exceeded("min_interval_seconds", f"the interval is {seconds:g} s")
+    if seconds < context.limits.min_interval_seconds:
+        raise context.limits.exceeded("min_interval_seconds", f"the interval is {seconds:g} s")
     return seconds
 
 
 def wait_until_settled(
-    project: Project, caller: Caller, request: pb.WaitUntilSettledRequest, call: OpenCall
+    context: Context, caller: Caller, request: pb.WaitUntilSettledRequest, call: OpenCall
 ) -> None:
-    actors = lookups.session(project, request.name, "name", archived=True)
-    project.waits.until_settled.setdefault(actors.name, []).append(call)
-    waits.end_settled_waits(project, actors)
+    actors = lookups.session(context, request.name, "name", archived=True)
+    context.waits.until_settled.setdefault(actors.name, []).append(call)
+    waits.end_settled_waits(context, actors)

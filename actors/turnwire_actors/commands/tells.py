@@ -7,6 +7,7 @@ from zlib import crc32
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.drafts import check_covered, default_task, speaker
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import Address, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, invalid
@@ -14,7 +15,6 @@ from turnwire_actors.mail import keys
 from turnwire_actors.mail.messages import RESIDENT_BODY_BYTES
 from turnwire_actors.peer_mailbox import short_cut
 from turnwire_actors.peer_mailbox.posting import Draft, post
-from turnwire_actors.project import Project
 from turnwire_actors.turn_owner.state import Turn
 from turnwire_actors.views.runs import fill_run, fill_runs
 from turnwire_api import v1 as pb
@@ -31,57 +31,57 @@ class _Tells(NamedTuple):
 
 
 def batch_send(
-    project: Project, caller: Caller, request: pb.BatchSendRequest
+    context: Context, caller: Caller, request: pb.BatchSendRequest
 ) -> pb.BatchSendResponse:
-    turn = lookups.acting(project, caller)[1] if caller.is_turn else None
+    turn = lookups.acting(context, caller)[1] if caller.is_turn else None
     is_text = bool(request.texts)
     contents = [text.encode() for text in request.texts] if is_text else request.data[:]
     _check_lists(request, len(contents))
-    request_id = arguments.label(project.limits, request.request_id, "request_id")
-    result, is_repeat = lookups.result_of(project, caller, keys.BATCH_SEND, "", request_id)
+    request_id = arguments.label(context.limits, request.request_id, "request_id")
+    result, is_repeat = lookups.result_of(context, caller, keys.BATCH_SEND, "", request_id)
     checksum = str(crc32(request.SerializeToString()))
     if is_repeat and result.text != checksum:
         raise Refusal(pb.REASON_REQUEST_ID_REUSED, "that request_id was used for another batch")
 
     tells = _Tells(request.to[:], request.senders[:] or [""] * len(contents), contents, is_text)
     response = pb.BatchSendResponse()
-    numbers = None if turn or is_repeat else _post_bundle(project, caller, tells, response)
-    numbers = numbers or _post_each(project, caller, turn, tells, result.numbers, response)
+    numbers = None if turn or is_repeat else _post_bundle(context, caller, tells, response)
+    numbers = numbers or _post_each(context, caller, turn, tells, result.numbers, response)
     if any(numbers) and result.numbers != numbers:
         result.numbers, result.text = numbers, checksum
-        lookups.keep_result(project, result)
+        lookups.keep_result(context, result)
     return response
 
 
 def _post_bundle(
-    project: Project, caller: Caller, tells: _Tells, response: pb.BatchSendResponse
+    context: Context, caller: Caller, tells: _Tells, response: pb.BatchSendResponse
 ) -> tuple[int, ...] | None:
     """Does nothing unless every message is small and sound, and can be delivered at once."""
     sizes = list(map(len, tells.contents))
-    largest = min(_BUNDLED_BYTES, project.limits.body_bytes)
+    largest = min(_BUNDLED_BYTES, context.limits.body_bytes)
     if not sizes or min(sizes) == 0 or max(sizes) > largest:
         return None
     try:
-        recipients = {name: resolve(name, project.name, "to").full for name in set(tells.to)}
+        recipients = {name: resolve(name, context.name, "to").full for name in set(tells.to)}
         speakers = {
-            name: _speaker(project, caller, None, name) for name in dict.fromkeys(tells.senders)
+            name: _speaker(context, caller, None, name) for name in dict.fromkeys(tells.senders)
         }
     except Refusal:
         return None
     origin, *other_origins = {origin for _, origin in speakers.values()}
-    receivers = short_cut.ready_receivers(project, set(recipients.values()), len(sizes), sum(sizes))
+    receivers = short_cut.ready_receivers(context, set(recipients.values()), len(sizes), sum(sizes))
     if other_origins or not receivers:
         return None
     framing = {size: _framing(size, tells.is_text) for size in set(sizes)}
-    run = project.messages.stamp_bundle(
+    run = context.messages.stamp_bundle(
         origin,
         [speakers[name][0] for name in tells.senders],
         [recipients[name] for name in tells.to],
         [framing[len(content)] + content for content in tells.contents],
     )
-    short_cut.hand_over(project, run, receivers)
+    short_cut.hand_over(context, run, receivers)
     receipts = response.runs.add()
-    fill_run(project, receipts, run, bodies=False)
+    fill_run(context, receipts, run, bodies=False)
     # A receipt shows its message as it was accepted, whichever way it went.
     receipts.shared.state, receipts.shared.attempts = pb.DELIVERY_STATE_QUEUED, 0
     receipts.shared.ClearField("delivered_at")
@@ -89,7 +89,7 @@ def _post_bundle(
 
 
 def _post_each(
-    project: Project,
+    context: Context,
     caller: Caller,
     turn: Turn | None,
     tells: _Tells,
@@ -105,20 +105,20 @@ def _post_each(
     ):
         try:
             if number:
-                message = lookups.message(project, project.id(number))
+                message = lookups.message(context, context.id(number))
             else:
-                to, draft = resolve(name, project.name, "to"), own
-                if sender or turn or to.place != project.name:
-                    draft = _draft(project, caller, turn, sender, to)
-                draft.body = _body(project, content, tells.is_text)
-                message = post(project, draft, to)
+                to, draft = resolve(name, context.name, "to"), own
+                if sender or turn or to.place != context.name:
+                    draft = _draft(context, caller, turn, sender, to)
+                draft.body = _body(context, content, tells.is_text)
+                message = post(context, draft, to)
         except Refusal as refusal:
             response.refusals[len(numbers)].CopyFrom(refusal.encode())
             numbers.append(number)
         else:
             accepted.append(message)
             numbers.append(message.number)
-    fill_runs(project, response.runs, accepted, bodies=False)
+    fill_runs(context, response.runs, accepted, bodies=False)
     return tuple(numbers)
 
 
@@ -131,28 +131,28 @@ def _check_lists(request: pb.BatchSendRequest, count: int) -> None:
         raise invalid("to", f"has {count} recipients, and one call takes {MAX_MESSAGES}")
 
 
-def _draft(project: Project, caller: Caller, turn: Turn | None, sender: str, to: Address) -> Draft:
-    check_covered(project, caller, to)
-    name, origin = _speaker(project, caller, turn, sender)
-    if not (sender or turn or to.link or to.place == project.name):
-        raise invalid("to", f"must be in {project.name}, as the first of its batch is")
-    return Draft(pb.KIND_INFORMATIONAL, name, origin, b"", task=default_task(project, turn, to))
+def _draft(context: Context, caller: Caller, turn: Turn | None, sender: str, to: Address) -> Draft:
+    check_covered(context, caller, to)
+    name, origin = _speaker(context, caller, turn, sender)
+    if not (sender or turn or to.link or to.place == context.name):
+        raise invalid("to", f"must be in {context.name}, as the first of its batch is")
+    return Draft(pb.KIND_INFORMATIONAL, name, origin, b"", task=default_task(context, turn, to))
 
 
 def _speaker(
-    project: Project, caller: Caller, turn: Turn | None, sender: str
+    context: Context, caller: Caller, turn: Turn | None, sender: str
 ) -> tuple[str, pb.Origin]:
-    name, origin = speaker(project, caller, turn, sender)
+    name, origin = speaker(context, caller, turn, sender)
     if sender:
-        lookups.session(project, name, "sender")
+        lookups.session(context, name, "sender")
     return name, origin
 
 
-def _body(project: Project, content: bytes, is_text: bool) -> bytes:
+def _body(context: Context, content: bytes, is_text: bool) -> bytes:
     if not content:
         raise invalid("body", "is empty")
-    if len(content) > project.limits.body_bytes:
-        raise project.limits.exceeded("body_bytes", f"it has {len(content)} bytes")
+    if len(content) > context.limits.body_bytes:
+        raise context.limits.exceeded("body_bytes", f"it has {len(content)} bytes")
     return _framing(len(content), is_text) + content
 
 

@@ -4,14 +4,15 @@ from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.drafts import check_covered, details_of_turn, repeated, request_id_of
 from turnwire_actors.commands.lookups import awaited
 from turnwire_actors.commands.sessions import check_profile
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN, WORK, Address, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import invalid
+from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.posting import Draft, check_requester, post
 from turnwire_actors.peer_mailbox.queries import show_notice, unread
-from turnwire_actors.project import Project
 from turnwire_actors.session import creation, sent_requests
 from turnwire_actors.session.creation import note_unnamed
 from turnwire_actors.session.queries import outstanding, unseen_replies
@@ -32,32 +33,32 @@ from turnwire_api import v1 as pb
 NOTHING_PENDING = "NOTHING_PENDING: the turn yielded with nothing outstanding to wake it"
 
 
-def delegate(project: Project, caller: Caller, request: pb.DelegateRequest) -> pb.DelegateResponse:
-    parent, turn = lookups.acting(project, caller)
-    limits = project.limits
+def delegate(context: Context, caller: Caller, request: pb.DelegateRequest) -> pb.DelegateResponse:
+    parent, turn = lookups.acting(context, caller)
+    limits = context.limits
     arguments.name(limits, arguments.required(request.agent, "agent"), "agent")
     details = details_of_turn(turn)
     details.wake = details.delegation = True
     details.trace_parent = arguments.label(limits, request.trace_parent, "trace_parent")
     details.trace_state = arguments.trace_state(request.trace_state)
     if request.HasField("deadline"):
-        details.deadline = project.now + arguments.seconds(request.deadline, "deadline")
-    request_id = request_id_of(project, turn, request.key, request.request_id)
+        details.deadline = context.now + arguments.seconds(request.deadline, "deadline")
+    request_id = request_id_of(context, turn, request.key, request.request_id)
     body = arguments.body_of(limits, request.body)
     draft = Draft(pb.KIND_REPLY_REQUIRED, parent.name, pb.ORIGIN_PEER, body, request_id)
     draft.details = details
-    to = resolve(request.name or _fresh_name(project, request.agent), project.name, "name")
-    check_covered(project, caller, to)
-    message = repeated(project, draft, to.full if request.name else None)
+    to = resolve(request.name or _fresh_name(context, request.agent), context.name, "name")
+    check_covered(context, caller, to)
+    message = repeated(context, draft, to.full if request.name else None)
     response = pb.DelegateResponse()
     fill_receipt(
-        project, response.message, message or _to_child(project, parent, request, draft, to)
+        context, response.message, message or _to_child(context, parent, request, draft, to)
     )
     return response
 
 
 def _to_child(
-    project: Project, parent: SessionActors, request: pb.DelegateRequest, draft: Draft, to: Address
+    context: Context, parent: SessionActors, request: pb.DelegateRequest, draft: Draft, to: Address
 ) -> Message:
     session = parent.session
     inherited = [name for name in session.permissions if name in session.ceiling]
@@ -70,265 +71,267 @@ def _to_child(
         ceiling=chosen,
         worktree=request.worktree or session.worktree,
     )
-    check_profile(project.limits, child)
-    ancestors = creation.check_child(project, parent, child, to.full)
-    if to.place != project.name:
-        message = post(project, draft, to, pb.ParcelChild(session=child, ancestors=ancestors))
-        creation.adopt(project, parent, to.full)
+    check_profile(context.limits, child)
+    ancestors = creation.check_child(context, parent, child, to.full)
+    if to.place != context.name:
+        message = post(context, draft, to, pb.ParcelChild(session=child, ancestors=ancestors))
+        creation.adopt(context, parent, to.full)
         return message
-    drafted = creation.draft(project, child, ancestors)
+    drafted = creation.draft(context, child, ancestors)
     stated = creation.demanded(child) + ["worktree"] * bool(request.worktree)
-    if creation.existing(project, drafted, stated) is None:
-        check_requester(project, draft, to.full, None)
-        creation.create(project, drafted)
-    message = post(project, draft, to)
+    if creation.existing(context, drafted, stated) is None:
+        check_requester(context, draft, to.full, None)
+        creation.create(context, drafted)
+    message = post(context, draft, to)
     if not request.name:
-        note_unnamed(project, message)
+        note_unnamed(context, message)
     return message
 
 
-def _fresh_name(project: Project, agent: str) -> str:
-    number = project.counters.number + 1
-    stem = agent[: project.limits.name_chars - 15]
-    while project.find(f"{project.name}/{stem}-{number}"):
+def _fresh_name(context: Context, agent: str) -> str:
+    number = context.counters.number + 1
+    stem = agent[: context.limits.name_chars - 15]
+    while context.find(f"{context.name}/{stem}-{number}"):
         number += 1
     return f"{stem}-{number}"
 
 
-def start_job(project: Project, caller: Caller, request: pb.StartJobRequest) -> pb.StartJobResponse:
-    actors, turn = lookups.acting(project, caller)
-    name = arguments.text(project.limits, arguments.required(request.name, "name"), "name")
+def start_job(context: Context, caller: Caller, request: pb.StartJobRequest) -> pb.StartJobResponse:
+    actors, turn = lookups.acting(context, caller)
+    name = arguments.text(context.limits, arguments.required(request.name, "name"), "name")
     body = pb.Body(text=name).SerializeToString()
-    request_id = request_id_of(project, turn, request.key, request.request_id)
+    request_id = request_id_of(context, turn, request.key, request.request_id)
     draft = Draft(pb.KIND_REPLY_REQUIRED, actors.name, pb.ORIGIN_PEER, body, request_id)
-    job = repeated(project, draft, actors.name)
+    job = repeated(context, draft, actors.name)
     if job is None:
         details = draft.details = details_of_turn(turn)
         details.wake, details.job_worker = True, turn.worker
-        check_requester(project, draft, actors.name, None)
-        job = project.messages.stamp(
+        check_requester(context, draft, actors.name, None)
+        job = context.messages.stamp(
             draft.kind, actors.name, actors.name, draft.origin, body, details, request_id
         )
-        project.messages.hand_over(job, delivery.DELIVERED)
-        grant_job_lease(project, job.number)
-        project.send(signals.RequestSent(request=job.number))
+        context.messages.hand_over(job, delivery.DELIVERED)
+        grant_job_lease(context, job.number)
+        context.send(signals.RequestSent(request=job.number))
     elif job.is_open and job.details.job_worker != turn.worker:
         job.details.job_worker = turn.worker  # A retry takes the job over from its lost worker.
-        project.messages.touch(job)
-        grant_job_lease(project, job.number)
+        context.messages.touch(job)
+        grant_job_lease(context, job.number)
     response = pb.StartJobResponse()
-    fill_receipt(project, response.message, job)
+    fill_receipt(context, response.message, job)
     return response
 
 
 def report_milestone(
-    project: Project, caller: Caller, request: pb.ReportMilestoneRequest
+    context: Context, caller: Caller, request: pb.ReportMilestoneRequest
 ) -> pb.ReportMilestoneResponse:
-    actors, _ = lookups.acting(project, caller)
-    text = arguments.text(project.limits, arguments.required(request.text, "text"), "text")
+    actors, turn = lookups.acting(context, caller)
+    text = arguments.text(context.limits, arguments.required(request.text, "text"), "text")
     parent = actors.session.parent
-    if parent and not project.is_local(parent):
-        project.outbox.check_space(resolve(parent, "").place, pb.LANE_AMBIENT)
-        project.outbox.add_milestone(
-            pb.ParcelMilestone(parent=parent, child=actors.name, text=text)
+    if parent and not context.is_local(parent):
+        context.outbox.check_space(resolve(parent, "").place, pb.LANE_AMBIENT)
+        context.outbox.add_milestone(
+            pb.ParcelMilestone(parent=parent, child=actors.name, text=text), turn.work.scope
         )
-    reports.report_milestone(project, project.find(parent), actors.name, text)
+    reports.report_milestone(context, context.find(parent), actors.name, text)
     return pb.ReportMilestoneResponse()
 
 
-def admit(project: Project, caller: Caller, request: pb.AdmitRequest) -> pb.AdmitResponse:
-    actors, turn = lookups.acting(project, caller, starting=True)
-    state = _state_of(project, request)
-    admission.admit(project, actors, turn, request.model, request.permissions)
-    _save(project, actors, turn, state)
+def admit(context: Context, caller: Caller, request: pb.AdmitRequest) -> pb.AdmitResponse:
+    actors, turn = lookups.acting(context, caller, starting=True)
+    state = _state_of(context, request)
+    admission.admit(context, actors, turn, request.model, request.permissions)
+    _save(context, actors, turn, state)
     return pb.AdmitResponse()
 
 
-def end_turn(project: Project, caller: Caller, request: pb.EndTurnRequest) -> pb.EndTurnResponse:
+def end_turn(context: Context, caller: Caller, request: pb.EndTurnRequest) -> pb.EndTurnResponse:
     if request.state not in (COMPLETED, YIELDED, FAILED, CANCELLED, LOST):
         raise invalid("state", "must be completed, yielded, failed, cancelled or lost")
-    live = lookups.live_turn(project, caller)
+    live = lookups.live_turn(context, caller)
     if live is None:
-        ended = project.records.get(Turn, keys.of_number(caller.turn))
+        ended = context.records.get(Turn, keys.of_number(caller.turn))
         if ended:
-            project.changes.silent[ended.worker] = False
+            context.changes.silent[ended.worker] = False
         if ended is None or not ended.ended_by_worker:
-            raise lookups.stale_turn(project, caller)
-        return _ended(project, ended)
+            raise lookups.stale_turn(context, caller)
+        return _ended(context, ended)
     actors, turn = live
-    project.changes.silent[turn.worker] = False
-    body = arguments.body_of(project.limits, request.body, optional=True)
-    error = arguments.error_text(project.limits, request.error)
+    context.changes.silent[turn.worker] = False
+    body = arguments.body_of(context.limits, request.body, optional=True)
+    error = arguments.error_text(context.limits, request.error)
     if turn.cancelled:
-        endings.end_cancelled(project, actors, turn, body if request.state == COMPLETED else b"")
+        endings.end_cancelled(context, actors, turn, body if request.state == COMPLETED else b"")
     elif request.state == CANCELLED:
-        endings.stop(project, actors, turn, error or "its worker cancelled it")
-        endings.end_cancelled(project, actors, turn)
+        endings.stop(context, actors, turn, error or "its worker cancelled it")
+        endings.end_cancelled(context, actors, turn)
     elif request.state == FAILED:
-        endings.fail(project, actors, turn, error or "its handler failed")
+        endings.fail(context, actors, turn, error or "its handler failed")
     elif request.state == LOST:
         why = "its worker stopped" if request.stopping else "its worker gave it up"
-        endings.lose(project, actors, turn, error or why, stopping=request.stopping)
+        endings.lose(context, actors, turn, error or why, stopping=request.stopping)
     else:
-        lookups.acting(project, caller)
-        _commit(project, actors, turn, request, body)
+        lookups.acting(context, caller)
+        _commit(context, actors, turn, request, body)
     turn.ended_by_worker = True
-    return _ended(project, turn)
+    return _ended(context, turn)
 
 
-def _ended(project: Project, turn: Turn) -> pb.EndTurnResponse:
+def _ended(context: Context, turn: Turn) -> pb.EndTurnResponse:
     response = pb.EndTurnResponse()
-    fill_turn(project, response.turn, turn)
+    fill_turn(context, response.turn, turn)
     return response
 
 
 def _commit(
-    project: Project, actors: SessionActors, turn: Turn, request: pb.EndTurnRequest, body: bytes
+    context: Context, actors: SessionActors, turn: Turn, request: pb.EndTurnRequest, body: bytes
 ) -> None:
-    state, scope = _state_of(project, request), turn.work.scope
+    state, scope = _state_of(context, request), turn.work.scope
     may_yield = request.state == YIELDED or (request.yield_if_outstanding and turn.work.request)
     if may_yield and (
-        outstanding(project, actors, scope) or unseen_replies(project, actors, scope)
+        outstanding(context, actors, scope) or unseen_replies(context, actors, scope)
     ):
-        check_yield(project, actors, turn)
-        _save(project, actors, turn, state)
-        endings.yield_(project, actors, turn)
+        check_yield(context, actors, turn)
+        _save(context, actors, turn, state)
+        endings.yield_(context, actors, turn)
     elif request.state == YIELDED:
-        endings.fail(project, actors, turn, NOTHING_PENDING)
+        endings.fail(context, actors, turn, NOTHING_PENDING)
     else:
-        _save(project, actors, turn, state)
-        endings.complete(project, actors, turn, body)
+        _save(context, actors, turn, state)
+        endings.complete(context, actors, turn, body)
 
 
-def _state_of(project: Project, request: pb.AdmitRequest | pb.EndTurnRequest) -> bytes | None:
+def _state_of(context: Context, request: pb.AdmitRequest | pb.EndTurnRequest) -> bytes | None:
     if not request.HasField("saved_state"):
         return None
     return arguments.body_of(
-        project.limits, request.saved_state, limit="state_bytes", optional=True
+        context.limits, request.saved_state, limit="state_bytes", optional=True
     )
 
 
-def _save(project: Project, actors: SessionActors, turn: Turn, state: bytes | None) -> None:
+def _save(context: Context, actors: SessionActors, turn: Turn, state: bytes | None) -> None:
     if state is not None:
         turn.state_turn = turn.number
-        project.save(actors, actors.owner)
-        save_state(project, actors, turn.number, state)
+        context.save(actors.owner)
+        save_state(context, actors, turn.number, state)
 
 
-def boundary(project: Project, caller: Caller, request: pb.BoundaryRequest) -> pb.BoundaryResponse:
-    actors, turn = lookups.acting(project, caller)
-    call = arguments.label(project.limits, request.request_id, "request_id")
-    steering = inputs.given_before(project, turn, call)
+def boundary(
+    context: Context, caller: Caller, request: pb.BoundaryRequest
+) -> Steps[pb.BoundaryResponse]:
+    actors, turn = lookups.acting(context, caller)
+    call = arguments.label(context.limits, request.request_id, "request_id")
+    steering = inputs.given_before(context, turn, call)
     if steering is None:
-        steering = inputs.take_steering(project, actors, turn, call)
-    response = pb.BoundaryResponse(notice=show_notice(project, actors))
-    project.drain()
+        steering = inputs.take_steering(context, actors, turn, call)
+    response = pb.BoundaryResponse(notice=show_notice(context, actors))
+    yield SIGNALS
     for message in steering:
-        fill_message(project, response.steering.add(), message)
+        fill_message(context, response.steering.add(), message)
     return response
 
 
 def open_inbox(
-    project: Project, caller: Caller, request: pb.OpenInboxRequest
-) -> pb.OpenInboxResponse:
-    actors, turn = lookups.acting(project, caller)
-    call = arguments.label(project.limits, request.request_id, "request_id")
-    mail = inputs.given_before(project, turn, call)
+    context: Context, caller: Caller, request: pb.OpenInboxRequest
+) -> Steps[pb.OpenInboxResponse]:
+    actors, turn = lookups.acting(context, caller)
+    call = arguments.label(context.limits, request.request_id, "request_id")
+    mail = inputs.given_before(context, turn, call)
     if mail is None:
         mail = inputs.take_inbox(
-            project, actors, turn, call, arguments.page_size(request.page_size)
+            context, actors, turn, call, arguments.page_size(request.page_size)
         )
-    project.drain()
-    response = pb.OpenInboxResponse(unread=unread(project, actors))
+    yield SIGNALS
+    response = pb.OpenInboxResponse(unread=unread(context, actors))
     for message in mail:
-        fill_message(project, response.messages.add(), message)
+        fill_message(context, response.messages.add(), message)
     return response
 
 
-def say(project: Project, caller: Caller, request: pb.SayRequest) -> pb.SayResponse:
-    actors, turn = lookups.acting(project, caller)
+def say(context: Context, caller: Caller, request: pb.SayRequest) -> pb.SayResponse:
+    actors, turn = lookups.acting(context, caller)
     size = len(request.text.encode())
-    project.limits.check("body_bytes", size, "the bytes of the output")
+    context.limits.check("body_bytes", size, "the bytes of the output")
     output = pb.Output(
-        turn_id=project.id(turn.number, TURN),
-        message_id=project.id(turn.work.request),
+        turn_id=context.id(turn.number, TURN),
+        message_id=context.id(turn.work.request),
         text=request.text,
     )
-    project.announce(actors.name, output=output)
+    context.announce(actors.name, output=output)
     return pb.SayResponse()
 
 
-def get_turn(project: Project, caller: Caller, request: pb.GetTurnRequest) -> pb.GetTurnResponse:
-    turn = lookups.turn(project, request.turn_id)
+def get_turn(context: Context, caller: Caller, request: pb.GetTurnRequest) -> pb.GetTurnResponse:
+    turn = lookups.turn(context, request.turn_id)
     response = pb.GetTurnResponse()
-    fill_turn(project, response.turn, turn)
+    fill_turn(context, response.turn, turn)
     if turn.result:
         response.turn.result.MergeFromString(turn.result)
     return response
 
 
 def renew_leases(
-    project: Project, caller: Caller, request: pb.RenewLeasesRequest
+    context: Context, caller: Caller, request: pb.RenewLeasesRequest
 ) -> pb.RenewLeasesResponse:
     arguments.check_ids(request.ids, "ids")
     worker = caller.own(request.worker_id)
-    project.changes.silent[worker] = False
+    context.changes.silent[worker] = False
     return pb.RenewLeasesResponse(
         stale_ids=[
             id
             for id in request.ids
-            if not renew_turn(project, project.number_of(id, TURN), worker)
-            and not renew_job(project, project.number_of(id), worker)
+            if not renew_turn(context, context.number_of(id, TURN), worker)
+            and not renew_job(context, context.number_of(id), worker)
         ]
     )
 
 
 def request_turn(
-    project: Project, caller: Caller, request: pb.RequestTurnRequest
+    context: Context, caller: Caller, request: pb.RequestTurnRequest
 ) -> pb.RequestTurnResponse:
-    actors, limits = _agent_session(project, request.session), project.limits
+    actors, limits = _agent_session(context, request.session), context.limits
     note = arguments.text(limits, request.note, "note")
     request_id = arguments.label(limits, request.request_id, "request_id")
     result, repeated = lookups.result_of(
-        project, caller, keys.REQUEST_TURN, actors.name, request_id
+        context, caller, keys.REQUEST_TURN, actors.name, request_id
     )
     if not repeated:
         limits.check(
             "deferred_work", len(actors.owner.pending) + 1, f"pending work of {actors.name}"
         )
-        result.text = _obstacle(project, actors, request)
-        number = project.next_number()
-        work = Work(number, pb.TRIGGER_SELF, number, note=note, cause=project.id(number, WORK))
-        pending.keep(project, actors, work)
+        result.text = _obstacle(context, actors, request)
+        number = context.next_number()
+        work = Work(number, pb.TRIGGER_SELF, number, note=note, cause=context.id(number, WORK))
+        pending.keep(context, actors, work)
         if result.text:
-            pending.defer(project, actors, work, result.text)
+            pending.defer(context, actors, work, result.text)
         result.numbers = (number,)
-        lookups.keep_result(project, result)
-    item_id = project.id(result.numbers[0], WORK)
+        lookups.keep_result(context, result)
+    item_id = context.id(result.numbers[0], WORK)
     return pb.RequestTurnResponse(item_id=item_id, deferred=bool(result.text), reason=result.text)
 
 
 def report_error(
-    project: Project, caller: Caller, request: pb.ReportErrorRequest
+    context: Context, caller: Caller, request: pb.ReportErrorRequest
 ) -> pb.ReportErrorResponse:
-    actors = _agent_session(project, request.session)
-    error = arguments.error_text(project.limits, arguments.required(request.error, "error"))
-    record_error(project, actors, error, stops=request.unowned_activity)
+    actors = _agent_session(context, request.session)
+    error = arguments.error_text(context.limits, arguments.required(request.error, "error"))
+    record_error(context, actors, error, stops=request.unowned_activity)
     if request.unowned_activity and (turn := actors.owner.turn):
-        endings.notify_worker(project, turn, error)
-        endings.lose(project, actors, turn, error)
+        endings.notify_worker(context, turn, error)
+        endings.lose(context, actors, turn, error)
     return pb.ReportErrorResponse()
 
 
-def _agent_session(project: Project, name: str) -> SessionActors:
-    actors = lookups.session(project, name)
+def _agent_session(context: Context, name: str) -> SessionActors:
+    actors = lookups.session(context, name)
     if not actors.session.agent:
         raise invalid("session", f"{actors.name} is a plain mailbox, and has no turns")
     return actors
 
 
-def wake_when(project: Project, caller: Caller, request: pb.WakeWhenRequest) -> pb.WakeWhenResponse:
-    actors, turn = lookups.acting(project, caller)
-    requests, count = awaited(project, request.message_ids, request.count)
-    sent_requests.wake_when(project, actors, turn.work.scope, requests, count)
+def wake_when(context: Context, caller: Caller, request: pb.WakeWhenRequest) -> pb.WakeWhenResponse:
+    actors, turn = lookups.acting(context, caller)
+    requests, count = awaited(context, request.message_ids, request.count)
+    sent_requests.wake_when(context, actors, turn.work.scope, requests, count)
     return pb.WakeWhenResponse()

@@ -3,6 +3,7 @@
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.cancelling import cancel_for_far_parent
 from turnwire_actors.commands.sessions import find_or_create
+from turnwire_actors.context import Context
 from turnwire_actors.crossing import restores
 from turnwire_actors.crossing.copies import forwarded_copy
 from turnwire_actors.crossing.departures import PARCELS_PER_CALL
@@ -10,6 +11,7 @@ from turnwire_actors.kernel.address import TURN, is_session, parse_id, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.records import CommandResult
 from turnwire_actors.kernel.refusal import Refusal, denied, invalid
+from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.kernel.times import seconds_of
 from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail.message import Details, Message
@@ -17,7 +19,6 @@ from turnwire_actors.mail.outcomes import reply_with, stamp_reply
 from turnwire_actors.peer_mailbox.filing import drop
 from turnwire_actors.peer_mailbox.posting import Draft, post
 from turnwire_actors.peer_mailbox.queries import can_withdraw, is_closed
-from turnwire_actors.project import Project
 from turnwire_actors.session.cancelling import cancel_tree
 from turnwire_actors.session.creation import demanded
 from turnwire_actors.session.queries import check_founding
@@ -29,46 +30,51 @@ from turnwire_api import v1 as pb
 _CLOCK_SKEW_SECONDS = 1.0
 
 
-def forward(project: Project, caller: Caller, request: pb.ForwardRequest) -> pb.ForwardResponse:
+def forward(
+    context: Context, caller: Caller, request: pb.ForwardRequest
+) -> Steps[pb.ForwardResponse]:
     if len(request.parcels) > PARCELS_PER_CALL:
         raise invalid("parcels", f"has more than {PARCELS_PER_CALL}")
-    source = arguments.name(project.limits, request.source_project, "source_project")
+    source = arguments.name(context.limits, request.source_project, "source_project")
     is_timed = caller.link and request.HasField("sent_at")
-    skew = project.now - seconds_of(request.sent_at) if is_timed else 0.0
-    arrival = Arrival(project, source, caller.link, skew)
+    skew = context.now - seconds_of(request.sent_at) if is_timed else 0.0
+    arrival = Arrival(context, source, caller.link, skew)
     response = pb.ForwardResponse()
     for index, parcel in enumerate(request.parcels):
+        if caller.link and parcel.message.kind == pb.KIND_REPLY_REQUIRED:
+            yield from restores.retire_reused_id(context, caller.link, parcel.message)
+        count = context.changes.count
         try:
-            if caller.link and parcel.message.kind == pb.KIND_REPLY_REQUIRED:
-                project.run(restores.retire_reused_id, caller.link, parcel.message)
-            project.run(lambda _, one=parcel: arrival.apply(one))
+            yield from arrival.apply(parcel)
         except Refusal as refusal:
+            assert context.changes.count == count, "a refusal came after a change"
             response.refusals[index].CopyFrom(refusal.encode())
+        yield SIGNALS
     return response
 
 
 class Arrival:
     """Parcels from one project, which may speak only for that project's own senders."""
 
-    def __init__(self, project: Project, source: str, link: str, skew: float) -> None:
+    def __init__(self, context: Context, source: str, link: str, skew: float) -> None:
         self._skew = skew
-        self._project, self._source, self._link = project, source, link
+        self._context, self._source, self._link = context, source, link
         self._suffix = f"@{link}" if link else ""
 
-    def apply(self, parcel: pb.Parcel) -> None:
+    def apply(self, parcel: pb.Parcel) -> Steps[None]:
         match parcel.WhichOneof("content"):
             case "message" if parcel.message.in_reply_to:
                 self._reply(parcel.message)
             case "message":
                 self._mail(parcel)
             case "cancel":
-                self._cancel(parcel.cancel)
+                yield from self._cancel(parcel.cancel)
             case "milestone":
                 self._milestone(parcel.milestone)
 
     def _sender(self, name: str) -> str:
         if name and not is_session(name):
-            arguments.name(self._project.limits, name[1:], "sender")
+            arguments.name(self._context.limits, name[1:], "sender")
         elif resolve(name, "-", "sender").place != self._source:
             raise denied(f"{self._source} cannot speak for {name}")
         return name + self._suffix
@@ -78,7 +84,7 @@ class Arrival:
         return name.partition("@")[0]
 
     def _id(self, id: str) -> str:
-        if not id.isprintable() or len(id) > 2 * self._project.limits.name_chars:
+        if not id.isprintable() or len(id) > 2 * self._context.limits.name_chars:
             raise invalid("id", "is not an id")
         return id
 
@@ -86,35 +92,35 @@ class Arrival:
         return keys.tombstone(sender, self._id(id))
 
     def _mail(self, parcel: pb.Parcel) -> None:
-        project, sent = self._project, parcel.message
+        context, sent = self._context, parcel.message
         sender, sent_at = self._sender(sent.sender), seconds_of(sent.enqueued_at)
-        earlier = forwarded_copy(project, self._link, sent.sender, self._id(sent.id))
+        earlier = forwarded_copy(context, self._link, sent.sender, self._id(sent.id))
         if earlier and earlier.details.source_at == sent_at:
             return  # The time tells a repeat from a restored server that has reused an id.
-        stopped = project.records.get(CommandResult, self._tombstone(sender, sent.id))
+        stopped = context.records.get(CommandResult, self._tombstone(sender, sent.id))
         if stopped and not (stopped.numbers and sent_at * 1000 > stopped.numbers[0]):
             raise Refusal(pb.REASON_ALREADY_SETTLED, stopped.text)
         if not pb.KIND_INFORMATIONAL <= sent.kind <= pb.KIND_REPLY_REQUIRED:
             raise invalid("kind", "cannot be forwarded")
         to = resolve(self._here(sent.to), "-", "to")
-        if to.place != project.name:
-            raise invalid("to", f"is not in {project.name}")
+        if to.place != context.name:
+            raise invalid("to", f"is not in {context.name}")
         # A link's token vouches for no human, so nothing from a link lifts or passes a hold.
         origin = pb.ORIGIN_PEER if is_session(sender) else pb.ORIGIN_SERVICE
-        limits = project.limits
+        limits = context.limits
         body = arguments.body_of(limits, sent.body)
         draft = Draft(sent.kind, sender, origin, body, keys.forwarded(sent.id), self._id(sent.task))
         draft.supersede = arguments.label(limits, sent.supersede, "supersede")
         draft.details = self._details(parcel, sent_at)
         if parcel.HasField("child") and sent.kind == pb.KIND_REPLY_REQUIRED:
             self._create(parcel.child, sender, to.full, draft)
-        message = post(project, draft, to)
+        message = post(context, draft, to)
         if not self._link and message.is_open:
             self._place_among_holds(message, seconds_of(parcel.mandate))
 
     def _place_among_holds(self, request: Message, at: float) -> None:
         """Numbers mean nothing in another project, so its time places it among the holds here."""
-        project, supervisor = self._project, self._project.supervisor
+        context, supervisor = self._context, self._context.supervisor
         if at <= supervisor.boot_at:
             return
         later = (hold.mark for hold in supervisor.holds.values() if hold.at >= at)
@@ -123,10 +129,10 @@ class Arrival:
             at,
         )
         if supervisor.holds and request.human_request and request.state == delivery.QUEUED:
-            project.send(signals.RequestUnderHold(request=request.number))
+            context.send(signals.RequestUnderHold(request=request.number))
 
     def _details(self, parcel: pb.Parcel, sent_at: float) -> Details:
-        sent, now = parcel.message, self._project.now
+        sent, now = parcel.message, self._context.now
         details = Details(source=sent.id, source_at=sent_at, cause=self._id(sent.cause))
         details.trace_parent = self._id(sent.trace_parent)
         details.trace_state = arguments.trace_state(sent.trace_state)
@@ -143,78 +149,78 @@ class Arrival:
         return details
 
     def _create(self, child: pb.ParcelChild, parent: str, name: str, draft: Draft) -> None:
-        project = self._project
-        project.limits.check("tree_depth", len(child.ancestors), f"the depth of {name}")
-        check_founding(project)
-        check_cause(project, draft.details.cause)
+        context = self._context
+        context.limits.check("tree_depth", len(child.ancestors), f"the depth of {name}")
+        check_founding(context)
+        check_cause(context, draft.details.cause)
         named = (resolve(ancestor, "-", "ancestors") for ancestor in child.ancestors[:-1])
         ancestors = [a.full if a.link or not self._link else a.full + self._suffix for a in named]
         here = pb.ParcelChild(session=child.session, ancestors=[*ancestors, parent])
         here.session.name = name
-        if is_closed(project, parent, name, draft.task):
+        if is_closed(context, parent, name, draft.task):
             raise Refusal(pb.REASON_TASK_CLOSED, "its task is closed")
-        find_or_create(project, here, demanded(child.session))
+        find_or_create(context, here, demanded(child.session))
 
     def _reply(self, sent: pb.Message) -> None:
-        project = self._project
-        asked = lookups.message(project, sent.in_reply_to)
+        context = self._context
+        asked = lookups.message(context, sent.in_reply_to)
         if asked.kind != pb.KIND_REPLY_REQUIRED or asked.to != self._sender(sent.sender):
             raise denied(f"{sent.in_reply_to} is not a request to {sent.sender}")
         if not pb.OUTCOME_OK <= sent.outcome <= pb.OUTCOME_TIMED_OUT:
             raise invalid("outcome", "is not that of a request")
         is_echo = not asked.is_open and sent.origin == pb.ORIGIN_SYSTEM
-        earlier = forwarded_copy(project, self._link, sent.sender, self._id(sent.id))
+        earlier = forwarded_copy(context, self._link, sent.sender, self._id(sent.id))
         # A restored server of release 0.1.0 gives an old reply's id to one for another request.
         if is_echo or (earlier and earlier.details.in_reply_to == asked.number):
             return
         outcome, error = sent.outcome, sent.error
         try:
-            body = arguments.body_of(project.limits, sent.body, optional=True)
+            body = arguments.body_of(context.limits, sent.body, optional=True)
         except Refusal as refusal:  # No other reply will come, and the request must still end.
             body, outcome = b"", pb.OUTCOME_FAILED
             error = f"its reply was refused: {refusal.message}"
         reply = stamp_reply(
-            project,
+            context,
             asked,
             body,
             outcome,
-            arguments.error_text(project.limits, error),
+            arguments.error_text(context.limits, error),
             origin=pb.ORIGIN_SYSTEM if sent.origin == pb.ORIGIN_SYSTEM else pb.ORIGIN_PEER,
             request_id=keys.forwarded(sent.id),
         )
         reply.details.source = sent.id
-        reply_with(project, asked, reply)
+        reply_with(context, asked, reply)
 
-    def _cancel(self, cancel: pb.ParcelCancel) -> None:
-        project, sender = self._project, self._sender(cancel.sender)
-        reason = arguments.error_text(project.limits, cancel.reason) or f"cancelled by {sender}"
+    def _cancel(self, cancel: pb.ParcelCancel) -> Steps[None]:
+        context, sender = self._context, self._sender(cancel.sender)
+        reason = arguments.error_text(context.limits, cancel.reason) or f"cancelled by {sender}"
         if parse_id(cancel.message_id)[1] == TURN:
-            cancel_for_far_parent(project, sender, cancel.message_id, reason)
+            yield from cancel_for_far_parent(context, sender, cancel.message_id, reason)
             return
         if cancel.child:
-            child = project.find(self._here(cancel.child))
+            child = context.find(self._here(cancel.child))
             if child and child.session.parent == sender:
-                cancel_tree(project, child.name, reason)
+                cancel_tree(context, child.name, reason)
             return
-        copy = forwarded_copy(project, self._link, cancel.sender, self._id(cancel.message_id))
+        copy = forwarded_copy(context, self._link, cancel.sender, self._id(cancel.message_id))
         if copy is None:  # It has overtaken its message.
-            check_founding(project)
+            check_founding(context)
             # It stops no message sent after this time, which could only be a reuse of the id.
-            latest = seconds_of(cancel.enqueued_at) or project.now + _CLOCK_SKEW_SECONDS
+            latest = seconds_of(cancel.enqueued_at) or context.now + _CLOCK_SKEW_SECONDS
             key = self._tombstone(sender, cancel.message_id)
             tombstone = CommandResult(key, (int(min(max(latest, 0), 2**40) * 1000) + 1,), reason)
-            project.records.put(tombstone, project.now)
+            context.records.put(tombstone, context.now)
         elif can_withdraw(copy) or (copy.is_open and not cancel.if_waiting):
-            drop(project, copy, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)
+            drop(context, copy, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)
 
     def _milestone(self, milestone: pb.ParcelMilestone) -> None:
-        project, child = self._project, self._sender(milestone.child)
-        parent = lookups.session(project, self._here(milestone.parent), "parent")
+        context, child = self._context, self._sender(milestone.child)
+        parent = lookups.session(context, self._here(milestone.parent), "parent")
         if child not in parent.session.far_children:
             raise denied(f"{child} is not a child of {parent.name}")
-        restores.check_milestone(project, parent, child, milestone)
-        text = arguments.text(project.limits, milestone.text, "text")
+        restores.check_milestone(context, parent, child, milestone)
+        text = arguments.text(context.limits, milestone.text, "text")
         result = CommandResult(keys.milestone(child, self._id(milestone.id)))
-        if not (milestone.id and project.records.get(CommandResult, result.key)):
-            project.records.put(result, project.now)
-            report_milestone(project, parent, child, text)
+        if not (milestone.id and context.records.get(CommandResult, result.key)):
+            context.records.put(result, context.now)
+            report_milestone(context, parent, child, text)

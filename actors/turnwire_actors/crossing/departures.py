@@ -5,16 +5,17 @@ from itertools import chain
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.drafts import check_covered
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import invalid
+from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.kernel.times import set_time
 from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail.message import DONE, OPEN, Message
 from turnwire_actors.mail.outbox import Parcel
 from turnwire_actors.mail.outcomes import cancel_request, stamp_reply
 from turnwire_actors.peer_mailbox.filing import drop
-from turnwire_actors.project import Project
 from turnwire_actors.views.messages import PAGE_BYTES, fill_message
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
@@ -23,27 +24,27 @@ PARCELS_PER_CALL = 256
 
 
 def pack(
-    project: Project, destination: str, lane: pb.Lane
+    context: Context, destination: str, lane: pb.Lane
 ) -> tuple[list[Parcel], pb.ForwardRequest]:
     """The first parcels of a lane. They stay in the outbox until `forwarded`."""
-    request = pb.ForwardRequest(project=destination.partition("@")[0], source_project=project.name)
-    set_time(request.sent_at, project.now)
+    request = pb.ForwardRequest(project=destination.partition("@")[0], source_project=context.name)
+    set_time(request.sent_at, context.now)
     parcels: list[Parcel] = []
     space = PAGE_BYTES
     # Nothing overtakes a response: a tree cancel that came late would stop work sent after it.
-    responses = () if lane == pb.LANE_RESPONSE else _waiting(project, destination, pb.LANE_RESPONSE)
+    responses = () if lane == pb.LANE_RESPONSE else _waiting(context, destination, pb.LANE_RESPONSE)
     barrier = next((response.key for response in responses), None)
-    for parcel in _waiting(project, destination, lane):
+    for parcel in _waiting(context, destination, lane):
         if len(parcels) == PARCELS_PER_CALL or space < 0 or (barrier and parcel.key > barrier):
             break
         parcels.append(parcel)
         packed = request.parcels.add()
-        message = project.messages.find(parcel.message)
+        message = context.messages.find(parcel.message)
         if parcel.message and (message is None or message.state != delivery.QUEUED):
             continue  # It ended while it waited, and travels as an empty parcel.
         if message:
-            fill_message(project, packed.message, message)
-            if message.human_request > project.supervisor.boot:
+            fill_message(context, packed.message, message)
+            if message.human_request > context.supervisor.boot:
                 set_time(packed.mandate, message.details.human_request_at)
         packed.MergeFromString(parcel.content)
         if packed.HasField("milestone"):
@@ -52,50 +53,52 @@ def pack(
     return parcels, request
 
 
-def _waiting(project: Project, destination: str, lane: pb.Lane) -> Iterable[Parcel]:
-    parcels = project.outbox.lanes.get((destination, lane))
+def _waiting(context: Context, destination: str, lane: pb.Lane) -> Iterable[Parcel]:
+    parcels = context.outbox.lanes.get((destination, lane))
     return parcels.values() if parcels else ()
 
 
-def forwarded(project: Project, parcels: Sequence[Parcel], response: pb.ForwardResponse) -> None:
+def forwarded(
+    context: Context, parcels: Sequence[Parcel], response: pb.ForwardResponse
+) -> Steps[None]:
     for index, parcel in enumerate(parcels):
-        message = project.messages.find(parcel.message) if project.outbox.remove(parcel) else None
+        message = context.messages.find(parcel.message) if context.outbox.remove(parcel) else None
         if message is None or message.state != delivery.QUEUED:
             continue
         if index in response.refusals:
             refusal = response.refusals[index]
-            reason = arguments.error_text(project.limits, f"{refusal.reason}: {refusal.message}")
-            fail(project, message, reason)
-            project.drain()
+            reason = arguments.error_text(context.limits, f"{refusal.reason}: {refusal.message}")
+            fail(context, message, reason)
+            yield SIGNALS
         else:
-            message.attempts, message.delivered_at = 1, project.now
-            project.messages.file(message, delivery.DELIVERED, OPEN if message.is_open else DONE)
+            message.attempts, message.delivered_at = 1, context.now
+            context.messages.file(message, delivery.DELIVERED, OPEN if message.is_open else DONE)
 
 
-def fail(project: Project, refused: Message, reason: str) -> None:
+def fail(context: Context, refused: Message, reason: str) -> None:
     failed, discarded = pb.OUTCOME_FAILED, delivery.DISCARDED
     if refused.is_open:
-        reply = stamp_reply(project, refused, b"", failed, reason, origin=pb.ORIGIN_SYSTEM)
+        reply = stamp_reply(context, refused, b"", failed, reason, origin=pb.ORIGIN_SYSTEM)
         # As the far end's own word, it sends no cancel after a request that never got in.
-        reply.details.source = project.id(refused.number)
-        project.send(signals.Settle(request=refused.number, reply=reply.number, state=discarded))
+        reply.details.source = context.id(refused.number)
+        context.send(signals.Settle(request=refused.number, reply=reply.number, state=discarded))
     else:
         refused.own_details().outcome = refused.details.outcome or failed
-        drop(project, refused, discarded, failed, reason)
+        drop(context, refused, discarded, failed, reason)
 
 
 def cancel_over_link(
-    project: Project, caller: Caller, request: pb.CancelRequest, reason: str
+    context: Context, caller: Caller, request: pb.CancelRequest, reason: str
 ) -> pb.CancelResponse:
     """A link vouches for no human, so this ends the caller's own requests, and holds nothing."""
-    to = resolve(request.session, project.name)
-    check_covered(project, caller, to)
-    result, repeated = lookups.result_of(project, caller, keys.CANCEL, to.full, request.request_id)
+    to = resolve(request.session, context.name)
+    check_covered(context, caller, to)
+    result, repeated = lookups.result_of(context, caller, keys.CANCEL, to.full, request.request_id)
     if not repeated:
-        unsent = _waiting(project, to.place, pb.LANE_WORK)
+        unsent = _waiting(context, to.place, pb.LANE_WORK)
         asked = chain(
-            project.messages.queues.scan(to.full, [OPEN]),
-            filter(None, (project.messages.find(parcel.message) for parcel in unsent)),
+            context.messages.queues.scan(to.full, [OPEN]),
+            filter(None, (context.messages.find(parcel.message) for parcel in unsent)),
         )
         own = [m.number for m in asked if m.is_open and (m.sender, m.to) == (caller.name, to.full)]
         if request.tree or request.turn_id or not own:
@@ -106,7 +109,7 @@ def cancel_over_link(
                 "server, or its parent here with its tree",
             )
         for number in own:
-            cancel_request(project, number, reason)
+            cancel_request(context, number, reason)
         result.numbers = tuple(own)
-        lookups.keep_result(project, result)
-    return pb.CancelResponse(message_ids=map(project.id, result.numbers))
+        lookups.keep_result(context, result)
+    return pb.CancelResponse(message_ids=map(context.id, result.numbers))

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Generic, TypeAlias
 
 from google.protobuf.message import Message as Proto
 
-from turnwire_actors.kernel.reader import Record
+from turnwire_actors.kernel.reader import M, Record
 from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.mail.message import Message
 from turnwire_api import v1 as pb
 
 OpenCall: TypeAlias = Hashable
@@ -34,9 +33,9 @@ Write: TypeAlias = tuple[Record | None, float]
 
 
 @dataclass(slots=True)
-class Changes:
-    messages: dict[int, Message] = field(default_factory=dict)
-    bundles: list[list[Message]] = field(default_factory=list)
+class Changes(Generic[M]):
+    messages: dict[int, M] = field(default_factory=dict)
+    bundles: list[list[M]] = field(default_factory=list)
     """New mail that went straight to its receivers. Only a later change puts it in `messages`."""
     records: dict[RecordKey, Write] = field(default_factory=dict)
     retired: dict[RecordKey, float] = field(default_factory=dict)

@@ -7,7 +7,6 @@ program reaches pages that are swapped out.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
-from turnwire_actors.mail.message import Message
 from turnwire_api import v1 as pb
 
 
@@ -18,6 +17,9 @@ class Record(Protocol):
 
 
 R = TypeVar("R", bound=Record)
+M = TypeVar("M")
+"""A message. The kernel knows nothing of its fields."""
+M_co = TypeVar("M_co", covariant=True)
 
 
 class Tally(NamedTuple):
@@ -29,13 +31,13 @@ class Tally(NamedTuple):
     oldest: float
 
 
-class Bundle(Protocol):
+class Bundle(Protocol[M_co]):
     """Messages with consecutive numbers, which are stored together."""
 
-    def get(self, number: int) -> Message | None: ...
+    def get(self, number: int) -> M_co | None: ...
 
 
-class StoreReader(Protocol):
+class StoreReader(Protocol[M]):
     def records(self, record_types: Sequence[type[Record]], key: str) -> list[Record]:
         """The records of these sorts that have this key."""
 
@@ -44,26 +46,26 @@ class StoreReader(Protocol):
 
     def keys(self, record_type: type[Record], after: str, limit: int) -> list[str]: ...
 
-    def message(self, number: int) -> Message | None:
+    def message(self, number: int) -> M | None:
         """A message that has a row of its own."""
 
-    def bundle(self, number: int) -> Bundle | None:
+    def bundle(self, number: int) -> Bundle[M] | None:
         """The run that this number is in, or was in."""
 
-    def in_hand_in_bundles(self) -> Iterable[Message]: ...
+    def in_hand_in_bundles(self) -> Iterable[M]: ...
 
     def body(self, number: int) -> bytes: ...
 
-    def backlog(self, to: str, queue: int, after: int, limit: int) -> list[Message]:
+    def backlog(self, to: str, queue: int, after: int, limit: int) -> list[M]:
         """A queue's messages, by number."""
 
     def sent(self, request_ids: Sequence[str]) -> Iterable[tuple[str, str, int]]:
         """The sender, request id and number of each message with one of these ids."""
 
-    def thread(self, to: str, sender: str, task: str, supersede: str) -> list[Message]:
+    def thread(self, to: str, sender: str, task: str, supersede: str) -> list[M]:
         """Unfinished messages with this progress key, or else with this task."""
 
-    def dead_letters(self, after: int, limit: int) -> list[Message]: ...
+    def dead_letters(self, after: int, limit: int) -> list[M]: ...
 
     def tallies(self) -> Iterable[Tally]:
         """Counts every unfinished message that is not in a run."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 from turnwire_actors.kernel.changes import Changes
 from turnwire_actors.kernel.reader import R, Record, StoreReader
@@ -71,7 +71,7 @@ class CommandResult:
 class Records:
     __slots__ = ("changes", "reader")
 
-    def __init__(self, reader: StoreReader, changes: Changes) -> None:
+    def __init__(self, reader: StoreReader[Any], changes: Changes[Any]) -> None:
         self.reader = reader
         self.changes = changes
 

@@ -40,11 +40,15 @@ class Timers:
             heapq.heappop(heap)
         return heap[0][0] if heap else math.inf
 
-    def pop(self, now: float) -> Signal | None:
+    def pop(self, now: float) -> TimerKey | None:
         if self.next_due() > now:
             return None
         key = heapq.heappop(self._heap)[2]
         del self._due[key]
-        signal, *values = key
-        names = (field.name for field in signal.DESCRIPTOR.fields)
-        return signal(**dict(zip(names, values, strict=True)))
+        return key
+
+
+def signal_of(timer: TimerKey) -> Signal:
+    signal, *values = timer
+    names = (field.name for field in signal.DESCRIPTOR.fields)
+    return signal(**dict(zip(names, values, strict=True)))

@@ -1,10 +1,8 @@
 """A project's messages: stamps them, finds them, and files each in one place at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from turnwire_actors.kernel.base import Kernel
 from turnwire_actors.kernel.reader import Bundle
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.bundles import delivered_bundle
@@ -15,31 +13,26 @@ from turnwire_actors.mail.sequences import Sequences
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-
-
 RESIDENT_BODY_BYTES = 2048
 """A larger body stays in memory only until it is stored."""
 
 
 class Messages:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, kernel: Kernel[Message]) -> None:
+        self._kernel = kernel
         self.resident: dict[int, Message] = {}
         """The one object for each message in memory."""
-        self.queues = Queues(self, project.reader, project.limits.resident_messages)
+        self.queues = Queues(self.resident, kernel.reader, kernel.limits.resident_messages)
         self.census = [[0] * len(TRANSITIONS) for _ in pb.Kind.values()]
         """Unfinished messages, by kind and state."""
-        self.borrowed: list[Message] = []
-        self._last_bundle: Bundle | None = None
-        self._sequences = Sequences(project.records, project.limits.resident_sessions)
+        self._last_bundle: Bundle[Message] | None = None
+        self._sequences = Sequences(kernel.records, kernel.limits.resident_sessions)
         self._sent: dict[tuple[str, str], int] = {}
         self._looked_up: set[str] = set()
         self._threaded: dict[tuple[str, str], list[Message]] = {}
 
     def load(self) -> None:
-        reader = self._project.reader
+        reader = self._kernel.reader
         for tally in reader.tallies():
             self.census[tally.kind][tally.state] += tally.messages
             if tally.queue == IN_HAND:
@@ -51,7 +44,7 @@ class Messages:
             self.census[message.kind][message.state] += 1
             self.resident[message.number] = message
         for number, due in reader.due_times():
-            self._project.timers.set((signals.MessageDue, number), due)
+            self._kernel.timers.set((signals.MessageDue, number), due)
 
     def stamp(
         self,
@@ -66,13 +59,13 @@ class Messages:
         supersede: str = "",
     ) -> Message:
         """Makes a message. It must be filed before its command ends."""
-        project = self._project
-        number, sequence = project.next_number(), self._sequences.take(sender)
+        kernel = self._kernel
+        number, sequence = kernel.next_number(), self._sequences.take(sender)
         message = Message(
             number, kind, sender, to, origin, sequence, body, len(body),
-            request_id, task, supersede, project.now, details, lane_of(kind, details),
+            request_id, task, supersede, kernel.now, details, lane_of(kind, details),
         )  # fmt: skip
-        self.resident[number] = project.changes.messages[number] = message
+        self.resident[number] = kernel.changes.messages[number] = message
         if request_id:
             self._sent[sender, request_id] = number
         if task or supersede:
@@ -83,15 +76,13 @@ class Messages:
         self, origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes]
     ) -> list[Message]:
         """Stamps plain informational messages, queues them and hands them over, all in one."""
-        project, size = self._project, len(bodies)
-        first, sequences = project.next_number(size), self._sequences.take_each(senders)
-        bundle = delivered_bundle(
-            first, origin, project.now, senders, recipients, sequences, bodies
-        )
+        kernel, size = self._kernel, len(bodies)
+        first, sequences = kernel.next_number(size), self._sequences.take_each(senders)
+        bundle = delivered_bundle(first, origin, kernel.now, senders, recipients, sequences, bodies)
         self.resident.update(enumerate(bundle, first))
         self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] += size
-        project.changes.bundles.append(bundle)
-        project.changes.queue_waits[pb.LANE_AMBIENT] += [0.0] * size
+        kernel.changes.bundles.append(bundle)
+        kernel.changes.queue_waits[pb.LANE_AMBIENT] += [0.0] * size
         self._announce_all(bundle, delivery.QUEUED)
         self._announce_all(bundle, delivery.DELIVERED)
         return bundle
@@ -111,27 +102,27 @@ class Messages:
         if queue != DONE:
             census[state] += 1
         else:
-            message.ended_at = self._project.now
+            message.ended_at = self._kernel.now
         if state != before:
             assert state in TRANSITIONS[before], f"no transition from {before} to {state}"
             self.announce(message)
-            self._project.changes.transitions[message.kind, state] += 1
+            self._kernel.changes.transitions[message.kind, state] += 1
         self.touch(message)
 
     def hand_over(self, message: Message, state: pb.DeliveryState) -> None:
         """Files a message as claimed or delivered, and counts the attempt."""
-        project = self._project
+        kernel = self._kernel
         if message.state != delivery.CLAIMED:
             if not message.attempts:
-                project.changes.queue_waits[message.lane].append(project.now - message.enqueued_at)
+                kernel.changes.queue_waits[message.lane].append(kernel.now - message.enqueued_at)
             message.attempts += 1
         if state == delivery.DELIVERED:
-            message.delivered_at = project.now
+            message.delivered_at = kernel.now
         self.file(message, state, IN_HAND)
 
     def consume_all(self, messages: list[Message]) -> None:
         """As `file` for each, for plain informational messages that are delivered."""
-        changes, now = self._project.changes, self._project.now
+        changes, now = self._kernel.changes, self._kernel.now
         for message in messages:
             message.state, message.queue, message.ended_at = delivery.CONSUMED, DONE, now
             changes.messages[message.number] = message
@@ -141,7 +132,7 @@ class Messages:
 
     def _announce_all(self, messages: list[Message], state: pb.DeliveryState) -> None:
         changes, kind, outcome = (
-            self._project.changes,
+            self._kernel.changes,
             pb.KIND_INFORMATIONAL,
             pb.OUTCOME_UNSPECIFIED,
         )
@@ -149,32 +140,32 @@ class Messages:
         changes.transitions[kind, state] += len(messages)
 
     def announce(self, message: Message) -> None:
-        self._project.changes.events.append((
+        self._kernel.changes.events.append((
             message.number, message.kind, message.sender, message.to,
             message.state, message.details.outcome,
         ))  # fmt: skip
 
     def touch(self, message: Message) -> None:
         """Stores a change to a message."""
-        changes, details = self._project.changes, message.details
+        changes, details = self._kernel.changes, message.details
         changes.messages[message.number] = message
         changes.count += 1
         if details is not NO_DETAILS and (
             details.deliver_at or details.expires_at or details.deadline
         ):
             if due := message.due_at:
-                self._project.timers.set((signals.MessageDue, message.number), due)
+                self._kernel.timers.set((signals.MessageDue, message.number), due)
             else:
-                self._project.timers.cancel((signals.MessageDue, message.number))
+                self._kernel.timers.cancel((signals.MessageDue, message.number))
 
     def find(self, number: int) -> Message | None:
         message = self.resident.get(number)
         if message is None and number and (stored := self._read(number)):
-            return self.adopt(stored)
+            return self.queues.adopt(stored)
         return message
 
     def _read(self, number: int) -> Message | None:
-        reader = self._project.reader
+        reader = self._kernel.reader
         if stored := (self._last_bundle and self._last_bundle.get(number)) or reader.message(
             number
         ):
@@ -191,21 +182,14 @@ class Messages:
         message = self.find(number)
         return message is not None and message.is_open
 
-    def adopt(self, stored: Message) -> Message:
-        """The object for a message that was just read: one in memory is newer."""
-        message = self.resident.setdefault(stored.number, stored)
-        if message is stored:
-            self.borrowed.append(message)
-        return message
-
     def body(self, message: Message) -> bytes:
         body = message.body
-        return self._project.reader.body(message.number) if body is None else body
+        return self._kernel.reader.body(message.number) if body is None else body
 
     def look_up(self, request_ids: Sequence[str]) -> None:
         """Reads many request ids at once, ahead of the commands that will ask for them."""
         self._looked_up.update(request_ids)
-        for sender, request_id, number in self._project.reader.sent(request_ids):
+        for sender, request_id, number in self._kernel.reader.sent(request_ids):
             if number > self._sent.get((sender, request_id), 0):
                 self._sent[sender, request_id] = number
 
@@ -222,7 +206,7 @@ class Messages:
         self, to: str, sender: str, *, task: str = "", supersede: str = ""
     ) -> list[Message]:
         """A sender's waiting messages with this progress key, or else on this task."""
-        stored = map(self.adopt, self._project.reader.thread(to, sender, task, supersede))
+        stored = map(self.queues.adopt, self._kernel.reader.thread(to, sender, task, supersede))
         return [
             message
             for message in (*stored, *self._threaded.get((to, sender), ()))
@@ -232,11 +216,11 @@ class Messages:
 
     def committed(self) -> None:
         """Forgets what the store now holds and nothing is using."""
-        resident, written = self.resident, self._project.changes.messages.values()
+        resident, written = self.resident, self._kernel.changes.messages.values()
         for message in written:
             # One that stays in its run has ended, and is about to leave memory.
             message.stored, message.bundle = True, 0
-        for messages in (written, self.borrowed):
+        for messages in (written, self.queues.borrowed):
             for message in messages:
                 if not message.in_head and message.queue != IN_HAND:
                     resident.pop(message.number, None)
@@ -245,5 +229,5 @@ class Messages:
         self.queues.committed()
         self._last_bundle = None
         self._sequences.committed()
-        for scratch in (self.borrowed, self._sent, self._looked_up, self._threaded):
+        for scratch in (self._sent, self._looked_up, self._threaded):
             scratch.clear()

@@ -1,19 +1,15 @@
 """The one way out of a project: parcels that commit with the command that made them."""
 
-from __future__ import annotations
-
 from collections import OrderedDict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel.address import resolve
+from turnwire_actors.kernel.base import Kernel
 from turnwire_actors.kernel.times import set_time
 from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail.message import IN_HAND, Message
+from turnwire_actors.mail.messages import Messages
 from turnwire_api import v1 as pb
-
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
 
 
 @dataclass(slots=True)
@@ -29,33 +25,32 @@ class Parcel:
 
 
 class Outbox:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, kernel: Kernel[Message], messages: Messages) -> None:
+        self._kernel, self._messages = kernel, messages
         self.lanes: dict[tuple[str, pb.Lane], OrderedDict[str, Parcel]] = {}
         self.used = True
         """False once it is known that no session has a request open elsewhere."""
 
     def load(self) -> None:
-        for parcel in self._project.records.stored(Parcel):
+        for parcel in self._kernel.records.stored(Parcel):
             self._keep(parcel)
 
     def check_space(self, destination: str, lane: pb.Lane) -> None:
         backlog = len(self.lanes.get((destination, lane), ()))
-        self._project.limits.check("outbox_parcels", backlog + 1, f"parcels for {destination}")
+        self._kernel.limits.check("outbox_parcels", backlog + 1, f"parcels for {destination}")
 
     def add_mail(self, message: Message, destination: str, content: pb.Parcel) -> None:
-        self._project.messages.file(message, delivery.QUEUED, IN_HAND)
+        self._messages.file(message, delivery.QUEUED, IN_HAND)
         self._add(destination, message.lane, message.number, content)
 
     def add_cancel(self, to: str, cancel: pb.ParcelCancel) -> None:
-        project = self._project
-        if message := project.messages.find(project.number_of(cancel.message_id)):
+        kernel = self._kernel
+        if message := self._messages.find(kernel.number_of(cancel.message_id)):
             set_time(cancel.enqueued_at, message.enqueued_at)
         self._add(resolve(to, "").place, pb.LANE_RESPONSE, 0, pb.Parcel(cancel=cancel))
 
-    def add_milestone(self, milestone: pb.ParcelMilestone) -> None:
-        turn = self._project.actors(milestone.child).owner.turn
-        served = self._project.messages.find(turn.work.scope) if turn else None
+    def add_milestone(self, milestone: pb.ParcelMilestone, scope: int) -> None:
+        served = self._messages.find(scope)
         if served and served.sender == milestone.parent:
             milestone.message_id = served.details.source
         destination = resolve(milestone.parent, "").place
@@ -67,16 +62,16 @@ class Outbox:
             return False
         if not lane:
             del self.lanes[parcel.destination, parcel.lane]
-        self._project.records.delete(Parcel, parcel.key)
+        self._kernel.records.delete(Parcel, parcel.key)
         return True
 
     def _add(self, destination: str, lane: pb.Lane, message: int, content: pb.Parcel) -> None:
-        project, self.used = self._project, True
-        key = keys.in_order(project.next_number())
-        parcel = Parcel(key, destination, lane, project.now, message, content.SerializeToString())
-        project.records.put(parcel)
+        kernel, self.used = self._kernel, True
+        key = keys.in_order(kernel.next_number())
+        parcel = Parcel(key, destination, lane, kernel.now, message, content.SerializeToString())
+        kernel.records.put(parcel)
         self._keep(parcel)
 
     def _keep(self, parcel: Parcel) -> None:
         self.lanes.setdefault((parcel.destination, parcel.lane), OrderedDict())[parcel.key] = parcel
-        self._project.changes.destinations.add(parcel.destination)
+        self._kernel.changes.destinations.add(parcel.destination)

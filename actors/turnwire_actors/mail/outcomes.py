@@ -1,20 +1,14 @@
 """The ways to ask that a request be given its outcome. The Session decides whether it is."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from turnwire_actors.mail import delivery
+from turnwire_actors.mail.base import MailKernel
 from turnwire_actors.mail.message import Details, Message
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-
 
 def stamp_reply(
-    project: Project,
+    context: MailKernel,
     request: Message,
     body: bytes,
     outcome: pb.Outcome,
@@ -41,31 +35,31 @@ def stamp_reply(
         live_answer=bool(asked.question and not asked.question.keyed),
         interruption=asked.interruption,
     )
-    return project.messages.stamp(
+    return context.messages.stamp(
         pb.KIND_TERMINAL, sender or request.to, request.sender, origin, body, details, request_id
     )
 
 
-def reply_with(project: Project, request: Message, reply: Message) -> None:
+def reply_with(context: MailKernel, request: Message, reply: Message) -> None:
     """Settles a request with a stamped reply, or keeps a late one as stale."""
     if request.is_open:
-        project.send(
+        context.send(
             signals.Settle(request=request.number, reply=reply.number, state=delivery.CONSUMED)
         )
     else:
-        project.send(signals.Post(message=reply.number))
+        context.send(signals.Post(message=reply.number))
 
 
-def cancel_request(project: Project, request: int, reason: str) -> None:
-    project.send(
+def cancel_request(context: MailKernel, request: int, reason: str) -> None:
+    context.send(
         signals.Settle(
             request=request, outcome=pb.OUTCOME_CANCELLED, error=reason, state=delivery.WITHDRAWN
         )
     )
 
 
-def withdraw_confirmation(project: Project, confirmation: Message, reason: str) -> None:
-    project.send(
+def withdraw_confirmation(context: MailKernel, confirmation: Message, reason: str) -> None:
+    context.send(
         signals.Settle(
             request=confirmation.number,
             outcome=pb.OUTCOME_WITHDRAWN,

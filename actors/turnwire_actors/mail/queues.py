@@ -1,21 +1,14 @@
 """Every mailbox's queues, in order of number. Only a queue's head and depth are in memory."""
 
-from __future__ import annotations
-
 import heapq
 from bisect import insort
 from collections import deque
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel.reader import StoreReader, Tally
 from turnwire_actors.mail.message import IN_HAND, Message
 from turnwire_api import v1 as pb
-
-if TYPE_CHECKING:
-    from turnwire_actors.mail.messages import Messages
-
 
 HEAD = 256
 _SHORT_HEAD = 8
@@ -38,8 +31,12 @@ class Queue:
 
 
 class Queues:
-    def __init__(self, messages: Messages, reader: StoreReader, budget: int) -> None:
-        self._messages = messages
+    def __init__(
+        self, resident: dict[int, Message], reader: StoreReader[Message], budget: int
+    ) -> None:
+        self._resident = resident
+        self.borrowed: list[Message] = []
+        """Those read from the store in this batch."""
         self._reader = reader
         self._budget = budget
         self.mailboxes: dict[str, list[Queue | None]] = {}
@@ -122,6 +119,13 @@ class Queues:
         scans = [self._scan(to, place, after) for place in places if self.depth(to, place)]
         return scans[0] if len(scans) == 1 else iter(heapq.merge(*scans, key=_number))
 
+    def adopt(self, stored: Message) -> Message:
+        """The object for a message that was just read: one in memory is newer."""
+        message = self._resident.setdefault(stored.number, stored)
+        if message is stored:
+            self.borrowed.append(message)
+        return message
+
     def cool(self, to: str) -> None:
         """Lets a mailbox's heads leave memory."""
         queues = self.mailboxes.get(to, [])
@@ -130,13 +134,14 @@ class Queues:
                 queue.oldest = queue.head[0].enqueued_at
                 for message in queue.head:
                     message.in_head = False
-                    del self._messages.resident[message.number]
+                    del self._resident[message.number]
             queue.head, queue.floor = None, 0
         if not any(queue and queue.depth for queue in queues):
             self.mailboxes.pop(to, None)
 
     def committed(self) -> None:
         self._unsaved.clear()
+        self.borrowed.clear()
 
     def _scan(self, to: str, place: int, after: int) -> Iterator[Message]:
         queue = self._open(to, place)
@@ -156,7 +161,7 @@ class Queues:
             rows = self._reader.backlog(to, place, cursor, limit)
             exhausted = len(rows) < limit
             cursor = rows[-1].number if rows else cursor
-            found = [m for m in map(self._messages.adopt, rows) if m.queue == place]
+            found = [m for m in map(self.adopt, rows) if m.queue == place]
         unsaved = [
             message
             for message in self._unsaved.get(queue, ())
@@ -167,7 +172,7 @@ class Queues:
         return sorted({*found, *unsaved}, key=_number)[:limit] if unsaved else found
 
     def _head_size(self) -> int:
-        return HEAD if len(self._messages.resident) < self._budget else _SHORT_HEAD
+        return HEAD if len(self._resident) < self._budget else _SHORT_HEAD
 
     def _open(self, to: str, place: int) -> Queue:
         queues = self.mailboxes.get(to)

@@ -1,58 +1,51 @@
 """Where arriving and returning mail goes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from turnwire_actors.kernel.scheduler import handles
+from turnwire_actors.context import Context
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail import message as places
 from turnwire_actors.mail.message import Message
+from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import is_paused
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-    from turnwire_actors.session_actors import SessionActors
 
-
-def accept(project: Project, actors: SessionActors, message: Message) -> None:
+def accept(context: Context, actors: SessionActors, message: Message) -> None:
     """Files new mail with its recipient."""
     if message.supersede and not message.details.stale:
-        for older in project.messages.waiting(
+        for older in context.messages.waiting(
             actors.name, message.sender, supersede=message.supersede
         ):
             if older is not message:
-                supersede(project, older, message.number)
-    if message.details.deliver_at > project.now:
-        project.messages.file(message, delivery.SCHEDULED, places.SCHEDULED)
+                supersede(context, older, message.number)
+    if message.details.deliver_at > context.now:
+        context.messages.file(message, delivery.SCHEDULED, places.SCHEDULED)
     else:
-        arrive(project, actors, message)
+        arrive(context, actors, message)
 
 
-def arrive(project: Project, actors: SessionActors, message: Message) -> None:
-    enqueue(project, actors, message)
+def arrive(context: Context, actors: SessionActors, message: Message) -> None:
+    enqueue(context, actors, message)
     if message.kind == pb.KIND_REPLY_REQUIRED:
-        if actors.session.agent and project.supervisor.holds and message.human_request:
-            project.send(signals.RequestUnderHold(request=message.number))
+        if actors.session.agent and context.supervisor.holds and message.human_request:
+            context.send(signals.RequestUnderHold(request=message.number))
         if actors.session.agent and message.details.mode > pb.MODE_QUEUE:
-            project.send(signals.UrgentRequest(request=message.number))
+            context.send(signals.UrgentRequest(request=message.number))
     elif message.state == delivery.PARKED:
-        project.changes.counts["wakes_avoided"] += 1
+        context.changes.counts["wakes_avoided"] += 1
     if message.kind == pb.KIND_TERMINAL and not message.details.in_reply_to:
-        close_task(project, message)
+        close_task(context, message)
 
 
-def close_task(project: Project, terminal: Message) -> None:
-    project.send(
+def close_task(context: Context, terminal: Message) -> None:
+    context.send(
         signals.CloseTask(
             one=terminal.sender, other=terminal.to, task=terminal.task, terminal=terminal.number
         )
     )
 
 
-def enqueue(project: Project, actors: SessionActors, message: Message) -> None:
+def enqueue(context: Context, actors: SessionActors, message: Message) -> None:
     """Puts a message in the queue where it waits. Only queued mail can start a turn."""
     details, agent = message.details, actors.session.agent
     state = delivery.QUEUED
@@ -60,68 +53,68 @@ def enqueue(project: Project, actors: SessionActors, message: Message) -> None:
         place = places.HUMAN if message.origin == pb.ORIGIN_HUMAN else places.WORK
     elif not agent:
         place = places.RESULTS if details.in_reply_to else places.AMBIENT
-    elif details.wake and (not details.stale or keeps_results(project, actors)):
+    elif details.wake and (not details.stale or keeps_results(context, actors)):
         place = places.RESULTS
     elif details.stale:
         state, place = delivery.PARKED, places.STALE
     else:
         state, place = delivery.PARKED, places.REPLIES if details.in_reply_to else places.AMBIENT
         actors.mailbox.generation += 1
-        project.records.put(actors.mailbox)
-    project.messages.file(message, state, place)
+        context.records.put(actors.mailbox)
+    context.messages.file(message, state, place)
     if not agent:
-        project.receivers.offer(project, message)
+        if not context.receivers.offer(message):
+            context.ready[""].setdefault(message.to, context.now)
     elif state == delivery.QUEUED:
-        project.changed[actors.name] = None
+        context.changed[actors.name] = None
 
 
-def keeps_results(project: Project, actors: SessionActors) -> bool:
+def keeps_results(context: Context, actors: SessionActors) -> bool:
     """Whether results are being kept for the human request that follows a cancel."""
-    return bool(actors.owner.resuming_request) or is_paused(project, actors)
+    return bool(actors.owner.resuming_request) or is_paused(context, actors)
 
 
-def supersede(project: Project, message: Message, by: int) -> None:
+def supersede(context: Context, message: Message, by: int) -> None:
     message.own_details().superseded_by = by
-    project.messages.file(message, delivery.SUPERSEDED, places.DONE)
+    context.messages.file(message, delivery.SUPERSEDED, places.DONE)
 
 
 def drop(
-    project: Project, message: Message, state: pb.DeliveryState, outcome: pb.Outcome, reason: str
+    context: Context, message: Message, state: pb.DeliveryState, outcome: pb.Outcome, reason: str
 ) -> None:
     """Ends a message without delivering it. A requester is told `outcome`."""
     if message.is_open:
         settle = signals.Settle(request=message.number, outcome=outcome, error=reason, state=state)
-        project.send(settle)
+        context.send(settle)
         return
     if not (
         message.details.error or message.details.in_reply_to
     ):  # A reply's error is its request's.
         message.own_details().error = reason
-    project.receivers.forget(message)
-    project.messages.file(message, state, places.DONE)
+    context.receivers.forget(message)
+    context.messages.file(message, state, places.DONE)
 
 
-@handles(signals.Post)
-def on_post(project: Project, signal: signals.Post) -> None:
+def on_post(context: Context, signal: signals.Post) -> None:
     """Files a reply, or mail from the system. Neither is ever refused for lack of room."""
-    messages = project.messages
+    messages = context.messages
     message = messages[signal.message]
     details = message.details
-    actors = project.find(message.to)
+    actors = context.find(message.to)
     if details.return_to:
         answered = pb.Message(in_reply_to=messages[details.in_reply_to].details.source)
-        project.outbox.add_mail(message, details.return_to, pb.Parcel(message=answered))
+        context.outbox.add_mail(message, details.return_to, pb.Parcel(message=answered))
     elif actors is None:
         messages.file(message, delivery.CONSUMED, places.DONE)  # Its requester reads it by waiting.
     elif actors.session.archived:
         messages.file(message, delivery.DISCARDED, places.DONE)
-    elif project.waits.is_taken(details.in_reply_to) and not details.stale:
+    elif context.waits.is_taken(details.in_reply_to) and not details.stale:
         messages.hand_over(message, delivery.DELIVERED)
     elif details.outcome == pb.OUTCOME_WITHDRAWN:
         messages.file(message, delivery.CONSUMED, places.DONE)  # Nobody is left to tell.
     elif details.live_answer:
         messages.hand_over(message, delivery.DELIVERED)  # Its turn may not have begun to wait yet.
         turn = messages[details.in_reply_to].details.turn
-        project.send(signals.Take(session=actors.name, turn=turn, replies=[message.number]))
+        context.send(signals.Take(session=actors.name, turn=turn, replies=[message.number]))
     else:
-        enqueue(project, actors, message)
+        enqueue(context, actors, message)

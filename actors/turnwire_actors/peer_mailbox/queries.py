@@ -1,21 +1,15 @@
 """What anyone may ask about a PeerMailbox."""
 
-from __future__ import annotations
-
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from turnwire_actors.context import Context
 from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail import message as places
 from turnwire_actors.mail.message import AMBIENT, DUE_QUEUES, PARKED_QUEUES, REPLIES, Message
 from turnwire_actors.peer_mailbox.state import ClosedTask
+from turnwire_actors.session_actors import SessionActors
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
-
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-    from turnwire_actors.session_actors import SessionActors
-
 
 _LANE_QUEUES = {
     pb.LANE_RESPONSE: (places.RESULTS, places.REPLIES),
@@ -26,16 +20,16 @@ _LANE_QUEUES = {
 _SENDERS_SCANNED = 100
 
 
-def space_in(project: Project, to: str, lane: pb.Lane) -> int:
+def space_in(context: Context, to: str, lane: pb.Lane) -> int:
     """How many more messages a lane takes. Scheduled mail counts against work and ambient."""
-    return project.limits.lane_messages - project.messages.queues.depth(to, *_LANE_QUEUES[lane])
+    return context.limits.lane_messages - context.messages.queues.depth(to, *_LANE_QUEUES[lane])
 
 
-def has_space(project: Project, to: str, lane: pb.Lane) -> bool:
+def has_space(context: Context, to: str, lane: pb.Lane) -> bool:
     # No lane can be full while the whole project holds fewer messages than one lane takes.
     return (
-        project.messages.queues.total < project.limits.lane_messages
-        or space_in(project, to, lane) > 0
+        context.messages.queues.total < context.limits.lane_messages
+        or space_in(context, to, lane) > 0
     )
 
 
@@ -48,26 +42,26 @@ def unread_queues(actors: SessionActors) -> tuple[int, ...]:
     return PARKED_QUEUES if actors.session.agent else served_queues(actors)
 
 
-def unread(project: Project, actors: SessionActors) -> int:
-    return project.messages.queues.depth(actors.name, *unread_queues(actors))
+def unread(context: Context, actors: SessionActors) -> int:
+    return context.messages.queues.depth(actors.name, *unread_queues(actors))
 
 
-def show_notice(project: Project, actors: SessionActors) -> pb.Notice | None:
+def show_notice(context: Context, actors: SessionActors) -> pb.Notice | None:
     """The notice, if this generation has not been shown."""
-    mailbox, queues = actors.mailbox, project.messages.queues
+    mailbox, queues = actors.mailbox, context.messages.queues
     if mailbox.noticed == mailbox.generation:
         return None
     count = queues.depth(actors.name, AMBIENT, REPLIES)
     if not count:
         return None
-    project.send(signals.RetireNotice(session=actors.name))
+    context.send(signals.RetireNotice(session=actors.name))
     oldest = islice(queues.scan(actors.name, (AMBIENT, REPLIES)), _SENDERS_SCANNED)
     senders = dict.fromkeys(message.sender for message in oldest)
     return pb.Notice(count=count, senders=list(senders), generation=mailbox.generation)
 
 
-def is_closed(project: Project, one: str, other: str, task: str) -> bool:
-    opener = project.messages.find(project.number_of(task))
+def is_closed(context: Context, one: str, other: str, task: str) -> bool:
+    opener = context.messages.find(context.number_of(task))
     if (
         opener
         and opener.details.reply
@@ -75,7 +69,7 @@ def is_closed(project: Project, one: str, other: str, task: str) -> bool:
         and {opener.sender, opener.to} == {one, other}
     ):
         return True  # A request's own task needs no record: it is closed by the request's reply.
-    return bool(task and project.records.get(ClosedTask, keys.closed_task(one, other, task)))
+    return bool(task and context.records.get(ClosedTask, keys.closed_task(one, other, task)))
 
 
 def can_withdraw(message: Message) -> bool:

@@ -1,17 +1,11 @@
 """What a PeerMailbox stores beside its messages, and its receivers, which are not stored."""
 
-from __future__ import annotations
-
 from collections import OrderedDict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from turnwire_actors.kernel.changes import OpenCall
 from turnwire_actors.mail.message import Message
 from turnwire_api import v1 as pb
-
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
 
 
 @dataclass(slots=True)
@@ -62,14 +56,13 @@ class Receivers:
                 self.woken[receiver] = None
         return receiver
 
-    def offer(self, project: Project, message: Message) -> None:
-        """Notes that a plain mailbox has mail."""
-        if receivers := self.by_session.get(message.to):
-            for receiver in receivers:
-                receiver.lanes[message.lane].ready[message.to] = None
-                self.woken[receiver] = None
-        else:
-            project.ready[""].setdefault(message.to, project.now)
+    def offer(self, message: Message) -> bool:
+        """Tells a plain mailbox's receivers that it has mail. Returns whether it has any."""
+        receivers = self.by_session.get(message.to, ())
+        for receiver in receivers:
+            receiver.lanes[message.lane].ready[message.to] = None
+            self.woken[receiver] = None
+        return bool(receivers)
 
     def lease(self, receiver: Receiver, credit: Credit, message: Message, until: float) -> None:
         receiver.held[message] = until

@@ -1,10 +1,6 @@
 """Tasks: threads between two addresses, which a terminal closes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from turnwire_actors.kernel.scheduler import handles
+from turnwire_actors.context import Context
 from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail.message import WAITING_QUEUES
 from turnwire_actors.peer_mailbox.filing import drop, supersede
@@ -12,23 +8,19 @@ from turnwire_actors.peer_mailbox.state import ClosedTask
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
 
-
-@handles(signals.CloseTask)
-def on_close_task(project: Project, signal: signals.CloseTask) -> None:
+def on_close_task(context: Context, signal: signals.CloseTask) -> None:
     """`one` has closed the task: by finishing it, or by replying to the request that opened it."""
     finisher, other, task = signal.one, signal.other, signal.task
     if not signal.by_its_reply:
-        project.records.put(ClosedTask(keys.closed_task(finisher, other, task)), project.now)
-    queues = project.messages.queues
+        context.records.put(ClosedTask(keys.closed_task(finisher, other, task)), context.now)
+    queues = context.messages.queues
     for to, sender in ((other, finisher), (finisher, other)):
         if not (queues.total and queues.depth(to, *WAITING_QUEUES)):
             continue
-        for message in project.messages.waiting(to, sender, task=task):
+        for message in context.messages.waiting(to, sender, task=task):
             if message.supersede and message.state in delivery.WAITING:
-                supersede(project, message, signal.terminal)
+                supersede(context, message, signal.terminal)
             elif message.is_open and sender == finisher and not message.attempts:
                 reason = "its sender finished the task"
-                drop(project, message, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)
+                drop(context, message, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)

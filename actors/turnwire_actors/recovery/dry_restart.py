@@ -1,22 +1,20 @@
 """A restart, acted out on copies of projects that are never committed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any, cast
 
+from turnwire_actors.context import Context
 from turnwire_actors.crossing import arrivals, departures
 from turnwire_actors.kernel.caller import SERVER
 from turnwire_actors.kernel.reader import Record, StoreReader, Tally
+from turnwire_actors.mail.message import Message
 from turnwire_actors.mail.outbox import Parcel
-from turnwire_actors.project import Project
-from turnwire_actors.recovery.restart import fire_timer, prepare_to_stop, recover
+from turnwire_actors.recovery.restart import prepare_to_stop
 from turnwire_actors.session_actors import RecoveryMarker
 from turnwire_actors.supervisor.holds import apply_globals
-from turnwire_actors.turn_owner.admission import review
-from turnwire_api import internal as signals
+from turnwire_actors.turn_owner.leases import expire_leases
 from turnwire_api import v1 as pb
 
 MAX_PARCELS = 1000
@@ -26,15 +24,17 @@ MAX_PARCELS = 1000
 class DryRestart:
     """One project after a graceful stop and a start, with the parcels that then come and go."""
 
-    def __init__(self, project: Project) -> None:
-        self.original = project
-        self._originals = {**project.surroundings.projects, project.name: project}
-        self._copies: dict[str, Project] = {}
-        self.copy = self._restart(project.name)
+    def __init__(self, context: Context) -> None:
+        self.original = context
+        projects = context.surroundings.projects.items()
+        self._originals: dict[str, Context] = {name: door.apply(_itself) for name, door in projects}
+        self._originals[context.name] = context
+        self._copies: dict[str, Context] = {}
+        self.copy = self._restart(context.name)
         for other in self._originals.values():
             # A cancel can be passed on, so it may get here from anywhere.
             if any(
-                to == project.name or (lane == pb.LANE_RESPONSE and to in self._originals)
+                to == context.name or (lane == pb.LANE_RESPONSE and to in self._originals)
                 for to, lane in other.outbox.lanes
             ):
                 self._restart(other.name)
@@ -42,12 +42,7 @@ class DryRestart:
 
     def lose_every_worker(self) -> None:
         for copy in self._copies.values():
-            for actors in copy.turns.values():
-                assert actors.owner.turn
-                actors.owner.turn.lease_until = copy.now
-                copy.timers.set((signals.LeaseDue, actors.name, actors.owner.turn.epoch), copy.now)
-            for job in copy.job_leases:
-                copy.timers.set((signals.JobDue, job), copy.now)
+            expire_leases(copy)
         self._settle()
 
     def cut_lanes(self) -> Iterator[tuple[str, str]]:
@@ -59,15 +54,15 @@ class DryRestart:
                 if matters and len(waiting) > MAX_PARCELS:
                     yield name, to
 
-    def _restart(self, name: str) -> Project:
+    def _restart(self, name: str) -> Context:
         if name not in self._copies:
             original = self._originals[name]
             # Only the first message of a queue decides anything.
             limits = replace(original.limits, resident_messages=1)
             surroundings = replace(original.surroundings, limits=limits)
-            reader = cast(StoreReader, _CountedReader(original, self.original.now))
-            copy = self._copies[name] = Project(name, reader, surroundings, self.original.now)
-            recover(copy, restart=True)
+            reader = cast(StoreReader[Message], _CountedReader(original, self.original.now))
+            door = original.door.reopen(reader, surroundings, self.original.now)
+            copy = self._copies[name] = door.apply(_itself)
             prepare_to_stop(copy)
             _run_timers(copy)
         return self._copies[name]
@@ -83,26 +78,30 @@ class DryRestart:
                         moved |= _carry(source, self._restart(to), lane)
 
 
-def _run_timers(copy: Project) -> None:
-    while fire_timer(copy):
+def _itself(context: Context) -> Context:
+    return context
+
+
+def _run_timers(copy: Context) -> None:
+    while copy.door.tick():
         pass
-    review(copy)
+    copy.door.review()
 
 
-def _carry(source: Project, destination: Project, lane: pb.Lane) -> bool:
+def _carry(source: Context, destination: Context, lane: pb.Lane) -> bool:
     packed, request = departures.pack(source, destination.name, lane)
     if packed:
         if source.supervisor.globals:  # A project that these parcels found has none yet.
             apply_globals(destination, source.supervisor.globals)
-        response = destination.run(arrivals.forward, SERVER, request)
-        source.run(departures.forwarded, packed, response)
+        response = destination.door.apply(arrivals.forward, SERVER, request)
+        source.door.apply(departures.forwarded, packed, response)
     return bool(packed)
 
 
 class _CountedReader:
     """A project's shelf. What would take a pass over its backlog comes from memory instead."""
 
-    def __init__(self, original: Project, now: float) -> None:
+    def __init__(self, original: Context, now: float) -> None:
         self._original = original
         self._now = now
 

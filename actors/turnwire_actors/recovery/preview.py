@@ -1,16 +1,14 @@
 """What a restart would start, as a rehearsal of it shows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, MutableSequence
 from itertools import islice
 from typing import TypeVar
 
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import parse_id
 from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.mail.message import REQUEST_QUEUES, RESULTS
-from turnwire_actors.project import Project
 from turnwire_actors.recovery.dry_restart import MAX_PARCELS, DryRestart
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import continuation, holds_back, holds_in_force, holds_on
@@ -27,27 +25,27 @@ T = TypeVar("T")
 _QUEUED_KINDS = (pb.ITEM_KIND_RETRY, pb.ITEM_KIND_SELF, pb.ITEM_KIND_REPORT)
 
 
-def preview(project: Project, session: SessionActors | None) -> pb.Recovery:
-    return describe(DryRestart(project), session.name if session else "")
+def preview(context: Context, session: SessionActors | None) -> pb.Recovery:
+    return describe(DryRestart(context), session.name if session else "")
 
 
 def describe(dry_restart: DryRestart, session: str) -> pb.Recovery:
     """For one session with its descendants, or with "" the whole project. It ends the rehearsal."""
-    project, copy = dry_restart.original, dry_restart.copy
+    context, copy = dry_restart.original, dry_restart.copy
     root = copy.actors(session) if session else None
     setting = continuation(copy, root.session.agent if root else "")
     recovery = pb.Recovery(
-        evaluated_at=timestamp(project.now),
-        event_sequence=project.counters.events,
+        evaluated_at=timestamp(context.now),
+        event_sequence=context.counters.events,
         server_version=__version__,
         continuation=pb.Continuation(enabled=setting.enabled, source=setting.source),
-        holds=(hold_view(project.name, hold) for hold in _holds_within(copy, session)),
+        holds=(hold_view(context.name, hold) for hold in _holds_within(copy, session)),
     )
     sessions = _in_scope(copy, session)
     interrupted = [
         item
-        for actors in _in_scope(project, session)
-        for item in items.candidates(project, actors, interrupted=True)
+        for actors in _in_scope(context, session)
+        for item in items.candidates(context, actors, interrupted=True)
     ]
     _list(copy, sessions, interrupted, recovery)
 
@@ -57,27 +55,27 @@ def describe(dry_restart: DryRestart, session: str) -> pb.Recovery:
     _extend(recovery, "turns", recovery.turns, (first_turns[name] for name in sorted(first_turns)))
     recovery.would_start_turn_on_restart = bool(first_turns)
     recovery.errors.extend(_unfollowed(dry_restart, session))
-    _drop_unreal_ids(recovery, project.counters.number)
+    _drop_unreal_ids(recovery, context.counters.number)
     recovery.complete = not recovery.errors
     return recovery
 
 
-def _holds_within(project: Project, session: str) -> list[Hold]:
+def _holds_within(context: Context, session: str) -> list[Hold]:
     if not session:
-        return holds_in_force(project, None)
-    holds = {h.mark: h for actors in _in_scope(project, session) for h in holds_on(project, actors)}
+        return holds_in_force(context, None)
+    holds = {h.mark: h for actors in _in_scope(context, session) for h in holds_on(context, actors)}
     return [holds[mark] for mark in sorted(holds)]
 
 
-def _in_scope(project: Project, session: str) -> list[SessionActors]:
+def _in_scope(context: Context, session: str) -> list[SessionActors]:
     if not session:
-        return list(project.active())
-    below = (actors for actors in project.active() if session in actors.session.ancestors)
-    return [*filter(None, [project.find(session)]), *below]
+        return list(context.active())
+    below = (actors for actors in context.active() if session in actors.session.ancestors)
+    return [*filter(None, [context.find(session)]), *below]
 
 
 def _list(
-    copy: Project, sessions: list[SessionActors], interrupted: list[pb.Item], recovery: pb.Recovery
+    copy: Context, sessions: list[SessionActors], interrupted: list[pb.Item], recovery: pb.Recovery
 ) -> None:
     work = [
         *interrupted,
@@ -124,7 +122,7 @@ def _extend(recovery: pb.Recovery, name: str, out: MutableSequence[T], more: Ite
         recovery.errors.append(error)
 
 
-def _first_turns(copy: Project, sessions: list[SessionActors]) -> dict[str, pb.PredictedTurn]:
+def _first_turns(copy: Context, sessions: list[SessionActors]) -> dict[str, pb.PredictedTurn]:
     turns = {}
     for actors in sessions:
         if found := due(copy, actors, math.inf):  # A backoff only delays a turn.

@@ -1,27 +1,21 @@
 """Opening and answering confirmations. Only `answer` can approve one."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from turnwire_actors.context import Context
+from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import IN_HAND, Details, Message, Question
 from turnwire_actors.mail.outcomes import reply_with, stamp_reply, withdraw_confirmation
 from turnwire_actors.session.queries import already_settled
+from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.turn_owner.state import Turn
 from turnwire_actors.views.sessions import confirmation_view
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.kernel.caller import Caller
-    from turnwire_actors.project import Project
-    from turnwire_actors.session_actors import SessionActors
-    from turnwire_actors.turn_owner.state import Turn
-
 
 def ask(
-    project: Project,
+    context: Context,
     actors: SessionActors,
     turn: Turn,
     prompt: bytes,
@@ -29,7 +23,7 @@ def ask(
     deadline: float,
     request_id: str,
 ) -> Message:
-    messages, session = project.messages, actors.session
+    messages, session = context.messages, actors.session
 
     def is_same(other: Message | None) -> bool:
         asked = other.details.question if other else None
@@ -49,15 +43,15 @@ def ask(
             reply = messages.find(earlier.details.reply)
             if reply and (reply.state in delivery.WAITING or reply.state == delivery.CLAIMED):
                 take = signals.Take(session=actors.name, turn=turn.number, replies=[reply.number])
-                project.send(take)
+                context.send(take)
         return earlier
     if earlier and not question.keyed:
         raise Refusal(pb.REASON_REQUEST_ID_REUSED, "that request_id was used for something else")
     count = len(session.confirmations) + 1
-    project.limits.check("open_confirmations", count, f"the confirmations of {actors.name}")
+    context.limits.check("open_confirmations", count, f"the confirmations of {actors.name}")
 
     if earlier and earlier.is_open:
-        withdraw_confirmation(project, earlier, "the question changed")
+        withdraw_confirmation(context, earlier, "the question changed")
     question.generation = session.generation
     question.may_have_run = any(is_same(messages.find(n)) for n in turn.work.approvals)
     work = turn.work
@@ -75,8 +69,8 @@ def ask(
     )
     messages.file(confirmation, delivery.QUEUED, IN_HAND)
     session.confirmations.append(confirmation.number)
-    project.save(actors, session)
-    project.announce(actors.name, confirmation=confirmation_view(project, confirmation))
+    context.save(session)
+    context.announce(actors.name, confirmation=confirmation_view(context, confirmation))
     return confirmation
 
 
@@ -94,10 +88,10 @@ def _still_stands(confirmation: Message, turn: Turn) -> bool:
 
 
 def answer(
-    project: Project, caller: Caller, confirmation: Message, request: pb.AnswerRequest
+    context: Context, caller: Caller, confirmation: Message, request: pb.AnswerRequest
 ) -> None:
-    details, id = confirmation.details, project.id(confirmation.number)
-    question, generation = details.question, project.actors(confirmation.to).session.generation
+    details, id = confirmation.details, context.id(confirmation.number)
+    question, generation = details.question, context.actors(confirmation.to).session.generation
     assert question
     named = request.generation if request.HasField("generation") else question.generation
     if not named == question.generation == generation:
@@ -107,15 +101,15 @@ def answer(
         )
         raise Refusal(pb.REASON_STALE_GENERATION, message)
     if not confirmation.is_open:
-        raise already_settled(project, confirmation)
-    if 0 < details.deadline <= project.now:
+        raise already_settled(context, confirmation)
+    if 0 < details.deadline <= context.now:
         raise Refusal(pb.REASON_ALREADY_SETTLED, f"{id} has expired", outcome="expired")
     if request.option and request.option not in question.options:
         raise invalid("option", f"must be one of {list(question.options)}")
     outcome = pb.OUTCOME_APPROVED if request.approve else pb.OUTCOME_DENIED
     body = pb.Body(text=request.text).SerializeToString() if request.text else b""
     reply = stamp_reply(
-        project,
+        context,
         confirmation,
         body,
         outcome,
@@ -125,6 +119,6 @@ def answer(
     )
     reply.details.option = request.option
     question.answered_by = caller.name
-    waited = project.now - confirmation.enqueued_at
-    project.changes.queue_waits[pb.LANE_RESPONSE].append(waited)
-    reply_with(project, confirmation, reply)
+    waited = context.now - confirmation.enqueued_at
+    context.changes.queue_waits[pb.LANE_RESPONSE].append(waited)
+    reply_with(context, confirmation, reply)

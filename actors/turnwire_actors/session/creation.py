@@ -1,11 +1,9 @@
 """Making sessions, within their parents' ceilings and their trees' limits."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_actors.mail import keys
@@ -16,21 +14,17 @@ from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.views.sessions import session_view
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-
-
 PROFILE = ("model", "permissions", "ceiling", "worktree", "labels")
 
 
 def check_child(
-    project: Project, parent: SessionActors, child: pb.CreateSessionRequest, name: str
+    context: Context, parent: SessionActors, child: pb.CreateSessionRequest, name: str
 ) -> tuple[str, ...]:
     """Returns the child's ancestors."""
     ancestors = (*parent.session.ancestors, parent.name)
     if name in ancestors:
         raise invalid("name", f"{name} would be its own ancestor")
-    project.limits.check("tree_depth", len(ancestors), f"the depth of {name}")
+    context.limits.check("tree_depth", len(ancestors), f"the depth of {name}")
     ceiling = parent.session.ceiling
     if excess := sorted({*child.permissions, *child.ceiling.names}.difference(ceiling)):
         raise Refusal(
@@ -42,11 +36,11 @@ def check_child(
     return ancestors
 
 
-def draft(project: Project, request: pb.CreateSessionRequest, ancestors: Sequence[str]) -> Session:
+def draft(context: Context, request: pb.CreateSessionRequest, ancestors: Sequence[str]) -> Session:
     permissions = tuple(sorted(set(request.permissions)))
     ceiling = tuple(sorted(set(request.ceiling.names)))
     return Session(
-        resolve(request.name, project.name, "name").full,
+        resolve(request.name, context.name, "name").full,
         request.agent,
         request.model,
         permissions,
@@ -54,14 +48,14 @@ def draft(project: Project, request: pb.CreateSessionRequest, ancestors: Sequenc
         request.worktree,
         dict(request.labels),
         tuple(ancestors),
-        created_at=project.now,
+        created_at=context.now,
     )
 
 
-def existing(project: Project, session: Session, stated: Sequence[str]) -> SessionActors | None:
+def existing(context: Context, session: Session, stated: Sequence[str]) -> SessionActors | None:
     """The live session of this name, if its agent, parent and `stated` parts match."""
-    actors = project.find(session.key)
-    if actors is None and project.records.get(Room, session.key):
+    actors = context.find(session.key)
+    if actors is None and context.records.get(Room, session.key):
         raise Refusal(pb.REASON_SESSION_EXISTS, f"{session.key} is the name of a room")
     if actors is None or actors.session.archived:
         return None
@@ -81,31 +75,31 @@ def demanded(child: pb.CreateSessionRequest) -> list[str]:
     return ["model"] * bool(child.model) + ["permissions"] * child.HasField("ceiling")
 
 
-def create(project: Project, session: Session) -> SessionActors:
-    actors = project.find(session.key)
+def create(context: Context, session: Session) -> SessionActors:
+    actors = context.find(session.key)
     if actors is None:
-        actors = project.loaded[session.key] = SessionActors.new(session)
+        actors = context.loaded[session.key] = SessionActors.new(session)
     else:
         # Its epochs go on rising, and answers to its old requests still find their way.
         old = actors.session
-        session.generation = project.counters.generation_after(old.generation)
+        session.generation = context.counters.generation_after(old.generation)
         session.sent_requests, session.children = old.sent_requests, old.children
         actors.session = session
-    project.save(actors, session)
-    project.announce(actors.name, changed=session_view(project, actors))
+    context.save(session)
+    context.announce(actors.name, changed=session_view(context, actors))
     return actors
 
 
-def adopt(project: Project, parent: SessionActors, child: str) -> None:
+def adopt(context: Context, parent: SessionActors, child: str) -> None:
     """Remembers a child in another project, so that a tree cancel reaches it."""
     session = parent.session
     if child not in session.far_children:
         idle = (name for name in session.far_children if name not in session.children)
-        surplus = max(len(session.far_children) + 1 - project.limits.list_items, 0)
+        surplus = max(len(session.far_children) + 1 - context.limits.list_items, 0)
         forgotten = set(islice(idle, surplus))
         session.far_children = (*(n for n in session.far_children if n not in forgotten), child)
-        project.save(parent, session)
+        context.save(session)
 
 
-def note_unnamed(project: Project, delegation: Message) -> None:
-    project.records.put(Unnamed(keys.in_order(delegation.number), delegation.to, project.now))
+def note_unnamed(context: Context, delegation: Message) -> None:
+    context.records.put(Unnamed(keys.in_order(delegation.number), delegation.to, context.now))

@@ -1,10 +1,6 @@
 """Every request ends here, exactly once, and takes its work with it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from turnwire_actors.kernel.scheduler import handles
+from turnwire_actors.context import Context
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import Message
 from turnwire_actors.mail.outcomes import stamp_reply
@@ -13,13 +9,9 @@ from turnwire_actors.views.sessions import confirmation_view
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
 
-
-@handles(signals.Settle)
-def on_settle(project: Project, signal: signals.Settle) -> None:
-    messages = project.messages
+def on_settle(context: Context, signal: signals.Settle) -> None:
+    messages = context.messages
     request = messages.find(signal.request)
     if request is None or not request.is_open:
         assert not signal.reply
@@ -29,7 +21,7 @@ def on_settle(project: Project, signal: signals.Settle) -> None:
         reply = messages[signal.reply]
     else:
         reply = stamp_reply(
-            project, request, b"", signal.outcome, signal.error, origin=pb.ORIGIN_SYSTEM
+            context, request, b"", signal.outcome, signal.error, origin=pb.ORIGIN_SYSTEM
         )
     details.outcome, details.error, details.reply = (
         reply.details.outcome,
@@ -37,46 +29,46 @@ def on_settle(project: Project, signal: signals.Settle) -> None:
         reply.number,
     )
     messages.touch(request)
-    project.send(signals.Retire(request=request.number, state=signal.state))
+    context.send(signals.Retire(request=request.number, state=signal.state))
 
     if request.kind == pb.KIND_CONFIRMATION:
-        _close_confirmation(project, request)
+        _close_confirmation(context, request)
     else:
-        _end_work(project, request, reply)
-    project.send(signals.Post(message=reply.number))
-    project.send(signals.Answered(request=request.number))
+        _end_work(context, request, reply)
+    context.send(signals.Post(message=reply.number))
+    context.send(signals.Answered(request=request.number))
 
 
-def _close_confirmation(project: Project, confirmation: Message) -> None:
-    actors = project.actors(confirmation.to)
+def _close_confirmation(context: Context, confirmation: Message) -> None:
+    actors = context.actors(confirmation.to)
     actors.session.confirmations.remove(confirmation.number)
-    project.save(actors, actors.session)
-    project.announce(actors.name, confirmation=confirmation_view(project, confirmation))
+    context.save(actors.session)
+    context.announce(actors.name, confirmation=confirmation_view(context, confirmation))
     if actors.session.groups:
-        project.send(signals.SentRequestEnded(request=confirmation.number))
+        context.send(signals.SentRequestEnded(request=confirmation.number))
 
 
-def _end_work(project: Project, request: Message, reply: Message) -> None:
+def _end_work(context: Context, request: Message, reply: Message) -> None:
     details, number = request.details, request.number
-    actors = project.find(request.to)
+    actors = context.find(request.to)
     if actors is None:
         if reply.origin == pb.ORIGIN_SYSTEM and not reply.details.source:
             stop = pb.ParcelCancel(
-                message_id=project.id(number), sender=request.sender, reason=details.error
+                message_id=context.id(number), sender=request.sender, reason=details.error
             )
-            project.outbox.add_cancel(request.to, stop)
+            context.outbox.add_cancel(request.to, stop)
     elif actors.session.agent and not details.job_worker:
         if actors.owner.turn or actors.owner.pending or actors.owner.resuming_request:
-            project.send(signals.RequestEnded(request=number))
+            context.send(signals.RequestEnded(request=number))
         abandoned = details.outcome != pb.OUTCOME_OK
         if actors.session.confirmations or (abandoned and request.delivered_at):
-            project.send(signals.ScopeEnded(session=actors.name, scope=number, abandoned=abandoned))
-    for steering in filter(None, map(project.messages.find, details.steering_requests)):
+            context.send(signals.ScopeEnded(session=actors.name, scope=number, abandoned=abandoned))
+    for steering in filter(None, map(context.messages.find, details.steering_requests)):
         if steering.is_open:
-            _share(project, steering, reply)
+            _share(context, steering, reply)
     if request.task in ("", details.source):
-        task = request.task or project.id(number)
-        project.send(
+        task = request.task or context.id(number)
+        context.send(
             signals.CloseTask(
                 one=request.to,
                 other=request.sender,
@@ -85,25 +77,24 @@ def _end_work(project: Project, request: Message, reply: Message) -> None:
                 by_its_reply=not request.task,
             )
         )
-    if is_tracked(project, request):
-        project.send(signals.SentRequestEnded(request=number))
+    if is_tracked(context, request):
+        context.send(signals.SentRequestEnded(request=number))
 
 
-def _share(project: Project, steering: Message, reply: Message) -> None:
-    body, details = project.messages.body(reply), reply.details
+def _share(context: Context, steering: Message, reply: Message) -> None:
+    body, details = context.messages.body(reply), reply.details
     shared = stamp_reply(
-        project, steering, body, details.outcome, details.error, origin=reply.origin
+        context, steering, body, details.outcome, details.error, origin=reply.origin
     )
     # Called at once: a Settle that is already on its way must find the rider settled.
     on_settle(
-        project,
+        context,
         signals.Settle(request=steering.number, reply=shared.number, state=delivery.CONSUMED),
     )
 
 
-@handles(signals.Steered)
-def on_steered(project: Project, signal: signals.Steered) -> None:
-    messages = project.messages
+def on_steered(context: Context, signal: signals.Steered) -> None:
+    messages = context.messages
     request = messages[signal.request]
     others = tuple(
         number

@@ -1,7 +1,5 @@
 """What a Session stores."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 

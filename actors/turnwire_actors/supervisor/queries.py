@@ -1,23 +1,19 @@
 """What anyone may ask the Supervisor: which holds, settings and budgets apply."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
-from typing import TYPE_CHECKING, NamedTuple
-
+from turnwire_actors.context import Context
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.delivery import QUEUED
 from turnwire_actors.mail.message import Message
+from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT, Cause, Hold
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-    from turnwire_actors.session_actors import SessionActors
 
-
-def project_holds(project: Project) -> list[Hold]:
+def project_holds(context: Context) -> list[Hold]:
     """The holds on a whole project, less what a later release has made an exception to."""
-    supervisor = project.supervisor
+    supervisor = context.supervisor
     exception = supervisor.exceptions.get(PROJECT)
     everywhere = supervisor.holds.get(EVERYWHERE)
     if everywhere and exception and exception.mark > everywhere.mark:
@@ -25,13 +21,13 @@ def project_holds(project: Project) -> list[Hold]:
     return [hold for hold in (everywhere, supervisor.holds.get(PROJECT)) if hold]
 
 
-def holds_on(project: Project, actors: SessionActors) -> list[Hold]:
-    holds = project.supervisor.holds
+def holds_on(context: Context, actors: SessionActors) -> list[Hold]:
+    holds = context.supervisor.holds
     if not holds:
         return []
     inherited = (holds.get(keys.cancel_hold(name)) for name in actors.session.ancestors)
-    wider = [*project_holds(project), *(hold for hold in inherited if hold and hold.tree)]
-    if exception := project.supervisor.exceptions.get(actors.name):
+    wider = [*project_holds(context), *(hold for hold in inherited if hold and hold.tree)]
+    if exception := context.supervisor.exceptions.get(actors.name):
         wider = [hold for hold in wider if hold.mark > exception.mark]
     return [
         *wider,
@@ -39,38 +35,38 @@ def holds_on(project: Project, actors: SessionActors) -> list[Hold]:
     ]
 
 
-def holds_in_force(project: Project, actors: SessionActors | None) -> list[Hold]:
+def holds_in_force(context: Context, actors: SessionActors | None) -> list[Hold]:
     """On a session, or anywhere in the project."""
     if actors:
-        return holds_on(project, actors)
-    own = [h for h in project.supervisor.holds.values() if h.scope not in (EVERYWHERE, PROJECT)]
-    return [*project_holds(project), *own]
+        return holds_on(context, actors)
+    own = [h for h in context.supervisor.holds.values() if h.scope not in (EVERYWHERE, PROJECT)]
+    return [*project_holds(context), *own]
 
 
-def hold_mark(project: Project, actors: SessionActors) -> int:
+def hold_mark(context: Context, actors: SessionActors) -> int:
     """0 if the session is free. Otherwise only a mandate above this mark starts a turn."""
-    holds = holds_on(project, actors)
-    return max(project.supervisor.boot, *(hold.mark for hold in holds)) if holds else 0
+    holds = holds_on(context, actors)
+    return max(context.supervisor.boot, *(hold.mark for hold in holds)) if holds else 0
 
 
-def holds_back(project: Project, actors: SessionActors, human_request: int) -> bool:
+def holds_back(context: Context, actors: SessionActors, human_request: int) -> bool:
     if not actors.session.agent:
         return False
-    mark = hold_mark(project, actors)
+    mark = hold_mark(context, actors)
     return actors.owner.stopped or bool(mark and human_request <= mark)
 
 
-def is_held(project: Project, message: Message) -> bool:
+def is_held(context: Context, message: Message) -> bool:
     if message.state != QUEUED or message.kind == pb.KIND_CONFIRMATION:
         return False
-    if not project.supervisor.holds and message.to not in project.to_recover:
+    if not context.supervisor.holds and message.to not in context.to_recover:
         return False  # A stopped session is always marked.
-    actors = project.find(message.to)
-    return actors is not None and holds_back(project, actors, message.human_request)
+    actors = context.find(message.to)
+    return actors is not None and holds_back(context, actors, message.human_request)
 
 
-def is_paused(project: Project, actors: SessionActors) -> bool:
-    return any(hold.action == pb.HOLD_ACTION_CANCEL for hold in holds_on(project, actors))
+def is_paused(context: Context, actors: SessionActors) -> bool:
+    return any(hold.action == pb.HOLD_ACTION_CANCEL for hold in holds_on(context, actors))
 
 
 class Setting(NamedTuple):
@@ -78,21 +74,21 @@ class Setting(NamedTuple):
     source: str
 
 
-def continuation(project: Project, agent: str) -> Setting:
-    supervisor = project.supervisor
+def continuation(context: Context, agent: str) -> Setting:
+    supervisor = context.supervisor
     local = supervisor.continuation
     everywhere = supervisor.globals.continuation if supervisor.globals else {}
     if agent and (agent in local or agent in everywhere):
         return Setting(local.get(agent, everywhere.get(agent, False)), "agent")
     if "" in local:
         return Setting(local[""], "project")
-    return Setting(everywhere.get("", project.surroundings.continuation), "global")
+    return Setting(everywhere.get("", context.surroundings.continuation), "global")
 
 
-def supervisor_of(project: Project, parent: SessionActors) -> SessionActors | None:
+def supervisor_of(context: Context, parent: SessionActors) -> SessionActors | None:
     """Who supervises this session's children, if that has been activated and is not stale."""
     supervision = parent.supervision
-    actors = project.find(supervision.supervisor) if supervision.supervisor else None
+    actors = context.find(supervision.supervisor) if supervision.supervisor else None
     return (
         actors
         if actors and actors.session.generation == supervision.supervisor_generation
@@ -100,13 +96,13 @@ def supervisor_of(project: Project, parent: SessionActors) -> SessionActors | No
     )
 
 
-def is_orphaned(project: Project, parent: SessionActors) -> bool:
+def is_orphaned(context: Context, parent: SessionActors) -> bool:
     """Whether another session supervised this one's children, and has gone stale."""
     by_another = parent.supervision.supervisor not in ("", parent.name)
-    return by_another and supervisor_of(project, parent) is None
+    return by_another and supervisor_of(context, parent) is None
 
 
-def check_cause(project: Project, cause: str) -> None:
-    spent = project.records.get(Cause, cause) if cause else None
-    if spent and spent.turns >= project.limits.cause_turns:
-        raise project.limits.exceeded("cause_turns", f"{cause} has caused {spent.turns} turns")
+def check_cause(context: Context, cause: str) -> None:
+    spent = context.records.get(Cause, cause) if cause else None
+    if spent and spent.turns >= context.limits.cause_turns:
+        raise context.limits.exceeded("cause_turns", f"{cause} has caused {spent.turns} turns")

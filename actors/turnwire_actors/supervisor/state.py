@@ -1,7 +1,5 @@
 """What the Supervisor stores, and the open waits, which are not stored."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from turnwire_actors.kernel.changes import OpenCall

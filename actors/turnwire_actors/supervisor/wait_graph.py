@@ -1,47 +1,42 @@
 """The wait graph of a project: waits, yields, and requests queued behind turns."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN, parse_id, resolve
 from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.mail.message import OPEN, Message
 from turnwire_actors.session.queries import outstanding, sent_requests, unseen_replies
+from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.cycles import cycle_from, cycle_refusal, sessions_in, stuck
+from turnwire_actors.turn_owner.state import Turn
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-    from turnwire_actors.session_actors import SessionActors
-    from turnwire_actors.turn_owner.state import Turn
 
-
-def check_wait(project: Project, turn: Turn, node_ids: list[str], count: int) -> None:
+def check_wait(context: Context, turn: Turn, node_ids: list[str], count: int) -> None:
     """Refuses a wait that could never be met. Only a new wait or yield can close a cycle."""
-    node = _turn_node(project, turn)
+    node = _turn_node(context, turn)
     node.needs.insert(0, pb.WaitNeed(node_ids=node_ids, count=count))
-    _check(project, [node])
+    _check(context, [node])
 
 
-def check_yield(project: Project, actors: SessionActors, turn: Turn) -> None:
+def check_yield(context: Context, actors: SessionActors, turn: Turn) -> None:
     if turn.work.request:
-        ended = pb.WaitNode(id=project.id(turn.number, TURN), session=actors.name)
-        request = pb.WaitNode(id=project.id(turn.work.request), session=actors.name)
-        _check(project, [request, ended, *_add_yield(project, actors, turn.work.scope, request)])
+        ended = pb.WaitNode(id=context.id(turn.number, TURN), session=actors.name)
+        request = pb.WaitNode(id=context.id(turn.work.request), session=actors.name)
+        _check(context, [request, ended, *_add_yield(context, actors, turn.work.scope, request)])
 
 
-def _check(project: Project, changed: list[pb.WaitNode]) -> None:
-    nodes = explore(project, [], changed)
+def _check(context: Context, changed: list[pb.WaitNode]) -> None:
+    nodes = explore(context, [], changed)
     blocked = stuck(nodes)
     if changed[0].id in blocked:
         raise cycle_refusal(sessions_in(nodes, cycle_from(nodes, blocked, changed[0].id)))
 
 
 def explore(
-    project: Project, roots: Iterable[str], given: Iterable[pb.WaitNode] = ()
+    context: Context, roots: Iterable[str], given: Iterable[pb.WaitNode] = ()
 ) -> dict[str, pb.WaitNode]:
     """Every node that these reach. What has ended, or waits for nobody, may be left out."""
     nodes = {node.id: node for node in given}
@@ -49,57 +44,57 @@ def explore(
     while unvisited:
         id = unvisited.pop()
         if id not in nodes:
-            for node in _describe(project, id):
+            for node in _describe(context, id):
                 nodes[node.id] = node
                 unvisited += (other for need in node.needs for other in need.node_ids)
     return nodes
 
 
-def _describe(project: Project, id: str) -> list[pb.WaitNode]:
+def _describe(context: Context, id: str) -> list[pb.WaitNode]:
     _, id_type, number = parse_id(id)
     if id_type == TURN:
-        actors = project.turns.get(number)
-        return [_turn_node(project, actors.owner.turn)] if actors and actors.owner.turn else []
-    request = project.messages.find(number)
+        turn = context.leases.turns.get(number)
+        return [_turn_node(context, turn)] if turn else []
+    request = context.messages.find(number)
     if request and request.is_open and request.kind == pb.KIND_REPLY_REQUIRED:
-        return [] if request.details.job_worker else _request_nodes(project, request)
+        return [] if request.details.job_worker else _request_nodes(context, request)
     return []
 
 
-def _turn_node(project: Project, turn: Turn) -> pb.WaitNode:
-    node = pb.WaitNode(id=project.id(turn.number, TURN), session=turn.session)
-    for wait in project.waits.by_turn.get(turn.number, ()):
-        ids = map(project.id, sorted(wait.open))
+def _turn_node(context: Context, turn: Turn) -> pb.WaitNode:
+    node = pb.WaitNode(id=context.id(turn.number, TURN), session=turn.session)
+    for wait in context.waits.by_turn.get(turn.number, ()):
+        ids = map(context.id, sorted(wait.open))
         node.needs.add(node_ids=ids, count=wait.missing, since=timestamp(wait.since))
     return node
 
 
-def _request_nodes(project: Project, request: Message) -> list[pb.WaitNode]:
-    node = pb.WaitNode(id=project.id(request.number), session=request.to, sender=request.sender)
-    actors = project.find(request.to)
+def _request_nodes(context: Context, request: Message) -> list[pb.WaitNode]:
+    node = pb.WaitNode(id=context.id(request.number), session=request.to, sender=request.sender)
+    actors = context.find(request.to)
     if actors is None:
         node.destination = resolve(request.to, "").place
         return [node]
     if request.details.steered_into:
-        node.needs.add(node_ids=[project.id(request.details.steered_into)], count=1)
+        node.needs.add(node_ids=[context.id(request.details.steered_into)], count=1)
         return [node]
     owner = actors.owner
     if owner.turn:
-        node.needs.add(node_ids=[project.id(owner.turn.number, TURN)], count=1)
+        node.needs.add(node_ids=[context.id(owner.turn.number, TURN)], count=1)
     resumed = [*owner.pending, *([owner.turn.work] if owner.turn else [])]
     has_yielded = request.queue == OPEN and all(work.request != request.number for work in resumed)
     if actors.session.agent and has_yielded:
-        return [node, *_add_yield(project, actors, request.number, node, request.delivered_at)]
+        return [node, *_add_yield(context, actors, request.number, node, request.delivered_at)]
     return [node]
 
 
 def _add_yield(
-    project: Project, actors: SessionActors, scope: int, node: pb.WaitNode, since: float = 0.0
+    context: Context, actors: SessionActors, scope: int, node: pb.WaitNode, since: float = 0.0
 ) -> list[pb.WaitNode]:
     """A yield is met by any one result, or by enough of a set. Returns a node for each set."""
-    awaited = {request.number for request in outstanding(project, actors, scope)}
+    awaited = {request.number for request in outstanding(context, actors, scope)}
     # A live confirmation ends with the turn that yields, and so counts towards its set.
-    ending = {request.number for request in sent_requests(project, actors, scope)} - awaited
+    ending = {request.number for request in sent_requests(context, actors, scope)} - awaited
     groups = [
         replace(group, missing=missing)
         for group in actors.session.groups
@@ -108,15 +103,15 @@ def _add_yield(
     ]
     gated = {number for group in groups for number in group.requests}
     if any(
-        reply.details.in_reply_to not in gated for reply in unseen_replies(project, actors, scope)
+        reply.details.in_reply_to not in gated for reply in unseen_replies(context, actors, scope)
     ):
         return []
     sets = []
     for index, group in enumerate(groups):
-        ids = map(project.id, sorted(awaited.intersection(group.requests)))
+        ids = map(context.id, sorted(awaited.intersection(group.requests)))
         need = pb.WaitNeed(node_ids=ids, count=group.missing)
         sets.append(pb.WaitNode(id=f"{node.id}#{index}", session=actors.name, needs=[need]))
-    options = [*map(project.id, sorted(awaited - gated)), *(one.id for one in sets)]
+    options = [*map(context.id, sorted(awaited - gated)), *(one.id for one in sets)]
     if options:
         node.needs.add(node_ids=options, count=1, since=timestamp(since))
     return sets

@@ -1,15 +1,13 @@
 """How a turn ends, and what becomes of its mail and its request."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
-from turnwire_actors.kernel.scheduler import handles
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.outcomes import cancel_request, reply_with, stamp_reply
+from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.turn_owner.errors import record_error
 from turnwire_actors.turn_owner.pending import defer, drop_work, keep
 from turnwire_actors.turn_owner.state import (
@@ -28,72 +26,67 @@ from turnwire_actors.views.turns import announce_turn
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-    from turnwire_actors.session_actors import SessionActors
-
-
 _REMEMBERED_LOSERS = 8
 
 
-def complete(project: Project, actors: SessionActors, turn: Turn, body: bytes) -> None:
+def complete(context: Context, actors: SessionActors, turn: Turn, body: bytes) -> None:
     """A final answer and an explicit completion are both this."""
     if turn.work.request:
-        request = project.messages[turn.work.request]
-        reply_with(project, request, stamp_reply(project, request, body, pb.OUTCOME_OK))
+        request = context.messages[turn.work.request]
+        reply_with(context, request, stamp_reply(context, request, body, pb.OUTCOME_OK))
     else:
         turn.result = body
-        project.send(signals.ScopeEnded(session=actors.name, scope=turn.work.scope))
+        context.send(signals.ScopeEnded(session=actors.name, scope=turn.work.scope))
     actors.owner.errors = ()
-    _close(project, actors, turn, COMPLETED)
+    _close(context, actors, turn, COMPLETED)
     if mail := (*turn.results, *turn.inbox):
-        project.send(signals.Move(messages=mail, state=delivery.CONSUMED))
+        context.send(signals.Move(messages=mail, state=delivery.CONSUMED))
 
 
-def yield_(project: Project, actors: SessionActors, turn: Turn) -> None:
-    _close(project, actors, turn, YIELDED)
+def yield_(context: Context, actors: SessionActors, turn: Turn) -> None:
+    _close(context, actors, turn, YIELDED)
     mail = (turn.work.request, *turn.steered, *turn.results, *turn.inbox)
-    project.send(signals.Move(messages=mail, state=delivery.CONSUMED))
+    context.send(signals.Move(messages=mail, state=delivery.CONSUMED))
 
 
-def fail(project: Project, actors: SessionActors, turn: Turn, error: str) -> None:
+def fail(context: Context, actors: SessionActors, turn: Turn, error: str) -> None:
     work = turn.work
-    record_error(project, actors, error)
+    record_error(context, actors, error)
     if turn.state == STARTING and work.trigger == pb.TRIGGER_SELF:
-        _close(project, actors, turn, FAILED, error)
-        defer(project, actors, _give_back(project, actors, turn, spent=False), error)
+        _close(context, actors, turn, FAILED, error)
+        defer(context, actors, _give_back(context, actors, turn, spent=False), error)
         return
     if work.request:
         first_cause = f"{work.first_error}; then: {error}" if work.first_error else error
-        request = project.messages[work.request]
-        reply = stamp_reply(project, request, b"", pb.OUTCOME_FAILED, first_cause)
-        reply_with(project, request, reply)
+        request = context.messages[work.request]
+        reply = stamp_reply(context, request, b"", pb.OUTCOME_FAILED, first_cause)
+        reply_with(context, request, reply)
     else:
-        project.send(signals.ScopeEnded(session=actors.name, scope=work.scope))
-    _close(project, actors, turn, FAILED, error)
-    _abort_mail(project, turn)
+        context.send(signals.ScopeEnded(session=actors.name, scope=work.scope))
+    _close(context, actors, turn, FAILED, error)
+    _abort_mail(context, turn)
 
 
 def end_cancelled(
-    project: Project, actors: SessionActors, turn: Turn, late_reply: bytes = b""
+    context: Context, actors: SessionActors, turn: Turn, late_reply: bytes = b""
 ) -> None:
-    request = project.messages.find(turn.work.request)
+    request = context.messages.find(turn.work.request)
     if request and late_reply and not request.is_open:
-        reply_with(project, request, stamp_reply(project, request, late_reply, pb.OUTCOME_OK))
-    _close(project, actors, turn, CANCELLED, turn.cancelled)
-    _abort_mail(project, turn)
+        reply_with(context, request, stamp_reply(context, request, late_reply, pb.OUTCOME_OK))
+    _close(context, actors, turn, CANCELLED, turn.cancelled)
+    _abort_mail(context, turn)
 
 
 def lose(
-    project: Project, actors: SessionActors, turn: Turn, error: str, *, stopping: bool = False
+    context: Context, actors: SessionActors, turn: Turn, error: str, *, stopping: bool = False
 ) -> None:
     """The only ending that leads to another attempt."""
     if turn.cancelled:
-        end_cancelled(project, actors, turn)
+        end_cancelled(context, actors, turn)
         return
     spent = not (stopping or turn.prepared or actors.owner.stopped)
     resumes = stopping or turn.interrupted or (turn.continues and turn.state != STARTING)
-    given = [project.messages[number] for number in (*turn.results, *turn.inbox)]
+    given = [context.messages[number] for number in (*turn.results, *turn.inbox)]
     approvals = [
         reply
         for reply in given
@@ -101,37 +94,37 @@ def lose(
     ]
     asked = sorted({*turn.recalled, *(reply.details.in_reply_to for reply in approvals)})
     if spent:
-        record_error(project, actors, error)
-    _close(project, actors, turn, LOST, error, asked)
+        record_error(context, actors, error)
+    _close(context, actors, turn, LOST, error, asked)
     # An approval counts once, and the answer to a live confirmation was for this turn alone.
     moot = [reply.number for reply in given if reply in approvals or reply.details.live_answer]
-    project.send(signals.Move(messages=moot, state=delivery.CONSUMED))
+    context.send(signals.Move(messages=moot, state=delivery.CONSUMED))
 
-    retry = _give_back(project, actors, turn, spent=spent)
+    retry = _give_back(context, actors, turn, spent=spent)
     retry.approvals += tuple(asked)
     retry.first_error = retry.first_error or (error if spent else "")
     if resumes:
         retry.trigger, retry.released = pb.TRIGGER_CONTINUATION, False
     if turn.prepared and not turn.may_continue:
-        defer(project, actors, retry, CONTINUATION_OFF)
+        defer(context, actors, retry, CONTINUATION_OFF)
     elif spent:
-        project.send(signals.TurnLost(session=actors.name, work=retry.number))
+        context.send(signals.TurnLost(session=actors.name, work=retry.number))
 
 
-def stop(project: Project, actors: SessionActors, turn: Turn, reason: str) -> None:
+def stop(context: Context, actors: SessionActors, turn: Turn, reason: str) -> None:
     """Cancels a turn's work, and tells its worker, who has a grace time to end it."""
     if turn.cancelled:
         return
     turn.cancelled = reason
-    turn.lease_until = project.now + project.limits.cancel_grace_seconds
-    project.timers.set((signals.LeaseDue, actors.name, turn.epoch), turn.lease_until)
-    project.save(actors, actors.owner)
-    notify_worker(project, turn, reason)
-    project.send(signals.EndWaits(turn=turn.number, reason=f"it was cancelled: {reason}"))
+    turn.lease_until = context.now + context.limits.cancel_grace_seconds
+    context.timers.set((signals.LeaseDue, actors.name, turn.epoch), turn.lease_until)
+    context.save(actors.owner)
+    notify_worker(context, turn, reason)
+    context.send(signals.EndWaits(turn=turn.number, reason=f"it was cancelled: {reason}"))
     if turn.work.request:
-        cancel_request(project, turn.work.request, reason)
+        cancel_request(context, turn.work.request, reason)
     else:
-        project.send(signals.ScopeEnded(session=actors.name, scope=turn.work.scope, abandoned=True))
+        context.send(signals.ScopeEnded(session=actors.name, scope=turn.work.scope, abandoned=True))
 
 
 def note_loss(actors: SessionActors, turn: Turn) -> None:
@@ -139,13 +132,13 @@ def note_loss(actors: SessionActors, turn: Turn) -> None:
     actors.owner.lost_by = (*others, turn.worker)[-_REMEMBERED_LOSERS:]
 
 
-def notify_worker(project: Project, turn: Turn, reason: str) -> None:
-    cancelled = pb.TurnCancelled(turn_id=project.id(turn.number, TURN), reason=reason)
-    project.changes.to_workers.append((turn.worker, pb.AttachResponse(cancelled=cancelled)))
+def notify_worker(context: Context, turn: Turn, reason: str) -> None:
+    cancelled = pb.TurnCancelled(turn_id=context.id(turn.number, TURN), reason=reason)
+    context.changes.to_workers.append((turn.worker, pb.AttachResponse(cancelled=cancelled)))
 
 
 def _close(
-    project: Project,
+    context: Context,
     actors: SessionActors,
     turn: Turn,
     state: pb.TurnState,
@@ -154,7 +147,7 @@ def _close(
 ) -> None:
     assert state in TRANSITIONS[turn.state], f"no transition from {turn.state} to {state}"
     owner = actors.owner
-    turn.state, turn.error, turn.ended_at = state, error, project.now
+    turn.state, turn.error, turn.ended_at = state, error, context.now
     turn.state_turn = turn.state_turn or actors.session.state_turn
     owner.turn = None
     if state == LOST:
@@ -163,20 +156,20 @@ def _close(
         owner.lost_by = ()
     if state != LOST and owner.resuming_request == turn.work.request:
         owner.resuming_request = 0
-    project.save(actors, owner)
-    project.records.put(turn, project.now)
-    announce_turn(project, turn)
-    project.changes.counts[f"turns_{word(pb.TurnState, state)}"] += 1
+    context.save(owner)
+    context.records.put(turn, context.now)
+    announce_turn(context, turn)
+    context.changes.counts[f"turns_{word(pb.TurnState, state)}"] += 1
 
-    del project.turns[turn.number]
-    project.free_slot(turn.worker, turn.number)
-    project.timers.cancel((signals.LeaseDue, actors.name, turn.epoch))
-    if turn.number in project.waits.by_turn:
-        project.send(signals.EndWaits(turn=turn.number, reason="it has ended"))
+    del context.leases.turns[turn.number]
+    context.leases.free_slot(turn.worker, turn.number)
+    context.timers.cancel((signals.LeaseDue, actors.name, turn.epoch))
+    if turn.number in context.waits.by_turn:
+        context.send(signals.EndWaits(turn=turn.number, reason="it has ended"))
     if turn.steering:
-        project.send(signals.MissSteering(requests=turn.steering))
+        context.send(signals.MissSteering(requests=turn.steering))
     if state == YIELDED or spent_approvals or actors.session.confirmations:
-        project.send(
+        context.send(
             signals.TurnEnded(
                 session=actors.name,
                 turn=turn.number,
@@ -187,33 +180,32 @@ def _close(
         )
 
 
-def _abort_mail(project: Project, turn: Turn) -> None:
+def _abort_mail(context: Context, turn: Turn) -> None:
     """The turn saved nothing, so what it read is unread again. Its results must not wake twice."""
-    project.send(signals.Move(messages=turn.results, state=delivery.CONSUMED))
-    project.send(signals.Return(messages=turn.inbox))
+    context.send(signals.Move(messages=turn.results, state=delivery.CONSUMED))
+    context.send(signals.Return(messages=turn.inbox))
 
 
-def _give_back(project: Project, actors: SessionActors, turn: Turn, *, spent: bool) -> Work:
+def _give_back(context: Context, actors: SessionActors, turn: Turn, *, spent: bool) -> Work:
     """Returns the turn's mail, and makes its work pending."""
     if turn.steered:
-        project.send(
+        context.send(
             signals.Steered(request=turn.work.request, steering_requests=turn.steered, undo=True)
         )
-        project.send(signals.MissSteering(requests=turn.steered))
+        context.send(signals.MissSteering(requests=turn.steered))
     mail = (*turn.results, *turn.inbox, *turn.steered)
-    project.send(signals.Return(messages=mail, unspent=not spent))
+    context.send(signals.Return(messages=mail, unspent=not spent))
     work = replace(turn.work, resumes=turn.number, attempt=turn.work.attempt + spent)
-    keep(project, actors, work, unspent=not spent)
+    keep(context, actors, work, unspent=not spent)
     return work
 
 
-@handles(signals.RequestEnded)
-def on_request_ended(project: Project, signal: signals.RequestEnded) -> None:
-    request = project.messages[signal.request]
-    actors = project.actors(request.to)
+def on_request_ended(context: Context, signal: signals.RequestEnded) -> None:
+    request = context.messages[signal.request]
+    actors = context.actors(request.to)
     owner, turn = actors.owner, actors.owner.turn
     if turn and turn.work.request == request.number:
-        stop(project, actors, turn, request.details.error)
+        stop(context, actors, turn, request.details.error)
     if owner.resuming_request == request.number or any(
         w.request == request.number for w in owner.pending
     ):
@@ -221,21 +213,20 @@ def on_request_ended(project: Project, signal: signals.RequestEnded) -> None:
             0 if owner.resuming_request == request.number else owner.resuming_request
         )
         owner.pending = [work for work in owner.pending if work.request != request.number]
-        project.save(actors, owner)
+        context.save(owner)
 
 
-@handles(signals.StopWork)
-def on_stop_work(project: Project, signal: signals.StopWork) -> None:
-    actors = project.actors(signal.session)
+def on_stop_work(context: Context, signal: signals.StopWork) -> None:
+    actors = context.actors(signal.session)
     if turn := actors.owner.turn:
-        stop(project, actors, turn, signal.reason)
+        stop(context, actors, turn, signal.reason)
         if signal.fence:
-            end_cancelled(project, actors, turn)
+            end_cancelled(context, actors, turn)
     if actors.session.archived:
         actors.owner.stopped, actors.owner.errors = (
             False,
             (),
         )  # Whoever takes its name starts clean.
-        project.save(actors, actors.owner)
+        context.save(actors.owner)
     for work in list(actors.owner.pending):
-        drop_work(project, actors, work, signal.reason, delivery.WITHDRAWN)
+        drop_work(context, actors, work, signal.reason, delivery.WITHDRAWN)

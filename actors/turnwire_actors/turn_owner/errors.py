@@ -1,21 +1,14 @@
 """A session's errors. Later ones never replace the first."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from turnwire_actors.context import Context
+from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.views.sessions import session_view
-
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-    from turnwire_actors.session_actors import SessionActors
-
 
 KEPT_ERRORS = 8
 
 
 def record_error(
-    project: Project, actors: SessionActors, error: str, *, stops: bool = False
+    context: Context, actors: SessionActors, error: str, *, stops: bool = False
 ) -> None:
     owner = actors.owner
     if stops and not owner.stopped:
@@ -24,5 +17,5 @@ def record_error(
     elif error not in owner.errors:
         owner.errors = (*owner.errors, error)
     owner.errors = owner.errors[:KEPT_ERRORS]
-    project.save(actors, owner)
-    project.announce(actors.name, changed=session_view(project, actors))
+    context.save(owner)
+    context.announce(actors.name, changed=session_view(context, actors))

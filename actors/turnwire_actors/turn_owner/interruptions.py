@@ -1,60 +1,54 @@
 """What an interrupt did. It cancels only the running turn, so its sender is told what goes on."""
 
-from __future__ import annotations
-
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
 from turnwire_actors.mail.message import OPEN, Message
 from turnwire_actors.session.queries import is_undelivered, sent_requests
+from turnwire_actors.session_actors import SessionActors
 from turnwire_api import v1 as pb
-
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-    from turnwire_actors.session_actors import SessionActors
-
 
 _NAMED_IN_TEXT = 5
 
 
-def note_interruption(project: Project, actors: SessionActors, request: Message) -> None:
+def note_interruption(context: Context, actors: SessionActors, request: Message) -> None:
     """Call it before the running turn is stopped."""
-    owner, most = actors.owner, project.limits.list_items
+    owner, most = actors.owner, context.limits.list_items
     turn = owner.turn if owner.turn and not owner.turn.cancelled else None
-    yielded = (message.number for message in project.messages.queues.scan(actors.name, [OPEN]))
+    yielded = (message.number for message in context.messages.queues.scan(actors.name, [OPEN]))
     started = chain((work.request for work in owner.pending), yielded)
     others = (n for n in started if n and not (turn and n == turn.work.request))
     # What the cancelled work sent is withdrawn, unless it has been delivered.
     sent = [
         sent
-        for sent in sent_requests(project, actors)
+        for sent in sent_requests(context, actors)
         if not (turn and sent.details.scope == turn.work.scope and is_undelivered(sent))
     ]
     done = pb.Interruption(
-        open_ids=map(project.id, dict.fromkeys(islice(others, most))),
+        open_ids=map(context.id, dict.fromkeys(islice(others, most))),
         children=list(dict.fromkeys(m.to for m in sent if m.details.delegation))[:most],
-        job_ids=[project.id(m.number) for m in sent if m.details.job_worker][:most],
+        job_ids=[context.id(m.number) for m in sent if m.details.job_worker][:most],
     )
     if turn:
-        done.turn_id = project.id(turn.number, TURN)
-        done.message_id = project.id(turn.work.request)
+        done.turn_id = context.id(turn.number, TURN)
+        done.message_id = context.id(turn.work.request)
     done.text = _describe(actors.name, done)
-    _keep(project, request, done)
+    _keep(context, request, done)
 
 
-def note_no_turns(project: Project, request: Message) -> None:
+def note_no_turns(context: Context, request: Message) -> None:
     """For a recipient whose turns are out of reach, or that has none."""
-    actors = project.find(request.to)
+    actors = context.find(request.to)
     if actors is None or not actors.session.agent:
         why = "is a plain mailbox, and has no turns" if actors else "is on another server"
         text = f"Nothing was interrupted: {request.to} {why}. The request is queued."
-        _keep(project, request, pb.Interruption(text=text))
+        _keep(context, request, pb.Interruption(text=text))
 
 
-def _keep(project: Project, request: Message, done: pb.Interruption) -> None:
+def _keep(context: Context, request: Message, done: pb.Interruption) -> None:
     request.details.interruption = done.SerializeToString()
-    project.messages.touch(request)
+    context.messages.touch(request)
 
 
 def _describe(session: str, done: pb.Interruption) -> str:

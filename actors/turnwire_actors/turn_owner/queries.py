@@ -1,21 +1,16 @@
 """Which turn, if any, is due. Nothing else decides that, and this changes nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.refusal import quoted
 from turnwire_actors.mail.message import HUMAN, REQUEST_QUEUES, RESULTS, WORK, Message
+from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import hold_mark
+from turnwire_actors.turn_owner.state import Work
 from turnwire_api import v1 as pb
-
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-    from turnwire_actors.session_actors import SessionActors
-    from turnwire_actors.turn_owner.state import Work
-
 
 RESULTS_PER_TURN = 1000
 
@@ -28,67 +23,67 @@ class Due(NamedTuple):
     results: tuple[Message, ...] = ()
 
 
-def due(project: Project, actors: SessionActors, now: float) -> Due | None:
+def due(context: Context, actors: SessionActors, now: float) -> Due | None:
     session, owner = actors.session, actors.owner
     if not session.agent or session.archived or owner.turn or owner.stopped:
         return None
-    mark = hold_mark(project, actors)
+    mark = hold_mark(context, actors)
 
     def passes(human_request: int) -> bool:
         return not mark or human_request > mark
 
-    for request in _still_queued(project, owner.next) if owner.next else ():
+    for request in _still_queued(context, owner.next) if owner.next else ():
         if passes(request.human_request):
-            return Due(pb.TRIGGER_REQUEST, None, request, _given(project, actors, request.number))
+            return Due(pb.TRIGGER_REQUEST, None, request, _given(context, actors, request.number))
 
     for work in owner.pending:
         if not work.deferred and passes(work.human_request):
             if work.not_before > now:
                 return None  # Later mail must not overtake a retry.
-            return Due(work.trigger, work, None, _given(project, actors, work.scope))
+            return Due(work.trigger, work, None, _given(context, actors, work.scope))
 
-    if project.messages.queues.depth(actors.name, RESULTS):
+    if context.messages.queues.depth(actors.name, RESULTS):
         reserved = {work.scope for work in owner.pending}
-        for result in _results(project, actors):
+        for result in _results(context, actors):
             if result.details.scope not in reserved and passes(result.human_request):
                 return Due(
-                    pb.TRIGGER_RESULT, None, None, _given(project, actors, result.details.scope)
+                    pb.TRIGGER_RESULT, None, None, _given(context, actors, result.details.scope)
                 )
 
     if mark:
-        exempt = (r for r in _still_queued(project, owner.exempt) if passes(r.human_request))
+        exempt = (r for r in _still_queued(context, owner.exempt) if passes(r.human_request))
         return next((Due(pb.TRIGGER_REQUEST, None, request) for request in exempt), None)
 
-    human = project.messages.queues.first(actors.name, HUMAN)
-    other = project.messages.queues.first(actors.name, WORK)
+    human = context.messages.queues.first(actors.name, HUMAN)
+    other = context.messages.queues.first(actors.name, WORK)
     reports = actors.supervision.reports
-    if human and (owner.human_streak < project.limits.human_streak or not (other or reports)):
+    if human and (owner.human_streak < context.limits.human_streak or not (other or reports)):
         return Due(pb.TRIGGER_REQUEST, None, human)
     if reports and (other is None or reports[0].number < other.number):
         return Due(pb.TRIGGER_SUPERVISION)
     return Due(pb.TRIGGER_REQUEST, None, other) if other else None
 
 
-def _still_queued(project: Project, numbers: list[int]) -> Iterator[Message]:
-    return (m for m in map(project.messages.find, numbers) if m and m.queue in REQUEST_QUEUES)
+def _still_queued(context: Context, numbers: list[int]) -> Iterator[Message]:
+    return (m for m in map(context.messages.find, numbers) if m and m.queue in REQUEST_QUEUES)
 
 
-def _results(project: Project, actors: SessionActors) -> Iterator[Message]:
+def _results(context: Context, actors: SessionActors) -> Iterator[Message]:
     """Results that may wake the session: not stale, and not waiting for others of their set."""
     gated = {number for group in actors.session.groups for number in group.requests}
-    for result in project.messages.queues.scan(actors.name, [RESULTS]):
+    for result in context.messages.queues.scan(actors.name, [RESULTS]):
         if not result.details.stale and result.details.in_reply_to not in gated:
             yield result
 
 
-def _given(project: Project, actors: SessionActors, scope: int) -> tuple[Message, ...]:
+def _given(context: Context, actors: SessionActors, scope: int) -> tuple[Message, ...]:
     """The results that a turn for this scope is given."""
     if scope and scope == actors.owner.resuming_request:
-        results = project.messages.queues.scan(actors.name, [RESULTS])
+        results = context.messages.queues.scan(actors.name, [RESULTS])
         # One for a request that is still open must stay, to wake that request.
-        chosen = (r for r in results if not project.messages.is_open(r.details.scope))
+        chosen = (r for r in results if not context.messages.is_open(r.details.scope))
     else:
-        chosen = (r for r in _results(project, actors) if r.details.scope == scope)
+        chosen = (r for r in _results(context, actors) if r.details.scope == scope)
     return tuple(islice(chosen, RESULTS_PER_TURN))
 
 

@@ -125,3 +125,22 @@ class Worker:
     restores: bool = False
     steers: bool = False
     continues: bool = False
+
+
+class Leases:
+    """The live turns and jobs of a whole project. A restart rebuilds them."""
+
+    def __init__(self) -> None:
+        self.turns: dict[int, Turn] = {}
+        self.slots: dict[str, set[int]] = {}
+        """By worker: its turns that are not waiting."""
+        self.jobs: dict[int, float] = {}
+
+    def take_slot(self, worker: str, turn: int) -> None:
+        self.slots.setdefault(worker, set()).add(turn)
+
+    def free_slot(self, worker: str, turn: int) -> None:
+        if turns := self.slots.get(worker):
+            turns.discard(turn)
+            if not turns:
+                del self.slots[worker]

@@ -1,38 +1,32 @@
 """Why a session is not finished, in plain words."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN, WORK
 from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import DUE_QUEUES, Message
 from turnwire_actors.peer_mailbox.queries import unread
+from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import holds_on
 from turnwire_actors.turn_owner.queries import due
 from turnwire_actors.views.sessions import waiting_on
 from turnwire_api import v1 as pb
-
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-    from turnwire_actors.session_actors import SessionActors
-
 
 MAX_FINDINGS = 200
 _MAX_DEPTH = 32
 _TEXT_CHARS = 1000
 
 
-def findings(project: Project, actors: SessionActors) -> list[pb.Finding]:
-    return list(islice(_explain(project, actors, 0, set()), MAX_FINDINGS))
+def findings(context: Context, actors: SessionActors) -> list[pb.Finding]:
+    return list(islice(_explain(context, actors, 0, set()), MAX_FINDINGS))
 
 
 def _explain(
-    project: Project, actors: SessionActors, depth: int, seen: set[str]
+    context: Context, actors: SessionActors, depth: int, seen: set[str]
 ) -> Iterator[pb.Finding]:
     seen.add(actors.name)
 
@@ -41,22 +35,22 @@ def _explain(
         text = text if len(text) <= _TEXT_CHARS else text[:_TEXT_CHARS] + "..."
         return pb.Finding(session=actors.name, text=text, since=at, remedy=remedy, depth=depth)
 
-    facts = [finding(*fact) for fact in _facts(project, actors)]
+    facts = [finding(*fact) for fact in _facts(context, actors)]
     turn = actors.owner.turn
-    awaited = waiting_on(project, actors) if turn else actors.session.sent_requests
-    asked = [project.messages[n] for n in sorted({*awaited, *actors.session.confirmations})]
+    awaited = waiting_on(context, actors) if turn else actors.session.sent_requests
+    asked = [context.messages[n] for n in sorted({*awaited, *actors.session.confirmations})]
     yield from facts if facts or asked else [finding("is idle")]
     for request in asked:
-        about = finding(*_awaited(project, request))
-        if not project.is_local(request.to):
-            about.through, about.message_id = request.to, project.id(request.number)
+        about = finding(*_awaited(context, request))
+        if not context.is_local(request.to):
+            about.through, about.message_id = request.to, context.id(request.number)
         yield about
-        other = project.find(request.to)
+        other = context.find(request.to)
         if other and other.name not in seen and depth < _MAX_DEPTH:
-            yield from _explain(project, other, depth + 1, seen)
+            yield from _explain(context, other, depth + 1, seen)
 
 
-def _facts(project: Project, actors: SessionActors) -> Iterator[tuple[str, float, str]]:
+def _facts(context: Context, actors: SessionActors) -> Iterator[tuple[str, float, str]]:
     session, owner, turn = actors.session, actors.owner, actors.owner.turn
     release = f"turnwire hold release --session {actors.name}"
     if session.archived:
@@ -64,45 +58,45 @@ def _facts(project: Project, actors: SessionActors) -> Iterator[tuple[str, float
         return
     if owner.stopped:
         yield f"is stopped: {owner.errors[0]}", 0.0, release
-    for hold in holds_on(project, actors) if session.agent else ():
+    for hold in holds_on(context, actors) if session.agent else ():
         how = "after a cancel by" if hold.action == pb.HOLD_ACTION_CANCEL else "by"
         why = f" ({hold.reason})" if hold.reason else ""
         yield f"is held {how} {hold.by}{why}", hold.at, release
     if turn:
         doing = "being cancelled" if turn.cancelled else word(pb.TurnState, turn.state)
         trigger = word(pb.Trigger, turn.work.trigger)
-        text = f"has turn {project.id(turn.number, TURN)} {doing} (trigger: {trigger})"
+        text = f"has turn {context.id(turn.number, TURN)} {doing} (trigger: {trigger})"
         late = "; its worker has not come back since the restart" if turn.interrupted else ""
         yield text + late, turn.started_at, ""
     for work in owner.pending:
         if work.deferred:
-            item = f"{release} --item {project.id(work.number, WORK)}"
+            item = f"{release} --item {context.id(work.number, WORK)}"
             yield f"has deferred work: {work.deferred}", work.since, item
-        elif work.not_before > project.now:
+        elif work.not_before > context.now:
             yield f"backs off before attempt {work.attempt}: {work.first_error}", work.since, ""
-    yield from _queue_facts(project, actors)
+    yield from _queue_facts(context, actors)
 
 
-def _queue_facts(project: Project, actors: SessionActors) -> Iterator[tuple[str, float, str]]:
-    queues, agent = project.messages.queues, actors.session.agent
+def _queue_facts(context: Context, actors: SessionActors) -> Iterator[tuple[str, float, str]]:
+    queues, agent = context.messages.queues, actors.session.agent
     places = [place for place in DUE_QUEUES if queues.depth(actors.name, place)]
     since = min((queues.oldest(actors.name, place) for place in places), default=0.0)
     if not agent:
-        if (count := unread(project, actors)) and actors.name not in project.receivers.by_session:
+        if (count := unread(context, actors)) and actors.name not in context.receivers.by_session:
             yield f"has {count} waiting, and no receiver", since, ""
-    elif due(project, actors, project.now):
+    elif due(context, actors, context.now):
         yield f"has a turn due, and no free worker for the agent {agent}", since, "turnwire up"
     elif places:
         yield f"has {queues.depth(actors.name, *places)} queued", since, ""
 
 
-def _awaited(project: Project, request: Message) -> tuple[str, float, str]:
-    id, since = project.id(request.number), request.enqueued_at
+def _awaited(context: Context, request: Message) -> tuple[str, float, str]:
+    id, since = context.id(request.number), request.enqueued_at
     if request.kind == pb.KIND_CONFIRMATION:
-        prompt = pb.Body.FromString(project.messages.body(request)).text
+        prompt = pb.Body.FromString(context.messages.body(request)).text
         return f"waits for an approval: {prompt}", since, f"turnwire approve {id}"
     if request.details.job_worker:
         return f"waits for its background job {id}", since, ""
-    if not project.is_local(request.to) and request.state == delivery.QUEUED:
+    if not context.is_local(request.to) and request.state == delivery.QUEUED:
         return f"waits for {request.to}; {id} is still in the outbox", since, "turnwire link status"
     return f"waits for {request.to} to answer {id}", since, ""

@@ -1,91 +1,85 @@
 """Everything in a session that can start a turn, as items that an operator can act on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN, WORK, resolve
 from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.mail.message import DUE_QUEUES, REPLIES, RESULTS, SCHEDULED, Message
-from turnwire_actors.project import Project
 from turnwire_actors.session.queries import sent_requests
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import holds_back, is_held
+from turnwire_actors.turn_owner.state import Work
 from turnwire_actors.views.messages import fill_receipt
 from turnwire_api import v1 as pb
-
-if TYPE_CHECKING:
-    from turnwire_actors.turn_owner.state import Work
-
 
 MAX_ITEMS = 1000
 """For each list. A list that is cut short says so in `errors`."""
 _DETAIL_CHARS = 500
 
 
-def pending_items(project: Project, actors: SessionActors) -> Iterator[pb.Item]:
+def pending_items(context: Context, actors: SessionActors) -> Iterator[pb.Item]:
     """What waits for a turn now, other than mail."""
     for work in actors.owner.pending:
-        yield _work_item(project, actors, work)
+        yield _work_item(context, actors, work)
     for report in actors.supervision.reports:
         yield pb.Item(
-            id=project.id(report.number, WORK),
+            id=context.id(report.number, WORK),
             kind=pb.ITEM_KIND_TIMER if report.name else pb.ITEM_KIND_REPORT,
             session=actors.name,
             sender=report.session,
             at=timestamp(report.at),
-            held=holds_back(project, actors, 0),
+            held=holds_back(context, actors, 0),
             detail=(report.name or report.text)[:_DETAIL_CHARS],
         )
 
 
-def mail_items(project: Project, actors: SessionActors, places: Iterable[int]) -> Iterator[pb.Item]:
-    for message in project.messages.queues.scan(
+def mail_items(context: Context, actors: SessionActors, places: Iterable[int]) -> Iterator[pb.Item]:
+    for message in context.messages.queues.scan(
         actors.name, places if actors.session.agent else ()
     ):
-        yield _message_item(project, message)
+        yield _message_item(context, message)
 
 
-def future_items(project: Project, actors: SessionActors) -> Iterator[pb.Item]:
+def future_items(context: Context, actors: SessionActors) -> Iterator[pb.Item]:
     """Timers and scheduled requests that are not due yet."""
     for name, timer in sorted(actors.supervision.timers.items()):
         if timer.generation == actors.session.generation:
             due = timestamp(timer.due)
             yield pb.Item(kind=pb.ITEM_KIND_TIMER, session=actors.name, at=due, detail=name)
-    for message in _first(project, actors, SCHEDULED):
+    for message in _first(context, actors, SCHEDULED):
         if message.is_open:
-            yield _message_item(project, message)
+            yield _message_item(context, message)
 
 
 def candidates(
-    project: Project, actors: SessionActors, *, interrupted: bool = False
+    context: Context, actors: SessionActors, *, interrupted: bool = False
 ) -> Iterator[pb.Item]:
     """What a restart would continue, or with `interrupted` what one is about to."""
     turn = actors.owner.turn
     item = pb.Item(
-        kind=pb.ITEM_KIND_CONTINUATION, session=actors.name, held=holds_back(project, actors, 0)
+        kind=pb.ITEM_KIND_CONTINUATION, session=actors.name, held=holds_back(context, actors, 0)
     )
     if turn and not turn.cancelled and (turn.interrupted or not interrupted):
         found = pb.Item(
-            id=project.id(turn.number, TURN),
-            turn_id=project.id(turn.number, TURN),
-            message_id=project.id(turn.work.request),
+            id=context.id(turn.number, TURN),
+            turn_id=context.id(turn.number, TURN),
+            message_id=context.id(turn.work.request),
             at=timestamp(turn.started_at),
             detail="an interrupted turn" if turn.interrupted else "a live turn",
         )
-        if turn.work.attempt >= project.limits.attempts:
+        if turn.work.attempt >= context.limits.attempts:
             found.detail += ", on its last attempt: a crash would give it up"
         found.MergeFrom(item)
         yield found
-    for job in sent_requests(project, actors):
+    for job in sent_requests(context, actors):
         details = job.details
         if details.job_worker and not details.disarmed and (details.interrupted or not interrupted):
             found = pb.Item(
-                id=project.id(job.number),
-                turn_id=project.id(details.turn, TURN),
-                message_id=project.id(job.number),
+                id=context.id(job.number),
+                turn_id=context.id(details.turn, TURN),
+                message_id=context.id(job.number),
                 at=timestamp(job.enqueued_at),
                 detail="a turn with an open job",
             )
@@ -93,19 +87,19 @@ def candidates(
             yield found
 
 
-def delegations(project: Project, actors: SessionActors) -> Iterator[pb.Delegation]:
+def delegations(context: Context, actors: SessionActors) -> Iterator[pb.Delegation]:
     """Delegations, and requests to other projects whose replies wake, until their results go."""
-    messages = project.messages
-    results = chain(_first(project, actors, RESULTS), _first(project, actors, REPLIES))
+    messages = context.messages
+    results = chain(_first(context, actors, RESULTS), _first(context, actors, REPLIES))
     answered = filter(None, (messages.find(result.details.in_reply_to) for result in results))
-    for request in chain(sent_requests(project, actors), answered):
+    for request in chain(sent_requests(context, actors), answered):
         if request.details.delegation or (
-            request.details.wake and not project.is_local(request.to)
+            request.details.wake and not context.is_local(request.to)
         ):
             shown, reply = pb.Message(), pb.Message()
-            fill_receipt(project, shown, request)
+            fill_receipt(context, shown, request)
             if request.details.reply:
-                fill_receipt(project, reply, messages[request.details.reply])
+                fill_receipt(context, reply, messages[request.details.reply])
             yield pb.Delegation(
                 message_id=shown.id,
                 parent=actors.name,
@@ -117,52 +111,52 @@ def delegations(project: Project, actors: SessionActors) -> Iterator[pb.Delegati
             )
 
 
-def unexamined(project: Project, actors: SessionActors) -> Iterator[str]:
+def unexamined(context: Context, actors: SessionActors) -> Iterator[str]:
     """Queues that are too long for `future_items` and `delegations` to have read to the end."""
     names = {RESULTS: "results", REPLIES: "parked replies", SCHEDULED: "scheduled messages"}
     for place, name in names.items():
-        if actors.session.agent and project.messages.queues.depth(actors.name, place) > MAX_ITEMS:
+        if actors.session.agent and context.messages.queues.depth(actors.name, place) > MAX_ITEMS:
             yield f"only the first {MAX_ITEMS} {name} of {actors.name} were examined"
 
 
-def _first(project: Project, actors: SessionActors, place: int) -> Iterator[Message]:
+def _first(context: Context, actors: SessionActors, place: int) -> Iterator[Message]:
     places = [place] if actors.session.agent else []
-    return islice(project.messages.queues.scan(actors.name, places), MAX_ITEMS)
+    return islice(context.messages.queues.scan(actors.name, places), MAX_ITEMS)
 
 
-def _message_item(project: Project, message: Message) -> pb.Item:
+def _message_item(context: Context, message: Message) -> pb.Item:
     details = message.details
     return pb.Item(
-        id=project.id(message.number),
+        id=context.id(message.number),
         kind=pb.ITEM_KIND_OFFER if details.in_reply_to else pb.ITEM_KIND_REQUEST,
         session=message.to,
         sender=message.sender,
-        message_id=project.id(details.in_reply_to or message.number),
+        message_id=context.id(details.in_reply_to or message.number),
         at=timestamp(details.deliver_at if message.queue == SCHEDULED else message.enqueued_at),
-        held=is_held(project, message),
+        held=is_held(context, message),
         detail="kept for the next human request" if details.stale else "",
     )
 
 
-def _work_item(project: Project, actors: SessionActors, work: Work) -> pb.Item:
+def _work_item(context: Context, actors: SessionActors, work: Work) -> pb.Item:
     kinds = {pb.TRIGGER_CONTINUATION: pb.ITEM_KIND_CONTINUATION, pb.TRIGGER_SELF: pb.ITEM_KIND_SELF}
     detail = "; ".join(filter(None, (work.note, work.deferred or work.first_error)))
     return pb.Item(
-        id=project.id(work.number, WORK),
+        id=context.id(work.number, WORK),
         kind=kinds.get(work.trigger, pb.ITEM_KIND_RETRY),
         session=actors.name,
-        message_id=project.id(work.request),
-        turn_id=project.id(work.resumes, TURN),
+        message_id=context.id(work.request),
+        turn_id=context.id(work.resumes, TURN),
         at=timestamp(work.since),
-        held=holds_back(project, actors, work.human_request),
+        held=holds_back(context, actors, work.human_request),
         deferred=bool(work.deferred),
         detail=detail[:_DETAIL_CHARS],
     )
 
 
-def held_items(project: Project, only: SessionActors | None) -> Iterator[pb.Item]:
-    for actors in [only] if only else project.active():
-        yield from candidates(project, actors, interrupted=True)
-        yield from (item for item in pending_items(project, actors) if item.held or item.deferred)
-        if holds_back(project, actors, 0):
-            yield from (item for item in mail_items(project, actors, DUE_QUEUES) if item.held)
+def held_items(context: Context, only: SessionActors | None) -> Iterator[pb.Item]:
+    for actors in [only] if only else context.active():
+        yield from candidates(context, actors, interrupted=True)
+        yield from (item for item in pending_items(context, actors) if item.held or item.deferred)
+        if holds_back(context, actors, 0):
+            yield from (item for item in mail_items(context, actors, DUE_QUEUES) if item.held)

@@ -1,13 +1,11 @@
 """Messages, and pages of them that fit in a frame."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.kernel.times import duration, set_time
 from turnwire_actors.mail import delivery
@@ -15,18 +13,14 @@ from turnwire_actors.mail.message import NO_DETAILS, Message
 from turnwire_actors.supervisor.queries import is_held
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-
-
 PAGE_BYTES = 2 * MIB
 _HEADER_BYTES = 512
 
 
-def fill_receipt(project: Project, out: pb.Message, message: Message) -> None:
+def fill_receipt(context: Context, out: pb.Message, message: Message) -> None:
     """All but the body. It fills a message in place, since a copy costs as much again."""
     state = message.state
-    if state == delivery.QUEUED and is_held(project, message):
+    if state == delivery.QUEUED and is_held(context, message):
         state = delivery.HELD
     out.MergeFromString(
         _shared_fields(
@@ -34,7 +28,7 @@ def fill_receipt(project: Project, out: pb.Message, message: Message) -> None:
             message.attempts, message.enqueued_at, message.delivered_at,
         )
     )  # fmt: skip
-    out.id = f"{project.name}:m{message.number}"
+    out.id = f"{context.name}:m{message.number}"
     out.sender = message.sender
     out.to = message.to
     out.sequence = message.sequence
@@ -42,7 +36,7 @@ def fill_receipt(project: Project, out: pb.Message, message: Message) -> None:
         out.task = message.task
         out.supersede = message.supersede
     if message.details is not NO_DETAILS:
-        _fill_details(project, out, message)
+        _fill_details(context, out, message)
 
 
 @lru_cache(maxsize=256)
@@ -61,18 +55,18 @@ def _shared_fields(
     return shared.SerializeToString()
 
 
-def fill_message(project: Project, out: pb.Message, message: Message) -> None:
-    fill_receipt(project, out, message)
-    out.body.MergeFromString(project.messages.body(message))
+def fill_message(context: Context, out: pb.Message, message: Message) -> None:
+    fill_receipt(context, out, message)
+    out.body.MergeFromString(context.messages.body(message))
     if message.details.source_at:
-        set_age(out, message, message.delivered_at or project.now)
+        set_age(out, message, message.delivered_at or context.now)
 
 
-def fill_record(project: Project, out: pb.Message, message: Message) -> None:
+def fill_record(context: Context, out: pb.Message, message: Message) -> None:
     """A message with its age, for reads."""
-    fill_message(project, out, message)
+    fill_message(context, out, message)
     waiting = message.state in delivery.WAITING or message.state == delivery.CLAIMED
-    until = project.now if waiting else message.delivered_at or message.ended_at or project.now
+    until = context.now if waiting else message.delivered_at or message.ended_at or context.now
     set_age(out, message, until)
 
 
@@ -84,27 +78,27 @@ def set_age(out: pb.Message, message: Message, until: float) -> None:
     out.age.CopyFrom(duration(until - since))
 
 
-def _fill_details(project: Project, out: pb.Message, message: Message) -> None:
+def _fill_details(context: Context, out: pb.Message, message: Message) -> None:
     details = message.details
     if details.outcome or details.error:
         out.outcome = details.outcome
         out.error = details.error
     if details.in_reply_to:
-        out.in_reply_to = project.id(details.in_reply_to)
+        out.in_reply_to = context.id(details.in_reply_to)
         out.option = details.option
     elif message.kind == pb.KIND_REPLY_REQUIRED:
         out.task = message.task or out.id
         out.mode = details.mode or pb.MODE_QUEUE
         if details.wake or details.mode:
             out.wake, out.steer_missed = details.wake, details.steer_missed
-            out.steered_into = project.id(details.steered_into)
+            out.steered_into = context.id(details.steered_into)
     else:
-        out.superseded_by = project.id(details.superseded_by)
+        out.superseded_by = context.id(details.superseded_by)
         out.room = details.room
-        out.copies.extend(map(project.id, details.copies))
+        out.copies.extend(map(context.id, details.copies))
     if message.expects_reply:
         out.reply_expected = not details.outcome
-        out.reply_id = project.id(details.reply)
+        out.reply_id = context.id(details.reply)
     if details.cause or message.kind == pb.KIND_REPLY_REQUIRED:
         out.cause = details.cause or out.id
     if details.interruption:
@@ -133,7 +127,7 @@ def weight(message: Message) -> int:
 
 
 def fill_within(
-    project: Project,
+    context: Context,
     out: RepeatedCompositeFieldContainer[pb.Message],
     messages: Iterable[Message],
     space: int = PAGE_BYTES,
@@ -143,10 +137,10 @@ def fill_within(
     for message in messages:
         if weight(message) <= space or not message.size:
             space -= weight(message)
-            fill_message(project, out.add(), message)
+            fill_message(context, out.add(), message)
         else:
-            fill_receipt(project, out.add(), message)
-            truncated.append(project.id(message.number))
+            fill_receipt(context, out.add(), message)
+            truncated.append(context.id(message.number))
     return truncated
 
 

@@ -1,23 +1,18 @@
 """Messages as columns. Protobuf fills a list many times faster than as many messages."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
+from turnwire_actors.context import Context
 from turnwire_actors.mail.message import NO_DETAILS, Message
 from turnwire_actors.views.messages import fill_message, fill_receipt
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-
 
 def fill_runs(
-    project: Project,
+    context: Context,
     out: RepeatedCompositeFieldContainer[pb.Run],
     messages: Iterable[Message],
     *,
@@ -26,21 +21,21 @@ def fill_runs(
     for shared, alike in groupby(messages, _shared):
         if shared is None:
             for message in alike:
-                (fill_message if bodies else fill_receipt)(project, out.add().shared, message)
+                (fill_message if bodies else fill_receipt)(context, out.add().shared, message)
         else:
-            fill_run(project, out.add(), list(alike), bodies=bodies)
+            fill_run(context, out.add(), list(alike), bodies=bodies)
 
 
-def fill_run(project: Project, run: pb.Run, members: list[Message], *, bodies: bool) -> None:
-    fill_receipt(project, run.shared, members[0])
-    prefix = f"{project.id_prefix}m"
+def fill_run(context: Context, run: pb.Run, members: list[Message], *, bodies: bool) -> None:
+    fill_receipt(context, run.shared, members[0])
+    prefix = f"{context.id_prefix}m"
     run.ids.extend([f"{prefix}{message.number}" for message in members])
     run.senders.extend([message.sender for message in members])
     run.to.extend([message.to for message in members])
     run.sequences.extend([message.sequence for message in members])
     run.enqueued_at.extend([message.enqueued_at for message in members])
     if bodies:
-        run.bodies.extend([message.body or project.messages.body(message) for message in members])
+        run.bodies.extend([message.body or context.messages.body(message) for message in members])
 
 
 def _shared(message: Message) -> tuple[object, ...] | None:

@@ -1,23 +1,17 @@
 """Sessions and their confirmations."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
 from turnwire_actors.kernel.times import duration, timestamp
 from turnwire_actors.mail.message import OPEN, Message
 from turnwire_actors.peer_mailbox.queries import served_queues, unread
+from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import hold_mark
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-    from turnwire_actors.session_actors import SessionActors
 
-
-def session_view(project: Project, actors: SessionActors) -> pb.Session:
-    session, owner, queues = actors.session, actors.owner, project.messages.queues
+def session_view(context: Context, actors: SessionActors) -> pb.Session:
+    session, owner, queues = actors.session, actors.owner, context.messages.queues
     places = served_queues(actors)
     times = [
         queues.oldest(actors.name, place) for place in places if queues.depth(actors.name, place)
@@ -27,11 +21,11 @@ def session_view(project: Project, actors: SessionActors) -> pb.Session:
         agent=session.agent,
         parent=session.parent,
         worktree=session.worktree,
-        status=status(project, actors),
-        turn_id=project.id(owner.turn.number, TURN) if owner.turn else "",
+        status=status(context, actors),
+        turn_id=context.id(owner.turn.number, TURN) if owner.turn else "",
         turns_started=owner.epoch,
-        unread=unread(project, actors),
-        waiting_on=map(project.id, waiting_on(project, actors)[: project.limits.list_items]),
+        unread=unread(context, actors),
+        waiting_on=map(context.id, waiting_on(context, actors)[: context.limits.list_items]),
         first_error=owner.errors[0] if owner.errors else "",
         secondary_errors=owner.errors[1:],
         model=session.model,
@@ -40,15 +34,15 @@ def session_view(project: Project, actors: SessionActors) -> pb.Session:
         labels=session.labels,
         generation=session.generation,
         queued=queues.depth(actors.name, *places),
-        oldest_age=duration(project.now - min(times, default=project.now)),
+        oldest_age=duration(context.now - min(times, default=context.now)),
         open_confirmations=len(session.confirmations),
-        last_turn_id=project.id(owner.last_turn, TURN),
+        last_turn_id=context.id(owner.last_turn, TURN),
         supervisor=actors.supervision.supervisor,
         created_at=timestamp(session.created_at),
     )
 
 
-def status(project: Project, actors: SessionActors) -> pb.SessionStatus:
+def status(context: Context, actors: SessionActors) -> pb.SessionStatus:
     turn = actors.owner.turn
     if actors.session.archived:
         return pb.SESSION_STATUS_ARCHIVED
@@ -57,39 +51,39 @@ def status(project: Project, actors: SessionActors) -> pb.SessionStatus:
     if turn and turn.state == pb.TURN_STATE_STARTING:
         return pb.SESSION_STATUS_STARTING
     if turn:
-        waits = turn.number in project.waits.by_turn
+        waits = turn.number in context.waits.by_turn
         return pb.SESSION_STATUS_WAITING if waits else pb.SESSION_STATUS_RUNNING
-    if actors.session.agent and hold_mark(project, actors):
+    if actors.session.agent and hold_mark(context, actors):
         return pb.SESSION_STATUS_HELD
-    return pb.SESSION_STATUS_WAITING if has_yielded(project, actors) else pb.SESSION_STATUS_IDLE
+    return pb.SESSION_STATUS_WAITING if has_yielded(context, actors) else pb.SESSION_STATUS_IDLE
 
 
-def has_yielded(project: Project, actors: SessionActors) -> bool:
-    return bool(actors.session.agent and project.messages.queues.depth(actors.name, OPEN))
+def has_yielded(context: Context, actors: SessionActors) -> bool:
+    return bool(actors.session.agent and context.messages.queues.depth(actors.name, OPEN))
 
 
-def waiting_on(project: Project, actors: SessionActors) -> list[int]:
+def waiting_on(context: Context, actors: SessionActors) -> list[int]:
     session, turn = actors.session, actors.owner.turn
     if turn:
-        waits = project.waits.by_turn.get(turn.number, ())
+        waits = context.waits.by_turn.get(turn.number, ())
         return sorted({number for wait in waits for number in wait.open})
     return (
         sorted((*session.sent_requests, *session.confirmations))
-        if has_yielded(project, actors)
+        if has_yielded(context, actors)
         else []
     )
 
 
-def confirmation_view(project: Project, confirmation: Message) -> pb.Confirmation:
+def confirmation_view(context: Context, confirmation: Message) -> pb.Confirmation:
     details, question = confirmation.details, confirmation.details.question
     assert question
     return pb.Confirmation(
-        id=project.id(confirmation.number),
+        id=context.id(confirmation.number),
         session=confirmation.to,
-        path=(*project.actors(confirmation.to).session.ancestors, confirmation.to),
-        turn_id=project.id(details.turn, TURN),
+        path=(*context.actors(confirmation.to).session.ancestors, confirmation.to),
+        turn_id=context.id(details.turn, TURN),
         generation=question.generation,
-        prompt=pb.Body.FromString(project.messages.body(confirmation)).text,
+        prompt=pb.Body.FromString(context.messages.body(confirmation)).text,
         action=question.action,
         options=question.options,
         deadline=timestamp(details.deadline),

@@ -1,47 +1,42 @@
 """Turns and their grants."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import MESSAGE, TURN
 from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.kernel.times import set_time, timestamp
 from turnwire_actors.mail import delivery, keys
 from turnwire_actors.peer_mailbox.queries import unread
 from turnwire_actors.session.queries import saved_state
+from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.supervisor.state import Report
 from turnwire_actors.turn_owner.state import Turn, Work
 from turnwire_actors.views.messages import fill_message, fill_within, set_age
 from turnwire_api import v1 as pb
 
-if TYPE_CHECKING:
-    from turnwire_actors.project import Project
-    from turnwire_actors.session_actors import SessionActors
-    from turnwire_actors.supervisor.state import Report
-
-
 _GRANT_BYTES = 3 * MIB
 
 
-def _facts(project: Project, turn: Turn) -> tuple[Any, ...]:
+def _facts(context: Context, turn: Turn) -> tuple[Any, ...]:
     work = turn.work
     return (
-        project.id_prefix, turn.number, turn.session, turn.epoch, work.trigger, work.attempt,
+        context.id_prefix, turn.number, turn.session, turn.epoch, work.trigger, work.attempt,
         turn.state, work.request, turn.worker, turn.generation, turn.started_at, turn.ended_at,
-        turn.error, turn.previous, work.first_trigger or _traced_trigger(project, work),
+        turn.error, turn.previous, work.first_trigger or _traced_trigger(context, work),
     )  # fmt: skip
 
 
-def _traced_trigger(project: Project, work: Work) -> pb.Trigger:
+def _traced_trigger(context: Context, work: Work) -> pb.Trigger:
     """Why a continuation that 0.1.0 stored began. The turns that it took over from tell."""
-    while earlier := project.records.get(Turn, keys.of_number(work.resumes)):
+    while earlier := context.records.get(Turn, keys.of_number(work.resumes)):
         if earlier.work.number != work.number:
             return pb.TRIGGER_RESULT  # That turn started a job, which was lost.
         if (work := earlier.work).first_trigger:
             return work.first_trigger
     # Retention has removed those turns. A request is consumed once a turn has yielded on it.
-    if request := project.messages.find(work.request):
+    if request := context.messages.find(work.request):
         return pb.TRIGGER_RESULT if request.state == delivery.CONSUMED else pb.TRIGGER_REQUEST
     if work.scope != work.number:
         return pb.TRIGGER_RESULT
@@ -62,12 +57,12 @@ def _fill(out: pb.Turn, facts: tuple[Any, ...]) -> None:
     set_time(out.ended_at, ended_at)
 
 
-def fill_turn(project: Project, out: pb.Turn, turn: Turn) -> None:
-    _fill(out, _facts(project, turn))
+def fill_turn(context: Context, out: pb.Turn, turn: Turn) -> None:
+    _fill(out, _facts(context, turn))
 
 
-def announce_turn(project: Project, turn: Turn) -> None:
-    project.changes.events.append(partial(_event, _facts(project, turn)))
+def announce_turn(context: Context, turn: Turn) -> None:
+    context.changes.events.append(partial(_event, _facts(context, turn)))
 
 
 def _event(facts: tuple[Any, ...]) -> pb.Event:
@@ -78,13 +73,13 @@ def _event(facts: tuple[Any, ...]) -> pb.Event:
 
 
 def grant_view(
-    project: Project, actors: SessionActors, turn: Turn, notice: pb.Notice | None
+    context: Context, actors: SessionActors, turn: Turn, notice: pb.Notice | None
 ) -> pb.AttachResponse:
     """All but the tokens, which the server signs."""
-    session, work, messages = actors.session, turn.work, project.messages
+    session, work, messages = actors.session, turn.work, context.messages
     response = pb.AttachResponse()
     grant = response.grant
-    fill_turn(project, grant.turn, turn)
+    fill_turn(context, grant.turn, turn)
     if session.model or session.permissions or session.worktree or session.labels:
         grant.model, grant.worktree = session.model, session.worktree
         grant.permissions.extend(session.permissions)
@@ -92,22 +87,22 @@ def grant_view(
     if work.reports or work.note:
         grant.reports.extend(map(report_view, work.reports))
         grant.note = work.note
-    grant.unread = unread(project, actors)
+    grant.unread = unread(context, actors)
     if notice:
         grant.notice.CopyFrom(notice)
-    if state := saved_state(project, session.state_turn):
+    if state := saved_state(context, session.state_turn):
         grant.state.MergeFromString(state)
     if work.request:
         request = messages[work.request]
-        fill_message(project, grant.message, request)
-        if request.delivered_at != project.now:  # On a wake, that is the first turn's time.
-            set_age(grant.message, request, project.now)
+        fill_message(context, grant.message, request)
+        if request.delivered_at != context.now:  # On a wake, that is the first turn's time.
+            set_age(grant.message, request, context.now)
     if turn.results:
         results = map(messages.__getitem__, turn.results)
         space = _GRANT_BYTES - grant.ByteSize()
-        grant.truncated_ids.extend(fill_within(project, grant.results, results, space))
+        grant.truncated_ids.extend(fill_within(context, grant.results, results, space))
         for shown, number in zip(grant.results, turn.results, strict=True):
-            set_age(shown, messages[number], project.now)
+            set_age(shown, messages[number], context.now)
     return response
 
 

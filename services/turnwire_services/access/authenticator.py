@@ -6,9 +6,7 @@ import hmac
 from dataclasses import dataclass
 from functools import lru_cache
 
-from turnwire_actors.kernel.address import TURN
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors import TURN, Caller, Refusal
 from turnwire_api import v1 as pb
 from turnwire_services.access.tokens import OPERATOR, Tokens, caller_of, digest_of
 

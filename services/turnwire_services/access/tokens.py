@@ -5,8 +5,7 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from turnwire_actors.kernel.address import DEFAULT_PROJECT
-from turnwire_actors.kernel.caller import SERVER, Caller
+from turnwire_actors import DEFAULT_PROJECT, SERVER, Caller
 from turnwire_api import v1 as pb
 
 OPERATOR = pb.Token(

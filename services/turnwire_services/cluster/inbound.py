@@ -4,8 +4,7 @@ import asyncio
 from functools import partial
 from typing import TYPE_CHECKING
 
-from turnwire_actors.kernel.changes import Answer
-from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors import Answer, Refusal
 from turnwire_api import internal
 from turnwire_services.cluster import wire
 from turnwire_services.engine.call import ATTACH, Call, Sink

@@ -7,8 +7,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from turnwire_actors.kernel.limits import Limits
-from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors import Limits, Refusal
 from turnwire_api import v1 as pb
 from turnwire_services.cluster.registry import Registry
 from turnwire_services.errors import StoreError

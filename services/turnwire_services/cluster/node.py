@@ -10,11 +10,7 @@ from typing import Self
 import grpc
 from prometheus_client import Metric
 
-from turnwire_actors.kernel.caller import SERVER, Caller
-from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.kernel.times import set_time
-from turnwire_actors.project import Surroundings
-from turnwire_actors.supervisor.state import Globals
+from turnwire_actors import SERVER, Caller, Globals, Refusal, Surroundings, set_time
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator, Secret
 from turnwire_services.access.tokens import OPERATOR, StoredToken, Tokens

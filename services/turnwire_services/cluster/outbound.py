@@ -7,9 +7,7 @@ from itertools import count
 
 import grpc
 
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.changes import Answer
-from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors import Answer, Caller, Refusal
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 from turnwire_services.cluster import wire

@@ -5,8 +5,7 @@ import contextlib
 import logging
 from collections.abc import Callable
 
-from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.recovery.restart import prepare_to_stop
+from turnwire_actors import Refusal, prepare_to_stop
 from turnwire_services.cluster.engine import LeasedEngine
 from turnwire_services.cluster.lease import Beat, Lease, elapsed
 from turnwire_services.cluster.registry import Member, Registry
@@ -100,7 +99,9 @@ class Placement:
     def _quietest(self, count: int) -> set[str]:
         def activity(name: str) -> int:
             project = self._engine.projects.get(name)
-            return len(self._engine.hosted[name].open_calls) + len(project.turns if project else ())
+            return len(self._engine.hosted[name].open_calls) + (
+                project.status.live_turns() if project else 0
+            )
 
         return set(sorted(self._engine.hosted, key=activity)[:count])
 

@@ -5,9 +5,7 @@ import logging
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.limits import MIB
-from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors import MIB, Caller, Refusal
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
 from turnwire_services.cluster.engine import LeasedEngine, moving

@@ -4,8 +4,7 @@ from contextlib import aclosing
 
 import grpc
 
-from turnwire_actors.kernel.caller import SERVER, Caller
-from turnwire_actors.kernel.refusal import denied
+from turnwire_actors import SERVER, Caller, denied
 from turnwire_api import internal
 from turnwire_services.cluster import wire
 from turnwire_services.cluster.inbound import Inbound

@@ -65,12 +65,12 @@ class Shares:
             if not (share.spent or silent or is_in_use):
                 continue
             loads = {
-                name: len(projects[name].slots.get(attachment.worker.id, ()))
+                name: projects[name].status.load(attachment.worker.id)
                 for name in attachment.busy_in
                 if name in projects
             }
             wanted = sum(
-                len(projects[name].ready.get(agent, ()))
+                projects[name].status.demand(agent)
                 for name in wanting_workers.get(agent, ())
                 if name in projects and (served is None or name in served)
             )

@@ -10,9 +10,7 @@ from google.protobuf.descriptor_pool import Default
 from google.protobuf.message import Message as Proto
 from google.protobuf.message_factory import GetMessageClass
 
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.limits import MIB
-from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors import MIB, Caller, Refusal
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 

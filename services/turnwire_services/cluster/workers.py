@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from turnwire_actors.kernel.changes import Answer
-from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors import Answer, Refusal
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 from turnwire_services.cluster.engine import LeasedEngine

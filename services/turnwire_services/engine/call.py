@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.changes import Answer
-from turnwire_actors.turn_owner.workers import reattach
+from turnwire_actors import Answer, Caller, Project, Rest, reattach
 from turnwire_api import v1 as pb
 
 
@@ -25,7 +23,7 @@ class Shape(Enum):
 class Command:
     name: str
     run: Callable[..., Any]
-    """Takes the project, caller and request, and the ticket if it stays open."""
+    """Takes the context, caller and request, and the ticket if it stays open."""
     shape: Shape
 
 
@@ -76,6 +74,8 @@ class Call:
     """If set, it is looked up ahead, with the others of its batch."""
     gone: bool = False
     """It has had its last answer, or its caller has left."""
+    rest: tuple[Project, Rest] | None = None
+    """Where its command stopped, if it has more to do, and in which copy of its project."""
     weight: int = field(init=False)
     """How many messages' worth of work it is."""
 

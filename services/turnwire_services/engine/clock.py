@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from turnwire_actors.recovery.clock import SMALLEST_STEP_SECONDS
+from turnwire_actors import SMALLEST_STEP_SECONDS
 
 
 class Clock:

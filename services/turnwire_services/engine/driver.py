@@ -5,17 +5,21 @@ import contextlib
 import logging
 from functools import partial
 
-from turnwire_actors.project import Project
-from turnwire_actors.recovery.clock import note_time
-from turnwire_actors.recovery.restart import extend_leases, prepare_to_stop
-from turnwire_actors.recovery.retention import remove_unnamed
+from turnwire_actors import (
+    Refusal,
+    extend_leases,
+    keep_needed_results,
+    note_time,
+    prepare_to_stop,
+    remove_unnamed,
+)
 from turnwire_services.engine.engine import Engine
-from turnwire_services.engine.receipts import keep_needed_receipts
 from turnwire_services.errors import StoreError
 
 log = logging.getLogger(__name__)
 
 _MAX_SWEEP_INTERVAL_SECONDS = 600.0
+_PASSES_PER_RETENTION = 4
 _PROBE_SECONDS = 1.0
 _LISTEN_SECONDS = 0.001
 _MAX_LISTENS = 8
@@ -31,7 +35,11 @@ class Driver:
         """Applies what has been submitted, then prepares every live turn's continuation."""
         self._stopping.set()
         self._engine.wake.set()
-        await asyncio.gather(*self.tasks)
+        run, sweep, probe = self.tasks
+        await asyncio.gather(run, probe)
+        while not sweep.done():  # It may be waiting for a batch.
+            await self._engine.step()
+            await asyncio.sleep(0)
         while not self._engine.is_idle():
             await self._engine.step()
         for name in self._engine.hosted:
@@ -96,17 +104,18 @@ class Driver:
             for name in list(engine.hosted):
                 try:
                     await self._sweep_project(name, engine.clock() - retention)
-                except StoreError as error:
+                except (StoreError, Refusal) as error:
                     log.warning("retention failed", extra={"project": name, "error": str(error)})
                 if name in engine.hosted:
-                    engine.enqueue(name, self._remove_unnamed)
-
-    def _remove_unnamed(self, project: Project, after: str = "") -> None:
-        if after := remove_unnamed(project, after):
-            self._engine.enqueue(project.name, partial(self._remove_unnamed, after=after))
+                    engine.enqueue(name, remove_unnamed)
 
     async def _sweep_project(self, name: str, cutoff: float) -> None:
-        more = await keep_needed_receipts(self._engine, name, self._stopping)
+        engine, more = self._engine, True
+        period = engine.limits.retention_seconds / _PASSES_PER_RETENTION
+        hosted, now = engine.hosted.get(name), engine.clock()
+        if hosted and not 0 < hosted.results_due - now <= period:
+            await engine.do(name, partial(keep_needed_results, period=period))
+            hosted.results_due = now + period
         while more and not self._stopping.is_set():
             async with self._engine.lock:
                 more = name in self._engine.hosted and await self._engine.store.sweep(name, cutoff)

@@ -5,23 +5,30 @@ import contextlib
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import replace
-from typing import TypeVar
+from functools import partial
+from typing import TypeVar, cast
 
-from turnwire_actors.commands.mail import abandon
-from turnwire_actors.kernel.caller import SERVER, Caller
-from turnwire_actors.kernel.changes import Answer, Changes
-from turnwire_actors.kernel.records import Counters, Records
-from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.kernel.times import duration
-from turnwire_actors.project import Project, Surroundings
-from turnwire_actors.recovery.clock import follow_clock, note_time
-from turnwire_actors.recovery.restart import recover
-from turnwire_actors.supervisor.holds import apply_globals
-from turnwire_actors.supervisor.state import Globals
-from turnwire_actors.turn_owner.admission import review
-from turnwire_actors.turn_owner.workers import reattach
+from turnwire_actors import (
+    SERVER,
+    Action,
+    Answer,
+    Caller,
+    Changes,
+    Context,
+    Counters,
+    Globals,
+    Project,
+    Records,
+    Refusal,
+    Rest,
+    Steps,
+    Surroundings,
+    abandon,
+    duration,
+    reattach,
+)
 from turnwire_api import v1 as pb
 from turnwire_api.internal import Done
 from turnwire_services.engine.call import (
@@ -51,8 +58,9 @@ T = TypeVar("T")
 RETRY_SECONDS = 0.25
 
 
-def _run_action(project: Project, caller: Caller, action: Callable[[Project], object]) -> Done:
-    action(project)
+def _run_action(context: Context, caller: Caller, action: Action) -> Steps[Done]:
+    if isinstance(steps := action(context), Generator):
+        yield from steps
     return Done()
 
 
@@ -112,12 +120,15 @@ class Engine:
 
     def surrender(self, name: str, refusal: Refusal) -> None:
         """Forgets a project, and ends its open calls. The caller holds the lock."""
-        hosted = self.hosted.pop(name)
+        # A step that met a failing database was not to blame, and must not be kept out.
+        for key in [key for key in self._quarantine if key[0] == name]:
+            del self._quarantine[key]
         self.projects.pop(name, None)
-        for call in list(hosted.open_calls):
-            self._answer(call, refusal)
-        if hosted.log:
-            hosted.log.close()
+        if hosted := self.hosted.pop(name, None):
+            for call in list(hosted.open_calls):
+                self._answer(call, refusal)
+            if hosted.log:
+                hosted.log.close()
 
     def submit(self, call: Call) -> None:
         self.intake.add(call)
@@ -133,31 +144,26 @@ class Engine:
         elif call.command.shape in (Shape.WAIT, Shape.STREAM):
             if hosted := self.hosted.get(call.project):
                 hosted.open_calls.pop(call, None)
-            self.enqueue(call.project, lambda project: abandon(project, call))
+            self.enqueue(call.project, partial(abandon, call=call))
 
-    def enqueue(self, name: str, action: Callable[[Project], object], sink: Sink = NOBODY) -> None:
+    def enqueue(self, name: str, action: Action, sink: Sink = NOBODY) -> None:
         """Runs something in a project's next batch, ahead of work."""
         self.submit(Call(_INTERNAL, pb.LANE_RESPONSE, name, SERVER, action, sink))
 
-    async def do(self, name: str, action: Callable[[Project], object]) -> None:
-        """As `tell`, and returns once it has committed."""
+    async def do(self, name: str, action: Action) -> None:
+        """As `enqueue`, and returns once all of it has committed."""
         self.enqueue(name, action, sink := Answers())
         if isinstance(answer := await sink.queue.get(), Refusal):
             raise answer
 
-    def view(self, name: str, read: Callable[[Project], T]) -> T:
+    def view(self, name: str, query: Callable[..., T], /, *arguments: object) -> T:
         """Reads a project's committed state. The caller holds the lock."""
-        project = self.projects.get(name)
-        if project is None:  # It does not exist, or could not commit its recovery.
-            project = self._read_project(name, restart=False)
-            review(project)
-            return read(project)
-        project.now = self.clock()
-        try:
-            return read(project)
-        finally:
-            assert not project.changes.count, "a read changed something"
-            project.committed()
+        if project := self.projects.get(name):
+            return cast(T, project.read(self.clock(), query, *arguments))
+        # It does not exist, or could not commit its recovery.
+        project = self._read_project(name, restart=False)
+        project.review()
+        return cast(T, project.apply(query, *arguments))
 
     def is_idle(self) -> bool:
         return not self.intake
@@ -168,19 +174,37 @@ class Engine:
             return 0.0
         return min(self._next_due, self.pool.next_due() - self._set_back) - now
 
+    # What a node of a cluster adds.
+
+    def refusal_of(self, project: str) -> Refusal | None:
+        """Why this server may not act or answer for a project at this moment."""
+        return None
+
+    def granting(self) -> contextlib.AbstractContextManager[None]:
+        """Surrounds the part of each batch in which turns are granted."""
+        return contextlib.nullcontext()
+
+    def stepped(self, wanting_workers: Mapping[str, Iterable[str]]) -> None:
+        """Follows each batch. It is given, by agent, the projects that still want a worker."""
+
     # A batch.
 
     async def step(self) -> None:
+        await self._step()
+        self.stepped(self._wanting_workers)
+
+    async def _step(self) -> None:
         async with self.lock:
             for call in self.intake.take_reads():
                 self._read(call)
-            steps = self._apply(self._gather())
-            for one in steps.values():
-                if one.has_writes:
-                    note_time(one.project)
+            steps = self._gather()
+            with self.granting():
+                self._apply(steps)
             batches = {name: one.project.seal() for name, one in steps.items()}
             try:
-                await self._commit({n: batches[n] for n, one in steps.items() if one.has_writes})
+                await self._commit(
+                    {n: batches[n] for n, one in steps.items() if one.project.has_writes}
+                )
             except Exception as error:
                 for one in steps.values():
                     self._keep_open(one)
@@ -202,9 +226,9 @@ class Engine:
         mark_applied([call])
         answer: Answer
         try:
-            answer = self.view(
-                call.project, lambda p: call.command.run(p, call.caller, call.request)
-            )
+            if refusal := self.refusal_of(call.project):
+                raise refusal
+            answer = self.view(call.project, call.command.run, call.caller, call.request)
         except Refusal as refusal:
             answer = refusal
         except Exception as error:
@@ -219,7 +243,11 @@ class Engine:
         for call in self.intake.take_attachments():
             self._attach(call)
         steps: dict[str, ProjectStep] = {}
-        for call in self._take():
+        for call in self.intake.take_writes():
+            if refusal := self.refusal_of(call.project):
+                mark_applied([call])
+                self._answer(call, refusal)
+                continue
             one = steps.get(call.project) or self._step_of(steps, call.project)
             one.calls.append(call)
         now = self.clock()
@@ -235,22 +263,18 @@ class Engine:
                 self._step_of(steps, name)
         return steps
 
-    def _take(self) -> Iterator[Call]:
-        return self.intake.take_writes()
-
     def _step_of(self, steps: dict[str, ProjectStep], name: str) -> ProjectStep:
         if name not in steps:
             steps[name] = ProjectStep(name, self._load, self._quarantine)
         return steps[name]
 
-    def _apply(self, steps: dict[str, ProjectStep]) -> dict[str, ProjectStep]:
+    def _apply(self, steps: dict[str, ProjectStep]) -> None:
         for one in list(steps.values()):
             self._guard(steps, one, one.apply)
         if self.pool.silent:
             self._dismiss_silent_workers()
         while sum(self._match(steps, agent) for agent in list(self._wanting_workers)):
             pass  # A turn that starts can make another due.
-        return steps
 
     def _dismiss_silent_workers(self) -> None:
         now = self.time.steady()
@@ -261,10 +285,8 @@ class Engine:
 
     def _match(self, steps: dict[str, ProjectStep], agent: str) -> bool:
         started = False
-        wanting_workers, workers = (
-            self._wanting_workers[agent],
-            self.pool.available(agent, self.projects),
-        )
+        wanting_workers = self._wanting_workers[agent]
+        workers = self.pool.available(agent, self.projects)
         for name in list(wanting_workers) if any(worker.free > 0 for worker in workers) else ():
             if not serving(workers, name):
                 continue
@@ -291,15 +313,15 @@ class Engine:
             del steps[one.name]
             self._fail(one, broken.__cause__ or broken)
             return None
-        while one.project.changes.silent:
-            worker, is_silent = one.project.changes.silent.popitem()
+        silent = one.project.status.changes.silent
+        while silent:
+            worker, is_silent = silent.popitem()
             if is_silent:
                 self.pool.silence(worker, self.time.steady() + self.limits.silence_seconds)
             else:
                 self.pool.hear(worker)
-        for agent, sessions in one.project.ready.items():
-            if agent and sessions:
-                self._wanting_workers.setdefault(agent, {})[one.name] = None
+        for agent in one.project.status.wanted_agents():
+            self._wanting_workers.setdefault(agent, {})[one.name] = None
         return result
 
     def _load(self, one: ProjectStep, afresh: bool) -> Project:
@@ -309,20 +331,15 @@ class Engine:
             project = self._read_project(one.name, restart=bool(hosted and hosted.restart))
             self.projects[one.name] = project
             one.replayed = list(hosted.open_calls) if hosted else []
-            for actors in project.turns.values():
-                if actors.owner.turn and (
-                    attached := self.pool.by_id.get(actors.owner.turn.worker)
-                ):
-                    attached.busy_in.add(one.name)
-        project.now, one.set_back = self.clock(), self.time.set_back
-        follow_clock(project, one.set_back - hosted.set_back if hosted else 0.0)
-        apply_globals(project, self.globals)
+            for worker in project.status.workers() & self.pool.by_id.keys():
+                self.pool.by_id[worker].busy_in.add(one.name)
+        now, one.set_back = self.clock(), self.time.set_back
+        project.begin(now, self.globals, one.set_back - hosted.set_back if hosted else 0.0)
         return project
 
     def _read_project(self, name: str, *, restart: bool) -> Project:
-        project = Project(name, self.store.reader(name), self._surroundings, self.clock())
-        recover(project, restart=restart)
-        return project
+        reader = self.store.reader(name)
+        return Project(name, reader, self._surroundings, self.clock(), restart=restart)
 
     def _attach(self, call: Call) -> None:
         mark_applied([call])
@@ -335,10 +352,9 @@ class Engine:
         worker, kept = attachment.worker.id, frozenset(call.request.turn_ids)
         for name in self.hosted:
             project = self.projects.get(name)
-            turns = (actors.owner.turn for actors in project.turns.values()) if project else ()
-            if project is None or any(turn and turn.worker == worker for turn in turns):
+            if project is None or worker in project.status.workers():
                 attachment.busy_in.add(name)
-                self.enqueue(name, lambda project: reattach(project, worker, kept))
+                self.enqueue(name, partial(reattach, worker=worker, kept_ids=kept))
 
     async def _commit(self, batches: dict[str, Changes]) -> None:
         if not batches:
@@ -354,19 +370,16 @@ class Engine:
     # After the commit.
 
     def _release(self, one: ProjectStep, batch: Changes) -> None:
-        project, name, has_writes = one.project, one.name, one.has_writes
+        project, name = one.project, one.name
         project.committed()
-        project.founded = project.founded or has_writes
-        if not project.founded:
+        hosted = HostedProject(restart=False)
+        if project.status.founded:
+            hosted = self.hosted.setdefault(name, hosted)
+        else:
             del self.projects[name]  # Its calls were all refused, or changed nothing.
-        hosted = (
-            self.hosted.setdefault(name, HostedProject(False))
-            if project.founded
-            else HostedProject(False)
-        )
         hosted.restart, hosted.set_back = False, one.set_back
-        self._set_due(hosted, project.timers.next_due())
-        hosted.publish(project, batch, self.stats)
+        self._set_due(hosted, project.next_due())
+        hosted.publish(name, project.status, batch, self.stats, self.limits.kept_events)
 
         mark_applied(one.calls)
         for call in one.calls:
@@ -375,13 +388,19 @@ class Engine:
         for opened, answer in batch.answers:
             assert isinstance(opened, Call)
             self._answer(opened, answer)
-        for call, answer in one.results.items():
-            self._answer(call, answer)
+        for call, result in one.results.items():
+            if isinstance(result, Rest):
+                call.rest = project, result
+                self.intake.add(call)
+            else:
+                self._answer(call, result)
         for worker, event in batch.to_workers:
             if attached := self.pool.by_id.get(worker):
                 if event.HasField("grant"):
                     self._sign(event.grant, attached.call.caller, worker)
-                self._answer(attached.call, event)
+                    self._answer(attached.call, event, name)
+                else:
+                    self._answer(attached.call, event)
         for destination in batch.destinations:
             self.on_parcels(name, destination)
 
@@ -422,9 +441,12 @@ class Engine:
         hosted.due = due
         self._next_due = min(self._next_due, due)
 
-    def _answer(self, call: Call, answer: Answer) -> None:
+    def _answer(self, call: Call, answer: Answer, project: str = "") -> None:
         if call.gone:
             return
+        # This is checked last of all, since the process can be frozen between any two lines.
+        if (project := project or call.project) and (refusal := self.refusal_of(project)):
+            answer = refusal
         shape = call.command.shape
         if shape is not Shape.STREAM or answer is None or isinstance(answer, Refusal):
             call.gone = True

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
-from turnwire_actors.kernel.changes import Happening, Transition
+from turnwire_actors import Happening, Transition
 from turnwire_api import v1 as pb
 
 KEPT_BYTES = 16 << 20

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from turnwire_actors.kernel.changes import Changes
-from turnwire_actors.project import Project
+from turnwire_actors import Changes, Status
 from turnwire_services.engine.call import Call
 from turnwire_services.engine.event_log import EventLog
 from turnwire_services.engine.stats import Stats
@@ -16,17 +15,17 @@ class HostedProject:
     """Its recovery from a restart has not been committed yet."""
     set_back: float = 0.0
     """The part of the clock's `set_back` that its committed times allow for."""
-    receipts_due: float = 0.0
-    """When retention must next look for receipts that are still needed."""
+    results_due: float = 0.0
+    """When retention must next look for results that are still needed."""
     due: float = 0.0
     open_calls: dict[Call, None] = field(default_factory=dict)
     log: EventLog | None = None
 
-    def publish(self, project: Project, changes: Changes, stats: Stats) -> None:
+    def publish(self, name: str, status: Status, changes: Changes, stats: Stats, kept: int) -> None:
         """Shows a committed batch to watchers, metrics and the log."""
-        sequence = project.counters.events
+        sequence = status.event_sequence
         if self.log is None:
-            self.log = EventLog(sequence - len(changes.events), project.limits.kept_events)
+            self.log = EventLog(sequence - len(changes.events), kept)
         if sequence != self.log.sequence or changes.counts:
-            self.log.append(sequence, project.now, changes.events, stats.add(changes))
-            log_incidents(project, changes)
+            self.log.append(sequence, status.now, changes.events, stats.add(changes))
+            log_incidents(name, changes)

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import chain, takewhile
 
-from turnwire_actors.kernel.limits import Limits
+from turnwire_actors import Limits
 from turnwire_api import v1 as pb
 from turnwire_services.engine.call import ATTACH, NOBODY, Call, Shape
 

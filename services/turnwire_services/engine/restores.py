@@ -11,7 +11,7 @@ import os
 import time
 from dataclasses import replace
 
-from turnwire_actors.kernel.records import Lineage
+from turnwire_actors import Lineage
 from turnwire_services.data_folder import DataFolder
 from turnwire_services.engine.server_records import ServerRecords
 from turnwire_services.errors import StoreError

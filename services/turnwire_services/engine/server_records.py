@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from turnwire_actors.kernel.changes import Changes
-from turnwire_actors.kernel.reader import R, Record
-from turnwire_actors.kernel.records import Records
+from turnwire_actors import Changes, R, Record, Records
 from turnwire_services.store.base import SERVER_RECORDS, Store
 
 

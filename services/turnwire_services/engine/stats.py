@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 
-from turnwire_actors.kernel.changes import Changes
+from turnwire_actors import Changes
 from turnwire_api import v1 as pb
 
 SECONDS = (

@@ -1,14 +1,15 @@
 """The attached workers, and which of them gets a turn."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from turnwire_actors.project import Project
-from turnwire_actors.turn_owner.state import Worker
+from turnwire_actors import Project, TurnOwner, Worker
 from turnwire_services.engine.call import Call
 
 CAPACITY, MAX_CAPACITY = 16, 10_000
+OFFER_SECONDS = 0.5
+"""How long lost work waits for another worker's offer, before it goes back to one that lost it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -82,9 +83,7 @@ class WorkerPool:
         workers = [one for one in self.by_agent.get(agent, ()) if one not in self.silent]
         for attachment in workers:
             id = attachment.worker.id
-            loads = (
-                len(projects[n].slots.get(id, ())) for n in attachment.busy_in if n in projects
-            )
+            loads = (projects[n].status.load(id) for n in attachment.busy_in if n in projects)
             attachment.free = attachment.capacity - sum(loads)
         return workers
 
@@ -93,16 +92,58 @@ def serving(workers: Iterable[Attachment], project: str) -> list[Attachment]:
     return [w for w in workers if w.free > 0 and w.serves(project)]
 
 
-def choose(workers: list[Attachment], last: str, lost_by: Sequence[str]) -> Attachment:
-    """The session's last worker, which may still have its agent running; else the freest.
+class Match:
+    """Chooses among one agent's workers, for one project in one batch."""
 
-    Those that have just lost its turns come after all others, and the latest of them last.
-    """
-    if len(workers) == 1:
-        return workers[0]
+    def __init__(
+        self, project: str, workers: list[Attachment], now: float, postponed: Callable[[str], float]
+    ) -> None:
+        self.postponed, self.started = postponed, False
+        self._project, self._workers, self._now = project, workers, now
+        self._with_room = serving(workers, project)
 
-    def rank(attachment: Attachment) -> tuple[int, bool, int]:
-        id = attachment.worker.id
-        return -1 - lost_by.index(id) if id in lost_by else 0, id == last, attachment.free
+    def has_room(self) -> bool:
+        return bool(self._with_room)
 
-    return max(workers, key=rank)
+    def choose(self, owner: TurnOwner, since: float) -> Worker | float:
+        """The session's last worker, which may still have its agent running; else the freest.
+
+        Those that have just lost its turns come after all others, and the latest of them last.
+        """
+        lost_by = owner.lost_by
+
+        def rank(attachment: Attachment) -> tuple[int, bool, int]:
+            id = attachment.worker.id
+            return (
+                -1 - lost_by.index(id) if id in lost_by else 0,
+                id == owner.last_worker,
+                attachment.free,
+            )
+
+        with_room = self._with_room
+        self._chosen = with_room[0] if len(with_room) == 1 else max(with_room, key=rank)
+        if self._chosen.worker.id in lost_by and (until := self._awaits_offer(owner, since)):
+            for one in with_room:
+                one.passed_over = True
+            return until
+        return self._chosen.worker
+
+    def granted(self) -> None:
+        self.started = True
+        self._chosen.busy_in.add(self._project)
+        self._chosen.free -= 1
+        if not self._chosen.free:
+            self._with_room.remove(self._chosen)
+
+    def _awaits_offer(self, owner: TurnOwner, since: float) -> float:
+        """Until when the session waits for a worker that has not lost its turns, or 0.
+
+        In a cluster the nearest worker's offer comes first, and would otherwise always win.
+        """
+        due_since = max([since, *(work.not_before for work in owner.pending)])
+        has_other = any(
+            one.shared and one.serves(self._project) and one.worker.id not in owner.lost_by
+            for one in self._workers
+        )
+        until = due_since + OFFER_SECONDS
+        return until if has_other and due_since <= self._now < until else 0.0

@@ -12,15 +12,9 @@ its link has been down.
 import asyncio
 import logging
 import secrets
-from collections import deque
-from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 
-from turnwire_actors.crossing.restores import asked_at, end_lost_requests, open_requests
-from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.mail.message import OPEN
-from turnwire_actors.project import Project
+from turnwire_actors import Audit, Refusal, audits, end_lost_requests
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine
 from turnwire_services.errors import StoreError
@@ -29,37 +23,14 @@ from turnwire_services.links.peers import Peers
 log = logging.getLogger(__name__)
 
 INTERVAL_SECONDS = 1.0
-PAGE_REQUESTS = 64
-_KEPT_BOOT_IDS = 64
 _BOOT_ID_SECONDS = 2.0
-
-
-@dataclass(slots=True)
-class _Route:
-    """One project's requests to one project behind a link."""
-
-    project: str
-    destination: str
-    audited: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_BOOT_IDS))
-    """Boot ids. There are several when the far end is a cluster."""
-    is_auditing: bool = False
-    is_urgent: bool = False
-    """The audit follows a restart, so it does not pause between pages."""
-    last_number: int = 0
-    """The project's latest number when that audit was called for."""
-    sessions: list[str] | None = None
-    """Those that the audit has yet to finish, from last to first. None until it begins."""
-    after: str = ""
-    witness: str = ""
-    """A session that had an open request when last seen. It saves a search for one."""
-    page_size: int = PAGE_REQUESTS
 
 
 class Auditor:
     def __init__(self, engine: Engine, peers: Peers) -> None:
         self._engine = engine
         self._peers = peers
-        self._routes: dict[str, dict[tuple[str, str], _Route]] = {}
+        self._routes: dict[str, dict[tuple[str, str], Audit]] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
     def watch(self, project: str, destination: str) -> None:
@@ -69,7 +40,7 @@ class Auditor:
             return
         routes = self._routes.setdefault(link, {})
         if (project, destination) not in routes:
-            routes[project, destination] = _Route(project, destination)
+            routes[project, destination] = Audit(project, destination)
         if link not in self._tasks:
             self._tasks[link] = asyncio.create_task(self._keep_watch(link))
 
@@ -101,18 +72,12 @@ class Auditor:
         finally:
             del self._tasks[link]
 
-    def _is_used(self, route: _Route) -> bool:
+    def _is_used(self, route: Audit) -> bool:
         """A project that has left memory is watched again when it is loaded."""
-        project = self._engine.projects.get(route.project)
-        if project is None:
-            return False
-        if (route.destination, pb.LANE_WORK) in project.outbox.lanes:
-            return True
-        if not project.messages.queues.depth(route.witness, OPEN):
-            route.witness = next(asked_at(project, route.destination), "")
-        return bool(route.witness)
+        is_loaded = route.project in self._engine.projects
+        return is_loaded and self._engine.view(route.project, audits.is_needed, route)
 
-    async def _attend(self, route: _Route, boot_id: str, is_endless: bool) -> None:
+    async def _attend(self, route: Audit, boot_id: str, is_endless: bool) -> None:
         is_new = boot_id not in route.audited
         if is_new or (is_endless and not route.is_auditing):
             route.is_auditing, route.is_urgent = True, is_new
@@ -130,12 +95,12 @@ class Auditor:
             if not isinstance(error, Refusal | StoreError):
                 log.exception("an audit failed", extra={"project": route.project})
 
-    async def _audit_page(self, route: _Route) -> bool:
+    async def _audit_page(self, route: Audit) -> bool:
         """Returns whether there may be another page now."""
         async with self._engine.lock:
             if route.project not in self._engine.projects:
                 return False
-            page = self._engine.view(route.project, partial(_next_page, route))
+            page = self._engine.view(route.project, audits.next_page, route)
         if not page:
             return False
         request = pb.InspectRequest(project=route.destination.partition("@")[0], brief=True)
@@ -151,25 +116,3 @@ class Auditor:
             route.sessions.pop()
         route.after = last.message_id
         return True
-
-
-def _next_page(route: _Route, project: Project) -> list[tuple[str, pb.Forwarded]]:
-    """Each request, with its session. An empty page ends the audit, unless it has yet to begin."""
-    if route.sessions is None:
-        # A request still in the outbox may have arrived before, so the audit waits for it to leave.
-        route.last_number = route.last_number or project.counters.number
-        unsent = project.outbox.lanes.get((route.destination, pb.LANE_WORK))
-        if unsent and int(next(iter(unsent))) <= route.last_number:
-            return []
-        route.sessions, route.after = list(asked_at(project, route.destination)), ""
-    page: list[tuple[str, pb.Forwarded]] = []
-    after = route.after
-    for to in reversed(route.sessions):
-        requests = open_requests(project, to, after, route.last_number)
-        page += ((to, asked) for asked in islice(requests, route.page_size - len(page)))
-        after = ""
-        if len(page) == route.page_size:
-            break
-    if not page:
-        route.is_auditing, route.page_size = False, PAGE_REQUESTS
-    return page

@@ -6,9 +6,7 @@ from typing import Any
 import grpc
 from google.rpc import error_details_pb2, status_pb2
 
-from turnwire_actors.kernel.address import resolve
-from turnwire_actors.kernel.caller import SERVER, Caller
-from turnwire_actors.kernel.refusal import Refusal, denied
+from turnwire_actors import SERVER, Caller, Refusal, denied, resolve
 from turnwire_api import v1 as pb
 from turnwire_api.v1.links_pb2_grpc import LinkServiceStub
 from turnwire_services.rpc.router import Router

@@ -11,10 +11,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Iterable
 
-from turnwire_actors.crossing.probes import waits_abroad
-from turnwire_actors.kernel.caller import SERVER, Caller
-from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.supervisor.cycles import cycle_from, sessions_in, stuck
+from turnwire_actors import SERVER, Caller, Refusal, cycle_from, sessions_in, stuck, waits_abroad
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 from turnwire_services.errors import StoreError
@@ -41,7 +38,11 @@ class Prober:
     async def run(self) -> None:
         while True:
             await asyncio.sleep(INTERVAL_SECONDS)
-            names = [name for name, project in self._engine.projects.items() if project.outbox.used]
+            names = [
+                name
+                for name, project in self._engine.projects.items()
+                if project.status.may_wait_abroad()
+            ]
             # Together, so that a link that hangs delays no cycle elsewhere by more than one probe.
             results = await asyncio.gather(*map(self._check, names), return_exceptions=True)
             for name, result in zip(names, results, strict=True):

@@ -5,8 +5,7 @@ import contextlib
 import logging
 from functools import partial
 
-from turnwire_actors.crossing.departures import forwarded, pack
-from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors import Refusal, forwarded, pack
 from turnwire_api import v1 as pb
 from turnwire_services.engine.stats import LANES
 from turnwire_services.errors import StoreError
@@ -40,7 +39,7 @@ class Relay:
 
     def _has_parcels(self, project: str, destination: str, lane: pb.Lane) -> bool:
         loaded = self._engine.projects.get(project)
-        return loaded is not None and (destination, lane) in loaded.outbox.lanes
+        return loaded is not None and loaded.status.has_parcels(destination, lane)
 
     async def _pump(self, project: str, destination: str, lane: pb.Lane) -> None:
         """It may end when its project is dropped: loading the project wakes it again."""

@@ -2,10 +2,7 @@
 
 import logging
 
-from turnwire_actors.kernel.changes import Changes
-from turnwire_actors.kernel.words import word
-from turnwire_actors.mail import delivery
-from turnwire_actors.project import Project
+from turnwire_actors import Changes, delivery, word
 from turnwire_api import v1 as pb
 
 log = logging.getLogger(__name__)
@@ -18,7 +15,7 @@ _HOLD_EVENTS = {
 }
 
 
-def log_incidents(project: Project, changes: Changes) -> None:
+def log_incidents(project: str, changes: Changes) -> None:
     """For a batch that has committed."""
     # Turns' events are rendered on demand, which would cost too much for every batch.
     has_bad_turns = "turns_lost" in changes.counts or "turns_failed" in changes.counts
@@ -27,12 +24,12 @@ def log_incidents(project: Project, changes: Changes) -> None:
     for event in events:
         if isinstance(event, tuple):
             if event[4] == delivery.DEAD:
-                facts = {"message_id": project.id(event[0]), "session": event[3]}
+                facts = {"message_id": f"{project}:m{event[0]}", "session": event[3]}
                 log.warning("a message became a dead letter", extra=facts)
         elif isinstance(event, pb.Event):
-            _log_event(project.name, event)
+            _log_event(project, event)
         elif has_bad_turns:
-            _log_event(project.name, event())
+            _log_event(project, event())
 
 
 def _log_event(project: str, event: pb.Event) -> None:

@@ -10,9 +10,7 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.utils import floatToGoString
 
-from turnwire_actors.kernel.words import word
-from turnwire_actors.mail import delivery
-from turnwire_actors.views.gauges import Gauges, Step
+from turnwire_actors import Gauges, Step, delivery, word
 from turnwire_api import __version__
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine

@@ -6,10 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.changes import Answer
-from turnwire_actors.kernel.limits import MIB
-from turnwire_actors.kernel.refusal import Refusal, invalid
+from turnwire_actors import MIB, Answer, Caller, Refusal, invalid
 from turnwire_api import v1 as pb
 from turnwire_services.engine.call import Call, Shape, Sink
 from turnwire_services.node import Node

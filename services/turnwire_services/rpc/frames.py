@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from google.protobuf.message import Message as Proto
 
-from turnwire_actors.kernel.limits import MIB
+from turnwire_actors import MIB
 from turnwire_api import v1 as pb
 
 FRAME_BYTES = 3 * MIB

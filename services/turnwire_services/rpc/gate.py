@@ -11,8 +11,7 @@ from google.protobuf.message import DecodeError
 from google.rpc import error_details_pb2, status_pb2
 from grpc_status import rpc_status
 
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.refusal import Refusal, invalid
+from turnwire_actors import Caller, Refusal, invalid
 from turnwire_api import v1 as pb
 from turnwire_services.engine.project_step import refusal_for
 from turnwire_services.rpc.router import Router

@@ -4,10 +4,7 @@ import uuid
 from collections.abc import AsyncGenerator
 from typing import Any
 
-from turnwire_actors.commands import arguments
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.refusal import Refusal, denied
-from turnwire_actors.kernel.words import word
+from turnwire_actors import Caller, Refusal, arguments, denied, word
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
 from turnwire_services.engine.call import Answers, Call, Sink

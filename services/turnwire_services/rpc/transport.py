@@ -7,7 +7,7 @@ from pathlib import Path
 
 import grpc
 
-from turnwire_actors.kernel.limits import MIB
+from turnwire_actors import MIB
 from turnwire_services.errors import StartupError
 from turnwire_services.health_check import SOCKET_VARIABLE
 from turnwire_services.settings import Settings, split_address

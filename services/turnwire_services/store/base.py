@@ -3,8 +3,7 @@
 from collections.abc import AsyncIterator, Mapping
 from typing import Protocol
 
-from turnwire_actors.kernel.changes import Changes
-from turnwire_actors.kernel.reader import StoreReader
+from turnwire_actors import Changes, StoreReader
 
 SERVER_RECORDS = ""
 """In place of a project's name: tokens, the signing secret and global settings."""

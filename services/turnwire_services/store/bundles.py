@@ -6,9 +6,7 @@ A message stays in its run if it is simply acknowledged. Anything else gives it 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from turnwire_actors.mail import delivery
-from turnwire_actors.mail.bundles import delivered_bundle
-from turnwire_actors.mail.message import DONE, NO_DETAILS, Message
+from turnwire_actors import DONE, NO_DETAILS, Message, delivered_bundle, delivery
 from turnwire_api.internal import RunEnds, RunMail
 from turnwire_services.store.codec import parse
 

@@ -2,7 +2,7 @@
 
 import logging
 
-from turnwire_actors.kernel.records import Lineage
+from turnwire_actors import Lineage
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,7 @@ from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from turnwire_actors.kernel.changes import Changes
-from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors import Changes, Refusal
 from turnwire_api import v1 as pb
 from turnwire_services.errors import StoreError
 from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_ROWS

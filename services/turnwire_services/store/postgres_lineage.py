@@ -2,7 +2,7 @@
 
 import asyncpg
 
-from turnwire_actors.kernel.records import Lineage
+from turnwire_actors import Lineage
 from turnwire_services.store.codec import decode, encode
 from turnwire_services.store.lineage import after_restore
 from turnwire_services.store.postgres_connector import Connection

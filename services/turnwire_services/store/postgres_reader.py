@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from turnwire_actors.kernel.reader import R, Record, Tally
-from turnwire_actors.mail.message import Message
+from turnwire_actors import Message, R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.store.bundles import StoredBundle, read_in_hand
 from turnwire_services.store.codec import decode

@@ -4,23 +4,33 @@ Each name is that of a message in `records.proto`, and is also written in every 
 It is part of the storage format, so it stays as it is when its class is renamed.
 """
 
-from turnwire_actors.kernel.records import CommandResult, Counters, Lineage
-from turnwire_actors.mail.message import Details, Question
-from turnwire_actors.mail.outbox import Parcel
-from turnwire_actors.mail.sequences import Sender
-from turnwire_actors.peer_mailbox.state import ClosedTask, PeerMailbox, Room
-from turnwire_actors.session.state import SavedState, Session, Unnamed, WakeGroup
-from turnwire_actors.session_actors import RecoveryMarker
-from turnwire_actors.supervisor.state import (
+from turnwire_actors import (
     Cause,
+    ClosedTask,
+    CommandResult,
+    Counters,
+    Details,
     Globals,
     Hold,
+    Lineage,
+    Parcel,
+    PeerMailbox,
+    Question,
+    RecoveryMarker,
     Report,
+    Room,
+    SavedState,
+    Sender,
+    Session,
     Supervision,
     Supervisor,
     Timer,
+    Turn,
+    TurnOwner,
+    Unnamed,
+    WakeGroup,
+    Work,
 )
-from turnwire_actors.turn_owner.state import Turn, TurnOwner, Work
 from turnwire_services.access.authenticator import Secret
 from turnwire_services.access.tokens import StoredToken
 

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from turnwire_actors.kernel.changes import Changes
-from turnwire_actors.mail.message import NO_DETAILS, Details, Message, lane_of
-from turnwire_actors.mail.messages import RESIDENT_BODY_BYTES
+from turnwire_actors import NO_DETAILS, RESIDENT_BODY_BYTES, Changes, Details, Message, lane_of
 from turnwire_api import v1 as pb
 from turnwire_services.store.bundles import Ends, encode_mail, split_changes
 from turnwire_services.store.codec import decode, encode

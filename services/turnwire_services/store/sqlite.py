@@ -10,8 +10,7 @@ from collections.abc import AsyncIterator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from turnwire_actors.kernel.changes import Changes
-from turnwire_actors.kernel.records import Lineage, Records
+from turnwire_actors import Changes, Lineage, Records
 from turnwire_services.errors import StartupError, StoreError
 from turnwire_services.store import sqlite_schema
 from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_ROWS

@@ -18,7 +18,7 @@ class Coverage(Check):
         for _, _, turn in self.mirror.changes(self.mirror.turns):
             reached[pb.Trigger.Name(turn.work.trigger)] += 1
             reached[pb.TurnState.Name(turn.state)] += 1
-        for name, project in self.world.engine.projects.items():
+        for name, project in self.world.contexts.items():
             reached["eviction"] += f"{name}/a" in self.mirror.owners.keys() - project.loaded.keys()
             for queues in project.messages.queues.mailboxes.values():
                 reached["cold queue"] += any(q and q.depth > len(q.head or ()) for q in queues)

@@ -22,27 +22,27 @@ class Memory(Check):
 
 def differences(world):
     mirror, depths = world.mirror, Counter()
-    projects = world.engine.projects
+    projects = world.contexts
     for id, stored in mirror.messages.items():
-        if stored.queue != DONE and (project := projects.get(id.partition(":")[0])):
+        if stored.queue != DONE and (context := projects.get(id.partition(":")[0])):
             if stored.queue != IN_HAND:
-                depths[project.name, stored.to, stored.queue] += 1
-            elif stored.number not in project.messages.resident:
+                depths[context.name, stored.to, stored.queue] += 1
+            elif stored.number not in context.messages.resident:
                 yield f"{id}, which is in hand and not in memory"
-            if stored.due_at and (internal.MessageDue, stored.number) not in project.timers:
+            if stored.due_at and (internal.MessageDue, stored.number) not in context.timers:
                 yield f"{id}, which has no timer"
-    for name, project in projects.items():
-        for number, message in project.messages.resident.items():
+    for name, context in projects.items():
+        for number, message in context.messages.resident.items():
             stored = mirror.messages.get(f"{name}:m{number}")
             if not stored or _stored_parts(message) != _stored_parts(stored):
                 yield f"{message}, stored as {stored}"
-        for to, queues in project.messages.queues.mailboxes.items():
+        for to, queues in context.messages.queues.mailboxes.items():
             for place, queue in enumerate(queues):
                 if queue and queue.depth != depths.pop((name, to, place), 0):
                     yield f"the depth of queue {place} of {to}"
-        if project.supervisor != mirror.records[Supervisor].get(name, project.supervisor):
+        if context.supervisor != mirror.records[Supervisor].get(name, context.supervisor):
             yield f"the supervisor of {name}"
-        for actors in project.loaded.values():
+        for actors in context.loaded.values():
             for state in (actors.session, actors.owner, actors.mailbox, actors.supervision):
                 stored = mirror.records[type(state)].get(actors.name) or type(state)(actors.name)
                 if state != stored and _lasting(state) != _lasting(stored):

@@ -23,7 +23,7 @@ def unfinished(world):
             "confirmations": session.confirmations,
         }
         found += (f"{name} still has {what}" for what, has in left.items() if has)
-    for name, project in world.engine.projects.items():
-        if project.outbox.lanes or project.slots or project.receivers.holder:
+    for name, project in world.contexts.items():
+        if project.outbox.lanes or project.leases.slots or project.receivers.holder:
             found.append(f"{name} still has parcels, slots or deliveries")
     return found

@@ -4,14 +4,19 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
-from turnwire_actors.commands import arguments
-from turnwire_actors.kernel.address import parse_id
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.supervisor.holds import KEPT_HISTORY
-from turnwire_actors.supervisor.state import EVERYWHERE, Globals, Hold, Supervisor
-from turnwire_actors.views.holds import hold_view
-from turnwire_actors.views.items import MAX_ITEMS
+from turnwire_actors import (
+    EVERYWHERE,
+    KEPT_HISTORY,
+    MAX_ITEMS,
+    Caller,
+    Globals,
+    Hold,
+    Refusal,
+    Supervisor,
+    arguments,
+    hold_view,
+    parse_id,
+)
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 from turnwire_services.node import Node

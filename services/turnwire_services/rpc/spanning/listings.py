@@ -2,11 +2,17 @@
 
 from typing import Any
 
-from turnwire_actors.commands.arguments import page_size
-from turnwire_actors.kernel.address import check_name, resolve
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
-from turnwire_actors.views.messages import PAGE_BYTES
+from turnwire_actors import (
+    PAGE_BYTES,
+    Caller,
+    Refusal,
+    check_name,
+    denied,
+    invalid,
+    page_size,
+    quoted,
+    resolve,
+)
 from turnwire_api import v1 as pb
 from turnwire_services.node import Node
 from turnwire_services.rpc.router import check_covers

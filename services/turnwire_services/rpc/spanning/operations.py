@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from dataclasses import asdict
 
-from turnwire_actors.kernel.caller import Caller
+from turnwire_actors import Caller
 from turnwire_api import __version__
 from turnwire_api import v1 as pb
 from turnwire_services.node import Node

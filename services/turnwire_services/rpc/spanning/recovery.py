@@ -3,11 +3,7 @@
 from collections.abc import MutableSequence
 from typing import Any
 
-from turnwire_actors.kernel.address import resolve
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.kernel.times import timestamp
-from turnwire_actors.views.holds import hold_view
+from turnwire_actors import Caller, Refusal, hold_view, resolve, timestamp
 from turnwire_api import __version__
 from turnwire_api import v1 as pb
 from turnwire_services.node import Node

@@ -4,11 +4,16 @@ import asyncio
 from collections import defaultdict
 from typing import Any
 
-from turnwire_actors.commands import arguments
-from turnwire_actors.kernel.address import check_name, parse_id, resolve
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.refusal import Refusal, invalid
-from turnwire_actors.views.findings import MAX_FINDINGS
+from turnwire_actors import (
+    MAX_FINDINGS,
+    Caller,
+    Refusal,
+    arguments,
+    check_name,
+    invalid,
+    parse_id,
+    resolve,
+)
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 from turnwire_services.node import Node

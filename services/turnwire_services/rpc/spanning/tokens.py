@@ -2,12 +2,18 @@
 
 import logging
 
-from turnwire_actors.commands import arguments
-from turnwire_actors.kernel.address import SYSTEM
-from turnwire_actors.kernel.caller import SERVER, Caller
-from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
-from turnwire_actors.kernel.times import set_time
-from turnwire_actors.kernel.words import word
+from turnwire_actors import (
+    SERVER,
+    SYSTEM,
+    Caller,
+    Refusal,
+    arguments,
+    denied,
+    invalid,
+    quoted,
+    set_time,
+    word,
+)
 from turnwire_api import v1 as pb
 from turnwire_services.access.tokens import OPERATOR, StoredToken, digest_of, new_secret
 from turnwire_services.node import Node

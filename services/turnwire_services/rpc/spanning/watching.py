@@ -3,15 +3,9 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from functools import partial
 from itertools import islice
 
-from turnwire_actors.kernel.caller import Caller
-from turnwire_actors.kernel.changes import Transition
-from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.kernel.times import set_time
-from turnwire_actors.project import Project
-from turnwire_actors.views.messages import PAGE_BYTES
+from turnwire_actors import PAGE_BYTES, Caller, Refusal, Transition, in_tree, set_time
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine
 from turnwire_services.node import Node
@@ -109,10 +103,4 @@ class _Tree:
                 self._known.pop(event.session, None)  # It may be new, under another parent.
         if new := {n for event in events for n in _sessions_of(event) if n not in self._known}:
             async with self._engine.lock:
-                self._engine.view(self._project, partial(self._look_up, new))
-
-    def _look_up(self, names: set[str], project: Project) -> None:
-        for name in names:
-            actors = project.find(name)
-            is_below = actors is not None and self._root in actors.session.ancestors
-            self._known[name] = is_below or name in (self._root, "")  # "" is a wide hold.
+                self._known |= self._engine.view(self._project, in_tree, self._root, new)

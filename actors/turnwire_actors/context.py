@@ -1,0 +1,119 @@
+"""All that a command or handler may touch: one project's state, and its pending changes.
+
+Every actor can read all of it. Each changes only its own part, and asks for any other change with
+`context.send(signal)`. The simulator checks that.
+"""
+
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self, TypeAlias
+
+from google.protobuf.message import Message as Proto
+
+from turnwire_actors.kernel.address import Address
+from turnwire_actors.kernel.limits import Limits
+from turnwire_actors.kernel.reader import Record, StoreReader
+from turnwire_actors.mail.base import MailKernel
+from turnwire_actors.mail.message import DUE_QUEUES, OPEN, SCHEDULED, Message
+from turnwire_actors.peer_mailbox.state import Receivers
+from turnwire_actors.session.state import Session
+from turnwire_actors.session_actors import RecoveryMarker, SessionActors
+from turnwire_actors.supervisor.state import Supervisor, Waits
+from turnwire_actors.turn_owner.state import Leases
+
+
+class Door(Protocol):
+    """A `Project`, as far as a dry restart needs one."""
+
+    def apply(self, command: Callable[..., Any], /, *arguments: Any) -> Any: ...
+    def tick(self) -> bool: ...
+    def review(self) -> None: ...
+    def reopen(
+        self, reader: StoreReader[Message], surroundings: "Surroundings", now: float
+    ) -> Self: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """What the server tells every project."""
+
+    limits: Limits
+    continuation: bool
+    check_reachable: Callable[[Address], None]
+    """Refuses an address outside the project that is known not to exist."""
+    projects: Mapping[str, Door] = field(default_factory=dict)
+    """Those in this node's memory."""
+    restored_at: float = 0.0
+    """When the store was last restored from a backup, or 0 if it never was."""
+
+
+class Context(MailKernel):
+    def __init__(
+        self, door: Door, name: str, reader: StoreReader[Message], around: Surroundings, now: float
+    ) -> None:
+        super().__init__(name, reader, around.limits, now)
+        self.door, self.surroundings = door, around
+        # A project that the backup lacks may have been founded after it, so a new one skips too.
+        self.counters.skip_lost_past(around.restored_at)
+
+        self.loaded: OrderedDict[str, SessionActors] = OrderedDict()
+        """The sessions in memory. Reach them through `find`, which loads the others."""
+        self.to_recover: set[str] = set()
+        """Sessions that a restart must look at. They stay in memory."""
+        self.changed: dict[str, None] = {}
+        """Sessions for which a turn may have become due. The project reviews them."""
+        self.ready: dict[str, OrderedDict[str, float]] = defaultdict(OrderedDict)
+        """By agent ("" for plain mailboxes): sessions that may want a worker, and since when."""
+
+        # The actors' state for the whole project. Only the first of these is stored.
+        self.supervisor = self.records.get(Supervisor, "") or Supervisor()
+        self.waits = Waits()
+        self.leases = Leases()
+        self.receivers = Receivers()
+
+    def find(self, address: str) -> SessionActors | None:
+        actors = self.loaded.get(address)
+        if actors or not self.is_local(address):
+            return actors
+        is_removed = (Session, address) in self.changes.records  # By this batch.
+        if not is_removed and (actors := SessionActors.load(self.reader, address)):
+            self.loaded[address] = actors
+        return actors
+
+    def actors(self, address: str) -> SessionActors:
+        """The actors of a session that is known to exist."""
+        actors = self.loaded.get(address) or self.find(address)
+        assert actors, f"session {address} is gone"
+        return actors
+
+    def active(self) -> Iterator[SessionActors]:
+        """Every session that has work, or anything that could become work, by address."""
+        queues = self.messages.queues
+        with_mail = (
+            to for to in queues.mailboxes if queues.depth(to, *DUE_QUEUES, SCHEDULED, OPEN)
+        )
+        names = sorted({*self.to_recover, *self.changed, *with_mail})
+        return filter(None, map(self.find, names))
+
+    def save(self, state: Record) -> None:
+        """Stores the state of one of a session's actors."""
+        self.records.put(state)
+        self.changed[state.key] = None
+
+    def mark_for_recovery(self, actors: SessionActors) -> None:
+        if actors.name not in self.to_recover and actors.needs_recovery:
+            self.to_recover.add(actors.name)
+            self.records.put(RecoveryMarker(actors.name))
+
+    def unmark_for_recovery(self, actors: SessionActors) -> None:
+        if actors.name in self.to_recover and not actors.needs_recovery:
+            self.to_recover.remove(actors.name)
+            self.records.delete(RecoveryMarker, actors.name)
+
+
+Handlers: TypeAlias = dict[type[Proto], Callable[[Context, Any], None]]
+"""An actor's table: the function that handles each signal that it takes."""
+
+Action: TypeAlias = Callable[[Context], Any]
+"""A command with its arguments bound, which the server gives a project of its own accord."""

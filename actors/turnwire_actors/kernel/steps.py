@@ -1,0 +1,37 @@
+"""How a command lets the actors answer before it goes on.
+
+A handler only queues its signals. A command that needs their effect, say to render a receipt, is
+written as a generator: at `yield SIGNALS`, the project handles every queued signal and then
+resumes it. Its `return` gives the response.
+
+A command with more to do than fits in one batch says `yield MORE`. What it has changed is then
+committed, other commands run, and a later batch resumes it. Sessions and messages may leave memory
+meanwhile, so it keeps only their names and numbers across that point.
+"""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, TypeAlias, TypeVar
+
+T = TypeVar("T")
+
+
+class Pause(Enum):
+    SIGNALS = auto()
+    MORE = auto()
+
+
+SIGNALS, MORE = Pause.SIGNALS, Pause.MORE
+
+Steps: TypeAlias = Generator[Pause, None, T]
+
+
+@dataclass(frozen=True, slots=True)
+class Rest:
+    """What is left of a command that said `yield MORE`. Apply it as a command to go on."""
+
+    steps: Steps[Any]
+
+    def __call__(self, context: object) -> Steps[Any]:
+        return self.steps

@@ -1,0 +1,26 @@
+"""Session: who a session is, and what it has asked and been asked.
+
+It holds the profile, the generation and the saved state. It also gives every request and
+confirmation its one outcome: whoever wants one ended sends `Settle`, and the first to arrive wins.
+Settling then tells the other actors, so that the request's turn stops, its reply is filed and its
+waits end.
+
+It remembers the requests that the session has sent. When the work that sent them is cancelled, it
+withdraws those that are undelivered, and disarms the rest so that their replies wake nobody.
+"""
+
+from turnwire_actors.context import Handlers
+from turnwire_actors.session import cancelling, saved_state, sent_requests, settlement
+from turnwire_api import internal as signals
+
+HANDLERS: Handlers = {
+    signals.CancelSession: cancelling.on_cancel_session,
+    signals.CancelDelegations: cancelling.on_cancel_delegations,
+    signals.StateSaved: saved_state.on_state_saved,
+    signals.RequestSent: sent_requests.on_request_sent,
+    signals.SentRequestEnded: sent_requests.on_sent_request_ended,
+    signals.ScopeEnded: sent_requests.on_scope_ended,
+    signals.TurnEnded: sent_requests.on_turn_ended,
+    signals.Settle: settlement.on_settle,
+    signals.Steered: settlement.on_steered,
+}

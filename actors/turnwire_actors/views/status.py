@@ -1,0 +1,55 @@
+"""What the server may know of a project at any moment, without a query."""
+
+from turnwire_actors.context import Context
+from turnwire_actors.kernel.changes import Changes
+from turnwire_actors.mail.message import Message
+from turnwire_api import v1 as pb
+
+
+class Status:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    @property
+    def founded(self) -> bool:
+        return self._context.founded
+
+    @property
+    def now(self) -> float:
+        return self._context.now
+
+    @property
+    def changes(self) -> Changes[Message]:
+        """Those of the batch under way."""
+        return self._context.changes
+
+    @property
+    def event_sequence(self) -> int:
+        return self._context.counters.events
+
+    def wanted_agents(self) -> list[str]:
+        return [agent for agent, sessions in self._context.ready.items() if agent and sessions]
+
+    def demand(self, agent: str) -> int:
+        """How many sessions may want a worker for this agent."""
+        return len(self._context.ready.get(agent, ()))
+
+    def load(self, worker: str) -> int:
+        """How many of the worker's slots its turns here take."""
+        return len(self._context.leases.slots.get(worker, ()))
+
+    def workers(self) -> set[str]:
+        """Those that have a live turn here."""
+        return {turn.worker for turn in self._context.leases.turns.values()}
+
+    def live_turns(self) -> int:
+        return len(self._context.leases.turns)
+
+    def is_loaded(self, session: str) -> bool:
+        return session in self._context.loaded
+
+    def has_parcels(self, destination: str, lane: pb.Lane) -> bool:
+        return (destination, lane) in self._context.outbox.lanes
+
+    def may_wait_abroad(self) -> bool:
+        return self._context.outbox.used
