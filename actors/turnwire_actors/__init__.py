@@ -43,16 +43,23 @@ from turnwire_actors.kernel.steps import Rest, Steps
 from turnwire_actors.kernel.times import duration, set_time, timestamp
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery
-from turnwire_actors.mail.bundles import delivered_bundle
-from turnwire_actors.mail.message import DONE, NO_DETAILS, Details, Message, Question, lane_of
-from turnwire_actors.mail.messages import RESIDENT_BODY_BYTES
+from turnwire_actors.mail.bundles import delivered_bundle, stays_in_bundle
+from turnwire_actors.mail.message import (
+    DONE,
+    NO_DETAILS,
+    RESIDENT_BODY_BYTES,
+    Details,
+    Message,
+    Question,
+    lane_of,
+)
 from turnwire_actors.mail.outbox import Parcel
 from turnwire_actors.mail.sequences import Sender
 from turnwire_actors.peer_mailbox.state import ClosedTask, PeerMailbox, Room
 from turnwire_actors.project import Project
-from turnwire_actors.recovery.clock import SMALLEST_STEP_SECONDS, note_time
+from turnwire_actors.recovery.clock import SMALLEST_STEP_SECONDS
 from turnwire_actors.recovery.needed_results import keep_needed_results
-from turnwire_actors.recovery.restart import extend_leases, prepare_to_stop
+from turnwire_actors.recovery.restart import extend_leases
 from turnwire_actors.recovery.retention import remove_unnamed
 from turnwire_actors.session.queries import no_such_session
 from turnwire_actors.session.state import SavedState, Session, Unnamed, WakeGroup
@@ -69,6 +76,8 @@ from turnwire_actors.supervisor.state import (
     Supervisor,
     Timer,
 )
+from turnwire_actors.supervisor.timers import note_time
+from turnwire_actors.turn_owner.leases import prepare_to_stop
 from turnwire_actors.turn_owner.state import Turn, TurnOwner, Work, Worker
 from turnwire_actors.turn_owner.workers import greet_workers, reattach
 from turnwire_actors.views.findings import MAX_FINDINGS
@@ -96,6 +105,6 @@ __all__ = [
     "in_tree", "invalid", "keep_needed_results", "lane_of", "list_links", "look_up", "mail_service",
     "no_such_session", "note_time", "pack", "page_size", "parse_id", "prepare_to_stop", "probes",
     "quoted", "reattach", "recovery_service", "remove_unnamed", "resolve", "send",
-    "session_service", "sessions_in", "set_time", "snapshot", "stuck", "tells", "timestamp",
-    "turn_service", "wait_until_settled", "waits_abroad", "wake_when", "word",
+    "session_service", "sessions_in", "set_time", "snapshot", "stays_in_bundle", "stuck", "tells",
+    "timestamp", "turn_service", "wait_until_settled", "waits_abroad", "wake_when", "word",
 ]  # fmt: skip

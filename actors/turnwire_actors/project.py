@@ -31,13 +31,14 @@ from turnwire_actors.kernel.timers import signal_of
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox import actor as peer_mailbox
 from turnwire_actors.peer_mailbox.leases import deliver
-from turnwire_actors.recovery.clock import follow_clock, note_time
+from turnwire_actors.recovery.clock import follow_clock
 from turnwire_actors.recovery.restart import recover
 from turnwire_actors.session import actor as session
 from turnwire_actors.supervisor import actor as supervisor
 from turnwire_actors.supervisor import stalls
 from turnwire_actors.supervisor.holds import apply_globals
 from turnwire_actors.supervisor.state import Globals
+from turnwire_actors.supervisor.timers import note_time
 from turnwire_actors.turn_owner import actor as turn_owner
 from turnwire_actors.turn_owner import admission
 from turnwire_actors.turn_owner.state import TurnOwner, Worker

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from unittest.mock import patch
 
-from tests.simulation import promises, twins
+from tests.simulation import boundaries, promises, twins
 from tests.simulation.linked import record
 from turnwire_actors import project as project_module
 from turnwire_actors.commands import lookups, mail
@@ -157,7 +157,28 @@ def nobody_asks_what_a_restored_peer_has_lost():
     return patch.object(Auditor, "watch", lambda *arguments: None)
 
 
+def a_turn_owner_files_mail_by_itself():
+    return patch.object(admission, "_hand_over", admission_with(FILES_MAIL)["_hand_over"])
+
+
+def admission_with(source):
+    """Functions that run as if they stood in the TurnOwner's folder."""
+    names = dict(vars(admission))
+    exec(compile(source, admission.__file__, "exec"), names)
+    return names
+
+
+FILES_MAIL = """
+def _hand_over(context, turn):
+    for message in filter(None, map(context.messages.find, (turn.work.request, *turn.results))):
+        if delivery.TRANSITIONS[message.state]:
+            state = delivery.CLAIMED if turn.state == STARTING else delivery.DELIVERED
+            context.messages.hand_over(message, state)
+"""
+
+
 BUGS = {
+    a_turn_owner_files_mail_by_itself: boundaries.Boundaries,
     receipts_leave_despite_a_failed_commit: promises.Durability,
     responses_queue_with_the_work: promises.Responses,
     a_starting_turn_may_act: promises.Ownership,

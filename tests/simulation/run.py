@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from unittest.mock import patch
 
-from tests.simulation import cast
+from tests.simulation import boundaries, cast
 from tests.simulation.calls import op
 from tests.simulation.courier import Courier
 from tests.simulation.customers import Customers
@@ -21,8 +21,8 @@ from tests.simulation.workers import Worker
 from tests.simulation.world import World
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.mail import queues
-from turnwire_actors.recovery.restart import prepare_to_stop
 from turnwire_actors.supervisor.state import Supervision, Supervisor
+from turnwire_actors.turn_owner.leases import prepare_to_stop
 from turnwire_api import v1 as pb
 from turnwire_services.engine import intake
 from turnwire_services.store import sqlite_writes
@@ -53,6 +53,8 @@ def simulate(seed, steps=STEPS):
     tiny = {name: value for name, value in _TINY.items() if dice.chance(0.3)}
     world = World(Limits(lease_seconds=3.0, cancel_grace_seconds=2.0, **tiny))
     with ExitStack() as stack:
+        if seed % boundaries.SEEDS == 0:
+            stack.enter_context(boundaries.watched())
         for module, names in _SHRUNK.items():
             if dice.chance(0.4):
                 tiny |= (small := dict.fromkeys(names, dice.pick(1, 2)))

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+from tests.simulation import boundaries
 from tests.simulation.calls import FLEET, HUMAN, op, turn_op
 from tests.simulation.world import World
 from turnwire_actors.kernel.limits import Limits
@@ -12,7 +13,7 @@ BODY = pb.Body(text="hello")
 
 @contextmanager
 def story(**limits):
-    with World(Limits(**limits)).running() as world:
+    with boundaries.watched(), World(Limits(**limits)).running() as world:
         yield Story(world)
 
 

@@ -57,6 +57,7 @@ class World(logging.Handler):
         """The last step met no fault, and left no project to be loaded again."""
         self._calls, self._cursors = 0, Counter()
         checks = [check(self) for check in CHECKS]
+        self._broken = None
         self._hooks = {
             name: [getattr(c, name) for c in checks if hasattr(c, name)] for name in _HOOKS
         }
@@ -80,6 +81,9 @@ class World(logging.Handler):
             self.disk.connection.close()
 
     def emit(self, record):
+        if promise := getattr(record, "promise", None):
+            self._broken = self._broken or Violation(promise, record.getMessage())
+            return
         if record.exc_info or not self.disk.struck:
             raise Violation("no bugs", self.format(record))
 
@@ -137,6 +141,8 @@ class World(logging.Handler):
             finish(self.engine.step())
         except Crash:
             crashed = True
+        if self._broken:
+            raise self._broken
         if self.disk.struck:
             self.note(self.disk.struck)
         self._watch()

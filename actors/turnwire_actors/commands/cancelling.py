@@ -1,4 +1,4 @@
-"""Cancel."""
+"""The Cancel call of TurnService, from a client, a turn, or a parent in another project."""
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.context import Context
@@ -8,14 +8,16 @@ from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, denied, quoted
 from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import keys
-from turnwire_actors.mail.outcomes import cancel_request
-from turnwire_actors.session.cancelling import cancel_child, cancel_tree
-from turnwire_actors.session.queries import sent_requests, started_requests
+from turnwire_actors.session.cancelling import (
+    cancel_child,
+    cancel_requests_to,
+    cancel_tree,
+    cancel_turn,
+    started,
+)
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor import holds
 from turnwire_actors.supervisor.state import Hold
-from turnwire_actors.turn_owner.endings import stop
-from turnwire_actors.turn_owner.state import Turn
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -38,15 +40,15 @@ def cancel(context: Context, caller: Caller, request: pb.CancelRequest) -> Steps
     turn = lookups.turn(context, request.turn_id, actors) if request.turn_id else None
     result, repeated = lookups.result_of(context, caller, keys.CANCEL, actors.name, request_id)
     if not repeated:
-        started = [n for n in _started(context, actors) if context.messages.is_open(n)]
+        begun = [n for n in started(context, actors) if context.messages.is_open(n)]
         if turn:
-            yield from _cancel_turn(context, actors, turn, reason, tree=request.tree)
+            yield from cancel_turn(context, actors, turn, reason, tree=request.tree)
         else:
             if caller.is_turn:
-                _cancel_requests(context, context.actors(caller.name), actors.name, reason)
+                cancel_requests_to(context, context.actors(caller.name), actors.name, reason)
             _cancel_session(context, caller, actors, why, reason, tree=request.tree)
         yield SIGNALS
-        result.numbers = tuple(n for n in started if not context.messages.is_open(n))
+        result.numbers = tuple(n for n in begun if not context.messages.is_open(n))
         lookups.keep_result(context, result)
     return pb.CancelResponse(message_ids=map(context.id, result.numbers))
 
@@ -66,7 +68,7 @@ def _cancel_far_child(
         parcel = pb.ParcelCancel(message_id=turn_id, sender=parent.name, reason=reason)
         context.outbox.add_cancel(child, parcel)
     else:
-        _cancel_requests(context, parent, child, reason)
+        cancel_requests_to(context, parent, child, reason)
         cancel_child(context, parent.name, child, reason)
     lookups.keep_result(context, result)
 
@@ -79,21 +81,7 @@ def cancel_for_far_parent(context: Context, parent: str, turn_id: str, reason: s
         return  # It ended long ago.
     actors = context.find(turn.session)
     if actors and actors.session.parent == parent:
-        yield from _cancel_turn(context, actors, turn, reason, tree=True)
-
-
-def _started(context: Context, actors: SessionActors) -> list[int]:
-    owner = actors.owner
-    work = [*([owner.turn.work] if owner.turn else []), *owner.pending]
-    requests = [*(one.request for one in work), *started_requests(context, actors.name)]
-    return list(dict.fromkeys(requests))
-
-
-def _cancel_requests(context: Context, parent: SessionActors, child: str, reason: str) -> None:
-    """A parent that cancels its child also means what the child has not started yet."""
-    for sent in sent_requests(context, parent):
-        if sent.to == child:
-            cancel_request(context, sent.number, reason)
+        yield from cancel_turn(context, actors, turn, reason, tree=True)
 
 
 def _cancel_session(
@@ -106,25 +94,3 @@ def _cancel_session(
         cancel_tree(context, actors.name, reason)
     else:
         context.send(signals.CancelSession(session=actors.name, reason=reason))
-
-
-def _cancel_turn(
-    context: Context, actors: SessionActors, turn: Turn, reason: str, *, tree: bool
-) -> Steps[None]:
-    """The cancel goes to the turn's work, so it covers whichever retry or wake has that now."""
-    work, live = turn.work, actors.owner.turn
-    retry = next((one for one in actors.owner.pending if one.number == work.number), None)
-    if context.messages.is_open(work.request):
-        cancel_request(context, work.request, reason)
-    elif live and live.work.number == work.number:
-        stop(context, actors, live, reason)
-    elif retry:
-        context.send(signals.DiscardWork(session=actors.name, work=retry.number, reason=reason))
-    else:
-        return
-    yield SIGNALS  # Its wakes are disarmed before its children's cancels come back as results.
-    for sent in sent_requests(context, actors, work.scope) if tree else ():
-        if sent.details.delegation or sent.details.job_worker:
-            cancel_request(context, sent.number, reason)
-        if sent.details.delegation:
-            cancel_child(context, actors.name, sent.to, reason)

@@ -11,6 +11,7 @@ from turnwire_actors.mail import keys
 from turnwire_actors.mail.message import Message, Question
 from turnwire_actors.session import confirmations
 from turnwire_actors.session.queries import open_confirmations
+from turnwire_actors.turn_owner import inputs
 from turnwire_actors.views.messages import first_page
 from turnwire_actors.views.sessions import confirmation_view
 from turnwire_api import v1 as pb
@@ -18,7 +19,7 @@ from turnwire_api import v1 as pb
 
 def request_confirmation(
     context: Context, caller: Caller, request: pb.RequestConfirmationRequest
-) -> pb.RequestConfirmationResponse:
+) -> Steps[pb.RequestConfirmationResponse]:
     actors, turn = lookups.acting(context, caller, starting=True)
     limits = context.limits
     prompt = pb.Body(text=arguments.required(request.prompt, "prompt")).SerializeToString()
@@ -30,10 +31,10 @@ def request_confirmation(
         deadline = context.now + arguments.seconds(request.deadline, "deadline")
     request_id = request_id_of(context, turn, request.key, request.request_id, keys.CONFIRMATION)
     question = Question(request.action, options, keyed=bool(request.key))
-    asked = confirmations.ask(context, actors, turn, prompt, question, deadline, request_id)
-    if asked.details.outcome == pb.OUTCOME_APPROVED and asked.number not in turn.recalled:
-        turn.recalled += (asked.number,)
-        context.save(actors.owner)
+    asked = yield from confirmations.ask(
+        context, actors, turn, prompt, question, deadline, request_id
+    )
+    inputs.recall(context, actors, turn, asked)
     return pb.RequestConfirmationResponse(confirmation=confirmation_view(context, asked))
 
 

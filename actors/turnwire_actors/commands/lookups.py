@@ -10,6 +10,7 @@ from turnwire_actors.kernel.refusal import Refusal, invalid, quoted
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.message import Message
+from turnwire_actors.peer_mailbox.queries import no_such_message
 from turnwire_actors.session.queries import no_such_session
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.turn_owner.state import STARTING, Turn
@@ -37,11 +38,6 @@ def message(context: Context, id: str) -> Message:
     if found is None:
         raise no_such_message(id)
     return found
-
-
-def no_such_message(id: str) -> Refusal:
-    text = f"there is no message {quoted(id)} here, or retention has removed it"
-    return Refusal(pb.REASON_MESSAGE_NOT_FOUND, text)
 
 
 def turn(context: Context, id: str, of: SessionActors | None = None) -> Turn:

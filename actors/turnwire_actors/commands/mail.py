@@ -4,7 +4,7 @@ from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.drafts import draft_of, repeated
 from turnwire_actors.commands.lookups import awaited, reply_not_expected
 from turnwire_actors.context import Context
-from turnwire_actors.kernel.address import TURN, Address, is_session, resolve
+from turnwire_actors.kernel.address import TURN, Address, is_session
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.changes import OpenCall
 from turnwire_actors.kernel.refusal import Refusal, denied, invalid
@@ -12,21 +12,14 @@ from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.kernel.times import duration
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery, keys
-from turnwire_actors.mail.message import Details, Message
+from turnwire_actors.mail.message import Message
 from turnwire_actors.mail.outcomes import reply_with, stamp_reply
-from turnwire_actors.peer_mailbox import leases
-from turnwire_actors.peer_mailbox.acknowledgements import (
-    _not_acknowledgeable,
-    consume_plain,
-    not_in_reach,
-    not_plain,
-)
-from turnwire_actors.peer_mailbox.filing import drop
+from turnwire_actors.peer_mailbox import acknowledgements, leases, withdrawing
+from turnwire_actors.peer_mailbox.acknowledgements import not_plain
 from turnwire_actors.peer_mailbox.handovers import consume
 from turnwire_actors.peer_mailbox.leases import hang_up
 from turnwire_actors.peer_mailbox.posting import Draft, post
-from turnwire_actors.peer_mailbox.queries import can_withdraw, unread_queues
-from turnwire_actors.session.queries import already_settled
+from turnwire_actors.peer_mailbox.queries import unread_queues
 from turnwire_actors.supervisor import waits
 from turnwire_actors.supervisor.state import Wait
 from turnwire_actors.supervisor.wait_graph import check_wait
@@ -80,21 +73,8 @@ def withdraw(
     speaks_for = is_session(message.sender) and pb.ROLE_SEND in caller.roles
     if not (message.sender == caller.name or speaks_for or pb.ROLE_OPERATE in caller.roles):
         raise denied(f"only its sender, or an operator, can withdraw {request.message_id}")
-    mail = list(filter(None, map(context.messages.find, message.details.copies))) or [message]
-    waiting = [one for one in mail if can_withdraw(one)]
-    reason = f"withdrawn by {caller.name}"
-    if message.is_open and message.state == delivery.DELIVERED and not context.is_local(message.to):
-        stop = pb.ParcelCancel(message_id=request.message_id, sender=message.sender, reason=reason)
-        stop.if_waiting = True
-        context.outbox.add_cancel(message.to, stop)
-    elif waiting:
-        for one in waiting:
-            drop(context, one, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)
-        yield SIGNALS
-    elif all(one.state != delivery.WITHDRAWN for one in mail):
-        what = f"{word(pb.Kind, message.kind)}, {word(pb.DeliveryState, message.state)}"
-        text = f"{request.message_id} ({what}) cannot be withdrawn: only waiting mail can"
-        raise Refusal(pb.REASON_WRONG_STATE, text)
+    withdrawing.withdraw(context, message, f"withdrawn by {caller.name}")
+    yield SIGNALS
     response = pb.WithdrawResponse()
     fill_receipt(context, response.message, message)
     return response
@@ -118,34 +98,14 @@ def resend(context: Context, caller: Caller, request: pb.ResendRequest) -> Steps
         text = f"{request.message_id} is {word(pb.DeliveryState, dead.state)}, not a dead letter"
         raise Refusal(pb.REASON_WRONG_STATE, text)
     request_id = keys.resend(dead.number)
-    message = context.messages.sent(dead.sender, request_id) or (
-        yield from _copy(context, dead, request_id)
-    )
+    message = context.messages.sent(dead.sender, request_id)
+    if message is None:
+        if dead.details.in_reply_to:
+            lookups.session(context, dead.to)
+        message = yield from withdrawing.resend(context, dead, request_id)
     response = pb.ResendResponse()
     fill_receipt(context, response.message, message)
     return response
-
-
-def _copy(context: Context, dead: Message, request_id: str) -> Steps[Message]:
-    old, body = dead.details, context.messages.body(dead)
-    details = Details(
-        wake=old.wake and context.is_local(dead.sender if dead.expects_reply else dead.to)
-    )
-    if not old.in_reply_to:
-        task = "" if dead.task == old.source else dead.task  # The failure closed its own task.
-        draft = Draft(dead.kind, dead.sender, dead.origin, body, request_id, task, "", details)
-        return post(context, draft, resolve(dead.to, ""))
-    lookups.session(context, dead.to)
-    details.in_reply_to, details.outcome, details.error = old.in_reply_to, old.outcome, old.error
-    details.stale = old.stale
-    if old.outcome >= pb.OUTCOME_APPROVED:
-        raise Refusal(pb.REASON_WRONG_STATE, "an approver's answer counts once, and is not resent")
-    reply = context.messages.stamp(
-        dead.kind, dead.sender, dead.to, dead.origin, body, details, request_id
-    )
-    context.send(signals.Post(message=reply.number))
-    yield SIGNALS
-    return reply
 
 
 def receive(context: Context, caller: Caller, request: pb.ReceiveRequest, call: OpenCall) -> None:
@@ -173,39 +133,19 @@ def acknowledge(
 ) -> pb.AcknowledgeResponse:
     arguments.check_ids(request.message_ids, "message_ids")
     response = pb.AcknowledgeResponse()
-    id = caller.own(request.receiver_id)
-    receiver = context.receivers.hear(id)
-    held, ids = receiver.held if receiver else {}, request.message_ids[:]
-    for message_id in consume_plain(context, receiver, ids) if receiver else ids:
-        message = context.messages.find(context.number_of(message_id))
-        if message is None:
-            response.refusals[message_id].CopyFrom(lookups.no_such_message(message_id).encode())
-        elif message not in held and (refusal := _not_acknowledgeable(context, message, id)):
-            response.refusals[message_id].CopyFrom(refusal.encode())
-        elif message.state != delivery.CONSUMED:
-            context.receivers.forget(message)
-            consume(context, message)
+    refusals = acknowledgements.acknowledge(
+        context, caller.own(request.receiver_id), request.message_ids[:]
+    )
+    for id, refusal in refusals:
+        response.refusals[id].CopyFrom(refusal.encode())
     return response
 
 
 def update_deliveries(
     context: Context, caller: Caller, request: pb.UpdateDeliveriesRequest
 ) -> pb.UpdateDeliveriesResponse:
-    receiver = context.receivers.hear(caller.own(request.receiver_id))
-    if receiver is None:
-        return pb.UpdateDeliveriesResponse()
-    renewed, returned = set(request.renew_ids), set(request.return_ids)
-    if request.close and receiver.call is not None:
-        context.changes.answers.append((receiver.call, None))
-        leases.unsubscribe(context, receiver)
-    for message in list(receiver.held):
-        id = context.id(message.number)
-        if id in returned:
-            leases.give_back(context, message, "its receiver gave it back")
-        elif id in renewed:
-            receiver.held[message] = context.now + context.limits.lease_seconds
-        elif request.close:
-            leases.give_back(context, message, "", spent=False)
+    if receiver := context.receivers.hear(caller.own(request.receiver_id)):
+        acknowledgements.update(context, receiver, request)
     return pb.UpdateDeliveriesResponse()
 
 
@@ -223,7 +163,7 @@ def reply(context: Context, caller: Caller, request: pb.ReplyRequest) -> Steps[p
     request_id = request_id and keys.reply(asked.number, request_id)
     message = context.messages.sent(asked.to, request_id)
     if message is None:
-        _check_replier(context, asked, replier)
+        acknowledgements.check_replier(context, asked, replier)
         error = arguments.error_text(context.limits, request.error)
         outcome = pb.OUTCOME_FAILED if error else pb.OUTCOME_OK
         message = stamp_reply(context, asked, body, outcome, error, request_id=request_id)
@@ -232,21 +172,6 @@ def reply(context: Context, caller: Caller, request: pb.ReplyRequest) -> Steps[p
     response = pb.ReplyResponse()
     fill_receipt(context, response.message, message)
     return response
-
-
-def _check_replier(context: Context, asked: Message, replier: str) -> None:
-    if not asked.details.job_worker:
-        if refusal := not_in_reach(context, asked, replier):
-            raise refusal
-    elif asked.details.job_worker != replier:
-        text = f"another worker holds the job {context.id(asked.number)}"
-        raise Refusal(pb.REASON_STALE_DELIVERY, text)
-    if asked.state == delivery.SCHEDULED:
-        raise Refusal(pb.REASON_WRONG_STATE, f"{context.id(asked.number)} is still scheduled")
-    if not asked.is_open:
-        settled_by = context.messages.find(asked.details.reply)
-        if settled_by is None or settled_by.origin != pb.ORIGIN_SYSTEM:
-            raise already_settled(context, asked)
 
 
 def wait(context: Context, caller: Caller, request: pb.WaitRequest, call: OpenCall) -> Steps[None]:
@@ -263,16 +188,10 @@ def wait(context: Context, caller: Caller, request: pb.WaitRequest, call: OpenCa
 
 def abandon(context: Context, call: OpenCall) -> None:
     """The caller of a wait or a Receive has gone."""
-    if found := context.waits.by_call.get(call):
-        waits.end(context, found, None)
-    elif receiver := context.receivers.by_call.get(call):
+    if receiver := context.receivers.by_call.get(call):
         hang_up(context, receiver)
     else:
-        settling = context.waits.until_settled
-        for session in [name for name, calls in settling.items() if call in calls]:
-            settling[session].remove(call)
-            if not settling[session]:
-                del settling[session]
+        waits.abandon(context, call)
 
 
 def send(context: Context, caller: Caller, request: pb.SendRequest) -> Steps[pb.SendResponse]:

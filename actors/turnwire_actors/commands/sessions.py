@@ -13,6 +13,7 @@ from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
 from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import keys
+from turnwire_actors.peer_mailbox.posting import set_members
 from turnwire_actors.peer_mailbox.state import Room
 from turnwire_actors.session import cancelling, creation
 from turnwire_actors.session.queries import check_founding, saved_state
@@ -45,7 +46,7 @@ def update_room(
     removed = {resolve(name, context.name, "remove").full for name in request.remove}
     members = tuple(sorted({*room.members, *added} - removed))
     context.limits.check("room_members", len(members), f"the members of {room.key}")
-    context.records.put(Room(room.key, members))
+    set_members(context, room.key, members)
     return pb.UpdateRoomResponse(room=pb.Room(name=room.key, members=members))
 
 
@@ -244,5 +245,4 @@ def wait_until_settled(
     context: Context, caller: Caller, request: pb.WaitUntilSettledRequest, call: OpenCall
 ) -> None:
     actors = lookups.session(context, request.name, "name", archived=True)
-    context.waits.until_settled.setdefault(actors.name, []).append(call)
-    waits.end_settled_waits(context, actors)
+    waits.wait_until_settled(context, actors, call)

@@ -12,7 +12,7 @@ from turnwire_actors.kernel.address import Address, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_actors.mail import keys
-from turnwire_actors.mail.messages import RESIDENT_BODY_BYTES
+from turnwire_actors.mail.bundles import are_small
 from turnwire_actors.peer_mailbox import short_cut
 from turnwire_actors.peer_mailbox.posting import Draft, post
 from turnwire_actors.turn_owner.state import Turn
@@ -20,7 +20,6 @@ from turnwire_actors.views.runs import fill_run, fill_runs
 from turnwire_api import v1 as pb
 
 MAX_MESSAGES = 1000
-_BUNDLED_BYTES = RESIDENT_BODY_BYTES - 3  # Less the framing.
 
 
 class _Tells(NamedTuple):
@@ -58,8 +57,7 @@ def _post_bundle(
 ) -> tuple[int, ...] | None:
     """Does nothing unless every message is small and sound, and can be delivered at once."""
     sizes = list(map(len, tells.contents))
-    largest = min(_BUNDLED_BYTES, context.limits.body_bytes)
-    if not sizes or min(sizes) == 0 or max(sizes) > largest:
+    if not are_small(context.limits, sizes):
         return None
     try:
         recipients = {name: resolve(name, context.name, "to").full for name in set(tells.to)}
@@ -73,19 +71,20 @@ def _post_bundle(
     if other_origins or not receivers:
         return None
     framing = {size: _framing(size, tells.is_text) for size in set(sizes)}
-    run = context.messages.stamp_bundle(
+    bundle = short_cut.hand_over(
+        context,
+        receivers,
         origin,
         [speakers[name][0] for name in tells.senders],
         [recipients[name] for name in tells.to],
         [framing[len(content)] + content for content in tells.contents],
     )
-    short_cut.hand_over(context, run, receivers)
     receipts = response.runs.add()
-    fill_run(context, receipts, run, bodies=False)
+    fill_run(context, receipts, bundle, bodies=False)
     # A receipt shows its message as it was accepted, whichever way it went.
     receipts.shared.state, receipts.shared.attempts = pb.DELIVERY_STATE_QUEUED, 0
     receipts.shared.ClearField("delivered_at")
-    return tuple(range(run[0].number, run[-1].number + 1))
+    return tuple(range(bundle[0].number, bundle[-1].number + 1))
 
 
 def _post_each(

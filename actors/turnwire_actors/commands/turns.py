@@ -9,25 +9,23 @@ from turnwire_actors.kernel.address import TURN, WORK, Address, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import invalid
 from turnwire_actors.kernel.steps import SIGNALS, Steps
-from turnwire_actors.mail import delivery, keys
+from turnwire_actors.mail import keys
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.posting import Draft, check_requester, post
-from turnwire_actors.peer_mailbox.queries import show_notice, unread
+from turnwire_actors.peer_mailbox.queries import unread
 from turnwire_actors.session import creation, sent_requests
 from turnwire_actors.session.creation import note_unnamed
-from turnwire_actors.session.queries import outstanding, unseen_replies
 from turnwire_actors.session.saved_state import save_state
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor import reports
 from turnwire_actors.supervisor.wait_graph import check_yield
-from turnwire_actors.turn_owner import admission, endings, inputs, pending
-from turnwire_actors.turn_owner.errors import record_error
-from turnwire_actors.turn_owner.leases import grant_job_lease, renew_job, renew_turn
-from turnwire_actors.turn_owner.state import CANCELLED, COMPLETED, FAILED, LOST, YIELDED, Turn, Work
-from turnwire_actors.turn_owner.workers import _obstacle
+from turnwire_actors.turn_owner import admission, endings, inputs, jobs, workers
+from turnwire_actors.turn_owner.inputs import show_notice
+from turnwire_actors.turn_owner.jobs import renew_job
+from turnwire_actors.turn_owner.leases import renew_turn
+from turnwire_actors.turn_owner.state import CANCELLED, COMPLETED, FAILED, LOST, YIELDED, Turn
 from turnwire_actors.views.messages import fill_message, fill_receipt
 from turnwire_actors.views.turns import fill_turn
-from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 NOTHING_PENDING = "NOTHING_PENDING: the turn yielded with nothing outstanding to wake it"
@@ -96,7 +94,9 @@ def _fresh_name(context: Context, agent: str) -> str:
     return f"{stem}-{number}"
 
 
-def start_job(context: Context, caller: Caller, request: pb.StartJobRequest) -> pb.StartJobResponse:
+def start_job(
+    context: Context, caller: Caller, request: pb.StartJobRequest
+) -> Steps[pb.StartJobResponse]:
     actors, turn = lookups.acting(context, caller)
     name = arguments.text(context.limits, arguments.required(request.name, "name"), "name")
     body = pb.Body(text=name).SerializeToString()
@@ -107,16 +107,10 @@ def start_job(context: Context, caller: Caller, request: pb.StartJobRequest) -> 
         details = draft.details = details_of_turn(turn)
         details.wake, details.job_worker = True, turn.worker
         check_requester(context, draft, actors.name, None)
-        job = context.messages.stamp(
-            draft.kind, actors.name, actors.name, draft.origin, body, details, request_id
-        )
-        context.messages.hand_over(job, delivery.DELIVERED)
-        grant_job_lease(context, job.number)
-        context.send(signals.RequestSent(request=job.number))
-    elif job.is_open and job.details.job_worker != turn.worker:
-        job.details.job_worker = turn.worker  # A retry takes the job over from its lost worker.
-        context.messages.touch(job)
-        grant_job_lease(context, job.number)
+        job = jobs.start(context, actors, draft.body, details, request_id)
+        yield SIGNALS
+    else:
+        jobs.take_over(context, job, turn.worker)
     response = pb.StartJobResponse()
     fill_receipt(context, response.message, job)
     return response
@@ -160,20 +154,20 @@ def end_turn(context: Context, caller: Caller, request: pb.EndTurnRequest) -> pb
     context.changes.silent[turn.worker] = False
     body = arguments.body_of(context.limits, request.body, optional=True)
     error = arguments.error_text(context.limits, request.error)
-    if turn.cancelled:
-        endings.end_cancelled(context, actors, turn, body if request.state == COMPLETED else b"")
-    elif request.state == CANCELLED:
-        endings.stop(context, actors, turn, error or "its worker cancelled it")
-        endings.end_cancelled(context, actors, turn)
-    elif request.state == FAILED:
-        endings.fail(context, actors, turn, error or "its handler failed")
-    elif request.state == LOST:
-        why = "its worker stopped" if request.stopping else "its worker gave it up"
-        endings.lose(context, actors, turn, error or why, stopping=request.stopping)
-    else:
+    ending = request.state
+    if ending in (COMPLETED, YIELDED) and not turn.cancelled:
         lookups.acting(context, caller)
-        _commit(context, actors, turn, request, body)
-    turn.ended_by_worker = True
+        state, ending = (
+            _state_of(context, request),
+            endings.ending_of(context, actors, turn, request),
+        )
+        if ending == YIELDED:
+            check_yield(context, actors, turn)
+        if ending == FAILED:
+            error = NOTHING_PENDING
+        else:
+            _save(context, actors, turn, state)
+    endings.end_by_worker(context, actors, turn, ending, body, error, request.stopping)
     return _ended(context, turn)
 
 
@@ -181,24 +175,6 @@ def _ended(context: Context, turn: Turn) -> pb.EndTurnResponse:
     response = pb.EndTurnResponse()
     fill_turn(context, response.turn, turn)
     return response
-
-
-def _commit(
-    context: Context, actors: SessionActors, turn: Turn, request: pb.EndTurnRequest, body: bytes
-) -> None:
-    state, scope = _state_of(context, request), turn.work.scope
-    may_yield = request.state == YIELDED or (request.yield_if_outstanding and turn.work.request)
-    if may_yield and (
-        outstanding(context, actors, scope) or unseen_replies(context, actors, scope)
-    ):
-        check_yield(context, actors, turn)
-        _save(context, actors, turn, state)
-        endings.yield_(context, actors, turn)
-    elif request.state == YIELDED:
-        endings.fail(context, actors, turn, NOTHING_PENDING)
-    else:
-        _save(context, actors, turn, state)
-        endings.complete(context, actors, turn, body)
 
 
 def _state_of(context: Context, request: pb.AdmitRequest | pb.EndTurnRequest) -> bytes | None:
@@ -211,8 +187,7 @@ def _state_of(context: Context, request: pb.AdmitRequest | pb.EndTurnRequest) ->
 
 def _save(context: Context, actors: SessionActors, turn: Turn, state: bytes | None) -> None:
     if state is not None:
-        turn.state_turn = turn.number
-        context.save(actors.owner)
+        inputs.note_saved_state(context, actors, turn)
         save_state(context, actors, turn.number, state)
 
 
@@ -296,16 +271,8 @@ def request_turn(
         context, caller, keys.REQUEST_TURN, actors.name, request_id
     )
     if not repeated:
-        limits.check(
-            "deferred_work", len(actors.owner.pending) + 1, f"pending work of {actors.name}"
-        )
-        result.text = _obstacle(context, actors, request)
-        number = context.next_number()
-        work = Work(number, pb.TRIGGER_SELF, number, note=note, cause=context.id(number, WORK))
-        pending.keep(context, actors, work)
-        if result.text:
-            pending.defer(context, actors, work, result.text)
-        result.numbers = (number,)
+        work = workers.request_turn(context, actors, request, note)
+        result.numbers, result.text = (work.number,), work.deferred
         lookups.keep_result(context, result)
     item_id = context.id(result.numbers[0], WORK)
     return pb.RequestTurnResponse(item_id=item_id, deferred=bool(result.text), reason=result.text)
@@ -316,10 +283,7 @@ def report_error(
 ) -> pb.ReportErrorResponse:
     actors = _agent_session(context, request.session)
     error = arguments.error_text(context.limits, arguments.required(request.error, "error"))
-    record_error(context, actors, error, stops=request.unowned_activity)
-    if request.unowned_activity and (turn := actors.owner.turn):
-        endings.notify_worker(context, turn, error)
-        endings.lose(context, actors, turn, error)
+    workers.report_error(context, actors, error, unowned=request.unowned_activity)
     return pb.ReportErrorResponse()
 
 

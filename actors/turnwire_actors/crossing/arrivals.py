@@ -14,7 +14,7 @@ from turnwire_actors.kernel.refusal import Refusal, denied, invalid
 from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.kernel.times import seconds_of
 from turnwire_actors.mail import delivery, keys
-from turnwire_actors.mail.message import Details, Message
+from turnwire_actors.mail.message import Details
 from turnwire_actors.mail.outcomes import reply_with, stamp_reply
 from turnwire_actors.peer_mailbox.filing import drop
 from turnwire_actors.peer_mailbox.posting import Draft, post
@@ -24,7 +24,6 @@ from turnwire_actors.session.creation import demanded
 from turnwire_actors.session.queries import check_founding
 from turnwire_actors.supervisor.queries import check_cause
 from turnwire_actors.supervisor.reports import report_milestone
-from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 _CLOCK_SKEW_SECONDS = 1.0
@@ -114,22 +113,17 @@ class Arrival:
         draft.details = self._details(parcel, sent_at)
         if parcel.HasField("child") and sent.kind == pb.KIND_REPLY_REQUIRED:
             self._create(parcel.child, sender, to.full, draft)
-        message = post(context, draft, to)
-        if not self._link and message.is_open:
-            self._place_among_holds(message, seconds_of(parcel.mandate))
+        if not self._link and sent.kind == pb.KIND_REPLY_REQUIRED:
+            self._place_among_holds(draft.details, seconds_of(parcel.mandate))
+        post(context, draft, to)
 
-    def _place_among_holds(self, request: Message, at: float) -> None:
+    def _place_among_holds(self, details: Details, at: float) -> None:
         """Numbers mean nothing in another project, so its time places it among the holds here."""
-        context, supervisor = self._context, self._context.supervisor
-        if at <= supervisor.boot_at:
-            return
-        later = (hold.mark for hold in supervisor.holds.values() if hold.at >= at)
-        request.details.human_request, request.details.human_request_at = (
-            min(later, default=request.number),
-            at,
-        )
-        if supervisor.holds and request.human_request and request.state == delivery.QUEUED:
-            context.send(signals.RequestUnderHold(request=request.number))
+        supervisor = self._context.supervisor
+        if at > supervisor.boot_at:
+            later = (hold.mark for hold in supervisor.holds.values() if hold.at >= at)
+            own_number = self._context.counters.number + 1
+            details.human_request, details.human_request_at = min(later, default=own_number), at
 
     def _details(self, parcel: pb.Parcel, sent_at: float) -> Details:
         sent, now = parcel.message, self._context.now
@@ -187,8 +181,8 @@ class Arrival:
             arguments.error_text(context.limits, error),
             origin=pb.ORIGIN_SYSTEM if sent.origin == pb.ORIGIN_SYSTEM else pb.ORIGIN_PEER,
             request_id=keys.forwarded(sent.id),
+            source=sent.id,
         )
-        reply.details.source = sent.id
         reply_with(context, asked, reply)
 
     def _cancel(self, cancel: pb.ParcelCancel) -> Steps[None]:

@@ -12,10 +12,11 @@ from turnwire_actors.kernel.refusal import invalid
 from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.kernel.times import set_time
 from turnwire_actors.mail import delivery, keys
-from turnwire_actors.mail.message import DONE, OPEN, Message
+from turnwire_actors.mail.message import OPEN, Message
 from turnwire_actors.mail.outbox import Parcel
 from turnwire_actors.mail.outcomes import cancel_request, stamp_reply
 from turnwire_actors.peer_mailbox.filing import drop
+from turnwire_actors.peer_mailbox.handovers import mark_forwarded
 from turnwire_actors.views.messages import PAGE_BYTES, fill_message
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
@@ -68,23 +69,30 @@ def forwarded(
         if index in response.refusals:
             refusal = response.refusals[index]
             reason = arguments.error_text(context.limits, f"{refusal.reason}: {refusal.message}")
-            fail(context, message, reason)
-            yield SIGNALS
+            yield from fail(context, message, reason)
         else:
-            message.attempts, message.delivered_at = 1, context.now
-            context.messages.file(message, delivery.DELIVERED, OPEN if message.is_open else DONE)
+            mark_forwarded(context, message)
 
 
-def fail(context: Context, refused: Message, reason: str) -> None:
-    failed, discarded = pb.OUTCOME_FAILED, delivery.DISCARDED
+def fail(context: Context, refused: Message, reason: str) -> Steps[None]:
+    failed, discarded, number = pb.OUTCOME_FAILED, delivery.DISCARDED, refused.number
     if refused.is_open:
-        reply = stamp_reply(context, refused, b"", failed, reason, origin=pb.ORIGIN_SYSTEM)
         # As the far end's own word, it sends no cancel after a request that never got in.
-        reply.details.source = context.id(refused.number)
-        context.send(signals.Settle(request=refused.number, reply=reply.number, state=discarded))
+        reply = stamp_reply(
+            context,
+            refused,
+            b"",
+            failed,
+            reason,
+            origin=pb.ORIGIN_SYSTEM,
+            source=context.id(number),
+        )
+        context.send(signals.Settle(request=number, reply=reply.number, state=discarded))
     else:
-        refused.own_details().outcome = refused.details.outcome or failed
+        context.send(signals.Undelivered(message=number, outcome=failed, error=reason))
+        yield SIGNALS
         drop(context, refused, discarded, failed, reason)
+    yield SIGNALS
 
 
 def cancel_over_link(

@@ -14,10 +14,10 @@ from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.refusal import denied
 from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.kernel.times import seconds_of
-from turnwire_actors.mail import delivery, keys
+from turnwire_actors.mail import keys
 from turnwire_actors.mail.message import OPEN
-from turnwire_actors.peer_mailbox.filing import drop
 from turnwire_actors.peer_mailbox.state import ClosedTask
+from turnwire_actors.peer_mailbox.withdrawing import forget_requester
 from turnwire_actors.session.queries import sent_requests
 from turnwire_actors.session_actors import SessionActors
 from turnwire_api import v1 as pb
@@ -41,8 +41,7 @@ def end_lost_requests(context: Context, inspections: Sequence[pb.Inspection]) ->
             cause = f"{server} no longer has this request: it or this server was restored"
         else:
             cause = f"{server} accepted this request, and lost it when it was restored"
-        fail(context, request, f"MESSAGE_NOT_FOUND: {cause} from a backup")
-        yield SIGNALS
+        yield from fail(context, request, f"MESSAGE_NOT_FOUND: {cause} from a backup")
 
 
 def answered_in_outbox(context: Context, link: str) -> set[str]:
@@ -71,15 +70,9 @@ def retire_reused_id(context: Context, link: str, sent: pb.Message) -> Steps[Non
         is_awaited = earlier.expects_reply and details.return_to.endswith(f"@{link}")
         if not is_awaited or details.source_at == seconds_of(sent.enqueued_at):
             continue
-        details.return_to = ""
-        context.messages.touch(earlier)
         reason = f"the server {link} was restored from a backup, and has forgotten this request"
-        reply = context.messages.find(details.reply)
-        if earlier.is_open:
-            drop(context, earlier, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)
-            yield SIGNALS
-        elif reply and reply.state == delivery.QUEUED:
-            drop(context, reply, delivery.DISCARDED, pb.OUTCOME_CANCELLED, reason)
+        forget_requester(context, earlier, reason)
+        yield SIGNALS
         # A request's task is named by its id, so the new request must find that task open.
         context.records.delete(ClosedTask, keys.closed_task(earlier.to, sender, sent.id))
 

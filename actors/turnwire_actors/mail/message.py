@@ -16,6 +16,9 @@ SCHEDULED = 7
 OPEN = 8  # Requests that were handed over for good, and have no outcome yet.
 IN_HAND = 9  # With a turn, a retry, a receiver, an approver or the outbox. Always in memory.
 
+RESIDENT_BODY_BYTES = 2048
+"""A larger body stays in memory only until it is stored."""
+
 REQUEST_QUEUES = (HUMAN, WORK)
 DUE_QUEUES = (RESULTS, HUMAN, WORK)
 PARKED_QUEUES = (AMBIENT, REPLIES, STALE)

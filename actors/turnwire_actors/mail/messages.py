@@ -7,14 +7,19 @@ from turnwire_actors.kernel.reader import Bundle
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.bundles import delivered_bundle
 from turnwire_actors.mail.delivery import TRANSITIONS
-from turnwire_actors.mail.message import DONE, IN_HAND, NO_DETAILS, Details, Message, lane_of
+from turnwire_actors.mail.message import (
+    DONE,
+    IN_HAND,
+    NO_DETAILS,
+    RESIDENT_BODY_BYTES,
+    Details,
+    Message,
+    lane_of,
+)
 from turnwire_actors.mail.queues import Queues
 from turnwire_actors.mail.sequences import Sequences
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
-
-RESIDENT_BODY_BYTES = 2048
-"""A larger body stays in memory only until it is stored."""
 
 
 class Messages:

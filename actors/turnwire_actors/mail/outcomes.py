@@ -17,6 +17,8 @@ def stamp_reply(
     sender: str = "",
     origin: pb.Origin = pb.ORIGIN_PEER,
     request_id: str = "",
+    option: str = "",
+    source: str = "",
 ) -> Message:
     asked = request.details
     details = Details(
@@ -34,6 +36,8 @@ def stamp_reply(
         return_to=asked.return_to,
         live_answer=bool(asked.question and not asked.question.keyed),
         interruption=asked.interruption,
+        option=option,
+        source=source,
     )
     return context.messages.stamp(
         pb.KIND_TERMINAL, sender or request.to, request.sender, origin, body, details, request_id
@@ -50,11 +54,17 @@ def reply_with(context: MailKernel, request: Message, reply: Message) -> None:
         context.send(signals.Post(message=reply.number))
 
 
-def cancel_request(context: MailKernel, request: int, reason: str) -> None:
+def cancel_request(
+    context: MailKernel,
+    request: int,
+    reason: str,
+    state: pb.DeliveryState = delivery.WITHDRAWN,
+    *,
+    disarm: bool = False,
+) -> None:
+    outcome = pb.OUTCOME_CANCELLED
     context.send(
-        signals.Settle(
-            request=request, outcome=pb.OUTCOME_CANCELLED, error=reason, state=delivery.WITHDRAWN
-        )
+        signals.Settle(request=request, outcome=outcome, error=reason, state=state, disarm=disarm)
     )
 
 

@@ -26,4 +26,5 @@ HANDLERS: Handlers = {
     signals.DeliveriesDue: leases.on_deliveries_due,
     signals.RetireNotice: notices.on_retire_notice,
     signals.CloseTask: tasks.on_close_task,
+    signals.DiscardMail: handovers.on_discard_mail,
 }

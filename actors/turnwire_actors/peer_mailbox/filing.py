@@ -87,10 +87,7 @@ def drop(
         settle = signals.Settle(request=message.number, outcome=outcome, error=reason, state=state)
         context.send(settle)
         return
-    if not (
-        message.details.error or message.details.in_reply_to
-    ):  # A reply's error is its request's.
-        message.own_details().error = reason
+    context.send(signals.Undelivered(message=message.number, error=reason))
     context.receivers.forget(message)
     context.messages.file(message, state, places.DONE)
 

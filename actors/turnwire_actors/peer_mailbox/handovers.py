@@ -60,6 +60,12 @@ def on_miss_steering(context: Context, signal: signals.MissSteering) -> None:
 
 
 def on_arm_replies(context: Context, signal: signals.ArmReplies) -> None:
+    for request in map(context.messages.__getitem__, signal.open_requests):
+        # It may have been answered since, with the reply still on its way here.
+        armed = request if request.is_open else context.messages[request.details.reply]
+        if not armed.details.wake and (armed is request or armed.state == delivery.NEW):
+            armed.details.wake = True
+            context.messages.touch(armed)
     for reply in context.messages.queues.scan(signal.session, [places.REPLIES]):
         named = not signal.requests or reply.details.in_reply_to in signal.requests
         if named and reply.details.scope == signal.scope:
@@ -116,4 +122,29 @@ def on_message_due(context: Context, signal: signals.MessageDue) -> None:
 def postpone_retention(context: Context, message: Message, ended_at: float) -> None:
     if message.queue == places.DONE:
         message.ended_at = ended_at
+        context.messages.touch(message)
+
+
+def mark_forwarded(context: Context, message: Message) -> None:
+    """Another project has accepted it."""
+    message.attempts, message.delivered_at = 1, context.now
+    place = places.OPEN if message.is_open else places.DONE
+    context.messages.file(message, delivery.DELIVERED, place)
+
+
+def on_discard_mail(context: Context, signal: signals.DiscardMail) -> None:
+    message = context.messages[signal.message]
+    drop(context, message, delivery.DISCARDED, pb.OUTCOME_CANCELLED, signal.reason)
+
+
+def move_times(context: Context, message: Message, step: float) -> None:
+    """After the clock has stepped back."""
+    details = message.details
+    before = (details.deadline, details.expires_at, details.deliver_at)
+    details.deadline = details.deadline and details.deadline - step
+    # The ttl of mail that is still to be delivered counts from its `deliver_at`.
+    if message.queue != places.SCHEDULED and details.deliver_at <= context.now + step:
+        details.expires_at = details.expires_at and details.expires_at - step
+        details.deliver_at = details.deliver_at and details.deliver_at - step
+    if before != (details.deadline, details.expires_at, details.deliver_at):
         context.messages.touch(message)

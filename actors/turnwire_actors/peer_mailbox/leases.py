@@ -8,6 +8,7 @@ from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail import message as places
+from turnwire_actors.mail.fairness import human_goes_next, streak_after
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.filing import drop, enqueue
 from turnwire_actors.peer_mailbox.state import Credit, Receiver
@@ -180,18 +181,17 @@ def _next(context: Context, session: str, lane: pb.Lane) -> Message | None:
     if lane == pb.LANE_RESPONSE:
         return first(session, places.RESULTS)
     human, other = first(session, places.HUMAN), first(session, places.WORK)
-    if (
+    streak = context.actors(session).mailbox.human_streak
+    return (
         human
-        and other
-        and context.actors(session).mailbox.human_streak >= context.limits.human_streak
-    ):
-        return other
-    return human or other
+        if human and human_goes_next(context.limits, streak, others_wait=bool(other))
+        else other
+    )
 
 
 def _count_streak(context: Context, request: Message) -> None:
     mailbox = context.actors(request.to).mailbox
-    mailbox.human_streak = mailbox.human_streak + 1 if request.queue == places.HUMAN else 0
+    mailbox.human_streak = streak_after(mailbox.human_streak, request)
 
 
 def _watch(context: Context, receiver: Receiver, due: float) -> None:
@@ -214,3 +214,16 @@ def on_deliveries_due(context: Context, signal: signals.DeliveriesDue) -> None:
         _watch(context, receiver, min([*receiver.held.values(), *silence]))
     elif receiver.call is None:
         del context.receivers.by_id[receiver.id]
+
+
+def extend_delivery_leases(context: Context) -> None:
+    until = context.now + context.limits.lease_seconds
+    for receiver in context.receivers.by_id.values():
+        receiver.held = dict.fromkeys(receiver.held, until)
+        _watch(context, receiver, until)
+
+
+def move_silences(context: Context, step: float) -> None:
+    """After the clock has stepped back."""
+    for receiver in context.receivers.by_id.values():
+        receiver.silent_until = receiver.silent_until and receiver.silent_until - step

@@ -109,16 +109,13 @@ def _check_task(context: Context, draft: Draft, to: str) -> None:
 
 
 def _stamp(context: Context, draft: Draft, to: str) -> Message:
-    message = context.messages.stamp(
+    if draft.kind == pb.KIND_REPLY_REQUIRED and draft.origin == pb.ORIGIN_HUMAN:
+        draft.details.human_request = context.counters.number + 1  # Its own number.
+        draft.details.human_request_at = context.now
+    return context.messages.stamp(
         draft.kind, draft.sender, to, draft.origin, draft.body,
         draft.details, draft.request_id, draft.task, draft.supersede,
     )  # fmt: skip
-    if draft.kind == pb.KIND_REPLY_REQUIRED and draft.origin == pb.ORIGIN_HUMAN:
-        draft.details.human_request = (
-            draft.details.human_request if draft.details.source else message.number
-        )
-        draft.details.human_request_at = draft.details.human_request_at or context.now
-    return message
 
 
 def _post_to_room(context: Context, draft: Draft, to: Address) -> Message:
@@ -133,13 +130,17 @@ def _post_to_room(context: Context, draft: Draft, to: Address) -> Message:
         own = replace(draft, request_id="", details=replace(draft.details, room=room.key))
         refusal = _refusal_by(context, member, own, pb.LANE_AMBIENT)
         _check_task(context, own, member.name)
+        own.details.error = refusal.message if refusal else ""
         copy = _stamp(context, own, member.name)
         copies.append(copy.number)
         if refusal:
-            copy.details.error = refusal.message
             context.messages.file(copy, delivery.DISCARDED, DONE)
         else:
             accept(context, member, copy)
     message.own_details().copies = tuple(copies)
     context.messages.file(message, delivery.CONSUMED, DONE)
     return message
+
+
+def set_members(context: Context, room: str, members: tuple[str, ...]) -> None:
+    context.records.put(Room(room, members))

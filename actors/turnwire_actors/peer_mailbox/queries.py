@@ -3,12 +3,12 @@
 from itertools import islice
 
 from turnwire_actors.context import Context
+from turnwire_actors.kernel.refusal import Refusal, quoted
 from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail import message as places
 from turnwire_actors.mail.message import AMBIENT, DUE_QUEUES, PARKED_QUEUES, REPLIES, Message
 from turnwire_actors.peer_mailbox.state import ClosedTask
 from turnwire_actors.session_actors import SessionActors
-from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 _LANE_QUEUES = {
@@ -46,7 +46,7 @@ def unread(context: Context, actors: SessionActors) -> int:
     return context.messages.queues.depth(actors.name, *unread_queues(actors))
 
 
-def show_notice(context: Context, actors: SessionActors) -> pb.Notice | None:
+def pending_notice(context: Context, actors: SessionActors) -> pb.Notice | None:
     """The notice, if this generation has not been shown."""
     mailbox, queues = actors.mailbox, context.messages.queues
     if mailbox.noticed == mailbox.generation:
@@ -54,7 +54,6 @@ def show_notice(context: Context, actors: SessionActors) -> pb.Notice | None:
     count = queues.depth(actors.name, AMBIENT, REPLIES)
     if not count:
         return None
-    context.send(signals.RetireNotice(session=actors.name))
     oldest = islice(queues.scan(actors.name, (AMBIENT, REPLIES)), _SENDERS_SCANNED)
     senders = dict.fromkeys(message.sender for message in oldest)
     return pb.Notice(count=count, senders=list(senders), generation=mailbox.generation)
@@ -74,3 +73,8 @@ def is_closed(context: Context, one: str, other: str, task: str) -> bool:
 
 def can_withdraw(message: Message) -> bool:
     return message.state in delivery.WAITING and message.lane != pb.LANE_RESPONSE
+
+
+def no_such_message(id: str) -> Refusal:
+    text = f"there is no message {quoted(id)} here, or retention has removed it"
+    return Refusal(pb.REASON_MESSAGE_NOT_FOUND, text)

@@ -42,7 +42,11 @@ def _is_clear(context: Context, name: str, count: int) -> bool:
     return not queues.depth(name, AMBIENT) and count <= space_in(context, name, pb.LANE_AMBIENT)
 
 
-def hand_over(context: Context, bundle: list[Message], receivers: Mapping[str, Receiver]) -> None:
+def hand_over(
+    context: Context, receivers: Mapping[str, Receiver],
+    origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes],
+) -> list[Message]:  # fmt: skip
+    bundle = context.messages.stamp_bundle(origin, senders, recipients, bodies)
     given: dict[Receiver, list[Message]] = defaultdict(list)
     for message in bundle:
         given[receivers[message.to]].append(message)
@@ -51,3 +55,4 @@ def hand_over(context: Context, bundle: list[Message], receivers: Mapping[str, R
             receiver, messages, context.now + context.limits.lease_seconds
         )
         show(context, receiver, messages, alike=True)
+    return bundle

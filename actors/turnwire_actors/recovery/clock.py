@@ -5,21 +5,16 @@ They are stored as the times at which they end, so each is moved back by the sam
 """
 
 from turnwire_actors.context import Context
-from turnwire_actors.mail.message import NO_DETAILS, SCHEDULED, Message
+from turnwire_actors.mail.message import NO_DETAILS
+from turnwire_actors.peer_mailbox.handovers import move_times
+from turnwire_actors.peer_mailbox.leases import move_silences
 from turnwire_actors.recovery.restart import extend_leases
-from turnwire_actors.turn_owner.pending import watch_backoff
+from turnwire_actors.supervisor.timers import note_time, watch_timers
+from turnwire_actors.turn_owner.pending import move_backoffs
 from turnwire_api import internal as signals
 
 SMALLEST_STEP_SECONDS = 0.1
 """Less than this is the usual difference between two clocks."""
-_NOTE_SECONDS = 1.0
-
-
-def note_time(context: Context) -> None:
-    """Stores the time now and then, so that a restart can tell that it has gone back."""
-    if not 0 <= context.now - context.supervisor.clock_at < _NOTE_SECONDS:
-        context.supervisor.clock_at = context.now
-        context.records.put(context.supervisor)
 
 
 def follow_clock(context: Context, seen: float) -> None:
@@ -32,39 +27,19 @@ def follow_clock(context: Context, seen: float) -> None:
     if step <= SMALLEST_STEP_SECONDS:
         return
     for actors in map(context.actors, sorted(context.to_recover)):
-        for name, timer in actors.supervision.timers.items():
-            timer.due -= step
-            context.timers.set((signals.TimerDue, actors.name, name), timer.due)
-        for work in actors.owner.pending:
-            work.not_before = max(work.not_before - step, 0.0)
-        watch_backoff(context, actors)
-        context.save(actors.supervision)
-        context.save(actors.owner)
+        watch_timers(context, actors, step)
+        move_backoffs(context, actors, step)
     timed = {number for number, _ in context.reader.due_times()}
     for message in filter(
         None, map(context.messages.find, sorted({*timed, *context.messages.resident}))
     ):
         if message.details is not NO_DETAILS:
-            _move_times(context, message, step)
+            move_times(context, message, step)
     for sessions in context.ready.values():
         sessions.update({name: since - step for name, since in sessions.items()})
     context.timers.cancel((signals.StallsDue,))  # The review sets it again.
-    for receiver in context.receivers.by_id.values():
-        receiver.silent_until = receiver.silent_until and receiver.silent_until - step
+    move_silences(context, step)
     # If every small step gave fresh leases, an unsteady clock could keep a dead worker's alive.
     if step > context.limits.lease_seconds / 2:
         extend_leases(context)
-    context.supervisor.clock_at = context.now
-    context.records.put(context.supervisor)
-
-
-def _move_times(context: Context, message: Message, step: float) -> None:
-    details = message.details
-    before = (details.deadline, details.expires_at, details.deliver_at)
-    details.deadline = details.deadline and details.deadline - step
-    # The ttl of mail that is still to be delivered counts from its `deliver_at`.
-    if message.queue != SCHEDULED and details.deliver_at <= context.now + step:
-        details.expires_at = details.expires_at and details.expires_at - step
-        details.deliver_at = details.deliver_at and details.deliver_at - step
-    if before != (details.deadline, details.expires_at, details.deliver_at):
-        context.messages.touch(message)
+    note_time(context)

@@ -11,10 +11,9 @@ from turnwire_actors.kernel.caller import SERVER
 from turnwire_actors.kernel.reader import Record, StoreReader, Tally
 from turnwire_actors.mail.message import Message
 from turnwire_actors.mail.outbox import Parcel
-from turnwire_actors.recovery.restart import prepare_to_stop
 from turnwire_actors.session_actors import RecoveryMarker
 from turnwire_actors.supervisor.holds import apply_globals
-from turnwire_actors.turn_owner.leases import expire_leases
+from turnwire_actors.turn_owner.leases import expire_leases, prepare_to_stop
 from turnwire_api import v1 as pb
 
 MAX_PARCELS = 1000

@@ -1,17 +1,15 @@
-"""Bringing a project back from its store, stopping it, and moving its clock."""
+"""Brings a project back from its store, or from a pause of the server."""
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import AMBIENT, IN_HAND, OPEN
 from turnwire_actors.peer_mailbox.filing import enqueue
-from turnwire_actors.session.queries import sent_requests
+from turnwire_actors.peer_mailbox.leases import extend_delivery_leases
 from turnwire_actors.session_actors import RecoveryMarker
-from turnwire_actors.supervisor.holds import reconsider_all
-from turnwire_actors.supervisor.queries import continuation
-from turnwire_actors.turn_owner.leases import grant_job_lease, grant_lease
-from turnwire_actors.turn_owner.pending import watch_backoff
-from turnwire_api import internal as signals
+from turnwire_actors.supervisor.holds import note_restart, reconsider_all
+from turnwire_actors.supervisor.timers import watch_timers
+from turnwire_actors.turn_owner.leases import extend_turn_leases, resume
 
 
 def recover(context: Context, restart: bool) -> None:
@@ -20,26 +18,12 @@ def recover(context: Context, restart: bool) -> None:
     context.outbox.load()
     context.to_recover.update(marker.key for marker in context.records.stored(RecoveryMarker))
     if restart and context.founded:
-        context.supervisor.boot, context.supervisor.boot_at = context.next_number(), context.now
-        context.records.put(context.supervisor)
-
+        note_restart(context)
     for actors in map(context.actors, sorted(context.to_recover)):
-        if (turn := actors.owner.turn) and restart:
-            turn.interrupted = True
-            context.save(actors.owner)
-        if turn:
-            grant_lease(context, turn)
-        for job in (sent for sent in sent_requests(context, actors) if sent.details.job_worker):
-            grant_job_lease(context, job.number)
-            if restart:
-                job.details.interrupted = True
-                context.messages.touch(job)
-        for name, timer in actors.supervision.timers.items():
-            context.timers.set((signals.TimerDue, actors.name, name), timer.due)
-        watch_backoff(context, actors)
+        resume(context, actors, restart)
+        watch_timers(context, actors)
         if restart:
             context.unmark_for_recovery(actors)
-
     for message in list(context.messages.resident.values()):
         if message.queue == IN_HAND and message.state == delivery.DELIVERED:
             mailbox = context.find(message.to)
@@ -54,21 +38,7 @@ def recover(context: Context, restart: bool) -> None:
     reconsider_all(context)
 
 
-def prepare_to_stop(context: Context) -> None:
-    """Prepares the continuation of every live turn, in case its worker does not come back."""
-    for turn in context.leases.turns.values():
-        actors = context.actors(turn.session)
-        turn.prepared, turn.may_continue = True, continuation(context, actors.session.agent).enabled
-        context.save(actors.owner)
-
-
 def extend_leases(context: Context) -> None:
     """After the server itself was frozen, or its clock jumped, nobody could have renewed."""
-    for turn in context.leases.turns.values():
-        grant_lease(context, turn)
-    for job in list(context.leases.jobs):
-        grant_job_lease(context, job)
-    until = context.now + context.limits.lease_seconds
-    for receiver in context.receivers.by_id.values():
-        receiver.held = dict.fromkeys(receiver.held, until)
-        context.timers.set((signals.DeliveriesDue, receiver.id), until)
+    extend_turn_leases(context)
+    extend_delivery_leases(context)

@@ -23,4 +23,5 @@ HANDLERS: Handlers = {
     signals.TurnEnded: sent_requests.on_turn_ended,
     signals.Settle: settlement.on_settle,
     signals.Steered: settlement.on_steered,
+    signals.Undelivered: settlement.on_undelivered,
 }

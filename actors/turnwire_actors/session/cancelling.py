@@ -7,6 +7,7 @@ from turnwire_actors.session.queries import sent_requests, started_requests
 from turnwire_actors.session.saved_state import restore
 from turnwire_actors.session.sent_requests import abandon
 from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.turn_owner.state import Turn
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -74,3 +75,37 @@ def on_cancel_delegations(context: Context, signal: signals.CancelDelegations) -
     for sent in sent_requests(context, context.actors(signal.session)):
         if sent.details.delegation:
             cancel_request(context, sent.number, signal.reason)
+
+
+def started(context: Context, actors: SessionActors) -> list[int]:
+    owner = actors.owner
+    work = [*([owner.turn.work] if owner.turn else []), *owner.pending]
+    requests = [*(one.request for one in work), *started_requests(context, actors.name)]
+    return list(dict.fromkeys(requests))
+
+
+def cancel_requests_to(context: Context, parent: SessionActors, child: str, reason: str) -> None:
+    """A parent that cancels its child also means what the child has not started yet."""
+    for sent in sent_requests(context, parent):
+        if sent.to == child:
+            cancel_request(context, sent.number, reason)
+
+
+def cancel_turn(
+    context: Context, actors: SessionActors, turn: Turn, reason: str, *, tree: bool
+) -> Steps[None]:
+    """The cancel goes to the turn's work, so it covers whichever retry or wake has that now."""
+    work, owner = turn.work, actors.owner
+    going = [*owner.pending, *([owner.turn.work] if owner.turn else [])]
+    if context.messages.is_open(work.request):
+        cancel_request(context, work.request, reason)
+    elif any(one.number == work.number for one in going):
+        context.send(signals.DiscardWork(session=actors.name, work=work.number, reason=reason))
+    else:
+        return
+    yield SIGNALS  # Its wakes are disarmed before its children's cancels come back as results.
+    for sent in sent_requests(context, actors, work.scope) if tree else ():
+        if sent.details.delegation or sent.details.job_worker:
+            cancel_request(context, sent.number, reason)
+        if sent.details.delegation:
+            cancel_child(context, actors.name, sent.to, reason)

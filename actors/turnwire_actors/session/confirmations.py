@@ -3,8 +3,9 @@
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, invalid
+from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import delivery
-from turnwire_actors.mail.message import IN_HAND, Details, Message, Question
+from turnwire_actors.mail.message import Details, Message, Question
 from turnwire_actors.mail.outcomes import reply_with, stamp_reply, withdraw_confirmation
 from turnwire_actors.session.queries import already_settled
 from turnwire_actors.session_actors import SessionActors
@@ -22,7 +23,7 @@ def ask(
     question: Question,
     deadline: float,
     request_id: str,
-) -> Message:
+) -> Steps[Message]:
     messages, session = context.messages, actors.session
 
     def is_same(other: Message | None) -> bool:
@@ -67,9 +68,10 @@ def ask(
     confirmation = messages.stamp(
         pb.KIND_CONFIRMATION, actors.name, actors.name, pb.ORIGIN_PEER, prompt, details, request_id
     )
-    messages.file(confirmation, delivery.QUEUED, IN_HAND)
+    context.send(signals.Move(messages=[confirmation.number], state=delivery.QUEUED))
     session.confirmations.append(confirmation.number)
     context.save(session)
+    yield SIGNALS
     context.announce(actors.name, confirmation=confirmation_view(context, confirmation))
     return confirmation
 
@@ -116,8 +118,8 @@ def answer(
         sender=caller.name,
         origin=caller.origin,
         request_id=request.request_id,
+        option=request.option,
     )
-    reply.details.option = request.option
     question.answered_by = caller.name
     waited = context.now - confirmation.enqueued_at
     context.changes.queue_waits[pb.LANE_RESPONSE].append(waited)

@@ -24,15 +24,9 @@ def wake_when(
     missing = count - sum(not request.is_open for request in requests)
     session.groups = [*others, WakeGroup(scope, numbers, missing)] if missing > 0 else others
     context.save(session)
-    arm(context, [request for request in requests if request.is_open])
-    context.send(signals.ArmReplies(session=actors.name, scope=scope, requests=numbers))
-
-
-def arm(context: Context, requests: list[Message]) -> None:
-    for request in requests:
-        if not request.details.wake:
-            request.details.wake = True
-            context.messages.touch(request)
+    arm = signals.ArmReplies(session=actors.name, scope=scope, requests=numbers)
+    arm.open_requests.extend(request.number for request in requests if request.is_open)
+    context.send(arm)
 
 
 def abandon(context: Context, actors: SessionActors, scope: int) -> None:
@@ -107,5 +101,7 @@ def on_turn_ended(context: Context, signal: signals.TurnEnded) -> None:
         confirmation.details.question.spent = True
         messages.touch(confirmation)
     if signal.state == pb.TURN_STATE_YIELDED:
-        arm(context, outstanding(context, actors, signal.scope))
-        context.send(signals.ArmReplies(session=actors.name, scope=signal.scope))
+        awaited = [sent.number for sent in outstanding(context, actors, signal.scope)]
+        context.send(
+            signals.ArmReplies(session=actors.name, scope=signal.scope, open_requests=awaited)
+        )

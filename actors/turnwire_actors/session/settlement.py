@@ -17,6 +17,7 @@ def on_settle(context: Context, signal: signals.Settle) -> None:
         assert not signal.reply
         return  # An earlier outcome stands.
     details = request.details
+    details.disarmed |= signal.disarm
     if signal.reply:
         reply = messages[signal.reply]
     else:
@@ -109,3 +110,12 @@ def on_steered(context: Context, signal: signals.Steered) -> None:
         if steering.is_open:
             steering.details.steered_into = 0 if signal.undo else request.number
             messages.touch(steering)
+
+
+def on_undelivered(context: Context, signal: signals.Undelivered) -> None:
+    message = context.messages[signal.message]
+    details = message.own_details()
+    details.outcome = details.outcome or signal.outcome
+    if not details.in_reply_to:  # A reply's error is its request's.
+        details.error = details.error or signal.error
+    context.messages.touch(message)

@@ -98,3 +98,9 @@ def on_request_under_hold(context: Context, signal: signals.RequestUnderHold) ->
         context.send(signals.UrgentRequest(request=request.number, resuming_request=True))
     elif 0 < hold_mark(context, actors) < request.human_request:
         context.send(signals.UrgentRequest(request=request.number, exempt=True))
+
+
+def note_restart(context: Context) -> None:
+    """Under a hold, a human request from before a restart no longer passes."""
+    context.supervisor.boot, context.supervisor.boot_at = context.next_number(), context.now
+    context.records.put(context.supervisor)

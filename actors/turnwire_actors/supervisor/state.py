@@ -121,7 +121,8 @@ class Waits:
         self.by_call: dict[OpenCall, Wait] = {}
         self.by_request: dict[int, dict[Wait, None]] = {}
         self.by_turn: dict[int, list[Wait]] = {}
-        self.until_settled: dict[str, list[OpenCall]] = {}
+        self.until_settled: dict[str, dict[OpenCall, None]] = {}
+        self.settling: dict[OpenCall, str] = {}
 
     def is_taken(self, request: int) -> bool:
         """Whether this request's reply meets a wait that consumes it."""

@@ -68,3 +68,22 @@ def on_session_reset(context: Context, signal: signals.SessionReset) -> None:
     if actors.session.archived:
         forget_holds(context, actors.name)
     context.announce(actors.name, changed=session_view(context, actors))
+
+
+def watch_timers(context: Context, actors: SessionActors, step: float = 0.0) -> None:
+    """For a session that has just been loaded, or whose clock has gone back by `step`."""
+    for name, timer in actors.supervision.timers.items():
+        if step:
+            timer.due -= step
+            context.save(actors.supervision)
+        context.timers.set((signals.TimerDue, actors.name, name), timer.due)
+
+
+_NOTE_SECONDS = 1.0
+
+
+def note_time(context: Context) -> None:
+    """Stores the time now and then, so that a restart can tell that it has gone back."""
+    if not 0 <= context.now - context.supervisor.clock_at < _NOTE_SECONDS:
+        context.supervisor.clock_at = context.now
+        context.records.put(context.supervisor)

@@ -2,12 +2,11 @@
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
-from turnwire_actors.kernel.changes import Answer
+from turnwire_actors.kernel.changes import Answer, OpenCall
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import delivery
-from turnwire_actors.mail.message import Message
-from turnwire_actors.mail.messages import RESIDENT_BODY_BYTES
+from turnwire_actors.mail.message import RESIDENT_BODY_BYTES, Message
 from turnwire_actors.session.queries import has_delegated_work
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.state import Wait
@@ -69,6 +68,7 @@ def end_settled_waits(context: Context, actors: SessionActors) -> None:
     if actors.name in context.waits.until_settled and not has_delegated_work(context, actors):
         response = pb.WaitUntilSettledResponse(session=session_view(context, actors))
         for call in context.waits.until_settled.pop(actors.name):
+            del context.waits.settling[call]
             context.changes.answers.append((call, response))
 
 
@@ -127,3 +127,19 @@ def on_end_waits(context: Context, signal: signals.EndWaits) -> None:
     message = f"turn {context.id(signal.turn, TURN)} waits no longer: {signal.reason}"
     for wait in list(context.waits.by_turn.get(signal.turn, ())):
         end(context, wait, Refusal(pb.REASON_STALE_TURN, message))
+
+
+def wait_until_settled(context: Context, actors: SessionActors, call: OpenCall) -> None:
+    context.waits.settling[call] = actors.name
+    context.waits.until_settled.setdefault(actors.name, {})[call] = None
+    end_settled_waits(context, actors)
+
+
+def abandon(context: Context, call: OpenCall) -> None:
+    waits = context.waits
+    if wait := waits.by_call.get(call):
+        end(context, wait, None)
+    elif session := waits.settling.pop(call, ""):
+        del waits.until_settled[session][call]
+        if not waits.until_settled[session]:
+            del waits.until_settled[session]

@@ -9,7 +9,7 @@ Supervisor is asked whether it may be tried again.
 """
 
 from turnwire_actors.context import Handlers
-from turnwire_actors.turn_owner import endings, inputs, leases, pending
+from turnwire_actors.turn_owner import endings, inputs, jobs, leases, pending
 from turnwire_api import internal as signals
 
 HANDLERS: Handlers = {
@@ -19,9 +19,9 @@ HANDLERS: Handlers = {
     signals.UrgentRequest: inputs.on_urgent_request,
     signals.LeaseDue: leases.on_lease_due,
     signals.Waiting: leases.on_waiting,
-    signals.JobDue: leases.on_job_due,
+    signals.JobDue: jobs.on_job_due,
     signals.Restart: pending.on_restart,
     signals.BackoffDue: pending.on_backoff_due,
     signals.ReleaseWork: pending.on_release_work,
-    signals.DiscardWork: pending.on_discard_work,
+    signals.DiscardWork: endings.on_discard_work,
 }

@@ -7,10 +7,12 @@ from turnwire_actors.kernel.address import WORK
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import delivery, keys
-from turnwire_actors.mail.message import HUMAN, REQUEST_QUEUES, RESULTS
-from turnwire_actors.peer_mailbox.queries import served_queues, show_notice
+from turnwire_actors.mail.fairness import streak_after
+from turnwire_actors.mail.message import REQUEST_QUEUES, RESULTS
+from turnwire_actors.peer_mailbox.queries import served_queues
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import continuation, hold_mark
+from turnwire_actors.turn_owner.inputs import show_notice
 from turnwire_actors.turn_owner.leases import grant_lease
 from turnwire_actors.turn_owner.pending import defer, watch_backoff
 from turnwire_actors.turn_owner.queries import Due, due, profile_mismatch
@@ -63,7 +65,7 @@ def grant(context: Context, actors: SessionActors, worker: Worker) -> Steps[bool
     if found.work:
         owner.pending.remove(work)
     if found.request:
-        owner.human_streak = owner.human_streak + 1 if found.request.queue == HUMAN else 0
+        owner.human_streak = streak_after(owner.human_streak, found.request)
     elif found.trigger == pb.TRIGGER_SUPERVISION:
         owner.human_streak = 0
     is_wake = found.trigger in (pb.TRIGGER_RESULT, pb.TRIGGER_SUPERVISION)

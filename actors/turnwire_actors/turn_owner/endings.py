@@ -7,9 +7,10 @@ from turnwire_actors.kernel.address import TURN
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.outcomes import cancel_request, reply_with, stamp_reply
+from turnwire_actors.session.queries import outstanding, unseen_replies
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.turn_owner.errors import record_error
-from turnwire_actors.turn_owner.pending import defer, drop_work, keep
+from turnwire_actors.turn_owner.pending import defer, drop_work, find_work, keep
 from turnwire_actors.turn_owner.state import (
     CANCELLED,
     COMPLETED,
@@ -27,6 +28,40 @@ from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 _REMEMBERED_LOSERS = 8
+
+
+def ending_of(
+    context: Context, actors: SessionActors, turn: Turn, request: pb.EndTurnRequest
+) -> pb.TurnState:
+    """What becomes of a turn whose worker asks to complete it or to yield."""
+    scope = turn.work.scope
+    may_yield = request.state == YIELDED or (request.yield_if_outstanding and turn.work.request)
+    if may_yield and (
+        outstanding(context, actors, scope) or unseen_replies(context, actors, scope)
+    ):
+        return YIELDED
+    return FAILED if request.state == YIELDED else COMPLETED
+
+
+def end_by_worker(
+    context: Context, actors: SessionActors, turn: Turn,
+    state: pb.TurnState, body: bytes, error: str, stopping: bool,
+) -> None:  # fmt: skip
+    if turn.cancelled:
+        end_cancelled(context, actors, turn, body if state == COMPLETED else b"")
+    elif state == COMPLETED:
+        complete(context, actors, turn, body)
+    elif state == YIELDED:
+        yield_(context, actors, turn)
+    elif state == CANCELLED:
+        stop(context, actors, turn, error or "its worker cancelled it")
+        end_cancelled(context, actors, turn)
+    elif state == FAILED:
+        fail(context, actors, turn, error or "its handler failed")
+    else:
+        why = "its worker stopped" if stopping else "its worker gave it up"
+        lose(context, actors, turn, error or why, stopping=stopping)
+    turn.ended_by_worker = True
 
 
 def complete(context: Context, actors: SessionActors, turn: Turn, body: bytes) -> None:
@@ -230,3 +265,13 @@ def on_stop_work(context: Context, signal: signals.StopWork) -> None:
         context.save(actors.owner)
     for work in list(actors.owner.pending):
         drop_work(context, actors, work, signal.reason, delivery.WITHDRAWN)
+
+
+def on_discard_work(context: Context, signal: signals.DiscardWork) -> None:
+    actors = context.actors(signal.session)
+    if work := find_work(actors, signal.work):
+        drop_work(context, actors, work, signal.reason, delivery.DISCARDED)
+    elif (turn := actors.owner.turn) and turn.work.number == signal.work:
+        stop(context, actors, turn, signal.reason)
+        if signal.fence:
+            end_cancelled(context, actors, turn)

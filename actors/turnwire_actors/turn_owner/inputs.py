@@ -4,6 +4,7 @@ from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import PARKED_QUEUES, REQUEST_QUEUES, Message
+from turnwire_actors.peer_mailbox.queries import pending_notice
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.turn_owner.endings import stop
 from turnwire_actors.turn_owner.interruptions import note_interruption
@@ -83,3 +84,21 @@ def on_urgent_request(context: Context, signal: signals.UrgentRequest) -> None:
     else:
         context.send(signals.MissSteering(requests=[request.number]))
     context.save(owner)
+
+
+def recall(context: Context, actors: SessionActors, turn: Turn, asked: Message) -> None:
+    """Notes that a turn has been shown an approval from before it asked."""
+    if asked.details.outcome == pb.OUTCOME_APPROVED and asked.number not in turn.recalled:
+        turn.recalled += (asked.number,)
+        context.save(actors.owner)
+
+
+def note_saved_state(context: Context, actors: SessionActors, turn: Turn) -> None:
+    turn.state_turn = turn.number
+    context.save(actors.owner)
+
+
+def show_notice(context: Context, actors: SessionActors) -> pb.Notice | None:
+    if notice := pending_notice(context, actors):
+        context.send(signals.RetireNotice(session=actors.name))
+    return notice

@@ -1,15 +1,15 @@
-"""Leases of turns and background jobs. A lease measures liveness, never progress."""
+"""Leases of turns. A lease measures liveness, never progress."""
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
-from turnwire_actors.mail import delivery
-from turnwire_actors.mail.message import Message
+from turnwire_actors.session.queries import sent_requests
 from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.supervisor.queries import continuation
 from turnwire_actors.turn_owner.endings import lose, note_loss, notify_worker
-from turnwire_actors.turn_owner.pending import keep
-from turnwire_actors.turn_owner.state import Turn, Work
+from turnwire_actors.turn_owner.jobs import grant_job_lease
+from turnwire_actors.turn_owner.pending import watch_backoff
+from turnwire_actors.turn_owner.state import Turn
 from turnwire_api import internal as signals
-from turnwire_api import v1 as pb
 
 
 def grant_lease(context: Context, turn: Turn) -> None:
@@ -30,22 +30,6 @@ def renew_turn(context: Context, number: int, worker: str) -> bool:
     if turn.interrupted:
         turn.interrupted = turn.prepared = False
         context.save(context.actors(turn.session).owner)
-    return True
-
-
-def grant_job_lease(context: Context, job: int) -> None:
-    until = context.leases.jobs[job] = context.now + context.limits.lease_seconds
-    context.timers.set((signals.JobDue, job), until)
-
-
-def renew_job(context: Context, number: int, worker: str) -> bool:
-    job = context.messages.find(number) if number in context.leases.jobs else None
-    if not job or not job.is_open or job.details.job_worker != worker:
-        return False
-    grant_job_lease(context, number)
-    if job.details.interrupted:
-        job.details.interrupted = False
-        context.messages.touch(job)
     return True
 
 
@@ -73,40 +57,39 @@ def on_waiting(context: Context, signal: signals.Waiting) -> None:
         (context.leases.free_slot if waits else context.leases.take_slot)(turn.worker, turn.number)
 
 
-def on_job_due(context: Context, signal: signals.JobDue) -> None:
-    del context.leases.jobs[signal.job]
-    job = context.messages.find(signal.job)
-    if job is None or not job.is_open:
-        return
-    context.changes.silent[job.details.job_worker] = True
-    if job.details.interrupted and not job.details.disarmed:
-        _continue_job(context, context.actors(job.to), job)
-    context.send(
-        signals.Settle(
-            request=job.number,
-            outcome=pb.OUTCOME_FAILED,
-            error="the job's worker was lost",
-            state=delivery.CONSUMED,
-        )
-    )
-
-
-def _continue_job(context: Context, actors: SessionActors, job: Message) -> None:
-    """The job's failure goes to a continuation, so that the setting decides whether it wakes."""
-    owner, details = actors.owner, job.details
-    scopes = [work.scope for work in (*owner.pending, *([owner.turn.work] if owner.turn else []))]
-    if details.scope not in scopes:
-        request = details.scope if context.messages.is_open(details.scope) else 0
-        work = Work(context.next_number(), pb.TRIGGER_CONTINUATION, details.scope, request)
-        work.cause, work.resumes = details.cause, details.turn
-        work.first_trigger = pb.TRIGGER_RESULT  # It stands in for the job's wake.
-        work.note = f"the job {context.id(job.number)} lost its worker in a restart"
-        keep(context, actors, work)
-
-
 def expire_leases(context: Context) -> None:
     for turn in context.leases.turns.values():
         turn.lease_until = context.now
         context.timers.set((signals.LeaseDue, turn.session, turn.epoch), context.now)
     for job in context.leases.jobs:
         context.timers.set((signals.JobDue, job), context.now)
+
+
+def prepare_to_stop(context: Context) -> None:
+    """Prepares the continuation of every live turn, in case its worker does not come back."""
+    for turn in context.leases.turns.values():
+        actors = context.actors(turn.session)
+        turn.prepared, turn.may_continue = True, continuation(context, actors.session.agent).enabled
+        context.save(actors.owner)
+
+
+def resume(context: Context, actors: SessionActors, restart: bool) -> None:
+    """Gives a session that has just been loaded its leases again, and its retries their timer."""
+    if turn := actors.owner.turn:
+        grant_lease(context, turn)
+        if restart:
+            turn.interrupted = True
+            context.save(actors.owner)
+    for job in (sent for sent in sent_requests(context, actors) if sent.details.job_worker):
+        grant_job_lease(context, job.number)
+        if restart:
+            job.details.interrupted = True
+            context.messages.touch(job)
+    watch_backoff(context, actors)
+
+
+def extend_turn_leases(context: Context) -> None:
+    for turn in context.leases.turns.values():
+        grant_lease(context, turn)
+    for job in list(context.leases.jobs):
+        grant_job_lease(context, job)

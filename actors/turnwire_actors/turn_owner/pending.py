@@ -49,13 +49,13 @@ def watch_backoff(context: Context, actors: SessionActors) -> None:
         context.timers.set((signals.BackoffDue, actors.name), min(later))
 
 
-def _find(actors: SessionActors, number: int) -> Work | None:
+def find_work(actors: SessionActors, number: int) -> Work | None:
     return next((work for work in actors.owner.pending if work.number == number), None)
 
 
 def on_restart(context: Context, signal: signals.Restart) -> None:
     actors = context.actors(signal.session)
-    work = _find(actors, signal.work)
+    work = find_work(actors, signal.work)
     if work is None:
         return  # Its request ended in the same command.
     if not signal.give_up:
@@ -90,7 +90,9 @@ def on_release_work(context: Context, signal: signals.ReleaseWork) -> None:
         context.save(owner)
 
 
-def on_discard_work(context: Context, signal: signals.DiscardWork) -> None:
-    actors = context.actors(signal.session)
-    if work := _find(actors, signal.work):
-        drop_work(context, actors, work, signal.reason, delivery.DISCARDED)
+def move_backoffs(context: Context, actors: SessionActors, step: float) -> None:
+    """After the clock has stepped back."""
+    for work in actors.owner.pending:
+        work.not_before = max(work.not_before - step, 0.0)
+        context.save(actors.owner)
+    watch_backoff(context, actors)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.refusal import quoted
+from turnwire_actors.mail.fairness import human_goes_next
 from turnwire_actors.mail.message import HUMAN, REQUEST_QUEUES, RESULTS, WORK, Message
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import hold_mark
@@ -57,7 +58,9 @@ def due(context: Context, actors: SessionActors, now: float) -> Due | None:
     human = context.messages.queues.first(actors.name, HUMAN)
     other = context.messages.queues.first(actors.name, WORK)
     reports = actors.supervision.reports
-    if human and (owner.human_streak < context.limits.human_streak or not (other or reports)):
+    if human and human_goes_next(
+        context.limits, owner.human_streak, others_wait=bool(other or reports)
+    ):
         return Due(pb.TRIGGER_REQUEST, None, human)
     if reports and (other is None or reports[0].number < other.number):
         return Due(pb.TRIGGER_SUPERVISION)

@@ -3,12 +3,15 @@
 from collections.abc import Collection, Container
 
 from turnwire_actors.context import Context
-from turnwire_actors.kernel.address import TURN
+from turnwire_actors.kernel.address import TURN, WORK
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import holds_back
 from turnwire_actors.turn_owner import endings
+from turnwire_actors.turn_owner.errors import record_error
 from turnwire_actors.turn_owner.leases import renew_turn
+from turnwire_actors.turn_owner.pending import defer, keep
 from turnwire_actors.turn_owner.queries import profile_mismatch
+from turnwire_actors.turn_owner.state import Work
 from turnwire_actors.views.turns import grant_view
 from turnwire_api import v1 as pb
 
@@ -44,3 +47,24 @@ def greet_workers(context: Context, attached: Container[str]) -> None:
     cancelled = {context.id(turn.number, TURN) for turn in turns if turn.cancelled}
     for worker in {turn.worker for turn in turns if turn.worker in attached}:
         reattach(context, worker, cancelled)
+
+
+def request_turn(
+    context: Context, actors: SessionActors, request: pb.RequestTurnRequest, note: str
+) -> Work:
+    """The agent wants to begin work by itself. If anything is in the way, the work is deferred."""
+    count = len(actors.owner.pending) + 1
+    context.limits.check("deferred_work", count, f"pending work of {actors.name}")
+    obstacle, number = _obstacle(context, actors, request), context.next_number()
+    work = Work(number, pb.TRIGGER_SELF, number, note=note, cause=context.id(number, WORK))
+    keep(context, actors, work)
+    if obstacle:
+        defer(context, actors, work, obstacle)
+    return work
+
+
+def report_error(context: Context, actors: SessionActors, error: str, *, unowned: bool) -> None:
+    record_error(context, actors, error, stops=unowned)
+    if unowned and (turn := actors.owner.turn):
+        endings.notify_worker(context, turn, error)
+        endings.lose(context, actors, turn, error)

@@ -6,7 +6,8 @@ from itertools import groupby
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
 from turnwire_actors.context import Context
-from turnwire_actors.mail.message import NO_DETAILS, Message
+from turnwire_actors.mail.bundles import is_plain
+from turnwire_actors.mail.message import Message
 from turnwire_actors.views.messages import fill_message, fill_receipt
 from turnwire_api import v1 as pb
 
@@ -40,6 +41,6 @@ def fill_run(context: Context, run: pb.Run, members: list[Message], *, bodies: b
 
 def _shared(message: Message) -> tuple[object, ...] | None:
     """What a run's members have in common. Only plain informational mail, never held, is in one."""
-    if message.details is not NO_DETAILS or message.task or message.supersede:
+    if not is_plain(message):
         return None
     return message.origin, message.state, message.attempts, message.delivered_at

@@ -1,12 +1,40 @@
+from google.protobuf import descriptor_pb2 as _descriptor_pb2
 from turnwire_api.v1 import message_pb2 as _message_pb2
 from turnwire_api.v1 import turns_pb2 as _turns_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from collections.abc import Iterable as _Iterable
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class Actor(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ACTOR_UNSPECIFIED: _ClassVar[Actor]
+    ACTOR_SESSION: _ClassVar[Actor]
+    ACTOR_TURN_OWNER: _ClassVar[Actor]
+    ACTOR_PEER_MAILBOX: _ClassVar[Actor]
+    ACTOR_SUPERVISOR: _ClassVar[Actor]
+ACTOR_UNSPECIFIED: Actor
+ACTOR_SESSION: Actor
+ACTOR_TURN_OWNER: Actor
+ACTOR_PEER_MAILBOX: Actor
+ACTOR_SUPERVISOR: Actor
+SIGNAL_FIELD_NUMBER: _ClassVar[int]
+signal: _descriptor.FieldDescriptor
+
+class Signal(_message.Message):
+    __slots__ = ("kind", "to", "timer")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    TO_FIELD_NUMBER: _ClassVar[int]
+    FROM_FIELD_NUMBER: _ClassVar[int]
+    TIMER_FIELD_NUMBER: _ClassVar[int]
+    kind: _message_pb2.Kind
+    to: Actor
+    timer: bool
+    def __init__(self, kind: _Optional[_Union[_message_pb2.Kind, str]] = ..., to: _Optional[_Union[Actor, str]] = ..., timer: bool = ..., **kwargs) -> None: ...
 
 class Post(_message.Message):
     __slots__ = ("message",)
@@ -55,14 +83,16 @@ class CloseTask(_message.Message):
     def __init__(self, one: _Optional[str] = ..., other: _Optional[str] = ..., task: _Optional[str] = ..., terminal: _Optional[int] = ..., by_its_reply: bool = ...) -> None: ...
 
 class ArmReplies(_message.Message):
-    __slots__ = ("session", "scope", "requests")
+    __slots__ = ("session", "scope", "requests", "open_requests")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     REQUESTS_FIELD_NUMBER: _ClassVar[int]
+    OPEN_REQUESTS_FIELD_NUMBER: _ClassVar[int]
     session: str
     scope: int
     requests: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, session: _Optional[str] = ..., scope: _Optional[int] = ..., requests: _Optional[_Iterable[int]] = ...) -> None: ...
+    open_requests: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, session: _Optional[str] = ..., scope: _Optional[int] = ..., requests: _Optional[_Iterable[int]] = ..., open_requests: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class DisarmResults(_message.Message):
     __slots__ = ("session", "scope")
@@ -98,6 +128,14 @@ class EmptyMailbox(_message.Message):
     reason: str
     def __init__(self, session: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
 
+class DiscardMail(_message.Message):
+    __slots__ = ("message", "reason")
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    message: int
+    reason: str
+    def __init__(self, message: _Optional[int] = ..., reason: _Optional[str] = ...) -> None: ...
+
 class MessageDue(_message.Message):
     __slots__ = ("message",)
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
@@ -111,18 +149,30 @@ class DeliveriesDue(_message.Message):
     def __init__(self, receiver: _Optional[str] = ...) -> None: ...
 
 class Settle(_message.Message):
-    __slots__ = ("request", "outcome", "error", "reply", "state")
+    __slots__ = ("request", "outcome", "error", "reply", "state", "disarm")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     REPLY_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
+    DISARM_FIELD_NUMBER: _ClassVar[int]
     request: int
     outcome: _message_pb2.Outcome
     error: str
     reply: int
     state: _message_pb2.DeliveryState
-    def __init__(self, request: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., state: _Optional[_Union[_message_pb2.DeliveryState, str]] = ...) -> None: ...
+    disarm: bool
+    def __init__(self, request: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., state: _Optional[_Union[_message_pb2.DeliveryState, str]] = ..., disarm: bool = ...) -> None: ...
+
+class Undelivered(_message.Message):
+    __slots__ = ("message", "outcome", "error")
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    message: int
+    outcome: _message_pb2.Outcome
+    error: str
+    def __init__(self, message: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ...) -> None: ...
 
 class RequestSent(_message.Message):
     __slots__ = ("request",)
@@ -281,14 +331,16 @@ class ReleaseWork(_message.Message):
     def __init__(self, session: _Optional[str] = ..., work: _Optional[_Iterable[int]] = ..., by_name: bool = ...) -> None: ...
 
 class DiscardWork(_message.Message):
-    __slots__ = ("session", "work", "reason")
+    __slots__ = ("session", "work", "reason", "fence")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     WORK_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
+    FENCE_FIELD_NUMBER: _ClassVar[int]
     session: str
     work: int
     reason: str
-    def __init__(self, session: _Optional[str] = ..., work: _Optional[int] = ..., reason: _Optional[str] = ...) -> None: ...
+    fence: bool
+    def __init__(self, session: _Optional[str] = ..., work: _Optional[int] = ..., reason: _Optional[str] = ..., fence: bool = ...) -> None: ...
 
 class TurnStarted(_message.Message):
     __slots__ = ("session", "cause", "took_reports")

@@ -130,7 +130,7 @@ class Peer:
         self._streams: dict[int, Stream] = {}
 
     def stream_for(self, call: Call) -> Stream:
-        lane = _DELIVERIES if call.command.name == "Receive" else call.lane
+        lane = _DELIVERIES if call.command.bulky else call.lane
         stream = self._streams.get(lane)
         if stream is None or stream.task.done():
             stream = self._streams[lane] = Stream(self, self._channel(lane))

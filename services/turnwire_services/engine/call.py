@@ -19,15 +19,37 @@ class Shape(Enum):
     """Stays open, and gets many."""
 
 
+class Cost(Enum):
+    """What a call's work grows with."""
+
+    ONE = auto()
+    """Nothing: it concerns one message, turn or session."""
+    PAGE = auto()
+    """The ids or the page that it names, within a stated limit."""
+    TREE = auto()
+    """One session's tree, with its mail."""
+    PROJECT = auto()
+    """A whole project, if that is its scope."""
+
+
 @dataclass(frozen=True, slots=True)
 class Command:
     name: str
     run: Callable[..., Any]
     """Takes the context, caller and request, and the ticket if it stays open."""
     shape: Shape
+    cost: Cost
+    weigh: Callable[[Any], int] | None = None
+    """How many messages a request carries, if that can be more than one."""
+    routine: bool = False
+    """It comes with every flood, and nobody but its sender waits for it."""
+    deferrable: bool = False
+    """It may be left for the next batch, unless another response is behind it."""
+    bulky: bool = False
+    """Its answers carry mail, which must not stand in front of responses between nodes."""
 
 
-ATTACH = Command("Attach", reattach, Shape.STREAM)
+ATTACH = Command("Attach", reattach, Shape.STREAM, Cost.PAGE)
 """It concerns every project, so the engine runs it itself."""
 
 
@@ -80,8 +102,8 @@ class Call:
     """How many messages' worth of work it is."""
 
     def __post_init__(self) -> None:
-        is_batch = type(self.request) is pb.BatchSendRequest
-        self.weight = max(len(self.request.to), 1) if is_batch else 1
+        weigh = self.command.weigh
+        self.weight = max(weigh(self.request), 1) if weigh else 1
 
 
 def mark_applied(calls: list[Call]) -> None:

@@ -37,6 +37,7 @@ from turnwire_services.engine.call import (
     Answers,
     Call,
     Command,
+    Cost,
     Shape,
     Sink,
     mark_applied,
@@ -64,7 +65,7 @@ def _run_action(context: Context, caller: Caller, action: Action) -> Steps[Done]
     return Done()
 
 
-_INTERNAL = Command("internal", _run_action, Shape.WRITE)
+_INTERNAL = Command("internal", _run_action, Shape.WRITE, Cost.PAGE)
 
 
 class Engine:

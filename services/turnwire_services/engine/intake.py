@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import chain, takewhile
+from operator import attrgetter
 
 from turnwire_actors import Limits
 from turnwire_api import v1 as pb
@@ -47,8 +48,7 @@ class Intake:
             raise self._limits.exceeded("queued_calls", "too many calls are waiting in this lane")
         queue.append(call)
         call.sink.unapplied += call.weight
-        # Acknowledgements come with every flood, and nobody but their sender waits for them.
-        if call.lane == pb.LANE_RESPONSE and call.command.name != "Acknowledge":
+        if call.lane == pb.LANE_RESPONSE and not call.command.routine:
             self.responses += 1
             self._response_at = self._clock()
 
@@ -65,7 +65,7 @@ class Intake:
         self._responses_seen, self._work_taken = self.responses, 0
         share = max(TURNS_PER_BATCH, (len(responses) + len(work)) // 2)
         # Only turns' endings are left over, and only those with no other response behind them.
-        endings = len(list(takewhile(_is_ending, reversed(responses))))
+        endings = len(list(takewhile(attrgetter("command.deferrable"), reversed(responses))))
         count = min(max(share, len(responses) - endings), len(responses), RESPONSES_PER_BATCH)
         yield from _take(responses, count)
         if not responses_only:
@@ -87,10 +87,6 @@ class Intake:
 
     def _expects_responses(self) -> bool:
         return abs(self._clock() - self._response_at) < EXPECT_RESPONSES_SECONDS
-
-
-def _is_ending(call: Call) -> bool:
-    return call.command.name == "EndTurn"
 
 
 def _take(queue: deque[Call], most: int) -> Iterator[Call]:

@@ -1,19 +1,16 @@
 """Checks a call's rights, and sends it to its project."""
 
-import uuid
 from collections.abc import AsyncGenerator
 from typing import Any
 
 from turnwire_actors import Caller, Refusal, arguments, denied, word
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
-from turnwire_services.engine.call import Answers, Call, Sink
+from turnwire_services.engine.call import ATTACH, Answers, Call, Sink
 from turnwire_services.engine.engine import Engine
 from turnwire_services.rpc.routes import LINK, ROUTES, TURN, Route
 
 STOPPING = "the server is stopping"
-
-_SEND, _ASK, _FORWARD, _ATTACH = (ROUTES[name] for name in ("Send", "Ask", "Forward", "Attach"))
 
 
 class Router:
@@ -29,7 +26,7 @@ class Router:
         self.engine.stats.calls[route.name] += 1
         allowed, caller = route.allowed, bearer
         if TURN in allowed:
-            token = getattr(request.request if route is _ASK else request, "turn_token", "")
+            token = getattr(route.carrier(request) if route.carrier else request, "turn_token", "")
             if token and not bearer.link:
                 caller = self.authenticator.turn(token)
         if caller.is_turn:
@@ -66,18 +63,11 @@ class Router:
         if self.stopping:
             raise Refusal(pb.REASON_UNAVAILABLE, STOPPING)
         assert route.command
-        lane, request_id = route.lane, ""
-        if route is _SEND:
-            lane = pb.LANE_WORK if request.kind == pb.KIND_REPLY_REQUIRED else pb.LANE_AMBIENT
-            request_id = request.request_id
-        elif route is _ASK:
-            # It is run again if its project is reloaded while it waits, and must not send twice.
-            request_id = request.request.request_id = request.request.request_id or uuid.uuid4().hex
-        elif route is _FORWARD:
-            lane = _lane_of_parcels(request)
-        elif route is _ATTACH:
+        lane = route.lane(request) if callable(route.lane) else route.lane
+        request_id = route.request_id(request) if route.request_id else ""
+        if route.command is ATTACH:
             self._check_attach(caller, request)
-        if route is not _ATTACH:
+        else:
             project = project or self.locate(route, caller, request)
         call = Call(route.command, lane, project, caller, request, sink, id, request_id)
         self.dispatch(call)
@@ -134,12 +124,3 @@ def check_covers(caller: Caller, project: str) -> str:
 def check_covers_all(caller: Caller, what: str) -> None:
     if caller.projects is not None:
         raise denied(f"{what} needs a token that covers every project")
-
-
-def _lane_of_parcels(request: pb.ForwardRequest) -> pb.Lane:
-    for parcel in request.parcels:
-        if parcel.message.kind == pb.KIND_REPLY_REQUIRED:
-            return pb.LANE_WORK
-        if parcel.HasField("cancel") or parcel.message.in_reply_to:
-            return pb.LANE_RESPONSE
-    return pb.LANE_AMBIENT

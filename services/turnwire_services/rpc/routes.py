@@ -1,5 +1,6 @@
-"""Every call: who may make it, which project it goes to, its lane, and what runs."""
+"""Every call: who may make it, which project it goes to, its lane, its cost, and what runs."""
 
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ from turnwire_actors import (
 )
 from turnwire_api import internal
 from turnwire_api import v1 as pb
-from turnwire_services.engine.call import ATTACH, Command, Shape
+from turnwire_services.engine.call import ATTACH, Command, Cost, Shape
 
 Locate = Callable[[Any, Caller], str]
 
@@ -50,7 +51,13 @@ class Route:
     command: Command | None
     """What one project does. Calls that span projects are in `spanning`, and may use this."""
     locate: Locate | None
-    lane: pb.Lane
+    lane: pb.Lane | Callable[[Any], pb.Lane]
+    """Reads have a queue of their own, and use their lane only between nodes."""
+    cost: Cost
+    request_id: Callable[[Any], str] | None = None
+    """Gives the id to look up ahead, with the others of its batch."""
+    carrier: Callable[[Any], Any] | None = None
+    """Gives the part of the request that has the turn's token, if that is not the whole."""
 
 
 def by_session(field: str) -> Locate:
@@ -123,105 +130,148 @@ def _by_watch(request: pb.WatchRequest, caller: Caller) -> str:
     return _session(request, caller) if request.session else by_project(request, caller)
 
 
+def _lane_of_parcels(request: pb.ForwardRequest) -> pb.Lane:
+    for parcel in request.parcels:
+        if parcel.message.kind == pb.KIND_REPLY_REQUIRED:
+            return pb.LANE_WORK
+        if parcel.HasField("cancel") or parcel.message.in_reply_to:
+            return pb.LANE_RESPONSE
+    return pb.LANE_AMBIENT
+
+
+def _lane_of_send(request: pb.SendRequest) -> pb.Lane:
+    return pb.LANE_WORK if request.kind == pb.KIND_REPLY_REQUIRED else pb.LANE_AMBIENT
+
+
+def _id_of_ask(asked: pb.AskRequest) -> str:
+    """An Ask is run again if its project is reloaded while it waits, and must not send twice."""
+    asked.request.request_id = asked.request.request_id or uuid.uuid4().hex
+    return asked.request.request_id
+
+
+def _route(
+    name: str,
+    allowed: tuple[int | str, ...],
+    shape: Shape,
+    lane: pb.Lane | Callable[[Any], pb.Lane],
+    cost: Cost,
+    locate: Locate | None,
+    run: Callable[..., Any] | None,
+    *,
+    request_id: Callable[[Any], str] | None = None,
+    carrier: Callable[[Any], Any] | None = None,
+    **traits: Any,
+) -> Route:
+    command = Command(name, run, shape, cost, **traits) if run else None
+    return Route(name, frozenset(allowed), command, locate, lane, cost, request_id, carrier)
+
+
 _session, _name, _message = by_session("session"), by_session("name"), by_id("message_id")
 _question = by_id("confirmation_id")
-_R, _W, _WAIT, _STREAM = Shape.READ, Shape.WRITE, Shape.WAIT, Shape.STREAM
+READS, WRITES, WAITS, STREAMS = Shape.READ, Shape.WRITE, Shape.WAIT, Shape.STREAM
+RESPONSE, WORK_LANE, AMBIENT = pb.LANE_RESPONSE, pb.LANE_WORK, pb.LANE_AMBIENT
+ONE, PAGE, TREE, PROJECT = Cost.ONE, Cost.PAGE, Cost.TREE, Cost.PROJECT
 
-_TABLE: list[tuple[str, tuple[int | str, ...], Callable[..., Any] | None, Shape, Locate | None]] = [
+_TABLE = [
     # Mail
-    ("Send", (SEND, TURN), send, _W, _by_send),
-    ("BatchSend", (SEND, TURN), tells.batch_send, _W, _by_batch),
-    ("Ask", (SEND, TURN), ask, _WAIT, lambda r, caller: _by_send(r.request, caller)),
-    ("Wait", (READ, SEND, TURN), mail_service.wait, _WAIT, by_first_id),
-    ("Receive", (WORK,), mail_service.receive, _STREAM, _by_mailboxes),
-    ("Acknowledge", (WORK,), mail_service.acknowledge, _W, by_first_id),
-    ("UpdateDeliveries", (WORK,), mail_service.update_deliveries, _W, _by_deliveries),
-    ("Reply", (WORK,), mail_service.reply, _W, _message),
-    ("Withdraw", (SEND, OPERATE, TURN), mail_service.withdraw, _W, _message),
-    ("GetMessage", (READ, TURN), mail_service.get_message, _R, _message),
-    ("Peek", (READ,), mail_service.peek, _R, _session),
-    ("ConsumeInbox", (OPERATE,), mail_service.consume_inbox, _W, _session),
-    ("ListDeadLetters", (READ,), mail_service.list_dead_letters, _R, by_project),
-    ("Resend", (OPERATE,), mail_service.resend, _W, _message),
+    _route("Send", (SEND, TURN), WRITES, _lane_of_send, PAGE,
+           _by_send, send, request_id=attrgetter("request_id")),
+    _route("BatchSend", (SEND, TURN), WRITES, AMBIENT, PAGE,
+           _by_batch, tells.batch_send, weigh=lambda request: len(request.to)),
+    _route("Ask", (SEND, TURN), WAITS, WORK_LANE, ONE,
+           lambda r, caller: _by_send(r.request, caller), ask,
+           request_id=_id_of_ask, carrier=attrgetter("request")),
+    _route("Wait", (READ, SEND, TURN), WAITS, RESPONSE, PAGE, by_first_id, mail_service.wait),
+    _route("Receive", (WORK,), STREAMS, RESPONSE, PAGE,
+           _by_mailboxes, mail_service.receive, bulky=True),
+    _route("Acknowledge", (WORK,), WRITES, RESPONSE, PAGE,
+           by_first_id, mail_service.acknowledge, routine=True),
+    _route("UpdateDeliveries", (WORK,), WRITES, RESPONSE, PAGE,
+           _by_deliveries, mail_service.update_deliveries),
+    _route("Reply", (WORK,), WRITES, RESPONSE, ONE, _message, mail_service.reply),
+    _route("Withdraw", (SEND, OPERATE, TURN), WRITES, RESPONSE, PAGE,
+           _message, mail_service.withdraw),
+    _route("GetMessage", (READ, TURN), READS, WORK_LANE, ONE, _message, mail_service.get_message),
+    _route("Peek", (READ,), READS, WORK_LANE, PAGE, _session, mail_service.peek),
+    _route("ConsumeInbox", (OPERATE,), WRITES, RESPONSE, PAGE,
+           _session, mail_service.consume_inbox),
+    _route("ListDeadLetters", (READ,), READS, WORK_LANE, PAGE,
+           by_project, mail_service.list_dead_letters),
+    _route("Resend", (OPERATE,), WRITES, WORK_LANE, ONE, _message, mail_service.resend),
     # Confirmations
-    ("RequestConfirmation", (TURN,), confirmation_service.request_confirmation, _W, by_turn),
-    ("Answer", (APPROVE,), confirmation_service.answer, _W, _question),
-    ("GetConfirmation", (READ, APPROVE, TURN), confirmation_service.get_confirmation, _R, _question),
-    ("ListConfirmations", (READ, APPROVE), confirmation_service.list_confirmations, _R, None),
+    _route("RequestConfirmation", (TURN,), WRITES, RESPONSE, ONE,
+           by_turn, confirmation_service.request_confirmation),
+    _route("Answer", (APPROVE,), WRITES, RESPONSE, ONE, _question, confirmation_service.answer),
+    _route("GetConfirmation", (READ, APPROVE, TURN), READS, WORK_LANE, ONE,
+           _question, confirmation_service.get_confirmation),
+    _route("ListConfirmations", (READ, APPROVE), READS, WORK_LANE, PAGE,
+           None, confirmation_service.list_confirmations),
     # Turns
-    ("Attach", (WORK,), None, _STREAM, None),
-    ("RenewLeases", (WORK,), turn_service.renew_leases, _W, None),
-    ("Admit", (TURN,), turn_service.admit, _W, by_turn),
-    ("EndTurn", (TURN,), turn_service.end_turn, _W, by_turn),
-    ("Boundary", (TURN,), turn_service.boundary, _W, by_turn),
-    ("OpenInbox", (TURN,), turn_service.open_inbox, _W, by_turn),
-    ("Say", (TURN,), turn_service.say, _W, by_turn),
-    ("Delegate", (TURN,), turn_service.delegate, _W, by_turn),
-    ("StartJob", (TURN,), turn_service.start_job, _W, by_turn),
-    ("WakeWhen", (TURN,), wake_when, _W, by_turn),
-    ("ReportMilestone", (TURN,), turn_service.report_milestone, _W, by_turn),
-    ("RequestTurn", (WORK,), turn_service.request_turn, _W, _session),
-    ("ReportError", (WORK,), turn_service.report_error, _W, _session),
-    ("Cancel", (SEND, OPERATE, TURN), cancelling.cancel, _W, _by_cancel),
-    ("GetTurn", (READ,), turn_service.get_turn, _R, by_id("turn_id")),
+    Route("Attach", frozenset((WORK,)), ATTACH, None, RESPONSE, PAGE),
+    _route("RenewLeases", (WORK,), WRITES, RESPONSE, PAGE, None, turn_service.renew_leases),
+    _route("Admit", (TURN,), WRITES, RESPONSE, ONE, by_turn, turn_service.admit),
+    _route("EndTurn", (TURN,), WRITES, RESPONSE, ONE,
+           by_turn, turn_service.end_turn, deferrable=True),
+    _route("Boundary", (TURN,), WRITES, RESPONSE, PAGE, by_turn, turn_service.boundary),
+    _route("OpenInbox", (TURN,), WRITES, RESPONSE, PAGE, by_turn, turn_service.open_inbox),
+    _route("Say", (TURN,), WRITES, AMBIENT, ONE, by_turn, turn_service.say),
+    _route("Delegate", (TURN,), WRITES, WORK_LANE, ONE, by_turn, turn_service.delegate),
+    _route("StartJob", (TURN,), WRITES, RESPONSE, ONE, by_turn, turn_service.start_job),
+    _route("WakeWhen", (TURN,), WRITES, RESPONSE, PAGE, by_turn, wake_when),
+    _route("ReportMilestone", (TURN,), WRITES, AMBIENT, ONE,
+           by_turn, turn_service.report_milestone),
+    _route("RequestTurn", (WORK,), WRITES, WORK_LANE, ONE, _session, turn_service.request_turn),
+    _route("ReportError", (WORK,), WRITES, RESPONSE, ONE, _session, turn_service.report_error),
+    _route("Cancel", (SEND, OPERATE, TURN), WRITES, RESPONSE, TREE, _by_cancel, cancelling.cancel),
+    _route("GetTurn", (READ,), READS, WORK_LANE, ONE, by_id("turn_id"), turn_service.get_turn),
     # Sessions
-    ("CreateSession", (SEND, WORK, OPERATE), session_service.create_session, _W, _name),
-    ("GetSession", (READ, TURN), session_service.get_session, _R, _name),
-    ("ListSessions", (READ, TURN), session_service.list_sessions, _R, None),
-    ("ArchiveSession", (OPERATE,), session_service.archive_session, _W, _name),
-    ("Rollback", (OPERATE,), session_service.rollback, _W, _name),
-    ("Explain", (READ,), session_service.explain, _R, _name),
-    ("WaitUntilSettled", (READ,), wait_until_settled, _WAIT, _name),
-    ("Supervise", (OPERATE, TURN), session_service.supervise, _W, _session),
-    ("SetTimer", (OPERATE, TURN), session_service.set_timer, _W, _session),
-    ("UpdateRoom", (SEND, OPERATE), session_service.update_room, _W, _name),
-    ("GetRoom", (READ,), session_service.get_room, _R, _name),
-    ("Watch", (READ,), snapshot, _R, _by_watch),
+    _route("CreateSession", (SEND, WORK, OPERATE), WRITES, WORK_LANE, ONE,
+           _name, session_service.create_session),
+    _route("GetSession", (READ, TURN), READS, WORK_LANE, ONE, _name, session_service.get_session),
+    _route("ListSessions", (READ, TURN), READS, WORK_LANE, PAGE,
+           None, session_service.list_sessions),
+    _route("ArchiveSession", (OPERATE,), WRITES, RESPONSE, TREE,
+           _name, session_service.archive_session),
+    _route("Rollback", (OPERATE,), WRITES, RESPONSE, TREE, _name, session_service.rollback),
+    _route("Explain", (READ,), READS, WORK_LANE, TREE, _name, session_service.explain),
+    _route("WaitUntilSettled", (READ,), WAITS, RESPONSE, ONE, _name, wait_until_settled),
+    _route("Supervise", (OPERATE, TURN), WRITES, RESPONSE, ONE,
+           _session, session_service.supervise),
+    _route("SetTimer", (OPERATE, TURN), WRITES, RESPONSE, ONE, _session, session_service.set_timer),
+    _route("UpdateRoom", (SEND, OPERATE), WRITES, AMBIENT, PAGE,
+           _name, session_service.update_room),
+    _route("GetRoom", (READ,), READS, WORK_LANE, ONE, _name, session_service.get_room),
+    _route("Watch", (READ,), READS, WORK_LANE, TREE, _by_watch, snapshot),
     # Recovery
-    ("PreviewRecovery", (READ,), recovery_service.preview_recovery, _R, by_scope),
-    ("PlaceHold", (OPERATE,), recovery_service.place_hold, _W, by_scope),
-    ("GetHoldStatus", (READ,), recovery_service.get_hold_status, _R, by_scope),
-    ("Release", (OPERATE,), recovery_service.release, _W, by_scope),
-    ("Discard", (OPERATE,), recovery_service.discard, _W, by_scope),
-    ("SetContinuation", (OPERATE,), recovery_service.set_continuation, _W, None),
-    ("ListContinuation", (READ,), recovery_service.list_continuation, _R, None),
+    _route("PreviewRecovery", (READ,), READS, WORK_LANE, PROJECT,
+           by_scope, recovery_service.preview_recovery),
+    _route("PlaceHold", (OPERATE,), WRITES, RESPONSE, ONE, by_scope, recovery_service.place_hold),
+    _route("GetHoldStatus", (READ,), READS, WORK_LANE, PROJECT,
+           by_scope, recovery_service.get_hold_status),
+    _route("Release", (OPERATE,), WRITES, RESPONSE, PROJECT, by_scope, recovery_service.release),
+    _route("Discard", (OPERATE,), WRITES, RESPONSE, PROJECT, by_scope, recovery_service.discard),
+    _route("SetContinuation", (OPERATE,), WRITES, RESPONSE, PROJECT,
+           None, recovery_service.set_continuation),
+    _route("ListContinuation", (READ,), READS, WORK_LANE, PAGE,
+           None, recovery_service.list_continuation),
     # Operations
-    ("GetServer", ANYONE, None, _R, None),
-    ("CreateToken", (OPERATE,), None, _W, None),
-    ("ListTokens", (OPERATE,), None, _R, None),
-    ("RevokeToken", (OPERATE,), None, _W, None),
-    ("Backup", (OPERATE,), None, _R, None),
-    ("ListLinks", (READ,), list_links, _R, None),
-    ("GetCluster", (READ,), None, _R, None),
+    _route("GetServer", ANYONE, READS, WORK_LANE, PAGE, None, None),
+    _route("CreateToken", (OPERATE,), WRITES, RESPONSE, ONE, None, None),
+    _route("ListTokens", (OPERATE,), READS, WORK_LANE, PAGE, None, None),
+    _route("RevokeToken", (OPERATE,), WRITES, RESPONSE, ONE, None, None),
+    _route("Backup", (OPERATE,), READS, WORK_LANE, PROJECT, None, None),
+    _route("ListLinks", (READ,), READS, WORK_LANE, PAGE, None, list_links),
+    _route("GetCluster", (READ,), READS, WORK_LANE, PAGE, None, None),
     # Links
-    ("Forward", (LINK,), arrivals.forward, _W, by_project),
-    ("Probe", (LINK,), probes.probe, _R, by_project),
-    ("Inspect", (LINK,), probes.inspect, _R, by_project),
+    _route("Forward", (LINK,), WRITES, _lane_of_parcels, PAGE, by_project, arrivals.forward),
+    _route("Probe", (LINK,), READS, WORK_LANE, PAGE, by_project, probes.probe),
+    _route("Inspect", (LINK,), READS, WORK_LANE, TREE, by_project, probes.inspect),
     # The server's own
-    ("Adopt", (), session_service.adopt, _W, None),
-    ("CreateChild", (), session_service.create_child, _W, None),
-    ("BreakWait", (), probes.break_wait, _W, None),
-    ("Touch", (), lambda project, caller, request: internal.Done(), _W, None),
+    _route("Adopt", (), WRITES, WORK_LANE, ONE, None, session_service.adopt),
+    _route("CreateChild", (), WRITES, WORK_LANE, ONE, None, session_service.create_child),
+    _route("BreakWait", (), WRITES, RESPONSE, ONE, None, probes.break_wait),
+    _route("Touch", (), WRITES, RESPONSE, ONE,
+           None, lambda project, caller, request: internal.Done()),
 ]  # fmt: skip
 
-_WORK_LANE = {"Ask", "Delegate", "RequestTurn", "Resend", "CreateSession", "CreateChild", "Adopt"}
-_AMBIENT_LANE = {"BatchSend", "Say", "ReportMilestone", "UpdateRoom"}
-
-
-def _lane(name: str) -> pb.Lane:
-    """A Send's lane, and a Forward's, depends on what it carries."""
-    if name in _WORK_LANE:
-        return pb.LANE_WORK
-    return pb.LANE_AMBIENT if name in _AMBIENT_LANE else pb.LANE_RESPONSE
-
-
-ROUTES = {
-    name: Route(
-        name,
-        frozenset(allowed),
-        ATTACH if name == "Attach" else Command(name, run, shape) if run else None,
-        locate,
-        _lane(name),
-    )
-    for name, allowed, run, shape, locate in _TABLE
-}
+ROUTES = {route.name: route for route in _TABLE}

@@ -6,7 +6,7 @@ A message stays in its run if it is simply acknowledged. Anything else gives it 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from turnwire_actors import DONE, NO_DETAILS, Message, delivered_bundle, delivery
+from turnwire_actors import DONE, Message, delivered_bundle, delivery, stays_in_bundle
 from turnwire_api.internal import RunEnds, RunMail
 from turnwire_services.store.codec import parse
 
@@ -32,11 +32,7 @@ def split_changes(changed: Iterable[Message]) -> tuple[dict[int, Ends], list[Mes
     ends: dict[int, Ends] = defaultdict(Ends)
     alone = []
     for m in changed:
-        only_acknowledged = (
-            m.state == delivery.CONSUMED and m.attempts == 1
-            and m.delivered_at == m.enqueued_at and m.details is NO_DETAILS
-        )  # fmt: skip
-        if m.bundle and only_acknowledged:
+        if m.bundle and stays_in_bundle(m):
             ends[m.bundle][m.ended_at].append(m.number - m.bundle)
             continue
         alone.append(m)
