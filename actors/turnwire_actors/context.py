@@ -5,7 +5,7 @@ Every actor can read all of it. Each changes only its own part, and asks for any
 """
 
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, TypeAlias
 
@@ -14,6 +14,7 @@ from google.protobuf.message import Message as Proto
 from turnwire_actors.kernel.address import Address
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.reader import Record, StoreReader
+from turnwire_actors.kernel.steps import Steps
 from turnwire_actors.mail.base import MailKernel
 from turnwire_actors.mail.message import DUE_QUEUES, OPEN, SCHEDULED, Message
 from turnwire_actors.peer_mailbox.state import Receivers
@@ -44,6 +45,8 @@ class Surroundings:
     """Refuses an address outside the project that is known not to exist."""
     projects: Mapping[str, Door] = field(default_factory=dict)
     """Those in this node's memory."""
+    with_parcels: Collection[str] = ()
+    """Those of them that may have parcels for a project of this server."""
     restored_at: float = 0.0
     """When the store was last restored from a backup, or 0 if it never was."""
 
@@ -65,6 +68,9 @@ class Context(MailKernel):
         """Sessions for which a turn may have become due. The project reviews them."""
         self.ready: dict[str, OrderedDict[str, float]] = defaultdict(OrderedDict)
         """By agent ("" for plain mailboxes): sessions that may want a worker, and since when."""
+
+        self.background: OrderedDict[Hashable, Steps[None]] = OrderedDict()
+        """Long work that no call drives. `Project.advance` gives each a slice in turn."""
 
         # The actors' state for the whole project. Only the first of these is stored.
         self.supervisor = self.records.get(Supervisor, "") or Supervisor()

@@ -5,16 +5,18 @@ The caller runs a batch like this, and nothing in it waits:
     project.begin(now, settings)
     while project.tick(): ...               # Timers that are due.
     project.apply(command, *arguments)      # Any number of commands.
+    project.advance()                       # A slice of any long work.
     project.review()                        # Delivers mail, and finds who wants a worker.
     project.grant(agent, matcher)           # Starts turns.
     changes = project.seal()                # The caller commits these, and then
     project.committed()                     # releases their effects.
 
-Between batches, `read` runs a query, and `next_due` says when `tick` next has something to do. If
+Between batches, `read` runs a query, and `next_due` says when the next one is needed. If
 anything but a `Refusal` is raised, or a commit fails, memory is ahead of the store: drop the
 project, and open it again.
 """
 
+import math
 from collections.abc import Callable
 from itertools import islice
 from types import GeneratorType
@@ -118,10 +120,11 @@ class Project:
         return result
 
     def read(self, now: float, query: Callable[..., Any], /, *arguments: Any) -> Any:
-        """Runs a query on the committed state."""
+        """Runs a query on the committed state. It too may return its `Rest`."""
         self._context.now = now
         try:
-            return query(self._context, *arguments)
+            result = query(self._context, *arguments)
+            return self._resume(result) if type(result) is GeneratorType else result
         finally:
             assert not self._context.changes.count, "a read changed something"
             self._forget()
@@ -138,6 +141,14 @@ class Project:
             context.send(signal_of(timer))
             self._drain()
         return True
+
+    def advance(self) -> None:
+        """Gives one slice to the background work that has waited longest."""
+        if background := self._context.background:
+            key, steps = next(iter(background.items()))
+            is_done = not isinstance(self.apply(Rest(steps)), Rest)
+            if background.get(key) is steps:  # Or it has been started afresh meanwhile.
+                background.pop(key) if is_done else background.move_to_end(key)
 
     def review(self) -> None:
         """Lists the changed sessions that may want a worker, and gives receivers their mail."""
@@ -193,7 +204,9 @@ class Project:
         self._forget()
 
     def next_due(self) -> float:
-        return self._context.timers.next_due()
+        """When the project next needs a batch, even if no call comes."""
+        context = self._context
+        return -math.inf if context.background else context.timers.next_due()
 
     def _resume(self, steps: Steps[Any]) -> Any:
         try:
@@ -210,6 +223,7 @@ class Project:
         signals = context.signals
         while signals:
             signal: Signal = signals.popleft()
+            context.effort += 1
             HANDLERS[type(signal)](context, signal)
         self._is_draining = False
 
@@ -217,6 +231,7 @@ class Project:
         """Lets go of what the store now holds and nothing is using."""
         context = self._context
         context.messages.committed()
+        context.effort += context.changes.count
         context.records.changes = context.changes = Changes()
         for name in self._surplus():
             if name in context.to_recover or name in context.receivers.by_session:

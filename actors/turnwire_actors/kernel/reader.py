@@ -4,6 +4,7 @@ The actors keep only what is in use. They reach the rest through this read-only 
 program reaches pages that are swapped out.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -38,6 +39,9 @@ class Bundle(Protocol[M_co]):
 
 
 class StoreReader(Protocol[M]):
+    def pause(self) -> None:
+        """Marks a point in long work at which other projects may run. So is any other method."""
+
     def records(self, record_types: Sequence[type[Record]], key: str) -> list[Record]:
         """The records of these sorts that have this key."""
 
@@ -70,5 +74,8 @@ class StoreReader(Protocol[M]):
     def tallies(self) -> Iterable[Tally]:
         """Counts every unfinished message that is not in a run."""
 
-    def due_times(self) -> Iterable[tuple[int, float]]:
-        """The number and `due_at` of each message that has one."""
+    def depths(self, to: str) -> Iterable[tuple[int, int]]:
+        """Each queue of one mailbox that has unfinished messages, and how many."""
+
+    def due_times(self, until: float = math.inf) -> Iterable[tuple[int, float]]:
+        """The number and `due_at` of each message that has one, up to that time."""

@@ -9,10 +9,12 @@ committed, other commands run, and a later batch resumes it. Sessions and messag
 meanwhile, so it keeps only their names and numbers across that point.
 """
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, TypeAlias, TypeVar
+
+from turnwire_actors.kernel.reader import StoreReader
 
 T = TypeVar("T")
 
@@ -35,3 +37,15 @@ class Rest:
 
     def __call__(self, context: object) -> Steps[Any]:
         return self.steps
+
+
+@dataclass(frozen=True, slots=True)
+class OnSnapshot:
+    """What a query returns if it is too long for one batch, and yet must see one moment.
+
+    The server takes a snapshot of the store before its next commit. It then calls `run` with a
+    function that gives any project's reader of that snapshot. `run` touches no live project, so it
+    may be suspended at any read while batches go on. It returns the response.
+    """
+
+    run: Callable[[Callable[[str], StoreReader[Any]]], Any]

@@ -27,6 +27,14 @@ class Status:
     def event_sequence(self) -> int:
         return self._context.counters.events
 
+    @property
+    def effort(self) -> int:
+        """Rises with all the work that the project does, by about one for 15 microseconds."""
+        return self._context.effort + self._context.changes.count
+
+    def has_local_parcels(self) -> bool:
+        return any("@" not in destination for destination, _ in self._context.outbox.lanes)
+
     def wanted_agents(self) -> list[str]:
         return [agent for agent, sessions in self._context.ready.items() if agent and sessions]
 

@@ -84,6 +84,8 @@ class ProjectStep:
         for call in (*self.replayed, *self.calls):
             if call not in self._failed:
                 self._run(call)
+        if not self._quarantined_until("background work"):
+            project.advance()
         self._suspect = None
         project.review()
 

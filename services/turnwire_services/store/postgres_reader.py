@@ -1,5 +1,6 @@
 """Reads one project from PostgreSQL."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -97,9 +98,18 @@ class PostgresReader:
         )
         return map(Tally._make, rows)
 
-    def due_times(self) -> Iterable[tuple[int, float]]:
-        sql = f"SELECT key & {MAX_NUMBER}, due_at FROM messages WHERE project = $1 AND due_at != 0"
-        return [(number, due_at) for number, due_at in self._rows(sql)]
+    def pause(self) -> None:
+        pass
+
+    def depths(self, to: str) -> Iterable[tuple[int, int]]:
+        where = "project = $1 AND recipient = $2 AND queue != 0"
+        rows = self._rows(f"SELECT queue, count(*) FROM messages WHERE {where} GROUP BY 1", to)
+        return [(queue, depth) for queue, depth in rows]
+
+    def due_times(self, until: float = math.inf) -> Iterable[tuple[int, float]]:
+        where = "project = $1 AND due_at != 0 AND due_at <= $2"
+        rows = self._rows(f"SELECT key & {MAX_NUMBER}, due_at FROM messages WHERE {where}", until)
+        return [(number, due_at) for number, due_at in rows]
 
     def _by_key(self, column: str, record_type: type[Record], after: str, limit: int) -> list[Any]:
         where = "project = $1 AND sort = $2 AND key > $3 ORDER BY key LIMIT $4"

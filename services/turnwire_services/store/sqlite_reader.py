@@ -1,6 +1,7 @@
 """Reads one project from SQLite."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -98,10 +99,21 @@ class SqliteReader:
         for *tally, mixed in self._rows(count.format(is_mixed, "GROUP BY recipient, queue")):
             yield from map(Tally._make, self._rows(one_queue, *tally[:2]) if mixed else [tally])
 
-    def due_times(self) -> Iterable[tuple[int, float]]:
+    def pause(self) -> None:
+        pass
+
+    def depths(self, to: str) -> Iterable[tuple[int, int]]:
+        return self._rows(
+            "SELECT queue, count(*) FROM messages INDEXED BY unfinished "
+            "WHERE project = ? AND recipient = ? AND queue != 0 GROUP BY queue",
+            to,
+        )
+
+    def due_times(self, until: float = math.inf) -> Iterable[tuple[int, float]]:
         return self._rows(
             f"SELECT key & {MAX_NUMBER}, due_at FROM messages INDEXED BY timed "
-            "WHERE project = ? AND due_at != 0"
+            "WHERE project = ? AND due_at != 0 AND due_at <= ?",
+            until,
         )
 
     def _by_key(self, column: str, record_type: type[Record], after: str, limit: int) -> list[Any]:
