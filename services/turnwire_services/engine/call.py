@@ -96,7 +96,7 @@ class Call:
     """If set, it is looked up ahead, with the others of its batch."""
     gone: bool = False
     """It has had its last answer, or its caller has left."""
-    rest: tuple[Project, Rest] | None = None
+    rest: tuple[Project | None, Rest] | None = None
     """Where its command stopped, if it has more to do, and in which copy of its project."""
     weight: int = field(init=False)
     """How many messages' worth of work it is."""

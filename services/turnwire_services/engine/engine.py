@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from turnwire_actors import (
     SERVER,
@@ -65,7 +65,13 @@ def _run_action(context: Context, caller: Caller, action: Action) -> Steps[Done]
     return Done()
 
 
+def _run_query(context: Context, caller: Caller, request: Any) -> Any:
+    query, arguments = request
+    return query(context, *arguments)
+
+
 _INTERNAL = Command("internal", _run_action, Shape.WRITE, Cost.PAGE)
+_QUERY = Command("internal", _run_query, Shape.READ, Cost.PAGE)
 
 
 class Engine:
@@ -157,6 +163,21 @@ class Engine:
         if isinstance(answer := await sink.queue.get(), Refusal):
             raise answer
 
+    async def read(self, name: str, query: Callable[..., Any], /, *arguments: object) -> Any:
+        """Runs `query(context, *arguments)` on a project's committed state, as any read is run.
+
+        Raises a `Refusal` if the query does, if the store fails, or if the project has moved.
+        """
+        call = Call(_QUERY, pb.LANE_WORK, name, SERVER, (query, arguments), sink := Answers())
+        self.submit(call)
+        try:
+            answer: Any = await sink.queue.get()
+        finally:
+            self.abandon(call)
+        if isinstance(answer, Refusal):
+            raise answer
+        return answer
+
     def view(self, name: str, query: Callable[..., T], /, *arguments: object) -> T:
         """Reads a project's committed state. The caller holds the lock."""
         if project := self.projects.get(name):
@@ -225,11 +246,19 @@ class Engine:
 
     def _read(self, call: Call) -> None:
         mark_applied([call])
-        answer: Answer
+        if call.gone:
+            return
+        answer: Answer | Rest
+        project = self.projects.get(call.project)
         try:
             if refusal := self.refusal_of(call.project):
                 raise refusal
-            answer = self.view(call.project, call.command.run, call.caller, call.request)
+            if not call.rest:
+                answer = self.view(call.project, call.command.run, call.caller, call.request)
+            elif call.rest[0] is project:
+                answer = self.view(call.project, call.rest[1])
+            else:
+                raise Refusal(pb.REASON_UNAVAILABLE, "the project was reloaded meanwhile")
         except Refusal as refusal:
             answer = refusal
         except Exception as error:
@@ -238,7 +267,11 @@ class Engine:
             )
             answer = refusal_for(error)
             self._drop(call.project)
-        self._answer(call, answer)
+        if isinstance(answer, Rest):
+            call.rest = project, answer
+            self.intake.add(call)
+        else:
+            self._answer(call, answer)
 
     def _gather(self) -> dict[str, ProjectStep]:
         for call in self.intake.take_attachments():
