@@ -14,11 +14,11 @@ from turnwire_actors.commands import turns as turn_service
 from turnwire_actors.commands.arguments import page_size
 from turnwire_actors.commands.events import in_tree, snapshot
 from turnwire_actors.commands.mail import abandon, ask, look_up, send
-from turnwire_actors.commands.operations import list_links
+from turnwire_actors.commands.operations import list_links, list_progress
 from turnwire_actors.commands.sessions import wait_until_settled
 from turnwire_actors.commands.turns import wake_when
 from turnwire_actors.context import Action, Context, Surroundings
-from turnwire_actors.crossing import arrivals, audits, probes
+from turnwire_actors.crossing import arrivals, audits, inspections, probes
 from turnwire_actors.crossing.audits import Audit
 from turnwire_actors.crossing.departures import forwarded, pack
 from turnwire_actors.crossing.probes import waits_abroad
@@ -102,9 +102,10 @@ __all__ = [
     "Work", "Worker", "abandon", "arguments", "arrivals", "ask", "audits", "cancelling",
     "check_name", "confirmation_service", "cycle_from", "delivered_bundle", "delivery", "denied",
     "duration", "end_lost_requests", "extend_leases", "forwarded", "greet_workers", "hold_view",
-    "in_tree", "invalid", "keep_needed_results", "lane_of", "list_links", "look_up", "mail_service",
-    "no_such_session", "note_time", "pack", "page_size", "parse_id", "prepare_to_stop", "probes",
-    "quoted", "reattach", "recovery_service", "remove_unnamed", "resolve", "send",
-    "session_service", "sessions_in", "set_time", "snapshot", "stays_in_bundle", "stuck", "tells",
-    "timestamp", "turn_service", "wait_until_settled", "waits_abroad", "wake_when", "word",
+    "in_tree", "inspections", "invalid", "keep_needed_results", "lane_of", "list_links",
+    "list_progress", "look_up", "mail_service", "no_such_session", "note_time", "pack", "page_size",
+    "parse_id", "prepare_to_stop", "probes", "quoted", "reattach", "recovery_service",
+    "remove_unnamed", "resolve", "send", "session_service", "sessions_in", "set_time", "snapshot",
+    "stays_in_bundle", "stuck", "tells", "timestamp", "turn_service", "wait_until_settled",
+    "waits_abroad", "wake_when", "word",
 ]  # fmt: skip

@@ -114,6 +114,7 @@ def attempts(w):
         "Discard": [*scopes, everything, *items],
         "SetContinuation": [{"setting": s} for s in ({"project": "theirs"}, {"agent": "a"}, {})],
         "ListContinuation": [{"project": "theirs"}],
+        "ListProgress": [{"project": "theirs"}],
         "CreateToken": [{"token": {"name": "t", "roles": ["ROLE_READ"], "projects": ["theirs"]}}],
         "RevokeToken": [{"name": "their-token"}],
         "Backup": [{}],

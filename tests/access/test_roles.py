@@ -66,6 +66,7 @@ RULES = {
     "RevokeToken": "operate",
     "Backup": "operate",
     "ListLinks": "read",
+    "ListProgress": "read operate",
     "GetCluster": "read",
     "Forward": "link",
     "Probe": "link",

@@ -16,3 +16,10 @@ def list_links(
             backlog = response.links.add(name=link, outbox_depth=len(parcels))
             backlog.oldest_age.CopyFrom(duration(context.now - next(iter(parcels.values())).at))
     return response
+
+
+def list_progress(
+    context: Context, caller: Caller, request: pb.ListProgressRequest
+) -> pb.ListProgressResponse:
+    """The long commands under way. Every command still ends in the batch that begins it."""
+    return pb.ListProgressResponse()

@@ -50,6 +50,8 @@ class Changes(Generic[M]):
     events: list[Happening] = field(default_factory=list)
     destinations: set[str] = field(default_factory=set)
     """Where the outbox has new parcels for."""
+    waits: list[str] = field(default_factory=list)
+    """The wait graph's ids of turns that began a wait, and of requests that yielded."""
 
     queue_waits: dict[pb.Lane, list[float]] = field(default_factory=lambda: defaultdict(list))
     transitions: dict[tuple[pb.Kind, pb.DeliveryState], int] = field(

@@ -46,6 +46,7 @@ def begin(context: Context, wait: Wait, requests: list[Message], turn: Turn | No
         waits.by_request.setdefault(number, {})[wait] = None
     if turn:
         waits.by_turn.setdefault(turn.number, []).append(wait)
+        context.changes.waits.append(context.id(turn.number, TURN))
         context.send(signals.Waiting(turn=turn.number))
 
 

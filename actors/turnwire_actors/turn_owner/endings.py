@@ -80,6 +80,8 @@ def complete(context: Context, actors: SessionActors, turn: Turn, body: bytes) -
 
 def yield_(context: Context, actors: SessionActors, turn: Turn) -> None:
     _close(context, actors, turn, YIELDED)
+    if turn.work.request:
+        context.changes.waits.append(context.id(turn.work.request))
     mail = (turn.work.request, *turn.steered, *turn.results, *turn.inbox)
     context.send(signals.Move(messages=mail, state=delivery.CONSUMED))
 

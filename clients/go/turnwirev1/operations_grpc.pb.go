@@ -31,6 +31,9 @@ type OperationServiceClient interface {
 	Backup(ctx context.Context, in *BackupRequest, opts ...grpc.CallOption) (OperationService_BackupClient, error)
 	// Lists linked servers and what waits for each. Role: read.
 	ListLinks(ctx context.Context, in *ListLinksRequest, opts ...grpc.CallOption) (*ListLinksResponse, error)
+	// Lists the long commands that are under way, such as the archive of a large
+	// tree. Role: read or operate.
+	ListProgress(ctx context.Context, in *ListProgressRequest, opts ...grpc.CallOption) (*ListProgressResponse, error)
 	// Lists nodes and the projects that each owns. Role: read.
 	GetCluster(ctx context.Context, in *GetClusterRequest, opts ...grpc.CallOption) (*GetClusterResponse, error)
 }
@@ -120,6 +123,15 @@ func (c *operationServiceClient) ListLinks(ctx context.Context, in *ListLinksReq
 	return out, nil
 }
 
+func (c *operationServiceClient) ListProgress(ctx context.Context, in *ListProgressRequest, opts ...grpc.CallOption) (*ListProgressResponse, error) {
+	out := new(ListProgressResponse)
+	err := c.cc.Invoke(ctx, "/turnwire.v1.OperationService/ListProgress", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *operationServiceClient) GetCluster(ctx context.Context, in *GetClusterRequest, opts ...grpc.CallOption) (*GetClusterResponse, error) {
 	out := new(GetClusterResponse)
 	err := c.cc.Invoke(ctx, "/turnwire.v1.OperationService/GetCluster", in, out, opts...)
@@ -147,6 +159,9 @@ type OperationServiceServer interface {
 	Backup(*BackupRequest, OperationService_BackupServer) error
 	// Lists linked servers and what waits for each. Role: read.
 	ListLinks(context.Context, *ListLinksRequest) (*ListLinksResponse, error)
+	// Lists the long commands that are under way, such as the archive of a large
+	// tree. Role: read or operate.
+	ListProgress(context.Context, *ListProgressRequest) (*ListProgressResponse, error)
 	// Lists nodes and the projects that each owns. Role: read.
 	GetCluster(context.Context, *GetClusterRequest) (*GetClusterResponse, error)
 	mustEmbedUnimplementedOperationServiceServer()
@@ -173,6 +188,9 @@ func (UnimplementedOperationServiceServer) Backup(*BackupRequest, OperationServi
 }
 func (UnimplementedOperationServiceServer) ListLinks(context.Context, *ListLinksRequest) (*ListLinksResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method ListLinks not implemented")
+}
+func (UnimplementedOperationServiceServer) ListProgress(context.Context, *ListProgressRequest) (*ListProgressResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method ListProgress not implemented")
 }
 func (UnimplementedOperationServiceServer) GetCluster(context.Context, *GetClusterRequest) (*GetClusterResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method GetCluster not implemented")
@@ -301,6 +319,24 @@ func _OperationService_ListLinks_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _OperationService_ListProgress_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListProgressRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(OperationServiceServer).ListProgress(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/turnwire.v1.OperationService/ListProgress",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(OperationServiceServer).ListProgress(ctx, req.(*ListProgressRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _OperationService_GetCluster_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetClusterRequest)
 	if err := dec(in); err != nil {
@@ -342,6 +378,10 @@ var _OperationService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListLinks",
 			Handler:    _OperationService_ListLinks_Handler,
+		},
+		{
+			MethodName: "ListProgress",
+			Handler:    _OperationService_ListProgress_Handler,
 		},
 		{
 			MethodName: "GetCluster",

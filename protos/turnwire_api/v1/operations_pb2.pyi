@@ -149,6 +149,34 @@ class ListLinksResponse(_message.Message):
     links: _containers.RepeatedCompositeFieldContainer[Link]
     def __init__(self, links: _Optional[_Iterable[_Union[Link, _Mapping]]] = ...) -> None: ...
 
+class Progress(_message.Message):
+    __slots__ = ("project", "command", "session", "by", "started_at", "done")
+    PROJECT_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    STARTED_AT_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    project: str
+    command: str
+    session: str
+    by: str
+    started_at: _timestamp_pb2.Timestamp
+    done: int
+    def __init__(self, project: _Optional[str] = ..., command: _Optional[str] = ..., session: _Optional[str] = ..., by: _Optional[str] = ..., started_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., done: _Optional[int] = ...) -> None: ...
+
+class ListProgressRequest(_message.Message):
+    __slots__ = ("project",)
+    PROJECT_FIELD_NUMBER: _ClassVar[int]
+    project: str
+    def __init__(self, project: _Optional[str] = ...) -> None: ...
+
+class ListProgressResponse(_message.Message):
+    __slots__ = ("progress",)
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    progress: _containers.RepeatedCompositeFieldContainer[Progress]
+    def __init__(self, progress: _Optional[_Iterable[_Union[Progress, _Mapping]]] = ...) -> None: ...
+
 class Node(_message.Message):
     __slots__ = ("id", "address", "alive", "projects", "seen_at")
     ID_FIELD_NUMBER: _ClassVar[int]

@@ -65,6 +65,11 @@ class OperationServiceStub(object):
                 request_serializer=turnwire__api_dot_v1_dot_operations__pb2.ListLinksRequest.SerializeToString,
                 response_deserializer=turnwire__api_dot_v1_dot_operations__pb2.ListLinksResponse.FromString,
                 _registered_method=True)
+        self.ListProgress = channel.unary_unary(
+                '/turnwire.v1.OperationService/ListProgress',
+                request_serializer=turnwire__api_dot_v1_dot_operations__pb2.ListProgressRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_v1_dot_operations__pb2.ListProgressResponse.FromString,
+                _registered_method=True)
         self.GetCluster = channel.unary_unary(
                 '/turnwire.v1.OperationService/GetCluster',
                 request_serializer=turnwire__api_dot_v1_dot_operations__pb2.GetClusterRequest.SerializeToString,
@@ -120,6 +125,14 @@ class OperationServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListProgress(self, request, context):
+        """Lists the long commands that are under way, such as the archive of a large
+        tree. Role: read or operate.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetCluster(self, request, context):
         """Lists nodes and the projects that each owns. Role: read.
         """
@@ -159,6 +172,11 @@ def add_OperationServiceServicer_to_server(servicer, server):
                     servicer.ListLinks,
                     request_deserializer=turnwire__api_dot_v1_dot_operations__pb2.ListLinksRequest.FromString,
                     response_serializer=turnwire__api_dot_v1_dot_operations__pb2.ListLinksResponse.SerializeToString,
+            ),
+            'ListProgress': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListProgress,
+                    request_deserializer=turnwire__api_dot_v1_dot_operations__pb2.ListProgressRequest.FromString,
+                    response_serializer=turnwire__api_dot_v1_dot_operations__pb2.ListProgressResponse.SerializeToString,
             ),
             'GetCluster': grpc.unary_unary_rpc_method_handler(
                     servicer.GetCluster,
@@ -329,6 +347,33 @@ class OperationService(object):
             '/turnwire.v1.OperationService/ListLinks',
             turnwire__api_dot_v1_dot_operations__pb2.ListLinksRequest.SerializeToString,
             turnwire__api_dot_v1_dot_operations__pb2.ListLinksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListProgress(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnwire.v1.OperationService/ListProgress',
+            turnwire__api_dot_v1_dot_operations__pb2.ListProgressRequest.SerializeToString,
+            turnwire__api_dot_v1_dot_operations__pb2.ListProgressResponse.FromString,
             options,
             channel_credentials,
             insecure,

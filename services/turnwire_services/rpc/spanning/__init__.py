@@ -35,6 +35,7 @@ SPANNING: dict[str, Callable[..., Any]] = {
     "GetServer": operations.get_server,
     "Backup": operations.backup,
     "ListLinks": operations.list_links,
+    "ListProgress": operations.list_progress,
     "Probe": lambda node, caller, request: node.prober.probe(caller, request),
     "GetCluster": operations.get_cluster,
 }

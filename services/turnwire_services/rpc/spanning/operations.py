@@ -8,6 +8,7 @@ from turnwire_api import __version__
 from turnwire_api import v1 as pb
 from turnwire_services.node import Node
 from turnwire_services.rpc.router import check_covers_all
+from turnwire_services.rpc.spanning.listings import projects_in
 
 
 async def get_server(
@@ -60,3 +61,12 @@ async def get_cluster(
     node: Node, caller: Caller, request: pb.GetClusterRequest
 ) -> pb.GetClusterResponse:
     return await node.describe_cluster(caller)
+
+
+async def list_progress(
+    node: Node, caller: Caller, request: pb.ListProgressRequest
+) -> pb.ListProgressResponse:
+    response = pb.ListProgressResponse()
+    for project in projects_in(node, caller, request.project):
+        response.MergeFrom(await node.router.call("ListProgress", caller, request, project))
+    return response

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnwire_api/v1/operations.proto.
  */
 export const file_turnwire_api_v1_operations: GenFile = /*@__PURE__*/
-  fileDesc("CiB0dXJud2lyZV9hcGkvdjEvb3BlcmF0aW9ucy5wcm90bxILdHVybndpcmUudjEirAEKBVRva2VuEgwKBG5hbWUYASABKAkSIwoGb3JpZ2luGAIgASgOMhMudHVybndpcmUudjEuT3JpZ2luEhAKCHByb2plY3RzGAMgAygJEiAKBXJvbGVzGAQgAygOMhEudHVybndpcmUudjEuUm9sZRIMCgRsaW5rGAUgASgJEi4KCmNyZWF0ZWRfYXQYBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIhIKEEdldFNlcnZlclJlcXVlc3Qi1QIKEUdldFNlcnZlclJlc3BvbnNlEg8KB3ZlcnNpb24YASABKAkSDQoFc3RvcmUYAiABKAkSFgoOZm9ybWF0X3ZlcnNpb24YAyABKA0SPgoIc2V0dGluZ3MYBCADKAsyLC50dXJud2lyZS52MS5HZXRTZXJ2ZXJSZXNwb25zZS5TZXR0aW5nc0VudHJ5EhAKCHByb2plY3RzGAUgAygJEhcKD2RlZmF1bHRfcHJvamVjdBgGIAEoCRI8Cgd3b3JrZXJzGAcgAygLMisudHVybndpcmUudjEuR2V0U2VydmVyUmVzcG9uc2UuV29ya2Vyc0VudHJ5Gi8KDVNldHRpbmdzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgBOgI4ARouCgxXb3JrZXJzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgNOgI4ASI3ChJDcmVhdGVUb2tlblJlcXVlc3QSIQoFdG9rZW4YASABKAsyEi50dXJud2lyZS52MS5Ub2tlbiJIChNDcmVhdGVUb2tlblJlc3BvbnNlEiEKBXRva2VuGAEgASgLMhIudHVybndpcmUudjEuVG9rZW4SDgoGc2VjcmV0GAIgASgJIhMKEUxpc3RUb2tlbnNSZXF1ZXN0IjgKEkxpc3RUb2tlbnNSZXNwb25zZRIiCgZ0b2tlbnMYASADKAsyEi50dXJud2lyZS52MS5Ub2tlbiIiChJSZXZva2VUb2tlblJlcXVlc3QSDAoEbmFtZRgBIAEoCSIVChNSZXZva2VUb2tlblJlc3BvbnNlIg8KDUJhY2t1cFJlcXVlc3QiHwoOQmFja3VwUmVzcG9uc2USDQoFY2h1bmsYASABKAwihQEKBExpbmsSDAoEbmFtZRgBIAEoCRIPCgdhZGRyZXNzGAIgASgJEgoKAnVwGAMgASgIEg0KBWVycm9yGAQgASgJEhQKDG91dGJveF9kZXB0aBgFIAEoBBItCgpvbGRlc3RfYWdlGAYgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uIhIKEExpc3RMaW5rc1JlcXVlc3QiNQoRTGlzdExpbmtzUmVzcG9uc2USIAoFbGlua3MYASADKAsyES50dXJud2lyZS52MS5MaW5rInEKBE5vZGUSCgoCaWQYASABKAkSDwoHYWRkcmVzcxgCIAEoCRINCgVhbGl2ZRgDIAEoCBIQCghwcm9qZWN0cxgEIAMoCRIrCgdzZWVuX2F0GAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCITChFHZXRDbHVzdGVyUmVxdWVzdCJHChJHZXRDbHVzdGVyUmVzcG9uc2USIAoFbm9kZXMYASADKAsyES50dXJud2lyZS52MS5Ob2RlEg8KB3Vub3duZWQYAiADKAkqbQoEUm9sZRIUChBST0xFX1VOU1BFQ0lGSUVEEAASDQoJUk9MRV9SRUFEEAESDQoJUk9MRV9TRU5EEAISDQoJUk9MRV9XT1JLEAMSEAoMUk9MRV9BUFBST1ZFEAQSEAoMUk9MRV9PUEVSQVRFEAUysQQKEE9wZXJhdGlvblNlcnZpY2USSgoJR2V0U2VydmVyEh0udHVybndpcmUudjEuR2V0U2VydmVyUmVxdWVzdBoeLnR1cm53aXJlLnYxLkdldFNlcnZlclJlc3BvbnNlElAKC0NyZWF0ZVRva2VuEh8udHVybndpcmUudjEuQ3JlYXRlVG9rZW5SZXF1ZXN0GiAudHVybndpcmUudjEuQ3JlYXRlVG9rZW5SZXNwb25zZRJNCgpMaXN0VG9rZW5zEh4udHVybndpcmUudjEuTGlzdFRva2Vuc1JlcXVlc3QaHy50dXJud2lyZS52MS5MaXN0VG9rZW5zUmVzcG9uc2USUAoLUmV2b2tlVG9rZW4SHy50dXJud2lyZS52MS5SZXZva2VUb2tlblJlcXVlc3QaIC50dXJud2lyZS52MS5SZXZva2VUb2tlblJlc3BvbnNlEkMKBkJhY2t1cBIaLnR1cm53aXJlLnYxLkJhY2t1cFJlcXVlc3QaGy50dXJud2lyZS52MS5CYWNrdXBSZXNwb25zZTABEkoKCUxpc3RMaW5rcxIdLnR1cm53aXJlLnYxLkxpc3RMaW5rc1JlcXVlc3QaHi50dXJud2lyZS52MS5MaXN0TGlua3NSZXNwb25zZRJNCgpHZXRDbHVzdGVyEh4udHVybndpcmUudjEuR2V0Q2x1c3RlclJlcXVlc3QaHy50dXJud2lyZS52MS5HZXRDbHVzdGVyUmVzcG9uc2VCFVoTdHVybndpcmUvdHVybndpcmV2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message]);
+  fileDesc("CiB0dXJud2lyZV9hcGkvdjEvb3BlcmF0aW9ucy5wcm90bxILdHVybndpcmUudjEirAEKBVRva2VuEgwKBG5hbWUYASABKAkSIwoGb3JpZ2luGAIgASgOMhMudHVybndpcmUudjEuT3JpZ2luEhAKCHByb2plY3RzGAMgAygJEiAKBXJvbGVzGAQgAygOMhEudHVybndpcmUudjEuUm9sZRIMCgRsaW5rGAUgASgJEi4KCmNyZWF0ZWRfYXQYBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIhIKEEdldFNlcnZlclJlcXVlc3Qi1QIKEUdldFNlcnZlclJlc3BvbnNlEg8KB3ZlcnNpb24YASABKAkSDQoFc3RvcmUYAiABKAkSFgoOZm9ybWF0X3ZlcnNpb24YAyABKA0SPgoIc2V0dGluZ3MYBCADKAsyLC50dXJud2lyZS52MS5HZXRTZXJ2ZXJSZXNwb25zZS5TZXR0aW5nc0VudHJ5EhAKCHByb2plY3RzGAUgAygJEhcKD2RlZmF1bHRfcHJvamVjdBgGIAEoCRI8Cgd3b3JrZXJzGAcgAygLMisudHVybndpcmUudjEuR2V0U2VydmVyUmVzcG9uc2UuV29ya2Vyc0VudHJ5Gi8KDVNldHRpbmdzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgBOgI4ARouCgxXb3JrZXJzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgNOgI4ASI3ChJDcmVhdGVUb2tlblJlcXVlc3QSIQoFdG9rZW4YASABKAsyEi50dXJud2lyZS52MS5Ub2tlbiJIChNDcmVhdGVUb2tlblJlc3BvbnNlEiEKBXRva2VuGAEgASgLMhIudHVybndpcmUudjEuVG9rZW4SDgoGc2VjcmV0GAIgASgJIhMKEUxpc3RUb2tlbnNSZXF1ZXN0IjgKEkxpc3RUb2tlbnNSZXNwb25zZRIiCgZ0b2tlbnMYASADKAsyEi50dXJud2lyZS52MS5Ub2tlbiIiChJSZXZva2VUb2tlblJlcXVlc3QSDAoEbmFtZRgBIAEoCSIVChNSZXZva2VUb2tlblJlc3BvbnNlIg8KDUJhY2t1cFJlcXVlc3QiHwoOQmFja3VwUmVzcG9uc2USDQoFY2h1bmsYASABKAwihQEKBExpbmsSDAoEbmFtZRgBIAEoCRIPCgdhZGRyZXNzGAIgASgJEgoKAnVwGAMgASgIEg0KBWVycm9yGAQgASgJEhQKDG91dGJveF9kZXB0aBgFIAEoBBItCgpvbGRlc3RfYWdlGAYgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uIhIKEExpc3RMaW5rc1JlcXVlc3QiNQoRTGlzdExpbmtzUmVzcG9uc2USIAoFbGlua3MYASADKAsyES50dXJud2lyZS52MS5MaW5rIocBCghQcm9ncmVzcxIPCgdwcm9qZWN0GAEgASgJEg8KB2NvbW1hbmQYAiABKAkSDwoHc2Vzc2lvbhgDIAEoCRIKCgJieRgEIAEoCRIuCgpzdGFydGVkX2F0GAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIMCgRkb25lGAYgASgEIiYKE0xpc3RQcm9ncmVzc1JlcXVlc3QSDwoHcHJvamVjdBgBIAEoCSI/ChRMaXN0UHJvZ3Jlc3NSZXNwb25zZRInCghwcm9ncmVzcxgBIAMoCzIVLnR1cm53aXJlLnYxLlByb2dyZXNzInEKBE5vZGUSCgoCaWQYASABKAkSDwoHYWRkcmVzcxgCIAEoCRINCgVhbGl2ZRgDIAEoCBIQCghwcm9qZWN0cxgEIAMoCRIrCgdzZWVuX2F0GAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCITChFHZXRDbHVzdGVyUmVxdWVzdCJHChJHZXRDbHVzdGVyUmVzcG9uc2USIAoFbm9kZXMYASADKAsyES50dXJud2lyZS52MS5Ob2RlEg8KB3Vub3duZWQYAiADKAkqbQoEUm9sZRIUChBST0xFX1VOU1BFQ0lGSUVEEAASDQoJUk9MRV9SRUFEEAESDQoJUk9MRV9TRU5EEAISDQoJUk9MRV9XT1JLEAMSEAoMUk9MRV9BUFBST1ZFEAQSEAoMUk9MRV9PUEVSQVRFEAUyhgUKEE9wZXJhdGlvblNlcnZpY2USSgoJR2V0U2VydmVyEh0udHVybndpcmUudjEuR2V0U2VydmVyUmVxdWVzdBoeLnR1cm53aXJlLnYxLkdldFNlcnZlclJlc3BvbnNlElAKC0NyZWF0ZVRva2VuEh8udHVybndpcmUudjEuQ3JlYXRlVG9rZW5SZXF1ZXN0GiAudHVybndpcmUudjEuQ3JlYXRlVG9rZW5SZXNwb25zZRJNCgpMaXN0VG9rZW5zEh4udHVybndpcmUudjEuTGlzdFRva2Vuc1JlcXVlc3QaHy50dXJud2lyZS52MS5MaXN0VG9rZW5zUmVzcG9uc2USUAoLUmV2b2tlVG9rZW4SHy50dXJud2lyZS52MS5SZXZva2VUb2tlblJlcXVlc3QaIC50dXJud2lyZS52MS5SZXZva2VUb2tlblJlc3BvbnNlEkMKBkJhY2t1cBIaLnR1cm53aXJlLnYxLkJhY2t1cFJlcXVlc3QaGy50dXJud2lyZS52MS5CYWNrdXBSZXNwb25zZTABEkoKCUxpc3RMaW5rcxIdLnR1cm53aXJlLnYxLkxpc3RMaW5rc1JlcXVlc3QaHi50dXJud2lyZS52MS5MaXN0TGlua3NSZXNwb25zZRJTCgxMaXN0UHJvZ3Jlc3MSIC50dXJud2lyZS52MS5MaXN0UHJvZ3Jlc3NSZXF1ZXN0GiEudHVybndpcmUudjEuTGlzdFByb2dyZXNzUmVzcG9uc2USTQoKR2V0Q2x1c3RlchIeLnR1cm53aXJlLnYxLkdldENsdXN0ZXJSZXF1ZXN0Gh8udHVybndpcmUudjEuR2V0Q2x1c3RlclJlc3BvbnNlQhVaE3R1cm53aXJlL3R1cm53aXJldjFiBnByb3RvMw", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message]);
 
 /**
  * @generated from message turnwire.v1.Token
@@ -345,6 +345,94 @@ export const ListLinksResponseSchema: GenMessage<ListLinksResponse> = /*@__PURE_
   messageDesc(file_turnwire_api_v1_operations, 13);
 
 /**
+ * A long command that has taken effect, and is still working through its items.
+ *
+ * @generated from message turnwire.v1.Progress
+ */
+export type Progress = Message<"turnwire.v1.Progress"> & {
+  /**
+   * @generated from field: string project = 1;
+   */
+  project: string;
+
+  /**
+   * Such as `archive`, `discard` or `cancel`.
+   *
+   * @generated from field: string command = 2;
+   */
+  command: string;
+
+  /**
+   * Empty if the command is for a whole project.
+   *
+   * @generated from field: string session = 3;
+   */
+  session: string;
+
+  /**
+   * Who gave the command.
+   *
+   * @generated from field: string by = 4;
+   */
+  by: string;
+
+  /**
+   * @generated from field: google.protobuf.Timestamp started_at = 5;
+   */
+  startedAt?: Timestamp | undefined;
+
+  /**
+   * How many items it has dealt with so far.
+   *
+   * @generated from field: uint64 done = 6;
+   */
+  done: bigint;
+};
+
+/**
+ * Describes the message turnwire.v1.Progress.
+ * Use `create(ProgressSchema)` to create a new message.
+ */
+export const ProgressSchema: GenMessage<Progress> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_operations, 14);
+
+/**
+ * @generated from message turnwire.v1.ListProgressRequest
+ */
+export type ListProgressRequest = Message<"turnwire.v1.ListProgressRequest"> & {
+  /**
+   * Empty lists every project that the token covers.
+   *
+   * @generated from field: string project = 1;
+   */
+  project: string;
+};
+
+/**
+ * Describes the message turnwire.v1.ListProgressRequest.
+ * Use `create(ListProgressRequestSchema)` to create a new message.
+ */
+export const ListProgressRequestSchema: GenMessage<ListProgressRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_operations, 15);
+
+/**
+ * @generated from message turnwire.v1.ListProgressResponse
+ */
+export type ListProgressResponse = Message<"turnwire.v1.ListProgressResponse"> & {
+  /**
+   * @generated from field: repeated turnwire.v1.Progress progress = 1;
+   */
+  progress: Progress[];
+};
+
+/**
+ * Describes the message turnwire.v1.ListProgressResponse.
+ * Use `create(ListProgressResponseSchema)` to create a new message.
+ */
+export const ListProgressResponseSchema: GenMessage<ListProgressResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_operations, 16);
+
+/**
  * @generated from message turnwire.v1.Node
  */
 export type Node = Message<"turnwire.v1.Node"> & {
@@ -379,7 +467,7 @@ export type Node = Message<"turnwire.v1.Node"> & {
  * Use `create(NodeSchema)` to create a new message.
  */
 export const NodeSchema: GenMessage<Node> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_operations, 14);
+  messageDesc(file_turnwire_api_v1_operations, 17);
 
 /**
  * @generated from message turnwire.v1.GetClusterRequest
@@ -392,7 +480,7 @@ export type GetClusterRequest = Message<"turnwire.v1.GetClusterRequest"> & {
  * Use `create(GetClusterRequestSchema)` to create a new message.
  */
 export const GetClusterRequestSchema: GenMessage<GetClusterRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_operations, 15);
+  messageDesc(file_turnwire_api_v1_operations, 18);
 
 /**
  * @generated from message turnwire.v1.GetClusterResponse
@@ -416,7 +504,7 @@ export type GetClusterResponse = Message<"turnwire.v1.GetClusterResponse"> & {
  * Use `create(GetClusterResponseSchema)` to create a new message.
  */
 export const GetClusterResponseSchema: GenMessage<GetClusterResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_operations, 16);
+  messageDesc(file_turnwire_api_v1_operations, 19);
 
 /**
  * @generated from enum turnwire.v1.Role
@@ -526,6 +614,17 @@ export const OperationService: GenService<{
     methodKind: "unary";
     input: typeof ListLinksRequestSchema;
     output: typeof ListLinksResponseSchema;
+  },
+  /**
+   * Lists the long commands that are under way, such as the archive of a large
+   * tree. Role: read or operate.
+   *
+   * @generated from rpc turnwire.v1.OperationService.ListProgress
+   */
+  listProgress: {
+    methodKind: "unary";
+    input: typeof ListProgressRequestSchema;
+    output: typeof ListProgressResponseSchema;
   },
   /**
    * Lists nodes and the projects that each owns. Role: read.
