@@ -137,7 +137,9 @@ def test_gauges_cover_sessions_out_of_memory_and_outlast_a_restart(tmp_path, mon
             operator.call("BatchSend", to=[name] * 15, texts=["news"] * 15)
         operator.call("Send", **mail(names[0], deliver_at={"seconds": int(time.time()) + 3600}))
         operator.call("PlaceHold", scope={"project": "p1"})
-        assert len(server.node.router.engine.projects["p0"].loaded) < 10
+        assert (
+            len(server.node.router.engine.projects["p0"].apply(lambda context: context.loaded)) < 10
+        )
         assert_work_lane_matches_the_api(server, operator, ids)
         before = Scrape(server)
     with metered(tmp_path, **small) as server, operator_of(server) as operator:
@@ -171,7 +173,7 @@ def test_a_broken_store_is_reported_and_gives_no_false_zeroes(server, operator, 
     store = server.node.router.engine.store
     with monkeypatch.context() as broken:
         broken.setattr(store, "commit", fail)
-        broken.setattr(store, "shelf", fail)
+        broken.setattr(store, "reader", fail)
         assert outcome(operator.call, "Send", **mail("box")) == "STORAGE_FAILED"
         scrape = Scrape(server)
     assert scrape["store_up"] == {}

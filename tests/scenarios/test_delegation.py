@@ -181,3 +181,23 @@ async def test_a_watch_of_a_tree_follows_a_name_that_changes_its_parent(
     await client.tell("child", "hello")
     seen = await world.events_so_far(events, "lead")
     assert any(event.message for event in seen) == (first_parent == "other")
+
+
+@pytest.mark.parametrize("finished", [1, 2])
+async def test_a_retry_that_delegates_again_and_yields_is_woken_with_every_result(world, finished):
+    await world.sessions("parent")
+    lost = await world.begin("parent")
+    children = [await world.delegate(lost, f"child-{n}", key=str(n)) for n in range(2)]
+    for _, child in children[:finished]:
+        await world.complete(child, "done")
+    await world.lose(lost)
+    retry = await world.turn("parent")
+    parts = [
+        await retry.delegate("agent", f"work for child-{n}", name=f"child-{n}", key=str(n))
+        for n in range(2)
+    ]
+    await retry.wake_when(parts)
+    await world.yield_(retry)
+    for _, child in children[finished:]:
+        await world.complete(child, "done")
+    assert [result.text for result in (await world.turn("parent")).results] == ["done", "done"]

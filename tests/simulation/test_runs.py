@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.simulation import promises
+from tests.simulation.boundaries import Boundaries
 from tests.simulation.disk import FAULTS
 from tests.simulation.planted import BUGS, a_retry_reuses_an_approval
 from tests.simulation.promises.check import Violation
@@ -49,7 +50,7 @@ def test_the_runs_reach_every_trigger_outcome_state_and_fault():
 
 
 def test_every_promise_has_a_planted_bug():
-    assert set(BUGS.values()) == {*promises.PROMISES, *promises.SHARING, Sameness}
+    assert set(BUGS.values()) == {*promises.PROMISES, *promises.SHARING, Sameness, Boundaries}
 
 
 @pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.__name__)

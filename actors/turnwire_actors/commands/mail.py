@@ -23,6 +23,7 @@ from turnwire_actors.peer_mailbox.queries import unread_queues
 from turnwire_actors.supervisor import waits
 from turnwire_actors.supervisor.state import Wait
 from turnwire_actors.supervisor.wait_graph import check_wait
+from turnwire_actors.turn_owner import inputs
 from turnwire_actors.turn_owner.interruptions import note_no_turns
 from turnwire_actors.views.messages import fill_receipt, fill_record, first_page
 from turnwire_api import internal as signals
@@ -197,9 +198,11 @@ def abandon(context: Context, call: OpenCall) -> None:
 def send(context: Context, caller: Caller, request: pb.SendRequest) -> Steps[pb.SendResponse]:
     turn = lookups.acting(context, caller)[1] if caller.is_turn else None
     draft, to = draft_of(context, caller, turn, request, request.kind)
-    message = repeated(context, draft, to.full) or (
-        yield from _post_as(context, request.sender, draft, to)
-    )
+    message = repeated(context, draft, to.full)
+    if message is None:
+        message = yield from _post_as(context, request.sender, draft, to)
+    elif turn and request.wake:
+        inputs.rearm(context, turn, [message])
     response = pb.SendResponse()
     fill_receipt(context, response.message, message)
     return response

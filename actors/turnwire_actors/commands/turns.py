@@ -48,6 +48,8 @@ def delegate(context: Context, caller: Caller, request: pb.DelegateRequest) -> p
     to = resolve(request.name or _fresh_name(context, request.agent), context.name, "name")
     check_covered(context, caller, to)
     message = repeated(context, draft, to.full if request.name else None)
+    if message:
+        inputs.rearm(context, turn, [message])
     response = pb.DelegateResponse()
     fill_receipt(
         context, response.message, message or _to_child(context, parent, request, draft, to)
@@ -111,6 +113,7 @@ def start_job(
         yield SIGNALS
     else:
         jobs.take_over(context, job, turn.worker)
+        inputs.rearm(context, turn, [job])
     response = pb.StartJobResponse()
     fill_receipt(context, response.message, job)
     return response
@@ -298,4 +301,5 @@ def wake_when(context: Context, caller: Caller, request: pb.WakeWhenRequest) -> 
     actors, turn = lookups.acting(context, caller)
     requests, count = awaited(context, request.message_ids, request.count)
     sent_requests.wake_when(context, actors, turn.work.scope, requests, count)
+    inputs.rearm(context, turn, requests)
     return pb.WakeWhenResponse()

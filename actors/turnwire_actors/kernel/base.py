@@ -27,7 +27,7 @@ class Kernel(Generic[M]):
         self.send = self.signals.append
         """Queues a signal. It is handled after the present handler or command has returned."""
         self.effort = 0
-        """Counts all the work that is not a write of this batch: signals, rows read, items visited."""
+        """Counts all work but this batch's writes: signals, rows read and items visited."""
         counters = self.records.get(Counters, "")
         self.founded = counters is not None
         """Whether anything of the project has been committed."""

@@ -37,7 +37,9 @@ def ending_of(
     scope = turn.work.scope
     may_yield = request.state == YIELDED or (request.yield_if_outstanding and turn.work.request)
     if may_yield and (
-        outstanding(context, actors, scope) or unseen_replies(context, actors, scope)
+        turn.rearmed
+        or outstanding(context, actors, scope)
+        or unseen_replies(context, actors, scope)
     ):
         return YIELDED
     return FAILED if request.state == YIELDED else COMPLETED
@@ -82,7 +84,11 @@ def yield_(context: Context, actors: SessionActors, turn: Turn) -> None:
     _close(context, actors, turn, YIELDED)
     if turn.work.request:
         context.changes.waits.append(context.id(turn.work.request))
-    mail = (turn.work.request, *turn.steered, *turn.results, *turn.inbox)
+    rearmed = set(turn.rearmed)
+    results = [number for number in turn.results if number not in rearmed]
+    if rearmed:
+        context.send(signals.Return(messages=turn.rearmed, unspent=True))
+    mail = (turn.work.request, *turn.steered, *results, *turn.inbox)
     context.send(signals.Move(messages=mail, state=delivery.CONSUMED))
 
 

@@ -1,5 +1,7 @@
 """What reaches a turn while it runs: replies that it waits for, steering, and its inbox."""
 
+from collections.abc import Iterable
+
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
 from turnwire_actors.mail import delivery
@@ -102,3 +104,17 @@ def show_notice(context: Context, actors: SessionActors) -> pb.Notice | None:
     if notice := pending_notice(context, actors):
         context.send(signals.RetireNotice(session=actors.name))
     return notice
+
+
+def rearm(context: Context, turn: Turn, requests: Iterable[Message]) -> None:
+    """A retry is granted the results that came while it was away, although none woke it.
+
+    If it repeats their requests, or asks to be woken for them, it is doing its first part again and
+    expects them at its wake. Its yield must then leave them queued.
+    """
+    work = turn.work
+    if work.resumes and work.first_trigger not in (pb.TRIGGER_RESULT, pb.TRIGGER_UNSPECIFIED):
+        replies = {request.details.reply for request in requests}.difference(turn.rearmed)
+        if granted := sorted(replies.intersection(turn.results)):
+            turn.rearmed += tuple(granted)
+            context.save(context.actors(turn.session).owner)

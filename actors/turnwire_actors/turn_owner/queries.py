@@ -41,7 +41,7 @@ def due(context: Context, actors: SessionActors, now: float) -> Due | None:
         if not work.deferred and passes(work.human_request):
             if work.not_before > now:
                 return None  # Later mail must not overtake a retry.
-            return Due(work.trigger, work, None, _given_again(context, actors, work))
+            return Due(work.trigger, work, None, _given(context, actors, work.scope))
 
     if context.messages.queues.depth(actors.name, RESULTS):
         reserved = {work.scope for work in owner.pending}
@@ -77,13 +77,6 @@ def _results(context: Context, actors: SessionActors) -> Iterator[Message]:
     for result in context.messages.queues.scan(actors.name, [RESULTS]):
         if not result.details.stale and result.details.in_reply_to not in gated:
             yield result
-
-
-def _given_again(context: Context, actors: SessionActors, work: Work) -> tuple[Message, ...]:
-    """Work that no result woke begins again as it first did. Its results wait for their wake."""
-    is_woken = work.first_trigger in (pb.TRIGGER_RESULT, pb.TRIGGER_UNSPECIFIED)
-    takes_results = is_woken or work.scope == actors.owner.resuming_request
-    return _given(context, actors, work.scope) if takes_results else ()
 
 
 def _given(context: Context, actors: SessionActors, scope: int) -> tuple[Message, ...]:

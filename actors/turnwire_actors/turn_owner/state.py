@@ -92,6 +92,8 @@ class Turn:
     """A renewal is not stored: a restart gives every lease a grace time instead."""
     recalled: tuple[int, ...] = ()
     """Confirmations that were already approved when it asked for them by key."""
+    rearmed: tuple[int, ...] = ()
+    """Results that it was granted as a retry, and then asked to be woken for. They stay."""
 
 
 @dataclass(slots=True)

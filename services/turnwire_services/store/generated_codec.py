@@ -660,6 +660,8 @@ def write_Turn(value: state.Turn, record: internal.Turn) -> None:
         record.lease_until = lease_until_
     if recalled_ := value.recalled:
         record.recalled.extend(recalled_)
+    if rearmed_ := value.rearmed:
+        record.rearmed.extend(rearmed_)
 
 
 def read_Turn(record: internal.Turn) -> state.Turn:
@@ -693,6 +695,7 @@ def read_Turn(record: internal.Turn) -> state.Turn:
         record.state_turn,
         record.lease_until,
         tuple(record.recalled),
+        tuple(record.rearmed),
     )
 
 
