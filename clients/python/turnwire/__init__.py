@@ -53,7 +53,7 @@ from turnwire._recovery_records import (
     Release,
     Scope,
 )
-from turnwire._server_records import Cluster, IssuedToken, Link, Node, ServerInfo, Token
+from turnwire._server_records import Cluster, IssuedToken, Link, Node, Progress, ServerInfo, Token
 from turnwire._timers import Timer
 from turnwire._worker.granted import Starting
 from turnwire._worker.turn import Job, Turn
@@ -99,6 +99,7 @@ __all__ = [
     "Outcome",
     "Output",
     "PredictedTurn",
+    "Progress",
     "Recovery",
     "Release",
     "Report",

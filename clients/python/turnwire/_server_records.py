@@ -46,6 +46,18 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
+class Progress:
+    """A long command that has taken effect, and is still working through its items."""
+
+    project: str
+    command: str
+    session: str | None
+    by: str
+    started_at: datetime | None
+    done: int
+
+
+@dataclass(frozen=True, slots=True)
 class Node:
     id: str
     address: str

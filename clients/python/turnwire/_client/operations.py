@@ -11,7 +11,7 @@ from turnwire._enums import Origin, Role, wire_name
 from turnwire._reading import read
 from turnwire._requests import build
 from turnwire._sender import names
-from turnwire._server_records import Cluster, IssuedToken, Link, ServerInfo, Token
+from turnwire._server_records import Cluster, IssuedToken, Link, Progress, ServerInfo, Token
 from turnwire_api import v1 as pb
 
 
@@ -76,6 +76,12 @@ class Operations(Base):
         """Linked servers, and what waits for each."""
         response = await self._wire.unary(pb.ListLinksRequest(), pb.ListLinksResponse)
         return [read(Link, link) for link in response.links]
+
+    async def progress(self, project: str | None = None) -> list[Progress]:
+        """The long commands under way in a project, or in all that the token covers."""
+        request = build(pb.ListProgressRequest, project=project)
+        response = await self._wire.unary(request, pb.ListProgressResponse)
+        return [read(Progress, one) for one in response.progress]
 
     async def cluster(self) -> Cluster:
         """The nodes, and the projects that each owns."""

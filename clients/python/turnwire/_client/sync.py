@@ -162,6 +162,7 @@ class SyncClient:
     revoke_token = _blocking(Client.revoke_token)
     backup = _blocking(Client.backup)
     links = _blocking(Client.links)
+    progress = _blocking(Client.progress)
     cluster = _blocking(Client.cluster)
 
     def receive(

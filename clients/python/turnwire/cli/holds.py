@@ -9,6 +9,7 @@ from turnwire import Client, HoldAction, HoldRecord, HoldStatus, Item
 from turnwire.cli.arguments import Reason, name_option
 from turnwire.cli.connected import connected
 from turnwire.cli.output import Result, cell, counted, gaps, section, table
+from turnwire.cli.progress import showing_progress
 from turnwire.cli.text import visible
 
 InSession = Annotated[str | None, name_option("SESSION", "One session.")]
@@ -81,7 +82,8 @@ async def status(
 @_selecting
 async def release(client: Client, selection: Selection) -> Result:
     """Lift a hold, or make an exception to a wider one, and let deferred work run."""
-    released = await client.release(**selection)
+    async with showing_progress(client, "releasing", selection["session"], selection["project"]):
+        released = await client.release(**selection)
     remaining = list_holds("still in force", released.remaining)
     return Result(released, [describe_hold(released.record), *remaining])
 
@@ -89,7 +91,8 @@ async def release(client: Client, selection: Selection) -> Result:
 @_selecting
 async def discard(client: Client, selection: Selection) -> Result:
     """Drop what `hold status` lists, and tell each requester. Holds stay."""
-    discarded = await client.discard(**selection)
+    async with showing_progress(client, "discarding", selection["session"], selection["project"]):
+        discarded = await client.discard(**selection)
     return Result(discarded, [describe_hold(discarded)])
 
 

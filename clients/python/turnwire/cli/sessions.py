@@ -10,6 +10,7 @@ from turnwire import Client, Session
 from turnwire.cli.arguments import Project, SessionName, at_most_one, name_option, path_option
 from turnwire.cli.connected import connected
 from turnwire.cli.output import Result, details, gaps, oldest, record, table
+from turnwire.cli.progress import showing_progress
 from turnwire.cli.recovery import describe_recovery
 from turnwire.cli.text import visible
 
@@ -115,7 +116,8 @@ async def show(
 @connected
 async def archive(client: Client, name: SessionName) -> Result:
     """End a session: cancel its requests and discard its mail."""
-    session = await client.archive(name)
+    async with showing_progress(client, "archiving", name):
+        session = await client.archive(name)
     return Result(session, [visible(f"{session.name} is archived")])
 
 
@@ -131,7 +133,8 @@ async def rollback(
 
     Started requests are cancelled, and every confirmation is withdrawn.
     """
-    session = await client.rollback(name, turn=turn)
+    async with showing_progress(client, "rolling back", name):
+        session = await client.rollback(name, turn=turn)
     line = f"{session.name} is rolled back, and now in generation {session.generation}"
     return Result(session, [visible(line)])
 

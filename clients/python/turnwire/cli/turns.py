@@ -10,6 +10,7 @@ from turnwire import Client, Explanation, Session, SessionStatus
 from turnwire.cli.arguments import Reason, SessionName, Timeout, name_option
 from turnwire.cli.connected import connected
 from turnwire.cli.output import Result, cell, counted, details, record, since
+from turnwire.cli.progress import showing_progress
 from turnwire.cli.text import visible
 
 _POLL_SECONDS = 0.2
@@ -58,7 +59,8 @@ async def cancel(
 
     Without --turn, a human's cancel also holds the session until the next human request.
     """
-    ids = await client.cancel(session, turn=turn, tree=tree, reason=reason)
+    async with showing_progress(client, "cancelling", session):
+        ids = await client.cancel(session, turn=turn, tree=tree, reason=reason)
     line = f"cancelled {counted(len(ids), 'request')}" + (f": {cell(ids)}" if ids else "")
     return Result({"message_ids": ids}, [line])
 

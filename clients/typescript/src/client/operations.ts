@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { list } from "../arguments.js";
 import * as pb from "../gen/index.js";
 import { read } from "../records/read.js";
-import type { Cluster, IssuedToken, Link, ServerInfo, Token } from "../records/server.js";
+import type { Cluster, IssuedToken, Link, Progress, ServerInfo, Token } from "../records/server.js";
 import { fromWord, type Origin, type Role } from "../records/words.js";
 import { Holds } from "./holds.js";
 
@@ -71,6 +71,12 @@ export class Operations extends Holds {
   async links(): Promise<Link[]> {
     const { links } = await this.unary(methods.listLinks, {});
     return links.map((link) => read(pb.LinkSchema, link));
+  }
+
+  /** The long commands under way in a project, or in all that the token covers. */
+  async progress(project?: string): Promise<Progress[]> {
+    const { progress } = await this.unary(methods.listProgress, { project });
+    return progress.map((one) => read(pb.ProgressSchema, one));
   }
 
   /** The nodes, and the projects that each owns. */

@@ -37,6 +37,17 @@ export interface Link {
   readonly oldestAge?: Seconds;
 }
 
+/** A long command that has taken effect, and is still working through its items. */
+export interface Progress {
+  readonly project: string;
+  readonly command: string;
+  /** Unset if the command is for a whole project. */
+  readonly session?: string;
+  readonly by: string;
+  readonly startedAt?: Date;
+  readonly done: number;
+}
+
 export interface Node {
   readonly id: string;
   readonly address: string;
