@@ -12,7 +12,7 @@ from turnwire_actors.commands import recovery as recovery_service
 from turnwire_actors.commands import sessions as session_service
 from turnwire_actors.commands import turns as turn_service
 from turnwire_actors.commands.arguments import page_size
-from turnwire_actors.commands.events import in_tree, snapshot
+from turnwire_actors.commands.events import snapshot
 from turnwire_actors.commands.mail import abandon, ask, look_up, send
 from turnwire_actors.commands.operations import list_links, list_progress
 from turnwire_actors.commands.sessions import wait_until_settled
@@ -20,8 +20,7 @@ from turnwire_actors.commands.turns import wake_when
 from turnwire_actors.context import Action, Context, Surroundings
 from turnwire_actors.crossing import arrivals, audits, inspections, probes
 from turnwire_actors.crossing.audits import Audit
-from turnwire_actors.crossing.departures import forwarded, pack
-from turnwire_actors.crossing.probes import waits_abroad
+from turnwire_actors.crossing.departures import PARCELS_PER_CALL, PARCELS_PER_PACK, forwarded, pack
 from turnwire_actors.crossing.restores import end_lost_requests
 from turnwire_actors.kernel import changes, reader
 from turnwire_actors.kernel.address import (
@@ -64,7 +63,7 @@ from turnwire_actors.recovery.retention import remove_unnamed
 from turnwire_actors.session.queries import no_such_session
 from turnwire_actors.session.state import SavedState, Session, Unnamed, WakeGroup
 from turnwire_actors.session_actors import RecoveryMarker
-from turnwire_actors.supervisor.cycles import cycle_from, sessions_in, stuck
+from turnwire_actors.supervisor.cycles import cycle_from, ending, sessions_in
 from turnwire_actors.supervisor.holds import KEPT_HISTORY
 from turnwire_actors.supervisor.state import (
     EVERYWHERE,
@@ -86,26 +85,27 @@ from turnwire_actors.views.holds import hold_view
 from turnwire_actors.views.items import MAX_ITEMS
 from turnwire_actors.views.messages import PAGE_BYTES
 from turnwire_actors.views.status import Status
+from turnwire_actors.views.trees import sessions_of, trees_of
 
 Changes: TypeAlias = changes.Changes[Message]
 StoreReader: TypeAlias = reader.StoreReader[Message]
 
 __all__ = [
     "DEFAULT_PROJECT", "DONE", "EVERYWHERE", "KEPT_HISTORY", "MAX_FINDINGS", "MAX_ITEMS", "MIB",
-    "NO_DETAILS", "PAGE_BYTES", "RESIDENT_BODY_BYTES", "SERVER", "SMALLEST_STEP_SECONDS", "SYSTEM",
-    "TURN", "Action", "Address", "Answer", "Audit", "Caller", "Cause", "Changes", "ClosedTask",
-    "CommandResult", "Context", "Counters", "Details", "Gauges", "Globals", "Happening", "Hold",
-    "Limits", "Lineage", "Message", "Parcel", "PeerMailbox", "Project", "Question", "R", "Record",
-    "Records", "RecoveryMarker", "Refusal", "Report", "Rest", "Room", "SavedState", "Sender",
-    "Session", "Status", "Step", "Steps", "StoreReader", "Supervision", "Supervisor",
-    "Surroundings", "Tally", "Timer", "Transition", "Turn", "TurnOwner", "Unnamed", "WakeGroup",
-    "Work", "Worker", "abandon", "arguments", "arrivals", "ask", "audits", "cancelling",
-    "check_name", "confirmation_service", "cycle_from", "delivered_bundle", "delivery", "denied",
-    "duration", "end_lost_requests", "extend_leases", "forwarded", "greet_workers", "hold_view",
-    "in_tree", "inspections", "invalid", "keep_needed_results", "lane_of", "list_links",
-    "list_progress", "look_up", "mail_service", "no_such_session", "note_time", "pack", "page_size",
-    "parse_id", "prepare_to_stop", "probes", "quoted", "reattach", "recovery_service",
-    "remove_unnamed", "resolve", "send", "session_service", "sessions_in", "set_time", "snapshot",
-    "stays_in_bundle", "stuck", "tells", "timestamp", "turn_service", "wait_until_settled",
-    "waits_abroad", "wake_when", "word",
+    "NO_DETAILS", "PAGE_BYTES", "PARCELS_PER_CALL", "PARCELS_PER_PACK", "RESIDENT_BODY_BYTES",
+    "SERVER", "SMALLEST_STEP_SECONDS", "SYSTEM", "TURN", "Action", "Address", "Answer", "Audit",
+    "Caller", "Cause", "Changes", "ClosedTask", "CommandResult", "Context", "Counters", "Details",
+    "Gauges", "Globals", "Happening", "Hold", "Limits", "Lineage", "Message", "Parcel",
+    "PeerMailbox", "Project", "Question", "R", "Record", "Records", "RecoveryMarker", "Refusal",
+    "Report", "Rest", "Room", "SavedState", "Sender", "Session", "Status", "Step", "Steps",
+    "StoreReader", "Supervision", "Supervisor", "Surroundings", "Tally", "Timer", "Transition",
+    "Turn", "TurnOwner", "Unnamed", "WakeGroup", "Work", "Worker", "abandon", "arguments",
+    "arrivals", "ask", "audits", "cancelling", "check_name", "confirmation_service", "cycle_from",
+    "delivered_bundle", "delivery", "denied", "duration", "end_lost_requests", "ending",
+    "extend_leases", "forwarded", "greet_workers", "hold_view", "inspections", "invalid",
+    "keep_needed_results", "lane_of", "list_links", "list_progress", "look_up", "mail_service",
+    "no_such_session", "note_time", "pack", "page_size", "parse_id", "prepare_to_stop", "probes",
+    "quoted", "reattach", "recovery_service", "remove_unnamed", "resolve", "send",
+    "session_service", "sessions_in", "sessions_of", "set_time", "snapshot", "stays_in_bundle",
+    "tells", "timestamp", "trees_of", "turn_service", "wait_until_settled", "wake_when", "word",
 ]  # fmt: skip

@@ -7,11 +7,12 @@ from turnwire_actors.context import Context
 from turnwire_actors.crossing import restores
 from turnwire_actors.crossing.copies import forwarded_copy
 from turnwire_actors.crossing.departures import PARCELS_PER_CALL
+from turnwire_actors.crossing.slices import Slice
 from turnwire_actors.kernel.address import TURN, is_session, parse_id, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.records import CommandResult
 from turnwire_actors.kernel.refusal import Refusal, denied, invalid
-from turnwire_actors.kernel.steps import SIGNALS, Steps
+from turnwire_actors.kernel.steps import MORE, SIGNALS, Steps
 from turnwire_actors.kernel.times import seconds_of
 from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail.message import Details
@@ -38,8 +39,10 @@ def forward(
     is_timed = caller.link and request.HasField("sent_at")
     skew = context.now - seconds_of(request.sent_at) if is_timed else 0.0
     arrival = Arrival(context, source, caller.link, skew)
-    response = pb.ForwardResponse()
+    response, piece = pb.ForwardResponse(), Slice(context)
     for index, parcel in enumerate(request.parcels):
+        if piece.is_over():
+            yield MORE
         if caller.link and parcel.message.kind == pb.KIND_REPLY_REQUIRED:
             yield from restores.retire_reused_id(context, caller.link, parcel.message)
         count = context.changes.count

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from turnwire_actors.context import Context
-from turnwire_actors.kernel.address import resolve
+from turnwire_actors.crossing.slices import Slice
+from turnwire_actors.kernel.steps import MORE, Steps
 from turnwire_actors.mail.message import OPEN
 from turnwire_api import v1 as pb
 
 PAGE_REQUESTS = 64
 _KEPT_BOOT_IDS = 64
+_MAILBOXES_AT_ONCE = 256
 
 
 @dataclass(slots=True)
@@ -33,14 +35,22 @@ class Audit:
     witness: str = ""
     """A session that had an open request when last seen. It saves a search for one."""
     page_size: int = PAGE_REQUESTS
+    has_news: bool = False
+    """Parcels have been added since the auditor last began to look for open requests."""
 
 
-def asked_at(context: Context, destination: str) -> Iterator[str]:
+def asked_at(context: Context, destination: str) -> Steps[list[str]]:
     """The sessions at `project@link` that have taken a request from here, and not answered it."""
-    queues = context.messages.queues
-    for to in queues.mailboxes:
-        if "@" in to and queues.depth(to, OPEN) and resolve(to, "").place == destination:
-            yield to
+    queues, piece = context.messages.queues, Slice(context)
+    project, _, link = destination.partition("@")
+    prefix, suffix = f"{project}/", f"@{link}"
+    names, found = list(queues.mailboxes), []
+    for start in range(0, len(names), _MAILBOXES_AT_ONCE):
+        if piece.is_over(_MAILBOXES_AT_ONCE // 16):
+            yield MORE
+        there = (to for to in names[start : start + _MAILBOXES_AT_ONCE] if to.endswith(suffix))
+        found += [to for to in there if to.startswith(prefix) and queues.depth(to, OPEN)]
+    return found
 
 
 def open_requests(context: Context, to: str, after: str, last: int) -> Iterator[pb.Forwarded]:
@@ -51,7 +61,7 @@ def open_requests(context: Context, to: str, after: str, last: int) -> Iterator[
         yield pb.Forwarded(message_id=context.id(request.number), sender=request.sender)
 
 
-def next_page(context: Context, audit: Audit) -> list[tuple[str, pb.Forwarded]]:
+def next_page(context: Context, audit: Audit) -> Steps[list[tuple[str, pb.Forwarded]]]:
     """Each request, with its session. An empty page ends the audit, unless it has yet to begin."""
     if audit.sessions is None:
         # A request still in the outbox may have arrived before, so the audit waits for it to leave.
@@ -59,10 +69,12 @@ def next_page(context: Context, audit: Audit) -> list[tuple[str, pb.Forwarded]]:
         unsent = context.outbox.lanes.get((audit.destination, pb.LANE_WORK))
         if unsent and int(next(iter(unsent))) <= audit.last_number:
             return []
-        audit.sessions, audit.after = list(asked_at(context, audit.destination)), ""
+        audit.sessions, audit.after = (yield from asked_at(context, audit.destination)), ""
     page: list[tuple[str, pb.Forwarded]] = []
-    after = audit.after
+    after, piece = audit.after, Slice(context)
     for to in reversed(audit.sessions):
+        if piece.is_over():
+            yield MORE
         requests = open_requests(context, to, after, audit.last_number)
         page += ((to, asked) for asked in islice(requests, audit.page_size - len(page)))
         after = ""
@@ -73,10 +85,10 @@ def next_page(context: Context, audit: Audit) -> list[tuple[str, pb.Forwarded]]:
     return page
 
 
-def is_needed(context: Context, audit: Audit) -> bool:
+def is_needed(context: Context, audit: Audit) -> Steps[bool]:
     """Whether a request is open at the destination, or on its way there."""
     if (audit.destination, pb.LANE_WORK) in context.outbox.lanes:
         return True
     if not context.messages.queues.depth(audit.witness, OPEN):
-        audit.witness = next(asked_at(context, audit.destination), "")
+        audit.witness = next(iter((yield from asked_at(context, audit.destination))), "")
     return bool(audit.witness)

@@ -6,10 +6,11 @@ from itertools import chain
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.drafts import check_covered
 from turnwire_actors.context import Context
+from turnwire_actors.crossing.slices import Slice
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import invalid
-from turnwire_actors.kernel.steps import SIGNALS, Steps
+from turnwire_actors.kernel.steps import MORE, SIGNALS, Steps
 from turnwire_actors.kernel.times import set_time
 from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail.message import OPEN, Message
@@ -22,21 +23,23 @@ from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 PARCELS_PER_CALL = 256
+PARCELS_PER_PACK = 64
 
 
 def pack(
-    context: Context, destination: str, lane: pb.Lane
+    context: Context, destination: str, lane: pb.Lane, after: str = "", space: int = PAGE_BYTES
 ) -> tuple[list[Parcel], pb.ForwardRequest]:
-    """The first parcels of a lane. They stay in the outbox until `forwarded`."""
+    """A lane's first parcels past the key `after`. They stay in the outbox until `forwarded`."""
     request = pb.ForwardRequest(project=destination.partition("@")[0], source_project=context.name)
     set_time(request.sent_at, context.now)
     parcels: list[Parcel] = []
-    space = PAGE_BYTES
     # Nothing overtakes a response: a tree cancel that came late would stop work sent after it.
     responses = () if lane == pb.LANE_RESPONSE else _waiting(context, destination, pb.LANE_RESPONSE)
     barrier = next((response.key for response in responses), None)
     for parcel in _waiting(context, destination, lane):
-        if len(parcels) == PARCELS_PER_CALL or space < 0 or (barrier and parcel.key > barrier):
+        if parcel.key <= after:
+            continue
+        if len(parcels) == PARCELS_PER_PACK or space < 0 or (barrier and parcel.key > barrier):
             break
         parcels.append(parcel)
         packed = request.parcels.add()
@@ -62,7 +65,10 @@ def _waiting(context: Context, destination: str, lane: pb.Lane) -> Iterable[Parc
 def forwarded(
     context: Context, parcels: Sequence[Parcel], response: pb.ForwardResponse
 ) -> Steps[None]:
+    piece = Slice(context)
     for index, parcel in enumerate(parcels):
+        if piece.is_over():
+            yield MORE
         message = context.messages.find(parcel.message) if context.outbox.remove(parcel) else None
         if message is None or message.state != delivery.QUEUED:
             continue
@@ -72,6 +78,9 @@ def forwarded(
             yield from fail(context, message, reason)
         else:
             mark_forwarded(context, message)
+            if message.is_open and context.is_local(message.sender):
+                # It may have queued behind a turn that waits for its sender, and closed a cycle.
+                context.changes.waits.append(context.id(message.number))
 
 
 def fail(context: Context, refused: Message, reason: str) -> Steps[None]:

@@ -3,38 +3,69 @@
 from turnwire_actors.commands import arguments
 from turnwire_actors.context import Context
 from turnwire_actors.crossing.copies import forwarded_copy
+from turnwire_actors.crossing.slices import Slice
 from turnwire_actors.kernel.address import TURN, parse_id
 from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.steps import MORE, Steps
 from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.mail.message import OPEN
 from turnwire_actors.supervisor import waits
 from turnwire_actors.supervisor.cycles import cycle_refusal
-from turnwire_actors.supervisor.wait_graph import explore
+from turnwire_actors.supervisor.wait_graph import _describe
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 
 
-def waits_abroad(context: Context) -> dict[str, pb.WaitNode]:
-    """The graph of every wait and yield of a session that has a request open elsewhere."""
-    roots: list[str] = []
-    for actors in map(context.actors, sorted(context.to_recover)):
-        requests = map(context.messages.__getitem__, actors.session.sent_requests)
-        abroad = [request for request in requests if not context.is_local(request.to)]
-        if abroad and actors.owner.turn:
-            roots.append(context.id(actors.owner.turn.number, TURN))
-        roots += (context.id(request.details.scope) for request in abroad)
-    context.outbox.used = bool(roots)
-    return explore(context, filter(None, roots))
+def probe(context: Context, caller: Caller, request: pb.ProbeRequest) -> Steps[pb.ProbeResponse]:
+    """The graph of what some requests wait for. Its slices may see different moments.
 
-
-def probe(context: Context, caller: Caller, request: pb.ProbeRequest) -> pb.ProbeResponse:
+    This server's own prober may also name nodes of this project, by leaving out the sender. If it
+    names nothing, it gets only `root_ids`: every request that a session has open elsewhere.
+    """
     arguments.check_ids(request.requests, "requests")
-    copies = (
-        forwarded_copy(context, caller.link, r.sender, r.message_id) for r in request.requests
-    )
-    roots = [context.id(copy.number) if copy and copy.is_open else "" for copy in copies]
-    nodes = explore(context, filter(None, roots))
-    return pb.ProbeResponse(root_ids=roots, nodes=nodes.values())
+    if not request.requests and not caller.link:
+        return pb.ProbeResponse(root_ids=(yield from _requests_abroad(context)))
+    response, piece = pb.ProbeResponse(), Slice(context)
+    for asked in request.requests:
+        if piece.is_over(2):
+            yield MORE
+        if asked.sender or caller.link:
+            copy = forwarded_copy(context, caller.link, asked.sender, asked.message_id)
+            response.root_ids.append(context.id(copy.number) if copy and copy.is_open else "")
+        else:
+            response.root_ids.append(asked.message_id)
+    unvisited = list(filter(None, response.root_ids))
+    visited: set[str] = set()
+    while unvisited:
+        if (id := unvisited.pop()) in visited:
+            continue
+        if piece.is_over():
+            yield MORE
+        nodes = _describe(context, id)
+        response.nodes.extend(nodes)
+        visited.update([id], (node.id for node in nodes))
+        needed = [other for node in nodes for need in node.needs for other in need.node_ids]
+        unvisited += needed
+        context.effort += len(needed) // 4
+    return response
+
+
+def _requests_abroad(context: Context) -> Steps[list[str]]:
+    """Every cycle that leaves this project passes through one of these."""
+    ids, piece = [], Slice(context)
+    context.outbox.used = False  # A parcel that is added meanwhile sets it again.
+    for name in sorted(context.to_recover):
+        actors = context.find(name)
+        for number in list(actors.session.sent_requests if actors else ()):
+            request = context.messages.find(number)
+            if request and not context.is_local(request.to):
+                context.outbox.used = True
+                ids.append(context.id(number))
+            if piece.is_over():
+                yield MORE
+        if piece.is_over():
+            yield MORE
+    return ids
 
 
 def break_wait(
@@ -49,7 +80,7 @@ def break_wait(
                 waits.end(context, wait, refusal)
         return internal.Done()
     yielded = context.messages.find(number)
-    node = explore(context, [request.node_id]).get(request.node_id)
+    node = next(iter(_describe(context, request.node_id)), None)
     if (
         yielded
         and yielded.queue == OPEN

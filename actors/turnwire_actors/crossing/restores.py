@@ -6,13 +6,15 @@ module holds the rest: requests that will never be answered, and peers that do r
 """
 
 from collections.abc import Sequence
+from typing import cast
 
 from turnwire_actors.commands import lookups
 from turnwire_actors.context import Context
 from turnwire_actors.crossing.departures import fail
+from turnwire_actors.crossing.slices import Slice
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.refusal import denied
-from turnwire_actors.kernel.steps import SIGNALS, Steps
+from turnwire_actors.kernel.steps import MORE, SIGNALS, Steps
 from turnwire_actors.kernel.times import seconds_of
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.message import OPEN
@@ -27,7 +29,10 @@ from turnwire_api import v1 as pb
 
 def end_lost_requests(context: Context, inspections: Sequence[pb.Inspection]) -> Steps[None]:
     """The far end was asked about each request after it had taken it, so it should know of it."""
+    piece = Slice(context)
     for found in inspections:
+        if piece.is_over():
+            yield MORE
         request = context.messages.find(context.number_of(found.message_id))
         if found.reply_in_transit or found.message.reply_expected:
             continue
@@ -44,14 +49,26 @@ def end_lost_requests(context: Context, inspections: Sequence[pb.Inspection]) ->
         yield from fail(context, request, f"MESSAGE_NOT_FOUND: {cause} from a backup")
 
 
-def answered_in_outbox(context: Context, link: str) -> set[str]:
+def replies_in_outbox(context: Context, link: str) -> Steps[set[str]]:
     """The ids, as the far end knows them, of requests whose replies have yet to cross a link."""
-    return {
-        pb.Parcel.FromString(parcel.content).message.in_reply_to
-        for (destination, lane), parcels in context.outbox.lanes.items()
-        if lane == pb.LANE_RESPONSE and destination.partition("@")[2] == link
-        for parcel in parcels.values()
-    }
+    ids, piece = set(), Slice(context)
+    for destination, lane in list(context.outbox.lanes):
+        if lane == pb.LANE_RESPONSE and destination.partition("@")[2] == link:
+            for parcel in list(context.outbox.lanes.get((destination, lane), {}).values()):
+                ids.add(pb.Parcel.FromString(parcel.content).message.in_reply_to)
+                if piece.is_over():
+                    yield MORE
+    return ids
+
+
+def answered_in_outbox(context: Context, link: str) -> set[str]:
+    """All of `replies_in_outbox` at once, for a caller that cannot pause."""
+    steps = replies_in_outbox(context, link)
+    while True:
+        try:
+            next(steps)
+        except StopIteration as stop:
+            return cast(set[str], stop.value)
 
 
 # What arrives from a lost past, or in spite of one.

@@ -1,7 +1,7 @@
 """Finds what can never end in a wait graph. It knows nothing of projects, so probes use it too."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
@@ -9,6 +9,14 @@ from turnwire_api import v1 as pb
 
 def stuck(nodes: Mapping[str, pb.WaitNode]) -> set[str]:
     """The nodes that cannot end, however the others do. An unknown node is taken to end."""
+    return nodes.keys() - set(ending(nodes))
+
+
+def ending(nodes: Mapping[str, pb.WaitNode]) -> Iterator[str]:
+    """The ids of the nodes that can end, among "" for each step that finds none.
+
+    Each item costs about what one node does, so a caller can pause anywhere in a large graph.
+    """
     missing: dict[tuple[str, int], int] = {}
     unmet: dict[str, int] = {}
     needed_by: dict[str, list[tuple[str, int]]] = defaultdict(list)
@@ -20,15 +28,16 @@ def stuck(nodes: Mapping[str, pb.WaitNode]) -> set[str]:
             unmet[id] += missing[id, index] > 0
             for other in known:
                 needed_by[other].append((id, index))
-    ending = [id for id, count in unmet.items() if not count]
-    while ending:
-        for id, index in needed_by[ending.pop()]:
+        yield ""
+    found = [id for id, count in unmet.items() if not count]
+    while found:
+        yield (ended := found.pop())
+        for id, index in needed_by[ended]:
             missing[id, index] -= 1
             if missing[id, index] == 0:
                 unmet[id] -= 1
                 if not unmet[id]:
-                    ending.append(id)
-    return {id for id, count in unmet.items() if count}
+                    found.append(id)
 
 
 def cycle_from(nodes: Mapping[str, pb.WaitNode], blocked: set[str], start: str) -> list[str]:

@@ -1,68 +1,85 @@
-"""A project's recent events, which watchers read by cursor."""
+"""A project's recent events, by sequence number. They are kept as the actors left them."""
 
-import asyncio
-from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterator
-from operator import attrgetter
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import cast
 
 from turnwire_actors import Happening, Transition
 from turnwire_api import v1 as pb
 
 KEPT_BYTES = 16 << 20
-
-
-class Commit(NamedTuple):
-    first: int
-    at: float
-    events: list[Happening]
-    bytes: int
+_PINNED_EVENTS = 100_000
 
 
 class EventLog:
     def __init__(self, sequence: int, kept: int) -> None:
         self.sequence = sequence
-        self.closed = False
-        self._kept = kept
-        self._commits: deque[Commit] = deque()
-        self._bytes = 0
-        self._grown = asyncio.Event()
-
-    @property
-    def floor(self) -> int:
+        self.floor = sequence
         """The lowest cursor that loses nothing."""
-        return self._commits[0].first - 1 if self._commits else self.sequence
+        self.pinned: int | None = None
+        """Events after this one have yet to be routed, so they may outstay the usual limits."""
+        self.closed = False
+        self.on_change: Callable[[], None] = lambda: None
+        """Called when the log has grown or closed."""
+        self._kept = kept
+        self._base = sequence
+        """The sequence before that of the first item of the next two lists."""
+        self._events: list[Happening | None] = []
+        self._times: list[float] = []
+        self._commits: deque[tuple[int, int]] = deque()
+        """How many events and bytes each has. Events are dropped a commit at a time."""
+        self._bytes = 0
 
     def append(self, sequence: int, at: float, events: list[Happening], size: int) -> None:
         """`sequence` is that of the last of these events."""
         if sequence - len(events) != self.sequence:
-            self._commits.clear()  # A commit that reported failure went through after all.
-            self._bytes = 0
+            # A commit that reported failure went through after all.
+            self.floor = self._base = sequence - len(events)
+            self._events, self._times, self._commits, self._bytes = [], [], deque(), 0
         self.sequence = sequence
         if events:
-            self._commits.append(Commit(sequence - len(events) + 1, at, events, size))
+            self._events += events
+            self._times += [at] * len(events)
+            self._commits.append((len(events), size))
             self._bytes += size
-        while len(self._commits) > 1 and (
-            sequence - self.floor > self._kept or self._bytes > KEPT_BYTES
-        ):
-            self._bytes -= self._commits.popleft().bytes
-        self._grown.set()
+        while len(self._commits) > 1 and self._is_overfull():
+            self._drop_commit()
+        self.on_change()
+
+    def between(self, cursor: int, last: int) -> list[Happening]:
+        """The events after a cursor that is no lower than `floor`, up to `last`."""
+        assert cursor >= self.floor
+        return cast(list[Happening], self._events[cursor - self._base : last - self._base])
+
+    def get(self, sequence: int) -> tuple[float, Transition | pb.Event]:
+        """An event that is still kept, and its time."""
+        assert sequence > self.floor
+        index = sequence - self._base - 1
+        event = cast(Happening, self._events[index])
+        return self._times[index], event() if callable(event) else event
 
     def after(self, cursor: int) -> Iterator[tuple[int, float, Transition | pb.Event]]:
         """Must be read without awaiting."""
-        start = max(bisect_right(self._commits, cursor + 1, key=attrgetter("first")) - 1, 0)
-        for index in range(start, len(self._commits)):
-            first, at, events, _ = self._commits[index]
-            for offset in range(max(cursor + 1 - first, 0), len(events)):
-                event = events[offset]
-                yield first + offset, at, event() if callable(event) else event
-
-    async def wait(self, cursor: int) -> None:
-        while self.sequence == cursor and not self.closed:
-            self._grown.clear()
-            await self._grown.wait()
+        for sequence in range(max(cursor, self.floor) + 1, self.sequence + 1):
+            yield sequence, *self.get(sequence)
 
     def close(self) -> None:
         self.closed = True
-        self._grown.set()
+        self.on_change()
+
+    def _is_overfull(self) -> bool:
+        count = self.sequence - self.floor
+        if self.pinned is not None and self.floor + self._commits[0][0] > self.pinned:
+            return count > self._kept + _PINNED_EVENTS or self._bytes > 2 * KEPT_BYTES
+        return count > self._kept or self._bytes > KEPT_BYTES
+
+    def _drop_commit(self) -> None:
+        count, size = self._commits.popleft()
+        start = self.floor - self._base
+        self._events[start : start + count] = [None] * count
+        self.floor += count
+        self._bytes -= size
+        # Closing up a list moves all of it, so that waits until a quarter of it is unused.
+        if 4 * (unused := start + count) > len(self._events):
+            del self._events[:unused], self._times[:unused]
+            self._base = self.floor

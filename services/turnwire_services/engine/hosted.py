@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 from turnwire_actors import Changes, Status
+from turnwire_services.engine.audience import audience_of
 from turnwire_services.engine.call import Call
 from turnwire_services.engine.event_log import EventLog
+from turnwire_services.engine.event_router import EventRouter
 from turnwire_services.engine.stats import Stats
 from turnwire_services.monitoring.incidents import log_incidents
 
@@ -20,6 +22,8 @@ class HostedProject:
     due: float = 0.0
     open_calls: dict[Call, None] = field(default_factory=dict)
     log: EventLog | None = None
+    events: EventRouter | None = None
+    """It is made for the first watcher, and does nothing while there is none."""
 
     def publish(self, name: str, status: Status, changes: Changes, stats: Stats, kept: int) -> None:
         """Shows a committed batch to watchers, metrics and the log."""
@@ -29,3 +33,5 @@ class HostedProject:
         if sequence != self.log.sequence or changes.counts:
             self.log.append(sequence, status.now, changes.events, stats.add(changes))
             log_incidents(name, changes)
+        if status.founded:
+            audience_of(stats).hear(name, status, changes)

@@ -17,6 +17,7 @@ from functools import partial
 from turnwire_actors import Audit, Refusal, audits, end_lost_requests
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine
+from turnwire_services.engine.pacer import paced
 from turnwire_services.errors import StoreError
 from turnwire_services.links.peers import Peers
 
@@ -41,6 +42,7 @@ class Auditor:
         routes = self._routes.setdefault(link, {})
         if (project, destination) not in routes:
             routes[project, destination] = Audit(project, destination)
+        routes[project, destination].has_news = True
         if link not in self._tasks:
             self._tasks[link] = asyncio.create_task(self._keep_watch(link))
 
@@ -55,9 +57,9 @@ class Auditor:
         try:
             while routes:
                 await asyncio.sleep(INTERVAL_SECONDS)
-                async with self._engine.lock:
-                    for key in [key for key, route in routes.items() if not self._is_used(route)]:
-                        del routes[key]
+                # One route in use is reason enough to ask, however many there are.
+                while routes and not await self._keep_if_used(routes, next(iter(routes.values()))):
+                    pass
                 if not routes:
                     return
                 try:
@@ -67,15 +69,24 @@ class Auditor:
                 except Refusal:
                     outage = secrets.token_hex(8)  # It stands in for a boot id that is not given.
                     continue
-                for route in list(routes.values()):
-                    await self._attend(route, answer.boot_id or outage, not answer.boot_id)
+                async for route in paced(list(routes.values())):
+                    if answer.boot_id or await self._keep_if_used(routes, route):
+                        await self._attend(route, answer.boot_id or outage, not answer.boot_id)
         finally:
             del self._tasks[link]
 
-    def _is_used(self, route: Audit) -> bool:
+    async def _keep_if_used(self, routes: dict[tuple[str, str], Audit], route: Audit) -> bool:
         """A project that has left memory is watched again when it is loaded."""
-        is_loaded = route.project in self._engine.projects
-        return is_loaded and self._engine.view(route.project, audits.is_needed, route)
+        route.has_news = False
+        try:
+            is_loaded = route.project in self._engine.projects
+            if is_loaded and await self._engine.read(route.project, audits.is_needed, route):
+                return True
+        except Refusal:
+            return True  # It is looked at again in a second.
+        if not route.has_news:
+            del routes[route.project, route.destination]
+        return route.has_news
 
     async def _attend(self, route: Audit, boot_id: str, is_endless: bool) -> None:
         is_new = boot_id not in route.audited
@@ -97,10 +108,9 @@ class Auditor:
 
     async def _audit_page(self, route: Audit) -> bool:
         """Returns whether there may be another page now."""
-        async with self._engine.lock:
-            if route.project not in self._engine.projects:
-                return False
-            page = self._engine.view(route.project, audits.next_page, route)
+        if route.project not in self._engine.projects:
+            return False
+        page = await self._engine.read(route.project, audits.next_page, route)
         if not page:
             return False
         request = pb.InspectRequest(project=route.destination.partition("@")[0], brief=True)

@@ -4,8 +4,17 @@ import asyncio
 import contextlib
 import logging
 from functools import partial
+from typing import cast
 
-from turnwire_actors import Refusal, forwarded, pack
+from turnwire_actors import (
+    PAGE_BYTES,
+    PARCELS_PER_CALL,
+    PARCELS_PER_PACK,
+    Parcel,
+    Refusal,
+    forwarded,
+    pack,
+)
 from turnwire_api import v1 as pb
 from turnwire_services.engine.stats import LANES
 from turnwire_services.errors import StoreError
@@ -64,10 +73,7 @@ class Relay:
             del self._pumps[project, destination, lane]
 
     async def _carry(self, project: str, destination: str, lane: pb.Lane) -> None:
-        async with self._engine.lock:
-            parcels, request = self._engine.view(
-                project, partial(pack, destination=destination, lane=lane)
-            )
+        parcels, request = await self._pack(project, destination, lane)
         if not parcels:  # They wait for an earlier response.
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._moved.wait(), _MAX_RETRY_SECONDS)
@@ -85,3 +91,31 @@ class Relay:
         await self._engine.do(project, partial(forwarded, parcels=parcels, response=response))
         self._moved.set()
         self._moved.clear()
+
+    async def _pack(
+        self, project: str, destination: str, lane: pb.Lane
+    ) -> tuple[list[Parcel], pb.ForwardRequest]:
+        """One call's parcels, which are packed a few in each batch."""
+        parcels, request = await self._pack_some(project, destination, lane, "", PAGE_BYTES)
+        latest = parcels
+        while len(latest) == PARCELS_PER_PACK and len(parcels) < PARCELS_PER_CALL:
+            after, space = parcels[-1].key, PAGE_BYTES - request.ByteSize()
+            latest, more = await self._pack_some(project, destination, lane, after, space)
+            parcels += latest
+            request.parcels.extend(more.parcels)
+            request.sent_at.CopyFrom(more.sent_at)
+        return parcels, request
+
+    async def _pack_some(
+        self, project: str, destination: str, lane: pb.Lane, after: str, space: int
+    ) -> tuple[list[Parcel], pb.ForwardRequest]:
+        packing = partial(pack, destination=destination, lane=lane, after=after, space=space)
+        if lane != pb.LANE_RESPONSE:
+            return cast(
+                tuple[list[Parcel], pb.ForwardRequest], await self._engine.read(project, packing)
+            )
+        # A response must not queue behind reads. An action goes ahead of them, and it returns only
+        # once all that it saw has been committed. It is run again if its batch is.
+        packed = []
+        await self._engine.do(project, lambda context: packed.append(packing(context)))
+        return packed[-1]

@@ -1,7 +1,11 @@
 """Holds and continuation settings, whose scope can be every project."""
 
-from collections.abc import Callable
+import heapq
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from copy import deepcopy
+from functools import partial
+from itertools import repeat
 from typing import Any
 
 from turnwire_actors import (
@@ -19,9 +23,11 @@ from turnwire_actors import (
 )
 from turnwire_api import internal
 from turnwire_api import v1 as pb
+from turnwire_services.engine.pacer import paced
 from turnwire_services.node import Node
 from turnwire_services.rpc.router import check_covers_all
 from turnwire_services.rpc.spanning.listings import UNREACHABLE, projects_in
+from turnwire_services.rpc.spanning.shares import shares
 
 
 async def place_hold(node: Node, caller: Caller, request: pb.PlaceHoldRequest) -> Any:
@@ -38,10 +44,13 @@ async def release(node: Node, caller: Caller, request: pb.ReleaseRequest) -> Any
     action = _action(node, caller, pb.HOLD_ACTION_RELEASE, request.reason)
     if not request.item_ids:
         await _change_globals(node, caller, lambda settings: setattr(settings, "hold", None))
-    shares = await _in_each(node, caller, "Release", request)
-    response = pb.ReleaseResponse(record=await _record(node, action))
-    for share in shares:
-        response.remaining.extend(h for h in share.remaining if h not in response.remaining)
+    response, listed = pb.ReleaseResponse(), set()
+    async for share in _in_each(node, caller, "Release", request):
+        for hold in share.remaining:
+            if (identity := hold.SerializeToString()) not in listed:
+                listed.add(identity)
+                response.remaining.append(hold)
+    response.record.CopyFrom(await _record(node, action))
     return response
 
 
@@ -49,7 +58,8 @@ async def discard(node: Node, caller: Caller, request: pb.DiscardRequest) -> Any
     if not request.scope.all:
         return await node.router.call("Discard", caller, request)
     action = _action(node, caller, pb.HOLD_ACTION_DISCARD, request.reason)
-    action.count = sum(one.record.count for one in await _in_each(node, caller, "Discard", request))
+    async for share in _in_each(node, caller, "Discard", request):
+        action.count += share.record.count
     return pb.DiscardResponse(record=await _record(node, action))
 
 
@@ -60,7 +70,9 @@ async def get_hold_status(node: Node, caller: Caller, request: pb.GetHoldStatusR
     if everywhere := node.router.engine.globals.hold:
         response.holds.append(hold_view("", everywhere))
     async with node.router.engine.lock:
-        history = [hold_view("", action) for action in _journal(node).history]
+        journal = _journal(node)
+    history, items = _History(), 0
+    history.add(hold_view("", action) for action in journal.history)
     for project in node.router.projects(caller):
         try:
             share = await node.router.call("GetHoldStatus", caller, request, project)
@@ -71,15 +83,35 @@ async def get_hold_status(node: Node, caller: Caller, request: pb.GetHoldStatusR
             continue
         response.holds.extend(hold for hold in share.holds if not hold.scope.all)
         response.exceptions.extend(share.exceptions)
-        response.items.extend(share.items)
+        response.items.extend(share.items[: 2 * MAX_ITEMS - len(response.items)])
+        items += len(share.items)
         response.errors.extend(share.errors)
-        history += (record for record in share.history if not record.scope.all)
-    response.history.extend(sorted(history, key=lambda r: r.at.ToNanoseconds())[-MAX_ITEMS:])
-    if len(response.items) > 2 * MAX_ITEMS:
-        del response.items[2 * MAX_ITEMS :]
+        history.add(record for record in share.history if not record.scope.all)
+    response.history.extend(history.latest())
+    if items > 2 * MAX_ITEMS:
         response.errors.append(f"only the first {2 * MAX_ITEMS} items are listed")
     response.complete = not response.errors
     return response
+
+
+class _History:
+    """Keeps the latest `MAX_ITEMS` of the records that it is given."""
+
+    def __init__(self) -> None:
+        self._heap: list[tuple[int, int, bytes]] = []
+        self._count = 0
+
+    def add(self, records: Iterable[pb.HoldRecord]) -> None:
+        for record in records:
+            self._count += 1
+            # The record itself would keep the whole of its project's answer in memory.
+            entry = record.at.ToNanoseconds(), self._count, record.SerializeToString()
+            heapq.heappush(self._heap, entry)
+            if len(self._heap) > MAX_ITEMS:
+                heapq.heappop(self._heap)
+
+    def latest(self) -> Iterator[pb.HoldRecord]:
+        return (pb.HoldRecord.FromString(record) for _, _, record in sorted(self._heap))
 
 
 async def set_continuation(node: Node, caller: Caller, request: pb.SetContinuationRequest) -> Any:
@@ -105,8 +137,9 @@ async def list_continuation(
     response = pb.ListContinuationResponse(default_enabled=node.settings.continuation)
     for agent, enabled in sorted(node.router.engine.globals.continuation.items()):
         response.settings.add(agent=agent, enabled=enabled)
-    for project in projects_in(node, caller, request.project):
-        response.MergeFrom(await node.router.call("ListContinuation", caller, request, project))
+    asked = zip(projects_in(node, caller, request.project), repeat(request))
+    async for share in shares(node, caller, "ListContinuation", asked):
+        response.MergeFrom(share)
     return response
 
 
@@ -140,17 +173,22 @@ async def _change_globals(node: Node, caller: Caller, change: Callable[[Globals]
         return new
 
     await node.update_globals(changed)
-    for project in node.router.projects(caller):
-        await node.router.call("Touch", caller, internal.Done(), project)
+    asked = zip(node.router.projects(caller), repeat(internal.Done()))
+    async for _ in shares(node, caller, "Touch", asked):
+        pass
 
 
 async def _in_each(
     node: Node, caller: Caller, name: str, request: pb.ReleaseRequest | pb.DiscardRequest
-) -> list[Any]:
-    named = sorted({parse_id(id)[0] or caller.home for id in request.item_ids})
-    responses = []
-    for project in named or node.router.projects(caller):
-        ids = [id for id in request.item_ids if (parse_id(id)[0] or caller.home) == project]
-        share = type(request)(scope=request.scope, reason=request.reason, item_ids=ids)
-        responses.append(await node.router.call(name, caller, share, project))
-    return responses
+) -> AsyncIterator[Any]:
+    named: dict[str, list[str]] = defaultdict(list)
+    async for id in paced(request.item_ids):
+        named[parse_id(id)[0] or caller.home].append(id)
+    asking = partial(type(request), scope=request.scope, reason=request.reason)
+    # One at a time, so that an item that is refused stops the command there.
+    for project in sorted(named):
+        yield await node.router.call(name, caller, asking(item_ids=named[project]), project)
+    if not named:
+        asked = zip(node.router.projects(caller), repeat(asking()))
+        async for share in shares(node, caller, name, asked):
+            yield share

@@ -14,6 +14,7 @@ from turnwire_actors import (
     resolve,
 )
 from turnwire_api import v1 as pb
+from turnwire_services.engine.pacer import paced
 from turnwire_services.node import Node
 from turnwire_services.rpc.router import check_covers
 
@@ -59,7 +60,8 @@ async def _add_linked_confirmations(
     asked = pb.PreviewRecoveryRequest(scope=pb.Scope(session=root))
     delegations = list((await node.router.call("PreviewRecovery", caller, asked)).recovery.children)
     seen: set[str] = set()
-    for one in delegations:  # It grows as the tree leads through other projects.
+    filled = response.ByteSize()
+    async for one in paced(delegations):  # It grows as the tree leads through other projects.
         place = resolve(one.child, "").place
         if one.outcome or one.child in seen or place == resolve(one.parent, "").place:
             continue
@@ -73,10 +75,11 @@ async def _add_linked_confirmations(
         delegations += there.recovery.children
         if not one.link:
             continue
-        if response.ByteSize() + there.ByteSize() > PAGE_BYTES * 3 // 2:
+        if filled + there.ByteSize() > PAGE_BYTES * 3 // 2:
             response.errors.append(f"{one.child}: its confirmations do not fit in this page")
         else:
             response.confirmations.extend(there.confirmations)
+            filled += sum(asked.ByteSize() for asked in there.confirmations)
         response.errors.extend(
             f"{finding.session} waits for {finding.through}: list that on the server {one.link}"
             for finding in there.findings
@@ -96,9 +99,9 @@ async def _fill(
     start, colon, token = request.page_token.partition(":")
     if request.page_token and not (colon and start):
         raise invalid("page_token", f"{quoted(request.page_token)} did not come from this listing")
-    size = page_size(request.page_size)
+    size, filled = page_size(request.page_size), 0
     for project in (project for project in projects if project >= start):
-        if len(out) == size or response.ByteSize() > PAGE_BYTES // 2:
+        if len(out) == size or filled > PAGE_BYTES // 2:
             response.next_page_token = f"{project}:"
             return
         share = type(request)()
@@ -110,8 +113,10 @@ async def _fill(
             if refusal.reason not in UNREACHABLE or node.router.stopping:
                 raise
             response.errors.append(f"{project}: {refusal.message}")
+            filled += len(response.errors[-1])
             continue
         response.MergeFrom(page)
+        filled += page.ByteSize()  # Measuring the whole response would serialise it each time.
         if page.next_page_token:
             response.next_page_token = f"{project}:{page.next_page_token}"
             return

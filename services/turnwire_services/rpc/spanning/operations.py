@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import asdict
+from itertools import repeat
 
 from turnwire_actors import Caller
 from turnwire_api import __version__
@@ -9,6 +10,7 @@ from turnwire_api import v1 as pb
 from turnwire_services.node import Node
 from turnwire_services.rpc.router import check_covers_all
 from turnwire_services.rpc.spanning.listings import projects_in
+from turnwire_services.rpc.spanning.shares import shares
 
 
 async def get_server(
@@ -46,8 +48,8 @@ async def list_links(
     node: Node, caller: Caller, request: pb.ListLinksRequest
 ) -> pb.ListLinksResponse:
     links = {link.name: link for link in await node.peers.check_links()}
-    for project in node.router.projects(caller):
-        share = await node.router.call("ListLinks", caller, request, project)
+    asked = zip(node.router.projects(caller), repeat(request))
+    async for share in shares(node, caller, "ListLinks", asked):
         for backlog in share.links:
             missing = pb.Link(name=backlog.name, error="it is not in this server's config")
             link = links.setdefault(backlog.name, missing)
@@ -67,6 +69,7 @@ async def list_progress(
     node: Node, caller: Caller, request: pb.ListProgressRequest
 ) -> pb.ListProgressResponse:
     response = pb.ListProgressResponse()
-    for project in projects_in(node, caller, request.project):
-        response.MergeFrom(await node.router.call("ListProgress", caller, request, project))
+    asked = zip(projects_in(node, caller, request.project), repeat(request))
+    async for share in shares(node, caller, "ListProgress", asked):
+        response.MergeFrom(share)
     return response

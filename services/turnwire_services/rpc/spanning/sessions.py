@@ -60,8 +60,7 @@ async def create_session(node: Node, caller: Caller, request: pb.CreateSessionRe
     if parent.link:
         raise invalid("parent", "is on another server: its own turn must delegate to this child")
     if child.project not in router.engine.hosted:
-        known = {*router.engine.store.projects(), child.project}
-        router.engine.limits.check("projects", len(known), "the projects")
+        router.engine.limits.check("projects", _count_with(node, child.project), "the projects")
     if parent.project == child.project:
         return await router.call("CreateSession", caller, request)
     request.name, request.parent = child.full, parent.full
@@ -71,18 +70,29 @@ async def create_session(node: Node, caller: Caller, request: pb.CreateSessionRe
     return await router.call("CreateChild", caller, whole, child.project)
 
 
+def _count_with(node: Node, project: str) -> int:
+    """How many projects there would be with this one, which this node does not host."""
+    engine = node.router.engine
+    if engine.store.name == "sqlite":  # A single server hosts them all, so it need list none.
+        return len(engine.hosted) + 1
+    names = engine.store.projects()
+    return len(names) + (project not in names)
+
+
 async def explain(node: Node, caller: Caller, request: pb.ExplainRequest) -> pb.ExplainResponse:
     response: pb.ExplainResponse = await node.router.call("Explain", caller, request)
-    findings = await _follow(node, caller, list(response.findings), set(), _HOPS)
-    return pb.ExplainResponse(session=response.session, findings=findings[:MAX_FINDINGS])
+    findings = await _follow(node, caller, list(response.findings), set(), _HOPS, MAX_FINDINGS)
+    return pb.ExplainResponse(session=response.session, findings=findings)
 
 
 async def _follow(
-    node: Node, caller: Caller, findings: list[pb.Finding], seen: set[str], hops: int
+    node: Node, caller: Caller, findings: list[pb.Finding], seen: set[str], hops: int, room: int
 ) -> list[pb.Finding]:
     """Goes on through each session elsewhere that a finding waits for."""
-    whole = []
+    whole: list[pb.Finding] = []
     for finding in findings:
+        if len(whole) == room:
+            break
         whole.append(finding)
         far = finding.through
         if not far or far in seen or not hops or "@" in finding.session:
@@ -95,5 +105,5 @@ async def _follow(
             there = [pb.Finding(session=far, text=f"cannot be seen: {refusal.message}")]
         for deeper in there:
             deeper.depth += finding.depth + 1
-        whole += await _follow(node, caller, there, seen, hops - 1)
+        whole += await _follow(node, caller, there, seen, hops - 1, room - len(whole))
     return whole

@@ -16,6 +16,7 @@ from turnwire_actors import (
 )
 from turnwire_api import v1 as pb
 from turnwire_services.access.tokens import OPERATOR, StoredToken, digest_of, new_secret
+from turnwire_services.engine.pacer import paced
 from turnwire_services.node import Node
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ async def create_token(
         raise denied("only a human's token can create a human's token")
     set_time(token.created_at, node.router.engine.clock())
     async with node.changing_tokens() as stored:
-        if token.name in (*stored, OPERATOR.name, SYSTEM[1:]):
+        if token.name in stored or token.name in (OPERATOR.name, SYSTEM[1:]):
             raise Refusal(pb.REASON_ALREADY_EXISTS, f"the name {token.name} is taken")
         if len(stored) >= MAX_TOKENS:
             raise Refusal(pb.REASON_LIMIT_EXCEEDED, f"a server has at most {MAX_TOKENS} tokens")
@@ -62,9 +63,14 @@ async def create_token(
 async def list_tokens(
     node: Node, caller: Caller, request: pb.ListTokensRequest
 ) -> pb.ListTokensResponse:
-    stored = node.router.authenticator.tokens.stored.values()
-    tokens = {token.name: token for token in (pb.Token.FromString(one.token) for one in stored)}
-    return pb.ListTokensResponse(tokens=[t for t in tokens.values() if _is_within(t, caller)])
+    tokens, response = {}, pb.ListTokensResponse()
+    async for stored in paced(list(node.router.authenticator.tokens.stored.values())):
+        token = pb.Token.FromString(stored.token)
+        tokens[token.name] = token  # Every node stores an operator's token of the same name.
+    async for token in paced(tokens.values()):
+        if _is_within(token, caller):
+            response.tokens.append(token)
+    return response
 
 
 async def revoke_token(

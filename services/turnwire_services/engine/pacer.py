@@ -1,0 +1,69 @@
+"""Keeps many tasks, or one long loop, from holding the event loop."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_SECONDS_PER_PASS = 0.002
+_WAKES_PER_PASS = 32
+_ITEMS_PER_PASS = 256
+
+
+async def paced(items: Iterable[T]) -> AsyncIterator[T]:
+    """Gives the items, and lets other tasks run after every few hundred."""
+    for count, item in enumerate(items, 1):
+        yield item
+        if count % _ITEMS_PER_PASS == 0:
+            await asyncio.sleep(0)
+
+
+class Pacer:
+    """A queue of tasks, which together get about two milliseconds of each pass of the loop.
+
+    An `asyncio.Event` would run all of its waiters in one pass, ahead of any response.
+    """
+
+    def __init__(self) -> None:
+        self._queue: deque[asyncio.Future[None]] = deque()
+        self._began: float | None = None
+        self._is_scheduled = False
+
+    def wake(self, sleepers: Iterable[asyncio.Future[None]]) -> None:
+        """Resolves these futures, a few in each pass."""
+        self._queue.extend(sleepers)
+        if self._queue:
+            self._schedule()
+
+    async def admit(self) -> None:
+        """Returns when the caller may do one short piece of work."""
+        join, must_wait = self._queue.append, bool(self._queue)
+        while must_wait or self._is_spent():
+            join(admitted := asyncio.get_running_loop().create_future())
+            self._schedule()
+            await admitted
+            join, must_wait = self._queue.appendleft, False  # It keeps its place from now on.
+
+    def _is_spent(self) -> bool:
+        if self._began is None:
+            self._began = time.perf_counter()
+            self._schedule()
+            return False
+        return time.perf_counter() - self._began > _SECONDS_PER_PASS
+
+    def _schedule(self) -> None:
+        if not self._is_scheduled:
+            self._is_scheduled = True
+            asyncio.get_running_loop().call_soon(self._next_pass)
+
+    def _next_pass(self) -> None:
+        self._began, self._is_scheduled = None, False
+        count = min(len(self._queue), _WAKES_PER_PASS)
+        for sleeper in [self._queue.popleft() for _ in range(count)]:
+            if not sleeper.done():
+                sleeper.set_result(None)
+        if count:
+            self._schedule()

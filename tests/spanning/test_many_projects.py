@@ -1,0 +1,48 @@
+"""Calls over all projects give every project's share once."""
+
+import asyncio
+
+from turnwire_api import v1 as pb
+from turnwire_services.rpc.spanning import recovery
+
+PROJECTS = [f"p{number:03}" for number in range(100)]
+
+
+async def held_everywhere(serve):
+    node, client = await serve()
+    await asyncio.gather(*(client.create_session(f"{p}/bot", agent="bot") for p in PROJECTS))
+    asked = await asyncio.gather(*(client.request(f"{p}/bot", "go") for p in PROJECTS))
+    await client.hold(all=True)
+    return node, client, asked
+
+
+async def test_a_preview_looks_at_each_entry_once(serve, monkeypatch):
+    _, client, _ = await held_everywhere(serve)
+    looks, identity = [], recovery._identity
+    monkeypatch.setattr(recovery, "_identity", lambda one: looks.append(one) or identity(one))
+    preview = await client.recovery(all=True)
+    assert preview.complete and len(preview.holds) == 1
+    assert [item.session for item in preview.held] == [f"{p}/bot" for p in PROJECTS]
+    assert sum(isinstance(one, pb.Item) for one in looks) <= 2 * len(PROJECTS)
+
+
+async def test_a_discard_reaches_the_projects_of_its_items_or_all(serve):
+    _, client, asked = await held_everywhere(serve)
+    assert (await client.discard(all=True, items=[one.id for one in asked[:40]])).count == 40
+    assert len((await client.hold_status(all=True)).items) == 60
+    assert (await client.discard(all=True)).count == 60
+
+
+async def test_a_release_names_each_remaining_hold_once(serve):
+    _, client, _ = await held_everywhere(serve)
+    await asyncio.gather(*(client.hold(project=project) for project in PROJECTS))
+    assert [hold.scope.project for hold in (await client.release(all=True)).remaining] == PROJECTS
+
+
+async def test_the_history_of_holds_is_in_order_across_projects(serve):
+    _, client, _ = await held_everywhere(serve)
+    for project in reversed(PROJECTS[:5]):
+        await client.hold(project=project)
+    history = (await client.hold_status(all=True)).history
+    assert [record.scope.project for record in history] == [None, *reversed(PROJECTS[:5])]
+    assert await client.progress() == await client.progress("p000") == []
