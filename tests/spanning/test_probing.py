@@ -27,9 +27,19 @@ async def until_quiet(count):
 async def test_requests_that_stay_open_in_another_project_are_not_probed_again(serve):
     node, client = await serve()
     calls = serve.record_calls(node)
-    await client.create_session("p/asker")
+    await client.create_session("p/asker", agent="asker")
     await client.create_session("q/box")
-    await asyncio.gather(*(client.request("q/box", "?", sender="p/asker") for _ in range(1200)))
+    worker, sent = serve.worker("asker"), asyncio.Event()
+
+    @worker.on_turn
+    async def scatter(turn):
+        await asyncio.gather(*(turn.request("q/box", "?") for _ in range(1200)))
+        sent.set()
+        await turn.yield_()
+
+    async with worker:
+        await client.request("p/asker", "go")
+        await asyncio.wait_for(sent.wait(), PATIENCE)
     await until_quiet(lambda: len(calls))
     assert "Probe" in calls
     assert len(await client.peek("q/box", limit=2000)) == 1200

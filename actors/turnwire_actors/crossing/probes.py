@@ -15,6 +15,9 @@ from turnwire_actors.supervisor.wait_graph import _describe
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 
+_LOOKUP_EFFORT = 4
+"""A request that has been open for a while has to be read from the store."""
+
 
 def probe(context: Context, caller: Caller, request: pb.ProbeRequest) -> Steps[pb.ProbeResponse]:
     """The graph of what some requests wait for. Its slices may see different moments.
@@ -27,7 +30,7 @@ def probe(context: Context, caller: Caller, request: pb.ProbeRequest) -> Steps[p
         return pb.ProbeResponse(root_ids=(yield from _requests_abroad(context)))
     response, piece = pb.ProbeResponse(), Slice(context)
     for asked in request.requests:
-        if piece.is_over(2):
+        if piece.is_over(_LOOKUP_EFFORT):
             yield MORE
         if asked.sender or caller.link:
             copy = forwarded_copy(context, caller.link, asked.sender, asked.message_id)
@@ -39,7 +42,7 @@ def probe(context: Context, caller: Caller, request: pb.ProbeRequest) -> Steps[p
     while unvisited:
         if (id := unvisited.pop()) in visited:
             continue
-        if piece.is_over():
+        if piece.is_over(_LOOKUP_EFFORT):
             yield MORE
         nodes = _describe(context, id)
         response.nodes.extend(nodes)
