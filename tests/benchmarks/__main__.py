@@ -1,6 +1,7 @@
 """Runs the benchmarks. docs/performance.md gives the method."""
 
 import argparse
+import gc
 import importlib
 import sys
 import tempfile
@@ -14,7 +15,7 @@ from tests.benchmarks import report
 from tests.benchmarks.program import ROOT
 from tests.benchmarks.results import Results
 from tests.benchmarks.run import Run
-from tests.benchmarks.targets import ROWS
+from tests.benchmarks.targets import ROWS, STORES
 
 FOLDER = ROOT / "build/benchmarks"
 QUICK_DIVISOR = 50
@@ -29,12 +30,21 @@ def parse():
     add("--rounds", type=int, default=ROUNDS, metavar="N", help="default: %(default)s")
     add("--no-peers", action="store_true", help="measure only Turnwire")
     add("--write-docs", action="store_true", help="write the page; run only what is named")
+    add("--release", action="store_true", help="turns: alternate with the released server")
+    add("--store", choices=STORES, help="stalls: only this store")
+    add("--case", action="append", metavar="TEXT", help="stalls: only cases that begin with this")
+    add("--divisor", type=int, metavar="N", help="do one part in N of the work")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in ROWS]:
         parser.error(f"no benchmark is called {unknown[0]}: choose from {', '.join(ROWS)}")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
-    options.full = options.rounds >= ROUNDS and not options.quick and not options.no_peers
+    if options.divisor is None:
+        options.divisor = QUICK_DIVISOR if options.quick else 1
+    if options.divisor < 1:
+        parser.error("--divisor must be at least 1")
+    is_partial = options.divisor > 1 or options.no_peers or options.store or options.case
+    options.full = options.rounds >= ROUNDS and not is_partial
     if options.write_docs and not options.full:
         parser.error(f"--write-docs takes only full runs, with peers and {ROUNDS} rounds or more")
     return options
@@ -42,12 +52,20 @@ def parse():
 
 def measure(name, options, results):
     benchmark = importlib.import_module(f"{__package__}.{name}")
-    divisor = QUICK_DIVISOR if options.quick else 1
     if options.full:
         results.forget(name)  # A failure must not leave an older figure standing.
     with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
-        run = Run(Path(folder), rounds=options.rounds, divisor=divisor, peers=not options.no_peers)
+        run = Run(
+            Path(folder),
+            rounds=options.rounds,
+            divisor=options.divisor,
+            peers=not options.no_peers,
+            release=options.release,
+            stores=[options.store] if options.store else STORES,
+            cases=options.case or (),
+        )
         uvloop.run(benchmark.measure(run))
+    gc.collect()  # gRPC goes on using a closed loop for as long as one of its calls is left.
     if options.full:
         results.keep(name, run)
 

@@ -11,8 +11,11 @@ from tests.processes import ServerProcess
 
 
 class Run:
-    def __init__(self, folder, *, rounds, divisor=1, peers=True):
+    def __init__(
+        self, folder, *, rounds, divisor=1, peers=True, release=False, stores=("sqlite",), cases=()
+    ):
         self.rounds, self.peers = range(rounds), peers
+        self.release, self.stores, self.cases = release, stores, cases
         self.samples = defaultdict(list)
         self.systems = {}
         self._folder, self._divisor = folder, divisor
@@ -41,6 +44,6 @@ class Run:
         shutil.rmtree(folder)
 
     @contextmanager
-    def turnwire(self):
-        with self.folder() as folder, ServerProcess(folder) as server:
+    def turnwire(self, program=ServerProcess):
+        with self.folder() as folder, program(folder) as server:
             yield server

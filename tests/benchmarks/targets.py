@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 MEMORY_MB = 300
+STALL_MS, STALLS_MEMORY_MB = 50, 400
+STORES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,16 @@ def _mailboxes(of, results):
 def _turns(of, results):
     work = "Whole turns over 100 sessions"
     yield Row(work, "/s", of("turnwire"), "AutoGen, not durable", of("autogen"), least=2)
+    if "released" in results.benchmarks["turns"]["samples"]:
+        yield Row(work, "/s", of("turnwire"), "release 0.1.0", of("released"))
+        yield Row(
+            "Server CPU for a turn",
+            " µs",
+            of("turnwire CPU"),
+            "release 0.1.0",
+            of("released CPU"),
+            most=1,
+        )
 
 
 def _ask(of, results):
@@ -89,6 +101,24 @@ def _idle(of, results):
     yield _memory("100,000 idle sessions", of("memory"))
 
 
+def _stalls(of, results):
+    for store, name in STORES.items():
+        work = f"The longest stall of an answer by any call or job, on {name}"
+        yield Row(work, " ms", of(f"{store} stall"), "the budget", STALL_MS, most=1)
+        work, kept = (
+            f"Leases kept meanwhile, on {name}",
+            of(f"{store} leases") - of(f"{store} lost"),
+        )
+        yield Row(work, "", kept, "all of them", of(f"{store} leases"), least=1)
+        work = f"Peak memory meanwhile, on {name}"
+        yield Row(work, " MB", of(f"{store} memory"), "the budget", STALLS_MEMORY_MB, most=1)
+
+
+def _watchers(of, results):
+    work = "Whole turns beside 1,000 watchers of idle sessions"
+    yield Row(work, "/s", of("watched"), "no watchers", of("unwatched"), least=0.9)
+
+
 def _memory(state, megabytes):
     return Row(f"Resident memory with {state}", " MB", megabytes, "the budget", MEMORY_MB, most=1)
 
@@ -101,4 +131,6 @@ ROWS = {
     "sessions": _sessions,
     "million": _million,
     "idle": _idle,
+    "stalls": _stalls,
+    "watchers": _watchers,
 }

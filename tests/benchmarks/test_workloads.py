@@ -10,7 +10,7 @@ from tests.benchmarks.targets import ROWS, Row
 
 @pytest.mark.parametrize("name", ROWS)
 async def test_a_workload_accounts_for_all_its_mail(tmp_path, name):
-    run = Run(tmp_path, rounds=1, divisor=500, peers=False)
+    run = Run(tmp_path, rounds=1, divisor=500, peers=False, cases=["Peek", "Discard: the project"])
     await importlib.import_module(f"tests.benchmarks.{name}").measure(run)
     assert {len(samples) for samples in run.samples.values()} == {1}
 

@@ -5,6 +5,8 @@ import asyncio
 from tests.benchmarks.peers import autogen
 from tests.benchmarks.program import companion
 from tests.benchmarks.traffic import BODY, TIMEOUT_SECONDS, Meter
+from tests.compatibility.release import ReleasedServer
+from tests.processes import ServerProcess
 
 SESSIONS = 100
 TURNS = 10_000
@@ -12,9 +14,14 @@ TURNS = 10_000
 
 async def measure(run):
     count = run.size(TURNS)
-    for _ in run.rounds:
-        with run.turnwire() as server:
-            run.record_throughput("turnwire", await turn_throughput(server, count))
+    programs = [("turnwire", ServerProcess), *[("released", ReleasedServer)] * run.release]
+    for number in run.rounds:
+        for figure, program in programs if number % 2 else reversed(programs):
+            with run.turnwire(program) as server:
+                result = await turn_throughput(server, count)
+            run.record_throughput(figure, result)
+            if run.release:
+                run.record(f"{figure} CPU", result.server_cpu_us, "µs a turn")
         if run.peers:
             run.systems["AutoGen"] = autogen.describe()
             with run.folder() as folder:

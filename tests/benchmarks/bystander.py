@@ -1,0 +1,78 @@
+"""A process that keeps answers flowing in a project of its own, and times them in server CPU.
+
+Its argument is the server's process id. A line of input starts a stretch, in a new turn, and it
+prints "started". The next line ends it, and it prints the stretch's figures as JSON.
+"""
+
+import asyncio
+import gc
+import json
+import sys
+import time
+
+import uvloop
+
+from turnwire import Client, TurnwireError, Worker
+
+PROJECT = "bystander"
+PAUSE_SECONDS = 0.002
+
+
+def cpu_clock(pid):
+    """Linux's id for the clock of a process's CPU time, as clock_getcpuclockid(3) gives it."""
+    return (~pid << 3) | 2
+
+
+async def serve(clock):
+    worker, granted = Worker("bystander", projects=[PROJECT]), asyncio.Queue()
+
+    @worker.on_turn
+    async def stay(turn):
+        granted.put_nowait((turn, done := asyncio.Event()))
+        await done.wait()
+
+    async with worker, Client(project=PROJECT) as client:
+        print("ready", flush=True)
+        gc.freeze()
+        while name := (await asyncio.to_thread(sys.stdin.readline)).strip():
+            await client.create_session(name, agent="bystander")
+            await client.request(name, "wait")
+            turn, done = await granted.get()
+            print("started", flush=True)
+            end = asyncio.create_task(asyncio.to_thread(sys.stdin.readline))
+            figures = await _stretch(client, turn, clock, end)
+            await end
+            done.set()
+            print(json.dumps(figures), flush=True)
+
+
+async def _stretch(client, turn, clock, end):
+    longest, is_last = 0.0, False
+
+    async def timed(response):
+        nonlocal longest
+        start = time.clock_gettime(clock)
+        try:
+            return await response
+        finally:
+            longest = max(longest, time.clock_gettime(clock) - start)
+
+    async def answered(question):
+        answer = client.answer(question.id, approve=True)
+        assert (await asyncio.gather(turn.wait_for_answer(question), answer))[0]
+
+    try:
+        while not is_last:
+            is_last = end.done()
+            # Asking is timed too, or a stall that began during it would be missed.
+            question = await timed(turn.request_confirmation("Go?"))
+            await timed(answered(question))
+            await asyncio.sleep(PAUSE_SECONDS)
+    except TurnwireError as error:
+        print(f"the bystander failed: {error}", file=sys.stderr)
+        return {"stall": longest * 1000, "lost": 1}
+    return {"stall": longest * 1000, "lost": 0}
+
+
+if __name__ == "__main__":
+    uvloop.run(serve(cpu_clock(int(sys.argv[1]))))
