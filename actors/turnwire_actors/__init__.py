@@ -38,7 +38,7 @@ from turnwire_actors.kernel.limits import MIB, Limits
 from turnwire_actors.kernel.reader import R, Record, Tally
 from turnwire_actors.kernel.records import CommandResult, Counters, Lineage, Records
 from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
-from turnwire_actors.kernel.steps import Rest, Steps
+from turnwire_actors.kernel.steps import OnSnapshot, Rest, Steps
 from turnwire_actors.kernel.times import duration, set_time, timestamp
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery
@@ -95,14 +95,14 @@ __all__ = [
     "NO_DETAILS", "PAGE_BYTES", "PARCELS_PER_CALL", "PARCELS_PER_PACK", "RESIDENT_BODY_BYTES",
     "SERVER", "SMALLEST_STEP_SECONDS", "SYSTEM", "TURN", "Action", "Address", "Answer", "Audit",
     "Caller", "Cause", "Changes", "ClosedTask", "CommandResult", "Context", "Counters", "Details",
-    "Gauges", "Globals", "Happening", "Hold", "Limits", "Lineage", "Message", "Parcel",
-    "PeerMailbox", "Project", "Question", "R", "Record", "Records", "RecoveryMarker", "Refusal",
-    "Report", "Rest", "Room", "SavedState", "Sender", "Session", "Status", "Step", "Steps",
-    "StoreReader", "Supervision", "Supervisor", "Surroundings", "Tally", "Timer", "Transition",
-    "Turn", "TurnOwner", "Unnamed", "WakeGroup", "Work", "Worker", "abandon", "arguments",
-    "arrivals", "ask", "audits", "cancelling", "check_name", "confirmation_service", "cycle_from",
-    "delivered_bundle", "delivery", "denied", "duration", "end_lost_requests", "ending",
-    "extend_leases", "forwarded", "greet_workers", "hold_view", "inspections", "invalid",
+    "Gauges", "Globals", "Happening", "Hold", "Limits", "Lineage", "Message", "OnSnapshot",
+    "Parcel", "PeerMailbox", "Project", "Question", "R", "Record", "Records", "RecoveryMarker",
+    "Refusal", "Report", "Rest", "Room", "SavedState", "Sender", "Session", "Status", "Step",
+    "Steps", "StoreReader", "Supervision", "Supervisor", "Surroundings", "Tally", "Timer",
+    "Transition", "Turn", "TurnOwner", "Unnamed", "WakeGroup", "Work", "Worker", "abandon",
+    "arguments", "arrivals", "ask", "audits", "cancelling", "check_name", "confirmation_service",
+    "cycle_from", "delivered_bundle", "delivery", "denied", "duration", "end_lost_requests",
+    "ending", "extend_leases", "forwarded", "greet_workers", "hold_view", "inspections", "invalid",
     "keep_needed_results", "lane_of", "list_links", "list_progress", "look_up", "mail_service",
     "no_such_session", "note_time", "pack", "page_size", "parse_id", "prepare_to_stop", "probes",
     "quoted", "reattach", "recovery_service", "remove_unnamed", "resolve", "send",

@@ -22,7 +22,7 @@ from turnwire_actors import (
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
 from turnwire_services.access.tokens import OPERATOR, StoredToken, Tokens, digest_of
-from turnwire_services.engine.driver import Driver
+from turnwire_services.engine.driver import Driver, step_until
 from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.server_records import ServerRecords
 from turnwire_services.links.auditor import Auditor
@@ -46,6 +46,7 @@ class Node:
         """If one of these ends before `stop`, the server must stop too."""
         self.operator_key = OPERATOR.name
         self._store = store
+        self._token_reads = self._tokens_read = 0
         surroundings = Surroundings(settings.limits, settings.continuation, self._check_reachable)
         self.router = self.new_router(surroundings, secret)
         self.gate = Gate(self.router)
@@ -70,6 +71,7 @@ class Node:
         await self.admit_operator(operator_token)
         await self.take_projects()
         await engine.step()
+        await step_until(engine, lambda: not engine.is_recovering())
         self._driver = Driver(engine)
         self._probing = asyncio.create_task(self.prober.run())
         self.tasks += [*self._driver.tasks, self._probing]
@@ -103,7 +105,7 @@ class Node:
     async def update_globals(self, change: Callable[[Globals], Globals]) -> None:
         engine = self.router.engine
         async with self.changing_records():
-            changed = change(self.records.get(Globals) or Globals())
+            changed = change(await self.records.read(Globals) or Globals())
             await self.records.put(changed)
             engine.globals = changed
 
@@ -116,15 +118,20 @@ class Node:
     @contextlib.asynccontextmanager
     async def changing_tokens(self) -> AsyncIterator[dict[str, StoredToken]]:
         async with self.changing_records():
-            self.read_tokens()
+            await self.read_tokens()
             yield self.router.authenticator.tokens.stored
-            self.read_tokens()
+            await self.read_tokens()
 
-    def read_tokens(self) -> None:
+    async def read_tokens(self) -> None:
         """Takes on the stored tokens, and cuts off the calls of any that is gone."""
         tokens = self.router.authenticator.tokens
-        before = tokens.by_digest
-        tokens.replace(self.records.all(StoredToken))
+        self._token_reads += 1
+        number = self._token_reads
+        stored = await self.records.read_all(StoredToken)
+        if number < self._tokens_read:
+            return  # The read was slow, and a later one has overtaken it.
+        before, self._tokens_read = tokens.by_digest, number
+        tokens.replace(stored)
         gone = {c.token for digest, c in before.items() if digest not in tokens.by_digest}
         revoked = Refusal(pb.REASON_UNAUTHENTICATED, "the token has been revoked")
         self.gate.cut_off(lambda c: c.token in gone and c.token not in tokens.by_name, revoked)

@@ -1,7 +1,9 @@
 """The released version's SDKs, servers and backups work with today's server."""
 
+import asyncio
 import json
 import shutil
+import signal
 import subprocess
 import time
 from contextlib import contextmanager
@@ -11,7 +13,10 @@ import pytest
 
 from tests.compatibility import release
 from tests.compatibility.release import ReleasedServer
+from tests.compatibility.stores import postgresql
 from tests.processes import ServerProcess
+from turnwire_services.errors import StartupError
+from turnwire_services.store.postgres_schema import migrated
 
 pytestmark = pytest.mark.programs
 
@@ -176,3 +181,35 @@ class TestLink:
         with far.receive("kept/box") as feed:
             next(feed).reply("answer")
         assert near.wait(request, timeout=PATIENCE).text == "answer"
+
+
+def test_a_cluster_is_not_migrated_while_a_released_node_runs(tmp_path):
+    with postgresql(tmp_path) as store:
+        new = ServerProcess(tmp_path / "new", store=store.url)
+        with ReleasedServer(tmp_path / "old", store=store.url) as old, old.sync_client() as client:
+            client.create_session("box")
+            with pytest.raises(StartupError, match=f"format 1.*{old.address}.*stop them all"):
+                asyncio.run(start_and_stop(store.url))
+            client.tell("box", "still served")
+            old.stop()
+        with new, new.sync_client() as client:
+            assert client.server_info().format_version == 2
+            assert client.session("box").queued == 1
+
+
+async def start_and_stop(url):
+    async with migrated(url):
+        pass
+
+
+def test_a_released_node_that_slept_through_a_migration_cannot_join_again(tmp_path):
+    with (
+        postgresql(tmp_path) as store,
+        ReleasedServer(tmp_path, store=store.url, lease_seconds=2) as old,
+    ):
+        old.process.send_signal(signal.SIGSTOP)
+        store.change("UPDATE nodes SET expires_at = now()")
+        asyncio.run(start_and_stop(store.url))
+        old.process.send_signal(signal.SIGCONT)
+        eventually(lambda: [e for e in old.events() if '"format"' in e.get("error", "")])
+        assert store.change("UPDATE nodes SET name = name WHERE alive") == 0

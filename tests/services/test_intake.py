@@ -26,7 +26,14 @@ def add(intake, **counts):
 
 
 def batch(intake):
-    return Counter(call.command.name for call in intake.take_writes())
+    """What a batch takes if every call is cheap."""
+    taken = []
+    for quota in filter(None, intake.quotas()):
+        if quota.queue.rota and not intake.is_used_up(quota):
+            taken += (calls := intake.take(quota, "p", 2000))
+            quota.calls -= len(calls)
+            quota.weight -= len(calls)
+    return Counter(call.command.name for call in taken)
 
 
 def test_a_few_requests_share_one_batch_and_many_are_halved():

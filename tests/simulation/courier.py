@@ -27,7 +27,7 @@ class Courier:
             if (earlier and not earlier.done) or not goes():
                 continue
             packing = partial(pack, destination=destination, lane=lane)
-            parcels, request = self.engine.view(source, packing)
+            parcels, request = self._world.view(source, packing)
             then = partial(self._record, source, parcels)
             forward = Op("Forward", SERVER, request, then, project=destination)
             self._under_way[source, destination, lane] = self._send(forward)
@@ -43,7 +43,7 @@ class Courier:
             self._world.note("cycle across projects")
             return self._send(Op(name, caller, request, project=project))
         run = ROUTES[name].command.run
-        return self.engine.view(request.project, lambda project: run(project, caller, request))
+        return self._world.view(request.project, lambda project: run(project, caller, request))
 
     def _record(self, source, parcels, response):
         if accepted(response):

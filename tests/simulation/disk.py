@@ -38,6 +38,11 @@ class Disk(SqliteStore):
     def _connect(self):
         return sqlite3.connect(":memory:", isolation_level=None, cached_statements=256)
 
+    async def _open_snapshot(self):
+        """No second connection can reach a database in memory, so it gets a copy."""
+        self._connection.backup(copy := self._connect())
+        return copy
+
     @asynccontextmanager
     async def _transaction(self, size):
         """The real one moves to a thread, depending on the time that it takes."""

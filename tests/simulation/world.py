@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from contextlib import contextmanager
+from functools import partial
 
 from tests.simulation.calls import STREAMS, accepted
 from tests.simulation.disk import Crash, Disk
@@ -12,7 +13,7 @@ from tests.simulation.promises.check import Violation
 from turnwire_actors.context import Surroundings
 from turnwire_actors.kernel.caller import SERVER
 from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.recovery.restart import extend_leases
+from turnwire_actors.kernel.steps import OnSnapshot, Rest
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
 from turnwire_services.access.tokens import Tokens
@@ -92,6 +93,16 @@ class World(logging.Handler):
         """Behind each project's door, for the checks that compare memory with the store."""
         return {name: project.apply(lambda c: c) for name, project in self.engine.projects.items()}
 
+    def view(self, name, query, *arguments):
+        """Makes a whole query of a project between two steps, as no real caller can."""
+        engine = self.engine
+        project = None if name in engine.intake.parked else engine.projects.get(name)
+        run = partial(project.read, self.now) if project else engine._copy_of(name).apply
+        result = run(query, *arguments)
+        while isinstance(result, Rest):
+            result = run(result)
+        return result.run(self.disk.reader) if isinstance(result, OnSnapshot) else result
+
     def note(self, what):
         self.trace.append((self.now, what))
         self.reached[what] += 1
@@ -149,7 +160,7 @@ class World(logging.Handler):
         if crashed:
             self.restart()
         loaded = all(name in self.engine.projects for name in self.engine.hosted)
-        self.settled = loaded and not self.disk.struck
+        self.settled = loaded and not (self.disk.struck or self.engine.intake.parked)
         self._tell("stepped")
 
     def restart(self):
@@ -163,8 +174,8 @@ class World(logging.Handler):
         self._set_back += max(-seconds, 0.0)
         self.note("clock jump forward" if seconds > 0 else "clock jump back")
         self._tell("jumped")
-        for name in self.engine.projects if seconds > 0 else ():
-            self.engine.view(name, extend_leases)
+        if seconds > 0:
+            self.engine.forgive()
 
     def sweep(self):
         self.note("sweep")

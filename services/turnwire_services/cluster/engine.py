@@ -1,7 +1,7 @@
 """An engine that runs a project, and answers for it, only under that project's lease."""
 
 import contextlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 
 from turnwire_actors import Refusal, Surroundings, greet_workers
@@ -50,8 +50,11 @@ class LeasedEngine(Engine):
         self.wake.set()  # Its workers have room again.
         return self._fences.pop(name)
 
+    def project_ids(self) -> list[int]:
+        return [self._fences[name].id for name in self.terms]
+
     def has_queued(self, projects: set[str]) -> bool:
-        return any(call.project in projects for call in self.intake)
+        return any(map(self.intake.has_calls_for, projects))
 
     def refusal_of(self, project: str) -> Refusal | None:
         return None if self.holds(project) else moving(project)
@@ -59,5 +62,5 @@ class LeasedEngine(Engine):
     def granting(self) -> contextlib.AbstractContextManager[None]:
         return self.shares.offered()
 
-    def stepped(self, wanting_workers: Mapping[str, Iterable[str]]) -> None:
+    def stepped(self, wanting_workers: Mapping[str, Collection[str]]) -> None:
         self.shares.report(wanting_workers)

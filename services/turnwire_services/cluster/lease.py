@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from turnwire_actors import Limits, Refusal
@@ -60,7 +60,7 @@ class Lease:
         self.term_began = 0.0
         self.records_version = 0
         self.beat = Beat(seconds)
-        self.on_records: Callable[[], None] = lambda: None
+        self.on_records: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)
         self.on_term: Callable[[], None] = lambda: None
         self._database, self._registry = database, Registry(database)
         self._until = 0.0
@@ -124,6 +124,6 @@ class Lease:
         if not self.term or before - self._offset > _LONGEST_BEAT_SECONDS:
             await self._database.fetch("leases", _RESTART_FUTURE_LEASES)
         if records.epoch != self.records_version:
-            self.on_records()
+            await self.on_records()
             self.records_version = records.epoch
             self.beat.hurry()  # Whoever changed them waits to hear that this node has them.

@@ -181,14 +181,14 @@ class ClusterNode(Node):
         fetch, key = self._store.database.fetch, (LOCKS, RECORDS_LOCK)
         deadline = elapsed() + 3 * self._lease.seconds
         try:
-            while not (await fetch("leases", "SELECT pg_try_advisory_lock($1, $2)", *key))[0][0]:
+            while not (await fetch("placement", "SELECT pg_try_advisory_lock($1, $2)", *key))[0][0]:
                 if elapsed() > deadline:
                     raise StoreError("another node is changing the tokens or global settings")
                 await asyncio.sleep(POLL_SECONDS)
             yield
         finally:
             with contextlib.suppress(StoreError):  # The lock went with the connection.
-                await fetch("leases", "SELECT pg_advisory_unlock_all()")
+                await fetch("placement", "SELECT pg_advisory_unlock_all()")
 
     async def _leave(self) -> None:
         for task in self._keeping:
@@ -200,9 +200,12 @@ class ClusterNode(Node):
         self._lease.beat.hurry()
         self._placement.beat.hurry()
 
-    def _read_records(self) -> None:
-        self.router.engine.globals = self.records.get(Globals) or Globals()
-        self.read_tokens()
+    async def _read_records(self) -> None:
+        engine = self.router.engine
+        before, stored = engine.globals, await self.records.read(Globals) or Globals()
+        if engine.globals is before:  # Or this node has changed them during the read.
+            engine.globals = stored
+        await self.read_tokens()
 
     def _send_all_away(self) -> None:
         """Clients go on to their next address only when their stream ends."""

@@ -84,17 +84,26 @@ class Placement:
 
     async def _adopt(self) -> None:
         engine = self._engine
-        for name, owned in (await self._registry.owned_by(self._lease.node)).items():
-            if name not in engine.terms:
+        node, registry = self._lease.node, self._registry
+        # A project leaves a live node only by its own hand, so equal counts mean the same ones.
+        while await registry.count_owned(node) != len(engine.terms):
+            if not (page := await registry.owned_by(node, engine.project_ids())):
+                return
+            for name, owned in page.items():
                 engine.adopt(name, owned.fence, self._term, founded=owned.founded)
                 engine.stats.counts["projects_taken"] += owned.founded
-        self._adopted_at = {name: self._adopted_at.get(name, elapsed()) for name in engine.terms}
+                if not owned.founded:
+                    self._adopted_at[name] = elapsed()
 
     def _unused(self) -> set[str]:
         """Names that a call mentioned, and in which nothing was ever created."""
-        cutoff = elapsed() - self._lease.seconds
-        old = {name for name, at in self._adopted_at.items() if at < cutoff}
-        return old.difference(self._engine.hosted)
+        cutoff, engine = elapsed() - self._lease.seconds, self._engine
+        self._adopted_at = {
+            name: at
+            for name, at in self._adopted_at.items()
+            if name in engine.terms and name not in engine.hosted
+        }
+        return {name for name, at in self._adopted_at.items() if at < cutoff}
 
     def _quietest(self, count: int) -> set[str]:
         def activity(name: str) -> int:

@@ -1,10 +1,14 @@
 """The tables of nodes and of projects' owners. Each change to them is one statement."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from turnwire_services.store.base import SERVER_RECORDS
 from turnwire_services.store.postgres import Fence
 from turnwire_services.store.postgres_database import CHANNEL, Database
+from turnwire_services.store.postgres_schema import MIGRATIONS
+
+OWNED_PER_PAGE = 500
 
 _NEWS = f"pg_notify('{CHANNEL}', '')"
 _LEASE_END = "now() + make_interval(secs => $2)"
@@ -45,8 +49,8 @@ class Registry:
         """Replaces this folder's last process, which the folder's lock shows to have ended."""
         sql = f"""
             WITH replaced AS (DELETE FROM nodes WHERE name = $1 AND (address = $3 OR NOT alive))
-            INSERT INTO nodes (name, address, connections, seen_at, expires_at)
-            VALUES ($1, $3, $4, now(), {_LEASE_END}) RETURNING id, {_NEWS}
+            INSERT INTO nodes (name, address, connections, seen_at, expires_at, format)
+            VALUES ($1, $3, $4, now(), {_LEASE_END}, {len(MIGRATIONS)}) RETURNING id, {_NEWS}
         """
         rows = await self._database.fetch(
             "leases", sql, name, seconds, address, self._database.name
@@ -106,20 +110,30 @@ class Registry:
     async def has_spread(self, records_version: int) -> bool:
         """A node whose lease has run out does not count: it reads the records before it serves."""
         sql = "SELECT FROM nodes WHERE alive AND expires_at > now() AND records_version < $1"
-        return not await self._database.fetch("leases", sql, records_version)
+        return not await self._database.fetch("placement", sql, records_version)
 
-    async def owned_by(self, node: int) -> dict[str, Owned]:
-        sql = "SELECT name, id, epoch, founded FROM projects WHERE owner = $1"
-        rows = await self._database.fetch("leases", sql, node)
+    async def count_owned(self, node: int) -> int:
+        sql = "SELECT count(*) FROM projects WHERE owner = $1"
+        return int((await self._database.fetch("placement", sql, node))[0][0])
+
+    async def owned_by(self, node: int, known: Sequence[int] = ()) -> dict[str, Owned]:
+        """Up to a page of them, leaving out those whose ids are `known`."""
+        sql = f"""
+            SELECT name, id, epoch, founded FROM projects WHERE id = ANY(ARRAY(
+                SELECT id FROM projects WHERE owner = $1 EXCEPT SELECT unnest($2::int4[])
+                LIMIT {OWNED_PER_PAGE}
+            )) AND owner = $1
+        """
+        rows = await self._database.fetch("placement", sql, node, known)
         return {name: Owned(Fence(id, epoch), founded) for name, id, epoch, founded in rows}
 
     async def owners(self) -> dict[str, int | None]:
         sql = "SELECT name, owner FROM projects WHERE founded AND name != '' ORDER BY name"
-        return {row[0]: row[1] for row in await self._database.fetch("leases", sql)}
+        return {row[0]: row[1] for row in await self._database.fetch("placement", sql)}
 
     async def owner_of(self, project: str) -> int | None:
         sql = "SELECT n.id FROM projects p JOIN nodes n ON n.id = owner WHERE p.name = $1 AND alive"
-        rows = await self._database.fetch("leases", sql, project)
+        rows = await self._database.fetch("placement", sql, project)
         return rows[0][0] if rows else None
 
     async def assign(self, project: str, preferred: int) -> None:
@@ -134,12 +148,12 @@ class Registry:
             INSERT INTO projects (id, name, owner) SELECT {_FREE_ID}, $1, {for_new}
             WHERE NOT EXISTS (SELECT FROM projects WHERE name = $1) ON CONFLICT DO NOTHING
         """
-        await self._database.fetch("leases", sql, project, preferred)
+        await self._database.fetch("placement", sql, project, preferred)
 
     async def orphans(self) -> tuple[int, int]:
         """How many are founded, and how many there are in all."""
         sql = f"SELECT count(*) FILTER (WHERE founded), count(*) FROM projects WHERE {_ORPHAN}"
-        ((founded, whole),) = await self._database.fetch("leases", sql)
+        ((founded, whole),) = await self._database.fetch("placement", sql)
         return founded, whole
 
     async def take_orphans(self, node: int, most: int) -> None:
@@ -150,7 +164,7 @@ class Registry:
             )
             UPDATE projects SET owner = $1, epoch = nextval('epochs') WHERE id IN (TABLE chosen)
         """
-        await self._database.fetch("leases", sql, node, most)
+        await self._database.fetch("placement", sql, node, most)
 
     async def give_up(self, fences: list[Fence]) -> None:
         """A project that was never founded leaves no row behind."""
@@ -160,4 +174,4 @@ class Registry:
             UPDATE projects SET owner = NULL, epoch = nextval('epochs')
             WHERE (id, epoch) IN (TABLE given) AND founded RETURNING {_NEWS}
         """
-        await self._database.fetch("leases", sql, *zip(*fences, strict=True))
+        await self._database.fetch("placement", sql, *zip(*fences, strict=True))

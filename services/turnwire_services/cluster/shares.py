@@ -1,13 +1,13 @@
 """This node's use of workers that it shares with others: it asks for room, and is offered it."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from turnwire_api import internal
 from turnwire_services.engine.call import Call
 from turnwire_services.engine.engine import Engine
-from turnwire_services.engine.worker_pool import Attachment
+from turnwire_services.engine.worker_pool import Attachment, served
 
 
 @dataclass(slots=True)
@@ -55,26 +55,17 @@ class Shares:
                 if not attachment.passed_over:
                     share.spent, share.offer = share.spent or bool(share.offer), 0
 
-    def report(self, wanting_workers: Mapping[str, Iterable[str]]) -> None:
-        """`hungry` gives, by agent, the projects that want a worker."""
+    def report(self, wanting_workers: Mapping[str, Collection[str]]) -> None:
+        """It is given, by agent, the projects that want a worker."""
         projects = self._engine.projects
         for attachment, share in list(self._attached()):
-            agent, served = attachment.agent, attachment.projects
-            silent = attachment in self._engine.pool.silent
-            is_in_use = agent in wanting_workers or attachment.busy_in or any(share.told)
-            if not (share.spent or silent or is_in_use):
-                continue
-            loads = {
-                name: projects[name].status.load(attachment.worker.id)
-                for name in attachment.busy_in
-                if name in projects
-            }
-            wanted = sum(
-                projects[name].status.demand(agent)
-                for name in wanting_workers.get(agent, ())
-                if name in projects and (served is None or name in served)
-            )
-            now = (sum(loads.values()), min(wanted, attachment.capacity), silent)
+            agent, turns = attachment.agent, self._engine.pool.loads.total[attachment.worker.id]
+            silent, wanted = attachment in self._engine.pool.silent, 0
+            for name in served([attachment], wanting_workers.get(agent, ())):
+                wanted += projects[name].status.demand(agent) if name in projects else 0
+                if wanted >= attachment.capacity:
+                    break
+            now = (turns, min(wanted, attachment.capacity), silent)
             if share.spent or now != share.told:
                 demand = internal.Demand(
                     turns=now[0], wanted=now[1], spent=share.spent, silent=silent

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+from google.protobuf.message import Message as Proto
+
 from turnwire_actors import Answer, Caller, Project, Rest, reattach
 from turnwire_api import v1 as pb
+from turnwire_services.fibers import BYTES_PER_EFFORT
 
 
 class Shape(Enum):
@@ -47,6 +50,14 @@ class Command:
     """It may be left for the next batch, unless another response is behind it."""
     bulky: bool = False
     """Its answers carry mail, which must not stand in front of responses between nodes."""
+    renews: Callable[[Any], bool] | None = None
+    """Whether a request only renews leases. Then it goes before timers and all other calls."""
+    on_snapshot: bool = False
+    """It returns `OnSnapshot`, so it waits for a free slot, and like calls share its result."""
+    is_long: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "is_long", self.cost in (Cost.TREE, Cost.PROJECT))
 
 
 ATTACH = Command("Attach", reattach, Shape.STREAM, Cost.PAGE)
@@ -98,12 +109,22 @@ class Call:
     """It has had its last answer, or its caller has left."""
     rest: tuple[Project | None, Rest] | None = None
     """Where its command stopped, if it has more to do, and in which copy of its project."""
+    copy: Project | None = None
+    """What a read goes on with, if its project was not in memory."""
+    queued_at: float = 0.0
     weight: int = field(init=False)
     """How many messages' worth of work it is."""
 
     def __post_init__(self) -> None:
         weigh = self.command.weigh
         self.weight = max(weigh(self.request), 1) if weigh else 1
+
+    @property
+    def effort(self) -> int:
+        """What it costs beyond its project's effort. Most of a large request gets stored."""
+        if self.rest or not isinstance(self.request, Proto):
+            return 1
+        return 1 + self.request.ByteSize() // BYTES_PER_EFFORT
 
 
 def mark_applied(calls: list[Call]) -> None:

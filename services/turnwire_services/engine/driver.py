@@ -3,16 +3,12 @@
 import asyncio
 import contextlib
 import logging
+from collections import deque
+from collections.abc import Callable
 from functools import partial
 
-from turnwire_actors import (
-    Refusal,
-    extend_leases,
-    keep_needed_results,
-    note_time,
-    prepare_to_stop,
-    remove_unnamed,
-)
+from turnwire_actors import Refusal, keep_needed_results, note_time, prepare_to_stop, remove_unnamed
+from turnwire_services.engine.budget import LONG_EFFORT
 from turnwire_services.engine.engine import Engine
 from turnwire_services.errors import StoreError
 
@@ -23,6 +19,17 @@ _PASSES_PER_RETENTION = 4
 _PROBE_SECONDS = 1.0
 _LISTEN_SECONDS = 0.001
 _MAX_LISTENS = 8
+_LOOP_TURNS_PER_CALL = 8
+"""About how many turns of the event loop a call needs to get from its socket to the intake."""
+_PROJECTS_PER_STOP = 256
+
+
+async def step_until(engine: Engine, is_done: Callable[[], bool]) -> None:
+    """Steps an engine that no driver is stepping."""
+    while not is_done():
+        await engine.step()
+        is_due = engine.can_go_on() or engine.seconds_until_due() <= 0
+        await asyncio.sleep(0 if is_due else _LISTEN_SECONDS)
 
 
 class Driver:
@@ -37,35 +44,40 @@ class Driver:
         self._engine.wake.set()
         run, sweep, probe = self.tasks
         await asyncio.gather(run, probe)
-        while not sweep.done():  # It may be waiting for a batch.
-            await self._engine.step()
-            await asyncio.sleep(0)
-        while not self._engine.is_idle():
-            await self._engine.step()
-        for name in self._engine.hosted:
-            self._engine.enqueue(name, prepare_to_stop)
-            self._engine.enqueue(name, note_time)
-        while not self._engine.is_idle():
-            await self._engine.step()
+        await step_until(self._engine, sweep.done)  # It may be waiting for a batch.
+        engine = self._engine
+        await step_until(engine, engine.is_idle)
+        names = list(engine.hosted)
+        for start in range(0, len(names), _PROJECTS_PER_STOP):
+            for name in names[start : start + _PROJECTS_PER_STOP]:
+                engine.enqueue(name, prepare_to_stop)
+                engine.enqueue(name, note_time)
+            await step_until(engine, engine.is_idle)
 
     async def _run(self) -> None:
         engine, loop = self._engine, asyncio.get_running_loop()
         lease = engine.limits.lease_seconds
-        last = engine.time.steady()
+        busy: deque[float] = deque(maxlen=_LOOP_TURNS_PER_CALL)
+        engine.awake_at, slept = engine.time.steady(), 0.0
         while not self._stopping.is_set():
             engine.wake.clear()
-            before, last = last, engine.time.steady()
-            if last - before > lease / 2:
-                await self._forgive()
+            before, engine.awake_at = engine.awake_at, engine.time.steady()
+            busy.append(max(engine.awake_at - before - slept, 0.0))
+            if sum(busy) + slept > lease / 2:
+                # It was frozen or too busy, or its clock jumped ahead. That is no worker's fault.
+                engine.forgive()
+                busy.clear()
             await engine.step()
-            if engine.intake.is_crowding_responses():
+            if engine.intake.is_crowding_responses() or engine.long_effort >= LONG_EFFORT // 2:
                 await self._let_responses_in()
-            delay = min(engine.seconds_until_due(), lease / 8)
-            if delay <= 0 or not engine.is_idle() or self._stopping.is_set():
+            delay, slept = min(engine.seconds_until_due(), lease / 8), 0.0
+            if delay <= 0 or engine.can_go_on() or self._stopping.is_set():
                 await asyncio.sleep(0)
                 continue
             timer = loop.call_later(delay + 0.001, engine.wake.set)  # uvloop can fire 1 ms early.
+            started = loop.time()
             await engine.wake.wait()
+            slept = min(loop.time() - started, delay)
             timer.cancel()
 
     async def _let_responses_in(self) -> None:
@@ -79,12 +91,6 @@ class Driver:
             await asyncio.sleep(_LISTEN_SECONDS)
             if self._engine.intake.responses - before < 2:
                 return
-
-    async def _forgive(self) -> None:
-        """The server was frozen, or its clock jumped ahead. That is no worker's fault."""
-        async with self._engine.lock:
-            for name in self._engine.projects:
-                self._engine.view(name, extend_leases)
 
     async def _pause(self, seconds: float) -> bool:
         """Returns whether to go on."""
@@ -102,6 +108,8 @@ class Driver:
         retention = engine.limits.retention_seconds
         while await self._pause(min(retention / 4, _MAX_SWEEP_INTERVAL_SECONDS)):
             for name in list(engine.hosted):
+                if self._stopping.is_set():
+                    return
                 try:
                     await self._sweep_project(name, engine.clock() - retention)
                 except (StoreError, Refusal) as error:
@@ -117,6 +125,8 @@ class Driver:
             await engine.do(name, partial(keep_needed_results, period=period))
             hosted.results_due = now + period
         while more and not self._stopping.is_set():
-            async with self._engine.lock:
-                more = name in self._engine.hosted and await self._engine.store.sweep(name, cutoff)
-            await asyncio.sleep(0)
+            async with engine.lock:
+                # What a parked project has half read must stay as it is.
+                if not (is_parked := name in engine.intake.parked):
+                    more = name in engine.hosted and await engine.store.sweep(name, cutoff)
+            await asyncio.sleep(_PROBE_SECONDS / 10 if is_parked else 0)

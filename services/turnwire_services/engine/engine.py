@@ -1,14 +1,25 @@
-"""Takes a batch of calls, commits what they changed, and only then lets anything out."""
+"""Takes a batch of calls, commits what they changed, and only then lets anything out.
+
+A step serves each kind of work in order of urgency, until that kind's part of the `Budget` is
+spent: renewals, responses, timers and background work, long commands, work, ambient mail, and
+grants. It commits them together and releases their answers. Then it serves reads. What does not
+fit waits in the `Intake`, in its order, for a later step.
+
+A project that meets a slow read, or is being loaded, is parked in the middle of what it was
+doing. The step goes on without it, its calls wait, and it joins the batch in which it finishes.
+"""
 
 import asyncio
 import contextlib
 import logging
 import math
 import time
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Generator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar, cast
+from itertools import islice
+from typing import Any, TypeVar
 
 from turnwire_actors import (
     SERVER,
@@ -27,10 +38,13 @@ from turnwire_actors import (
     Surroundings,
     abandon,
     duration,
+    extend_leases,
     reattach,
 )
 from turnwire_api import v1 as pb
 from turnwire_api.internal import Done
+from turnwire_services import fibers
+from turnwire_services.engine.budget import GRANT_EFFORT, LEAST_EFFORT, LONG_EFFORT, Budget
 from turnwire_services.engine.call import (
     ATTACH,
     NOBODY,
@@ -44,12 +58,16 @@ from turnwire_services.engine.call import (
 )
 from turnwire_services.engine.clock import Clock
 from turnwire_services.engine.hosted import HostedProject
-from turnwire_services.engine.intake import Intake
+from turnwire_services.engine.intake import Intake, Quota
+from turnwire_services.engine.parking import Parking
 from turnwire_services.engine.project_step import Broken, ProjectStep, refusal_for
+from turnwire_services.engine.reads import Reads
 from turnwire_services.engine.restores import read_lineage
+from turnwire_services.engine.schedule import Schedule
 from turnwire_services.engine.stats import Stats
-from turnwire_services.engine.worker_pool import WorkerPool, serving
+from turnwire_services.engine.worker_pool import Attachment, Match, WorkerPool, served, serving
 from turnwire_services.errors import StoreError
+from turnwire_services.fibers import Fiber
 from turnwire_services.store.base import SERVER_RECORDS, Store
 
 log = logging.getLogger(__name__)
@@ -57,6 +75,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 RETRY_SECONDS = 0.25
+_ATTACH_EFFORT = 10
+_MATCHES_PER_ROUND = 64
 
 
 def _run_action(context: Context, caller: Caller, action: Action) -> Steps[Done]:
@@ -71,7 +91,19 @@ def _run_query(context: Context, caller: Caller, request: Any) -> Any:
 
 
 _INTERNAL = Command("internal", _run_action, Shape.WRITE, Cost.PAGE)
+_REATTACH = replace(_INTERNAL, renews=lambda action: True)
 _QUERY = Command("internal", _run_query, Shape.READ, Cost.PAGE)
+
+
+def _reattaching(attachment: Attachment) -> Action:
+    kept = frozenset(attachment.call.request.turn_ids)
+    return partial(reattach, worker=attachment.worker.id, kept_ids=kept)
+
+
+def _extend_leases_from(context: Context, moment: float) -> None:
+    now, context.now = context.now, moment
+    extend_leases(context)
+    context.now = now
 
 
 class Engine:
@@ -100,12 +132,38 @@ class Engine:
         self.wake = asyncio.Event()
         self.intake = Intake(self.limits, clock or time.time)
         restored_at = read_lineage(store).restored_at
-        self._surroundings = replace(surroundings, projects=self.projects, restored_at=restored_at)
+        self.long_effort = 0
+        """What the latest step spent on timers, long commands and reads."""
+        self.awake_at = math.inf
+        """When the driver last had the event loop, by the steady clock."""
+        self._with_parcels: dict[str, None] = {}
+        self._surroundings = replace(
+            surroundings,
+            projects=self.projects,
+            with_parcels=self._with_parcels,
+            restored_at=restored_at,
+        )
         self._sign = sign
-        self._wanting_workers: dict[str, dict[str, None]] = {}
+        self._schedule = Schedule()
+        self._reads = Reads(self, self._copy_of, self._drop)
+        self._budget = Budget()
+        self._steps: dict[str, ProjectStep] = {}
+        """Those of the batch under way."""
+        self._parking: Parking[str] = Parking(self.wake.set)
+        self._parked_steps: dict[str, ProjectStep] = {}
+        self._unloaded: dict[str, int] = {}
+        """Hosted projects that are not in memory, and how many attachments they have heard of."""
+        self._wanting_workers: dict[str, OrderedDict[str, None]] = {}
         """By agent: projects with sessions that want a worker, longest unserved first."""
+        self._may_grant = False
+        """The latest batch may have left a session waiting although a worker has room."""
         self._quarantine: dict[tuple[str, str], float] = {}
-        self._next_due = self._set_back = 0.0
+        self._set_back = 0.0
+        self._forgiven_at = -math.inf
+        self._leases_from: dict[str, float] = {}
+        """By project in memory: the latest forgiveness that its leases allow for."""
+        self._deaf_until: dict[str, float] = {}
+        """By project: the end of a long time for which it was parked."""
 
     @property
     def clock(self) -> Callable[[], float]:
@@ -122,7 +180,8 @@ class Engine:
         """Takes on a project that the store already has, as after a restart."""
         self.clock()  # A step that came before now is found by the project's stored time.
         self.hosted[name] = HostedProject(restart=True, set_back=self.time.set_back)
-        self._next_due = 0.0
+        self._unloaded[name] = 0
+        self._schedule.hurry([name])
         self.wake.set()
 
     def surrender(self, name: str, refusal: Refusal) -> None:
@@ -130,10 +189,17 @@ class Engine:
         # A step that met a failing database was not to blame, and must not be kept out.
         for key in [key for key in self._quarantine if key[0] == name]:
             del self._quarantine[key]
-        self.projects.pop(name, None)
+        self._reads.surrender(name, refusal)
+        if one := self._parked_steps.pop(name, None):
+            self._parking.abandon(name)
+            self.intake.unpark(name)
+            self._refuse(one.calls, refusal)
+        self._drop(name)
+        self._unloaded.pop(name, None)
+        self._schedule.cancel(name)
         if hosted := self.hosted.pop(name, None):
             for call in list(hosted.open_calls):
-                self._answer(call, refusal)
+                self.answer(call, refusal)
             if hosted.log:
                 hosted.log.close()
 
@@ -178,23 +244,31 @@ class Engine:
             raise answer
         return answer
 
-    def view(self, name: str, query: Callable[..., T], /, *arguments: object) -> T:
-        """Reads a project's committed state. The caller holds the lock."""
-        if project := self.projects.get(name):
-            return cast(T, project.read(self.clock(), query, *arguments))
-        # It does not exist, or could not commit its recovery.
-        project = self._read_project(name, restart=False)
-        project.review()
-        return cast(T, project.apply(query, *arguments))
+    def forgive(self) -> None:
+        """The server may have been unable to hear renewals, so every lease starts again now.
+
+        Each project takes this on when it next runs, before any of its timers.
+        """
+        self._forgiven_at = self.time.steady()
 
     def is_idle(self) -> bool:
-        return not self.intake
+        """Whether every call has been applied."""
+        is_busy = self.intake or self._parked_steps or self._may_grant
+        return not is_busy and self._reads.is_idle()
+
+    def is_recovering(self) -> bool:
+        return bool(self._unloaded) and not self.store_error
+
+    def can_go_on(self) -> bool:
+        """Whether a step would have anything to do, timers apart. If not, wait for `wake`."""
+        has_writes = self.intake.has_writes() or self._may_grant or bool(self._parking.ready)
+        return has_writes or self._reads.can_go_on()
 
     def seconds_until_due(self) -> float:
         now = self.clock()
         if self.time.set_back != self._set_back:
             return 0.0
-        return min(self._next_due, self.pool.next_due() - self._set_back) - now
+        return min(self._schedule.next_due(), self.pool.next_due() - self._set_back) - now
 
     # What a node of a cluster adds.
 
@@ -206,189 +280,277 @@ class Engine:
         """Surrounds the part of each batch in which turns are granted."""
         return contextlib.nullcontext()
 
-    def stepped(self, wanting_workers: Mapping[str, Iterable[str]]) -> None:
+    def stepped(self, wanting_workers: Mapping[str, Collection[str]]) -> None:
         """Follows each batch. It is given, by agent, the projects that still want a worker."""
 
     # A batch.
 
     async def step(self) -> None:
-        await self._step()
+        async with self.lock:
+            budget = self._budget = Budget()
+            self.long_effort = 0
+            await self._write()
+            if self._reads.can_go_on() or not self._reads.is_idle():
+                before = budget.spent
+                await self._reads.step(budget)
+                self.long_effort += budget.spent - before
         self.stepped(self._wanting_workers)
 
-    async def _step(self) -> None:
-        async with self.lock:
-            for call in self.intake.take_reads():
-                self._read(call)
-            steps = self._gather()
-            with self.granting():
-                self._apply(steps)
-            batches = {name: one.project.seal() for name, one in steps.items()}
-            try:
-                await self._commit(
-                    {n: batches[n] for n, one in steps.items() if one.project.has_writes}
-                )
-            except Exception as error:
-                for one in steps.values():
-                    self._keep_open(one)
-                    self._fail(one, error)
-                return
+    async def _write(self) -> None:
+        steps = self._steps = {}
+        self._follow_time()
+        self._attach_workers()
+        with self.granting():
+            self._apply()
+            self._grant()
+        batches = {name: one.project.seal() for name, one in steps.items()}
+        try:
+            await self._commit(
+                {n: batches[n] for n, one in steps.items() if one.project.has_writes}
+            )
+        except Exception as error:
+            for one in steps.values():
+                self._keep_open(one)
+                self._fail(one, error)
+        else:
             for one in steps.values():
                 self._release(one, batches[one.name])
+        self._steps = {}
 
     async def probe(self) -> None:
         """Tries the store again. An unhealthy server may be sent nothing that would."""
         async with self.lock:
-            if self.hosted.keys() <= self.projects.keys():  # Or the reload itself still fails.
+            if not self._unloaded:  # Or the reload itself still fails.
                 records = Records(self.store.reader(SERVER_RECORDS), Changes())
                 records.put(Counters(number=int(self.clock() * 1000)))
                 with contextlib.suppress(StoreError):
                     await self._commit({SERVER_RECORDS: records.changes})
 
-    def _read(self, call: Call) -> None:
-        mark_applied([call])
-        if call.gone:
-            return
-        answer: Answer | Rest
-        project = self.projects.get(call.project)
-        try:
-            if refusal := self.refusal_of(call.project):
-                raise refusal
-            if not call.rest:
-                answer = self.view(call.project, call.command.run, call.caller, call.request)
-            elif call.rest[0] is project:
-                answer = self.view(call.project, call.rest[1])
-            else:
-                raise Refusal(pb.REASON_UNAVAILABLE, "the project was reloaded meanwhile")
-        except Refusal as refusal:
-            answer = refusal
-        except Exception as error:
-            log.exception(
-                "a read failed", extra={"project": call.project, "step": call.command.name}
-            )
-            answer = refusal_for(error)
-            self._drop(call.project)
-        if isinstance(answer, Rest):
-            call.rest = project, answer
-            self.intake.add(call)
-        else:
-            self._answer(call, answer)
-
-    def _gather(self) -> dict[str, ProjectStep]:
-        for call in self.intake.take_attachments():
-            self._attach(call)
-        steps: dict[str, ProjectStep] = {}
-        for call in self.intake.take_writes():
-            if refusal := self.refusal_of(call.project):
-                mark_applied([call])
-                self._answer(call, refusal)
-                continue
-            one = steps.get(call.project) or self._step_of(steps, call.project)
-            one.calls.append(call)
-        now = self.clock()
+    def _follow_time(self) -> None:
+        if self.intake.seconds_behind() > self.limits.lease_seconds / 2:
+            self.forgive()
+        self.clock()
         if self.time.set_back != self._set_back:
             self._set_back = self.time.set_back
             self._quarantine.clear()
-            for hosted in self.hosted.values():
-                self._set_due(hosted, now)  # Each moves its times as it is loaded.
-        if self._next_due <= now:
-            later = [hosted.due for hosted in self.hosted.values() if hosted.due > now]
-            self._next_due = min(later, default=math.inf)
-            for name in [n for n, hosted in self.hosted.items() if hosted.due <= now]:
-                self._step_of(steps, name)
-        return steps
+            self._schedule.hurry(self.hosted)  # Each moves its times as it is loaded.
 
-    def _step_of(self, steps: dict[str, ProjectStep], name: str) -> ProjectStep:
-        if name not in steps:
-            steps[name] = ProjectStep(name, self._load, self._quarantine)
-        return steps[name]
+    def _apply(self) -> None:
+        budget = self._budget
+        self._serve(self.intake.renewals())
+        for quota in self.intake.quotas():
+            before = budget.spent
+            if quota:
+                self._serve(quota)
+            else:
+                self._resume_parked()
+                self._advance_due()
+            if not quota or quota.effort == LONG_EFFORT:
+                self.long_effort += budget.spent - before
 
-    def _apply(self, steps: dict[str, ProjectStep]) -> None:
-        for one in list(steps.values()):
-            self._guard(steps, one, one.apply)
-        if self.pool.silent:
-            self._dismiss_silent_workers()
-        while sum(self._match(steps, agent) for agent in list(self._wanting_workers)):
-            pass  # A turn that starts can make another due.
-
-    def _dismiss_silent_workers(self) -> None:
-        now = self.time.steady()
-        for attachment in [one for one, until in self.pool.silent.items() if until <= now]:
-            self.pool.detach(attachment.call)
-            text = "this worker let a lease run out and has been silent since: attach again"
-            self._answer(attachment.call, Refusal(pb.REASON_UNAVAILABLE, text))
-
-    def _match(self, steps: dict[str, ProjectStep], agent: str) -> bool:
-        started = False
-        wanting_workers = self._wanting_workers[agent]
-        workers = self.pool.available(agent, self.projects)
-        for name in list(wanting_workers) if any(worker.free > 0 for worker in workers) else ():
-            if not serving(workers, name):
+    def _serve(self, quota: Quota) -> None:
+        """Gives each project with calls in a queue an equal part of what is left, in turn."""
+        queue, budget, finished = quota.queue, self._budget, []
+        if not queue.rota:
+            return
+        budget.share(quota.effort)
+        while budget.left > 0 and not self.intake.is_used_up(quota):
+            if (name := queue.next_project()) is None:
+                break
+            effort = max(budget.left // len(queue.rota), LEAST_EFFORT)
+            calls = self.intake.take(quota, name, effort)
+            budget.spent += 1
+            if refusal := self.refusal_of(name):
+                budget.spent += len(calls)
+                self._refuse(calls, refusal)
                 continue
-            del wanting_workers[name]
-            if name not in steps and name in self.projects:
-                one = self._step_of(steps, name)
-                self._guard(steps, one, one.apply)
-            if name in steps:
-                started |= bool(self._guard(steps, steps[name], steps[name].match, agent, workers))
-        if not wanting_workers:
-            del self._wanting_workers[agent]
-        return started
+            if calls:
+                one = self._step_of(name)
+                count = len(one.calls)
+                self._run(one, Fiber(partial(one.serve, queue, calls, effort)))
+                calls = one.calls[count:]
+                self.intake.began(calls)
+                quota.calls -= len(calls)
+                quota.weight -= sum(call.weight for call in calls)
+            if not calls or one.is_blocked:
+                queue.rota.pop(name, None)
+                finished.append(name)
+        for name in finished:
+            queue.reopen(name)
 
-    def _guard(
-        self,
-        steps: dict[str, ProjectStep],
-        one: ProjectStep,
-        action: Callable[..., T],
-        *arguments: object,
-    ) -> T | None:
+    def _resume_parked(self) -> None:
+        """One that finishes takes no more calls in this batch, since its `now` is old."""
+        self._budget.share(LONG_EFFORT)
+        while self._parking.ready and self._budget.left > 0:
+            name, fiber = self._parking.take()
+            one = self._steps[name] = self._parked_steps.pop(name)
+            self._run(one, fiber)
+
+    def _advance_due(self) -> None:
+        budget, now = self._budget, self.clock()
+        budget.share(LONG_EFFORT)
+        while budget.left > 0 and (name := self._schedule.pop(now)) is not None:
+            budget.spent += 1
+            if name in self.hosted and name not in self.intake.parked:
+                one = self._step_of(name)
+                self._run(one, Fiber(one.advance))
+
+    def _step_of(self, name: str) -> ProjectStep:
+        if name not in self._steps:
+            self._steps[name] = ProjectStep(name, self._load, self._quarantine)
+        return self._steps[name]
+
+    def _run(self, one: ProjectStep, fiber: Fiber[None]) -> None:
+        name = one.name
         try:
-            result = action(*arguments)
+            is_done = self._parking.run(name, fiber, self._budget)
         except Broken as broken:
-            del steps[one.name]
+            del self._steps[name]
             self._fail(one, broken.__cause__ or broken)
-            return None
-        silent = one.project.status.changes.silent
+            return
+        if not is_done:
+            self._parked_steps[name] = self._steps.pop(name)
+            self.intake.parked.add(name)
+            if one.parked_at is None:
+                one.parked_at = self.time.steady()
+            if one.match:
+                one.match.park()
+            return
+        status = one.project.status
+        self.pool.loads.recount(name, status)
+        silent = status.changes.silent
         while silent:
             worker, is_silent = silent.popitem()
             if is_silent:
                 self.pool.silence(worker, self.time.steady() + self.limits.silence_seconds)
             else:
                 self.pool.hear(worker)
-        for agent in one.project.status.wanted_agents():
-            self._wanting_workers.setdefault(agent, {})[one.name] = None
-        return result
+        self._note_demand(name, one.project)
+
+    def _note_demand(self, name: str, project: Project) -> None:
+        for agent in project.status.wanted_agents():
+            if agent not in self._wanting_workers:
+                self._wanting_workers[agent] = OrderedDict()
+            self._wanting_workers[agent][name] = None
+
+    def unpark(self, name: str, since: float) -> None:
+        """Lets a project take calls again. Its renewals and timers have been waiting."""
+        self.intake.unpark(name)
+        now = self.time.steady()
+        if project := self.projects.get(name):
+            if now - since > self.limits.lease_seconds / 4:
+                self._deaf_until[name] = now
+            self._note_demand(name, project)
+            self._may_grant = True
+        if hosted := self.hosted.get(name):
+            is_current = hosted.set_back == self.time.set_back
+            self._set_due(name, hosted, hosted.due if is_current else -math.inf)
+
+    def _grant(self) -> None:
+        if self.pool.silent:
+            self._dismiss_silent_workers()
+        budget, wanting, attached = self._budget, self._wanting_workers, self.pool.by_agent
+        budget.allow(GRANT_EFFORT)
+        self._may_grant = started = bool(wanting)
+        while started:  # A turn that starts can make another due.
+            started = False
+            fewer = wanting if len(wanting) <= len(attached) + _MATCHES_PER_ROUND else attached
+            for agent in [agent for agent in fewer if agent in wanting and agent in attached]:
+                if budget.left <= 0:
+                    return
+                started |= self._match(agent)
+        self._may_grant = budget.left <= 0
+
+    def _dismiss_silent_workers(self) -> None:
+        now = self.time.steady()
+        for attachment in [one for one, until in self.pool.silent.items() if until <= now]:
+            self.pool.detach(attachment.call)
+            text = "this worker let a lease run out and has been silent since: attach again"
+            self.answer(attachment.call, Refusal(pb.REASON_UNAVAILABLE, text))
+
+    def _match(self, agent: str) -> bool:
+        """Returns whether another round might start more turns."""
+        pool, budget, wanting = self.pool, self._budget, self._wanting_workers[agent]
+        workers = pool.available(agent)
+        if not (with_room := [worker for worker in workers if worker.free > 0]):
+            return False
+        names = list(islice(served(with_room, wanting), _MATCHES_PER_ROUND))
+        again = False
+        for name in names:
+            if budget.left <= 0 or not serving(with_room, name):
+                continue
+            del wanting[name]
+            budget.spent += 1
+            if name in self.projects and name not in self.intake.parked:
+                one, match = self._step_of(name), Match(name, workers, pool.loads, budget.left)
+                self._run(one, Fiber(partial(one.grant, agent, match)))
+                again |= match.started
+                if name in self._parked_steps:
+                    workers = pool.available(agent)
+            again |= name not in wanting and len(names) == _MATCHES_PER_ROUND
+        # Agents take turns too, when a batch cannot serve them all.
+        del self._wanting_workers[agent]
+        if wanting:
+            self._wanting_workers[agent] = wanting
+        pool.by_agent[agent] = pool.by_agent.pop(agent)
+        return again
 
     def _load(self, one: ProjectStep, afresh: bool) -> Project:
-        project = None if afresh else self.projects.get(one.name)
-        hosted = self.hosted.get(one.name)
+        name = one.name
+        if afresh:
+            self._unload(name)
+        project, hosted = self.projects.get(name), self.hosted.get(name)
         if project is None:
-            project = self._read_project(one.name, restart=bool(hosted and hosted.restart))
-            self.projects[one.name] = project
+            project = self._read_project(name, restart=bool(hosted and hosted.restart))
+            self.projects[name], self._leases_from[name] = project, project.status.now
+            self._leases_from[name] += self.time.set_back
             one.replayed = list(hosted.open_calls) if hosted else []
-            for worker in project.status.workers() & self.pool.by_id.keys():
-                self.pool.by_id[worker].busy_in.add(one.name)
+            for worker in sorted(project.status.workers()):
+                self.pool.loads.add(name, worker, project.status.load(worker))
+                attachment = self.pool.by_id.get(worker)
+                if attachment and attachment.number > self._unloaded.get(name, 0):
+                    action = _reattaching(attachment)
+                    one.replayed.append(
+                        Call(_INTERNAL, pb.LANE_RESPONSE, name, SERVER, action, NOBODY)
+                    )
         now, one.set_back = self.clock(), self.time.set_back
-        project.begin(now, self.globals, one.set_back - hosted.set_back if hosted else 0.0)
+        if now + one.set_back - self.awake_at > self.limits.lease_seconds / 2:
+            self.awake_at = self._forgiven_at = now + one.set_back  # It was frozen in this step.
+        forgiven_at = max(self._forgiven_at, self._deaf_until.pop(name, -math.inf))
+        set_back = one.set_back - hosted.set_back if hosted else 0.0
+        project.begin(now, self.globals, set_back)
+        if forgiven_at > self._leases_from[name]:
+            self._leases_from[name] = forgiven_at
+            project.apply(_extend_leases_from, min(forgiven_at - one.set_back, now))
         return project
 
     def _read_project(self, name: str, *, restart: bool) -> Project:
-        reader = self.store.reader(name)
-        return Project(name, reader, self._surroundings, self.clock(), restart=restart)
+        with fibers.in_slices():
+            reader = self.store.reader(name)
+            return Project(name, reader, self._surroundings, self.clock(), restart=restart)
 
-    def _attach(self, call: Call) -> None:
-        mark_applied([call])
-        if call.gone:
-            return
-        attachment, replaced = self.pool.attach(call)
-        if replaced:
-            self._answer(replaced.call, None)
-        self._answer(call, pb.AttachResponse(lease=duration(self.limits.lease_seconds)))
-        worker, kept = attachment.worker.id, frozenset(call.request.turn_ids)
-        for name in self.hosted:
-            project = self.projects.get(name)
-            if project is None or worker in project.status.workers():
-                attachment.busy_in.add(name)
-                self.enqueue(name, partial(reattach, worker=worker, kept_ids=kept))
+    def _copy_of(self, name: str) -> Project:
+        project = self._read_project(name, restart=False)
+        project.review()
+        return project
+
+    def _attach_workers(self) -> None:
+        budget, attaching = self._budget, self.intake.attaching
+        budget.allow(LONG_EFFORT)
+        while attaching and budget.left > 0:
+            budget.spent += _ATTACH_EFFORT
+            mark_applied([call := attaching.popleft()])
+            if call.gone:
+                continue
+            attachment, replaced = self.pool.attach(call)
+            if replaced:
+                self.answer(replaced.call, None)
+            self.answer(call, pb.AttachResponse(lease=duration(self.limits.lease_seconds)))
+            # A project that is not in memory looks for its workers when it is loaded.
+            action = _reattaching(attachment)
+            for name in self.pool.loads.projects.get(attachment.worker.id, ()):
+                budget.spent += 1
+                self.submit(Call(_REATTACH, pb.LANE_RESPONSE, name, SERVER, action, NOBODY))
 
     async def _commit(self, batches: dict[str, Changes]) -> None:
         if not batches:
@@ -409,32 +571,44 @@ class Engine:
         hosted = HostedProject(restart=False)
         if project.status.founded:
             hosted = self.hosted.setdefault(name, hosted)
+            self._set_due(name, hosted, project.next_due())
+            if project.status.has_local_parcels():
+                self._with_parcels[name] = None
+            else:
+                self._with_parcels.pop(name, None)
         else:
-            del self.projects[name]  # Its calls were all refused, or changed nothing.
+            self._unload(name)  # Its calls were all refused, or changed nothing.
+        self._unloaded.pop(name, None)
         hosted.restart, hosted.set_back = False, one.set_back
-        self._set_due(hosted, project.next_due())
         hosted.publish(name, project.status, batch, self.stats, self.limits.kept_events)
+        if one.parked_at is not None:
+            self.unpark(name, one.parked_at)
 
         mark_applied(one.calls)
         for call in one.calls:
-            if call.command.shape is not Shape.WRITE and not call.gone:
-                hosted.open_calls[call] = None
+            if call.command.shape is not Shape.WRITE:
+                if not call.gone:
+                    hosted.open_calls[call] = None
+                elif call.rest:  # Its caller left before it had begun to wait.
+                    self.enqueue(name, partial(abandon, call=call))
+                call.rest = None
         for opened, answer in batch.answers:
             assert isinstance(opened, Call)
-            self._answer(opened, answer)
+            self.answer(opened, answer)
         for call, result in one.results.items():
             if isinstance(result, Rest):
                 call.rest = project, result
-                self.intake.add(call)
+                hosted.open_calls.pop(call, None)
+                self.intake.resume(call)
             else:
-                self._answer(call, result)
+                self.answer(call, result)
         for worker, event in batch.to_workers:
             if attached := self.pool.by_id.get(worker):
                 if event.HasField("grant"):
                     self._sign(event.grant, attached.call.caller, worker)
-                    self._answer(attached.call, event, name)
+                    self.answer(attached.call, event, name)
                 else:
-                    self._answer(attached.call, event)
+                    self.answer(attached.call, event)
         for destination in batch.destinations:
             self.on_parcels(name, destination)
 
@@ -446,7 +620,7 @@ class Engine:
                 for call in one.calls
                 if call.command.shape is not Shape.WRITE
                 and call.lane == pb.LANE_RESPONSE  # Not an Ask.
-                and not call.gone
+                and not (call.gone or call.rest)
             }
             mark_applied(list(kept))
             hosted.open_calls.update(kept)
@@ -462,20 +636,34 @@ class Engine:
         self.store_error = str(error)
         self.stats.counts["failed_commits"] += 1
         self._drop(one.name)
-        mark_applied(one.calls)
-        for call in one.calls:
-            self._answer(call, refusal_for(error))
+        if one.parked_at is not None:
+            self.unpark(one.name, one.parked_at)
+        self._refuse(one.calls, refusal_for(error))
+
+    def _refuse(self, calls: list[Call], refusal: Refusal) -> None:
+        self.intake.began(calls)
+        mark_applied(calls)
+        for call in calls:
+            self.answer(call, refusal)
 
     def _drop(self, name: str) -> None:
-        self.projects.pop(name, None)
+        self._unload(name)
         if hosted := self.hosted.get(name):
-            self._set_due(hosted, self.clock() + RETRY_SECONDS)
+            self._set_due(name, hosted, self.clock() + RETRY_SECONDS)
 
-    def _set_due(self, hosted: HostedProject, due: float) -> None:
+    def _unload(self, name: str) -> None:
+        for by_project in (self.projects, self._with_parcels, self._leases_from, self._deaf_until):
+            by_project.pop(name, None)
+        self.pool.loads.forget(name)
+        if name in self.hosted:
+            self._unloaded.setdefault(name, self.pool.attachments)
+
+    def _set_due(self, name: str, hosted: HostedProject, due: float) -> None:
+        """Background work counts as due now, so that it takes turns with others' timers."""
         hosted.due = due
-        self._next_due = min(self._next_due, due)
+        self._schedule.set(name, self.clock() if due == -math.inf else due)
 
-    def _answer(self, call: Call, answer: Answer, project: str = "") -> None:
+    def answer(self, call: Call, answer: Answer, project: str = "") -> None:
         if call.gone:
             return
         # This is checked last of all, since the process can be frozen between any two lines.

@@ -1,16 +1,17 @@
-"""The calls that wait for the engine, and which of them the next batch takes."""
+"""The calls that wait for the engine, and how many of each kind the next batch may take."""
 
+import math
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import chain, takewhile
-from operator import attrgetter
+from dataclasses import dataclass
 
 from turnwire_actors import Limits
 from turnwire_api import v1 as pb
+from turnwire_services.engine.budget import LONG_EFFORT, STEP_EFFORT
 from turnwire_services.engine.call import ATTACH, NOBODY, Call, Shape
+from turnwire_services.engine.call_queue import CallQueue
 
-READS_PER_BATCH = 64
-RESPONSES_PER_BATCH = 1024
 WORK_PER_BATCH = 1024
 WORK_BESIDE_RESPONSES = 128
 """A response waits for the batch under way and for its own, so while they come both are short."""
@@ -18,77 +19,152 @@ EXPECT_RESPONSES_SECONDS = 0.1
 TURNS_PER_BATCH = 48
 """Past this many requests and turns' endings, a batch takes half. If it took all, the server, its
 workers and its clients would each wait while the others work."""
+LONG_AMONG_RESPONSES = 3
+"""This many long commands keep their place among the responses. The rest of a burst go behind."""
+LONG_WRITES_IN_FLIGHT = 64
+"""While this many are unfinished, the rest of a burst wait to begin."""
 _FEWEST_REQUESTS = 6
+
+
+@dataclass(slots=True)
+class Quota:
+    """What a batch may take of one queue. The engine counts it down."""
+
+    queue: CallQueue
+    effort: int
+    calls: int = sys.maxsize
+    weight: float = math.inf
 
 
 class Intake:
     def __init__(self, limits: Limits, clock: Callable[[], float]) -> None:
         self.responses = 0
         """How many calls have taken the response lane."""
+        self.parked: set[str] = set()
+        """Projects that are in the middle of something. Their calls wait."""
+        self.attaching: deque[Call] = deque()
+        self._queues = [CallQueue(self.parked) for _ in range(10)]
+        self._renewals, self._responses, self._long, self._resumed = self._queues[:4]
+        self._work, self._ambient = self._queues[4:6]
+        self.reads, self.long_reads, self.resumed_reads, self.snapshots = self._queues[6:]
         self._limits = limits
         self._clock = clock
-        self._lanes: dict[int, deque[Call]] = {lane: deque() for lane in (1, 2, 3)}
-        self._reads: deque[Call] = deque()
-        self._attaching: deque[Call] = deque()
+        self._long_responses: set[Call] = set()
         self._response_at = 0.0
-        self._work_taken = self._responses_seen = 0
-
-    def __iter__(self) -> Iterator[Call]:
-        return chain(self._reads, self._attaching, *self._lanes.values())
+        self._is_full_of_work = False
+        self._responses_seen = 0
 
     def __len__(self) -> int:
-        return len(self._reads) + len(self._attaching) + sum(map(len, self._lanes.values()))
+        return len(self.attaching) + sum(queue.size for queue in self._queues)
+
+    def has_calls_for(self, name: str) -> bool:
+        return name in self.parked or any(name in queue.by_project for queue in self._queues)
+
+    def has_writes(self) -> bool:
+        """Whether the next batch could take any."""
+        may_begin = self._long.rota and self._resumed.size < LONG_WRITES_IN_FLIGHT
+        queues = (self._responses, self._work, self._ambient, self._renewals, self._resumed)
+        return bool(self.attaching or may_begin) or any(queue.rota for queue in queues)
 
     def add(self, call: Call) -> None:
-        if call.command.shape is Shape.READ:
-            queue = self._reads
-        else:
-            queue = self._attaching if call.command is ATTACH else self._lanes[call.lane]
-        if len(queue) >= self._limits.queued_calls and call.sink is not NOBODY:
+        queue = None if call.command is ATTACH else self._queue_of(call)
+        size = queue.size if queue else len(self.attaching)
+        if size >= self._limits.queued_calls and call.sink is not NOBODY:
             raise self._limits.exceeded("queued_calls", "too many calls are waiting in this lane")
-        queue.append(call)
+        queue.add(call) if queue else self.attaching.append(call)
         call.sink.unapplied += call.weight
-        if call.lane == pb.LANE_RESPONSE and not call.command.routine:
-            self.responses += 1
-            self._response_at = self._clock()
+        if call.lane == pb.LANE_RESPONSE:
+            call.queued_at = self._clock()
+            if queue is self._responses and call.command.is_long:
+                self._long_responses.add(call)
+            if not call.command.routine:
+                self.responses += 1
+                self._response_at = call.queued_at
 
-    def take_reads(self) -> Iterator[Call]:
-        return _take(self._reads, READS_PER_BATCH)
+    def resume(self, call: Call) -> None:
+        """Takes a call that has more to do. Mail keeps its place, so that its order holds."""
+        call.sink.unapplied += call.weight
+        if call.command.shape is Shape.READ:
+            self.resumed_reads.add(call)
+        elif call.lane == pb.LANE_RESPONSE:
+            self._resumed.add(call)
+        else:
+            self._queue_of(call).put_back(call.project, [call])
 
-    def take_attachments(self) -> Iterator[Call]:
-        return _take(self._attaching, len(self._attaching))
+    def unpark(self, name: str) -> None:
+        self.parked.discard(name)
+        for queue in self._queues:
+            queue.reopen(name)
 
-    def take_writes(self) -> Iterator[Call]:
-        responses, work, _ = self._lanes.values()
+    def began(self, calls: list[Call]) -> None:
+        if self._long_responses:
+            self._long_responses.difference_update(calls)
+
+    def seconds_behind(self) -> float:
+        """How long the next renewal or response has waited."""
+        heads = [*self._renewals.heads(1), *self._responses.heads(1)]
+        if self.attaching:
+            heads.append(self.attaching[0])
+        return self._clock() - min(call.queued_at for call in heads) if heads else 0.0
+
+    def renewals(self) -> Quota:
+        return Quota(self._renewals, STEP_EFFORT // 2)
+
+    def quotas(self) -> Iterator[Quota | None]:
+        """For writes, by urgency. None stands where timers and background work have their turn."""
+        responses, work, ambient = self._responses, self._work, self._ambient
         # Responses that have sat through a full batch get the next to themselves.
         responses_only = self.responses > self._responses_seen and self.is_crowding_responses()
-        self._responses_seen, self._work_taken = self.responses, 0
-        share = max(TURNS_PER_BATCH, (len(responses) + len(work)) // 2)
-        # Only turns' endings are left over, and only those with no other response behind them.
-        endings = len(list(takewhile(attrgetter("command.deferrable"), reversed(responses))))
-        count = min(max(share, len(responses) - endings), len(responses), RESPONSES_PER_BATCH)
-        yield from _take(responses, count)
-        if not responses_only:
-            yield from self._take_work(max(share - count, _FEWEST_REQUESTS))
-
-    def _take_work(self, requests: int) -> Iterator[Call]:
-        """Work and ambient mail take turns, so neither starves."""
-        _, work, ambient = self._lanes.values()
+        self._responses_seen, self._is_full_of_work = self.responses, False
+        share = max(TURNS_PER_BATCH, (responses.size + work.size) // 2)
+        yield (answered := Quota(responses, STEP_EFFORT, share))
+        yield None
+        if self._long.rota:
+            yield Quota(self._long, LONG_EFFORT, LONG_WRITES_IN_FLIGHT - self._resumed.size)
+        if self._resumed.rota:
+            yield Quota(self._resumed, LONG_EFFORT)
+        if responses_only or not (work.rota or ambient.rota):
+            return
+        # Work leaves half of the room for ambient mail, so neither starves.
         room = WORK_BESIDE_RESPONSES if self._expects_responses() else WORK_PER_BATCH
-        left_over = len(work) - requests
-        while self._work_taken < room and len(work) > left_over and (work or ambient):
-            for call in [lane.popleft() for lane in (work, ambient) if lane]:
-                self._work_taken += call.weight
-                yield call
+        requests, parts = max(answered.calls, _FEWEST_REQUESTS), 2 if ambient.rota else 1
+        mail = requests if work.size >= requests and work.rota else sys.maxsize
+        half = max(room // parts, 1)
+        yield (first := Quota(work, STEP_EFFORT // parts, requests, half))
+        yield (last := Quota(ambient, STEP_EFFORT, mail, max(room - half + first.weight, 1)))
+        taken = max(room - last.weight, half - first.weight)
+        is_cut_short = any(one.queue.rota and not self.is_used_up(one) for one in (first, last))
+        self._is_full_of_work = taken >= WORK_BESIDE_RESPONSES or is_cut_short
 
     def is_crowding_responses(self) -> bool:
         """Whether the latest batch was full of work, while responses were coming."""
-        return self._work_taken >= WORK_BESIDE_RESPONSES and self._expects_responses()
+        return self._is_full_of_work and self._expects_responses()
+
+    def take(self, quota: Quota, name: str, most: int) -> list[Call]:
+        """Up to `most` of a project's calls. Those that are not run must be put back."""
+        count = min(quota.calls, most)
+        if quota.queue is self._responses and count < most:
+            count = max(count, quota.queue.pressing(name, most))
+        return quota.queue.take(name, count, quota.weight)
+
+    def is_used_up(self, quota: Quota) -> bool:
+        return quota.weight <= 0 or (quota.calls <= 0 and quota.queue is not self._responses)
+
+    def _queue_of(self, call: Call) -> CallQueue:
+        command = call.command
+        if command.shape is Shape.READ:
+            if command.on_snapshot:
+                return self.snapshots
+            return self.long_reads if command.is_long else self.reads
+        if call.lane != pb.LANE_RESPONSE:
+            return self._work if call.lane == pb.LANE_WORK else self._ambient
+        if command.renews and command.renews(call.request):
+            return self._renewals
+        is_burst = command.is_long and (
+            len(self._long_responses) >= LONG_AMONG_RESPONSES
+            or call.project in self._long.by_project
+        )
+        return self._long if is_burst else self._responses
 
     def _expects_responses(self) -> bool:
         return abs(self._clock() - self._response_at) < EXPECT_RESPONSES_SECONDS
-
-
-def _take(queue: deque[Call], most: int) -> Iterator[Call]:
-    for _ in range(min(len(queue), most)):
-        yield queue.popleft()

@@ -1,18 +1,27 @@
-"""One project's part in a batch. A bug here costs only the step that met it."""
+"""One project's part in a batch. A bug here costs only the call or timer that met it.
+
+Its methods run in a fiber, so any of them can be parked at a read and finish in a later batch.
+"""
 
 import logging
 from collections.abc import Callable
+from functools import partial
 
 from turnwire_actors import Answer, Project, Refusal, Rest, look_up
 from turnwire_api import v1 as pb
+from turnwire_services import fibers
+from turnwire_services.engine.budget import LONG_EFFORT
 from turnwire_services.engine.call import Call, Shape
-from turnwire_services.engine.worker_pool import Attachment, Match
+from turnwire_services.engine.call_queue import CallQueue
+from turnwire_services.engine.worker_pool import Match
 from turnwire_services.errors import StoreError
 
 log = logging.getLogger(__name__)
 
-TIMERS_PER_BATCH = 1000
 QUARANTINE_SECONDS = 60.0
+_STEP_EFFORT = 5
+"""What it costs to begin, commit and release a project, however little it does."""
+_IDS_PER_LOOK_UP = 128
 
 
 class Broken(Exception):
@@ -26,6 +35,11 @@ def refusal_for(error: BaseException) -> Refusal:
     return Refusal(pb.REASON_INTERNAL, text)
 
 
+def reloaded(project: str) -> Refusal:
+    text = f"the project {project} was reloaded in the middle of this call: make it again"
+    return Refusal(pb.REASON_UNAVAILABLE, text)
+
+
 class ProjectStep:
     def __init__(
         self,
@@ -36,63 +50,143 @@ class ProjectStep:
         """`load` gives the project, and with True reads it afresh from the store."""
         self.name = name
         self.calls: list[Call] = []
+        """Those that it has taken."""
         self.replayed: list[Call] = []
         """Calls that were open when the project was last dropped from memory."""
         self.results: dict[Call, Answer | Rest] = {}
         self.project: Project
         self.set_back = 0.0
         """The clock's `set_back` when the project was loaded for this batch."""
+        self.parked_at: float | None = None
+        self.match: Match | None = None
+        """The one under way."""
+        self.is_blocked = False
+        """The latest call that it ran has more to do, and those behind it must wait."""
         self._load = load
         self._quarantine = quarantine
         self._failed: dict[Call, Refusal] = {}
         self._suspect: Call | str | None = None
-        self._careful = False
+        self._careful = self._is_loaded = self._has_ticked = self._advances = False
+        self._ran = 0
+        """How many of `calls` it has begun."""
+        self._counted = 0
+        """The project's effort, as far as it has been charged to a fiber."""
 
-    def apply(self, *, afresh: bool = False) -> None:
+    def serve(self, queue: CallQueue, calls: list[Call], effort: int) -> None:
+        """Runs calls until it has spent `effort`, and puts the others back."""
+        self.calls += calls
+        self.is_blocked = False
+        self._safely(partial(self._serve, effort))
+        if self._ran < len(self.calls):
+            queue.put_back(self.name, self.calls[self._ran :])
+            del self.calls[self._ran :]
+
+    def advance(self) -> None:
+        """Fires timers, and gives a slice to background work."""
+        self._advances = True
+        self._safely(self._advance)
+
+    def grant(self, agent: str, match: Match) -> None:
+        """Grants turns while sessions want them and workers have room."""
+        self.match = match
+        self._safely(partial(self._grant, agent, match))
+        self.match = None
+
+    def _safely(self, work: Callable[[], None]) -> None:
+        """After a bug, it reads the project again and repeats the batch without the culprit."""
+        afresh = False
         while True:
-            self._suspect = None
             try:
-                self.project = self._load(self, afresh)
-                self._apply()
+                if not self._is_loaded:
+                    self._begin(afresh)
+                if afresh:
+                    self._repeat()
+                if not (afresh and self._ran):
+                    work()
+                self._charge()
                 return
             except Exception as error:
                 self._blame(error)
-                afresh = True
+                afresh, self._is_loaded = True, False
 
-    def match(self, agent: str, workers: list[Attachment]) -> bool:
-        """Grants turns while sessions want them and workers have room. Says if any started."""
-        match = Match(self.name, workers, self.project.status.now, self._quarantined_until)
-        try:
-            self.project.grant(agent, match)
-        except Exception as error:
-            self._blame(error)
-            self.apply(afresh=True)
-            return True
-        return match.started
-
-    def _apply(self) -> None:
-        project = self.project
+    def _begin(self, afresh: bool) -> None:
+        self._suspect, self._has_ticked = None, False
+        self.project = self._load(self, afresh)
+        self._is_loaded, self._counted = True, self.project.status.effort - _STEP_EFFORT
         self.results = dict(self._failed)
-        for _ in range(TIMERS_PER_BATCH):
-            if not project.tick(self._quarantined_until):
+        if self.replayed:
+            with fibers.in_slices():
+                for call in self.replayed:
+                    self._run(call)
+                    self._charge()
+
+    def _repeat(self) -> None:
+        with fibers.in_slices():
+            for call in self.calls[: self._ran]:
+                self._run(call)
+                self._charge()
+        self._advance() if self._advances else self._review()
+        if self.match:
+            self.match.stop()  # The grants that it has counted are undone.
+
+    def _serve(self, effort: int) -> None:
+        fiber, status, calls, first = fibers.current(), self.project.status, self.calls, self._ran
+        end = fiber.effort + status.effort + effort
+        for index in range(first, len(calls)):
+            if (index - first) % _IDS_PER_LOOK_UP == 0:
+                self._look_up(calls[index : index + _IDS_PER_LOOK_UP])
+            self._ran += 1
+            self._run(call := calls[index])
+            fiber.effort += call.effort
+            if self.is_blocked or fiber.effort + status.effort >= end:
                 break
+        self._review()
+
+    def _advance(self) -> None:
+        self._tick()
+        if not self._quarantined_until("background work"):
+            self.project.advance()
+        self._review()
+
+    def _grant(self, agent: str, match: Match) -> None:
+        self._tick()
+        self._review()
+        fiber, status = fibers.current(), self.project.status
+        match.begin(status.now, self._quarantined_until, lambda: fiber.effort + status.effort)
+        self.project.grant(agent, match)
+
+    def _review(self) -> None:
+        self._suspect = None
+        self.project.review()
+
+    def _look_up(self, calls: list[Call]) -> None:
+        if request_ids := [call.request_id for call in calls if call.request_id]:
+            self._suspect = None
+            self.project.apply(look_up, request_ids)
+
+    def _tick(self) -> None:
+        if self._has_ticked:
+            return
+        self._has_ticked, project, fiber = True, self.project, fibers.current()
+        end = fiber.effort + project.status.effort + LONG_EFFORT
+        while fiber.effort + project.status.effort < end and project.tick(self._quarantined_until):
+            fiber.effort += 1
             if self._careful:
                 project.review()
-        if request_ids := [call.request_id for call in self.calls if call.request_id]:
-            self._suspect = None
-            project.apply(look_up, request_ids)
-        for call in (*self.replayed, *self.calls):
-            if call not in self._failed:
-                self._run(call)
-        if not self._quarantined_until("background work"):
-            project.advance()
-        self._suspect = None
-        project.review()
 
     def _run(self, call: Call) -> None:
-        self._suspect, command, project = call, call.command, self.project
+        command, project = call.command, self.project
+        # A renewal that was waiting goes before the timer that would end its lease.
+        if not (self._has_ticked or (command.renews and command.renews(call.request))):
+            self._tick()
+        if self._failed and call in self._failed:
+            return
+        self._suspect = call
         try:
-            if call.rest and call.rest[0] is project:
+            if call.rest:
+                # It has stored its intent, so to begin again here could do its work twice.
+                if call.rest[0] is not project:
+                    raise reloaded(self.name)
                 result = project.apply(call.rest[1])
             elif command.shape is Shape.WRITE:
                 result = project.apply(command.run, call.caller, call.request)
@@ -104,8 +198,14 @@ class ProjectStep:
             result = refusal.with_traceback(None)
         if result is not None:
             self.results[call] = result
+            self.is_blocked = type(result) is Rest and call.lane != pb.LANE_RESPONSE
         if self._careful:
             project.review()
+
+    def _charge(self) -> None:
+        effort, counted = self.project.status.effort, self._counted
+        self._counted = effort
+        fibers.spend(effort - counted + 1)
 
     def _quarantined_until(self, suspect: str) -> float:
         """0 if the timer or session may run, in which case it is to blame for what follows."""

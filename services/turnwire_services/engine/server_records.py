@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from turnwire_actors import Changes, R, Record, Records
+from turnwire_services.fibers import run_aside
 from turnwire_services.store.base import SERVER_RECORDS, Store
 
 
@@ -17,6 +18,13 @@ class ServerRecords:
 
     def all(self, record_type: type[R]) -> Iterator[R]:
         return self._records().stored(record_type)
+
+    async def read(self, record_type: type[R]) -> R | None:
+        """As `get`, but a slow store does not block the event loop."""
+        return await run_aside(lambda: self.get(record_type))
+
+    async def read_all(self, record_type: type[R]) -> list[R]:
+        return await run_aside(lambda: list(self.all(record_type)))
 
     async def put(self, record: Record) -> None:
         records = self._records()

@@ -1,15 +1,18 @@
 """The attached workers, and which of them gets a turn."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
 
-from turnwire_actors import Project, TurnOwner, Worker
+from turnwire_actors import TurnOwner, Worker
 from turnwire_services.engine.call import Call
+from turnwire_services.engine.loads import Loads
 
 CAPACITY, MAX_CAPACITY = 16, 10_000
 OFFER_SECONDS = 0.5
 """How long lost work waits for another worker's offer, before it goes back to one that lost it."""
+_LONGEST_WALK = 64
+"""How many projects may be passed over for each that is served, to keep their order."""
 
 
 @dataclass(slots=True, eq=False)
@@ -19,8 +22,8 @@ class Attachment:
     agent: str
     capacity: int
     projects: frozenset[str] | None
-    busy_in: set[str] = field(default_factory=set)
-    """Projects where it may have turns. Its load is counted from them, so it cannot drift."""
+    number: int
+    """Rises with each attachment."""
     free: int = 0
     shared: bool = False
     """Other nodes use it too, so it may have room that it has not offered to this one yet."""
@@ -33,6 +36,9 @@ class Attachment:
 
 class WorkerPool:
     def __init__(self) -> None:
+        self.attachments = 0
+        """How many there have been."""
+        self.loads = Loads()
         self.by_id: dict[str, Attachment] = {}
         self.by_agent: dict[str, list[Attachment]] = {}
         self.silent: dict[Attachment, float] = {}
@@ -46,12 +52,14 @@ class WorkerPool:
         replaced = self.by_id.get(id)
         if replaced:
             self.detach(replaced.call)
+        self.attachments += 1
         attachment = self.by_id[id] = Attachment(
             call,
             Worker(id, request.restores, request.steers, request.continues),
             request.agent,
             min(request.capacity or CAPACITY, MAX_CAPACITY),
             frozenset(request.projects) or call.caller.projects,
+            self.attachments,
         )
         self.by_agent.setdefault(request.agent, []).append(attachment)
         return attachment, replaced
@@ -78,13 +86,11 @@ class WorkerPool:
     def next_due(self) -> float:
         return min(self.silent.values(), default=math.inf)
 
-    def available(self, agent: str, projects: Mapping[str, Project]) -> list[Attachment]:
+    def available(self, agent: str) -> list[Attachment]:
         """The workers that may be granted turns, each with its room counted."""
         workers = [one for one in self.by_agent.get(agent, ()) if one not in self.silent]
         for attachment in workers:
-            id = attachment.worker.id
-            loads = (projects[n].status.load(id) for n in attachment.busy_in if n in projects)
-            attachment.free = attachment.capacity - sum(loads)
+            attachment.free = attachment.capacity - self.loads.total[attachment.worker.id]
         return workers
 
 
@@ -92,18 +98,45 @@ def serving(workers: Iterable[Attachment], project: str) -> list[Attachment]:
     return [w for w in workers if w.free > 0 and w.serves(project)]
 
 
+def served(workers: list[Attachment], projects: Collection[str]) -> Iterator[str]:
+    """Those of the projects that any of the workers serves. It walks the shorter of the lists."""
+    lists = [worker.projects for worker in workers if worker.projects is not None]
+    if len(lists) < len(workers):
+        return iter(projects)
+    if sum(map(len, lists)) * _LONGEST_WALK >= len(projects):
+        return (name for name in projects if any(name in names for names in lists))
+    return (name for name in sorted(frozenset().union(*lists)) if name in projects)
+
+
 class Match:
     """Chooses among one agent's workers, for one project in one batch."""
 
-    def __init__(
-        self, project: str, workers: list[Attachment], now: float, postponed: Callable[[str], float]
-    ) -> None:
-        self.postponed, self.started = postponed, False
-        self._project, self._workers, self._now = project, workers, now
+    def __init__(self, project: str, workers: list[Attachment], loads: Loads, effort: int) -> None:
+        self.started = False
+        self.postponed: Callable[[str], float]
+        self._project, self._workers, self._loads, self._effort = project, workers, loads, effort
         self._with_room = serving(workers, project)
+        self._chosen: Attachment | None = None
+        self._is_stopped = False
+
+    def begin(
+        self, now: float, postponed: Callable[[str], float], spent: Callable[[], int]
+    ) -> None:
+        self._now, self.postponed, self._spent = now, postponed, spent
+        self._effort += spent()
+
+    def stop(self) -> None:
+        """What it knows of the workers is out of date, so it must be asked for again."""
+        self._is_stopped = self.started = True
+
+    def park(self) -> None:
+        """Keeps a slot for the grant that may be half made, while other projects are served."""
+        if not self._is_stopped and self._chosen:
+            self._loads.add(self._project, self._chosen.worker.id, 1)
+        self.stop()
 
     def has_room(self) -> bool:
-        return bool(self._with_room)
+        return bool(self._with_room) and not self._is_stopped and self._spent() < self._effort
 
     def choose(self, owner: TurnOwner, since: float) -> Worker | float:
         """The session's last worker, which may still have its agent running; else the freest.
@@ -129,8 +162,9 @@ class Match:
         return self._chosen.worker
 
     def granted(self) -> None:
+        assert self._chosen
         self.started = True
-        self._chosen.busy_in.add(self._project)
+        self._loads.add(self._project, self._chosen.worker.id, 1)
         self._chosen.free -= 1
         if not self._chosen.free:
             self._with_room.remove(self._chosen)

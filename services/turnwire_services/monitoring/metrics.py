@@ -1,6 +1,5 @@
 """Every metric. Series exist from the start, at 0, and no label holds a name or an id."""
 
-import asyncio
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, product
@@ -10,12 +9,11 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.utils import floatToGoString
 
-from turnwire_actors import Gauges, Step, delivery, word
+from turnwire_actors import Gauges, Refusal, Step, delivery, word
 from turnwire_api import __version__
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.stats import LANES, Histogram, Stats
-from turnwire_services.errors import StoreError
 from turnwire_services.node import Node
 from turnwire_services.rpc.routes import ROUTES
 
@@ -36,7 +34,7 @@ async def collect(node: Node) -> list[Metric]:
         for name in list(engine.hosted):
             await _count(engine, name, gauges)
         present = list(_present(engine, gauges))
-    except StoreError:
+    except Refusal:
         present = []  # No figure is better than a wrong one, and the rest tell of the fault.
     return [*present, *_totals(engine.stats), *_server(engine), *node.metrics()]
 
@@ -44,12 +42,13 @@ async def collect(node: Node) -> list[Metric]:
 async def _count(engine: Engine, name: str, gauges: Gauges) -> None:
     """It takes a large project in steps, so that a scrape holds up no response."""
     steps: deque[Step] = deque([gauges.add_project])
-    while steps:
-        await asyncio.sleep(0)
-        async with engine.lock:
-            if name not in engine.hosted:
-                return
-            steps += engine.view(name, steps.popleft())
+    while steps and name in engine.hosted:
+        try:
+            steps += await engine.read(name, steps.popleft())
+        except Refusal:
+            if name in engine.hosted:
+                raise
+            return  # It has moved to another node.
 
 
 def gauge(name: str, help: str, values: float | Series, *labels: str) -> Metric:

@@ -1,6 +1,7 @@
 """The batched stream: frames of calls in, frames of results out, with no timer."""
 
 import asyncio
+import contextlib
 import math
 import time
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import Any
 from turnwire_actors import MIB, Answer, Caller, Refusal, invalid
 from turnwire_api import v1 as pb
 from turnwire_services.engine.call import Call, Shape, Sink
+from turnwire_services.fibers import without_blocking
 from turnwire_services.node import Node
 from turnwire_services.rpc.frames import Frames
 from turnwire_services.rpc.gate import Context, write
@@ -22,6 +24,8 @@ UNREAD_BYTES = 8 * MIB
 MAX_UNREAD_BYTES = 256 * MIB
 STUCK_SECONDS = 5.0
 """Calls that are already open can add more. Past both of these, the stream is cut off."""
+_LEASES_FORGIVEN = 6
+"""A stream that brings no renewal in this many leases has none, and must not shield the dead."""
 
 _FIELDS = {
     field.name: ROUTES[field.message_type.name.removesuffix("Request")]
@@ -42,6 +46,8 @@ class Exchange(Sink):
         self._unread_bytes = self._unapplied_bytes = 0
         self._overflowed = False
         self._stuck_at = math.inf
+        self._deaf_seconds = math.inf
+        """How long it has gone unread since it brought a renewal, if it ever has."""
         self._writable = asyncio.Event()
         self._progress = asyncio.Event()
         self._tasks = asyncio.TaskGroup()
@@ -82,8 +88,23 @@ class Exchange(Sink):
                     self._add(call.id, "", refusal)
                 if index % UNAPPLIED_CALLS == 0:
                     await asyncio.sleep(0)
+                    await self._wait_for_room()
+            await self._wait_for_room()
+
+    async def _wait_for_room(self) -> None:
+        """A renewal may be unread behind this stream's calls, which is not its sender's fault."""
+        engine = self._router.engine
+        lease = engine.limits.lease_seconds
+        while not self._has_room() and self._deaf_seconds < _LEASES_FORGIVEN * lease:
+            started, before = time.monotonic(), self._deaf_seconds
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(lease / 8):
                     await self._until(self._has_room)
-            await self._until(self._has_room)
+            self._deaf_seconds += time.monotonic() - started
+            is_due = self._deaf_seconds // (lease / 4) > before // (lease / 4)
+            if is_due and self._unread_bytes < UNREAD_BYTES:
+                engine.forgive()
+        await self._until(self._has_room)
 
     def _has_room(self) -> bool:
         is_behind = self.unapplied >= UNAPPLIED_CALLS or (
@@ -106,6 +127,8 @@ class Exchange(Sink):
             raise invalid("request", "is missing, or is a call that this server does not know")
         route, request = _FIELDS[field], getattr(call, field)
         caller = router.authorize(route, self._bearer, request)
+        if route.command and route.command.renews:
+            self._deaf_seconds = 0.0
         if route.name in SPANNING:
             self.unapplied += 1
             self._tasks.create_task(self._span(id, route.name, caller, request))
@@ -120,10 +143,12 @@ class Exchange(Sink):
 
     async def _span(self, id: int, name: str, caller: Caller, request: Any) -> None:
         try:
-            self._add(id, _RESULT_FIELDS[name], await SPANNING[name](self._node, caller, request))
+            spanning = without_blocking(SPANNING[name](self._node, caller, request))
+            self._add(id, _RESULT_FIELDS[name], await spanning)
         except Refusal as refusal:
             self._add(id, "", refusal)
         self.unapplied -= 1
+        self._progress.set()
 
     def _add(self, id: int, field: str, answer: Any) -> None:
         if isinstance(answer, Refusal):

@@ -189,7 +189,8 @@ _TABLE = [
     _route("Acknowledge", (WORK,), WRITES, RESPONSE, PAGE,
            by_first_id, mail_service.acknowledge, routine=True),
     _route("UpdateDeliveries", (WORK,), WRITES, RESPONSE, PAGE,
-           _by_deliveries, mail_service.update_deliveries),
+           _by_deliveries, mail_service.update_deliveries,
+           renews=lambda request: not request.return_ids),
     _route("Reply", (WORK,), WRITES, RESPONSE, ONE, _message, mail_service.reply),
     _route("Withdraw", (SEND, OPERATE, TURN), WRITES, RESPONSE, PAGE,
            _message, mail_service.withdraw),
@@ -210,7 +211,8 @@ _TABLE = [
            None, confirmation_service.list_confirmations),
     # Turns
     Route("Attach", frozenset((WORK,)), ATTACH, None, RESPONSE, PAGE),
-    _route("RenewLeases", (WORK,), WRITES, RESPONSE, PAGE, None, turn_service.renew_leases),
+    _route("RenewLeases", (WORK,), WRITES, RESPONSE, PAGE, None, turn_service.renew_leases,
+           renews=lambda request: True),
     _route("Admit", (TURN,), WRITES, RESPONSE, ONE, by_turn, turn_service.admit),
     _route("EndTurn", (TURN,), WRITES, RESPONSE, ONE,
            by_turn, turn_service.end_turn, deferrable=True),
@@ -246,7 +248,7 @@ _TABLE = [
     _route("Watch", (READ,), READS, WORK_LANE, TREE, _by_watch, snapshot),
     # Recovery
     _route("PreviewRecovery", (READ,), READS, WORK_LANE, PROJECT,
-           by_scope, recovery_service.preview_recovery),
+           by_scope, recovery_service.preview_recovery, on_snapshot=True),
     _route("PlaceHold", (OPERATE,), WRITES, RESPONSE, ONE, by_scope, recovery_service.place_hold),
     _route("GetHoldStatus", (READ,), READS, WORK_LANE, PROJECT,
            by_scope, recovery_service.get_hold_status),

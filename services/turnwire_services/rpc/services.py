@@ -10,6 +10,7 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.descriptor_pool import Default
 from google.protobuf.message_factory import GetMessageClass
 
+from turnwire_services.fibers import without_blocking
 from turnwire_services.node import Node
 from turnwire_services.rpc.exchange import Exchange
 from turnwire_services.rpc.gate import Context, write
@@ -52,7 +53,8 @@ def _handler(node: Node, method: MethodDescriptor) -> "grpc.RpcMethodHandler[Any
     async def unary(data: bytes, context: Context) -> bytes | None:
         async with node.gate.enter(context) as bearer:
             request = parse(data)
-            response = await run(router.authorize(ROUTES[name], bearer, request), request)
+            running = run(router.authorize(ROUTES[name], bearer, request), request)
+            response = await (without_blocking(running) if name in SPANNING else running)
             return bytes(response.SerializeToString())
 
     async def stream(data: bytes, context: Context) -> None:

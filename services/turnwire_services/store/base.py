@@ -1,17 +1,36 @@
 """What the engine needs of a store."""
 
 from collections.abc import AsyncIterator, Mapping
-from typing import Protocol
+from concurrent.futures import Future
+from typing import Any, Protocol
 
-from turnwire_actors import Changes, StoreReader
+from turnwire_actors import MIB, Changes, StoreReader
 
 SERVER_RECORDS = ""
 """In place of a project's name: tokens, the signing secret and global settings."""
 SWEEP_ROWS, SWEEP_BUNDLES = 1000, 32
+SWEEP_BYTES = 2 * MIB
+"""One sweep stops after this much of each of messages, runs and records."""
+PAUSE_EFFORT = 4
+"""What a reader takes the actors to have done since they last called `pause`."""
+
+
+class Snapshot(Protocol):
+    """The store as it was at one moment, on a connection of its own."""
+
+    opened: Future[Any]
+    """Done when it has its connection, or has failed to get one."""
+
+    async def take(self) -> None:
+        """Fixes the moment. No commit is under way. Raises StoreError."""
+
+    def reader(self, project: str) -> StoreReader: ...
+
+    def close(self) -> None: ...
 
 
 class Store(Protocol):
-    """The engine never reads, sweeps or commits while a commit is under way."""
+    """The engine begins no read, sweep or commit while a commit is under way."""
 
     name: str
     format_version: int
@@ -20,6 +39,8 @@ class Store(Protocol):
 
     def reader(self, project: str) -> StoreReader:
         """A project that has never committed has an empty one."""
+
+    def snapshot(self) -> Snapshot: ...
 
     async def commit(self, batches: Mapping[str, Changes]) -> None:
         """Returns once every project's writes are durable. Raises StoreError."""

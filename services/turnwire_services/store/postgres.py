@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from turnwire_actors import Changes, Refusal
 from turnwire_api import v1 as pb
 from turnwire_services.errors import StoreError
-from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_ROWS
+from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_BYTES, SWEEP_ROWS
 from turnwire_services.store.postgres_database import CHANNEL, Database
 from turnwire_services.store.postgres_reader import PostgresReader
 from turnwire_services.store.postgres_schema import MIGRATIONS
+from turnwire_services.store.postgres_snapshot import PostgresSnapshot
 from turnwire_services.store.rows import CHANGING, FIXED, MAX_NUMBER, NUMBER_BITS, Row, Rows
 
 _CHANGING_TYPES = "int8 int2 int2 int4 float8 float8 float8 float8 bytea"
@@ -81,14 +82,37 @@ def _commit_statement() -> str:
 
 _COMMIT = _commit_statement()
 
+
+def _cut(rows: str) -> str:
+    """Those of the rows that one sweep has the bytes for."""
+    before = "sum(size) OVER (ORDER BY key ROWS UNBOUNDED PRECEDING) - size"
+    return f"(SELECT *, {before} AS bytes FROM {rows}) sized WHERE bytes < {SWEEP_BYTES}"
+
+
+def _is_full(rows: str, most: int) -> str:
+    return f"(SELECT count(*) = {most} OR sum(size) >= {SWEEP_BYTES} FROM {rows})"
+
+
 # Keys are in order of acceptance, so old history needs no index of its own.
 # A message sent for a request is kept as long as that request: its key must last.
 _SWEEP = f"""
     WITH {_FENCE},
-    page AS (
-        SELECT key, enqueued_at < $5 OR queue != 0 OR terms != '' AS old FROM messages
-        WHERE key > $3 AND key <= $4::int8 + {MAX_NUMBER} ORDER BY key LIMIT {SWEEP_ROWS}
+    seen AS (
+        SELECT key, enqueued_at < $5 OR queue != 0 OR terms != '' AS old,
+            size * (queue = 0 AND ended_at < $5)::int AS size
+        FROM messages WHERE key > $3 AND key <= $4::int8 + {MAX_NUMBER}
+        ORDER BY key LIMIT {SWEEP_ROWS}
     ),
+    old_runs AS (
+        SELECT key, (SELECT length(mail) FROM run_mail m WHERE m.key = runs.key) AS size FROM runs
+        WHERE project = $1[1] AND in_hand = 0 AND ended_at < $5
+        ORDER BY ended_at LIMIT {SWEEP_BUNDLES}
+    ),
+    old_records AS (
+        SELECT project, sort, key, length(data) AS size FROM records WHERE project = $1[1]
+        AND ended_at != 0 AND ended_at < $5 ORDER BY ended_at LIMIT {SWEEP_ROWS}
+    ),
+    page AS (SELECT key, old FROM {_cut("seen")}),
     swept AS (
         DELETE FROM messages m USING page WHERE m.key = ANY(ARRAY[page.key])
         AND queue = 0 AND ended_at < $5 AND {_PASSED} AND NOT EXISTS (
@@ -98,21 +122,16 @@ _SWEEP = f"""
     ),
     swept_bodies AS (DELETE FROM bodies WHERE key = ANY(ARRAY(TABLE swept))),
     swept_runs AS (
-        DELETE FROM runs WHERE {_PASSED} AND key = ANY(ARRAY(
-            SELECT key FROM runs WHERE project = $1[1] AND in_hand = 0 AND ended_at < $5
-            ORDER BY ended_at LIMIT {SWEEP_BUNDLES}
-        )) RETURNING key
+        DELETE FROM runs WHERE {_PASSED} AND key = ANY(ARRAY(SELECT key FROM {_cut("old_runs")}))
+        RETURNING key
     ),
     swept_mail AS (DELETE FROM run_mail WHERE key = ANY(ARRAY(TABLE swept_runs))),
     swept_records AS (
-        DELETE FROM records r USING (
-            SELECT project, sort, key FROM records WHERE project = $1[1]
-            AND ended_at != 0 AND ended_at < $5 ORDER BY ended_at LIMIT {SWEEP_ROWS}
-        ) v (c0, c1, c2) WHERE {_PASSED} AND {_SAME_RECORD} RETURNING 1
+        DELETE FROM records r USING (SELECT project, sort, key FROM {_cut("old_records")})
+        v (c0, c1, c2) WHERE {_PASSED} AND {_SAME_RECORD}
     )
-    SELECT {_PASSED}, max(key), count(*) = {SWEEP_ROWS} AND bool_or(old),
-        (SELECT count(*) = {SWEEP_ROWS} FROM swept_records)
-        OR (SELECT count(*) = {SWEEP_BUNDLES} FROM swept_runs)
+    SELECT {_PASSED}, max(key), {_is_full("seen", SWEEP_ROWS)} AND bool_or(old),
+        {_is_full("old_records", SWEEP_ROWS)} OR {_is_full("old_runs", SWEEP_BUNDLES)}
     FROM page
 """
 
@@ -143,11 +162,14 @@ class PostgresStore:
 
     def reader(self, project: str) -> PostgresReader:
         if fence := self.fences.get(project):
-            return PostgresReader(self.database, fence.id)
+            return PostgresReader(self.database.read, fence.id)
         if project not in self._founded:
             sql = "SELECT id FROM projects WHERE name = $1 AND founded"
             self._founded.update((project, id) for (id,) in self.database.read(sql, project))
-        return PostgresReader(self.database, self._founded.get(project))
+        return PostgresReader(self.database.read, self._founded.get(project))
+
+    def snapshot(self) -> PostgresSnapshot:
+        return PostgresSnapshot(self.database)
 
     async def commit(self, batches: Mapping[str, Changes]) -> None:
         rows, fences = Rows(), self._fences(batches)

@@ -79,6 +79,14 @@ class Connector:
         listed = "; ".join(f"{', '.join(hosts)}: {cause}" for cause, hosts in causes.items())
         raise StoreError(f"cannot connect to PostgreSQL: {listed}")
 
+    async def connect_again(self) -> Connection:
+        """To the host that worked last, and no other: all of a node's connections go to one."""
+        try:
+            async with asyncio.timeout(self.seconds):
+                return await self._open(self._hosts[0])
+        except (ValueError, configparser.Error, *FAILURES):
+            raise StoreError("cannot open another connection to PostgreSQL") from None
+
     def prefer_next_host(self) -> None:
         self._hosts.append(self._hosts.pop(0))
 

@@ -4,19 +4,23 @@ import asyncio
 import contextlib
 import secrets
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 import uvloop
 
+from turnwire_services import fibers
 from turnwire_services.errors import StoreError
 from turnwire_services.store.postgres_connector import FAILURES, Connection, Connector, describe
+from turnwire_services.store.postgres_pool import ReadPool
 
 if TYPE_CHECKING:
     from asyncpg import Record
 
 T = TypeVar("T")
-Purpose: TypeAlias = Literal["writes", "reads", "leases"]
+Purpose: TypeAlias = Literal["writes", "leases", "placement"]
+"""Placement borrows the leases' connection, one statement at a time, so renewals never queue."""
 
 CHANNEL = "turnwire"
 
@@ -41,6 +45,9 @@ class Database:
         self._seconds = seconds
         self._connector = Connector(url, self.name, max(seconds / 2, 2))
         self._connections: dict[Purpose, tuple[Connection, asyncio.Lock]] = {}
+        self._readers: ReadPool | None = None
+        self._in_use: set[Connection] = set()
+        self._placing = asyncio.Lock()
         self._home = asyncio.get_running_loop()
         self._loop = uvloop.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="postgres", daemon=True)
@@ -51,12 +58,42 @@ class Database:
         await self._on_thread(self._connect())
 
     async def fetch(self, purpose: Purpose, sql: str, *values: object) -> "list[Record]":
-        return await self._on_thread(self._fetch(purpose, sql, values))
+        if purpose != "placement":
+            return await self._on_thread(self._fetch(purpose, sql, values))
+        async with self._placing:
+            return await self._on_thread(self._fetch("leases", sql, values))
 
-    def read(self, sql: str, *values: object) -> "list[Record]":
-        """Blocks the caller's loop."""
-        reading = self._fetch("reads", sql, values)
-        return asyncio.run_coroutine_threadsafe(reading, self._loop).result()
+    def read(self, sql: str, *values: object, on: "Connection | None" = None) -> "list[Record]":
+        """If it is slow, it suspends the caller's fiber. With no fiber, it blocks the loop."""
+        reading = self._read(lambda connection: connection.fetch(sql, *values), on)
+        return fibers.wait(asyncio.run_coroutine_threadsafe(reading, self._loop))
+
+    def borrow(self) -> Future[Connection]:
+        """One of the connections for reads, until it is given back."""
+
+        async def borrow() -> Connection:
+            readers = self._pool()
+            connection = await self._acquire(readers)
+            readers.grow()
+            return connection
+
+        return asyncio.run_coroutine_threadsafe(borrow(), self._loop)
+
+    async def begin_snapshot(self, on: Connection) -> None:
+        sql = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT"
+        await self._on_thread(self._read(lambda connection: connection.execute(sql), on))
+
+    def give_back(self, borrowed: Future[Connection]) -> None:
+        async def end() -> None:
+            with contextlib.suppress(StoreError):
+                connection, readers = await asyncio.wrap_future(borrowed), self._pool()
+                if connection in self._in_use:  # Its reader was abandoned in mid-query.
+                    readers.discard(connection)
+                elif not connection.is_closed():
+                    await self._read(lambda connection: connection.execute("ROLLBACK"), connection)
+                    readers.release(connection)
+
+        asyncio.run_coroutine_threadsafe(end(), self._loop)
 
     async def disconnect(self, cause: str) -> None:
         async def drop() -> None:
@@ -85,7 +122,7 @@ class Database:
 
     async def _connect(self) -> None:
         opened: dict[Purpose, tuple[Connection, asyncio.Lock]] = {}
-        purposes: tuple[Purpose, ...] = ("leases", "writes", "reads")
+        purposes: tuple[Purpose, ...] = ("leases", "writes")
         try:
             with contextlib.ExitStack() as undo:
                 for purpose in purposes:
@@ -95,12 +132,13 @@ class Database:
                         async with asyncio.timeout(self._seconds):
                             await self._settle(connection)
                     opened[purpose] = (connection, asyncio.Lock())
+                readers = ReadPool(self._connector, await self._connector.connect())
                 undo.pop_all()
         except (StoreError, *FAILURES) as error:
             self._avoid_if_silent(error)
             self.error = describe(error)
             raise StoreError(self.error) from None
-        self._connections, self.error = opened, ""
+        self._connections, self._readers, self.error = opened, readers, ""
 
     async def _settle(self, connection: Connection) -> None:
         """Ends any commit that was left in doubt, so that it cannot land after a reload."""
@@ -126,15 +164,53 @@ class Database:
                 self._drop(cause)
             raise StoreError(cause) from None
 
+    def _pool(self) -> ReadPool:
+        if not self._readers:
+            raise StoreError(self.error)
+        return self._readers
+
+    async def _acquire(self, readers: ReadPool) -> Connection:
+        if readers.has_idle():
+            return await readers.acquire()
+        try:
+            async with asyncio.timeout(self._seconds):
+                return await readers.acquire()
+        except TimeoutError:
+            raise StoreError("PostgreSQL failed: no connection was free in time") from None
+
+    async def _read(
+        self, query: Callable[[Connection], Awaitable[T]], on: "Connection | None"
+    ) -> T:
+        """A read leaves nothing in doubt, so one that is too slow costs only its connection."""
+        readers = self._pool()
+        connection = on or await self._acquire(readers)
+        self._in_use.add(connection)
+        try:
+            async with asyncio.timeout(self._seconds):
+                return await query(connection)
+        except FAILURES as error:
+            cause = f"PostgreSQL failed: {describe(error)}"
+            is_clean = getattr(error, "sqlstate", "").startswith(_CLEAN_FAILURES)
+            if isinstance(error, TimeoutError) or (on and not is_clean):
+                readers.discard(connection)
+            elif readers is self._readers and (connection.is_closed() or not is_clean):
+                self._drop(cause)
+            raise StoreError(cause) from None
+        finally:
+            self._in_use.discard(connection)
+            if not on:
+                readers.release(connection)
+
     async def _keep_alive(self) -> None:
         """Poolers, proxies and firewalls close idle connections, which would end the lease."""
-        purposes: tuple[Purpose, ...] = ("writes", "reads")
         while True:
             await asyncio.sleep(self._seconds / 4)
-            for purpose in purposes:
-                if self._connections and not self._connections[purpose][1].locked():
-                    with contextlib.suppress(StoreError):  # The lease's keeper reports it.
-                        await self._fetch(purpose, "SELECT", ())
+            with contextlib.suppress(StoreError):  # The lease's keeper reports it.
+                if self._connections and not self._connections["writes"][1].locked():
+                    await self._fetch("writes", "SELECT", ())
+                self._pool().shrink()
+                if self._pool().has_idle():
+                    await self._read(lambda connection: connection.fetch("SELECT"), None)
 
     def _avoid_if_silent(self, error: BaseException) -> None:
         """After a failover, the next connection need not wait for the old host again."""
@@ -145,6 +221,9 @@ class Database:
         self.error, dropped, self._connections = cause, self._connections, {}
         for connection, _ in dropped.values():
             connection.terminate()
+        if self._readers:
+            self._readers.terminate(cause)
+        self._readers = None
         self._tell()
 
     def _tell(self) -> None:

@@ -1,26 +1,28 @@
 """Reads one project from PostgreSQL."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from turnwire_actors import Message, R, Record, Tally
 from turnwire_services.errors import StoreError
+from turnwire_services.fibers import BYTES_PER_EFFORT, spend
+from turnwire_services.store.base import PAUSE_EFFORT
 from turnwire_services.store.bundles import StoredBundle, read_in_hand
 from turnwire_services.store.codec import decode
-from turnwire_services.store.postgres_database import Database
 from turnwire_services.store.record_types import STORED_NAMES
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
 
 TEXT_AS_BYTES = ("request_id", "task", "supersede")
 
+_QUERY_EFFORT = 10
 _AS_BYTES = [READ.split(", ").index(name) for name in TEXT_AS_BYTES]
 _KEY = f"($1::integer::bigint << {NUMBER_BITS}) + $2"
 
 
 class PostgresReader:
-    def __init__(self, database: Database, id: int | None) -> None:
-        self._database = database
+    def __init__(self, read: Callable[..., list[Any]], id: int | None) -> None:
+        self._read = read
         self._id = id
 
     def records(self, record_types: Sequence[type[Record]], key: str) -> list[Record]:
@@ -30,6 +32,7 @@ class PostgresReader:
             "records WHERE project = $1 AND sort = wanted.sort AND key = $3 LIMIT 1) found",
             *(list(by_name), key.encode()),
         )
+        spend(sum(len(data) for _, data in rows) // BYTES_PER_EFFORT)
         return [decode(by_name[record_type], data) for record_type, data in rows]
 
     def page(self, record_type: type[R], after: str, limit: int) -> list[R]:
@@ -56,6 +59,7 @@ class PostgresReader:
 
     def body(self, number: int) -> bytes:
         for (body,) in self._rows(f"SELECT body FROM bodies WHERE key = {_KEY}", number):
+            spend(len(body) // BYTES_PER_EFFORT)
             return bytes(body)
         raise StoreError(f"the database is damaged: message {number} has no body")
 
@@ -99,7 +103,7 @@ class PostgresReader:
         return map(Tally._make, rows)
 
     def pause(self) -> None:
-        pass
+        spend(PAUSE_EFFORT)
 
     def depths(self, to: str) -> Iterable[tuple[int, int]]:
         where = "project = $1 AND recipient = $2 AND queue != 0"
@@ -129,8 +133,14 @@ class PostgresReader:
             f"SELECT key & {MAX_NUMBER}, {mail}, ends "
             f"FROM runs WHERE project + 0 = $1 AND {where} ORDER BY 1"
         )
-        return [StoredBundle(*row) for row in self._rows(sql, *values)]
+        rows = self._rows(sql, *values)
+        spend(sum(len(mail) for _, mail, _ in rows) // BYTES_PER_EFFORT)
+        return [StoredBundle(*row) for row in rows]
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         """The first parameter of every query is the project."""
-        return [] if self._id is None else self._database.read(sql, self._id, *values)
+        if self._id is None:
+            return []
+        rows = self._read(sql, self._id, *values)
+        spend(_QUERY_EFFORT + len(rows) // 2)
+        return rows

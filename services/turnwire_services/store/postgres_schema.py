@@ -73,6 +73,13 @@ MIGRATIONS = [
     ) WITH (fillfactor = 80);
     CREATE INDEX ended ON records (project, ended_at) WHERE ended_at != 0;
     """,
+    # Format 2 has records that format 1's nodes cannot read. One that was frozen or cut off during
+    # the migration is dead, and cannot join again, since it does not give a format.
+    """
+    UPDATE nodes SET alive = false;
+    ALTER TABLE nodes ADD format integer NOT NULL DEFAULT 1;
+    ALTER TABLE nodes ALTER format DROP DEFAULT;
+    """,
 ]
 
 
@@ -88,6 +95,8 @@ async def migrated(url: str) -> AsyncIterator[Connection]:
             await connection.execute("SET LOCAL idle_in_transaction_session_timeout = '60s'")
             await connection.execute("SELECT pg_advisory_xact_lock($1, $2)", LOCKS, MIGRATION_LOCK)
             version = await _format(connection)
+            if 0 < version < len(MIGRATIONS):
+                await _check_alone(connection, version)
             for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
                 await connection.execute(f"{script} UPDATE format SET version = {number}")
             yield connection
@@ -95,6 +104,21 @@ async def migrated(url: str) -> AsyncIterator[Connection]:
         raise StartupError(f"cannot set up the database: {describe(error)}") from None
     finally:
         connection.terminate()
+
+
+async def _check_alone(connection: Connection, version: int) -> None:
+    """A node that was killed has no connections, so nobody need wait for its lease to end."""
+    await connection.execute("LOCK nodes IN SHARE ROW EXCLUSIVE MODE")
+    running = await connection.fetch(
+        "SELECT address FROM nodes WHERE alive AND expires_at > clock_timestamp() "
+        "AND connections IN (SELECT application_name FROM pg_stat_activity) ORDER BY id"
+    )
+    if running:
+        raise StartupError(
+            f"the database has storage format {version}, and this Turnwire needs "
+            f"{len(MIGRATIONS)}, which the running nodes cannot read "
+            f"({', '.join(address for (address,) in running)}): stop them all, then start this one"
+        )
 
 
 async def _check_pooler(connection: Connection, connector: Connector) -> None:

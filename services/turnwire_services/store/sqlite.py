@@ -2,21 +2,26 @@
 
 import asyncio
 import contextlib
+import json
 import shutil
 import sqlite3
 import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 from turnwire_actors import Changes, Lineage, Records
 from turnwire_services.errors import StartupError, StoreError
 from turnwire_services.store import sqlite_schema
-from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_ROWS
+from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_BYTES, SWEEP_ROWS
 from turnwire_services.store.lineage import after_restore
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, Rows
 from turnwire_services.store.sqlite_reader import SqliteReader
+from turnwire_services.store.sqlite_snapshot import SqliteSnapshot
 from turnwire_services.store.sqlite_writes import write
 
 _OLDEST_SQLITE = (3, 35)
@@ -27,6 +32,15 @@ _BACKUP_CHUNK_BYTES = 1 << 20
 _SLOW_COMMIT_SECONDS = 0.002
 _LARGE_COMMIT_SIZE = 64
 _BUSY_GAP_SECONDS = 0.0005
+_LONG_LOG_BYTES = 16 << 20
+
+
+def _cut(rows: list[Any], most: int) -> tuple[list[Any], bool]:
+    """The rows that one sweep takes, by the size that ends each, and whether more may follow."""
+    for count, size in enumerate(accumulate(row[-1] for row in rows), start=1):
+        if size >= SWEEP_BYTES:
+            return rows[:count], True
+    return rows, len(rows) == most
 
 
 class SqliteStore:
@@ -58,6 +72,9 @@ class SqliteStore:
     def reader(self, project: str) -> SqliteReader:
         return SqliteReader(self._connection, self._ids, project)
 
+    def snapshot(self) -> SqliteSnapshot:
+        return SqliteSnapshot(self._open_snapshot, self._ids)
+
     async def commit(self, batches: Mapping[str, Changes]) -> None:
         rows, founded = Rows(), {}
         async with self._transaction(sum(changes.size for changes in batches.values())):
@@ -76,10 +93,12 @@ class SqliteStore:
         async with self._transaction(SWEEP_ROWS):
             # Keys are in order of acceptance, so old history needs no index of its own.
             page = execute(
-                "SELECT key, enqueued_at < ? OR queue != 0 OR terms != x'' FROM messages "
+                "SELECT key, enqueued_at < ? OR queue != 0 OR terms != x'', "
+                "size * (queue = 0 AND ended_at < ?) FROM messages "
                 f"WHERE key > ? AND key <= ? ORDER BY key LIMIT {SWEEP_ROWS}",
-                (cutoff, start := self._swept_to.get(project, base), base + MAX_NUMBER),
+                (cutoff, cutoff, start := self._swept_to.get(project, base), base + MAX_NUMBER),
             ).fetchall()
+            page, more = _cut(page, SWEEP_ROWS)
             end = page[-1][0] if page else start
             # A message sent for a request is kept as long as that request: its key must last.
             large = execute(
@@ -92,20 +111,24 @@ class SqliteStore:
             for key in [key for key, apart in large if apart]:
                 execute("DELETE FROM bodies WHERE key = ?", (key,))
             runs = execute(
-                "DELETE FROM runs WHERE key IN (SELECT key FROM runs INDEXED BY run_progress "
-                f"WHERE project = ? AND in_hand = 0 AND ended_at < ? LIMIT {SWEEP_BUNDLES}) "
-                "RETURNING key",
+                "SELECT key, length(mail) FROM runs INDEXED BY run_progress CROSS JOIN run_mail "
+                "USING (key) WHERE project = ? AND in_hand = 0 AND ended_at < ? "
+                f"LIMIT {SWEEP_BUNDLES}",
                 (id, cutoff),
             ).fetchall()
-            self._connection.executemany("DELETE FROM run_mail WHERE key = ?", runs)
+            runs, more_runs = _cut(runs, SWEEP_BUNDLES)
             records = execute(
-                "DELETE FROM records WHERE rowid IN (SELECT rowid FROM records INDEXED BY ended "
-                f"WHERE project = ? AND ended_at != 0 AND ended_at < ? LIMIT {SWEEP_ROWS})",
+                "SELECT rowid, length(data) FROM records INDEXED BY ended "
+                f"WHERE project = ? AND ended_at != 0 AND ended_at < ? LIMIT {SWEEP_ROWS}",
                 (id, cutoff),
-            ).rowcount
-        more = len(page) == SWEEP_ROWS and any(old for _, old in page)
+            ).fetchall()
+            records, more_records = _cut(records, SWEEP_ROWS)
+            for table, rows in (("runs", runs), ("run_mail", runs), ("records", records)):
+                sql = f"DELETE FROM {table} WHERE rowid IN (SELECT value FROM json_each(?))"
+                execute(sql, (json.dumps([key for key, _ in rows]),))
+        more = more and any(old for _, old, _ in page)
         self._swept_to[project] = end if more else base
-        return more or records == SWEEP_ROWS or len(runs) == SWEEP_BUNDLES
+        return more or more_records or more_runs
 
     async def backup(self) -> AsyncIterator[bytes]:
         with tempfile.TemporaryDirectory(dir=self._path.parent, prefix=_BACKUP_PREFIX) as folder:
@@ -123,6 +146,13 @@ class SqliteStore:
         return sqlite3.connect(
             self._path, isolation_level=None, check_same_thread=False, cached_statements=256
         )
+
+    async def _open_snapshot(self) -> sqlite3.Connection:
+        # Snapshots in quick succession would keep the log from ever starting again.
+        if Path(f"{self._path}-wal").stat().st_size > _LONG_LOG_BYTES:
+            checkpoint = partial(self._connection.executescript, "PRAGMA wal_checkpoint(PASSIVE)")
+            await asyncio.get_running_loop().run_in_executor(self._syncer, checkpoint)
+        return self._connect()
 
     def _prepare(self) -> None:
         version = sqlite_schema.check_format(self._connection, self._path)

@@ -8,6 +8,8 @@ from typing import Any
 
 from turnwire_actors import Message, R, Record, Tally
 from turnwire_services.errors import StoreError
+from turnwire_services.fibers import BYTES_PER_EFFORT, spend
+from turnwire_services.store.base import PAUSE_EFFORT
 from turnwire_services.store.bundles import StoredBundle, read_in_hand
 from turnwire_services.store.codec import decode
 from turnwire_services.store.record_types import STORED_NAMES
@@ -28,10 +30,9 @@ class SqliteReader:
         by_name = {STORED_NAMES[record_type]: record_type for record_type in record_types}
         marks = ", ".join("?" * len(by_name))
         sql = f"SELECT sort, data FROM records WHERE project = ? AND key = ? AND sort IN ({marks})"
-        return [
-            decode(by_name[record_type], data)
-            for record_type, data in self._rows(sql, key, *by_name)
-        ]
+        rows = self._rows(sql, key, *by_name)
+        spend(sum(len(data) for _, data in rows) // BYTES_PER_EFFORT)
+        return [decode(by_name[record_type], data) for record_type, data in rows]
 
     def page(self, record_type: type[R], after: str, limit: int) -> list[R]:
         return [
@@ -59,6 +60,7 @@ class SqliteReader:
     def body(self, number: int) -> bytes:
         sql = f"SELECT body FROM bodies WHERE key = (? << {NUMBER_BITS}) + ?"
         for (body,) in self._rows(sql, number):
+            spend(len(body) // BYTES_PER_EFFORT)
             return bytes(body)
         raise StoreError(f"the database is damaged: message {number} has no body")
 
@@ -100,7 +102,7 @@ class SqliteReader:
             yield from map(Tally._make, self._rows(one_queue, *tally[:2]) if mixed else [tally])
 
     def pause(self) -> None:
-        pass
+        spend(PAUSE_EFFORT)
 
     def depths(self, to: str) -> Iterable[tuple[int, int]]:
         return self._rows(
@@ -133,13 +135,17 @@ class SqliteReader:
             f"SELECT key & {MAX_NUMBER}, mail, ends FROM runs NOT INDEXED "
             f"CROSS JOIN run_mail USING (key) WHERE project = ? AND {where} ORDER BY key"
         )
-        return [StoredBundle(*row) for row in self._rows(sql, *values)]
+        rows = self._rows(sql, *values)
+        spend(sum(len(mail) for _, mail, _ in rows) // BYTES_PER_EFFORT)
+        return [StoredBundle(*row) for row in rows]
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         """The first parameter of every query is the project."""
         if self._name not in self._ids:
             return []
         try:
-            return self._connection.execute(sql, (self._ids[self._name], *values)).fetchall()
+            rows = self._connection.execute(sql, (self._ids[self._name], *values)).fetchall()
         except sqlite3.Error as error:
             raise StoreError(f"the database cannot be read: {error}") from error
+        spend(1 + len(rows) // 2)
+        return rows

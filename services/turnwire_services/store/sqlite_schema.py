@@ -47,6 +47,9 @@ MIGRATIONS = [
     );
     CREATE INDEX ended ON records (project, ended_at) WHERE ended_at != 0;
     """,
+    # Format 2 has records that format 1's servers cannot read.
+    """
+    """,
 ]
 
 

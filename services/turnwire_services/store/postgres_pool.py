@@ -1,0 +1,97 @@
+"""The connections for reads. There is one, and more while any is kept waiting."""
+
+import asyncio
+import contextlib
+from collections import deque
+
+from turnwire_services.errors import StoreError
+from turnwire_services.store.postgres_connector import Connection, Connector
+
+MOST_CONNECTIONS = 6
+_CLOSE_SECONDS = 1.0
+
+
+class ReadPool:
+    """If the database or a pooler allows no more connections, reads share those that it has."""
+
+    def __init__(self, connector: Connector, first: Connection) -> None:
+        self._connector = connector
+        self._all, self._idle = {first}, [first]
+        self._waiting: deque[asyncio.Future[Connection]] = deque()
+        self._growing: asyncio.Task[None] | None = None
+        self._closing: set[asyncio.Task[None]] = set()
+        self._error = ""
+
+    async def acquire(self) -> Connection:
+        if self._idle:
+            return self._idle.pop()
+        self._waiting.append(waiting := asyncio.get_running_loop().create_future())
+        self.grow()
+        try:
+            connection: Connection = await waiting
+        except asyncio.CancelledError:
+            if not waiting.cancelled() and not waiting.exception():
+                self.release(waiting.result())
+            raise
+        return connection
+
+    def release(self, connection: Connection) -> None:
+        if connection not in self._all:
+            return
+        while self._waiting:
+            if not (waiting := self._waiting.popleft()).done():
+                waiting.set_result(connection)
+                return
+        self._idle.append(connection)
+
+    def discard(self, connection: Connection) -> None:
+        """Closing it in good order lets the driver cancel a query that is still running."""
+        self._all.discard(connection)
+        self._closing.add(closing := asyncio.create_task(_close(connection)))
+        closing.add_done_callback(self._closing.discard)
+        if self._waiting:
+            self.grow()
+
+    def grow(self) -> None:
+        if not (self._idle or self._growing or self._error) and len(self._all) < MOST_CONNECTIONS:
+            self._growing = asyncio.create_task(self._grow())
+
+    def shrink(self) -> None:
+        """Closes the idle connections but one."""
+        while len(self._idle) > 1:
+            self.discard(self._idle.pop(0))
+
+    def has_idle(self) -> bool:
+        return bool(self._idle)
+
+    def terminate(self, cause: str) -> None:
+        self._error = cause
+        if self._growing:
+            self._growing.cancel()
+        for connection in self._all:
+            connection.terminate()
+        for waiting in self._waiting:
+            if not waiting.done():
+                waiting.set_exception(StoreError(cause))
+        self._all, self._idle, self._waiting = set(), [], deque()
+
+    async def _grow(self) -> None:
+        try:
+            connection = await self._connector.connect_again()
+        except StoreError:
+            await asyncio.sleep(_CLOSE_SECONDS)  # Asking again at once would be refused again.
+        else:
+            self._all.add(connection)
+            self.release(connection)
+        self._growing = None
+        if any(not waiting.done() for waiting in self._waiting):
+            self.grow()
+
+
+async def _close(connection: Connection) -> None:
+    try:
+        with contextlib.suppress(Exception):
+            async with asyncio.timeout(_CLOSE_SECONDS):
+                await connection.close()
+    finally:
+        connection.terminate()

@@ -1,0 +1,267 @@
+"""What one step of the engine takes of a burst, and in which order."""
+
+import sqlite3
+from contextlib import contextmanager
+
+import pytest
+
+from tests.simulation.disk import Disk
+from tests.simulation.world import finish
+from turnwire_actors.context import Surroundings
+from turnwire_actors.kernel.caller import SERVER
+from turnwire_actors.kernel.limits import MIB, Limits
+from turnwire_actors.kernel.steps import MORE, OnSnapshot
+from turnwire_actors.session.state import Session
+from turnwire_api import v1 as pb
+from turnwire_services.engine.call import Call, Command, Cost, Shape, Sink
+from turnwire_services.engine.engine import Engine
+from turnwire_services.engine.intake import LONG_AMONG_RESPONSES, LONG_WRITES_IN_FLIGHT
+from turnwire_services.engine.reads import LONG_READS_IN_FLIGHT
+from turnwire_services.engine.snapshots import SLOTS
+from turnwire_services.rpc.routes import ROUTES
+
+RESPONSE, WORK, AMBIENT = pb.LANE_RESPONSE, pb.LANE_WORK, pb.LANE_AMBIENT
+
+
+class Bench(Sink):
+    """A real engine, stepped by hand. Commands of the tests' own stand in for costly ones."""
+
+    def __init__(self):
+        super().__init__()
+        self.now, self.answers = 1_000_000.0, {}
+        self.disk = Disk(lambda: None)
+        surroundings = Surroundings(Limits(), True, lambda address: None)
+        self.engine = Engine(self.disk, surroundings, lambda *_: None, lambda: self.now)
+        self.create("p/box")
+        self.create("q/box")
+        self.drain()
+
+    def answer(self, call, answer):
+        self.answers.setdefault(call, []).append(answer)
+
+    def submit(self, command, lane, project, request=None):
+        self.engine.submit(call := Call(command, lane, project, SERVER, request, self))
+        return call
+
+    def call(self, name, project, lane=RESPONSE, /, **fields):
+        request = getattr(pb, f"{name}Request")(**fields)
+        return self.submit(ROUTES[name].command, lane, project, request)
+
+    def create(self, name, **fields):
+        return self.call("CreateSession", name.partition("/")[0], WORK, name=name, **fields)
+
+    def step(self):
+        finish(self.engine.step())
+
+    def drain(self):
+        for _ in range(100_000):
+            self.step()
+            if self.engine.is_idle() and self.engine.seconds_until_due() > 0:
+                return
+        raise AssertionError("the engine never comes to rest")
+
+    def answered(self, calls):
+        return [call for call in self.answers if call in set(calls)]
+
+
+@pytest.fixture
+def bench():
+    yield (bench := Bench())
+    bench.disk.connection.close()
+    assert bench.unapplied == 0
+
+
+def costly(shape=Shape.WRITE, cost=Cost.ONE, slices=1, running=None):
+    def run(context, caller, request):
+        with counted(running):
+            for _ in range(slices - 1):
+                context.effort += 200
+                yield MORE
+            context.effort += 200
+            return pb.GetServerResponse()
+
+    return Command("costly", run, shape, cost)
+
+
+@contextmanager
+def counted(running):
+    """Appends to `running` how many are under way, each time that changes."""
+    running = running or [0]
+    running.append(running[-1] + 1)
+    try:
+        yield
+    finally:
+        running.append(running[-1] - 1)
+
+
+@pytest.mark.parametrize("lane", [RESPONSE, WORK, AMBIENT])
+def test_a_burst_is_spread_over_steps_in_order_and_another_project_goes_at_once(bench, lane):
+    burst = [bench.submit(costly(), lane, "p") for _ in range(200)]
+    other = bench.submit(costly(), RESPONSE, "q")
+    bench.step()
+    assert other in bench.answers
+    assert 0 < len(bench.answered(burst)) < 10
+    bench.drain()
+    assert bench.answered(burst) == burst
+
+
+def test_large_bodies_count_by_their_bytes(bench):
+    fields = {"to": "p/box", "kind": pb.KIND_INFORMATIONAL, "body": pb.Body(text="x" * MIB)}
+    burst = [bench.call("Send", "p", AMBIENT, **fields) for _ in range(20)]
+    bench.step()
+    assert 0 < len(bench.answered(burst)) <= 5
+    bench.drain()
+
+
+def test_a_response_passes_a_burst_of_long_commands_in_its_own_project(bench):
+    burst = [bench.submit(costly(cost=Cost.TREE), RESPONSE, "p") for _ in range(200)]
+    response = bench.submit(costly(), RESPONSE, "p")
+    bench.step()
+    assert response in bench.answers
+    bench.drain()
+    assert bench.answered(burst) == burst
+
+
+def test_no_kind_of_work_starves_behind_responses(bench):
+    for _ in range(200):
+        bench.submit(costly(), RESPONSE, "p")
+    others = [bench.submit(costly(), lane, "q") for lane in (WORK, AMBIENT)]
+    others.append(bench.submit(costly(Shape.READ), WORK, "q"))
+    bench.step()
+    assert set(bench.answered(others)) == set(others)
+    bench.drain()
+
+
+@pytest.mark.parametrize(
+    ("shape", "most"),
+    [
+        (Shape.WRITE, LONG_WRITES_IN_FLIGHT + LONG_AMONG_RESPONSES),
+        (Shape.READ, LONG_READS_IN_FLIGHT),
+    ],
+)
+def test_long_calls_in_flight_are_limited(bench, shape, most):
+    command = costly(shape, Cost.PROJECT, slices=8, running=(running := [0]))
+    burst = [bench.submit(command, RESPONSE, "p") for _ in range(150)]
+    bench.drain()
+    assert len(bench.answered(burst)) == 150
+    assert 1 < max(running) <= most
+
+
+def test_sliced_mail_is_not_overtaken_in_its_lane(bench):
+    calls = [bench.submit(costly(slices=n), AMBIENT, "p") for n in (5, 1, 3, 1)]
+    bench.drain()
+    assert bench.answered(calls) == calls
+
+
+def test_a_sliced_write_is_not_begun_again_after_a_reload(bench):
+    call = bench.submit(costly(slices=5, running=(running := [0])), RESPONSE, "p")
+    bench.step()
+    bench.engine._drop("p")
+    bench.drain()
+    assert bench.answers[call][0].reason == pb.REASON_UNAVAILABLE
+    assert running.count(1) == 1
+
+
+def test_a_read_whose_caller_has_left_is_dropped(bench):
+    call = bench.submit(costly(Shape.READ, slices=1_000_000), WORK, "p")
+    bench.step()
+    bench.engine.abandon(call)
+    bench.drain()
+    assert call not in bench.answers
+
+
+def test_many_projects_recover_over_many_steps(bench):
+    for number in range(300):
+        bench.create(f"n{number}/box")
+    bench.drain()
+    engine = bench.engine = Engine(bench.disk, bench.engine._surroundings, None, lambda: bench.now)
+    for name in bench.disk.projects():
+        engine.host(name)
+    bench.step()
+    assert 0 < len(engine.projects) < 100
+    bench.drain()
+    assert len(engine.projects) == 302
+
+
+def a_turn(bench):
+    bench.create("p/bot", agent="bot")
+    stream = bench.call("Attach", "", agent="bot", worker_id="w")
+    bench.call("Send", "p", WORK, to="p/bot", kind=pb.KIND_REPLY_REQUIRED, body=pb.Body(text="x"))
+    bench.drain()
+    return bench.answers[stream][1].grant.turn.id
+
+
+def state_of(bench, turn):
+    call = bench.call("GetTurn", "p", turn_id=turn)
+    bench.drain()
+    return bench.answers[call][0].turn.state
+
+
+def test_a_waiting_renewal_goes_before_the_end_of_its_lease(bench):
+    turn = a_turn(bench)
+    bench.now += 9.9
+    bench.drain()
+    for _ in range(200):
+        bench.submit(costly(), RESPONSE, "p")
+    bench.call("RenewLeases", "p", worker_id="w", ids=[turn])
+    bench.now += 0.2
+    assert state_of(bench, turn) == pb.TURN_STATE_RUNNING
+
+
+def test_a_server_that_is_behind_gives_one_fresh_lease(bench):
+    turn = a_turn(bench)
+    bench.submit(costly(), RESPONSE, "q")
+    bench.now += 11
+    assert state_of(bench, turn) == pb.TURN_STATE_RUNNING
+    bench.now += 10.1
+    assert state_of(bench, turn) == pb.TURN_STATE_LOST
+
+
+def counting_sessions(running):
+    def count(reader_of):
+        with counted(running):
+            reader = reader_of("p")
+            for _ in range(1000):
+                reader.pause()
+            return pb.GetServerResponse(projects=reader.keys(Session, "", 100))
+
+    def query(context, caller, request):
+        return OnSnapshot(count)
+
+    return Command("count", query, Shape.READ, Cost.PROJECT, on_snapshot=True)
+
+
+def test_like_reads_share_a_snapshot_that_later_commits_do_not_change(bench):
+    command = counting_sessions(running := [0])
+    early = [bench.submit(command, WORK, "p", "same") for _ in range(100)]
+    bench.step()
+    created, late = bench.create("p/later"), bench.submit(command, WORK, "p", "same")
+    bench.step()
+    assert created in bench.answers and not bench.answered(early)
+    bench.drain()
+    assert {tuple(bench.answers[call][0].projects) for call in early} == {("p/box",)}
+    assert bench.answers[late][0].projects == ["p/box", "p/later"]
+    assert len(running) == 5
+
+
+def test_snapshots_are_few_and_end_when_their_callers_leave(bench):
+    command = counting_sessions(running := [0])
+    calls = [bench.submit(command, WORK, "p", number) for number in range(10)]
+    for _ in range(3):
+        bench.step()
+    assert running[-1] == SLOTS
+    for call in calls[:5]:
+        bench.engine.abandon(call)
+    bench.drain()
+    assert bench.answered(calls) == calls[5:]
+    assert (max(running), running[-1]) == (SLOTS, 0)
+
+
+def test_a_snapshot_that_cannot_be_taken_refuses_its_call(bench, monkeypatch):
+    async def fail():
+        raise sqlite3.OperationalError("too many open files")
+
+    monkeypatch.setattr(bench.disk, "_open_snapshot", fail)
+    call = bench.submit(counting_sessions([0]), WORK, "p")
+    bench.drain()
+    assert bench.answers[call][0].reason == pb.REASON_STORAGE_FAILED

@@ -1,0 +1,61 @@
+"""What the engine needs of both stores, beyond reads and commits."""
+
+import asyncio
+
+import pytest
+
+from tests.postgres import postgres, postgres_url  # noqa: F401
+from turnwire import Client
+from turnwire_actors.kernel.limits import MIB
+from turnwire_actors.kernel.steps import OnSnapshot
+from turnwire_actors.session.state import Session
+from turnwire_services.fibers import spend
+from turnwire_services.server import Server
+from turnwire_services.settings import load_settings
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.programs)])
+async def server(request, tmp_path):
+    store = "" if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+    server = Server(load_settings(data=tmp_path, listen="127.0.0.1:0", metrics="", store=store))
+    await server.start()
+    yield server
+    await server.stop()
+
+
+async def test_a_snapshot_shows_one_moment_while_commits_go_on(server):
+    engine, began, changed = server.node.router.engine, asyncio.Event(), asyncio.Event()
+
+    def list_sessions(reader_of):
+        began.set()
+        while not changed.is_set():
+            spend(1000)
+        return reader_of("p").keys(Session, "", 10)
+
+    async with Client(server.address, token=server.token) as client:
+        await client.create_session("p/before")
+        reading = asyncio.create_task(engine.read("p", lambda _: OnSnapshot(list_sessions)))
+        await began.wait()
+        await client.create_session("p/after")
+        changed.set()
+        assert await reading == ["p/before"]
+        assert await engine.read("p", lambda _: OnSnapshot(list_sessions)) == [
+            "p/after",
+            "p/before",
+        ]
+
+
+async def test_a_sweep_removes_only_a_few_large_bodies_at_a_time(server):
+    engine = server.node.router.engine
+    async with Client(server.address, token=server.token) as client:
+        await client.create_session("p/box")
+        numbers = [int((await client.tell("p/box", b"x" * MIB)).id[3:]) for _ in range(7)]
+        await client.consume_inbox("p/box")
+        while (await client.session("p/box")).queued:
+            await client.consume_inbox("p/box")
+    left, more = [], True
+    async with engine.lock:
+        while more:
+            more = await engine.store.sweep("p", engine.clock() + 1)
+            left.append(sum(bool(engine.store.reader("p").message(n)) for n in numbers))
+    assert left == [5, 3, 1, 0]
