@@ -57,6 +57,7 @@ async def measure(run):
                 postgres = stack.enter_context(Postgres()) if store == "postgresql" else None
                 await site.use(postgres)
                 all_figures = await _run_cases(site, cases, run.size(BURST))
+            assert not site.failed, f"these cases failed: {', '.join(site.failed)}"
             run.record(f"{store} stall", max(one.stall for one in all_figures), "ms")
             run.record(f"{store} leases", 2 * len(all_figures), "leases")
             run.record(f"{store} lost", sum(one.lost for one in all_figures), "leases")
@@ -70,8 +71,14 @@ async def _run_cases(site, cases, burst):
             if not (last and case.can_follow(last)):
                 await running.aclose()
                 world = await running.enter_async_context(site.copy_for(case))
-            async with asyncio.timeout(3 * CALL_SECONDS):
-                figures = await _run_case(site, world, case, burst)
+            try:
+                async with asyncio.timeout(3 * CALL_SECONDS):
+                    figures = await _run_case(site, world, case, burst)
+            except (AssertionError, TimeoutError, grpc.aio.AioRpcError) as error:
+                print(f"  {case.name:<42}FAILED: {error!r}", flush=True)
+                site.failed.append(case.name)
+                last = None
+                continue
             verdict = "" if all(one.met for one in figures) else "MISSED"
             print(f"  {case.name:<42}{''.join(map(str, figures))}{verdict}".rstrip(), flush=True)
             all_figures += figures
@@ -102,7 +109,7 @@ async def _run_case(site, world, case, burst):
         return "".join(f"{count} {what} " for what, count in counts.items() if count)
 
     figures = [await site.watch(world, singly)]
-    if case.is_call:
+    if case.is_call and case.bursts:
         acts = await each(burst, lambda _: case.prepare(world))
         figures.append(await site.watch(world, at_once))
     return figures
@@ -121,6 +128,7 @@ class Site:
     def __init__(self, folder, peer_address, link_token):
         self.lead_seconds = 2.0
         """How long it takes to get a case ready, which a job that runs by the clock must allow."""
+        self.failed = []
         self._folder = folder
         self._config = f'[links.{LINK}]\naddress = "{peer_address}"\ntoken = "{link_token}"\n'
 
@@ -161,7 +169,9 @@ class Site:
                 finally:
                     await world.leave()
             errors = [event for event in self._server.events() if event["level"] == "error"]
-            assert not errors, errors[0]
+            if errors:
+                print(f"  the server logged {len(errors)} errors, first: {errors[0]}", flush=True)
+                self.failed.append(f"{case.name} or one after it")
 
     async def watch(self, world, work):
         """Runs `work`, which returns a remark, while the bystander's answers flow."""

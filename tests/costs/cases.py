@@ -40,6 +40,8 @@ class Case:
     reaches: tuple[str, ...] = ()
     """The server's own routes and the timers that it must set off."""
     refused: bool = False
+    bursts: bool = True
+    """The benchmark also makes the call 1,000 times at once."""
 
     @property
     def subject(self):
@@ -163,6 +165,11 @@ async def question(w):
     return {"confirmation_id": await w.ask(w.token_of("asker")), "approve": True}
 
 
+def awaited_question(w):
+    w.questions = [*w.questions[1:], w.questions[0]]
+    return {"confirmation_id": w.questions[0], "approve": True}
+
+
 async def another_answer(w):
     id = await w.ask(token := w.token_of("veteran"))
     await w.call("Answer", confirmation_id=id, approve=True)
@@ -261,6 +268,7 @@ def falling_due(arrange):
     async def given(w):
         due = time.time() + w.site.lead_seconds
         await each(2 * w.few, lambda number: arrange(w, number, due))
+        assert time.time() < due, "the timers fell due while they were being set"
         return lambda: asyncio.sleep(due + 0.5 - time.time())
 
     return given
@@ -478,10 +486,12 @@ CASES = [
     Long("Discard: many requests", {"scope": HELD}),
     Long("Cancel: many delegations", {"session": "chief", "tree": True}),
     Last("Cancel: a large tree", {"session": "root", "tree": True}),
-    Last(
-        "Send: to a room",
-        {"to": "room", "kind": pb.KIND_INFORMATIONAL, "body": {"text": "x" * 20_000}},
+    Long(
+        "Send: a large body to a room",
+        {**TELL, "to": "room", "body": {"text": "x" * 100_000}},
+        bursts=False,
     ),
+    Last("Send: to a room", {"to": "room", **TELL}),
     Long("Release: many requests", {"scope": HELD}),
     Long("ArchiveSession: many requests", {"name": "held"}),
     Long("hang-up: a receiver with full hands", hang_up),
@@ -504,7 +514,7 @@ CASES = [
     ),
     Case(
         "Answer: beside many waits",
-        lambda w: {"confirmation_id": w.questions[1], "approve": True},
+        awaited_question,
         stage=waits,
     ),
     Case("PlaceHold: the project", {"scope": PROJECT}, stage=project_on_hold),

@@ -11,6 +11,7 @@ container counts as one line, so the `stalls` benchmark is what catches those.
 
 import sqlite3
 import sys
+from asyncio import Handle
 from collections import Counter
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -44,7 +45,7 @@ class Meter:
     def __init__(self, site):
         self.work = None
         self._site, self._step, self._stacks = site, Counter(), []
-        self._take_lines = int
+        self._take_lines, self._is_here = int, False
 
     @contextmanager
     def counting(self):
@@ -63,11 +64,19 @@ class Meter:
             return taken - before
 
         self._take_lines = take_lines
-        site, where, before = self._site, machine.get, sys.gettrace()
+
+        def run(handle):
+            # The server's fibers have contexts of their own, so the loop's callback decides.
+            self._is_here = handle._context.get(machine) is self._site
+            run_handle(handle)
+            self._is_here = False
+
+        run_handle, before = Handle._run, sys.gettrace()
         self.work = Work()
-        sys.settrace(lambda frame, event, argument: on_line if where() is site else None)
+        sys.settrace(lambda frame, event, argument: on_line if self._is_here else None)
         try:
-            yield self.work
+            with patch.object(Handle, "_run", run):
+                yield self.work
         finally:
             sys.settrace(before)
             self.end_step()
@@ -95,7 +104,7 @@ class Meter:
             sys.settrace(tracer)
 
     def add(self, measure, amount):
-        if self.work and machine.get() is self._site:
+        if self.work and self._is_here:
             self._step[measure] += amount
 
     def in_every_database(self):
@@ -154,8 +163,19 @@ def growth(small, large, most=8):
 def _place(code, offset):
     """None for a library's code, and for ours through which all work passes."""
     path = code.co_filename.removeprefix(_ROOT)
-    is_runner = code.co_name in ("step", "_step", "_apply", "_guard", "_read", "view", "measure")
-    is_shared = path.endswith(("/project.py", "/driver.py", "/project_step.py", "/services.py"))
+    is_runner = code.co_name in (
+        "step",
+        "_step",
+        "_write",
+        "_apply",
+        "_guard",
+        "_read",
+        "view",
+        "measure",
+    )
+    is_shared = path.endswith(
+        ("/project.py", "/driver.py", "/project_step.py", "/services.py", "/fibers.py", "/reads.py")
+    )
     if is_runner or is_shared or not path.startswith(("actors", "services", "tests/costs/test_")):
         return None
     line = next(line for start, end, line in code.co_lines() if start <= offset < end)
