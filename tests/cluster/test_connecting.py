@@ -165,7 +165,7 @@ async def test_two_hosts_and_a_query_with_no_path_outlast_an_outage(
         await database.connect()
     postgres.sql(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
     await database.connect()
-    assert (await database.fetch("reads", "SELECT current_database()"))[0][0] == name
+    assert (await database.fetch("writes", "SELECT current_database()"))[0][0] == name
 
 
 async def test_each_host_is_named_with_its_own_cause(postgres, postgres_url, silent):

@@ -1,7 +1,7 @@
 """Waiting calls of one kind. Each project's keep their order, and projects take turns."""
 
 from collections import OrderedDict, deque
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from itertools import islice, takewhile
 from operator import attrgetter
 
@@ -66,7 +66,3 @@ class CallQueue:
         return min(
             len(waiting) - len(list(takewhile(attrgetter("command.deferrable"), last))), most
         )
-
-    def heads(self, most: int) -> Iterator[Call]:
-        """The next calls to be taken, one for each project."""
-        return (self.by_project[name][0] for name in islice(self.rota, most))

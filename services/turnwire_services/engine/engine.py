@@ -299,7 +299,8 @@ class Engine:
     async def _write(self) -> None:
         steps = self._steps = {}
         self._follow_time()
-        self._attach_workers()
+        if self.intake.attaching:
+            self._attach_workers()
         with self.granting():
             self._apply()
             self._grant()
@@ -343,7 +344,8 @@ class Engine:
             if quota:
                 self._serve(quota)
             else:
-                self._resume_parked()
+                if self._parking.ready:
+                    self._resume_parked()
                 self._advance_due()
             if not quota or quota.effort == LONG_EFFORT:
                 self.long_effort += budget.spent - before
@@ -388,6 +390,8 @@ class Engine:
 
     def _advance_due(self) -> None:
         budget, now = self._budget, self.clock()
+        if self._schedule.next_due() > now:
+            return
         budget.share(LONG_EFFORT)
         while budget.left > 0 and (name := self._schedule.pop(now)) is not None:
             budget.spent += 1
@@ -449,9 +453,12 @@ class Engine:
     def _grant(self) -> None:
         if self.pool.silent:
             self._dismiss_silent_workers()
+        if not self._wanting_workers:
+            self._may_grant = False
+            return
         budget, wanting, attached = self._budget, self._wanting_workers, self.pool.by_agent
         budget.allow(GRANT_EFFORT)
-        self._may_grant = started = bool(wanting)
+        self._may_grant = started = True
         while started:  # A turn that starts can make another due.
             started = False
             fewer = wanting if len(wanting) <= len(attached) + _MATCHES_PER_ROUND else attached

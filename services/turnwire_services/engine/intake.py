@@ -62,9 +62,15 @@ class Intake:
 
     def has_writes(self) -> bool:
         """Whether the next batch could take any."""
-        may_begin = self._long.rota and self._resumed.size < LONG_WRITES_IN_FLIGHT
-        queues = (self._responses, self._work, self._ambient, self._renewals, self._resumed)
-        return bool(self.attaching or may_begin) or any(queue.rota for queue in queues)
+        return bool(
+            self._responses.rota
+            or self._work.rota
+            or self._ambient.rota
+            or self._renewals.rota
+            or self._resumed.rota
+            or self.attaching
+            or (self._long.rota and self._resumed.size < LONG_WRITES_IN_FLIGHT)
+        )
 
     def add(self, call: Call) -> None:
         queue = None if call.command is ATTACH else self._queue_of(call)
@@ -102,10 +108,11 @@ class Intake:
 
     def seconds_behind(self) -> float:
         """How long the next renewal or response has waited."""
-        heads = [*self._renewals.heads(1), *self._responses.heads(1)]
-        if self.attaching:
-            heads.append(self.attaching[0])
-        return self._clock() - min(call.queued_at for call in heads) if heads else 0.0
+        oldest = self.attaching[0].queued_at if self.attaching else math.inf
+        for queue in (self._renewals, self._responses):
+            if queue.rota:
+                oldest = min(oldest, queue.by_project[next(iter(queue.rota))][0].queued_at)
+        return 0.0 if oldest == math.inf else self._clock() - oldest
 
     def renewals(self) -> Quota:
         return Quota(self._renewals, STEP_EFFORT // 2)
@@ -143,7 +150,7 @@ class Intake:
     def take(self, quota: Quota, name: str, most: int) -> list[Call]:
         """Up to `most` of a project's calls. Those that are not run must be put back."""
         count = min(quota.calls, most)
-        if quota.queue is self._responses and count < most:
+        if quota.queue is self._responses and count < min(most, quota.queue.size):
             count = max(count, quota.queue.pressing(name, most))
         return quota.queue.take(name, count, quota.weight)
 

@@ -149,8 +149,9 @@ class ProjectStep:
         self._review()
 
     def _grant(self, agent: str, match: Match) -> None:
-        self._tick()
-        self._review()
+        if not self._has_ticked:
+            self._tick()
+            self._review()
         fiber, status = fibers.current(), self.project.status
         match.begin(status.now, self._quarantined_until, lambda: fiber.effort + status.effort)
         self.project.grant(agent, match)
