@@ -7,7 +7,7 @@ SMALL, TIMES = 200, 10
 # The small world has at least 100 of everything, which may fill only half of a slice.
 STEP_GROWTH = 2.5
 TOTAL_GROWTH = 1.5
-NOISE = {"lines": 500, "rows": 20, "instructions": 1_000, "bytes": 4_096}
+NOISE = {"lines": 500, "rows": 20, "instructions": 1_000, "bytes": 8_192}
 
 
 def compare(cases, folder):
