@@ -1,4 +1,4 @@
-"""Redraws the diagram in architecture.md from the options in signals.proto."""
+"""Redraws the diagram in architecture.md from the options of the signals' protos."""
 
 import re
 from collections import defaultdict
@@ -15,7 +15,8 @@ _DIAGRAM = re.compile(r"(?<=```mermaid\n%% signals\n).*?(?=```)", re.DOTALL)
 
 def diagram() -> str:
     arrows: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for name, message in internal.Post.DESCRIPTOR.file.message_types_by_name.items():
+    files = internal.Post.DESCRIPTOR.file, internal.CancelTree.DESCRIPTOR.file
+    for name, message in (one for file in files for one in file.message_types_by_name.items()):
         options: Any = message.GetOptions()
         signal = options.Extensions[internal.signal]
         if signal.kind > pb.KIND_INFORMATIONAL:

@@ -34,6 +34,7 @@ from turnwire_actors.kernel.address import (
 )
 from turnwire_actors.kernel.caller import SERVER, Caller
 from turnwire_actors.kernel.changes import Answer, Happening, Transition
+from turnwire_actors.kernel.intents import Intent, Progress
 from turnwire_actors.kernel.limits import MIB, Limits
 from turnwire_actors.kernel.reader import R, Record, Tally
 from turnwire_actors.kernel.records import CommandResult, Counters, Lineage, Records
@@ -54,14 +55,13 @@ from turnwire_actors.mail.message import (
 )
 from turnwire_actors.mail.outbox import Parcel
 from turnwire_actors.mail.sequences import Sender
+from turnwire_actors.mail.shared_bodies import SharedBody, SharedBodyUsers
 from turnwire_actors.peer_mailbox.state import ClosedTask, PeerMailbox, Room
 from turnwire_actors.project import Project
 from turnwire_actors.recovery.clock import SMALLEST_STEP_SECONDS
 from turnwire_actors.recovery.needed_results import keep_needed_results
-from turnwire_actors.recovery.restart import extend_leases
 from turnwire_actors.recovery.retention import remove_unnamed
-from turnwire_actors.session.queries import no_such_session
-from turnwire_actors.session.state import SavedState, Session, Unnamed, WakeGroup
+from turnwire_actors.session.state import Descendant, SavedState, Session, Unnamed, WakeGroup
 from turnwire_actors.session_actors import RecoveryMarker
 from turnwire_actors.supervisor.cycles import cycle_from, ending, sessions_in
 from turnwire_actors.supervisor.holds import KEPT_HISTORY
@@ -71,16 +71,17 @@ from turnwire_actors.supervisor.state import (
     Globals,
     Hold,
     Report,
+    StoredHold,
     Supervision,
     Supervisor,
     Timer,
 )
 from turnwire_actors.supervisor.timers import note_time
-from turnwire_actors.turn_owner.leases import prepare_to_stop
+from turnwire_actors.turn_owner.leases import extend_leases, prepare_to_stop
 from turnwire_actors.turn_owner.state import Turn, TurnOwner, Work, Worker
 from turnwire_actors.turn_owner.workers import greet_workers, reattach
 from turnwire_actors.views.findings import MAX_FINDINGS
-from turnwire_actors.views.gauges import Gauges, Step
+from turnwire_actors.views.gauges import Gauges, count_project
 from turnwire_actors.views.holds import hold_view
 from turnwire_actors.views.items import MAX_ITEMS
 from turnwire_actors.views.messages import PAGE_BYTES
@@ -94,18 +95,19 @@ __all__ = [
     "DEFAULT_PROJECT", "DONE", "EVERYWHERE", "KEPT_HISTORY", "MAX_FINDINGS", "MAX_ITEMS", "MIB",
     "NO_DETAILS", "PAGE_BYTES", "PARCELS_PER_CALL", "PARCELS_PER_PACK", "RESIDENT_BODY_BYTES",
     "SERVER", "SMALLEST_STEP_SECONDS", "SYSTEM", "TURN", "Action", "Address", "Answer", "Audit",
-    "Caller", "Cause", "Changes", "ClosedTask", "CommandResult", "Context", "Counters", "Details",
-    "Gauges", "Globals", "Happening", "Hold", "Limits", "Lineage", "Message", "OnSnapshot",
-    "Parcel", "PeerMailbox", "Project", "Question", "R", "Record", "Records", "RecoveryMarker",
-    "Refusal", "Report", "Rest", "Room", "SavedState", "Sender", "Session", "Status", "Step",
-    "Steps", "StoreReader", "Supervision", "Supervisor", "Surroundings", "Tally", "Timer",
-    "Transition", "Turn", "TurnOwner", "Unnamed", "WakeGroup", "Work", "Worker", "abandon",
-    "arguments", "arrivals", "ask", "audits", "cancelling", "check_name", "confirmation_service",
-    "cycle_from", "delivered_bundle", "delivery", "denied", "duration", "end_lost_requests",
-    "ending", "extend_leases", "forwarded", "greet_workers", "hold_view", "inspections", "invalid",
-    "keep_needed_results", "lane_of", "list_links", "list_progress", "look_up", "mail_service",
-    "no_such_session", "note_time", "pack", "page_size", "parse_id", "prepare_to_stop", "probes",
-    "quoted", "reattach", "recovery_service", "remove_unnamed", "resolve", "send",
+    "Caller", "Cause", "Changes", "ClosedTask", "CommandResult", "Context", "Counters",
+    "Descendant", "Details", "Gauges", "Globals", "Happening", "Hold", "Intent", "Limits",
+    "Lineage", "Message", "OnSnapshot", "Parcel", "PeerMailbox", "Progress", "Project", "Question",
+    "R", "Record", "Records", "RecoveryMarker", "Refusal", "Report", "Rest", "Room", "SavedState",
+    "Sender", "Session", "SharedBody", "SharedBodyUsers", "Status", "Steps", "StoreReader",
+    "StoredHold", "Supervision", "Supervisor", "Surroundings", "Tally", "Timer", "Transition",
+    "Turn", "TurnOwner", "Unnamed", "WakeGroup", "Work", "Worker", "abandon", "arguments",
+    "arrivals", "ask", "audits", "cancelling", "check_name", "confirmation_service",
+    "count_project", "cycle_from", "delivered_bundle", "delivery", "denied", "duration",
+    "end_lost_requests", "ending", "extend_leases", "forwarded", "greet_workers", "hold_view",
+    "inspections", "invalid", "keep_needed_results", "lane_of", "list_links", "list_progress",
+    "look_up", "mail_service", "note_time", "pack", "page_size", "parse_id", "prepare_to_stop",
+    "probes", "quoted", "reattach", "recovery_service", "remove_unnamed", "resolve", "send",
     "session_service", "sessions_in", "sessions_of", "set_time", "snapshot", "stays_in_bundle",
     "tells", "timestamp", "trees_of", "turn_service", "wait_until_settled", "wake_when", "word",
 ]  # fmt: skip

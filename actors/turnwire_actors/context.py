@@ -5,7 +5,7 @@ Every actor can read all of it. Each changes only its own part, and asks for any
 """
 
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, TypeAlias
 
@@ -14,14 +14,15 @@ from google.protobuf.message import Message as Proto
 from turnwire_actors.kernel.address import Address
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.reader import Record, StoreReader
-from turnwire_actors.kernel.steps import Steps
 from turnwire_actors.mail.base import MailKernel
 from turnwire_actors.mail.message import DUE_QUEUES, OPEN, SCHEDULED, Message
 from turnwire_actors.peer_mailbox.state import Receivers
 from turnwire_actors.session.state import Session
 from turnwire_actors.session_actors import RecoveryMarker, SessionActors
-from turnwire_actors.supervisor.state import Supervisor, Waits
+from turnwire_actors.supervisor.state import Holds, Supervisor, Waits
 from turnwire_actors.turn_owner.state import Leases
+
+_LOAD_EFFORT = 8
 
 
 class Door(Protocol):
@@ -29,9 +30,15 @@ class Door(Protocol):
 
     def apply(self, command: Callable[..., Any], /, *arguments: Any) -> Any: ...
     def tick(self) -> bool: ...
-    def review(self) -> None: ...
+    def review(self, between: Callable[[], None] = ...) -> None: ...
+    def advance(self) -> None: ...
     def reopen(
-        self, reader: StoreReader[Message], surroundings: "Surroundings", now: float
+        self,
+        name: str,
+        reader: StoreReader[Message],
+        around: "Surroundings",
+        now: float,
+        load: "Action",
     ) -> Self: ...
 
 
@@ -41,8 +48,8 @@ class Surroundings:
 
     limits: Limits
     continuation: bool
-    check_reachable: Callable[[Address], None]
-    """Refuses an address outside the project that is known not to exist."""
+    check_reachable: Callable[[Address], StoreReader[Message] | None]
+    """Refuses an unknown link. For an unknown session elsewhere, gives its project's reader."""
     projects: Mapping[str, Door] = field(default_factory=dict)
     """Those in this node's memory."""
     with_parcels: Collection[str] = ()
@@ -62,18 +69,19 @@ class Context(MailKernel):
 
         self.loaded: OrderedDict[str, SessionActors] = OrderedDict()
         """The sessions in memory. Reach them through `find`, which loads the others."""
-        self.to_recover: set[str] = set()
+        self.on_load: Callable[[SessionActors], None] = lambda actors: None
+        self.to_recover: dict[str, None] = {}
         """Sessions that a restart must look at. They stay in memory."""
         self.changed: dict[str, None] = {}
         """Sessions for which a turn may have become due. The project reviews them."""
         self.ready: dict[str, OrderedDict[str, float]] = defaultdict(OrderedDict)
         """By agent ("" for plain mailboxes): sessions that may want a worker, and since when."""
 
-        self.background: OrderedDict[Hashable, Steps[None]] = OrderedDict()
-        """Long work that no call drives. `Project.advance` gives each a slice in turn."""
-
-        # The actors' state for the whole project. Only the first of these is stored.
+        # The actors' state for the whole project. Only the first two are stored.
         self.supervisor = self.records.get(Supervisor, "") or Supervisor()
+        self.holds = Holds()
+        self.confirmations: dict[str, list[int]] = {}
+        """The open ones, in order, under each session of their paths and under no name."""
         self.waits = Waits()
         self.leases = Leases()
         self.receivers = Receivers()
@@ -82,9 +90,11 @@ class Context(MailKernel):
         actors = self.loaded.get(address)
         if actors or not self.is_local(address):
             return actors
+        self.effort += _LOAD_EFFORT
         is_removed = (Session, address) in self.changes.records  # By this batch.
         if not is_removed and (actors := SessionActors.load(self.reader, address)):
             self.loaded[address] = actors
+            self.on_load(actors)
         return actors
 
     def actors(self, address: str) -> SessionActors:
@@ -93,14 +103,10 @@ class Context(MailKernel):
         assert actors, f"session {address} is gone"
         return actors
 
-    def active(self) -> Iterator[SessionActors]:
-        """Every session that has work, or anything that could become work, by address."""
-        queues = self.messages.queues
-        with_mail = (
-            to for to in queues.mailboxes if queues.depth(to, *DUE_QUEUES, SCHEDULED, OPEN)
-        )
-        names = sorted({*self.to_recover, *self.changed, *with_mail})
-        return filter(None, map(self.find, names))
+    def is_active(self, name: str) -> bool:
+        """Whether a session has work, or anything that could become work."""
+        has_mail = self.messages.queues.depth(name, *DUE_QUEUES, SCHEDULED, OPEN)
+        return bool(has_mail or name in self.to_recover or name in self.changed)
 
     def save(self, state: Record) -> None:
         """Stores the state of one of a session's actors."""
@@ -109,12 +115,12 @@ class Context(MailKernel):
 
     def mark_for_recovery(self, actors: SessionActors) -> None:
         if actors.name not in self.to_recover and actors.needs_recovery:
-            self.to_recover.add(actors.name)
+            self.to_recover[actors.name] = None
             self.records.put(RecoveryMarker(actors.name))
 
     def unmark_for_recovery(self, actors: SessionActors) -> None:
         if actors.name in self.to_recover and not actors.needs_recovery:
-            self.to_recover.remove(actors.name)
+            del self.to_recover[actors.name]
             self.records.delete(RecoveryMarker, actors.name)
 
 

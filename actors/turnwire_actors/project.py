@@ -18,21 +18,23 @@ project, and open it again.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from types import GeneratorType
 from typing import Any, Protocol, Self
 
 from google.protobuf.message import Message as Signal
 
-from turnwire_actors.context import Context, Surroundings
+from turnwire_actors.context import Action, Context, Surroundings
 from turnwire_actors.kernel.changes import Changes
+from turnwire_actors.kernel.intents import Intent
 from turnwire_actors.kernel.reader import StoreReader
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.kernel.steps import MORE, Rest, Steps
 from turnwire_actors.kernel.timers import signal_of
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox import actor as peer_mailbox
-from turnwire_actors.peer_mailbox.leases import deliver
+from turnwire_actors.peer_mailbox.leases import deliver, offer_again
 from turnwire_actors.recovery.clock import follow_clock
 from turnwire_actors.recovery.restart import recover
 from turnwire_actors.session import actor as session
@@ -50,6 +52,8 @@ from turnwire_api.internal import BackoffDue
 HANDLERS = session.HANDLERS | turn_owner.HANDLERS | peer_mailbox.HANDLERS | supervisor.HANDLERS
 
 _EVICTIONS_PER_BATCH = 2048
+GRANT_EFFORT = 1500
+"""How much of a batch goes to starting turns: about a hundred small ones."""
 
 
 class Matcher(Protocol):
@@ -76,23 +80,32 @@ class Project:
         now: float,
         *,
         restart: bool,
+        load: Action | None = None,
     ) -> None:
         """Loads a project. Without `restart`, the server has been running all along."""
         self._context = Context(self, name, reader, surroundings, now)
-        self._is_draining, self._begun_with = False, 0
+        self._is_draining, self._begun_with, self._granting = False, 0, 0
         self.status = Status(self._context)
-        self.apply(recover, restart)
+        self.apply(load or partial(recover, restart=restart))
 
-    def reopen(self, reader: StoreReader[Message], surroundings: Surroundings, now: float) -> Self:
-        """Another copy of this project, as a restart would load it."""
-        return type(self)(self._context.name, reader, surroundings, now, restart=True)
+    def reopen(
+        self,
+        name: str,
+        reader: StoreReader[Message],
+        around: Surroundings,
+        now: float,
+        load: Action,
+    ) -> Self:
+        """Another copy of a project, which is never committed."""
+        return type(self)(name, reader, around, now, restart=True, load=load)
 
     def begin(self, now: float, settings: Globals, set_back: float = 0.0) -> None:
         """Starts a batch. `set_back` is how far the clock has stepped back since the last."""
         self._context.now = now
+        self._context.begin_slice()
         follow_clock(self._context, set_back)
         apply_globals(self._context, settings)
-        self._begun_with = self._context.changes.count
+        self._begun_with, self._granting = self._context.changes.count, 0
 
     @property
     def has_writes(self) -> bool:
@@ -107,6 +120,7 @@ class Project:
         """
         context = self._context
         count = context.changes.count
+        context.begin_slice()
         try:
             result = command(context, *arguments)
             if type(result) is GeneratorType:
@@ -122,6 +136,7 @@ class Project:
     def read(self, now: float, query: Callable[..., Any], /, *arguments: Any) -> Any:
         """Runs a query on the committed state. It too may return its `Rest`."""
         self._context.now = now
+        self._context.begin_slice()
         try:
             result = query(self._context, *arguments)
             return self._resume(result) if type(result) is GeneratorType else result
@@ -138,26 +153,44 @@ class Project:
         if until := postponed(f"{timer[0].__name__}{list(timer[1:])}"):
             context.timers.set(timer, until)
         else:
+            context.begin_slice()
             context.send(signal_of(timer))
             self._drain()
         return True
 
     def advance(self) -> None:
-        """Gives one slice to the background work that has waited longest."""
-        if background := self._context.background:
+        """Gives one slice to the intents, and one to the oldest background work."""
+        context = self._context
+        context.begin_slice()
+        while context.intents.pending and context.allowance:
+            intent, signal = context.intents.pop()
+            context.records.delete(Intent, intent.key)
+            if intent.session and context.find(intent.session):
+                context.changed[intent.session] = None
+            allowance = context.allowance
+            context.send(signal)
+            self._drain()
+            context.allowance = min(context.allowance, allowance - 1)
+        if background := context.background:
             key, steps = next(iter(background.items()))
             is_done = not isinstance(self.apply(Rest(steps)), Rest)
             if background.get(key) is steps:  # Or it has been started afresh meanwhile.
                 background.pop(key) if is_done else background.move_to_end(key)
 
-    def review(self) -> None:
-        """Lists the changed sessions that may want a worker, and gives receivers their mail."""
+    def review(self, between: Callable[[], None] = lambda: None) -> None:
+        """Lists the changed sessions that may want a worker, and gives receivers their mail.
+
+        A dry restart, which changes many at once, pauses `between` them.
+        """
         context = self._context
         while context.changed:
             changed, context.changed = context.changed, {}
+            context.effort += len(changed)
             for actors in map(context.actors, changed):
+                between()
                 if not actors.session.agent:
                     stalls.note_receiver(context, actors)
+                    offer_again(context, actors.name)
                 admission.review(context, actors)
             self._drain()
         if context.receivers.woken:
@@ -168,7 +201,8 @@ class Project:
         """Starts turns for as long as sessions want them and workers have room."""
         context = self._context
         ready, passed = context.ready[agent], {}
-        while ready and matcher.has_room():
+        while ready and matcher.has_room() and self._granting < GRANT_EFFORT:
+            effort = self.status.effort
             name, since = ready.popitem(last=False)
             if until := matcher.postponed(name):
                 context.timers.set((BackoffDue, name), until)
@@ -180,6 +214,7 @@ class Project:
                 passed[name] = since
             elif actors.session.agent == agent and self.apply(admission.grant, actors, worker):
                 matcher.granted()
+            self._granting += self.status.effort - effort + 1
         for name, since in reversed(passed.items()):
             ready[name] = since
             ready.move_to_end(name, last=False)
@@ -206,7 +241,10 @@ class Project:
     def next_due(self) -> float:
         """When the project next needs a batch, even if no call comes."""
         context = self._context
-        return -math.inf if context.background else context.timers.next_due()
+        has_more = context.background or context.intents.pending or context.receivers.woken
+        return (
+            -math.inf if has_more or self._granting >= GRANT_EFFORT else context.timers.next_due()
+        )
 
     def _resume(self, steps: Steps[Any]) -> Any:
         try:

@@ -1,12 +1,12 @@
 """One session's actors, which come into memory and leave it together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from turnwire_actors.kernel.reader import StoreReader
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.state import PeerMailbox
-from turnwire_actors.session.state import Session
+from turnwire_actors.session.state import Sent, Session
 from turnwire_actors.supervisor.state import Supervision
 from turnwire_actors.turn_owner.state import TurnOwner
 
@@ -26,6 +26,8 @@ class SessionActors:
     mailbox: PeerMailbox
     supervision: Supervision
     """The project's Supervisor keeps this here, so that it leaves memory with the session."""
+    sent: dict[int, Sent] = field(default_factory=dict)
+    """The Session's open requests and confirmations, in order. A restart rebuilds it."""
 
     @classmethod
     def new(cls, session: Session) -> Self:

@@ -15,8 +15,8 @@ from turnwire_actors import (
     Refusal,
     Room,
     Session,
+    StoreReader,
     Surroundings,
-    no_such_session,
     timestamp,
 )
 from turnwire_api import v1 as pb
@@ -156,17 +156,14 @@ class Node:
         if not self.router.stopping:
             self._auditor.watch(project, destination)
 
-    def _check_reachable(self, to: Address) -> None:
+    def _check_reachable(self, to: Address) -> StoreReader | None:
         """Catches a misspelling at once where it can. The far end has the last word."""
         engine = self.router.engine
         if to.link and to.link not in self.settings.links:
             known = ", ".join(self.settings.links) or "none"
             raise Refusal(pb.REASON_NOT_FOUND, f"there is no link {to.link} (links: {known})")
         if to.link:
-            return
+            return None
         loaded, reader = engine.projects.get(to.project), engine.store.reader(to.project)
-        if not (
-            (loaded and loaded.status.is_loaded(to.full))
-            or reader.records([Session, Room], to.full)
-        ):
-            raise no_such_session(reader, to.full)
+        is_loaded = loaded and loaded.status.is_loaded(to.full)
+        return None if is_loaded or reader.records([Session, Room], to.full) else reader

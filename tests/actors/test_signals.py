@@ -10,7 +10,8 @@ from turnwire_actors.project import HANDLERS
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 
-NAMES = set(internal.Post.DESCRIPTOR.file.message_types_by_name) - {"Signal"}
+FILES = (internal.Post.DESCRIPTOR.file, internal.CancelTree.DESCRIPTOR.file)
+NAMES = {name for file in FILES for name in file.message_types_by_name} - {"Signal"}
 SIGNALS = [getattr(internal, name) for name in sorted(NAMES)]
 
 
@@ -18,7 +19,7 @@ def test_every_signal_has_a_handler_and_nothing_else_has():
     assert set(HANDLERS) == set(SIGNALS)
 
 
-@pytest.mark.parametrize("actor", filter(None, internal.Actor.values()), ids=folder_of)
+@pytest.mark.parametrize("actor", internal.Actor.values()[1:], ids=folder_of)
 def test_an_actor_handles_exactly_the_signals_addressed_to_it_in_its_own_folder(actor):
     package = f"turnwire_actors.{folder_of(actor)}"
     table = import_module(f"{package}.actor").HANDLERS

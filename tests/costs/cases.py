@@ -40,6 +40,8 @@ class Case:
     reaches: tuple[str, ...] = ()
     """The server's own routes and the timers that it must set off."""
     refused: bool = False
+    rewrites: str = ""
+    """The limit that bounds the one record that it writes whole. Only its bytes may grow."""
     bursts: bool = True
     """The benchmark also makes the call 1,000 times at once."""
 
@@ -445,7 +447,7 @@ CASES = [
     Case("WaitUntilSettled", unsettled),
     Case("Supervise", {"session": "root", "heartbeat": HOUR}),
     Case("SetTimer", {"session": "root", "name": "alarm", "delay": HOUR}),
-    Long("UpdateRoom", {"name": "room", "add": ["idle-0"]}),
+    Long("UpdateRoom", {"name": "room", "add": ["idle-0"]}, rewrites="room_members"),
     Case("GetRoom", {"name": "room"}),
     Case("Watch: one session", SOLO),
     Long("Watch: a large tree", TREE),

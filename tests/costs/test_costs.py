@@ -10,65 +10,6 @@ from turnwire_actors.project import HANDLERS
 from turnwire_services.engine.call import Cost
 from turnwire_services.rpc.routes import ROUTES
 
-STILL_UNBOUNDED = [
-    "ConsumeInbox: only open requests",
-    "Resend",
-    "ListConfirmations: a page",
-    "ListConfirmations: under one session",
-    "Cancel: one session",
-    "CreateSession: in a large tree",
-    "GetSession: with its recovery",
-    "ListSessions: roots",
-    "Supervise",
-    "UpdateRoom",
-    "Watch: one session",
-    "Watch: a large tree",
-    "PreviewRecovery: one session",
-    "PreviewRecovery: many delegations",
-    "PreviewRecovery: the project",
-    "PlaceHold: one session",
-    "GetHoldStatus: many requests",
-    "GetHoldStatus: the project",
-    "Release: one session",
-    "Discard: one session",
-    "SetContinuation",
-    "Forward",
-    "grants: turns that pass a hold",
-    "EndTurn: with many confirmations",
-    "EndTurn: yields to many requests",
-    "Cancel: many open requests",
-    "ArchiveSession: a backlog",
-    "Discard: many requests",
-    "Cancel: many delegations",
-    "Cancel: a large tree",
-    "Send: to a room",
-    "Release: many requests",
-    "ArchiveSession: many requests",
-    "hang-up: a receiver with full hands",
-    "reattach: a worker that kept no turn",
-    "ArchiveSession: many open requests",
-    "Rollback: many open requests",
-    "timers: scheduled mail",
-    "timers: deadlines",
-    "timers: of sessions",
-    "Wait: beside many waits",
-    "PlaceHold: the project",
-    "GetHoldStatus: a held project",
-    "Release: the project",
-    "Discard: the project",
-    "ListConfirmations: many projects",
-    "PreviewRecovery: many projects",
-    "PlaceHold: many projects",
-    "Release: many projects",
-    "auditor",
-    "timers: turns' leases",
-    "timers: jobs' leases",
-    "timers: deliveries' leases",
-    "stall reports",
-    "retention",
-]
-"""Cases that are known to fail. One that starts to pass must leave the list."""
-
 pytestmark = pytest.mark.timeout(900)
 
 JOBS = {
@@ -131,7 +72,6 @@ def test_every_route_timer_and_job_has_a_case():
     assert not missing, f"add a case to tests/costs/cases.py for: {' '.join(missing)}"
     names = [case.name for case in CASES]
     assert len(set(names)) == len(names)
-    assert set(STILL_UNBOUNDED) <= set(names)
 
 
 def test_a_call_about_one_thing_is_held_to_a_constant_cost():
@@ -150,13 +90,7 @@ def test_each_case_reaches_what_it_names(results):
         assert large.total["rows"] > 2 * small.total["rows"] > 0, name
 
 
-def _known(case):
-    is_known = case.name in STILL_UNBOUNDED
-    mark = pytest.mark.xfail(is_known, reason="unbounded", raises=AssertionError, strict=True)
-    return pytest.param(case, id=case.name, marks=mark)
-
-
-@pytest.mark.parametrize("case", [_known(case) for case in CASES])
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_the_work_is_bounded(results, case):
     found = faults(case, *results[case.name])
     assert not found, found

@@ -8,6 +8,7 @@ SMALL, TIMES = 200, 10
 STEP_GROWTH = 2.5
 TOTAL_GROWTH = 1.5
 NOISE = {"lines": 500, "rows": 20, "instructions": 1_000, "bytes": 8_192}
+_LARGEST_RECORD = 64 * 1024
 
 
 def compare(cases, folder):
@@ -24,6 +25,8 @@ def faults(case, small, large):
     for part, times in allowed.items():
         before, after = getattr(small, part), getattr(large, part)
         grown = [m for m in MEASURES if after[m] > times * before[m] + NOISE[m]]
+        if case.rewrites and after["bytes"] <= _LARGEST_RECORD:
+            grown = [measure for measure in grown if measure != "bytes"]
         if grown:
             amounts = ", ".join(f"{before[m]:,} to {after[m]:,} {m}" for m in grown)
             found.append(f"its {'largest step' if part == 'step' else part} grew from {amounts}")

@@ -126,7 +126,7 @@ def test_held_mail_is_told_from_the_human_request_that_passes_the_hold(server, o
 
 
 def test_gauges_cover_sessions_out_of_memory_and_outlast_a_restart(tmp_path, monkeypatch):
-    monkeypatch.setattr(gauges, "ITEMS_PER_STEP", 7)
+    monkeypatch.setattr(gauges, "_PAGE", 7)
     small = {"resident_sessions": 2, "resident_messages": 4}
     names = [f"p{n % 2}/bot{n}" for n in range(20)]
     with metered(tmp_path, **small) as server, operator_of(server) as operator:

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
+from turnwire_services.engine.driver import _LOOP_TURNS_PER_CALL
 from turnwire_services.node import Node
 from turnwire_services.rpc.routes import ROUTES
 from turnwire_services.rpc.spanning import SPANNING
@@ -115,8 +116,9 @@ class Run:
         for agent in AGENTS if ids else ():
             await self.call("RenewLeases", worker_id=self._worker(agent), ids=ids)
         self.now += seconds
-        self.engine.wake.set()
-        await self.settle()
+        for _ in range(_LOOP_TURNS_PER_CALL):  # Or the next step would add up with this one.
+            self.engine.wake.set()
+            await self.settle()
 
     def _worker(self, agent):
         return f"{agent}-{self._id}"

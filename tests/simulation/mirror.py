@@ -2,9 +2,10 @@
 
 from operator import itemgetter
 
+from turnwire_actors.kernel.intents import Intent
 from turnwire_actors.peer_mailbox.state import PeerMailbox
 from turnwire_actors.session.state import Session
-from turnwire_actors.supervisor.state import Supervision, Supervisor
+from turnwire_actors.supervisor.state import StoredHold, Supervision, Supervisor
 from turnwire_actors.turn_owner.state import Turn, TurnOwner
 from turnwire_services.store.bundles import StoredBundle
 from turnwire_services.store.codec import decode
@@ -12,7 +13,8 @@ from turnwire_services.store.record_types import STORED_NAMES
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
 
 _SORTS = {
-    STORED_NAMES[s]: s for s in (Session, TurnOwner, PeerMailbox, Supervision, Supervisor, Turn)
+    STORED_NAMES[s]: s
+    for s in (Session, TurnOwner, PeerMailbox, Supervision, Supervisor, Turn, StoredHold, Intent)
 }
 _MESSAGES = f"SELECT {READ} FROM messages"
 _RUNS = "SELECT key, mail, ends FROM runs JOIN run_mail USING (key)"
@@ -46,6 +48,9 @@ class Mirror:
         """Every turn that was ever stored."""
         self.records = {sort: {} for sort in _SORTS.values()}
         self.sessions, self.owners = self.records[Session], self.records[TurnOwner]
+        self.holds = {}
+        """By project, "hold" or "exception", and scope."""
+        self.intents = []
         self.before = {}
         """The messages and turns that this step has changed, as they were. None if new."""
 
@@ -95,6 +100,14 @@ class Mirror:
                 self.before.setdefault(id, self.turns.get(id))
                 self.turns[id] = turn
         self._record_rows = rows
+        self.intents = [
+            decode(Intent, data) for _, sort, _, data in sorted(rows) if sort == "Intent"
+        ]
+        self.holds = {
+            (self._projects[project], *key.split(" ")): decode(StoredHold, data).hold
+            for project, sort, key, data in sorted(rows)
+            if sort == "StoredHold"
+        }
 
     def _by_id(self, stored, rows):
         found = [

@@ -8,7 +8,8 @@ from tests.simulation import boundaries, promises, twins
 from tests.simulation.linked import record
 from turnwire_actors import project as project_module
 from turnwire_actors.commands import lookups, mail
-from turnwire_actors.kernel.records import Counters
+from turnwire_actors.kernel.intents import Intent
+from turnwire_actors.kernel.records import Counters, Records
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import PARKED_QUEUES
 from turnwire_actors.peer_mailbox import leases, short_cut
@@ -60,6 +61,14 @@ def parked_mail_starts_a_turn():
         return found
 
     return wrap(admission, "due", due)
+
+
+def the_rest_of_a_long_command_is_kept_only_in_memory():
+    def put(real, records, record, *rest, **named):
+        if not isinstance(record, Intent):
+            real(records, record, *rest, **named)
+
+    return wrap(Records, "put", put)
 
 
 def a_denial_approves():
@@ -183,6 +192,7 @@ BUGS = {
     responses_queue_with_the_work: promises.Responses,
     a_starting_turn_may_act: promises.Ownership,
     parked_mail_starts_a_turn: promises.Triggers,
+    the_rest_of_a_long_command_is_kept_only_in_memory: promises.Slices,
     a_denial_approves: promises.Approvals,
     a_bystander_s_wait_consumes_the_reply: promises.Reading,
     an_old_turn_s_token_works_for_the_new_turn: promises.Staleness,

@@ -19,9 +19,11 @@ from tests.simulation.receivers import Receiver
 from tests.simulation.turns import WEIGHTS
 from tests.simulation.workers import Worker
 from tests.simulation.world import World
+from turnwire_actors.kernel import steps as slices
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.mail import queues
-from turnwire_actors.supervisor.state import Supervision, Supervisor
+from turnwire_actors.supervisor.state import Supervision
+from turnwire_actors.turn_owner import inputs
 from turnwire_actors.turn_owner.leases import prepare_to_stop
 from turnwire_api import v1 as pb
 from turnwire_services.engine import intake
@@ -38,6 +40,8 @@ _TINY = {
 _SHRUNK = {
     queues: ("HEAD", "_SHORT_HEAD"),
     intake: ("WORK_PER_BATCH", "WORK_BESIDE_RESPONSES"),
+    slices: ("SLICE_ITEMS", "SLICE_EFFORT"),
+    inputs: ("TAKEN_KEPT",),
     sqlite_writes: ("_ALIKE_ROWS",),
 }
 
@@ -177,8 +181,8 @@ class Run:
         for id, message in mirror.open.items():
             if message.kind == pb.KIND_CONFIRMATION:
                 calls.append(op("Answer", confirmation_id=id, approve=True))
-        for project, supervisor in mirror.records[Supervisor].items():
-            for hold in supervisor.holds.values():
+        for (project, what, _), hold in mirror.holds.items():
+            if what == "hold":
                 scope = {"session": hold.scope} if "/" in hold.scope else {"project": project}
                 calls.append(op("Release", scope=scope))
         for name, owner in mirror.owners.items():

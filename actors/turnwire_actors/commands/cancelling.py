@@ -5,6 +5,7 @@ from turnwire_actors.context import Context
 from turnwire_actors.crossing.departures import cancel_over_link
 from turnwire_actors.kernel.address import TURN, parse_id, resolve
 from turnwire_actors.kernel.caller import Caller
+from turnwire_actors.kernel.intents import Progress
 from turnwire_actors.kernel.refusal import Refusal, denied, quoted
 from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import keys
@@ -13,7 +14,6 @@ from turnwire_actors.session.cancelling import (
     cancel_requests_to,
     cancel_tree,
     cancel_turn,
-    started,
 )
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor import holds
@@ -33,23 +33,37 @@ def cancel(context: Context, caller: Caller, request: pb.CancelRequest) -> Steps
             _cancel_far_child(context, caller, parent, request, reason)
             return pb.CancelResponse()
     elif resolve(request.session, context.name).link:
-        return cancel_over_link(context, caller, request, reason)
+        return (yield from cancel_over_link(context, caller, request, reason))
     actors = lookups.session(context, request.session, archived=True)
     if caller.is_turn and caller.name not in actors.session.ancestors:
         raise denied(f"a turn can cancel only its descendants, and {actors.name} is not one")
     turn = lookups.turn(context, request.turn_id, actors) if request.turn_id else None
     result, repeated = lookups.result_of(context, caller, keys.CANCEL, actors.name, request_id)
-    if not repeated:
-        begun = [n for n in started(context, actors) if context.messages.is_open(n)]
-        if turn:
-            yield from cancel_turn(context, actors, turn, reason, tree=request.tree)
-        else:
-            if caller.is_turn:
-                cancel_requests_to(context, context.actors(caller.name), actors.name, reason)
-            _cancel_session(context, caller, actors, why, reason, tree=request.tree)
-        yield SIGNALS
-        result.numbers = tuple(n for n in begun if not context.messages.is_open(n))
+    command = context.intents.begin(Progress("cancel", actors.name, caller.name, context.now))
+    if repeated:
+        yield from command.finish()
+        return pb.CancelResponse(message_ids=map(context.id, result.numbers))
+    begun, earlier = [work.request for work in actors.owner.unfinished_work], len(command.cancelled)
+    if turn and (served := context.messages.find(turn.work.request)):
+        begun += (served.number, *served.details.steering_requests)
+    begun = [number for number in begun if context.messages.is_open(number)]
+    if turn:
+        yield from cancel_turn(context, actors, turn, reason, tree=request.tree)
+    else:
+        if caller.is_turn:
+            cancel_requests_to(context, caller.name, actors.name, reason)
+        _cancel_session(context, caller, actors, why, reason, tree=request.tree)
+    yield SIGNALS
+    ended = [number for number in begun if not context.messages.is_open(number)]
+
+    def keep_result() -> None:
+        result.numbers = tuple(dict.fromkeys((*ended, *command.cancelled[earlier:])))
         lookups.keep_result(context, result)
+
+    keep_result()  # A repeat must find it from the first commit on.
+    if command.intents:
+        yield from command.finish()
+        keep_result()
     return pb.CancelResponse(message_ids=map(context.id, result.numbers))
 
 
@@ -68,7 +82,7 @@ def _cancel_far_child(
         parcel = pb.ParcelCancel(message_id=turn_id, sender=parent.name, reason=reason)
         context.outbox.add_cancel(child, parcel)
     else:
-        cancel_requests_to(context, parent, child, reason)
+        cancel_requests_to(context, parent.name, child, reason)
         cancel_child(context, parent.name, child, reason)
     lookups.keep_result(context, result)
 

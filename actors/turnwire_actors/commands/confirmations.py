@@ -1,18 +1,21 @@
 """Asking for, answering and listing confirmations."""
 
+from collections.abc import MutableSequence
+from functools import partial
+
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.drafts import request_id_of
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, denied
-from turnwire_actors.kernel.steps import SIGNALS, Steps
+from turnwire_actors.kernel.steps import MORE, SIGNALS, Steps
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.message import Message, Question
 from turnwire_actors.session import confirmations
 from turnwire_actors.session.queries import open_confirmations
 from turnwire_actors.turn_owner import inputs
-from turnwire_actors.views.messages import first_page
+from turnwire_actors.views.messages import each_in_page
 from turnwire_actors.views.sessions import confirmation_view
 from turnwire_api import v1 as pb
 
@@ -47,6 +50,9 @@ def answer(context: Context, caller: Caller, request: pb.AnswerRequest) -> Steps
     if request.session and resolve(request.session, context.name).full != asked.to:
         text = f"{request.confirmation_id} is a confirmation of {asked.to}, not {request.session}"
         raise Refusal(pb.REASON_WRONG_SESSION, text)
+    while context.intents.fences and confirmations.may_be_withdrawn(context, asked):
+        yield MORE
+        asked = _confirmation(context, request.confirmation_id)
     earlier = context.messages.sent(caller.name, request_id)
     if earlier is None:
         confirmations.answer(context, caller, asked, request)
@@ -68,15 +74,24 @@ def get_confirmation(
 
 def list_confirmations(
     context: Context, caller: Caller, request: pb.ListConfirmationsRequest
-) -> pb.ListConfirmationsResponse:
+) -> Steps[pb.ListConfirmationsResponse]:
     """One project's share of the listing. `under` is a full address, perhaps of another."""
     if context.is_local(request.under):
         lookups.session(context, request.under, "under", archived=True)
-    found = open_confirmations(context, request.under, arguments.page_number(request.page_token))
-    page, more = first_page(found, arguments.page_size(request.page_size))
-    return pb.ListConfirmationsResponse(
-        confirmations=[confirmation_view(context, asked) for asked in page],
-        next_page_token=str(page[-1].number) if more else "",
+    after, size = arguments.page_number(request.page_token), arguments.page_size(request.page_size)
+    response = pb.ListConfirmationsResponse()
+    response.next_page_token = yield from each_confirmation(
+        context, request.under, after, size, response.confirmations
+    )
+    return response
+
+
+def each_confirmation(
+    context: Context, under: str, after: int, size: int, out: MutableSequence[pb.Confirmation]
+) -> Steps[str]:
+    found = partial(open_confirmations, context, under)
+    return each_in_page(
+        context, found, after, size, lambda m: out.append(confirmation_view(context, m))
     )
 
 

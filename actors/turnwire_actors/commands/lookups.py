@@ -11,7 +11,7 @@ from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.queries import no_such_message
-from turnwire_actors.session.queries import no_such_session
+from turnwire_actors.session.queries import no_such_session, tree_cancel
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.turn_owner.state import STARTING, Turn
 from turnwire_api import v1 as pb
@@ -27,7 +27,7 @@ def session(
         raise invalid(field, f"must be a session of the project {context.name} on this server")
     actors = context.find(address.full)
     if actors is None:
-        raise no_such_session(context.reader, address.full)
+        raise no_such_session(context, context.reader, address.full)
     if actors.session.archived and not archived:
         raise Refusal(pb.REASON_SESSION_ARCHIVED, f"{actors.name} is archived")
     return actors
@@ -70,8 +70,8 @@ def acting(
     if live is None:
         raise stale_turn(context, caller)
     found = live[1]
-    if found.cancelled:
-        text = f"turn {context.id(found.number, TURN)} was cancelled: {found.cancelled}"
+    if cancelled := found.cancelled or tree_cancel(context, live[0]):
+        text = f"turn {context.id(found.number, TURN)} was cancelled: {cancelled}"
         raise Refusal(pb.REASON_STALE_TURN, text)
     if found.state == STARTING and not starting:
         text = f"the turn of {caller.name} is still starting, and may only ask for confirmations"

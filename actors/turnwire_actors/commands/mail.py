@@ -1,5 +1,8 @@
 """MailService: sending, receiving, waiting for and reading mail."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
+
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.drafts import draft_of, repeated
 from turnwire_actors.commands.lookups import awaited, reply_not_expected
@@ -7,29 +10,31 @@ from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN, Address, is_session
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.changes import OpenCall
+from turnwire_actors.kernel.intents import Progress
 from turnwire_actors.kernel.refusal import Refusal, denied, invalid
 from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.kernel.times import duration
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery, keys
-from turnwire_actors.mail.message import Message
+from turnwire_actors.mail.message import REQUEST_QUEUES, Message
 from turnwire_actors.mail.outcomes import reply_with, stamp_reply
 from turnwire_actors.peer_mailbox import acknowledgements, leases, withdrawing
 from turnwire_actors.peer_mailbox.acknowledgements import not_plain
 from turnwire_actors.peer_mailbox.handovers import consume
 from turnwire_actors.peer_mailbox.leases import hang_up
-from turnwire_actors.peer_mailbox.posting import Draft, post
+from turnwire_actors.peer_mailbox.posting import Draft, copied, post
 from turnwire_actors.peer_mailbox.queries import unread_queues
 from turnwire_actors.supervisor import waits
 from turnwire_actors.supervisor.state import Wait
 from turnwire_actors.supervisor.wait_graph import check_wait
 from turnwire_actors.turn_owner import inputs
 from turnwire_actors.turn_owner.interruptions import note_no_turns
-from turnwire_actors.views.messages import fill_receipt, fill_record, first_page
+from turnwire_actors.views.messages import each_in_page, fill_receipt, fill_record
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 WINDOW, MAX_WINDOW = 4096, 10_000
+_LETTERS_READ = 40
 
 
 def get_message(
@@ -41,28 +46,42 @@ def get_message(
     return response
 
 
-def peek(context: Context, caller: Caller, request: pb.PeekRequest) -> pb.PeekResponse:
+def peek(context: Context, caller: Caller, request: pb.PeekRequest) -> Steps[pb.PeekResponse]:
     actors = lookups.session(context, request.session, archived=True)
-    after = arguments.page_number(request.page_token)
-    mail = context.messages.queues.scan(actors.name, unread_queues(actors), after)
-    page, more = first_page(mail, arguments.page_size(request.page_size))
-    response = pb.PeekResponse(next_page_token=str(page[-1].number) if more else "")
-    for message in page:
-        fill_record(context, response.messages.add(), message)
+    unread = partial(context.messages.queues.scan, actors.name, unread_queues(actors))
+    response = pb.PeekResponse()
+    response.next_page_token = yield from _list(context, unread, request, response)
     return response
+
+
+def _list(
+    context: Context,
+    fetch: Callable[[int], Iterable[Message]],
+    request: pb.PeekRequest | pb.ListDeadLettersRequest,
+    response: pb.PeekResponse | pb.ListDeadLettersResponse,
+) -> Steps[str]:
+    after, size = arguments.page_number(request.page_token), arguments.page_size(request.page_size)
+    return each_in_page(
+        context, fetch, after, size, lambda m: fill_record(context, response.messages.add(), m)
+    )
 
 
 def consume_inbox(
     context: Context, caller: Caller, request: pb.ConsumeInboxRequest
-) -> pb.ConsumeInboxResponse:
+) -> Steps[pb.ConsumeInboxResponse]:
     actors = lookups.session(context, request.session)
-    mail = context.messages.queues.scan(actors.name, unread_queues(actors))
-    page, _ = first_page((m for m in mail if not m.is_open), arguments.page_size(request.page_size))
-    response = pb.ConsumeInboxResponse()
-    for message in page:
+    queues = [queue for queue in unread_queues(actors) if queue not in REQUEST_QUEUES]
+    unread, response = (
+        partial(context.messages.queues.scan, actors.name, queues),
+        pb.ConsumeInboxResponse(),
+    )
+
+    def take(message: Message) -> None:
         consume(context, message)
         fill_record(context, response.messages.add(), message)
+
     context.send(signals.RetireNotice(session=actors.name))
+    yield from each_in_page(context, unread, 0, arguments.page_size(request.page_size), take)
     return response
 
 
@@ -74,8 +93,9 @@ def withdraw(
     speaks_for = is_session(message.sender) and pb.ROLE_SEND in caller.roles
     if not (message.sender == caller.name or speaks_for or pb.ROLE_OPERATE in caller.roles):
         raise denied(f"only its sender, or an operator, can withdraw {request.message_id}")
+    command = context.intents.begin(Progress("withdraw", message.to, caller.name, context.now))
     withdrawing.withdraw(context, message, f"withdrawn by {caller.name}")
-    yield SIGNALS
+    yield from command.finish()
     response = pb.WithdrawResponse()
     fill_receipt(context, response.message, message)
     return response
@@ -83,13 +103,10 @@ def withdraw(
 
 def list_dead_letters(
     context: Context, caller: Caller, request: pb.ListDeadLettersRequest
-) -> pb.ListDeadLettersResponse:
-    size = arguments.page_size(request.page_size)
-    letters = context.reader.dead_letters(arguments.page_number(request.page_token), size + 1)
-    page, more = first_page(letters, size)
-    response = pb.ListDeadLettersResponse(next_page_token=str(page[-1].number) if more else "")
-    for message in page:
-        fill_record(context, response.messages.add(), message)
+) -> Steps[pb.ListDeadLettersResponse]:
+    response = pb.ListDeadLettersResponse()
+    letters = partial(context.reader.dead_letters, limit=_LETTERS_READ)
+    response.next_page_token = yield from _list(context, letters, request, response)
     return response
 
 
@@ -109,32 +126,34 @@ def resend(context: Context, caller: Caller, request: pb.ResendRequest) -> Steps
     return response
 
 
-def receive(context: Context, caller: Caller, request: pb.ReceiveRequest, call: OpenCall) -> None:
+def receive(
+    context: Context, caller: Caller, request: pb.ReceiveRequest, call: OpenCall
+) -> Steps[None]:
     if not request.sessions:
         raise invalid("sessions", "is required")
     arguments.check_ids(request.sessions, "sessions")
-    sessions = dict.fromkeys(
-        lookups.session(context, name, "sessions") for name in request.sessions
-    )
-    for actors in sessions:
+    names: dict[str, None] = {}
+    for name in request.sessions:
+        if names:
+            yield from context.pace()
+        actors = lookups.session(context, name, "sessions")
         if actors.session.agent:
             raise not_plain(actors.name)
+        names[actors.name] = None
     chosen = arguments.label(context.limits, request.receiver_id, "receiver_id")
     id = caller.own(arguments.required(chosen, "receiver_id"))
     window = min(request.window or WINDOW, MAX_WINDOW)
-    leases.subscribe(
-        context, id, [actors.name for actors in sessions], window, call, request.compact
-    )
+    leases.subscribe(context, id, list(names), window, call, request.compact)
     opening = pb.ReceiveResponse(lease=duration(context.limits.lease_seconds))
     context.changes.answers.append((call, opening))
 
 
 def acknowledge(
     context: Context, caller: Caller, request: pb.AcknowledgeRequest
-) -> pb.AcknowledgeResponse:
+) -> Steps[pb.AcknowledgeResponse]:
     arguments.check_ids(request.message_ids, "message_ids")
     response = pb.AcknowledgeResponse()
-    refusals = acknowledgements.acknowledge(
+    refusals = yield from acknowledgements.acknowledge(
         context, caller.own(request.receiver_id), request.message_ids[:]
     )
     for id, refusal in refusals:
@@ -203,6 +222,8 @@ def send(context: Context, caller: Caller, request: pb.SendRequest) -> Steps[pb.
         message = yield from _post_as(context, request.sender, draft, to)
     elif turn and request.wake:
         inputs.rearm(context, turn, [message])
+    if context.intents.commands:
+        message = yield from copied(context, message)
     response = pb.SendResponse()
     fill_receipt(context, response.message, message)
     return response

@@ -9,9 +9,10 @@ from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.changes import OpenCall
+from turnwire_actors.kernel.intents import Progress
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
-from turnwire_actors.kernel.steps import SIGNALS, Steps
+from turnwire_actors.kernel.steps import Steps
 from turnwire_actors.mail import keys
 from turnwire_actors.peer_mailbox.posting import set_members
 from turnwire_actors.peer_mailbox.state import Room
@@ -31,18 +32,21 @@ _EXAMINED_PER_PAGE = 5000
 
 def update_room(
     context: Context, caller: Caller, request: pb.UpdateRoomRequest
-) -> pb.UpdateRoomResponse:
+) -> Steps[pb.UpdateRoomResponse]:
     address = resolve(request.name, context.name, "name")
     arguments.label(context.limits, address.name, "name")
     arguments.label(context.limits, address.project, "project")
     if address.link:
         raise invalid("name", "must be on this server")
-    if context.find(address.full):
-        raise Refusal(pb.REASON_SESSION_EXISTS, f"{address.full} is the name of a session")
     check_founding(context)
     context.limits.check("room_members", len(request.add), "the members to add")
+    added = []
+    for name in request.add:
+        added.append(lookups.session(context, name, "add").name)
+        yield from context.pace()
+    if context.find(address.full):
+        raise Refusal(pb.REASON_SESSION_EXISTS, f"{address.full} is the name of a session")
     room = context.records.get(Room, address.full) or Room(address.full)
-    added = [lookups.session(context, name, "add").name for name in request.add]
     removed = {resolve(name, context.name, "remove").full for name in request.remove}
     members = tuple(sorted({*room.members, *added} - removed))
     context.limits.check("room_members", len(members), f"the members of {room.key}")
@@ -127,7 +131,7 @@ def get_session(
 
 def list_sessions(
     context: Context, caller: Caller, request: pb.ListSessionsRequest
-) -> pb.ListSessionsResponse:
+) -> Steps[pb.ListSessionsResponse]:
     """One project's share of the listing. The page token is the last name examined."""
     lookups.check_reader(context, caller)
     after = request.page_token
@@ -142,8 +146,9 @@ def list_sessions(
         if len(response.sessions) == size or room < 0:
             response.next_page_token = after
             return response
-        actors, after = context.actors(name), name
-        if not (request.roots_only and actors.session.parent):
+        yield from context.pace(4)
+        actors, after = context.find(name), name
+        if actors and not (request.roots_only and actors.session.parent):
             response.sessions.append(session_view(context, actors))
             room -= response.sessions[-1].ByteSize()
     response.next_page_token = after if len(names) == _EXAMINED_PER_PAGE else ""
@@ -161,12 +166,15 @@ def archive_session(
     context: Context, caller: Caller, request: pb.ArchiveSessionRequest
 ) -> Steps[pb.ArchiveSessionResponse]:
     actors = lookups.session(context, request.name, "name", archived=True)
+    command = context.intents.begin(Progress("archive", actors.name, caller.name, context.now))
     if not actors.session.archived:
         yield from cancelling.archive(
             context, actors, f"{actors.name} was archived by {caller.name}"
         )
-        yield SIGNALS
-    return pb.ArchiveSessionResponse(session=session_view(context, actors))
+    yield from command.finish()
+    return pb.ArchiveSessionResponse(
+        session=session_view(context, context.find(actors.name) or actors)
+    )
 
 
 def rollback(
@@ -175,6 +183,7 @@ def rollback(
     actors = lookups.session(context, request.name, "name")
     request_id = arguments.label(context.limits, request.request_id, "request_id")
     result, repeated = lookups.result_of(context, caller, keys.ROLLBACK, actors.name, request_id)
+    command = context.intents.begin(Progress("rollback", actors.name, caller.name, context.now))
     if not repeated:
         state_turn = actors.session.state_turn
         if request.turn_id:
@@ -189,8 +198,8 @@ def rollback(
         reason = f"{actors.name} was rolled back by {caller.name}"
         cancelling.roll_back(context, actors, state_turn, reason)
         lookups.keep_result(context, result)
-        yield SIGNALS
-    return pb.RollbackResponse(session=session_view(context, actors))
+    yield from command.finish()
+    return pb.RollbackResponse(session=session_view(context, context.find(actors.name) or actors))
 
 
 def supervise(

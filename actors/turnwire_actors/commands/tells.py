@@ -1,7 +1,7 @@
 """BatchSend: many informational messages in one call."""
 
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import repeat
 from typing import NamedTuple
 from zlib import crc32
 
@@ -11,10 +11,12 @@ from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import Address, resolve
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.refusal import Refusal, invalid
+from turnwire_actors.kernel.steps import MORE, Steps
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.bundles import are_small
+from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox import short_cut
-from turnwire_actors.peer_mailbox.posting import Draft, post
+from turnwire_actors.peer_mailbox.posting import Draft, copied, post
 from turnwire_actors.turn_owner.state import Turn
 from turnwire_actors.views.runs import fill_run, fill_runs
 from turnwire_api import v1 as pb
@@ -31,7 +33,7 @@ class _Tells(NamedTuple):
 
 def batch_send(
     context: Context, caller: Caller, request: pb.BatchSendRequest
-) -> pb.BatchSendResponse:
+) -> Steps[pb.BatchSendResponse]:
     turn = lookups.acting(context, caller)[1] if caller.is_turn else None
     is_text = bool(request.texts)
     contents = [text.encode() for text in request.texts] if is_text else request.data[:]
@@ -44,11 +46,20 @@ def batch_send(
 
     tells = _Tells(request.to[:], request.senders[:] or [""] * len(contents), contents, is_text)
     response = pb.BatchSendResponse()
-    numbers = None if turn or is_repeat else _post_bundle(context, caller, tells, response)
-    numbers = numbers or _post_each(context, caller, turn, tells, result.numbers, response)
-    if any(numbers) and result.numbers != numbers:
-        result.numbers, result.text = numbers, checksum
-        lookups.keep_result(context, result)
+
+    def keep_result(numbers: Sequence[int]) -> None:
+        if any(numbers) and result.numbers != tuple(numbers):
+            result.numbers, result.text = tuple(numbers), checksum
+            lookups.keep_result(context, result)
+
+    if bundled := None if turn or is_repeat else _post_bundle(context, caller, tells, response):
+        keep_result(bundled)
+    else:
+        numbers = list(result.numbers or [0] * len(contents))
+        for pause in _post_each(context, caller, turn, tells, numbers, response):
+            keep_result(numbers)  # A repeat must find what each commit has accepted.
+            yield pause
+        keep_result(numbers)
     return response
 
 
@@ -92,19 +103,18 @@ def _post_each(
     caller: Caller,
     turn: Turn | None,
     tells: _Tells,
-    earlier: tuple[int, ...],
+    numbers: list[int],
     response: pb.BatchSendResponse,
-) -> tuple[int, ...]:
-    """Returns each message's number, with 0 for a refusal. `earlier` is that of a first try."""
-    accepted = []
-    numbers: list[int] = []
+) -> Steps[None]:
+    """Fills in each message's number, unless a first try has, and leaves 0 for a refusal."""
+    accepted: list[Message] = []
     own = Draft(pb.KIND_INFORMATIONAL, caller.name, caller.origin, b"")
-    for name, content, sender, number in zip(
-        tells.to, tells.contents, tells.senders, earlier or repeat(0), strict=False
+    for index, (name, content, sender) in enumerate(
+        zip(tells.to, tells.contents, tells.senders, strict=True)
     ):
         try:
-            if number:
-                message = lookups.message(context, context.id(number))
+            if numbers[index]:
+                message = lookups.message(context, context.id(numbers[index]))
             else:
                 to, draft = resolve(name, context.name, "to"), own
                 if sender or turn or to.place != context.name:
@@ -112,13 +122,18 @@ def _post_each(
                 draft.body = _body(context, content, tells.is_text)
                 message = post(context, draft, to)
         except Refusal as refusal:
-            response.refusals[len(numbers)].CopyFrom(refusal.encode())
-            numbers.append(number)
+            response.refusals[index].CopyFrom(refusal.encode())
+            context.effort += 3
         else:
-            accepted.append(message)
-            numbers.append(message.number)
+            numbers[index] = message.number
+            accepted.append(
+                (yield from copied(context, message)) if context.intents.commands else message
+            )
+        if not index % 16 and index and context.is_spent():
+            fill_runs(context, response.runs, accepted, bodies=False)
+            accepted.clear()
+            yield MORE
     fill_runs(context, response.runs, accepted, bodies=False)
-    return tuple(numbers)
 
 
 def _check_lists(request: pb.BatchSendRequest, count: int) -> None:

@@ -142,7 +142,9 @@ def admit(context: Context, caller: Caller, request: pb.AdmitRequest) -> pb.Admi
     return pb.AdmitResponse()
 
 
-def end_turn(context: Context, caller: Caller, request: pb.EndTurnRequest) -> pb.EndTurnResponse:
+def end_turn(
+    context: Context, caller: Caller, request: pb.EndTurnRequest
+) -> Steps[pb.EndTurnResponse]:
     if request.state not in (COMPLETED, YIELDED, FAILED, CANCELLED, LOST):
         raise invalid("state", "must be completed, yielded, failed, cancelled or lost")
     live = lookups.live_turn(context, caller)
@@ -157,6 +159,8 @@ def end_turn(context: Context, caller: Caller, request: pb.EndTurnRequest) -> pb
     context.changes.silent[turn.worker] = False
     body = arguments.body_of(context.limits, request.body, optional=True)
     error = arguments.error_text(context.limits, request.error)
+    if context.intents.fences:
+        yield from endings.catch_up(context, actors, turn)
     ending = request.state
     if ending in (COMPLETED, YIELDED) and not turn.cancelled:
         lookups.acting(context, caller)

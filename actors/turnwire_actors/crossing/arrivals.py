@@ -1,5 +1,7 @@
 """The receiving end of the outbox: applies parcels from another project, each once."""
 
+from itertools import takewhile
+
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.cancelling import cancel_for_far_parent
 from turnwire_actors.commands.sessions import find_or_create
@@ -18,7 +20,7 @@ from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail.message import Details
 from turnwire_actors.mail.outcomes import reply_with, stamp_reply
 from turnwire_actors.peer_mailbox.filing import drop
-from turnwire_actors.peer_mailbox.posting import Draft, post
+from turnwire_actors.peer_mailbox.posting import Draft, copied, post
 from turnwire_actors.peer_mailbox.queries import can_withdraw, is_closed
 from turnwire_actors.session.cancelling import cancel_tree
 from turnwire_actors.session.creation import demanded
@@ -45,6 +47,8 @@ def forward(
             yield MORE
         if caller.link and parcel.message.kind == pb.KIND_REPLY_REQUIRED:
             yield from restores.retire_reused_id(context, caller.link, parcel.message)
+        while _is_being_archived(context, parcel):
+            yield MORE
         count = context.changes.count
         try:
             yield from arrival.apply(parcel)
@@ -52,7 +56,18 @@ def forward(
             assert context.changes.count == count, "a refusal came after a change"
             response.refusals[index].CopyFrom(refusal.encode())
         yield SIGNALS
+        yield from context.pace(4)
     return response
+
+
+def _is_being_archived(context: Context, parcel: pb.Parcel) -> bool:
+    """Whether the child that it would create must wait for an earlier one of that name to go."""
+    name = parcel.message.to.partition("@")[0]
+    return (
+        parcel.HasField("child")
+        and name in context.intents.fences
+        and context.actors(name).session.archived
+    )
 
 
 class Arrival:
@@ -68,7 +83,7 @@ class Arrival:
             case "message" if parcel.message.in_reply_to:
                 self._reply(parcel.message)
             case "message":
-                self._mail(parcel)
+                yield from self._mail(parcel)
             case "cancel":
                 yield from self._cancel(parcel.cancel)
             case "milestone":
@@ -93,7 +108,7 @@ class Arrival:
     def _tombstone(self, sender: str, id: str) -> str:
         return keys.tombstone(sender, self._id(id))
 
-    def _mail(self, parcel: pb.Parcel) -> None:
+    def _mail(self, parcel: pb.Parcel) -> Steps[None]:
         context, sent = self._context, parcel.message
         sender, sent_at = self._sender(sent.sender), seconds_of(sent.enqueued_at)
         earlier = forwarded_copy(context, self._link, sent.sender, self._id(sent.id))
@@ -118,13 +133,14 @@ class Arrival:
             self._create(parcel.child, sender, to.full, draft)
         if not self._link and sent.kind == pb.KIND_REPLY_REQUIRED:
             self._place_among_holds(draft.details, seconds_of(parcel.mandate))
-        post(context, draft, to)
+        yield from copied(context, post(context, draft, to))
 
     def _place_among_holds(self, details: Details, at: float) -> None:
         """Numbers mean nothing in another project, so its time places it among the holds here."""
         supervisor = self._context.supervisor
         if at > supervisor.boot_at:
-            later = (hold.mark for hold in supervisor.holds.values() if hold.at >= at)
+            newest_first = reversed(self._context.holds.in_force.values())
+            later = (hold.mark for hold in takewhile(lambda hold: hold.at >= at, newest_first))
             own_number = self._context.counters.number + 1
             details.human_request, details.human_request_at = min(later, default=own_number), at
 

@@ -106,7 +106,7 @@ def fail(context: Context, refused: Message, reason: str) -> Steps[None]:
 
 def cancel_over_link(
     context: Context, caller: Caller, request: pb.CancelRequest, reason: str
-) -> pb.CancelResponse:
+) -> Steps[pb.CancelResponse]:
     """A link vouches for no human, so this ends the caller's own requests, and holds nothing."""
     to = resolve(request.session, context.name)
     check_covered(context, caller, to)
@@ -115,9 +115,13 @@ def cancel_over_link(
         unsent = _waiting(context, to.place, pb.LANE_WORK)
         asked = chain(
             context.messages.queues.scan(to.full, [OPEN]),
-            filter(None, (context.messages.find(parcel.message) for parcel in unsent)),
+            filter(None, (context.messages.find(parcel.message) for parcel in list(unsent))),
         )
-        own = [m.number for m in asked if m.is_open and (m.sender, m.to) == (caller.name, to.full)]
+        own = []
+        for message in asked:
+            if message.is_open and (message.sender, message.to) == (caller.name, to.full):
+                own.append(message.number)
+            yield from context.pace()
         if request.tree or request.turn_id or not own:
             raise invalid(
                 "session",
@@ -127,6 +131,8 @@ def cancel_over_link(
             )
         for number in own:
             cancel_request(context, number, reason)
+            yield SIGNALS
+            yield from context.pace(8)
         result.numbers = tuple(own)
         lookups.keep_result(context, result)
     return pb.CancelResponse(message_ids=map(context.id, result.numbers))

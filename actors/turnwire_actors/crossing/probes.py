@@ -11,7 +11,7 @@ from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.mail.message import OPEN
 from turnwire_actors.supervisor import waits
 from turnwire_actors.supervisor.cycles import cycle_refusal
-from turnwire_actors.supervisor.wait_graph import _describe
+from turnwire_actors.supervisor.wait_graph import describe
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 
@@ -44,7 +44,7 @@ def probe(context: Context, caller: Caller, request: pb.ProbeRequest) -> Steps[p
             continue
         if piece.is_over(_LOOKUP_EFFORT):
             yield MORE
-        nodes = _describe(context, id)
+        nodes = describe(context, id)
         response.nodes.extend(nodes)
         visited.update([id], (node.id for node in nodes))
         needed = [other for node in nodes for need in node.needs for other in need.node_ids]
@@ -83,7 +83,7 @@ def break_wait(
                 waits.end(context, wait, refusal)
         return internal.Done()
     yielded = context.messages.find(number)
-    node = next(iter(_describe(context, request.node_id)), None)
+    node = next(iter(describe(context, request.node_id)), None)
     if (
         yielded
         and yielded.queue == OPEN

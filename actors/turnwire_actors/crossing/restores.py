@@ -6,7 +6,6 @@ module holds the rest: requests that will never be answered, and peers that do r
 """
 
 from collections.abc import Sequence
-from typing import cast
 
 from turnwire_actors.commands import lookups
 from turnwire_actors.context import Context
@@ -59,16 +58,6 @@ def replies_in_outbox(context: Context, link: str) -> Steps[set[str]]:
                 if piece.is_over():
                     yield MORE
     return ids
-
-
-def answered_in_outbox(context: Context, link: str) -> set[str]:
-    """All of `replies_in_outbox` at once, for a caller that cannot pause."""
-    steps = replies_in_outbox(context, link)
-    while True:
-        try:
-            next(steps)
-        except StopIteration as stop:
-            return cast(set[str], stop.value)
 
 
 # What arrives from a lost past, or in spite of one.

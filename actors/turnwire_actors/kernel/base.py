@@ -1,17 +1,24 @@
 """What every part of a project shares: its time, numbers, records, timers and signals."""
 
-from collections import deque
-from typing import Any, Generic
+from collections import OrderedDict, deque
+from collections.abc import Hashable, Iterable
+from itertools import islice
+from typing import Any, Generic, TypeVar
 
 from google.protobuf.message import Message as Signal
 
+from turnwire_actors.kernel import steps
 from turnwire_actors.kernel.address import MESSAGE
 from turnwire_actors.kernel.changes import Changes
+from turnwire_actors.kernel.intents import Intent, Intents
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.reader import M, StoreReader
 from turnwire_actors.kernel.records import Counters, Records
+from turnwire_actors.kernel.steps import MORE, Steps
 from turnwire_actors.kernel.timers import Timers
 from turnwire_api import v1 as pb
+
+T = TypeVar("T")
 
 
 class Kernel(Generic[M]):
@@ -28,10 +35,15 @@ class Kernel(Generic[M]):
         """Queues a signal. It is handled after the present handler or command has returned."""
         self.effort = 0
         """Counts all work but this batch's writes: signals, rows read and items visited."""
+        self.intents = Intents()
+        self.background: OrderedDict[Hashable, Steps[None]] = OrderedDict()
+        """Long work that no call drives, and that a restart would begin again by itself."""
+        self.allowance = self._slice_end = 0
+        self.begin_slice()
         counters = self.records.get(Counters, "")
         self.founded = counters is not None
         """Whether anything of the project has been committed."""
-        self.counters = counters or Counters()
+        self.counters = counters or Counters(has_descendants=True)
 
     def next_number(self, count: int = 1) -> int:
         """Takes `count` numbers, and returns the first."""
@@ -55,3 +67,47 @@ class Kernel(Generic[M]):
         """Adds an event for watchers."""
         self.changes.events.append(pb.Event(session=session, **event))
         self.changes.count += 1
+
+    # Slices. No command or handler does more than one in a batch.
+
+    def begin_slice(self) -> None:
+        self.allowance = steps.SLICE_ITEMS
+        self._slice_end = self.effort + self.changes.count + steps.SLICE_EFFORT
+        self.intents.current = None
+
+    def take(self, items: Iterable[T]) -> tuple[list[T], bool]:
+        """For a handler: the items that fit in this slice, and whether more remain."""
+        taken = list(islice(items, self.allowance + 1))
+        more = len(taken) > self.allowance
+        del taken[self.allowance :]
+        self.spend(len(taken))
+        return taken, more
+
+    def spend(self, items: int) -> None:
+        self.allowance = max(self.allowance - items, 0)
+        self.effort += items
+        if self.intents.current:
+            self.intents.current.progress.done += items
+
+    def later(self, signal: Signal, fence: str = "") -> None:
+        """For a handler: stores a signal, to be sent in a later batch. See `intents`."""
+        command, key = self.intents.current, f"{self.next_number():014}"
+        content, progress = signal.SerializeToString(), command.progress if command else None
+        intent = Intent(key, signal.DESCRIPTOR.name, content, fence, progress)
+        self.records.put(intent)
+        self.intents.add(intent, signal)
+
+    def is_spent(self, effort: int = 0) -> bool:
+        """For a command: counts some effort, and says whether it is time to `yield MORE`."""
+        self.effort += effort
+        return self.effort + self.changes.count >= self._slice_end
+
+    def pace(self, effort: int = 1) -> Steps[None]:
+        if self.is_spent(effort):
+            yield MORE
+
+    def start(self, key: Hashable, work: Steps[None]) -> None:
+        """Does a first slice now, and the rest in the background, in place of any with this key."""
+        self.background.pop(key, None)
+        if next(work, None):
+            self.background[key] = work

@@ -59,6 +59,10 @@ class Changes(Generic[M]):
     )
     counts: dict[str, int] = field(default_factory=lambda: defaultdict(int))
 
+    suggestions: dict[str, list[str]] = field(default_factory=dict)
+    """The near names that this batch has found for unknown addresses."""
+    handed_over: int = 0
+    """The effort spent on deliveries to receivers, which one batch limits."""
     count: int = 0
     """Rises with every write, so that a refusal can be shown to have made none."""
 

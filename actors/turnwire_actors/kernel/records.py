@@ -7,7 +7,7 @@ from typing import Any, cast
 from turnwire_actors.kernel.changes import Changes
 from turnwire_actors.kernel.reader import R, Record, StoreReader
 
-_PAGE = 1000
+_PAGE = 250
 
 # After a restore, numbers go on from a point that the clock gives. They stay within the 13 digits
 # that an id may have, and the point comes round again after 25 years.
@@ -27,6 +27,10 @@ class Counters:
     events: int = 0
     restored_at: float = 0.0
     """The time of the latest restore that these counters have allowed for."""
+    clock_at: float = 0.0
+    """The time of a recent commit. A restart that reads an earlier time knows of a step back."""
+    has_descendants: bool = False
+    """Whether its sessions have `Descendant` records, which storage format 1 lacks."""
 
     def generation_after(self, generation: int) -> int:
         """The next one. It too skips those that a restore's lost past may have given out."""
@@ -85,6 +89,16 @@ class Records:
         while page := self.reader.page(record_type, after, _PAGE):
             yield from page
             after = page[-1].key
+
+    def keys(self, record_type: type[Record], after: str, limit: int) -> list[str]:
+        """The next keys of a type, as they will be once this batch has committed."""
+        written = {
+            key: record is not None
+            for (of, key), (record, _) in self.changes.records.items()
+            if of is record_type and key > after
+        }
+        stored = self.reader.keys(record_type, after, limit + len(written))
+        return sorted(key for key in {*stored, *written} if written.get(key, True))[:limit]
 
     def put(self, record: Record, ended_at: float = 0.0) -> None:
         self.changes.records[type(record), record.key] = record, ended_at

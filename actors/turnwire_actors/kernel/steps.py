@@ -24,6 +24,11 @@ class Pause(Enum):
     MORE = auto()
 
 
+SLICE_ITEMS = 64
+"""How many messages or sessions the handlers of one command may change in one batch."""
+SLICE_EFFORT = 600
+"""How much a command may do before it says MORE: about 10 ms."""
+
 SIGNALS, MORE = Pause.SIGNALS, Pause.MORE
 
 Steps: TypeAlias = Generator[Pause, None, T]

@@ -27,9 +27,21 @@ def cancel_hold(session: str) -> str:
     return f"{session}#"
 
 
+def descendant(ancestor: str, session: str) -> str:
+    return f"{ancestor} {session}"
+
+
+HOLD, EXCEPTION = "hold", "exception"
+
+
+def hold(what: str, scope: str) -> str:
+    return f"{what} {scope}"
+
+
 # The results of commands that must not apply twice.
 
 BATCH_SEND, CANCEL, ROLLBACK, REQUEST_TURN = "batch", "cancel", "rollback", "turn"
+DISCARD = "discard"
 
 
 def result(command: str, session: str, caller: str, request_id: str) -> str:

@@ -93,6 +93,10 @@ class Details:
     """It answers a confirmation without a key, so it is for the asking turn alone."""
     interruption: bytes = b""
     """A serialised `Interruption`, on a request that asked to interrupt and on its reply."""
+    room_message: int = 0
+    """On a room's copy: the message that it was made from."""
+    shares_body: bool = False
+    """Its body is that message's `SharedBody`."""
 
 
 NO_DETAILS = Details()

@@ -18,6 +18,7 @@ from turnwire_actors.mail.message import (
 )
 from turnwire_actors.mail.queues import Queues
 from turnwire_actors.mail.sequences import Sequences
+from turnwire_actors.mail.shared_bodies import SharedBodies
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -27,9 +28,10 @@ class Messages:
         self._kernel = kernel
         self.resident: dict[int, Message] = {}
         """The one object for each message in memory."""
-        self.queues = Queues(self.resident, kernel.reader, kernel.limits.resident_messages)
+        self.queues = Queues(self.resident, kernel)
         self.census = [[0] * len(TRANSITIONS) for _ in pb.Kind.values()]
         """Unfinished messages, by kind and state."""
+        self.shared_bodies = SharedBodies(kernel)
         self._last_bundle: Bundle[Message] | None = None
         self._sequences = Sequences(kernel.records, kernel.limits.resident_sessions)
         self._sent: dict[tuple[str, str], int] = {}
@@ -39,6 +41,7 @@ class Messages:
     def load(self) -> None:
         reader = self._kernel.reader
         for tally in reader.tallies():
+            reader.pause()
             self.census[tally.kind][tally.state] += tally.messages
             if tally.queue == IN_HAND:
                 for message in reader.backlog(tally.to, IN_HAND, 0, 1 << 31):
@@ -108,6 +111,8 @@ class Messages:
             census[state] += 1
         else:
             message.ended_at = self._kernel.now
+            if message.details.shares_body:
+                self.shared_bodies.release(message.details.room_message)
         if state != before:
             assert state in TRANSITIONS[before], f"no transition from {before} to {state}"
             self.announce(message)
@@ -171,6 +176,7 @@ class Messages:
 
     def _read(self, number: int) -> Message | None:
         reader = self._kernel.reader
+        self._kernel.effort += 2
         if stored := (self._last_bundle and self._last_bundle.get(number)) or reader.message(
             number
         ):
@@ -189,6 +195,9 @@ class Messages:
 
     def body(self, message: Message) -> bytes:
         body = message.body
+        if body is None and message.details.shares_body:
+            return self.shared_bodies.get(message.details.room_message)
+        self._kernel.effort += message.size >> 14
         return self._kernel.reader.body(message.number) if body is None else body
 
     def look_up(self, request_ids: Sequence[str]) -> None:
@@ -234,5 +243,6 @@ class Messages:
         self.queues.committed()
         self._last_bundle = None
         self._sequences.committed()
+        self.shared_bodies.committed()
         for scratch in (self._sent, self._looked_up, self._threaded):
             scratch.clear()

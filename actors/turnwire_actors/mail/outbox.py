@@ -1,6 +1,7 @@
 """The one way out of a project: parcels that commit with the command that made them."""
 
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from turnwire_actors.kernel.address import resolve
@@ -31,8 +32,8 @@ class Outbox:
         self.used = True
         """False once it is known that no session has a request open elsewhere."""
 
-    def load(self) -> None:
-        for parcel in self._kernel.records.stored(Parcel):
+    def load(self, parcels: Iterable[Parcel]) -> None:
+        for parcel in parcels:
             self._keep(parcel)
 
     def check_space(self, destination: str, lane: pb.Lane) -> None:

@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
-from turnwire_actors.kernel.reader import StoreReader, Tally
+from turnwire_actors.kernel.base import Kernel
+from turnwire_actors.kernel.reader import Tally
 from turnwire_actors.mail.message import IN_HAND, Message
 from turnwire_api import v1 as pb
 
@@ -31,14 +32,12 @@ class Queue:
 
 
 class Queues:
-    def __init__(
-        self, resident: dict[int, Message], reader: StoreReader[Message], budget: int
-    ) -> None:
+    def __init__(self, resident: dict[int, Message], kernel: Kernel[Message]) -> None:
         self._resident = resident
         self.borrowed: list[Message] = []
         """Those read from the store in this batch."""
-        self._reader = reader
-        self._budget = budget
+        self._kernel = kernel
+        self._budget = kernel.limits.resident_messages
         self.mailboxes: dict[str, list[Queue | None]] = {}
         self.total = 0
         self._unsaved: dict[Queue, list[Message]] = {}
@@ -149,7 +148,9 @@ class Queues:
         more = len(head) < queue.depth
         yield from (m for m in head if m.number > after and m.queue == place)
         after = max(after, head[-1].number if head else 0)
-        while more and (page := self._read(to, place, queue, after, HEAD)):
+        size = _SHORT_HEAD  # Most scans stop early.
+        while more and (page := self._read(to, place, queue, after, size)):
+            size = min(4 * size, HEAD)
             yield from (message for message in page if message.queue == place)
             after = page[-1].number
 
@@ -158,7 +159,8 @@ class Queues:
         found: list[Message] = []
         cursor, exhausted = after, False
         while not found and not exhausted:
-            rows = self._reader.backlog(to, place, cursor, limit)
+            rows = self._kernel.reader.backlog(to, place, cursor, limit)
+            self._kernel.effort += 1 + len(rows)
             exhausted = len(rows) < limit
             cursor = rows[-1].number if rows else cursor
             found = [m for m in map(self.adopt, rows) if m.queue == place]

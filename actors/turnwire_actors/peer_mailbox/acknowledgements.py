@@ -1,48 +1,65 @@
 """What a receiver may do with the mail that it holds."""
 
+from collections.abc import Iterable
+
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.kernel.steps import MORE, Steps
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.bundles import is_plain
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.handovers import consume
-from turnwire_actors.peer_mailbox.leases import give_back, unsubscribe
+from turnwire_actors.peer_mailbox.leases import give_back_all, unsubscribe
 from turnwire_actors.peer_mailbox.queries import no_such_message
 from turnwire_actors.peer_mailbox.state import Receiver
 from turnwire_actors.session.queries import already_settled
 from turnwire_api import v1 as pb
 
+_PLAIN_PER_SLICE = 2048
 
-def acknowledge(context: Context, receiver_id: str, ids: list[str]) -> list[tuple[str, Refusal]]:
+
+def acknowledge(
+    context: Context, receiver_id: str, ids: list[str]
+) -> Steps[list[tuple[str, Refusal]]]:
     """Returns the ids that it refuses."""
-    receiver, refusals = context.receivers.hear(receiver_id), []
-    held = receiver.held if receiver else {}
-    for id in _consume_plain(context, receiver, ids) if receiver else ids:
-        message = context.messages.find(context.number_of(id))
-        if message is None:
-            refusals.append((id, no_such_message(id)))
-        elif message not in held and (no := _not_acknowledgeable(context, message, receiver_id)):
-            refusals.append((id, no))
-        elif message.state != delivery.CONSUMED:
-            context.receivers.forget(message)
-            consume(context, message)
+    refusals = []
+    for start in range(0, len(ids) or 1, _PLAIN_PER_SLICE):
+        if start:
+            yield MORE
+        receiver, page = context.receivers.hear(receiver_id), ids[start : start + _PLAIN_PER_SLICE]
+        held = receiver.held if receiver else {}
+        for id in _consume_plain(context, receiver, page) if receiver else page:
+            message = context.messages.find(context.number_of(id))
+            if message is None:
+                refusals.append((id, no_such_message(id)))
+            elif message not in held and (
+                no := _not_acknowledgeable(context, message, receiver_id)
+            ):
+                refusals.append((id, no))
+            elif message.state != delivery.CONSUMED:
+                context.receivers.forget(message)
+                consume(context, message)
+            yield from context.pace()
     return refusals
 
 
 def update(context: Context, receiver: Receiver, request: pb.UpdateDeliveriesRequest) -> None:
-    renewed, returned = set(request.renew_ids), set(request.return_ids)
+    def held(ids: Iterable[str]) -> list[Message]:
+        found = map(context.messages.resident.get, sorted(set(map(context.number_of, ids))))
+        return [message for message in found if message and message in receiver.held]
+
     if request.close and receiver.call is not None:
         context.changes.answers.append((receiver.call, None))
         unsubscribe(context, receiver)
-    for message in list(receiver.held):
-        id = context.id(message.number)
-        if id in returned:
-            give_back(context, message, "its receiver gave it back")
-        elif id in renewed:
-            receiver.held[message] = context.now + context.limits.lease_seconds
-        elif request.close:
-            give_back(context, message, "", spent=False)
+    renewed, returned = held(request.renew_ids), held(request.return_ids)
+    receiver.held.update(dict.fromkeys(renewed, context.now + context.limits.lease_seconds))
+    if request.close:
+        named = {*renewed, *returned}
+        give_back_all(
+            context, receiver, [m for m in receiver.held if m not in named], "", spent=False
+        )
+    give_back_all(context, receiver, returned, "its receiver gave it back")
 
 
 def _consume_plain(context: Context, receiver: Receiver, ids: list[str]) -> list[str]:

@@ -9,7 +9,15 @@ A plain mailbox has no turns. Its mail is leased to receivers, and returns unles
 """
 
 from turnwire_actors.context import Handlers
-from turnwire_actors.peer_mailbox import filing, handovers, leases, notices, tasks
+from turnwire_actors.peer_mailbox import (
+    filing,
+    handovers,
+    leases,
+    notices,
+    posting,
+    tasks,
+    withdrawing,
+)
 from turnwire_api import internal as signals
 
 HANDLERS: Handlers = {
@@ -27,4 +35,7 @@ HANDLERS: Handlers = {
     signals.RetireNotice: notices.on_retire_notice,
     signals.CloseTask: tasks.on_close_task,
     signals.DiscardMail: handovers.on_discard_mail,
+    signals.FinishMail: handovers.on_finish_mail,
+    signals.CopyToMembers: posting.on_copy_to_members,
+    signals.WithdrawCopies: withdrawing.on_withdraw_copies,
 }

@@ -27,7 +27,7 @@ def accept(context: Context, actors: SessionActors, message: Message) -> None:
 def arrive(context: Context, actors: SessionActors, message: Message) -> None:
     enqueue(context, actors, message)
     if message.kind == pb.KIND_REPLY_REQUIRED:
-        if actors.session.agent and context.supervisor.holds and message.human_request:
+        if actors.session.agent and context.holds.in_force and message.human_request:
             context.send(signals.RequestUnderHold(request=message.number))
         if actors.session.agent and message.details.mode > pb.MODE_QUEUE:
             context.send(signals.UrgentRequest(request=message.number))

@@ -1,12 +1,15 @@
 """Mail going to a turn, coming back from one, and ending."""
 
+from itertools import chain, islice
+
 from turnwire_actors.context import Context
+from turnwire_actors.kernel import steps
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail import message as places
 from turnwire_actors.mail.message import Message
 from turnwire_actors.mail.queues import HEAD
 from turnwire_actors.peer_mailbox.filing import arrive, drop, enqueue, keeps_results
-from turnwire_actors.peer_mailbox.queries import is_closed
+from turnwire_actors.peer_mailbox.queries import is_closed, replies_for
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -60,42 +63,76 @@ def on_miss_steering(context: Context, signal: signals.MissSteering) -> None:
 
 
 def on_arm_replies(context: Context, signal: signals.ArmReplies) -> None:
-    for request in map(context.messages.__getitem__, signal.open_requests):
+    messages, actors = context.messages, context.actors(signal.session)
+    numbers, more = context.take(signal.open_requests)
+    for request in filter(None, map(messages.find, numbers)):
         # It may have been answered since, with the reply still on its way here.
-        armed = request if request.is_open else context.messages[request.details.reply]
+        armed = request if request.is_open else messages[request.details.reply]
         if not armed.details.wake and (armed is request or armed.state == delivery.NEW):
             armed.details.wake = True
-            context.messages.touch(armed)
-    for reply in context.messages.queues.scan(signal.session, [places.REPLIES]):
-        named = not signal.requests or reply.details.in_reply_to in signal.requests
-        if named and reply.details.scope == signal.scope:
+            messages.touch(armed)
+    del signal.open_requests[: len(numbers)]
+    if more:
+        context.later(signal, actors.name)
+        return
+    named = set(signal.requests)
+    replies = replies_for(context, actors.name, places.REPLIES, signal.scope, signal.after)
+    taken, more = context.take(replies)
+    for reply in taken:
+        signal.after = reply.number
+        if not named or reply.details.in_reply_to in named:
             reply.details.wake = True
-            enqueue(context, context.actors(signal.session), reply)
+            enqueue(context, actors, reply)
+    if more:
+        context.later(signal, actors.name)
 
 
 def on_disarm_results(context: Context, signal: signals.DisarmResults) -> None:
-    for result in context.messages.queues.scan(signal.session, [places.RESULTS]):
-        if signal.scope in (0, result.details.scope):
+    actors = context.actors(signal.session)
+    results = replies_for(context, actors.name, places.RESULTS, signal.scope, signal.after)
+    taken, more = context.take(results)
+    for result in taken:
+        signal.after = result.number
+        if result.details.in_reply_to <= signal.before:
             result.details.stale = True
-            enqueue(context, context.actors(signal.session), result)
+            enqueue(context, actors, result)
+    if more:
+        context.later(signal, actors.name)
 
 
 def on_park_stale_results(context: Context, signal: signals.ParkStaleResults) -> None:
     actors = context.actors(signal.session)
-    if keeps_results(context, actors):
+    if keeps_results(context, actors) or context.intents.fencing([actors.name], type(signal)):
         return
-    fresh = 0
-    for result in context.messages.queues.scan(actors.name, [places.RESULTS]):
-        if result.details.stale:
-            enqueue(context, actors, result)
-        elif (fresh := fresh + 1) == HEAD:
-            break  # The rest get their turn as the queue moves.
+    # The rest get their turn as the queue moves.
+    first = islice(context.messages.queues.scan(actors.name, [places.RESULTS]), HEAD)
+    stale, more = context.take(result for result in first if result.details.stale)
+    for result in stale:
+        enqueue(context, actors, result)
+    if more:
+        context.later(signal, actors.name)
 
 
 def on_empty_mailbox(context: Context, signal: signals.EmptyMailbox) -> None:
     waiting = context.messages.queues.scan(signal.session, places.WAITING_QUEUES)
-    for message in (*waiting, *context.receivers.held_from(signal.session)):
+    mail, more = context.take(chain(waiting, context.receivers.held_from(signal.session)))
+    for message in mail:
         drop(context, message, delivery.DISCARDED, pb.OUTCOME_CANCELLED, signal.reason)
+    if more or context.intents.fencing([signal.session], signals.FinishMail):
+        context.later(signal, signal.session)
+
+
+def on_finish_mail(context: Context, signal: signals.FinishMail) -> None:
+    numbers, size = signal.messages[:], 4 * steps.SLICE_ITEMS
+    for start in range(size, len(numbers), size):
+        rest = signals.FinishMail(session=signal.session, messages=numbers[start : start + size])
+        rest.consumed, rest.unspent = signal.consumed, signal.unspent
+        context.later(rest, signal.session)
+    context.spend(min(len(numbers), size) // 4)
+    if signal.consumed:
+        on_move(context, signals.Move(messages=numbers[:size], state=delivery.CONSUMED))
+    else:
+        on_return(context, signals.Return(messages=numbers[:size], unspent=signal.unspent))
 
 
 def on_message_due(context: Context, signal: signals.MessageDue) -> None:
@@ -134,7 +171,8 @@ def mark_forwarded(context: Context, message: Message) -> None:
 
 def on_discard_mail(context: Context, signal: signals.DiscardMail) -> None:
     message = context.messages[signal.message]
-    drop(context, message, delivery.DISCARDED, pb.OUTCOME_CANCELLED, signal.reason)
+    if message.state in delivery.WAITING:
+        drop(context, message, delivery.DISCARDED, pb.OUTCOME_CANCELLED, signal.reason)
 
 
 def move_times(context: Context, message: Message, step: float) -> None:

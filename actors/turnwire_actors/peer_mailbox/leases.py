@@ -1,16 +1,19 @@
 """Hands the mail of plain mailboxes to receivers, and takes it back."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.changes import OpenCall
 from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.kernel.refusal import Refusal
+from turnwire_actors.kernel.steps import MORE, Steps
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail import message as places
 from turnwire_actors.mail.fairness import human_goes_next, streak_after
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.filing import drop, enqueue
+from turnwire_actors.peer_mailbox.queries import takes_deliveries
 from turnwire_actors.peer_mailbox.state import Credit, Receiver
 from turnwire_actors.views.messages import fill_message, pages
 from turnwire_actors.views.runs import fill_run, fill_runs
@@ -18,8 +21,15 @@ from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 WINDOW_BYTES = 4 * MIB
+DELIVERY_EFFORT = 768
+"""How many small messages one batch hands to receivers."""
 _AT_A_TIME = 16
 """How many messages a mailbox hands to its only receiver before the next mailbox is served."""
+_SERVED_IN = {
+    pb.LANE_RESPONSE: (places.RESULTS,),
+    pb.LANE_WORK: places.REQUEST_QUEUES,
+    pb.LANE_AMBIENT: (places.AMBIENT,),
+}
 _REMEMBERED = 10_000
 """How many messages a receiver is known to have given up: a lane's largest window."""
 
@@ -39,9 +49,7 @@ def subscribe(
     for session in sessions:
         receivers.by_session.setdefault(session, []).append(receiver)
         context.ready[""].pop(session, None)
-        context.changed[session] = None
-        for credit in receiver.lanes.values():
-            credit.ready[session] = None
+    context.start(("subscribe", id), _review_each(context, receiver.sessions))
 
 
 def unsubscribe(context: Context, receiver: Receiver) -> None:
@@ -50,7 +58,7 @@ def unsubscribe(context: Context, receiver: Receiver) -> None:
         receivers.by_session[session].remove(receiver)
         if not receivers.by_session[session]:
             del receivers.by_session[session]
-            context.changed[session] = None
+    context.start(object(), _review_each(context, receiver.sessions))
     for credit in receiver.lanes.values():
         credit.ready.clear()
     receiver.blocked.clear()
@@ -62,8 +70,48 @@ def unsubscribe(context: Context, receiver: Receiver) -> None:
 
 def hang_up(context: Context, receiver: Receiver) -> None:
     unsubscribe(context, receiver)
-    for message in list(receiver.held):
-        give_back(context, message, "its receiver went away")
+    give_back_all(context, receiver, list(receiver.held), "its receiver went away")
+
+
+def offer_again(context: Context, session: str) -> None:
+    for receiver in context.receivers.by_session.get(session, ()):
+        for lane, queues in _SERVED_IN.items():
+            if context.messages.queues.depth(session, *queues):
+                receiver.lanes[lane].ready[session] = None
+                context.receivers.woken[receiver] = None
+
+
+def _review_each(context: Context, sessions: Iterable[str]) -> Steps[None]:
+    for session in sessions:
+        if context.find(session):
+            context.changed[session] = None
+        yield from context.pace(4)
+
+
+def give_back_all(
+    context: Context, receiver: Receiver, mail: list[Message], reason: str, *, spent: bool = True
+) -> None:
+    """A restart gives back whatever is held, so what does not fit in a slice need not be stored."""
+    receivers = context.receivers
+
+    def in_slices() -> Steps[None]:
+        paused: set[str] = set()
+        for index, message in enumerate(mail, start=1):
+            if receivers.holder.get(message) is receiver:
+                give_back(context, message, reason, spent=spent)
+            if context.is_spent(3) and index < len(mail):
+                if not paused:
+                    receivers.returning.update(paused := {one.to for one in mail})
+                    left = receiver.held.keys() & mail
+                    receiver.held.update(
+                        dict.fromkeys(left, context.now + context.limits.lease_seconds)
+                    )
+                yield MORE
+        if paused:
+            receivers.returning -= Counter(paused)
+            yield from _review_each(context, sorted(paused))
+
+    context.start(object(), in_slices())
 
 
 def give_back(context: Context, message: Message, reason: str, *, spent: bool = True) -> None:
@@ -83,17 +131,18 @@ def give_back(context: Context, message: Message, reason: str, *, spent: bool = 
 
 def deliver(context: Context) -> None:
     """Fills every window that has room. The least loaded receiver goes first."""
-    woken = context.receivers.woken
+    woken, changes = context.receivers.woken, context.changes
     given: dict[Receiver, list[Message]] = defaultdict(list)
     for lane in (pb.LANE_RESPONSE, pb.LANE_WORK, pb.LANE_AMBIENT):
         line = deque(sorted(woken, key=lambda receiver: len(receiver.held)))
-        while line:
+        while line and changes.handed_over < DELIVERY_EFFORT:
             receiver = line.popleft()
             credit = receiver.lanes[lane]
             if credit.ready and _has_room(receiver, lane):
                 _serve(context, receiver, lane, credit, given)
                 line.append(receiver)
-    woken.clear()
+    if changes.handed_over < DELIVERY_EFFORT:  # Or the next batch goes on.
+        woken.clear()
     for receiver, messages in given.items():
         for page in pages(messages):
             show(context, receiver, page)
@@ -128,8 +177,11 @@ def _serve(
     given: dict[Receiver, list[Message]],
 ) -> None:
     session, _ = credit.ready.popitem(last=False)
+    context.changes.handed_over += 1
     if context.actors(session).session.agent:
         return  # The mailbox was archived, and an agent has taken its name.
+    if not takes_deliveries(context, session):
+        return  # Its next review offers it again.
     until = context.now + context.limits.lease_seconds
     last_attempt = context.limits.attempts - 1
     most = _AT_A_TIME if len(context.receivers.by_session[session]) == 1 else 1
@@ -151,6 +203,7 @@ def _serve(
         context.messages.hand_over(message, delivery.DELIVERED)
         context.receivers.lease(taker, taker.lanes[lane], message, until)
         given[taker].append(message)
+        context.changes.handed_over += 1 + (message.size >> 14)
         if credit.bytes >= WINDOW_BYTES:
             break
     credit.ready[session] = None
@@ -200,11 +253,14 @@ def _watch(context: Context, receiver: Receiver, due: float) -> None:
 
 def on_deliveries_due(context: Context, signal: signals.DeliveriesDue) -> None:
     receiver = context.receivers.by_id[signal.receiver]
-    for message, until in list(receiver.held.items()):
-        if until <= context.now:
-            give_back(context, message, "its lease ran out")
-            if receiver.call is not None and not receiver.silent_until:
-                receiver.silent_until = context.now + context.limits.silence_seconds
+    grace = context.leases.forgiven_at + context.limits.lease_seconds
+    if grace > context.now and receiver.held:
+        _watch(context, receiver, grace)
+        return
+    if lapsed := [message for message, until in receiver.held.items() if until <= context.now]:
+        give_back_all(context, receiver, lapsed, "its lease ran out")
+        if receiver.call is not None and not receiver.silent_until:
+            receiver.silent_until = context.now + context.limits.silence_seconds
     silence = [receiver.silent_until] if receiver.silent_until and receiver.call else []
     if silence and receiver.silent_until <= context.now:
         text = "this receiver let a lease run out and has been silent since: receive again"
@@ -216,7 +272,8 @@ def on_deliveries_due(context: Context, signal: signals.DeliveriesDue) -> None:
         del context.receivers.by_id[receiver.id]
 
 
-def extend_delivery_leases(context: Context) -> None:
+def restart_delivery_leases(context: Context) -> None:
+    """After the clock has stepped back."""
     until = context.now + context.limits.lease_seconds
     for receiver in context.receivers.by_id.values():
         receiver.held = dict.fromkeys(receiver.held, until)

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field, replace
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import Address
+from turnwire_actors.kernel.intents import Progress
 from turnwire_actors.kernel.refusal import Refusal, invalid, quoted
+from turnwire_actors.kernel.steps import Steps
 from turnwire_actors.mail import delivery
-from turnwire_actors.mail.message import DONE, NO_DETAILS, Details, Message
+from turnwire_actors.mail.message import DONE, NO_DETAILS, RESIDENT_BODY_BYTES, Details, Message
 from turnwire_actors.peer_mailbox.filing import accept, close_task
 from turnwire_actors.peer_mailbox.queries import has_space, is_closed, space_in
 from turnwire_actors.peer_mailbox.state import Room
@@ -15,6 +17,8 @@ from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import check_cause
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
+
+SEND = "send"
 
 
 @dataclass(slots=True)
@@ -36,8 +40,8 @@ def post(
     lane = pb.LANE_WORK if is_request else pb.LANE_AMBIENT
     actors = None
     if to.place != context.name:
-        if child is None or to.link:
-            context.surroundings.check_reachable(to)
+        if (child is None or to.link) and (reader := context.surroundings.check_reachable(to)):
+            raise no_such_session(context, reader, to.full)
         context.outbox.check_space(to.place, lane)
     elif (actors := context.find(to.full)) is None:
         return _post_to_room(context, draft, to)
@@ -121,25 +125,61 @@ def _stamp(context: Context, draft: Draft, to: str) -> Message:
 def _post_to_room(context: Context, draft: Draft, to: Address) -> Message:
     room = context.records.get(Room, to.full)
     if room is None:
-        raise no_such_session(context.reader, to.full)
+        raise no_such_session(context, context.reader, to.full)
     if draft.kind != pb.KIND_INFORMATIONAL:
         raise invalid("to", f"{room.key} is a room, and a room takes informational mail only")
     message = _stamp(context, draft, room.key)
-    copies = []
-    for member in filter(None, (context.find(n) for n in room.members if n != draft.sender)):
-        own = replace(draft, request_id="", details=replace(draft.details, room=room.key))
-        refusal = _refusal_by(context, member, own, pb.LANE_AMBIENT)
-        _check_task(context, own, member.name)
-        own.details.error = refusal.message if refusal else ""
-        copy = _stamp(context, own, member.name)
-        copies.append(copy.number)
-        if refusal:
-            context.messages.file(copy, delivery.DISCARDED, DONE)
-        else:
-            accept(context, member, copy)
-    message.own_details().copies = tuple(copies)
+    if message.size > RESIDENT_BODY_BYTES:
+        context.messages.shared_bodies.share(message.number, draft.body)
+    context.intents.begin(Progress(SEND, room.key, draft.sender, context.now))
+    members = [name for name in room.members if name != draft.sender]
+    on_copy_to_members(context, signals.CopyToMembers(message=message.number, members=members))
     context.messages.file(message, delivery.CONSUMED, DONE)
     return message
+
+
+def copied(context: Context, message: Message) -> Steps[Message]:
+    """Waits until a room's message has reached every member. Other mail is done already."""
+    if command := context.intents.commands.get((SEND, message.to)):
+        yield from command.finish()
+        return context.messages.find(message.number) or message
+    return message
+
+
+def on_copy_to_members(context: Context, signal: signals.CopyToMembers) -> None:
+    messages = context.messages
+    if (original := messages.find(signal.message)) is None:
+        return  # The server was down for longer than the retention time.
+    is_shared = original.size > RESIDENT_BODY_BYTES
+    body = messages.shared_bodies.get(original.number) if is_shared else messages.body(original)
+    details = replace(
+        original.details, room=original.to, room_message=original.number,
+        shares_body=is_shared, copies=(), scope=0,
+    )  # fmt: skip
+    names, more = context.take(signal.members)
+    members, copies = list(filter(None, map(context.find, names))), []
+    if is_shared:
+        messages.shared_bodies.use(original.number, len(members) - (not more))
+    for member in members:
+        draft = Draft(
+            original.kind, original.sender, original.origin, body, "",
+            original.task, original.supersede, replace(details),
+        )  # fmt: skip
+        refusal = _refusal_by(context, member, draft, pb.LANE_AMBIENT)
+        _check_task(context, draft, member.name)
+        draft.details.error = refusal.message if refusal else ""
+        copy = _stamp(context, draft, member.name)
+        copies.append(copy.number)
+        if refusal:
+            messages.file(copy, delivery.DISCARDED, DONE)
+        else:
+            accept(context, member, copy)
+    original.own_details().copies += tuple(copies)
+    if more:
+        original.ended_at = context.now  # Retention must not remove it before the last copy.
+        del signal.members[: len(names)]
+        context.later(signal)
+    messages.touch(original)
 
 
 def set_members(context: Context, room: str, members: tuple[str, ...]) -> None:

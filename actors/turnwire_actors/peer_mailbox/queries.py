@@ -1,5 +1,6 @@
 """What anyone may ask about a PeerMailbox."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 from turnwire_actors.context import Context
@@ -78,3 +79,15 @@ def can_withdraw(message: Message) -> bool:
 def no_such_message(id: str) -> Refusal:
     text = f"there is no message {quoted(id)} here, or retention has removed it"
     return Refusal(pb.REASON_MESSAGE_NOT_FOUND, text)
+
+
+def replies_for(
+    context: Context, session: str, queue: int, scope: int, after: int = 0
+) -> Iterator[Message]:
+    """The replies in a queue that are for this scope, or with 0 for any."""
+    replies = context.messages.queues.scan(session, [queue], max(after, scope))
+    return (reply for reply in replies if scope in (0, reply.details.scope))
+
+
+def takes_deliveries(context: Context, session: str) -> bool:
+    return session not in context.intents.fences and session not in context.receivers.returning

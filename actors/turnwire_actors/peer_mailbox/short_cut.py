@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from turnwire_actors.context import Context
 from turnwire_actors.mail.message import AMBIENT, Message
 from turnwire_actors.peer_mailbox.leases import WINDOW_BYTES, show
-from turnwire_actors.peer_mailbox.queries import space_in
+from turnwire_actors.peer_mailbox.queries import space_in, takes_deliveries
 from turnwire_actors.peer_mailbox.state import Receiver
 from turnwire_api import v1 as pb
 
@@ -35,7 +35,7 @@ def ready_receivers(
 
 def _is_clear(context: Context, name: str, count: int) -> bool:
     session, queues = context.actors(name).session, context.messages.queues
-    if session.agent or session.archived:
+    if session.agent or session.archived or not takes_deliveries(context, name):
         return False
     if not queues.total:
         return count <= context.limits.lane_messages

@@ -1,6 +1,7 @@
 """What a PeerMailbox stores beside its messages, and its receivers, which are not stored."""
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from turnwire_actors.kernel.changes import OpenCall
@@ -46,6 +47,8 @@ class Receivers:
         self.by_session: dict[str, list[Receiver]] = {}
         self.holder: dict[Message, Receiver] = {}
         self.woken: dict[Receiver, None] = {}
+        self.returning: Counter[str] = Counter()
+        """Mailboxes whose mail is coming back in slices. Later mail must not overtake it."""
 
     def hear(self, id: str) -> Receiver | None:
         """Finds the receiver that has made a call."""
@@ -96,8 +99,8 @@ class Receivers:
             (lane, session), _ = receiver.blocked.popitem()
             receiver.lanes[lane].ready[session] = None
 
-    def held_from(self, session: str) -> list[Message]:
-        return [message for message in self.holder if message.to == session]
+    def held_from(self, session: str) -> Iterator[Message]:
+        return (message for message in self.holder if message.to == session)
 
 
 @dataclass(slots=True)

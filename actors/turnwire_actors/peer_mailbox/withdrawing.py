@@ -21,12 +21,21 @@ def withdraw(context: Context, message: Message, reason: str) -> None:
         stop = pb.ParcelCancel(message_id=id, sender=message.sender, reason=reason, if_waiting=True)
         context.outbox.add_cancel(message.to, stop)
     elif waiting:
-        for one in waiting:
-            drop(context, one, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)
+        numbers = [one.number for one in waiting]
+        on_withdraw_copies(context, signals.WithdrawCopies(copies=numbers, reason=reason))
     elif all(one.state != delivery.WITHDRAWN for one in mail):
         what = f"{word(pb.Kind, message.kind)}, {word(pb.DeliveryState, message.state)}"
         text = f"{id} ({what}) cannot be withdrawn: only waiting mail can"
         raise Refusal(pb.REASON_WRONG_STATE, text)
+
+
+def on_withdraw_copies(context: Context, signal: signals.WithdrawCopies) -> None:
+    numbers, more = context.take(signal.copies)
+    for copy in filter(can_withdraw, filter(None, map(context.messages.find, numbers))):
+        drop(context, copy, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, signal.reason)
+    if more:
+        del signal.copies[: len(numbers)]
+        context.later(signal)
 
 
 def forget_requester(context: Context, request: Message, reason: str) -> None:

@@ -7,9 +7,9 @@ They are stored as the times at which they end, so each is moved back by the sam
 from turnwire_actors.context import Context
 from turnwire_actors.mail.message import NO_DETAILS
 from turnwire_actors.peer_mailbox.handovers import move_times
-from turnwire_actors.peer_mailbox.leases import move_silences
-from turnwire_actors.recovery.restart import extend_leases
+from turnwire_actors.peer_mailbox.leases import move_silences, restart_delivery_leases
 from turnwire_actors.supervisor.timers import note_time, watch_timers
+from turnwire_actors.turn_owner.leases import restart_leases
 from turnwire_actors.turn_owner.pending import move_backoffs
 from turnwire_api import internal as signals
 
@@ -23,7 +23,7 @@ def follow_clock(context: Context, seen: float) -> None:
     A step from before the server had the project shows only as a stored time in the future.
     Then the time since that commit is unknown, and counts as none.
     """
-    step = max(seen, context.supervisor.clock_at - context.now)
+    step = max(seen, context.counters.clock_at - context.now)
     if step <= SMALLEST_STEP_SECONDS:
         return
     for actors in map(context.actors, sorted(context.to_recover)):
@@ -41,5 +41,6 @@ def follow_clock(context: Context, seen: float) -> None:
     move_silences(context, step)
     # If every small step gave fresh leases, an unsteady clock could keep a dead worker's alive.
     if step > context.limits.lease_seconds / 2:
-        extend_leases(context)
+        restart_leases(context)
+        restart_delivery_leases(context)
     note_time(context)

@@ -22,8 +22,12 @@ def keep_needed_results(context: Context, period: float) -> Steps[None]:
     """`period` is the time until this runs again."""
     sent_before, ended_at = context.now - period, context.now + period
     needed: set[int] = set()
-    for owner in [context.loaded[name].owner for name in context.to_recover]:
-        for work in (*owner.pending, *([owner.turn.work] if owner.turn else ())):
+    for name in list(context.to_recover):
+        yield from context.pace()
+        if name not in context.to_recover:
+            continue
+        owner = context.actors(name).owner
+        for work in owner.unfinished_work:
             # A continuation that 0.1.0 stored has no first trigger, and may be the agent's own.
             if work.first_trigger in (pb.TRIGGER_SELF, pb.TRIGGER_UNSPECIFIED):
                 needed.add(work.number)
@@ -36,7 +40,7 @@ def keep_needed_results(context: Context, period: float) -> Steps[None]:
                 postpone_retention(context, message, ended_at)
             if not (message.request_id or message.details.room):
                 needed.add(message.number)
-        yield MORE
+        yield from context.pace(1 + len(page))
     after = ""
     while needed and (results := context.reader.page(CommandResult, after, _PAGE)):
         for result in results:
@@ -53,8 +57,11 @@ def _old_mail(context: Context, sent_before: float) -> Iterator[list[Message]]:
     def old(page: Iterable[Message]) -> list[Message]:
         return [m for m in page if m.kind == pb.KIND_INFORMATIONAL and m.enqueued_at < sent_before]
 
-    yield old(message for message in messages.resident.values() if message.queue == IN_HAND)
+    resident = list(messages.resident.values())
+    for start in range(0, len(resident), _PAGE):
+        yield old(m for m in resident[start : start + _PAGE] if m.queue == IN_HAND)
     for to in list(messages.queues.mailboxes):
+        yield []
         for queue in (AMBIENT, STALE, SCHEDULED):
             after = 0
             while messages.queues.depth(to, queue):
@@ -66,7 +73,9 @@ def _old_mail(context: Context, sent_before: float) -> Iterator[list[Message]]:
 
 
 def _original(context: Context, copy: Message) -> Message:
-    """A room's copies are numbered straight after the message that they were made from."""
+    if copy.details.room_message:
+        return context.messages.find(copy.details.room_message) or copy
+    # In storage format 1, copies are numbered straight after the message that they were made from.
     lowest = max(copy.number - context.limits.room_members, 1)
     for number in range(copy.number - 1, lowest - 1, -1):
         if (found := context.messages.find(number)) and not found.details.room:

@@ -1,15 +1,17 @@
-"""What a restart would start, as a rehearsal of it shows."""
+"""What a restart would start, as a dry restart shows."""
 
 import math
-from collections.abc import Iterable, Iterator, MutableSequence
+from collections.abc import Callable, Iterable, Iterator, MutableSequence
+from functools import partial
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import parse_id
 from turnwire_actors.kernel.times import timestamp
-from turnwire_actors.mail.message import REQUEST_QUEUES, RESULTS
+from turnwire_actors.mail.message import DUE_QUEUES, OPEN, REQUEST_QUEUES, RESULTS, SCHEDULED
 from turnwire_actors.recovery.dry_restart import MAX_PARCELS, DryRestart
+from turnwire_actors.session.queries import sessions_after
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import continuation, holds_back, holds_in_force, holds_on
 from turnwire_actors.supervisor.state import Hold
@@ -22,56 +24,68 @@ from turnwire_api import v1 as pb
 
 T = TypeVar("T")
 
+_PAGE = 256
+
 _QUEUED_KINDS = (pb.ITEM_KIND_RETRY, pb.ITEM_KIND_SELF, pb.ITEM_KIND_REPORT)
 
 
-def preview(context: Context, session: SessionActors | None) -> pb.Recovery:
-    return describe(DryRestart(context), session.name if session else "")
+def preview(context: Context, session: str) -> Callable[[Callable[[str], Any]], pb.Recovery]:
+    """For one session with its descendants, or with "" the whole project. See `OnSnapshot`."""
+    return partial(_describe, DryRestart(context, whole=not session), session)
 
 
-def describe(dry_restart: DryRestart, session: str) -> pb.Recovery:
-    """For one session with its descendants, or with "" the whole project. It ends the rehearsal."""
-    context, copy = dry_restart.original, dry_restart.copy
-    root = copy.actors(session) if session else None
+def _describe(
+    dry_restart: DryRestart, session: str, reader_of: Callable[[str], Any]
+) -> pb.Recovery:
+    copy = dry_restart.run(reader_of)
+    sessions = _in_scope(copy, session)
+    dry_restart.settle()
+    root = copy.find(session)
     setting = continuation(copy, root.session.agent if root else "")
     recovery = pb.Recovery(
-        evaluated_at=timestamp(context.now),
-        event_sequence=context.counters.events,
+        evaluated_at=timestamp(dry_restart.now),
+        event_sequence=dry_restart.counters.events,
         server_version=__version__,
         continuation=pb.Continuation(enabled=setting.enabled, source=setting.source),
-        holds=(hold_view(context.name, hold) for hold in _holds_within(copy, session)),
     )
-    sessions = _in_scope(copy, session)
-    interrupted = [
-        item
-        for actors in _in_scope(context, session)
-        for item in items.candidates(context, actors, interrupted=True)
-    ]
+    for hold in _paced(copy, _holds_within(copy, sessions) if root else holds_in_force(copy, None)):
+        recovery.holds.append(hold_view(copy.name, hold))
+    interrupted = [i for actors in sessions for i in dry_restart.interrupted.get(actors.name, ())]
     _list(copy, sessions, interrupted, recovery)
-
     first_turns = _first_turns(copy, sessions)
     dry_restart.lose_every_worker()
     first_turns = _first_turns(copy, _in_scope(copy, session)) | first_turns
     _extend(recovery, "turns", recovery.turns, (first_turns[name] for name in sorted(first_turns)))
     recovery.would_start_turn_on_restart = bool(first_turns)
-    recovery.errors.extend(_unfollowed(dry_restart, session))
-    _drop_unreal_ids(recovery, context.counters.number)
+    recovery.errors.extend(_unfollowed(dry_restart, copy, session))
+    _drop_unreal_ids(recovery, dry_restart.counters.number)
     recovery.complete = not recovery.errors
     return recovery
 
 
-def _holds_within(context: Context, session: str) -> list[Hold]:
-    if not session:
-        return holds_in_force(context, None)
-    holds = {h.mark: h for actors in _in_scope(context, session) for h in holds_on(context, actors)}
+def _paced(copy: Context, many: Iterable[T]) -> Iterator[T]:
+    for one in many:
+        copy.reader.pause()
+        yield one
+
+
+def _holds_within(copy: Context, sessions: list[SessionActors]) -> list[Hold]:
+    holds = {h.mark: h for actors in _paced(copy, sessions) for h in holds_on(copy, actors)}
     return [holds[mark] for mark in sorted(holds)]
 
 
-def _in_scope(context: Context, session: str) -> list[SessionActors]:
-    if not session:
-        return list(context.active())
-    below = (actors for actors in context.active() if session in actors.session.ancestors)
-    return [*filter(None, [context.find(session)]), *below]
+def _in_scope(copy: Context, session: str) -> list[SessionActors]:
+    """The session itself, and the active ones below it or in the project."""
+    names = [] if session else sorted(copy.loaded)
+    while session and (page := sessions_after(copy, session, names[-1] if names else "", _PAGE)):
+        names += page
+    below = (actors for actors in map(copy.actors, _paced(copy, names)) if _has_work(copy, actors))
+    return [*filter(None, [copy.find(session)]), *below]
+
+
+def _has_work(copy: Context, actors: SessionActors) -> bool:
+    has_mail = copy.messages.queues.depth(actors.name, *DUE_QUEUES, SCHEDULED, OPEN)
+    return bool(has_mail) or actors.needs_recovery
 
 
 def _list(
@@ -79,15 +93,19 @@ def _list(
 ) -> None:
     work = [
         *interrupted,
-        *(item for actors in sessions for item in items.pending_items(copy, actors)),
+        *(item for actors in _paced(copy, sessions) for item in items.pending_items(copy, actors)),
     ]
-    held = [actors for actors in sessions if holds_back(copy, actors, 0)]
+    held = [actors for actors in _paced(copy, sessions) if holds_back(copy, actors, 0)]
 
     def ready(*kinds: pb.ItemKind) -> Iterator[pb.Item]:
         return (item for item in work if item.kind in kinds and not item.deferred)
 
     def mail(among: list[SessionActors], *places: int) -> Iterator[pb.Item]:
-        return (item for actors in among for item in items.mail_items(copy, actors, places))
+        return (
+            item
+            for actors in _paced(copy, among)
+            for item in items.mail_items(copy, actors, places)
+        )
 
     resumed = recovery.continuation
     lists: list[tuple[str, MutableSequence[pb.Item], Iterable[pb.Item]]] = [
@@ -96,21 +114,29 @@ def _list(
         ("queued", recovery.queued, mail(sessions, *REQUEST_QUEUES)),
         ("deferred", recovery.deferred, (item for item in work if item.deferred)),
         ("timers", recovery.timers, ready(pb.ITEM_KIND_TIMER)),
-        ("timers", recovery.timers, (i for s in sessions for i in items.future_items(copy, s))),
+        (
+            "timers",
+            recovery.timers,
+            (i for s in _paced(copy, sessions) for i in items.future_items(copy, s)),
+        ),
         ("held", recovery.held, (item for item in work if item.held)),
         ("held", recovery.held, mail(held, RESULTS, *REQUEST_QUEUES)),
         ("prepared", resumed.prepared, ready(pb.ITEM_KIND_CONTINUATION)),
         (
             "candidates",
             resumed.candidates,
-            (i for s in sessions for i in items.candidates(copy, s)),
+            (i for s in _paced(copy, sessions) for i in items.candidates(copy, s)),
         ),
     ]
     for name, out, more in lists:
         _extend(recovery, name, out, more)
-    children = (child for actors in sessions for child in items.delegations(copy, actors))
+    children = (
+        child for actors in _paced(copy, sessions) for child in items.delegations(copy, actors)
+    )
     _extend(recovery, "children", recovery.children, children)
-    recovery.errors.extend(error for actors in sessions for error in items.unexamined(copy, actors))
+    recovery.errors.extend(
+        error for actors in _paced(copy, sessions) for error in items.unexamined(copy, actors)
+    )
     resumed.candidate_turn_id = next((item.turn_id for item in resumed.candidates), "")
 
 
@@ -124,7 +150,7 @@ def _extend(recovery: pb.Recovery, name: str, out: MutableSequence[T], more: Ite
 
 def _first_turns(copy: Context, sessions: list[SessionActors]) -> dict[str, pb.PredictedTurn]:
     turns = {}
-    for actors in sessions:
+    for actors in _paced(copy, sessions):
         if found := due(copy, actors, math.inf):  # A backoff only delays a turn.
             scope = found.results[0].details.scope if found.results else 0
             woken = scope if copy.messages.is_open(scope) else 0
@@ -137,7 +163,7 @@ def _first_turns(copy: Context, sessions: list[SessionActors]) -> dict[str, pb.P
 
 
 def _drop_unreal_ids(recovery: pb.Recovery, latest: int) -> None:
-    """What only the rehearsal has numbered may get another number, and its id name another."""
+    """What only the dry restart has numbered may get another number, and its id name another."""
     listed = [*recovery.offers, *recovery.queued, *recovery.timers, *recovery.held]
     for item in listed:
         if parse_id(item.id)[2] > latest:
@@ -148,9 +174,8 @@ def _drop_unreal_ids(recovery: pb.Recovery, latest: int) -> None:
             entry.message_id = ""
 
 
-def _unfollowed(dry_restart: DryRestart, session: str) -> Iterator[str]:
-    """Parcels that may start turns where the rehearsal does not reach."""
-    copy = dry_restart.copy
+def _unfollowed(dry_restart: DryRestart, copy: Context, session: str) -> Iterator[str]:
+    """Parcels that may start turns where the dry restart does not reach."""
     for source, to in dry_restart.cut_lanes():
         yield f"only the first {MAX_PARCELS} parcels from {source} for {to} were followed"
     waiting: dict[str, int] = {}

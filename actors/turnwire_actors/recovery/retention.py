@@ -4,12 +4,13 @@ from turnwire_actors.context import Context
 from turnwire_actors.kernel.steps import MORE, Steps
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.sequences import Sender
+from turnwire_actors.session.creation import unindex
 from turnwire_actors.session.state import SavedState, Unnamed
 from turnwire_actors.session_actors import RecoveryMarker, SessionActors
 from turnwire_actors.supervisor.queries import holds_on
 from turnwire_actors.turn_owner.state import Turn
 
-_PAGE = 200
+_PAGE = 32
 
 
 def remove_unnamed(context: Context) -> Steps[None]:
@@ -52,7 +53,8 @@ def _remove(context: Context, actors: SessionActors) -> None:
     context.records.delete(RecoveryMarker, name)
     context.records.delete(Sender, name)
     context.records.delete(SavedState, keys.of_number(actors.session.state_turn))
-    context.to_recover.discard(name)
+    context.to_recover.pop(name, None)
+    unindex(context, actors.session)
     context.ready[actors.session.agent].pop(name, None)
     context.messages.queues.cool(name)
     del context.loaded[name]

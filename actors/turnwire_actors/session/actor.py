@@ -19,9 +19,12 @@ HANDLERS: Handlers = {
     signals.StateSaved: saved_state.on_state_saved,
     signals.RequestSent: sent_requests.on_request_sent,
     signals.SentRequestEnded: sent_requests.on_sent_request_ended,
-    signals.ScopeEnded: sent_requests.on_scope_ended,
+    signals.ScopeEnded: cancelling.on_scope_ended,
     signals.TurnEnded: sent_requests.on_turn_ended,
     signals.Settle: settlement.on_settle,
     signals.Steered: settlement.on_steered,
     signals.Undelivered: settlement.on_undelivered,
+    signals.CancelTree: cancelling.on_cancel_tree,
+    signals.CancelStarted: cancelling.on_cancel_started,
+    signals.EndSent: cancelling.end_sent,
 }

@@ -7,7 +7,8 @@ from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import Details, Message, Question
 from turnwire_actors.mail.outcomes import reply_with, stamp_reply, withdraw_confirmation
-from turnwire_actors.session.queries import already_settled
+from turnwire_actors.session.queries import already_settled, tree_cancel
+from turnwire_actors.session.sent_requests import note_sent
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.turn_owner.state import Turn
 from turnwire_actors.views.sessions import confirmation_view
@@ -54,7 +55,7 @@ def ask(
     if earlier and earlier.is_open:
         withdraw_confirmation(context, earlier, "the question changed")
     question.generation = session.generation
-    question.may_have_run = any(is_same(messages.find(n)) for n in turn.work.approvals)
+    question.may_have_run = any(is_same(messages.find(n)) for n in reversed(turn.work.approvals))
     work = turn.work
     details = Details(
         deadline=deadline,
@@ -70,6 +71,7 @@ def ask(
     )
     context.send(signals.Move(messages=[confirmation.number], state=delivery.QUEUED))
     session.confirmations.append(confirmation.number)
+    note_sent(context, actors, confirmation)
     context.save(session)
     yield SIGNALS
     context.announce(actors.name, confirmation=confirmation_view(context, confirmation))
@@ -124,3 +126,11 @@ def answer(
     waited = context.now - confirmation.enqueued_at
     context.changes.queue_waits[pb.LANE_RESPONSE].append(waited)
     reply_with(context, confirmation, reply)
+
+
+def may_be_withdrawn(context: Context, confirmation: Message) -> bool:
+    """Whether a cancel that has taken effect has yet to reach it. No answer may overtake that."""
+    ending = context.intents.fencing([confirmation.to], signals.EndSent)
+    return confirmation.is_open and bool(
+        ending or tree_cancel(context, context.actors(confirmation.to))
+    )

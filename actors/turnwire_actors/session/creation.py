@@ -9,7 +9,7 @@ from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.state import Room
-from turnwire_actors.session.state import Session, Unnamed
+from turnwire_actors.session.state import Descendant, Session, Unnamed
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.views.sessions import session_view
 from turnwire_api import v1 as pb
@@ -57,6 +57,8 @@ def existing(context: Context, session: Session, stated: Sequence[str]) -> Sessi
     actors = context.find(session.key)
     if actors is None and context.records.get(Room, session.key):
         raise Refusal(pb.REASON_SESSION_EXISTS, f"{session.key} is the name of a room")
+    if actors and actors.session.archived and actors.name in context.intents.fences:
+        raise Refusal(pb.REASON_UNAVAILABLE, f"{actors.name} is still being archived: try again")
     if actors is None or actors.session.archived:
         return None
     for part in ("agent", "parent", *stated):
@@ -84,10 +86,22 @@ def create(context: Context, session: Session) -> SessionActors:
         old = actors.session
         session.generation = context.counters.generation_after(old.generation)
         session.sent_requests, session.children = old.sent_requests, old.children
+        unindex(context, old)
         actors.session = session
+    index(context, session)
     context.save(session)
     context.announce(actors.name, changed=session_view(context, actors))
     return actors
+
+
+def index(context: Context, session: Session) -> None:
+    for ancestor in filter(context.is_local, session.ancestors):
+        context.records.put(Descendant(keys.descendant(ancestor, session.key)))
+
+
+def unindex(context: Context, session: Session) -> None:
+    for ancestor in filter(context.is_local, session.ancestors):
+        context.records.delete(Descendant, keys.descendant(ancestor, session.key))
 
 
 def adopt(context: Context, parent: SessionActors, child: str) -> None:

@@ -5,6 +5,7 @@ from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import Message
 from turnwire_actors.mail.outcomes import stamp_reply
 from turnwire_actors.session.queries import is_tracked
+from turnwire_actors.session.sent_requests import forget_confirmation
 from turnwire_actors.views.sessions import confirmation_view
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
@@ -42,7 +43,7 @@ def on_settle(context: Context, signal: signals.Settle) -> None:
 
 def _close_confirmation(context: Context, confirmation: Message) -> None:
     actors = context.actors(confirmation.to)
-    actors.session.confirmations.remove(confirmation.number)
+    forget_confirmation(context, actors, confirmation.number)
     context.save(actors.session)
     context.announce(actors.name, confirmation=confirmation_view(context, confirmation))
     if actors.session.groups:

@@ -55,3 +55,24 @@ class Unnamed:
     """Its delegation's number, padded so that the oldest comes first."""
     session: str
     created_at: float
+
+
+@dataclass(slots=True)
+class Descendant:
+    """One for each of a session's ancestors in its project, so that a tree is a range of keys."""
+
+    key: str
+
+
+@dataclass(slots=True)
+class Sent:
+    """What a Session needs to know of an open request or confirmation without reading it."""
+
+    scope: int
+    to: str
+    wakes: bool
+    is_job: bool
+    is_delegation: bool
+    is_confirmation: bool
+    is_live: bool
+    """A confirmation without a key, which ends with its turn."""

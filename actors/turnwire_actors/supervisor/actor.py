@@ -8,7 +8,15 @@ What it keeps for one session is a `Supervision`, which is loaded with that sess
 """
 
 from turnwire_actors.context import Handlers
-from turnwire_actors.supervisor import budgets, child_groups, holds, stalls, timers, waits
+from turnwire_actors.supervisor import (
+    budgets,
+    child_groups,
+    discarding,
+    holds,
+    stalls,
+    timers,
+    waits,
+)
 from turnwire_api import internal as signals
 
 HANDLERS: Handlers = {
@@ -22,4 +30,7 @@ HANDLERS: Handlers = {
     signals.SessionReset: timers.on_session_reset,
     signals.Answered: waits.on_answered,
     signals.EndWaits: waits.on_end_waits,
+    signals.Reconsider: holds.on_reconsider,
+    signals.ReleaseHeld: holds.on_release_held,
+    signals.DiscardHeld: discarding.on_discard_held,
 }

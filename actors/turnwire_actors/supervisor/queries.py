@@ -13,21 +13,20 @@ from turnwire_api import v1 as pb
 
 def project_holds(context: Context) -> list[Hold]:
     """The holds on a whole project, less what a later release has made an exception to."""
-    supervisor = context.supervisor
-    exception = supervisor.exceptions.get(PROJECT)
-    everywhere = supervisor.holds.get(EVERYWHERE)
+    holds = context.holds
+    exception, everywhere = holds.exceptions.get(PROJECT), holds.in_force.get(EVERYWHERE)
     if everywhere and exception and exception.mark > everywhere.mark:
         everywhere = None
-    return [hold for hold in (everywhere, supervisor.holds.get(PROJECT)) if hold]
+    return [hold for hold in (everywhere, holds.in_force.get(PROJECT)) if hold]
 
 
 def holds_on(context: Context, actors: SessionActors) -> list[Hold]:
-    holds = context.supervisor.holds
+    holds = context.holds.in_force
     if not holds:
         return []
     inherited = (holds.get(keys.cancel_hold(name)) for name in actors.session.ancestors)
     wider = [*project_holds(context), *(hold for hold in inherited if hold and hold.tree)]
-    if exception := context.supervisor.exceptions.get(actors.name):
+    if exception := context.holds.exceptions.get(actors.name):
         wider = [hold for hold in wider if hold.mark > exception.mark]
     return [
         *wider,
@@ -39,7 +38,7 @@ def holds_in_force(context: Context, actors: SessionActors | None) -> list[Hold]
     """On a session, or anywhere in the project."""
     if actors:
         return holds_on(context, actors)
-    own = [h for h in context.supervisor.holds.values() if h.scope not in (EVERYWHERE, PROJECT)]
+    own = [h for h in context.holds.in_force.values() if h.scope not in (EVERYWHERE, PROJECT)]
     return [*project_holds(context), *own]
 
 
@@ -59,7 +58,7 @@ def holds_back(context: Context, actors: SessionActors, human_request: int) -> b
 def is_held(context: Context, message: Message) -> bool:
     if message.state != QUEUED or message.kind == pb.KIND_CONFIRMATION:
         return False
-    if not context.supervisor.holds and message.to not in context.to_recover:
+    if not context.holds.in_force and message.to not in context.to_recover:
         return False  # A stopped session is always marked.
     actors = context.find(message.to)
     return actors is not None and holds_back(context, actors, message.human_request)
@@ -106,3 +105,8 @@ def check_cause(context: Context, cause: str) -> None:
     spent = context.records.get(Cause, cause) if cause else None
     if spent and spent.turns >= context.limits.cause_turns:
         raise context.limits.exceeded("cause_turns", f"{cause} has caused {spent.turns} turns")
+
+
+def is_discarding(context: Context) -> bool:
+    """Holds stay until a discard is done, or what it has yet to reach would run."""
+    return any(command == keys.DISCARD for command, _ in context.intents.commands)

@@ -3,6 +3,7 @@
 import math
 
 from turnwire_actors.context import Context
+from turnwire_actors.kernel.steps import Steps
 from turnwire_actors.peer_mailbox.queries import unread
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.reports import report_upward
@@ -11,7 +12,6 @@ from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 _REPORTED = math.inf
-_PER_SWEEP = 1000
 
 
 def watch_for_stalls(context: Context) -> None:
@@ -26,22 +26,30 @@ def note_receiver(context: Context, actors: SessionActors) -> None:
 
 
 def on_stalls_due(context: Context, signal: signals.StallsDue) -> None:
+    if "stalls" not in context.background:
+        context.start("stalls", _report_stalls(context))
+
+
+def _report_stalls(context: Context) -> Steps[None]:
     seconds = context.limits.stall_seconds
-    overdue = [
-        (agent, name)
-        for agent, sessions in context.ready.items()
-        for name, since in sessions.items()
-        if since <= context.now - seconds
-    ]
-    for agent, name in overdue[:_PER_SWEEP]:
-        actors = context.actors(name)
-        if not (due(context, actors, math.inf) if agent else unread(context, actors)):
-            del context.ready[agent][name]
-            continue
-        context.ready[agent][name] = _REPORTED
-        if not actors.supervision.stalled:
-            actors.supervision.stalled = True
-            context.save(actors.supervision)
-            server = f"worker for the agent {agent}" if agent else "receiver"
-            text = f"no {server} has served {name} for {seconds:g} s"
-            report_upward(context, pb.REPORT_KIND_STALL, actors, text)
+    for agent, sessions in list(context.ready.items()):
+        for index, name in enumerate(list(sessions)):
+            if sessions.get(name, _REPORTED) <= context.now - seconds:
+                _report(context, agent, context.actors(name))
+                yield from context.pace(6)
+            elif not index % 64:
+                yield from context.pace(4)
+
+
+def _report(context: Context, agent: str, actors: SessionActors) -> None:
+    name = actors.name
+    if not (due(context, actors, math.inf) if agent else unread(context, actors)):
+        del context.ready[agent][name]
+        return
+    context.ready[agent][name] = _REPORTED
+    if not actors.supervision.stalled:
+        actors.supervision.stalled = True
+        context.save(actors.supervision)
+        server = f"worker for the agent {agent}" if agent else "receiver"
+        text = f"no {server} has served {name} for {context.limits.stall_seconds:g} s"
+        report_upward(context, pb.REPORT_KIND_STALL, actors, text)

@@ -44,12 +44,26 @@ class Supervisor:
     boot_at: float = 0.0
     holds: dict[str, Hold] = field(default_factory=dict)
     exceptions: dict[str, Hold] = field(default_factory=dict)
+    """Only storage format 1 has these two here. Loading moves each to a `StoredHold`."""
     history: list[Hold] = field(default_factory=list)
     continuation: dict[str, bool] = field(default_factory=dict)
     """By agent; "" is for all."""
     globals: Globals | None = None
-    clock_at: float = 0.0
-    """The time of a recent commit. A restart that reads an earlier time knows of a step back."""
+
+
+@dataclass(slots=True)
+class StoredHold:
+    key: str
+    hold: Hold
+
+
+@dataclass(slots=True)
+class Holds:
+    """By scope, each in order of mark."""
+
+    in_force: dict[str, Hold] = field(default_factory=dict)
+    exceptions: dict[str, Hold] = field(default_factory=dict)
+    """Releases that exempt a scope from the wider holds that are older."""
 
 
 @dataclass(slots=True)
@@ -120,7 +134,7 @@ class Waits:
     def __init__(self) -> None:
         self.by_call: dict[OpenCall, Wait] = {}
         self.by_request: dict[int, dict[Wait, None]] = {}
-        self.by_turn: dict[int, list[Wait]] = {}
+        self.by_turn: dict[int, dict[Wait, None]] = {}
         self.until_settled: dict[str, dict[OpenCall, None]] = {}
         self.settling: dict[OpenCall, str] = {}
 

@@ -84,6 +84,6 @@ _NOTE_SECONDS = 1.0
 
 def note_time(context: Context) -> None:
     """Stores the time now and then, so that a restart can tell that it has gone back."""
-    if not 0 <= context.now - context.supervisor.clock_at < _NOTE_SECONDS:
-        context.supervisor.clock_at = context.now
-        context.records.put(context.supervisor)
+    if not 0 <= context.now - context.counters.clock_at < _NOTE_SECONDS:
+        context.counters.clock_at = context.now
+        context.records.put(context.counters)

@@ -7,17 +7,20 @@ from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN, parse_id, resolve
 from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.mail.message import OPEN, Message
-from turnwire_actors.session.queries import outstanding, sent_requests, unseen_replies
+from turnwire_actors.session.queries import outstanding, unseen_replies
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.cycles import cycle_from, cycle_refusal, sessions_in, stuck
 from turnwire_actors.turn_owner.state import Turn
 from turnwire_api import v1 as pb
 
+_SPARE_OPTIONS = 4
+
 
 def check_wait(context: Context, turn: Turn, node_ids: list[str], count: int) -> None:
     """Refuses a wait that could never be met. Only a new wait or yield can close a cycle."""
-    node = _turn_node(context, turn)
-    node.needs.insert(0, pb.WaitNeed(node_ids=node_ids, count=count))
+    # Its other waits could all be met before this one, so only this one needs looking at.
+    node = pb.WaitNode(id=context.id(turn.number, TURN), session=turn.session)
+    node.needs.add(node_ids=node_ids, count=count)
     _check(context, [node])
 
 
@@ -29,10 +32,22 @@ def check_yield(context: Context, actors: SessionActors, turn: Turn) -> None:
 
 
 def _check(context: Context, changed: list[pb.WaitNode]) -> None:
+    if changed[0].id not in stuck(explore(context, [], map(_narrowed, changed))):
+        return
     nodes = explore(context, [], changed)
     blocked = stuck(nodes)
     if changed[0].id in blocked:
         raise cycle_refusal(sessions_in(nodes, cycle_from(nodes, blocked, changed[0].id)))
+
+
+def _narrowed(node: pb.WaitNode) -> pb.WaitNode:
+    """With fewer options it can only be more stuck, so a wide but safe wait passes quickly."""
+    if all(len(need.node_ids) <= need.count + _SPARE_OPTIONS for need in node.needs):
+        return node
+    narrow = pb.WaitNode(id=node.id, session=node.session)
+    for need in node.needs:
+        narrow.needs.add(node_ids=need.node_ids[: need.count + _SPARE_OPTIONS], count=need.count)
+    return narrow
 
 
 def explore(
@@ -44,13 +59,14 @@ def explore(
     while unvisited:
         id = unvisited.pop()
         if id not in nodes:
-            for node in _describe(context, id):
+            for node in describe(context, id):
                 nodes[node.id] = node
+                context.effort += 2
                 unvisited += (other for need in node.needs for other in need.node_ids)
     return nodes
 
 
-def _describe(context: Context, id: str) -> list[pb.WaitNode]:
+def describe(context: Context, id: str) -> list[pb.WaitNode]:
     _, id_type, number = parse_id(id)
     if id_type == TURN:
         turn = context.leases.turns.get(number)
@@ -81,7 +97,7 @@ def _request_nodes(context: Context, request: Message) -> list[pb.WaitNode]:
     owner = actors.owner
     if owner.turn:
         node.needs.add(node_ids=[context.id(owner.turn.number, TURN)], count=1)
-    resumed = [*owner.pending, *([owner.turn.work] if owner.turn else [])]
+    resumed = owner.unfinished_work
     has_yielded = request.queue == OPEN and all(work.request != request.number for work in resumed)
     if actors.session.agent and has_yielded:
         return [node, *_add_yield(context, actors, request.number, node, request.delivered_at)]
@@ -92,9 +108,9 @@ def _add_yield(
     context: Context, actors: SessionActors, scope: int, node: pb.WaitNode, since: float = 0.0
 ) -> list[pb.WaitNode]:
     """A yield is met by any one result, or by enough of a set. Returns a node for each set."""
-    awaited = {request.number for request in outstanding(context, actors, scope)}
+    awaited = set(outstanding(actors, scope))
     # A live confirmation ends with the turn that yields, and so counts towards its set.
-    ending = {request.number for request in sent_requests(context, actors, scope)} - awaited
+    ending = {n for n, sent in actors.sent.items() if sent.is_live and sent.scope == scope}
     groups = [
         replace(group, missing=missing)
         for group in actors.session.groups

@@ -45,7 +45,7 @@ def begin(context: Context, wait: Wait, requests: list[Message], turn: Turn | No
     for number in wait.open:
         waits.by_request.setdefault(number, {})[wait] = None
     if turn:
-        waits.by_turn.setdefault(turn.number, []).append(wait)
+        waits.by_turn.setdefault(turn.number, {})[wait] = None
         context.changes.waits.append(context.id(turn.number, TURN))
         context.send(signals.Waiting(turn=turn.number))
 
@@ -58,7 +58,7 @@ def end(context: Context, wait: Wait, answer: Answer) -> None:
         if not waits.by_request[number]:
             del waits.by_request[number]
     if wait.turn:
-        waits.by_turn[wait.turn].remove(wait)
+        del waits.by_turn[wait.turn][wait]
         if not waits.by_turn[wait.turn]:
             del waits.by_turn[wait.turn]
             context.send(signals.Waiting(turn=wait.turn))

@@ -41,21 +41,29 @@ def _wants_serving(context: Context, actors: SessionActors) -> bool:
 
 
 def _tidy(context: Context, actors: SessionActors) -> None:
-    owner = actors.owner
-    for work in owner.pending:
-        resumes = work.trigger == pb.TRIGGER_CONTINUATION and not (work.deferred or work.released)
-        if resumes and not continuation(context, actors.session.agent).enabled:
-            defer(context, actors, work, CONTINUATION_OFF)
-    for numbers in (owner.next, owner.exempt):
-        if numbers:
-            found = filter(None, map(context.messages.find, numbers))
-            numbers[:] = [request.number for request in found if request.queue in REQUEST_QUEUES]
+    _defer_continuations(context, actors)
+    for numbers in (actors.owner.next, actors.owner.exempt):
+        while numbers and not _is_queued(context, numbers[0]):
+            del numbers[0]
     if context.messages.queues.depth(actors.name, RESULTS):
         context.send(signals.ParkStaleResults(session=actors.name))
 
 
+def _defer_continuations(context: Context, actors: SessionActors) -> None:
+    for work in actors.owner.pending:
+        resumes = work.trigger == pb.TRIGGER_CONTINUATION and not (work.deferred or work.released)
+        if resumes and not continuation(context, actors.session.agent).enabled:
+            defer(context, actors, work, CONTINUATION_OFF)
+
+
+def _is_queued(context: Context, number: int) -> bool:
+    request = context.messages.find(number)
+    return request is not None and request.queue in REQUEST_QUEUES
+
+
 def grant(context: Context, actors: SessionActors, worker: Worker) -> Steps[bool]:
     """Starts the turn that is due, if one is."""
+    _defer_continuations(context, actors)  # A new setting may not have been reviewed here yet.
     found = due(context, actors, context.now)
     if found is None:
         watch_backoff(context, actors)  # The clock may have gone back since its timer fired.
@@ -89,6 +97,7 @@ def grant(context: Context, actors: SessionActors, worker: Worker) -> Steps[bool
         owner.last_turn,
         context.now,
         [result.number for result in found.results],
+        granted=len(found.results),
     )
     owner.last_turn, owner.last_worker, owner.cause = number, worker.id, work.cause
     context.save(owner)

@@ -1,13 +1,15 @@
 """How a turn ends, and what becomes of its mail and its request."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
+from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.outcomes import cancel_request, reply_with, stamp_reply
-from turnwire_actors.session.queries import outstanding, unseen_replies
+from turnwire_actors.session.queries import outstanding, tree_cancel, unseen_replies
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.turn_owner.errors import record_error
 from turnwire_actors.turn_owner.pending import defer, drop_work, find_work, keep
@@ -37,9 +39,7 @@ def ending_of(
     scope = turn.work.scope
     may_yield = request.state == YIELDED or (request.yield_if_outstanding and turn.work.request)
     if may_yield and (
-        turn.rearmed
-        or outstanding(context, actors, scope)
-        or unseen_replies(context, actors, scope)
+        turn.rearmed or outstanding(actors, scope) or any(unseen_replies(context, actors, scope))
     ):
         return YIELDED
     return FAILED if request.state == YIELDED else COMPLETED
@@ -66,6 +66,13 @@ def end_by_worker(
     turn.ended_by_worker = True
 
 
+def catch_up(context: Context, actors: SessionActors, turn: Turn) -> Steps[None]:
+    """Stops a turn that a cancel of its tree has yet to reach, so that it cannot complete."""
+    if reason := tree_cancel(context, actors):
+        stop(context, actors, turn, reason)
+        yield SIGNALS
+
+
 def complete(context: Context, actors: SessionActors, turn: Turn, body: bytes) -> None:
     """A final answer and an explicit completion are both this."""
     if turn.work.request:
@@ -76,8 +83,7 @@ def complete(context: Context, actors: SessionActors, turn: Turn, body: bytes) -
         context.send(signals.ScopeEnded(session=actors.name, scope=turn.work.scope))
     actors.owner.errors = ()
     _close(context, actors, turn, COMPLETED)
-    if mail := (*turn.results, *turn.inbox):
-        context.send(signals.Move(messages=mail, state=delivery.CONSUMED))
+    _finish_mail(context, turn, (*turn.results, *turn.inbox), consumed=True)
 
 
 def yield_(context: Context, actors: SessionActors, turn: Turn) -> None:
@@ -86,10 +92,9 @@ def yield_(context: Context, actors: SessionActors, turn: Turn) -> None:
         context.changes.waits.append(context.id(turn.work.request))
     rearmed = set(turn.rearmed)
     results = [number for number in turn.results if number not in rearmed]
-    if rearmed:
-        context.send(signals.Return(messages=turn.rearmed, unspent=True))
+    _finish_mail(context, turn, turn.rearmed, unspent=True)
     mail = (turn.work.request, *turn.steered, *results, *turn.inbox)
-    context.send(signals.Move(messages=mail, state=delivery.CONSUMED))
+    _finish_mail(context, turn, mail, consumed=True)
 
 
 def fail(context: Context, actors: SessionActors, turn: Turn, error: str) -> None:
@@ -124,6 +129,8 @@ def lose(
     context: Context, actors: SessionActors, turn: Turn, error: str, *, stopping: bool = False
 ) -> None:
     """The only ending that leads to another attempt."""
+    if reason := tree_cancel(context, actors):
+        stop(context, actors, turn, reason)
     if turn.cancelled:
         end_cancelled(context, actors, turn)
         return
@@ -204,8 +211,7 @@ def _close(
     announce_turn(context, turn)
     context.changes.counts[f"turns_{word(pb.TurnState, state)}"] += 1
 
-    del context.leases.turns[turn.number]
-    context.leases.free_slot(turn.worker, turn.number)
+    context.leases.remove(turn)
     context.timers.cancel((signals.LeaseDue, actors.name, turn.epoch))
     if turn.number in context.waits.by_turn:
         context.send(signals.EndWaits(turn=turn.number, reason="it has ended"))
@@ -223,10 +229,15 @@ def _close(
         )
 
 
+def _finish_mail(context: Context, turn: Turn, mail: Sequence[int], **how: bool) -> None:
+    if mail:
+        context.send(signals.FinishMail(session=turn.session, messages=mail, **how))
+
+
 def _abort_mail(context: Context, turn: Turn) -> None:
     """The turn saved nothing, so what it read is unread again. Its results must not wake twice."""
-    context.send(signals.Move(messages=turn.results, state=delivery.CONSUMED))
-    context.send(signals.Return(messages=turn.inbox))
+    _finish_mail(context, turn, turn.results, consumed=True)
+    _finish_mail(context, turn, turn.inbox)
 
 
 def _give_back(context: Context, actors: SessionActors, turn: Turn, *, spent: bool) -> Work:
@@ -237,7 +248,7 @@ def _give_back(context: Context, actors: SessionActors, turn: Turn, *, spent: bo
         )
         context.send(signals.MissSteering(requests=turn.steered))
     mail = (*turn.results, *turn.inbox, *turn.steered)
-    context.send(signals.Return(messages=mail, unspent=not spent))
+    _finish_mail(context, turn, mail, unspent=not spent)
     work = replace(turn.work, resumes=turn.number, attempt=turn.work.attempt + spent)
     keep(context, actors, work, unspent=not spent)
     return work

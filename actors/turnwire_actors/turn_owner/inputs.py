@@ -1,5 +1,6 @@
 """What reaches a turn while it runs: replies that it waits for, steering, and its inbox."""
 
+from bisect import insort
 from collections.abc import Iterable
 
 from turnwire_actors.context import Context
@@ -14,6 +15,9 @@ from turnwire_actors.turn_owner.state import Turn
 from turnwire_actors.views.messages import first_page
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
+
+TAKEN_KEPT = 256
+"""How many of the replies that a turn has waited for stay in its hand until it ends."""
 
 
 def take_steering(context: Context, actors: SessionActors, turn: Turn, call: str) -> list[Message]:
@@ -62,7 +66,19 @@ def on_take(context: Context, signal: signals.Take) -> None:
         return
     turn.results += [number for number in signal.replies if number not in turn.results]
     context.send(signals.Move(messages=signal.replies, state=delivery.DELIVERED))
+    if len(turn.results) > turn.granted + TAKEN_KEPT:
+        _consume_oldest(context, turn)
     context.save(actors.owner)
+
+
+def _consume_oldest(context: Context, turn: Turn) -> None:
+    """Keeps a long turn's record short. A retry still finds these replies by waiting for them."""
+    oldest = slice(turn.granted, turn.granted + max(TAKEN_KEPT // 8, 1))
+    replies = [context.messages[number] for number in turn.results[oldest]]
+    del turn.results[oldest]
+    approvals = (r.details.in_reply_to for r in replies if r.details.outcome == pb.OUTCOME_APPROVED)
+    turn.recalled += tuple(approvals)
+    context.send(signals.Move(messages=[r.number for r in replies], state=delivery.CONSUMED))
 
 
 def on_urgent_request(context: Context, signal: signals.UrgentRequest) -> None:
@@ -73,7 +89,7 @@ def on_urgent_request(context: Context, signal: signals.UrgentRequest) -> None:
         owner.resuming_request = request.number
         owner.next.append(request.number)
     elif signal.exempt:
-        owner.exempt.append(request.number)
+        insort(owner.exempt, request.number)
     elif mode == pb.MODE_INTERRUPT:
         owner.next.append(request.number)
         note_interruption(context, actors, request)

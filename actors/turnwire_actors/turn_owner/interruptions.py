@@ -5,7 +5,7 @@ from itertools import chain, islice
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
 from turnwire_actors.mail.message import OPEN, Message
-from turnwire_actors.session.queries import is_undelivered, sent_requests
+from turnwire_actors.session.queries import is_undelivered
 from turnwire_actors.session_actors import SessionActors
 from turnwire_api import v1 as pb
 
@@ -19,10 +19,11 @@ def note_interruption(context: Context, actors: SessionActors, request: Message)
     yielded = (message.number for message in context.messages.queues.scan(actors.name, [OPEN]))
     started = chain((work.request for work in owner.pending), yielded)
     others = (n for n in started if n and not (turn and n == turn.work.request))
+    going_on = (n for n, one in actors.sent.items() if one.is_delegation or one.is_job)
     # What the cancelled work sent is withdrawn, unless it has been delivered.
     sent = [
         sent
-        for sent in sent_requests(context, actors)
+        for sent in map(context.messages.__getitem__, islice(going_on, most))
         if not (turn and sent.details.scope == turn.work.scope and is_undelivered(sent))
     ]
     done = pb.Interruption(

@@ -46,6 +46,9 @@ def renew_job(context: Context, number: int, worker: str) -> bool:
 
 
 def on_job_due(context: Context, signal: signals.JobDue) -> None:
+    if (grace := context.leases.forgiven_at + context.limits.lease_seconds) > context.now:
+        context.timers.set((signals.JobDue, signal.job), grace)
+        return
     del context.leases.jobs[signal.job]
     job = context.messages.find(signal.job)
     if job is None or not job.is_open:
@@ -66,7 +69,7 @@ def on_job_due(context: Context, signal: signals.JobDue) -> None:
 def _continue_job(context: Context, actors: SessionActors, job: Message) -> None:
     """The job's failure goes to a continuation, so that the setting decides whether it wakes."""
     owner, details = actors.owner, job.details
-    scopes = [work.scope for work in (*owner.pending, *([owner.turn.work] if owner.turn else []))]
+    scopes = [work.scope for work in owner.unfinished_work]
     if details.scope not in scopes:
         request = details.scope if context.messages.is_open(details.scope) else 0
         work = Work(context.next_number(), pb.TRIGGER_CONTINUATION, details.scope, request)

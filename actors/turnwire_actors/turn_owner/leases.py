@@ -1,8 +1,11 @@
 """Leases of turns. A lease measures liveness, never progress."""
 
+import math
+
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
-from turnwire_actors.session.queries import sent_requests
+from turnwire_actors.kernel.steps import Steps
+from turnwire_actors.session.queries import open_jobs
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import continuation
 from turnwire_actors.turn_owner.endings import lose, note_loss, notify_worker
@@ -13,13 +16,15 @@ from turnwire_api import internal as signals
 
 
 def grant_lease(context: Context, turn: Turn) -> None:
-    limits = context.limits
-    seconds = limits.cancel_grace_seconds if turn.cancelled else limits.lease_seconds
-    turn.lease_until = context.now + seconds
-    context.leases.turns[turn.number] = turn
+    turn.lease_until = context.now + _length(context, turn)
+    context.leases.add(turn)
     if turn.number not in context.waits.by_turn:
         context.leases.take_slot(turn.worker, turn.number)
     context.timers.set((signals.LeaseDue, turn.session, turn.epoch), turn.lease_until)
+
+
+def _length(context: Context, turn: Turn) -> float:
+    return context.limits.cancel_grace_seconds if turn.cancelled else context.limits.lease_seconds
 
 
 def renew_turn(context: Context, number: int, worker: str) -> bool:
@@ -38,6 +43,7 @@ def on_lease_due(context: Context, signal: signals.LeaseDue) -> None:
     turn = actors.owner.turn
     if turn is None or turn.epoch != signal.epoch:
         return  # A newer turn owns the session.
+    turn.lease_until = max(turn.lease_until, context.leases.forgiven_at + _length(context, turn))
     if turn.lease_until > context.now:
         context.timers.set((signals.LeaseDue, actors.name, turn.epoch), turn.lease_until)
         return
@@ -65,12 +71,17 @@ def expire_leases(context: Context) -> None:
         context.timers.set((signals.JobDue, job), context.now)
 
 
-def prepare_to_stop(context: Context) -> None:
+def prepare_to_stop(context: Context) -> Steps[None]:
     """Prepares the continuation of every live turn, in case its worker does not come back."""
-    for turn in context.leases.turns.values():
-        actors = context.actors(turn.session)
-        turn.prepared, turn.may_continue = True, continuation(context, actors.session.agent).enabled
-        context.save(actors.owner)
+    for turn in list(context.leases.turns.values()):
+        if turn.number in context.leases.turns:
+            prepare_continuation(context, context.actors(turn.session), turn)
+        yield from context.pace(4)
+
+
+def prepare_continuation(context: Context, actors: SessionActors, turn: Turn) -> None:
+    turn.prepared, turn.may_continue = True, continuation(context, actors.session.agent).enabled
+    context.save(actors.owner)
 
 
 def resume(context: Context, actors: SessionActors, restart: bool) -> None:
@@ -80,7 +91,7 @@ def resume(context: Context, actors: SessionActors, restart: bool) -> None:
         if restart:
             turn.interrupted = True
             context.save(actors.owner)
-    for job in (sent for sent in sent_requests(context, actors) if sent.details.job_worker):
+    for job in open_jobs(context, actors):
         grant_job_lease(context, job.number)
         if restart:
             job.details.interrupted = True
@@ -88,8 +99,15 @@ def resume(context: Context, actors: SessionActors, restart: bool) -> None:
     watch_backoff(context, actors)
 
 
-def extend_turn_leases(context: Context) -> None:
-    for turn in context.leases.turns.values():
+def extend_leases(context: Context) -> None:
+    """After the server was frozen or busy, or its clock jumped, nobody could have renewed."""
+    context.leases.forgiven_at = context.now
+
+
+def restart_leases(context: Context) -> None:
+    """After the clock has stepped back."""
+    context.leases.forgiven_at = -math.inf
+    for turn in list(context.leases.turns.values()):
         grant_lease(context, turn)
     for job in list(context.leases.jobs):
         grant_job_lease(context, job)

@@ -1,10 +1,13 @@
 """Work that waits for a turn: retries, continuations, an agent's own requests, deferred work."""
 
+from itertools import islice
+
 from turnwire_actors.context import Context
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import RESULTS
 from turnwire_actors.session_actors import SessionActors
-from turnwire_actors.turn_owner.state import CONTINUATION_OFF, Work
+from turnwire_actors.turn_owner.queries import RESULTS_PER_TURN
+from turnwire_actors.turn_owner.state import Work
 from turnwire_actors.views.sessions import session_view
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
@@ -63,7 +66,7 @@ def on_restart(context: Context, signal: signals.Restart) -> None:
         context.save(actors.owner)
         watch_backoff(context, actors)
         return
-    results = context.messages.queues.scan(actors.name, [RESULTS])
+    results = islice(context.messages.queues.scan(actors.name, [RESULTS]), 2 * RESULTS_PER_TURN)
     tried = [r.number for r in results if r.attempts and r.details.scope in (0, work.scope)]
     context.send(signals.Move(messages=tried, state=delivery.DEAD))
     reason = f"{work.first_error} ({signal.give_up})"
@@ -79,9 +82,7 @@ def on_release_work(context: Context, signal: signals.ReleaseWork) -> None:
     actors = context.actors(signal.session)
     owner = actors.owner
     for work in owner.pending:
-        # Lifting a maintenance hold must not override the choice to continue nothing.
-        chosen = signal.by_name or work.deferred != CONTINUATION_OFF
-        if work.deferred and (work.number in signal.work if signal.work else chosen):
+        if work.deferred and (signal.by_name or work.number in signal.work):
             work.deferred, work.released = "", True
             context.send(signals.Move(messages=[work.request], state=delivery.QUEUED))
             context.save(owner)

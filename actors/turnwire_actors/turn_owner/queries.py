@@ -1,13 +1,18 @@
 """Which turn, if any, is due. Nothing else decides that, and this changes nothing."""
 
+import heapq
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.refusal import quoted
 from turnwire_actors.mail.fairness import human_goes_next
 from turnwire_actors.mail.message import HUMAN, REQUEST_QUEUES, RESULTS, WORK, Message
+from turnwire_actors.peer_mailbox.queries import replies_for
+from turnwire_actors.session.queries import tree_cancel
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import hold_mark
 from turnwire_actors.turn_owner.state import Work
@@ -27,6 +32,10 @@ class Due(NamedTuple):
 def due(context: Context, actors: SessionActors, now: float) -> Due | None:
     session, owner = actors.session, actors.owner
     if not session.agent or session.archived or owner.turn or owner.stopped:
+        return None
+    if context.intents.fences and (
+        actors.name in context.intents.fences or tree_cancel(context, actors)
+    ):
         return None
     mark = hold_mark(context, actors)
 
@@ -52,8 +61,8 @@ def due(context: Context, actors: SessionActors, now: float) -> Due | None:
                 )
 
     if mark:
-        exempt = (r for r in _still_queued(context, owner.exempt) if passes(r.human_request))
-        return next((Due(pb.TRIGGER_REQUEST, None, request) for request in exempt), None)
+        passing = next(passing_requests(context, actors, mark), None)
+        return Due(pb.TRIGGER_REQUEST, None, passing) if passing else None
 
     human = context.messages.queues.first(actors.name, HUMAN)
     other = context.messages.queues.first(actors.name, WORK)
@@ -67,14 +76,27 @@ def due(context: Context, actors: SessionActors, now: float) -> Due | None:
     return Due(pb.TRIGGER_REQUEST, None, other) if other else None
 
 
+def passing_requests(
+    context: Context, actors: SessionActors, mark: int, after: int = 0
+) -> Iterator[Message]:
+    """The queued requests that pass a hold with this mark, in order."""
+    after, exempt = max(mark, after), actors.owner.exempt
+    humans = context.messages.queues.scan(actors.name, [HUMAN], after)
+    others = (
+        m for m in _still_queued(context, exempt[bisect_right(exempt, after) :]) if m.queue == WORK
+    )
+    merged = heapq.merge(humans, others, key=attrgetter("number"))
+    return (request for request in merged if request.human_request > mark)
+
+
 def _still_queued(context: Context, numbers: list[int]) -> Iterator[Message]:
     return (m for m in map(context.messages.find, numbers) if m and m.queue in REQUEST_QUEUES)
 
 
-def _results(context: Context, actors: SessionActors) -> Iterator[Message]:
+def _results(context: Context, actors: SessionActors, scope: int = 0) -> Iterator[Message]:
     """Results that may wake the session: not stale, and not waiting for others of their set."""
     gated = {number for group in actors.session.groups for number in group.requests}
-    for result in context.messages.queues.scan(actors.name, [RESULTS]):
+    for result in replies_for(context, actors.name, RESULTS, scope):
         if not result.details.stale and result.details.in_reply_to not in gated:
             yield result
 
@@ -86,7 +108,7 @@ def _given(context: Context, actors: SessionActors, scope: int) -> tuple[Message
         # One for a request that is still open must stay, to wake that request.
         chosen = (r for r in results if not context.messages.is_open(r.details.scope))
     else:
-        chosen = (r for r in _results(context, actors) if r.details.scope == scope)
+        chosen = (r for r in _results(context, actors, scope) if r.details.scope == scope)
     return tuple(islice(chosen, RESULTS_PER_TURN))
 
 

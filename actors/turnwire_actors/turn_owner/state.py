@@ -1,5 +1,6 @@
 """What a TurnOwner stores, and the states of a turn."""
 
+import math
 from dataclasses import dataclass, field
 
 from turnwire_actors.supervisor.state import Report
@@ -94,6 +95,8 @@ class Turn:
     """Confirmations that were already approved when it asked for them by key."""
     rearmed: tuple[int, ...] = ()
     """Results that it was granted as a retry, and then asked to be woken for. They stay."""
+    granted: int = 0
+    """How many of its `results` came with its grant. It took the others as it waited."""
 
 
 @dataclass(slots=True)
@@ -111,12 +114,16 @@ class TurnOwner:
     resuming_request: int = 0
     """The human request that lifted a cancel's hold, and is given what came meanwhile."""
     exempt: list[int] = field(default_factory=list)
-    """Requests that came during a hold, and may pass it."""
+    """Delegations that came during a hold, and may pass it."""
     human_streak: int = 0
     stopped: bool = False
     errors: tuple[str, ...] = ()
     lost_by: tuple[str, ...] = ()
     """The workers of its latest turns, if those were lost. The next turn prefers another."""
+
+    @property
+    def unfinished_work(self) -> list[Work]:
+        return [self.turn.work, *self.pending] if self.turn else self.pending
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +143,20 @@ class Leases:
         self.turns: dict[int, Turn] = {}
         self.slots: dict[str, set[int]] = {}
         """By worker: its turns that are not waiting."""
+        self.by_worker: dict[str, dict[int, Turn]] = {}
         self.jobs: dict[int, float] = {}
+        self.forgiven_at = -math.inf
+        """When the server last found that it could not have heard renewals. No lease ends within
+        its length of that time."""
+
+    def add(self, turn: Turn) -> None:
+        self.turns[turn.number] = self.by_worker.setdefault(turn.worker, {})[turn.number] = turn
+
+    def remove(self, turn: Turn) -> None:
+        del self.turns[turn.number], self.by_worker[turn.worker][turn.number]
+        if not self.by_worker[turn.worker]:
+            del self.by_worker[turn.worker]
+        self.free_slot(turn.worker, turn.number)
 
     def take_slot(self, worker: str, turn: int) -> None:
         self.slots.setdefault(worker, set()).add(turn)

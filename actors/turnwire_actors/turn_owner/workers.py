@@ -4,6 +4,7 @@ from collections.abc import Collection, Container
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN, WORK
+from turnwire_actors.kernel.steps import Steps
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import holds_back
 from turnwire_actors.turn_owner import endings
@@ -16,10 +17,11 @@ from turnwire_actors.views.turns import grant_view
 from turnwire_api import v1 as pb
 
 
-def reattach(context: Context, worker: str, kept_ids: Collection[str]) -> None:
+def reattach(context: Context, worker: str, kept_ids: Collection[str]) -> Steps[None]:
     """Tells a worker that has reconnected what it missed: grants, and cancels."""
-    for number, turn in list(context.leases.turns.items()):
-        if turn.worker != worker:
+    for number, turn in list(context.leases.by_worker.get(worker, {}).items()):
+        yield from context.pace(8)
+        if number not in context.leases.turns:
             continue
         actors = context.actors(turn.session)
         has_it = context.id(number, TURN) in kept_ids
@@ -41,12 +43,12 @@ def _obstacle(context: Context, actors: SessionActors, request: pb.RequestTurnRe
     return profile_mismatch(actors, request.model or None, permissions)
 
 
-def greet_workers(context: Context, attached: Container[str]) -> None:
+def greet_workers(context: Context, attached: Container[str]) -> Steps[None]:
     """After a move, repeats what the last node may not have got out. Repeats are dropped."""
     turns = list(context.leases.turns.values())
     cancelled = {context.id(turn.number, TURN) for turn in turns if turn.cancelled}
-    for worker in {turn.worker for turn in turns if turn.worker in attached}:
-        reattach(context, worker, cancelled)
+    for worker in [worker for worker in context.leases.by_worker if worker in attached]:
+        yield from reattach(context, worker, cancelled)
 
 
 def request_turn(

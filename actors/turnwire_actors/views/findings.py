@@ -38,9 +38,10 @@ def _explain(
     facts = [finding(*fact) for fact in _facts(context, actors)]
     turn = actors.owner.turn
     awaited = waiting_on(context, actors) if turn else actors.session.sent_requests
-    asked = [context.messages[n] for n in sorted({*awaited, *actors.session.confirmations})]
-    yield from facts if facts or asked else [finding("is idle")]
-    for request in asked:
+    numbers = sorted({*awaited, *actors.session.confirmations})
+    context.effort += 4 + len(numbers) // 64
+    yield from facts if facts or numbers else [finding("is idle")]
+    for request in map(context.messages.__getitem__, numbers):
         about = finding(*_awaited(context, request))
         if not context.is_local(request.to):
             about.through, about.message_id = request.to, context.id(request.number)

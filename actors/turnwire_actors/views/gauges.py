@@ -1,27 +1,24 @@
 """Projects' present figures, counted from queue depths so that they cover cold mail too."""
 
-from __future__ import annotations
-
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import product
-from typing import NamedTuple, TypeAlias
+from itertools import islice, product
+from typing import TypeVar
 
 from turnwire_actors.context import Context
-from turnwire_actors.mail import delivery
+from turnwire_actors.kernel.steps import Steps
+from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail import message as places
 from turnwire_actors.mail.message import Message
-from turnwire_actors.supervisor.queries import holds_back, is_held, project_holds
+from turnwire_actors.supervisor.queries import hold_mark, holds_back, is_held, project_holds
 from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT
+from turnwire_actors.turn_owner.queries import passing_requests
 from turnwire_api import v1 as pb
 
-Step: TypeAlias = Callable[["Context"], list["Step"]]
-"""Counts a bounded part of a project, and returns the steps that remain."""
+T = TypeVar("T")
 
-ITEMS_PER_STEP = 100
-
+_PAGE = 256
 _LANES = {
     places.RESULTS: pb.LANE_RESPONSE,
     places.REPLIES: pb.LANE_RESPONSE,
@@ -49,8 +46,7 @@ class Gauges:
     """Parcels, by destination: project or link."""
     outbox_age: dict[str, float] = field(default_factory=dict)
 
-    def add_project(self, context: Context) -> list[Step]:
-        """The first step."""
+    def add_project(self, context: Context) -> Steps[None]:
         messages = context.messages
         for kind, state in product(pb.Kind.values(), delivery.TRANSITIONS):
             count = messages.census[kind][state]
@@ -58,25 +54,35 @@ class Gauges:
             if state == delivery.SCHEDULED:
                 lane = pb.LANE_WORK if kind == pb.KIND_REPLY_REQUIRED else pb.LANE_AMBIENT
                 self._add_queue(lane, state, count, 0.0)
-        for message in [m for m in messages.resident.values() if m.queue == places.IN_HAND]:
-            if message.state in delivery.WAITING:
-                self._add_in_hand(context, message)
-        for number, turn in context.leases.turns.items():
-            starting = turn.state == pb.TURN_STATE_STARTING
-            waiting = number in context.waits.by_turn
+        for some in _pages(list(messages.resident.values())):
+            for message in some:
+                if message.queue == places.IN_HAND and message.state in delivery.WAITING:
+                    self._add_in_hand(context, message)
+            yield from context.pace(len(some) // 8)
+        for number, turn in list(context.leases.turns.items()):
+            starting, waiting = (
+                turn.state == pb.TURN_STATE_STARTING,
+                number in context.waits.by_turn,
+            )
             self.turns["starting" if starting else "waiting" if waiting else "running"] += 1
+            yield from context.pace()
         for (destination, _), parcels in context.outbox.lanes.items():
             to = "link" if "@" in destination else "project"
             age = context.now - next(iter(parcels.values())).at
             self.outbox[to] += len(parcels)
             self.outbox_age[to] = max(age, self.outbox_age.get(to, 0.0))
-        for scope in context.supervisor.holds.keys() - {EVERYWHERE}:
-            self.holds["project" if scope == PROJECT else "session"] += 1
-        add_mailbox = partial(self._add_mailbox, _Holds.of(context))
-        return [
-            *_in_steps(add_mailbox, list(messages.queues.mailboxes)),
-            *_in_steps(self._add_session, list(context.to_recover)),
-        ]
+        in_force = context.holds.in_force
+        self.holds["project"] += PROJECT in in_force
+        self.holds["session"] += len(in_force) - (PROJECT in in_force) - (EVERYWHERE in in_force)
+        has_tree_hold = False
+        for holds in _pages(list(in_force.values())):
+            has_tree_hold |= any(hold.tree for hold in holds)
+            yield from context.pace(len(holds) // 64)
+        for to in list(messages.queues.mailboxes):
+            yield from self._add_mailbox(context, to, has_tree_hold)
+        for name in list(context.to_recover):
+            self._add_session(context, name)
+            yield from context.pace()
 
     def _add_in_hand(self, context: Context, message: Message) -> None:
         """Confirmations wait for people, so they are counted apart and raise no queue's age."""
@@ -94,7 +100,7 @@ class Gauges:
             self.deferred += sum(bool(work.deferred) for work in actors.owner.pending)
             self.stopped += actors.owner.stopped and not actors.session.archived
 
-    def _add_mailbox(self, holds: _Holds, context: Context, to: str) -> None:
+    def _add_mailbox(self, context: Context, to: str, has_tree_hold: bool) -> Steps[None]:
         queues = context.messages.queues
         for place, lane in _LANES.items():
             if not (depth := queues.depth(to, place)):
@@ -102,18 +108,46 @@ class Gauges:
             age, state = context.now - queues.oldest(to, place), queues.state(to, place)
             # Only a plain mailbox has queued ambient mail, and no hold stops that.
             is_due = state == delivery.QUEUED and lane != pb.LANE_AMBIENT
-            if not (is_due and holds.cover(context, to)):
+            if not (is_due and _is_covered(context, to, has_tree_hold)):
                 self._add_queue(lane, state, depth, age)
                 continue
-            exempt = _exempt(context, to, place)
-            for message in exempt:
-                self._add_queue(lane, state, 1, context.now - message.enqueued_at)
-            if depth > len(exempt):
-                if exempt:
-                    first = next(m for m in queues.scan(to, [place]) if m not in exempt)
+            passing = yield from self._add_passing(context, to, place, lane)
+            if depth > len(passing):
+                if passing and (
+                    first := next(
+                        (m for m in queues.scan(to, [place]) if m.number not in passing), None
+                    )
+                ):
                     age = context.now - first.enqueued_at
                 kind = pb.KIND_TERMINAL if place == places.RESULTS else pb.KIND_REPLY_REQUIRED
-                self._add_held(kind, lane, depth - len(exempt), age)
+                self._add_held(kind, lane, depth - len(passing), age)
+        yield from context.pace(2)
+
+    def _add_passing(self, context: Context, to: str, place: int, lane: pb.Lane) -> Steps[set[int]]:
+        """Counts the mail of a held queue that a later human request lets through."""
+        passing: set[int] = set()
+
+        def later(after: int) -> Iterable[Message]:
+            actors = context.loaded.get(to)
+            wide = max([context.supervisor.boot, *(hold.mark for hold in project_holds(context))])
+            mark = hold_mark(context, actors) if actors else wide
+            if place == places.WORK:
+                return (
+                    passing_requests(context, actors, mark, after)
+                    if actors and actors.owner.exempt
+                    else ()
+                )
+            return context.messages.queues.scan(to, [place], max(after, mark))
+
+        after = 0
+        while some := list(islice(later(after), _PAGE // 4)):
+            for message in some:
+                if message.queue == place and not is_held(context, message):
+                    passing.add(message.number)
+                    self._add_queue(lane, delivery.QUEUED, 1, context.now - message.enqueued_at)
+            after = some[-1].number
+            yield from context.pace(len(some))
+        return passing
 
     def _add_queue(self, lane: pb.Lane, state: pb.DeliveryState, depth: int, age: float) -> None:
         self.depth[lane, state] += depth
@@ -126,42 +160,22 @@ class Gauges:
         self._add_queue(lane, delivery.HELD, depth, age)
 
 
-def _in_steps(add: Callable[[Context, str], None], names: list[str]) -> Iterator[Step]:
-    def step(start: int, context: Context) -> list[Step]:
-        for name in names[start : start + ITEMS_PER_STEP]:
-            add(context, name)
-        return []
-
-    return (partial(step, start) for start in range(0, len(names), ITEMS_PER_STEP))
+def count_project(context: Context, gauges: Gauges) -> Steps[None]:
+    return gauges.add_project(context)
 
 
-class _Holds(NamedTuple):
-    """Tells which mailboxes are held, without loading the sessions that are as most are."""
-
-    wide: bool
-    tree: bool
-    named: set[str]
-
-    @classmethod
-    def of(cls, context: Context) -> _Holds:
-        holds = context.supervisor.holds.values()
-        named = {*(hold.scope for hold in holds), *context.supervisor.exceptions}
-        return cls(bool(project_holds(context)), any(hold.tree for hold in holds), named)
-
-    def cover(self, context: Context, to: str) -> bool:
-        # A stopped session is in memory. So is a plain mailbox, unless it is listed as unserved.
-        may_differ = to in context.ready.get("", ()) if self.wide else self.tree
-        if may_differ or to in self.named or to in context.loaded:
-            return holds_back(context, context.actors(to), 0)
-        return self.wide
+def _pages(many: list[T]) -> Iterator[list[T]]:
+    return (many[start : start + _PAGE] for start in range(0, len(many), _PAGE))
 
 
-def _exempt(context: Context, to: str, place: int) -> set[Message]:
-    """The mail of a held queue that a later human request lets through."""
-    messages = context.messages
-    if place == places.RESULTS:
-        mail = list(messages.queues.scan(to, [place]))  # `open_requests` bounds them.
-    else:
-        actors = context.loaded.get(to)
-        mail = list(filter(None, map(messages.find, actors.owner.exempt))) if actors else []
-    return {message for message in mail if message.queue == place and not is_held(context, message)}
+def _is_covered(context: Context, to: str, has_tree_hold: bool) -> bool:
+    """Whether a mailbox is held. It does not load a session that is as most are."""
+    holds, is_wide = context.holds, bool(project_holds(context))
+    is_named = (
+        to in holds.in_force or keys.cancel_hold(to) in holds.in_force or to in holds.exceptions
+    )
+    # A stopped session is in memory. So is a plain mailbox, unless it is listed as unserved.
+    may_differ = to in context.ready.get("", ()) if is_wide else has_tree_hold
+    if may_differ or is_named or to in context.loaded:
+        return holds_back(context, context.actors(to), 0)
+    return is_wide

@@ -1,13 +1,15 @@
 """Everything in a session that can start a turn, as items that an operator can act on."""
 
+import heapq
+import math
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from turnwire_actors.context import Context
-from turnwire_actors.kernel.address import TURN, WORK, resolve
+from turnwire_actors.kernel.address import TURN, WORK, parse_id, resolve
 from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.mail.message import DUE_QUEUES, REPLIES, RESULTS, SCHEDULED, Message
-from turnwire_actors.session.queries import sent_requests
+from turnwire_actors.session.queries import open_jobs, sent_requests
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import holds_back, is_held
 from turnwire_actors.turn_owner.state import Work
@@ -17,6 +19,7 @@ from turnwire_api import v1 as pb
 MAX_ITEMS = 1000
 """For each list. A list that is cut short says so in `errors`."""
 _DETAIL_CHARS = 500
+_MAIL_KINDS = (pb.ITEM_KIND_OFFER, pb.ITEM_KIND_REQUEST)
 
 
 def pending_items(context: Context, actors: SessionActors) -> Iterator[pb.Item]:
@@ -73,9 +76,9 @@ def candidates(
             found.detail += ", on its last attempt: a crash would give it up"
         found.MergeFrom(item)
         yield found
-    for job in sent_requests(context, actors):
+    for job in open_jobs(context, actors):
         details = job.details
-        if details.job_worker and not details.disarmed and (details.interrupted or not interrupted):
+        if not details.disarmed and (details.interrupted or not interrupted):
             found = pb.Item(
                 id=context.id(job.number),
                 turn_id=context.id(details.turn, TURN),
@@ -154,9 +157,33 @@ def _work_item(context: Context, actors: SessionActors, work: Work) -> pb.Item:
     )
 
 
-def held_items(context: Context, only: SessionActors | None) -> Iterator[pb.Item]:
-    for actors in [only] if only else context.active():
-        yield from candidates(context, actors, interrupted=True)
-        yield from (item for item in pending_items(context, actors) if item.held or item.deferred)
-        if holds_back(context, actors, 0):
-            yield from (item for item in mail_items(context, actors, DUE_QUEUES) if item.held)
+def held_items(
+    context: Context, actors: SessionActors, after: int = 0, before: float = math.inf
+) -> Iterator[pb.Item]:
+    """What a hold or a deferral keeps back in one session, by number."""
+    work = sorted(
+        (item for item in _held_work(context, actors) if _number(item) > after), key=_number
+    )
+    places = DUE_QUEUES if holds_back(context, actors, 0) else ()
+    mail = (
+        _message_item(context, m) for m in context.messages.queues.scan(actors.name, places, after)
+    )
+    items = takewhile(lambda item: _number(item) < before, heapq.merge(work, mail, key=_number))
+    return (item for item in items if item.held or item.kind not in _MAIL_KINDS)
+
+
+def held_item(context: Context, actors: SessionActors, id: str) -> pb.Item | None:
+    message = context.messages.find(context.number_of(id))
+    if message and message.queue in DUE_QUEUES:
+        is_kept = message.to == actors.name and is_held(context, message)
+        return _message_item(context, message) if is_kept else None
+    return next((item for item in _held_work(context, actors) if item.id == id), None)
+
+
+def _held_work(context: Context, actors: SessionActors) -> Iterator[pb.Item]:
+    yield from candidates(context, actors, interrupted=True)
+    yield from (item for item in pending_items(context, actors) if item.held or item.deferred)
+
+
+def _number(item: pb.Item) -> int:
+    return parse_id(item.id)[2]

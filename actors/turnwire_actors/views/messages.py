@@ -1,12 +1,14 @@
 """Messages, and pages of them that fit in a frame."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.limits import MIB
+from turnwire_actors.kernel.steps import Steps
 from turnwire_actors.kernel.times import duration, set_time
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import NO_DETAILS, Message
@@ -15,6 +17,7 @@ from turnwire_api import v1 as pb
 
 PAGE_BYTES = 2 * MIB
 _HEADER_BYTES = 512
+_AT_A_TIME = 40
 
 
 def fill_receipt(context: Context, out: pb.Message, message: Message) -> None:
@@ -161,3 +164,23 @@ def pages(messages: list[Message]) -> Iterator[list[Message]]:
         page, _ = first_page(messages, len(messages))
         yield page
         messages = messages[len(page) :]
+
+
+def each_in_page(
+    context: Context,
+    fetch: Callable[[int], Iterable[Message]],
+    after: int,
+    size: int,
+    add: Callable[[Message], object],
+) -> Steps[str]:
+    """Goes through a page in slices. `fetch` gives what follows a number. Returns a token."""
+    count, space = 0, PAGE_BYTES
+    while some := list(islice(fetch(after), min(_AT_A_TIME, size - count + 1))):
+        for message in some:
+            space -= weight(message)
+            if count == size or (count and space < 0):
+                return str(after)
+            add(message)
+            count, after = count + 1, message.number
+        yield from context.pace(6 * len(some))
+    return ""

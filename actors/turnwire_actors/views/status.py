@@ -1,5 +1,7 @@
 """What the server may know of a project at any moment, without a query."""
 
+from collections.abc import KeysView
+
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.changes import Changes
 from turnwire_actors.mail.message import Message
@@ -46,9 +48,9 @@ class Status:
         """How many of the worker's slots its turns here take."""
         return len(self._context.leases.slots.get(worker, ()))
 
-    def workers(self) -> set[str]:
+    def workers(self) -> KeysView[str]:
         """Those that have a live turn here."""
-        return {turn.worker for turn in self._context.leases.turns.values()}
+        return self._context.leases.by_worker.keys()
 
     def live_turns(self) -> int:
         return len(self._context.leases.turns)

@@ -92,6 +92,7 @@ def grant_view(
         grant.notice.CopyFrom(notice)
     if state := saved_state(context, session.state_turn):
         grant.state.MergeFromString(state)
+        context.effort += len(state) >> 13
     if work.request:
         request = messages[work.request]
         fill_message(context, grant.message, request)

@@ -2,6 +2,7 @@
 
 from .cluster_pb2 import *
 from .commands_pb2 import *
+from .intents_pb2 import *
 from .records_pb2 import *
 from .runs_pb2 import *
 from .signals_pb2 import *

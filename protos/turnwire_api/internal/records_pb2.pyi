@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Terms(_message.Message):
-    __slots__ = ("in_reply_to", "outcome", "error", "reply", "stale", "superseded_by", "mode", "steer_missed", "steered_into", "riders", "wake", "disarmed", "deliver_at", "expires_at", "deadline", "cause", "mandate", "mandate_at", "scope", "turn", "delegation", "job_worker", "room", "copies", "trace_parent", "source", "source_at", "return_to", "option", "question", "interrupted", "live_answer", "interruption", "trace_state")
+    __slots__ = ("in_reply_to", "outcome", "error", "reply", "stale", "superseded_by", "mode", "steer_missed", "steered_into", "riders", "wake", "disarmed", "deliver_at", "expires_at", "deadline", "cause", "mandate", "mandate_at", "scope", "turn", "delegation", "job_worker", "room", "copies", "trace_parent", "source", "source_at", "return_to", "option", "question", "interrupted", "live_answer", "interruption", "trace_state", "room_message", "shares_body")
     IN_REPLY_TO_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
@@ -45,6 +45,8 @@ class Terms(_message.Message):
     LIVE_ANSWER_FIELD_NUMBER: _ClassVar[int]
     INTERRUPTION_FIELD_NUMBER: _ClassVar[int]
     TRACE_STATE_FIELD_NUMBER: _ClassVar[int]
+    ROOM_MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    SHARES_BODY_FIELD_NUMBER: _ClassVar[int]
     in_reply_to: int
     outcome: _message_pb2.Outcome
     error: str
@@ -79,7 +81,9 @@ class Terms(_message.Message):
     live_answer: bool
     interruption: bytes
     trace_state: str
-    def __init__(self, in_reply_to: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., stale: bool = ..., superseded_by: _Optional[int] = ..., mode: _Optional[_Union[_message_pb2.Mode, str]] = ..., steer_missed: bool = ..., steered_into: _Optional[int] = ..., riders: _Optional[_Iterable[int]] = ..., wake: bool = ..., disarmed: bool = ..., deliver_at: _Optional[float] = ..., expires_at: _Optional[float] = ..., deadline: _Optional[float] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., scope: _Optional[int] = ..., turn: _Optional[int] = ..., delegation: bool = ..., job_worker: _Optional[str] = ..., room: _Optional[str] = ..., copies: _Optional[_Iterable[int]] = ..., trace_parent: _Optional[str] = ..., source: _Optional[str] = ..., source_at: _Optional[float] = ..., return_to: _Optional[str] = ..., option: _Optional[str] = ..., question: _Optional[_Union[Question, _Mapping]] = ..., interrupted: bool = ..., live_answer: bool = ..., interruption: _Optional[bytes] = ..., trace_state: _Optional[str] = ...) -> None: ...
+    room_message: int
+    shares_body: bool
+    def __init__(self, in_reply_to: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., stale: bool = ..., superseded_by: _Optional[int] = ..., mode: _Optional[_Union[_message_pb2.Mode, str]] = ..., steer_missed: bool = ..., steered_into: _Optional[int] = ..., riders: _Optional[_Iterable[int]] = ..., wake: bool = ..., disarmed: bool = ..., deliver_at: _Optional[float] = ..., expires_at: _Optional[float] = ..., deadline: _Optional[float] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., scope: _Optional[int] = ..., turn: _Optional[int] = ..., delegation: bool = ..., job_worker: _Optional[str] = ..., room: _Optional[str] = ..., copies: _Optional[_Iterable[int]] = ..., trace_parent: _Optional[str] = ..., source: _Optional[str] = ..., source_at: _Optional[float] = ..., return_to: _Optional[str] = ..., option: _Optional[str] = ..., question: _Optional[_Union[Question, _Mapping]] = ..., interrupted: bool = ..., live_answer: bool = ..., interruption: _Optional[bytes] = ..., trace_state: _Optional[str] = ..., room_message: _Optional[int] = ..., shares_body: bool = ...) -> None: ...
 
 class Question(_message.Message):
     __slots__ = ("action", "options", "generation", "keyed", "may_have_run", "spent", "answered_by")
@@ -100,16 +104,20 @@ class Question(_message.Message):
     def __init__(self, action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ..., keyed: bool = ..., may_have_run: bool = ..., spent: bool = ..., answered_by: _Optional[str] = ...) -> None: ...
 
 class Counters(_message.Message):
-    __slots__ = ("key", "number", "events", "restored_at")
+    __slots__ = ("key", "number", "events", "restored_at", "has_descendants", "clock_at")
     KEY_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     RESTORED_AT_FIELD_NUMBER: _ClassVar[int]
+    HAS_DESCENDANTS_FIELD_NUMBER: _ClassVar[int]
+    CLOCK_AT_FIELD_NUMBER: _ClassVar[int]
     key: str
     number: int
     events: int
     restored_at: float
-    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., events: _Optional[int] = ..., restored_at: _Optional[float] = ...) -> None: ...
+    has_descendants: bool
+    clock_at: float
+    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., events: _Optional[int] = ..., restored_at: _Optional[float] = ..., has_descendants: bool = ..., clock_at: _Optional[float] = ...) -> None: ...
 
 class Lineage(_message.Message):
     __slots__ = ("key", "restored_at", "identity")
@@ -298,7 +306,7 @@ class Work(_message.Message):
     def __init__(self, number: _Optional[int] = ..., trigger: _Optional[_Union[_turns_pb2.Trigger, str]] = ..., scope: _Optional[int] = ..., request: _Optional[int] = ..., attempt: _Optional[int] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., note: _Optional[str] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., approvals: _Optional[_Iterable[int]] = ..., first_error: _Optional[str] = ..., resumes: _Optional[int] = ..., since: _Optional[float] = ..., not_before: _Optional[float] = ..., deferred: _Optional[str] = ..., released: bool = ..., first_trigger: _Optional[_Union[_turns_pb2.Trigger, str]] = ...) -> None: ...
 
 class Turn(_message.Message):
-    __slots__ = ("key", "number", "session", "epoch", "generation", "work", "state", "worker", "steers", "continues", "previous", "started_at", "results", "inbox", "steering", "steered", "last_call", "last_given", "cancelled", "interrupted", "prepared", "may_continue", "ended_at", "ended_by_worker", "error", "result", "state_turn", "lease_until", "recalled", "rearmed")
+    __slots__ = ("key", "number", "session", "epoch", "generation", "work", "state", "worker", "steers", "continues", "previous", "started_at", "results", "inbox", "steering", "steered", "last_call", "last_given", "cancelled", "interrupted", "prepared", "may_continue", "ended_at", "ended_by_worker", "error", "result", "state_turn", "lease_until", "recalled", "rearmed", "granted")
     KEY_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
@@ -329,6 +337,7 @@ class Turn(_message.Message):
     LEASE_UNTIL_FIELD_NUMBER: _ClassVar[int]
     RECALLED_FIELD_NUMBER: _ClassVar[int]
     REARMED_FIELD_NUMBER: _ClassVar[int]
+    GRANTED_FIELD_NUMBER: _ClassVar[int]
     key: str
     number: int
     session: str
@@ -359,7 +368,8 @@ class Turn(_message.Message):
     lease_until: float
     recalled: _containers.RepeatedScalarFieldContainer[int]
     rearmed: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., generation: _Optional[int] = ..., work: _Optional[_Union[Work, _Mapping]] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., worker: _Optional[str] = ..., steers: bool = ..., continues: bool = ..., previous: _Optional[int] = ..., started_at: _Optional[float] = ..., results: _Optional[_Iterable[int]] = ..., inbox: _Optional[_Iterable[int]] = ..., steering: _Optional[_Iterable[int]] = ..., steered: _Optional[_Iterable[int]] = ..., last_call: _Optional[str] = ..., last_given: _Optional[_Iterable[int]] = ..., cancelled: _Optional[str] = ..., interrupted: bool = ..., prepared: bool = ..., may_continue: bool = ..., ended_at: _Optional[float] = ..., ended_by_worker: bool = ..., error: _Optional[str] = ..., result: _Optional[bytes] = ..., state_turn: _Optional[int] = ..., lease_until: _Optional[float] = ..., recalled: _Optional[_Iterable[int]] = ..., rearmed: _Optional[_Iterable[int]] = ...) -> None: ...
+    granted: int
+    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., generation: _Optional[int] = ..., work: _Optional[_Union[Work, _Mapping]] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., worker: _Optional[str] = ..., steers: bool = ..., continues: bool = ..., previous: _Optional[int] = ..., started_at: _Optional[float] = ..., results: _Optional[_Iterable[int]] = ..., inbox: _Optional[_Iterable[int]] = ..., steering: _Optional[_Iterable[int]] = ..., steered: _Optional[_Iterable[int]] = ..., last_call: _Optional[str] = ..., last_given: _Optional[_Iterable[int]] = ..., cancelled: _Optional[str] = ..., interrupted: bool = ..., prepared: bool = ..., may_continue: bool = ..., ended_at: _Optional[float] = ..., ended_by_worker: bool = ..., error: _Optional[str] = ..., result: _Optional[bytes] = ..., state_turn: _Optional[int] = ..., lease_until: _Optional[float] = ..., recalled: _Optional[_Iterable[int]] = ..., rearmed: _Optional[_Iterable[int]] = ..., granted: _Optional[int] = ...) -> None: ...
 
 class PeerMailbox(_message.Message):
     __slots__ = ("key", "generation", "noticed", "human_streak")
@@ -404,7 +414,7 @@ class Parcel(_message.Message):
     def __init__(self, key: _Optional[str] = ..., destination: _Optional[str] = ..., lane: _Optional[_Union[_message_pb2.Lane, str]] = ..., at: _Optional[float] = ..., message: _Optional[int] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class Supervisor(_message.Message):
-    __slots__ = ("key", "boot", "boot_at", "holds", "exceptions", "history", "continuation", "globals", "clock_at")
+    __slots__ = ("key", "boot", "boot_at", "holds", "exceptions", "history", "continuation", "globals")
     class HoldsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -434,7 +444,6 @@ class Supervisor(_message.Message):
     HISTORY_FIELD_NUMBER: _ClassVar[int]
     CONTINUATION_FIELD_NUMBER: _ClassVar[int]
     GLOBALS_FIELD_NUMBER: _ClassVar[int]
-    CLOCK_AT_FIELD_NUMBER: _ClassVar[int]
     key: str
     boot: int
     boot_at: float
@@ -443,8 +452,7 @@ class Supervisor(_message.Message):
     history: _containers.RepeatedCompositeFieldContainer[Hold]
     continuation: _containers.ScalarMap[str, bool]
     globals: Globals
-    clock_at: float
-    def __init__(self, key: _Optional[str] = ..., boot: _Optional[int] = ..., boot_at: _Optional[float] = ..., holds: _Optional[_Mapping[str, Hold]] = ..., exceptions: _Optional[_Mapping[str, Hold]] = ..., history: _Optional[_Iterable[_Union[Hold, _Mapping]]] = ..., continuation: _Optional[_Mapping[str, bool]] = ..., globals: _Optional[_Union[Globals, _Mapping]] = ..., clock_at: _Optional[float] = ...) -> None: ...
+    def __init__(self, key: _Optional[str] = ..., boot: _Optional[int] = ..., boot_at: _Optional[float] = ..., holds: _Optional[_Mapping[str, Hold]] = ..., exceptions: _Optional[_Mapping[str, Hold]] = ..., history: _Optional[_Iterable[_Union[Hold, _Mapping]]] = ..., continuation: _Optional[_Mapping[str, bool]] = ..., globals: _Optional[_Union[Globals, _Mapping]] = ...) -> None: ...
 
 class Hold(_message.Message):
     __slots__ = ("action", "scope", "by", "at", "reason", "tree", "mark", "count")
@@ -578,3 +586,61 @@ class StoredToken(_message.Message):
     digest: bytes
     token: bytes
     def __init__(self, key: _Optional[str] = ..., digest: _Optional[bytes] = ..., token: _Optional[bytes] = ...) -> None: ...
+
+class Intent(_message.Message):
+    __slots__ = ("key", "signal", "content", "session", "progress")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    SIGNAL_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    signal: str
+    content: bytes
+    session: str
+    progress: Progress
+    def __init__(self, key: _Optional[str] = ..., signal: _Optional[str] = ..., content: _Optional[bytes] = ..., session: _Optional[str] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
+
+class Progress(_message.Message):
+    __slots__ = ("command", "scope", "by", "started_at", "done")
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    STARTED_AT_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    command: str
+    scope: str
+    by: str
+    started_at: float
+    done: int
+    def __init__(self, command: _Optional[str] = ..., scope: _Optional[str] = ..., by: _Optional[str] = ..., started_at: _Optional[float] = ..., done: _Optional[int] = ...) -> None: ...
+
+class Descendant(_message.Message):
+    __slots__ = ("key",)
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    def __init__(self, key: _Optional[str] = ...) -> None: ...
+
+class StoredHold(_message.Message):
+    __slots__ = ("key", "hold")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    HOLD_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    hold: Hold
+    def __init__(self, key: _Optional[str] = ..., hold: _Optional[_Union[Hold, _Mapping]] = ...) -> None: ...
+
+class SharedBody(_message.Message):
+    __slots__ = ("key", "body")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    BODY_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    body: bytes
+    def __init__(self, key: _Optional[str] = ..., body: _Optional[bytes] = ...) -> None: ...
+
+class SharedBodyUsers(_message.Message):
+    __slots__ = ("key", "count")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    count: int
+    def __init__(self, key: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...

@@ -82,32 +82,6 @@ class CloseTask(_message.Message):
     by_its_reply: bool
     def __init__(self, one: _Optional[str] = ..., other: _Optional[str] = ..., task: _Optional[str] = ..., terminal: _Optional[int] = ..., by_its_reply: bool = ...) -> None: ...
 
-class ArmReplies(_message.Message):
-    __slots__ = ("session", "scope", "requests", "open_requests")
-    SESSION_FIELD_NUMBER: _ClassVar[int]
-    SCOPE_FIELD_NUMBER: _ClassVar[int]
-    REQUESTS_FIELD_NUMBER: _ClassVar[int]
-    OPEN_REQUESTS_FIELD_NUMBER: _ClassVar[int]
-    session: str
-    scope: int
-    requests: _containers.RepeatedScalarFieldContainer[int]
-    open_requests: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, session: _Optional[str] = ..., scope: _Optional[int] = ..., requests: _Optional[_Iterable[int]] = ..., open_requests: _Optional[_Iterable[int]] = ...) -> None: ...
-
-class DisarmResults(_message.Message):
-    __slots__ = ("session", "scope")
-    SESSION_FIELD_NUMBER: _ClassVar[int]
-    SCOPE_FIELD_NUMBER: _ClassVar[int]
-    session: str
-    scope: int
-    def __init__(self, session: _Optional[str] = ..., scope: _Optional[int] = ...) -> None: ...
-
-class ParkStaleResults(_message.Message):
-    __slots__ = ("session",)
-    SESSION_FIELD_NUMBER: _ClassVar[int]
-    session: str
-    def __init__(self, session: _Optional[str] = ...) -> None: ...
-
 class RetireNotice(_message.Message):
     __slots__ = ("session",)
     SESSION_FIELD_NUMBER: _ClassVar[int]
@@ -119,14 +93,6 @@ class MissSteering(_message.Message):
     REQUESTS_FIELD_NUMBER: _ClassVar[int]
     requests: _containers.RepeatedScalarFieldContainer[int]
     def __init__(self, requests: _Optional[_Iterable[int]] = ...) -> None: ...
-
-class EmptyMailbox(_message.Message):
-    __slots__ = ("session", "reason")
-    SESSION_FIELD_NUMBER: _ClassVar[int]
-    REASON_FIELD_NUMBER: _ClassVar[int]
-    session: str
-    reason: str
-    def __init__(self, session: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class DiscardMail(_message.Message):
     __slots__ = ("message", "reason")
@@ -407,6 +373,12 @@ class TimerDue(_message.Message):
     session: str
     name: str
     def __init__(self, session: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
+
+class Reconsider(_message.Message):
+    __slots__ = ("root",)
+    ROOT_FIELD_NUMBER: _ClassVar[int]
+    root: str
+    def __init__(self, root: _Optional[str] = ...) -> None: ...
 
 class StallsDue(_message.Message):
     __slots__ = ()

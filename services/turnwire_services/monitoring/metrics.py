@@ -1,6 +1,6 @@
 """Every metric. Series exist from the start, at 0, and no label holds a name or an id."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, product
 from typing import Any
@@ -9,7 +9,7 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.utils import floatToGoString
 
-from turnwire_actors import Gauges, Refusal, Step, delivery, word
+from turnwire_actors import Gauges, Refusal, count_project, delivery, word
 from turnwire_api import __version__
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine
@@ -40,15 +40,11 @@ async def collect(node: Node) -> list[Metric]:
 
 
 async def _count(engine: Engine, name: str, gauges: Gauges) -> None:
-    """It takes a large project in steps, so that a scrape holds up no response."""
-    steps: deque[Step] = deque([gauges.add_project])
-    while steps and name in engine.hosted:
-        try:
-            steps += await engine.read(name, steps.popleft())
-        except Refusal:
-            if name in engine.hosted:
-                raise
-            return  # It has moved to another node.
+    try:
+        await engine.read(name, count_project, gauges)
+    except Refusal:
+        if name in engine.hosted:  # Or it has moved to another node.
+            raise
 
 
 def gauge(name: str, help: str, values: float | Series, *labels: str) -> Metric:

@@ -43,6 +43,10 @@ def write_Counters(value: state.Counters, record: internal.Counters) -> None:
         record.events = events_
     if restored_at_ := value.restored_at:
         record.restored_at = restored_at_
+    if clock_at_ := value.clock_at:
+        record.clock_at = clock_at_
+    if has_descendants_ := value.has_descendants:
+        record.has_descendants = has_descendants_
 
 
 def read_Counters(record: internal.Counters) -> state.Counters:
@@ -51,6 +55,19 @@ def read_Counters(record: internal.Counters) -> state.Counters:
         record.number,
         record.events,
         record.restored_at,
+        record.clock_at,
+        record.has_descendants,
+    )
+
+
+def write_Descendant(value: state.Descendant, record: internal.Descendant) -> None:
+    if key_ := value.key:
+        record.key = key_
+
+
+def read_Descendant(record: internal.Descendant) -> state.Descendant:
+    return state.Descendant(
+        record.key,
     )
 
 
@@ -104,6 +121,30 @@ def read_Hold(record: internal.Hold) -> state.Hold:
         record.tree,
         record.mark,
         record.count,
+    )
+
+
+def write_Intent(value: state.Intent, record: internal.Intent) -> None:
+    if key_ := value.key:
+        record.key = key_
+    if signal_ := value.signal:
+        record.signal = signal_
+    if content_ := value.content:
+        record.content = content_
+    if session_ := value.session:
+        record.session = session_
+    if progress_ := value.progress:
+        record.progress.SetInParent()
+        write_Progress(progress_, record.progress)
+
+
+def read_Intent(record: internal.Intent) -> state.Intent:
+    return state.Intent(
+        record.key,
+        record.signal,
+        record.content,
+        record.session,
+        read_Progress(record.progress) if record.HasField("progress") else None,
     )
 
 
@@ -178,6 +219,29 @@ def read_PeerMailbox(record: internal.PeerMailbox) -> state.PeerMailbox:
         record.generation,
         record.noticed,
         record.human_streak,
+    )
+
+
+def write_Progress(value: state.Progress, record: internal.Progress) -> None:
+    if command_ := value.command:
+        record.command = command_
+    if scope_ := value.scope:
+        record.scope = scope_
+    if by_ := value.by:
+        record.by = by_
+    if started_at_ := value.started_at:
+        record.started_at = started_at_
+    if done_ := value.done:
+        record.done = done_
+
+
+def read_Progress(record: internal.Progress) -> state.Progress:
+    return state.Progress(
+        record.command,
+        record.scope,
+        record.by,
+        record.started_at,
+        record.done,
     )
 
 
@@ -372,6 +436,49 @@ def read_Session(record: internal.Session) -> state.Session:
     )
 
 
+def write_SharedBody(value: state.SharedBody, record: internal.SharedBody) -> None:
+    if key_ := value.key:
+        record.key = key_
+    if body_ := value.body:
+        record.body = body_
+
+
+def read_SharedBody(record: internal.SharedBody) -> state.SharedBody:
+    return state.SharedBody(
+        record.key,
+        record.body,
+    )
+
+
+def write_SharedBodyUsers(value: state.SharedBodyUsers, record: internal.SharedBodyUsers) -> None:
+    if key_ := value.key:
+        record.key = key_
+    if count_ := value.count:
+        record.count = count_
+
+
+def read_SharedBodyUsers(record: internal.SharedBodyUsers) -> state.SharedBodyUsers:
+    return state.SharedBodyUsers(
+        record.key,
+        record.count,
+    )
+
+
+def write_StoredHold(value: state.StoredHold, record: internal.StoredHold) -> None:
+    if key_ := value.key:
+        record.key = key_
+    if hold_ := value.hold:
+        record.hold.SetInParent()
+        write_Hold(hold_, record.hold)
+
+
+def read_StoredHold(record: internal.StoredHold) -> state.StoredHold:
+    return state.StoredHold(
+        record.key,
+        read_Hold(record.hold),
+    )
+
+
 def write_StoredToken(value: state.StoredToken, record: internal.StoredToken) -> None:
     if key_ := value.key:
         record.key = key_
@@ -451,8 +558,6 @@ def write_Supervisor(value: state.Supervisor, record: internal.Supervisor) -> No
     if globals_ := value.globals:
         record.globals.SetInParent()
         write_Globals(globals_, record.globals)
-    if clock_at_ := value.clock_at:
-        record.clock_at = clock_at_
 
 
 def read_Supervisor(record: internal.Supervisor) -> state.Supervisor:
@@ -465,7 +570,6 @@ def read_Supervisor(record: internal.Supervisor) -> state.Supervisor:
         list(map(read_Hold, record.history)),
         dict(sorted(record.continuation.items())),
         read_Globals(record.globals) if record.HasField("globals") else None,
-        record.clock_at,
     )
 
 
@@ -539,6 +643,10 @@ def write_Terms(value: state.Details, record: internal.Terms) -> None:
         record.live_answer = live_answer_
     if interruption_ := value.interruption:
         record.interruption = interruption_
+    if room_message_ := value.room_message:
+        record.room_message = room_message_
+    if shares_body_ := value.shares_body:
+        record.shares_body = shares_body_
 
 
 def read_Terms(record: internal.Terms) -> state.Details:
@@ -577,6 +685,8 @@ def read_Terms(record: internal.Terms) -> state.Details:
         read_Question(record.question) if record.HasField("question") else None,
         record.live_answer,
         record.interruption,
+        record.room_message,
+        record.shares_body,
     )
 
 
@@ -662,6 +772,8 @@ def write_Turn(value: state.Turn, record: internal.Turn) -> None:
         record.recalled.extend(recalled_)
     if rearmed_ := value.rearmed:
         record.rearmed.extend(rearmed_)
+    if granted_ := value.granted:
+        record.granted = granted_
 
 
 def read_Turn(record: internal.Turn) -> state.Turn:
@@ -696,6 +808,7 @@ def read_Turn(record: internal.Turn) -> state.Turn:
         record.lease_until,
         tuple(record.recalled),
         tuple(record.rearmed),
+        record.granted,
     )
 
 
@@ -852,12 +965,15 @@ WRITERS: dict[type, tuple[type[Proto], Callable[[Any, Any], None]]] = {
     state.Cause: (internal.Cause, write_Cause),
     state.ClosedTask: (internal.ClosedTask, write_ClosedTask),
     state.Counters: (internal.Counters, write_Counters),
+    state.Descendant: (internal.Descendant, write_Descendant),
     state.Globals: (internal.Globals, write_Globals),
     state.Hold: (internal.Hold, write_Hold),
+    state.Intent: (internal.Intent, write_Intent),
     state.Lineage: (internal.Lineage, write_Lineage),
     state.RecoveryMarker: (internal.Marker, write_Marker),
     state.Parcel: (internal.Parcel, write_Parcel),
     state.PeerMailbox: (internal.PeerMailbox, write_PeerMailbox),
+    state.Progress: (internal.Progress, write_Progress),
     state.Question: (internal.Question, write_Question),
     state.CommandResult: (internal.Receipt, write_Receipt),
     state.Report: (internal.Report, write_Report),
@@ -866,6 +982,9 @@ WRITERS: dict[type, tuple[type[Proto], Callable[[Any, Any], None]]] = {
     state.Secret: (internal.Secret, write_Secret),
     state.Sender: (internal.Sender, write_Sender),
     state.Session: (internal.Session, write_Session),
+    state.SharedBody: (internal.SharedBody, write_SharedBody),
+    state.SharedBodyUsers: (internal.SharedBodyUsers, write_SharedBodyUsers),
+    state.StoredHold: (internal.StoredHold, write_StoredHold),
     state.StoredToken: (internal.StoredToken, write_StoredToken),
     state.Supervision: (internal.Supervision, write_Supervision),
     state.Supervisor: (internal.Supervisor, write_Supervisor),
@@ -882,12 +1001,15 @@ READERS: dict[type, tuple[type[Proto], Callable[[Any], Any]]] = {
     state.Cause: (internal.Cause, read_Cause),
     state.ClosedTask: (internal.ClosedTask, read_ClosedTask),
     state.Counters: (internal.Counters, read_Counters),
+    state.Descendant: (internal.Descendant, read_Descendant),
     state.Globals: (internal.Globals, read_Globals),
     state.Hold: (internal.Hold, read_Hold),
+    state.Intent: (internal.Intent, read_Intent),
     state.Lineage: (internal.Lineage, read_Lineage),
     state.RecoveryMarker: (internal.Marker, read_Marker),
     state.Parcel: (internal.Parcel, read_Parcel),
     state.PeerMailbox: (internal.PeerMailbox, read_PeerMailbox),
+    state.Progress: (internal.Progress, read_Progress),
     state.Question: (internal.Question, read_Question),
     state.CommandResult: (internal.Receipt, read_Receipt),
     state.Report: (internal.Report, read_Report),
@@ -896,6 +1018,9 @@ READERS: dict[type, tuple[type[Proto], Callable[[Any], Any]]] = {
     state.Secret: (internal.Secret, read_Secret),
     state.Sender: (internal.Sender, read_Sender),
     state.Session: (internal.Session, read_Session),
+    state.SharedBody: (internal.SharedBody, read_SharedBody),
+    state.SharedBodyUsers: (internal.SharedBodyUsers, read_SharedBodyUsers),
+    state.StoredHold: (internal.StoredHold, read_StoredHold),
     state.StoredToken: (internal.StoredToken, read_StoredToken),
     state.Supervision: (internal.Supervision, read_Supervision),
     state.Supervisor: (internal.Supervisor, read_Supervisor),

@@ -64,7 +64,8 @@ class Rows:
                 continue
             body = m.body
             if m.size > RESIDENT_BODY_BYTES:
-                self.bodies.append((key, body))
+                if not m.details.shares_body:
+                    self.bodies.append((key, body))
                 body = None
             self.new.append((
                 *changing, project, m.kind, m.sender, m.to, m.origin, m.sequence, m.request_id,

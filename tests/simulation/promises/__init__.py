@@ -13,11 +13,13 @@ from tests.simulation.promises.preference import AnotherReceiver, AnotherWorker
 from tests.simulation.promises.reading import Reading
 from tests.simulation.promises.responses import Responses
 from tests.simulation.promises.silence import SilentReceivers, SilentWorkers
+from tests.simulation.promises.slices import Slices
 from tests.simulation.promises.staleness import Staleness
 from tests.simulation.promises.triggers import Triggers
 
 PROMISES = (
     Durability, Responses, Ownership, Triggers, Approvals, Reading, Staleness, Outcomes, Deadlocks,
+    Slices,
 )  # fmt: skip
 SHARING = (Fairness, SilentWorkers, SilentReceivers, AnotherWorker, AnotherReceiver)
 CHECKS = (*PROMISES, *SHARING, Handovers, Memory, Coverage)

@@ -8,6 +8,7 @@ from turnwire_actors.supervisor.state import Supervision
 def unfinished(world):
     mirror = world.mirror
     found = [f"#{op.number} {op.name} has no answer" for op in world.open if op.name in WAITS]
+    found += (f"the intent {intent.signal} is still stored" for intent in mirror.intents)
     for id, message in mirror.messages.items():
         session = mirror.sessions.get(message.to)
         may_park = session and session.agent and not session.archived

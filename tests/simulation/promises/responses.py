@@ -16,7 +16,8 @@ class Responses(Check):
 
     def stepped(self):
         for op in self.world.open:
-            self.require(op.name not in _RESPONSES, f"#{op.number} {op.name} missed its step")
+            is_late = op.name in _RESPONSES and not op.call.rest  # A long one has made a start.
+            self.require(not is_late, f"#{op.number} {op.name} missed its step")
         for op in open_waits(self.world) if self.world.settled else ():
             ids, count = awaited_by(op, self.mirror)
             ended = sum(id not in self.mirror.open for id in ids)

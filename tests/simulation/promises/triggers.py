@@ -58,7 +58,10 @@ class Triggers(Check):
 
     def _check_holds(self, id, turn):
         supervisor = self.mirror.records[Supervisor].get(project_of(id)) or Supervisor()
-        scopes = [turn.session] + [PROJECT] * (turn.session not in supervisor.exceptions)
-        for hold in filter(None, map(supervisor.holds.get, scopes)):
+        holds = self.mirror.holds
+        scopes = [turn.session] + [PROJECT] * (
+            (project_of(id), "exception", turn.session) not in holds
+        )
+        for hold in filter(None, (holds.get((project_of(id), "hold", scope)) for scope in scopes)):
             is_newer = turn.work.human_request > max(hold.mark, supervisor.boot)
             self.require(is_newer, f"{id} started under a hold, without a newer human request")

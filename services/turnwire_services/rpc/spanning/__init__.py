@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
+from turnwire_services.fibers import without_blocking
 from turnwire_services.rpc.spanning import holds, listings, operations, recovery, tokens
 from turnwire_services.rpc.spanning.sessions import create_session, explain, renew_leases
 from turnwire_services.rpc.spanning.watching import watch
@@ -11,7 +12,7 @@ from turnwire_services.rpc.spanning.watching import watch
 
 def _to_the_end(write: Callable[..., Any]) -> Callable[..., Any]:
     """A caller that leaves must not stop a write between its commit and its taking effect."""
-    return lambda *arguments: asyncio.shield(write(*arguments))
+    return lambda *arguments: asyncio.shield(without_blocking(write(*arguments)))
 
 
 SPANNING: dict[str, Callable[..., Any]] = {
