@@ -2,7 +2,7 @@
 
 import asyncio
 
-from turnwire import Worker
+from turnwire import Diff, ToolCall, ToolResult, Usage, Worker
 
 worker = Worker("scripted", capacity=100)
 
@@ -16,6 +16,11 @@ async def obey(turn):
         case "say":
             await turn.say(text)
             return "said"
+        case "edit":
+            await turn.record(ToolCall("1", "edit", {"path": text}))
+            await turn.record(ToolResult("1", "written", diffs=[Diff.between(text, "a\n", "b\n")]))
+            await turn.record(Usage(input_tokens=1200, output_tokens=34, cost=0.25))
+            return "edited"
         case "save":
             before, turn.state = turn.state, text
             return before or "nothing"

@@ -5,7 +5,12 @@ import asyncio
 import grpc
 
 from turnwire_api import v1 as pb
-from turnwire_api.v1 import exchange_pb2_grpc, operations_pb2_grpc
+from turnwire_api.v1 import (
+    events_pb2_grpc,
+    exchange_pb2_grpc,
+    history_pb2_grpc,
+    operations_pb2_grpc,
+)
 
 
 class ScriptedStream:
@@ -32,14 +37,19 @@ class ScriptedStream:
         self.results.put_nowait(None)
 
 
-class ScriptedServer(operations_pb2_grpc.OperationServiceServicer):
+class ScriptedServer(
+    operations_pb2_grpc.OperationServiceServicer, history_pb2_grpc.HistoryServiceServicer
+):
     async def __aenter__(self):
         self.streams = asyncio.Queue()
+        self.reads = asyncio.Queue()
         self.bearers = []
         self.tokens_created = 0
         self._server = grpc.aio.server()
         exchange_pb2_grpc.add_ExchangeServiceServicer_to_server(self, self._server)
         operations_pb2_grpc.add_OperationServiceServicer_to_server(self, self._server)
+        events_pb2_grpc.add_EventServiceServicer_to_server(self, self._server)
+        history_pb2_grpc.add_HistoryServiceServicer_to_server(self, self._server)
         self.address = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
         await self._server.start()
         return self
@@ -54,6 +64,14 @@ class ScriptedServer(operations_pb2_grpc.OperationServiceServicer):
     async def CreateToken(self, request, context):
         self.tokens_created += 1
         await context.abort(grpc.StatusCode.UNAVAILABLE, "the response was lost")
+
+    async def Watch(self, request, context):
+        """Hands the test the request, and a queue for its responses that `None` ends."""
+        self.reads.put_nowait((request, responses := asyncio.Queue()))
+        while (response := await responses.get()) is not None:
+            yield response
+
+    FollowTranscript = StreamReply = Watch
 
     async def Exchange(self, frames, context):
         stream = ScriptedStream()

@@ -12,10 +12,12 @@ from turnwire._reading import read
 from turnwire_api import v1 as pb
 
 PUBLIC = [getattr(turnwire, name) for name in turnwire.__all__]
+COMPOSED = (turnwire.Answer, turnwire.UsageTotal)
 PROTO_NAMES = {
     "Boundary": "BoundaryResponse",
     "Cluster": "GetClusterResponse",
     "ContinuationSettings": "ListContinuationResponse",
+    "Deletion": "DeleteSessionResponse",
     "Explanation": "ExplainResponse",
     "HoldStatus": "GetHoldStatusResponse",
     "IssuedToken": "CreateTokenResponse",
@@ -27,7 +29,7 @@ PROTO_NAMES = {
 
 
 @pytest.mark.parametrize(
-    "record", [t for t in PUBLIC if dataclasses.is_dataclass(t) and t is not turnwire.Answer]
+    "record", [t for t in PUBLIC if dataclasses.is_dataclass(t) and t not in COMPOSED]
 )
 def test_a_record_has_every_field_of_its_proto(record):
     proto = getattr(pb, PROTO_NAMES.get(record.__name__, record.__name__))

@@ -25,7 +25,7 @@ type ConfirmationServiceClient interface {
 	Answer(ctx context.Context, in *AnswerRequest, opts ...grpc.CallOption) (*AnswerResponse, error)
 	// A pure read. Role: read or approve.
 	GetConfirmation(ctx context.Context, in *GetConfirmationRequest, opts ...grpc.CallOption) (*GetConfirmationResponse, error)
-	// Lists the open ones. A pure read. Role: read or approve.
+	// Lists the open ones, or the ended ones. A pure read. Role: read or approve.
 	ListConfirmations(ctx context.Context, in *ListConfirmationsRequest, opts ...grpc.CallOption) (*ListConfirmationsResponse, error)
 }
 
@@ -85,7 +85,7 @@ type ConfirmationServiceServer interface {
 	Answer(context.Context, *AnswerRequest) (*AnswerResponse, error)
 	// A pure read. Role: read or approve.
 	GetConfirmation(context.Context, *GetConfirmationRequest) (*GetConfirmationResponse, error)
-	// Lists the open ones. A pure read. Role: read or approve.
+	// Lists the open ones, or the ended ones. A pure read. Role: read or approve.
 	ListConfirmations(context.Context, *ListConfirmationsRequest) (*ListConfirmationsResponse, error)
 	mustEmbedUnimplementedConfirmationServiceServer()
 }

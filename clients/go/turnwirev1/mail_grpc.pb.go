@@ -51,6 +51,13 @@ type MailServiceClient interface {
 	// Takes back mail that is still waiting. A request ends `cancelled`.
 	// Role: send for one's own mail, operate for any. Refusal: WRONG_STATE.
 	Withdraw(ctx context.Context, in *WithdrawRequest, opts ...grpc.CallOption) (*WithdrawResponse, error)
+	// Ends one request as `cancelled`, whether it waits, runs or has yielded, and
+	// returns at once. Its turn is stopped as by Cancel. The session is not held,
+	// and its other requests go on. A request that has ended is returned as it is,
+	// so repeating this is harmless. Role: send or operate; a turn may cancel its
+	// session's requests to its descendants.
+	// Refusals: MESSAGE_NOT_FOUND, REPLY_NOT_EXPECTED.
+	CancelRequest(ctx context.Context, in *CancelRequestRequest, opts ...grpc.CallOption) (*CancelRequestResponse, error)
 	// A pure read. Role: read.
 	GetMessage(ctx context.Context, in *GetMessageRequest, opts ...grpc.CallOption) (*GetMessageResponse, error)
 	// Lists a session's unread mail, oldest first: what is parked, or all that
@@ -176,6 +183,15 @@ func (c *mailServiceClient) Withdraw(ctx context.Context, in *WithdrawRequest, o
 	return out, nil
 }
 
+func (c *mailServiceClient) CancelRequest(ctx context.Context, in *CancelRequestRequest, opts ...grpc.CallOption) (*CancelRequestResponse, error) {
+	out := new(CancelRequestResponse)
+	err := c.cc.Invoke(ctx, "/turnwire.v1.MailService/CancelRequest", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *mailServiceClient) GetMessage(ctx context.Context, in *GetMessageRequest, opts ...grpc.CallOption) (*GetMessageResponse, error) {
 	out := new(GetMessageResponse)
 	err := c.cc.Invoke(ctx, "/turnwire.v1.MailService/GetMessage", in, out, opts...)
@@ -259,6 +275,13 @@ type MailServiceServer interface {
 	// Takes back mail that is still waiting. A request ends `cancelled`.
 	// Role: send for one's own mail, operate for any. Refusal: WRONG_STATE.
 	Withdraw(context.Context, *WithdrawRequest) (*WithdrawResponse, error)
+	// Ends one request as `cancelled`, whether it waits, runs or has yielded, and
+	// returns at once. Its turn is stopped as by Cancel. The session is not held,
+	// and its other requests go on. A request that has ended is returned as it is,
+	// so repeating this is harmless. Role: send or operate; a turn may cancel its
+	// session's requests to its descendants.
+	// Refusals: MESSAGE_NOT_FOUND, REPLY_NOT_EXPECTED.
+	CancelRequest(context.Context, *CancelRequestRequest) (*CancelRequestResponse, error)
 	// A pure read. Role: read.
 	GetMessage(context.Context, *GetMessageRequest) (*GetMessageResponse, error)
 	// Lists a session's unread mail, oldest first: what is parked, or all that
@@ -303,6 +326,9 @@ func (UnimplementedMailServiceServer) Reply(context.Context, *ReplyRequest) (*Re
 }
 func (UnimplementedMailServiceServer) Withdraw(context.Context, *WithdrawRequest) (*WithdrawResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Withdraw not implemented")
+}
+func (UnimplementedMailServiceServer) CancelRequest(context.Context, *CancelRequestRequest) (*CancelRequestResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method CancelRequest not implemented")
 }
 func (UnimplementedMailServiceServer) GetMessage(context.Context, *GetMessageRequest) (*GetMessageResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method GetMessage not implemented")
@@ -497,6 +523,24 @@ func _MailService_Withdraw_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
+func _MailService_CancelRequest_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CancelRequestRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MailServiceServer).CancelRequest(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/turnwire.v1.MailService/CancelRequest",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MailServiceServer).CancelRequest(ctx, req.(*CancelRequestRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _MailService_GetMessage_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetMessageRequest)
 	if err := dec(in); err != nil {
@@ -622,6 +666,10 @@ var _MailService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Withdraw",
 			Handler:    _MailService_Withdraw_Handler,
+		},
+		{
+			MethodName: "CancelRequest",
+			Handler:    _MailService_CancelRequest_Handler,
 		},
 		{
 			MethodName: "GetMessage",

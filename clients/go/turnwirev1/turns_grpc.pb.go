@@ -34,8 +34,14 @@ type TurnServiceClient interface {
 	// Hands over a page of unread mail and retires the notice. The mail is
 	// consumed when the turn commits.
 	OpenInbox(ctx context.Context, in *OpenInboxRequest, opts ...grpc.CallOption) (*OpenInboxResponse, error)
-	// Streams output to watchers. It is not stored.
+	// Writes one `text` entry, which watchers get as an `output` event. It has no
+	// number, so a repeat writes it again. Prefer Record.
 	Say(ctx context.Context, in *SayRequest, opts ...grpc.CallOption) (*SayResponse, error)
+	// Writes numbered pieces of output to the transcript, and returns once they
+	// are on disk. Repeating it is harmless. Keep one call open at a time for each
+	// turn, and put what gathers meanwhile into the next. Past `turn_output_bytes`
+	// a turn's pieces make no entries, except `usage`; watchers still get its text.
+	Record(ctx context.Context, in *RecordRequest, opts ...grpc.CallOption) (*RecordResponse, error)
 	// Sends a request to a child session, creating the child if need be. Its
 	// reply wakes the parent. Refusals: CEILING_EXCEEDED, LIMIT_EXCEEDED.
 	Delegate(ctx context.Context, in *DelegateRequest, opts ...grpc.CallOption) (*DelegateResponse, error)
@@ -156,6 +162,15 @@ func (c *turnServiceClient) Say(ctx context.Context, in *SayRequest, opts ...grp
 	return out, nil
 }
 
+func (c *turnServiceClient) Record(ctx context.Context, in *RecordRequest, opts ...grpc.CallOption) (*RecordResponse, error) {
+	out := new(RecordResponse)
+	err := c.cc.Invoke(ctx, "/turnwire.v1.TurnService/Record", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *turnServiceClient) Delegate(ctx context.Context, in *DelegateRequest, opts ...grpc.CallOption) (*DelegateResponse, error) {
 	out := new(DelegateResponse)
 	err := c.cc.Invoke(ctx, "/turnwire.v1.TurnService/Delegate", in, out, opts...)
@@ -249,8 +264,14 @@ type TurnServiceServer interface {
 	// Hands over a page of unread mail and retires the notice. The mail is
 	// consumed when the turn commits.
 	OpenInbox(context.Context, *OpenInboxRequest) (*OpenInboxResponse, error)
-	// Streams output to watchers. It is not stored.
+	// Writes one `text` entry, which watchers get as an `output` event. It has no
+	// number, so a repeat writes it again. Prefer Record.
 	Say(context.Context, *SayRequest) (*SayResponse, error)
+	// Writes numbered pieces of output to the transcript, and returns once they
+	// are on disk. Repeating it is harmless. Keep one call open at a time for each
+	// turn, and put what gathers meanwhile into the next. Past `turn_output_bytes`
+	// a turn's pieces make no entries, except `usage`; watchers still get its text.
+	Record(context.Context, *RecordRequest) (*RecordResponse, error)
 	// Sends a request to a child session, creating the child if need be. Its
 	// reply wakes the parent. Refusals: CEILING_EXCEEDED, LIMIT_EXCEEDED.
 	Delegate(context.Context, *DelegateRequest) (*DelegateResponse, error)
@@ -302,6 +323,9 @@ func (UnimplementedTurnServiceServer) OpenInbox(context.Context, *OpenInboxReque
 }
 func (UnimplementedTurnServiceServer) Say(context.Context, *SayRequest) (*SayResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Say not implemented")
+}
+func (UnimplementedTurnServiceServer) Record(context.Context, *RecordRequest) (*RecordResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method Record not implemented")
 }
 func (UnimplementedTurnServiceServer) Delegate(context.Context, *DelegateRequest) (*DelegateResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Delegate not implemented")
@@ -465,6 +489,24 @@ func _TurnService_Say_Handler(srv interface{}, ctx context.Context, dec func(int
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(TurnServiceServer).Say(ctx, req.(*SayRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TurnService_Record_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RecordRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TurnServiceServer).Record(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/turnwire.v1.TurnService/Record",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TurnServiceServer).Record(ctx, req.(*RecordRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -640,6 +682,10 @@ var _TurnService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Say",
 			Handler:    _TurnService_Say_Handler,
+		},
+		{
+			MethodName: "Record",
+			Handler:    _TurnService_Record_Handler,
 		},
 		{
 			MethodName: "Delegate",

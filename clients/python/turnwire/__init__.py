@@ -6,6 +6,7 @@ from turnwire._client.sync import SyncClient, SyncDeliveries, SyncDelivery, Sync
 from turnwire._deliveries import Deliveries, Delivery
 from turnwire._enums import (
     DeliveryState,
+    EntryKind,
     EventKind,
     HoldAction,
     ItemKind,
@@ -13,6 +14,7 @@ from turnwire._enums import (
     Mode,
     Origin,
     Outcome,
+    PlanStatus,
     ReportKind,
     Role,
     SessionStatus,
@@ -21,12 +23,15 @@ from turnwire._enums import (
 )
 from turnwire._errors import TurnwireError
 from turnwire._feed import Feed
+from turnwire._history_records import Decision, Entry, Question, Transcript, UsageTotal
 from turnwire._message import Interruption, Message
 from turnwire._options import Options
+from turnwire._pieces import Artifact, Diff, Plan, PlanItem, ToolCall, ToolResult, Usage
 from turnwire._records import (
     Answer,
     Boundary,
     Confirmation,
+    Deletion,
     Event,
     Explanation,
     Finding,
@@ -62,6 +67,7 @@ from turnwire_api import __version__
 
 __all__ = [
     "Answer",
+    "Artifact",
     "Body",
     "Boundary",
     "Client",
@@ -70,10 +76,15 @@ __all__ = [
     "Continuation",
     "ContinuationSetting",
     "ContinuationSettings",
+    "Decision",
     "Delegation",
+    "Deletion",
     "Deliveries",
     "Delivery",
     "DeliveryState",
+    "Diff",
+    "Entry",
+    "EntryKind",
     "Event",
     "EventKind",
     "Explanation",
@@ -98,8 +109,12 @@ __all__ = [
     "Origin",
     "Outcome",
     "Output",
+    "Plan",
+    "PlanItem",
+    "PlanStatus",
     "PredictedTurn",
     "Progress",
+    "Question",
     "Recovery",
     "Release",
     "Report",
@@ -119,11 +134,16 @@ __all__ = [
     "SyncFeed",
     "Timer",
     "Token",
+    "ToolCall",
+    "ToolResult",
+    "Transcript",
     "Trigger",
     "Turn",
     "TurnRecord",
     "TurnState",
     "TurnwireError",
+    "Usage",
+    "UsageTotal",
     "Worker",
     "__version__",
 ]

@@ -142,6 +142,33 @@ class Role(StrEnum):
     OPERATE = auto()
 
 
+class EntryKind(StrEnum):
+    """What an entry of a transcript tells."""
+
+    REQUEST = auto()
+    REPLY = auto()
+    MAIL = auto()
+    TURN = auto()
+    CONFIRMATION = auto()
+    QUESTION = auto()
+    ANSWER = auto()
+    TEXT = auto()
+    THOUGHT = auto()
+    TOOL_CALL = auto()
+    TOOL_RESULT = auto()
+    PLAN = auto()
+    USAGE = auto()
+    ARTIFACT = auto()
+
+
+class PlanStatus(StrEnum):
+    """How far an item of a plan has got."""
+
+    PENDING = auto()
+    IN_PROGRESS = auto()
+    COMPLETED = auto()
+
+
 class EventKind(StrEnum):
     """Names the field of an `Event` that is set."""
 
@@ -167,5 +194,5 @@ def wire_name(enum: type[E], word: str) -> str:
     for number, member in members(enum).items():
         if member == word:
             return str(getattr(pb, enum.__name__).Name(number))
-    field = enum.__name__.lower()
+    field = "status" if enum.__name__.endswith("Status") else enum.__name__.lower()
     raise invalid(field, f"{field} must be one of {', '.join(enum)}, not {word!r}")

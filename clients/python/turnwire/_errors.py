@@ -41,6 +41,10 @@ def closed() -> TurnwireError:
     return TurnwireError("CLOSED", "the client has been closed")
 
 
+def too_old(what: str) -> TurnwireError:
+    return TurnwireError("UNIMPLEMENTED", f"this server is too old for {what}: upgrade it")
+
+
 def from_refusal(refusal: pb.Refusal) -> TurnwireError:
     return TurnwireError(refusal.reason, refusal.message, refusal.metadata)
 

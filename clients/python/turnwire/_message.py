@@ -109,6 +109,7 @@ class Message:
     trace_parent = _Field[str | None](_optional)
     trace_state = _Field[str | None](_optional)
     interruption = _Field[Interruption | None](_interruption)
+    erased = _Field[bool]()
 
     def __init__(self, proto: pb.Message, body: Any = None) -> None:
         self._proto = proto
@@ -134,7 +135,8 @@ class Message:
         """
         if self._proto.HasField("age"):
             return from_duration(self._proto.age)
-        if not self._proto.HasField("enqueued_at"):
+        # A message in a transcript has no state, and must read the same at any time.
+        if not (self._proto.state and self._proto.HasField("enqueued_at")):
             return 0.0
         until = self.delivered_at or datetime.now(UTC)
         return max(0.0, (until - self.enqueued_at).total_seconds())

@@ -47,7 +47,7 @@ def _converter(hint: Any) -> Callable[[Any], Any]:
     if hint is datetime:
         return lambda stamp: stamp.ToDatetime(UTC)
     if hint is float:
-        return from_duration
+        return lambda value: value if isinstance(value, float) else from_duration(value)
     if issubclass(hint, StrEnum):
         return members(hint).get
     if is_dataclass(hint):

@@ -51,6 +51,15 @@ class Session:
     last_turn_id: str | None
     supervisor: str | None
     created_at: datetime
+    deleted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Deletion:
+    """How many sessions were erased, and the descendants that could not be reached."""
+
+    deleted: int
+    errors: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,6 +154,11 @@ class Confirmation:
     may_have_run: bool
     asked_at: datetime
     answered_by: str | None
+    message_id: str | None = None
+    answered_at: datetime | None = None
+    text: str | None = None
+    option: str | None = None
+    on_behalf_of: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,7 +191,7 @@ class Output:
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """One of the last eight fields is set, and `kind` names it."""
+    """One of the fields from `snapshot` to `changed` is set, and `kind` names it."""
 
     sequence: int
     at: datetime
@@ -190,6 +204,7 @@ class Event:
     report: Report | None
     hold: HoldRecord | None
     changed: Session | None
+    project: str | None = None
 
     @property
     def kind(self) -> EventKind | None:

@@ -10,7 +10,20 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 # People read these fields and nothing is looked up by them, so a broken character does no harm.
-_PROSE = frozenset({"error", "note", "prompt", "reason", "text"})
+_PROSE = frozenset(
+    {
+        "description",
+        "error",
+        "note",
+        "output",
+        "patch",
+        "prompt",
+        "reason",
+        "text",
+        "thought",
+        "title",
+    }
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

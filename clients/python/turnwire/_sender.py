@@ -156,6 +156,23 @@ class Sender(Composer):
         request = build(pb.WithdrawRequest, message_id=id_of(id), turn_token=self._turn_token)
         return Message((await self._wire.response.call(withdraw=request)).withdraw.message)
 
+    async def cancel_request(
+        self, id: str | Message, *, tree: bool = False, reason: str | None = None
+    ) -> Message:
+        """Ends one request, waiting or started, and with `tree` what was delegated for it.
+
+        It returns the request, whose `outcome` is `cancelled` unless it had already ended.
+        """
+        request = build(
+            pb.CancelRequestRequest,
+            message_id=id_of(id),
+            tree=tree,
+            reason=reason,
+            turn_token=self._turn_token,
+        )
+        result = await self._wire.response.call(cancel_request=request)
+        return Message(result.cancel_request.message)
+
     async def cancel(
         self,
         session: str,

@@ -15,6 +15,7 @@ class ServerInfo:
     projects: list[str]
     default_project: str
     workers: dict[str, int]
+    features: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,8 @@ class Token:
     roles: list[Role]
     link: str | None
     created_at: datetime | None
+    own: bool = False
+    expires_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,30 +1,47 @@
-"""Follows a project's events, resuming after the last one seen."""
+"""Follows a stream of events or entries, resuming after the last one seen."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
+from typing import Any, Generic, TypeVar
 
-from turnwire._errors import TurnwireError
+from google.protobuf.message import Message as Proto
+
+from turnwire._errors import TurnwireError, too_old
+from turnwire._history_records import Entry
 from turnwire._reading import read
 from turnwire._records import Event
 from turnwire._wire.connection import Connection, Outage
 from turnwire_api import v1 as pb
 
+T = TypeVar("T")
 
-class Watcher:
-    def __init__(self, connection: Connection, request: pb.WatchRequest) -> None:
+
+class Watcher(ABC, Generic[T]):
+    """Reads one frame ahead at most, so that a slow reader holds the server's stream back."""
+
+    _record: type[T]
+
+    def __init__(self, connection: Connection, request: Any, response: type[Proto]) -> None:
         self._connection = connection
         self._request = request
-        self._events: deque[pb.Event] = deque()
+        self._response = response
+        self._done = False
+        self._items: deque[Proto] = deque()
         self._arrived = asyncio.Event()
         self._wanted = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         self._error: TurnwireError | None = None
         self._stopped = False
 
-    async def next(self) -> Event:
-        while not self._events:
+    @abstractmethod
+    def _advance(self, frame: Any) -> Iterable[Proto]:
+        """Returns a frame's items, and makes the request one that resumes after them."""
+
+    async def next(self) -> T:
+        while not self._items:
             if (error := self._error) is not None:
                 self._error = None
                 raise error
@@ -34,11 +51,11 @@ class Watcher:
             self._wanted.set()
             self._arrived.clear()
             await self._arrived.wait()
-        return read(Event, self._events.popleft())
+        return read(self._record, self._items.popleft())
 
     def stop(self) -> None:
         self._stopped = True
-        self._events.clear()
+        self._items.clear()
         self._arrived.set()
         if self._task:
             self._task.cancel()
@@ -50,8 +67,8 @@ class Watcher:
     async def _follow(self) -> None:
         try:
             async with aclosing(self._frames()) as frames:
-                async for frame in frames:
-                    self._events.extend(frame.events)
+                async for items in frames:
+                    self._items.extend(items)
                     self._arrived.set()
                     self._wanted.clear()
                     await self._wanted.wait()
@@ -61,18 +78,54 @@ class Watcher:
             self._stopped = True
             self._arrived.set()
 
-    async def _frames(self) -> AsyncGenerator[pb.WatchResponse]:
+    async def _frames(self) -> AsyncGenerator[Iterable[Proto]]:
         outage = Outage(self._connection)
         while True:
             error = TurnwireError("UNAVAILABLE", "the server ended the stream")
             try:
-                attempt = self._connection.responses(self._request, pb.WatchResponse)
+                attempt = self._connection.responses(self._request, self._response)
                 async with aclosing(attempt) as frames:
                     async for frame in frames:
                         outage = Outage(self._connection)
-                        if frame.events:
-                            self._request.after = frame.events[-1].sequence
-                        yield frame
+                        yield self._advance(frame)
+                        if self._done:
+                            return
             except TurnwireError as refusal:
                 error = refusal
             await outage.sit_out(error, patient=True)
+
+
+class EventWatcher(Watcher[Event]):
+    _record = Event
+
+    def __init__(self, connection: Connection, request: pb.WatchRequest) -> None:
+        super().__init__(connection, request, pb.WatchResponse)
+
+    def _advance(self, frame: pb.WatchResponse) -> Iterable[Proto]:
+        if self._request.all:
+            for event in frame.events:
+                if not event.project:  # A 0.1.0 server has taken it for a watch of one project.
+                    raise too_old("watching every project")
+                self._request.after_by_project[event.project] = event.sequence
+        elif frame.events:
+            self._request.after = frame.events[-1].sequence
+        return frame.events
+
+
+class EntryWatcher(Watcher[Entry]):
+    _record = Entry
+
+    def __init__(
+        self, connection: Connection, request: pb.FollowTranscriptRequest | pb.StreamReplyRequest
+    ) -> None:
+        ends = isinstance(request, pb.StreamReplyRequest)
+        response = pb.StreamReplyResponse if ends else pb.FollowTranscriptResponse
+        super().__init__(connection, request, response)
+
+    def _advance(
+        self, frame: pb.FollowTranscriptResponse | pb.StreamReplyResponse
+    ) -> Iterable[Proto]:
+        if frame.entries:
+            self._request.after = frame.entries[-1].position
+        self._done = isinstance(frame, pb.StreamReplyResponse) and frame.done
+        return frame.entries

@@ -31,6 +31,10 @@ export function closed(): TurnwireError {
   return new TurnwireError("CLOSED", "the client has been closed");
 }
 
+export function tooOld(what: string): TurnwireError {
+  return new TurnwireError("UNIMPLEMENTED", `this server is too old for ${what}: upgrade it`);
+}
+
 export function refusedAs(error: unknown, ...reasons: Reason[]): error is TurnwireError {
   return error instanceof TurnwireError && reasons.includes(error.reason);
 }

@@ -1,31 +1,41 @@
 /** Turnwire: durable mail and turns for agent sessions. The generated stubs are in `turnwire/v1`. */
 
-export { Client, type WatchOptions } from "./client/client.js";
+export { Client, type FollowOptions, type WatchOptions } from "./client/client.js";
 export { type Reason, TurnwireError } from "./errors.js";
 export { type RequestTurnOptions, Worker, type WorkerOptions } from "./worker/worker.js";
 
 export type { Body, Content } from "./bodies.js";
 export type { Listing } from "./client/base.js";
 export type { Feed } from "./client/feed.js";
+export type { RequestFilter, Transcript, TranscriptOptions } from "./client/history.js";
 export type { ItemOptions } from "./client/holds.js";
-export type { AnswerOptions } from "./client/mail.js";
+export type { AnswerOptions, ConfirmationFilter } from "./client/mail.js";
 export type { TokenOptions } from "./client/operations.js";
 export type { Delivery, ReceiveOptions } from "./client/receiver.js";
-export type { SessionOptions, SuperviseOptions, TimerOptions } from "./client/sessions.js";
+export type {
+  SessionChanges,
+  SessionFilter,
+  SessionOptions,
+  SuperviseOptions,
+  TimerOptions,
+} from "./client/sessions.js";
 export type { Timer } from "./client/timers.js";
 export type * from "./records/events.js";
+export type * from "./records/history.js";
 export type * from "./records/mail.js";
 export type * from "./records/recovery.js";
 export type * from "./records/server.js";
 export type * from "./records/sessions.js";
 export type {
   DeliveryState,
+  EntryKind,
   HoldAction,
   ItemKind,
   Kind,
   Mode,
   Origin,
   Outcome,
+  PlanStatus,
   ReportKind,
   Role,
   SessionStatus,

@@ -123,6 +123,18 @@ export class Sender {
     return readMessage((await this.call("withdraw", request)).message);
   }
 
+  /**
+   * Ends one request, waiting or started, and with `tree` what was delegated for it. Gives the
+   * request, whose `outcome` is `cancelled` unless it had already ended.
+   */
+  async cancelRequest(
+    id: MessageOrId,
+    { tree, reason }: { tree?: boolean; reason?: string } = {},
+  ): Promise<Message> {
+    const request = { messageId: idOf(id), tree, reason, turnToken: this.#actor?.token };
+    return readMessage((await this.call("cancelRequest", request)).message);
+  }
+
   /** Stops a session's work, one turn's, or a tree's. Gives the ids of the requests that ended. */
   async cancel(
     session: string,

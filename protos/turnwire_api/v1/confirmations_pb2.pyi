@@ -3,6 +3,7 @@ import datetime
 from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from turnwire_api.v1 import message_pb2 as _message_pb2
+from turnwire_api.v1 import output_pb2 as _output_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -12,7 +13,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Confirmation(_message.Message):
-    __slots__ = ("id", "session", "path", "turn_id", "generation", "prompt", "action", "options", "deadline", "outcome", "may_have_run", "asked_at", "answered_by")
+    __slots__ = ("id", "session", "path", "turn_id", "generation", "prompt", "action", "options", "deadline", "outcome", "may_have_run", "asked_at", "answered_by", "message_id", "answered_at", "text", "option", "on_behalf_of")
     ID_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     PATH_FIELD_NUMBER: _ClassVar[int]
@@ -26,6 +27,11 @@ class Confirmation(_message.Message):
     MAY_HAVE_RUN_FIELD_NUMBER: _ClassVar[int]
     ASKED_AT_FIELD_NUMBER: _ClassVar[int]
     ANSWERED_BY_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
+    ANSWERED_AT_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    OPTION_FIELD_NUMBER: _ClassVar[int]
+    ON_BEHALF_OF_FIELD_NUMBER: _ClassVar[int]
     id: str
     session: str
     path: _containers.RepeatedScalarFieldContainer[str]
@@ -39,10 +45,15 @@ class Confirmation(_message.Message):
     may_have_run: bool
     asked_at: _timestamp_pb2.Timestamp
     answered_by: str
-    def __init__(self, id: _Optional[str] = ..., session: _Optional[str] = ..., path: _Optional[_Iterable[str]] = ..., turn_id: _Optional[str] = ..., generation: _Optional[int] = ..., prompt: _Optional[str] = ..., action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., deadline: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., may_have_run: bool = ..., asked_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., answered_by: _Optional[str] = ...) -> None: ...
+    message_id: str
+    answered_at: _timestamp_pb2.Timestamp
+    text: str
+    option: str
+    on_behalf_of: str
+    def __init__(self, id: _Optional[str] = ..., session: _Optional[str] = ..., path: _Optional[_Iterable[str]] = ..., turn_id: _Optional[str] = ..., generation: _Optional[int] = ..., prompt: _Optional[str] = ..., action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., deadline: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., may_have_run: bool = ..., asked_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., answered_by: _Optional[str] = ..., message_id: _Optional[str] = ..., answered_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., text: _Optional[str] = ..., option: _Optional[str] = ..., on_behalf_of: _Optional[str] = ...) -> None: ...
 
 class RequestConfirmationRequest(_message.Message):
-    __slots__ = ("turn_token", "prompt", "action", "options", "deadline", "key", "request_id")
+    __slots__ = ("turn_token", "prompt", "action", "options", "deadline", "key", "request_id", "output")
     TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
     PROMPT_FIELD_NUMBER: _ClassVar[int]
     ACTION_FIELD_NUMBER: _ClassVar[int]
@@ -50,6 +61,7 @@ class RequestConfirmationRequest(_message.Message):
     DEADLINE_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
     turn_token: str
     prompt: str
     action: str
@@ -57,7 +69,8 @@ class RequestConfirmationRequest(_message.Message):
     deadline: _duration_pb2.Duration
     key: str
     request_id: str
-    def __init__(self, turn_token: _Optional[str] = ..., prompt: _Optional[str] = ..., action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., deadline: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., key: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
+    output: _output_pb2.Pieces
+    def __init__(self, turn_token: _Optional[str] = ..., prompt: _Optional[str] = ..., action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., deadline: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., key: _Optional[str] = ..., request_id: _Optional[str] = ..., output: _Optional[_Union[_output_pb2.Pieces, _Mapping]] = ...) -> None: ...
 
 class RequestConfirmationResponse(_message.Message):
     __slots__ = ("confirmation",)
@@ -66,7 +79,7 @@ class RequestConfirmationResponse(_message.Message):
     def __init__(self, confirmation: _Optional[_Union[Confirmation, _Mapping]] = ...) -> None: ...
 
 class AnswerRequest(_message.Message):
-    __slots__ = ("confirmation_id", "approve", "text", "option", "session", "generation", "request_id")
+    __slots__ = ("confirmation_id", "approve", "text", "option", "session", "generation", "request_id", "on_behalf_of")
     CONFIRMATION_ID_FIELD_NUMBER: _ClassVar[int]
     APPROVE_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
@@ -74,6 +87,7 @@ class AnswerRequest(_message.Message):
     SESSION_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    ON_BEHALF_OF_FIELD_NUMBER: _ClassVar[int]
     confirmation_id: str
     approve: bool
     text: str
@@ -81,7 +95,8 @@ class AnswerRequest(_message.Message):
     session: str
     generation: int
     request_id: str
-    def __init__(self, confirmation_id: _Optional[str] = ..., approve: bool = ..., text: _Optional[str] = ..., option: _Optional[str] = ..., session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ...) -> None: ...
+    on_behalf_of: str
+    def __init__(self, confirmation_id: _Optional[str] = ..., approve: bool = ..., text: _Optional[str] = ..., option: _Optional[str] = ..., session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., on_behalf_of: _Optional[str] = ...) -> None: ...
 
 class AnswerResponse(_message.Message):
     __slots__ = ("confirmation",)
@@ -102,16 +117,20 @@ class GetConfirmationResponse(_message.Message):
     def __init__(self, confirmation: _Optional[_Union[Confirmation, _Mapping]] = ...) -> None: ...
 
 class ListConfirmationsRequest(_message.Message):
-    __slots__ = ("under", "project", "page_size", "page_token")
+    __slots__ = ("under", "project", "page_size", "page_token", "settled", "since")
     UNDER_FIELD_NUMBER: _ClassVar[int]
     PROJECT_FIELD_NUMBER: _ClassVar[int]
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    SETTLED_FIELD_NUMBER: _ClassVar[int]
+    SINCE_FIELD_NUMBER: _ClassVar[int]
     under: str
     project: str
     page_size: int
     page_token: str
-    def __init__(self, under: _Optional[str] = ..., project: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+    settled: bool
+    since: _timestamp_pb2.Timestamp
+    def __init__(self, under: _Optional[str] = ..., project: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., settled: bool = ..., since: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class ListConfirmationsResponse(_message.Message):
     __slots__ = ("confirmations", "next_page_token", "errors")

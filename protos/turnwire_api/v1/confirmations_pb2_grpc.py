@@ -85,7 +85,7 @@ class ConfirmationServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListConfirmations(self, request, context):
-        """Lists the open ones. A pure read. Role: read or approve.
+        """Lists the open ones, or the ended ones. A pure read. Role: read or approve.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -15,14 +15,25 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class WatchRequest(_message.Message):
-    __slots__ = ("session", "project", "after")
+    __slots__ = ("session", "project", "after", "all", "after_by_project")
+    class AfterByProjectEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     SESSION_FIELD_NUMBER: _ClassVar[int]
     PROJECT_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
+    ALL_FIELD_NUMBER: _ClassVar[int]
+    AFTER_BY_PROJECT_FIELD_NUMBER: _ClassVar[int]
     session: str
     project: str
     after: int
-    def __init__(self, session: _Optional[str] = ..., project: _Optional[str] = ..., after: _Optional[int] = ...) -> None: ...
+    all: bool
+    after_by_project: _containers.ScalarMap[str, int]
+    def __init__(self, session: _Optional[str] = ..., project: _Optional[str] = ..., after: _Optional[int] = ..., all: bool = ..., after_by_project: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class WatchResponse(_message.Message):
     __slots__ = ("events",)
@@ -31,7 +42,7 @@ class WatchResponse(_message.Message):
     def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ...) -> None: ...
 
 class Event(_message.Message):
-    __slots__ = ("sequence", "at", "session", "snapshot", "message", "turn", "confirmation", "output", "report", "hold", "changed")
+    __slots__ = ("sequence", "at", "session", "snapshot", "message", "turn", "confirmation", "output", "report", "hold", "changed", "project")
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     AT_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
@@ -43,6 +54,7 @@ class Event(_message.Message):
     REPORT_FIELD_NUMBER: _ClassVar[int]
     HOLD_FIELD_NUMBER: _ClassVar[int]
     CHANGED_FIELD_NUMBER: _ClassVar[int]
+    PROJECT_FIELD_NUMBER: _ClassVar[int]
     sequence: int
     at: _timestamp_pb2.Timestamp
     session: str
@@ -54,7 +66,8 @@ class Event(_message.Message):
     report: _turns_pb2.Report
     hold: _recovery_pb2.HoldRecord
     changed: _sessions_pb2.Session
-    def __init__(self, sequence: _Optional[int] = ..., at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., session: _Optional[str] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., turn: _Optional[_Union[_turns_pb2.Turn, _Mapping]] = ..., confirmation: _Optional[_Union[_confirmations_pb2.Confirmation, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., report: _Optional[_Union[_turns_pb2.Report, _Mapping]] = ..., hold: _Optional[_Union[_recovery_pb2.HoldRecord, _Mapping]] = ..., changed: _Optional[_Union[_sessions_pb2.Session, _Mapping]] = ...) -> None: ...
+    project: str
+    def __init__(self, sequence: _Optional[int] = ..., at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., session: _Optional[str] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., turn: _Optional[_Union[_turns_pb2.Turn, _Mapping]] = ..., confirmation: _Optional[_Union[_confirmations_pb2.Confirmation, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., report: _Optional[_Union[_turns_pb2.Report, _Mapping]] = ..., hold: _Optional[_Union[_recovery_pb2.HoldRecord, _Mapping]] = ..., changed: _Optional[_Union[_sessions_pb2.Session, _Mapping]] = ..., project: _Optional[str] = ...) -> None: ...
 
 class Snapshot(_message.Message):
     __slots__ = ("gap", "sessions", "confirmations", "truncated")

@@ -48,20 +48,22 @@ class ParcelChild(_message.Message):
     def __init__(self, session: _Optional[_Union[_sessions_pb2.CreateSessionRequest, _Mapping]] = ..., ancestors: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ParcelCancel(_message.Message):
-    __slots__ = ("message_id", "sender", "reason", "if_waiting", "child", "enqueued_at")
+    __slots__ = ("message_id", "sender", "reason", "if_waiting", "child", "enqueued_at", "tree")
     MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
     SENDER_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     IF_WAITING_FIELD_NUMBER: _ClassVar[int]
     CHILD_FIELD_NUMBER: _ClassVar[int]
     ENQUEUED_AT_FIELD_NUMBER: _ClassVar[int]
+    TREE_FIELD_NUMBER: _ClassVar[int]
     message_id: str
     sender: str
     reason: str
     if_waiting: bool
     child: str
     enqueued_at: _timestamp_pb2.Timestamp
-    def __init__(self, message_id: _Optional[str] = ..., sender: _Optional[str] = ..., reason: _Optional[str] = ..., if_waiting: bool = ..., child: _Optional[str] = ..., enqueued_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    tree: bool
+    def __init__(self, message_id: _Optional[str] = ..., sender: _Optional[str] = ..., reason: _Optional[str] = ..., if_waiting: bool = ..., child: _Optional[str] = ..., enqueued_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., tree: bool = ...) -> None: ...
 
 class ParcelMilestone(_message.Message):
     __slots__ = ("parent", "child", "text", "id", "message_id")

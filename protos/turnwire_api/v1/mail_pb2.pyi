@@ -225,6 +225,24 @@ class WithdrawResponse(_message.Message):
     message: _message_pb2.Message
     def __init__(self, message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ...) -> None: ...
 
+class CancelRequestRequest(_message.Message):
+    __slots__ = ("message_id", "reason", "tree", "turn_token")
+    MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    TREE_FIELD_NUMBER: _ClassVar[int]
+    TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    message_id: str
+    reason: str
+    tree: bool
+    turn_token: str
+    def __init__(self, message_id: _Optional[str] = ..., reason: _Optional[str] = ..., tree: bool = ..., turn_token: _Optional[str] = ...) -> None: ...
+
+class CancelRequestResponse(_message.Message):
+    __slots__ = ("message",)
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    message: _message_pb2.Message
+    def __init__(self, message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ...) -> None: ...
+
 class GetMessageRequest(_message.Message):
     __slots__ = ("message_id",)
     MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]

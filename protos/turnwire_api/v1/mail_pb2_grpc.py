@@ -80,6 +80,11 @@ class MailServiceStub(object):
                 request_serializer=turnwire__api_dot_v1_dot_mail__pb2.WithdrawRequest.SerializeToString,
                 response_deserializer=turnwire__api_dot_v1_dot_mail__pb2.WithdrawResponse.FromString,
                 _registered_method=True)
+        self.CancelRequest = channel.unary_unary(
+                '/turnwire.v1.MailService/CancelRequest',
+                request_serializer=turnwire__api_dot_v1_dot_mail__pb2.CancelRequestRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_v1_dot_mail__pb2.CancelRequestResponse.FromString,
+                _registered_method=True)
         self.GetMessage = channel.unary_unary(
                 '/turnwire.v1.MailService/GetMessage',
                 request_serializer=turnwire__api_dot_v1_dot_mail__pb2.GetMessageRequest.SerializeToString,
@@ -190,6 +195,18 @@ class MailServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CancelRequest(self, request, context):
+        """Ends one request as `cancelled`, whether it waits, runs or has yielded, and
+        returns at once. Its turn is stopped as by Cancel. The session is not held,
+        and its other requests go on. A request that has ended is returned as it is,
+        so repeating this is harmless. Role: send or operate; a turn may cancel its
+        session's requests to its descendants.
+        Refusals: MESSAGE_NOT_FOUND, REPLY_NOT_EXPECTED.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetMessage(self, request, context):
         """A pure read. Role: read.
         """
@@ -273,6 +290,11 @@ def add_MailServiceServicer_to_server(servicer, server):
                     servicer.Withdraw,
                     request_deserializer=turnwire__api_dot_v1_dot_mail__pb2.WithdrawRequest.FromString,
                     response_serializer=turnwire__api_dot_v1_dot_mail__pb2.WithdrawResponse.SerializeToString,
+            ),
+            'CancelRequest': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelRequest,
+                    request_deserializer=turnwire__api_dot_v1_dot_mail__pb2.CancelRequestRequest.FromString,
+                    response_serializer=turnwire__api_dot_v1_dot_mail__pb2.CancelRequestResponse.SerializeToString,
             ),
             'GetMessage': grpc.unary_unary_rpc_method_handler(
                     servicer.GetMessage,
@@ -544,6 +566,33 @@ class MailService(object):
             '/turnwire.v1.MailService/Withdraw',
             turnwire__api_dot_v1_dot_mail__pb2.WithdrawRequest.SerializeToString,
             turnwire__api_dot_v1_dot_mail__pb2.WithdrawResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CancelRequest(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnwire.v1.MailService/CancelRequest',
+            turnwire__api_dot_v1_dot_mail__pb2.CancelRequestRequest.SerializeToString,
+            turnwire__api_dot_v1_dot_mail__pb2.CancelRequestResponse.FromString,
             options,
             channel_credentials,
             insecure,

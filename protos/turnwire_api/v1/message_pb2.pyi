@@ -199,7 +199,7 @@ class Body(_message.Message):
     def __init__(self, text: _Optional[str] = ..., data: _Optional[bytes] = ..., message: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., json: _Optional[str] = ...) -> None: ...
 
 class Message(_message.Message):
-    __slots__ = ("id", "kind", "sender", "to", "origin", "sequence", "body", "state", "enqueued_at", "delivered_at", "attempts", "task", "stale", "reply_expected", "in_reply_to", "supersede", "superseded_by", "outcome", "error", "reply_id", "mode", "steer_missed", "steered_into", "wake", "deliver_at", "expires_at", "deadline", "age", "cause", "room", "copies", "option", "trace_parent", "interruption", "trace_state")
+    __slots__ = ("id", "kind", "sender", "to", "origin", "sequence", "body", "state", "enqueued_at", "delivered_at", "attempts", "task", "stale", "reply_expected", "in_reply_to", "supersede", "superseded_by", "outcome", "error", "reply_id", "mode", "steer_missed", "steered_into", "wake", "deliver_at", "expires_at", "deadline", "age", "cause", "room", "copies", "option", "trace_parent", "interruption", "trace_state", "erased")
     ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     SENDER_FIELD_NUMBER: _ClassVar[int]
@@ -235,6 +235,7 @@ class Message(_message.Message):
     TRACE_PARENT_FIELD_NUMBER: _ClassVar[int]
     INTERRUPTION_FIELD_NUMBER: _ClassVar[int]
     TRACE_STATE_FIELD_NUMBER: _ClassVar[int]
+    ERASED_FIELD_NUMBER: _ClassVar[int]
     id: str
     kind: Kind
     sender: str
@@ -270,7 +271,8 @@ class Message(_message.Message):
     trace_parent: str
     interruption: Interruption
     trace_state: str
-    def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[Kind, str]] = ..., sender: _Optional[str] = ..., to: _Optional[str] = ..., origin: _Optional[_Union[Origin, str]] = ..., sequence: _Optional[int] = ..., body: _Optional[_Union[Body, _Mapping]] = ..., state: _Optional[_Union[DeliveryState, str]] = ..., enqueued_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., delivered_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., attempts: _Optional[int] = ..., task: _Optional[str] = ..., stale: bool = ..., reply_expected: bool = ..., in_reply_to: _Optional[str] = ..., supersede: _Optional[str] = ..., superseded_by: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, str]] = ..., error: _Optional[str] = ..., reply_id: _Optional[str] = ..., mode: _Optional[_Union[Mode, str]] = ..., steer_missed: bool = ..., steered_into: _Optional[str] = ..., wake: bool = ..., deliver_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., expires_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., deadline: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., age: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., cause: _Optional[str] = ..., room: _Optional[str] = ..., copies: _Optional[_Iterable[str]] = ..., option: _Optional[str] = ..., trace_parent: _Optional[str] = ..., interruption: _Optional[_Union[Interruption, _Mapping]] = ..., trace_state: _Optional[str] = ...) -> None: ...
+    erased: bool
+    def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[Kind, str]] = ..., sender: _Optional[str] = ..., to: _Optional[str] = ..., origin: _Optional[_Union[Origin, str]] = ..., sequence: _Optional[int] = ..., body: _Optional[_Union[Body, _Mapping]] = ..., state: _Optional[_Union[DeliveryState, str]] = ..., enqueued_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., delivered_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., attempts: _Optional[int] = ..., task: _Optional[str] = ..., stale: bool = ..., reply_expected: bool = ..., in_reply_to: _Optional[str] = ..., supersede: _Optional[str] = ..., superseded_by: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, str]] = ..., error: _Optional[str] = ..., reply_id: _Optional[str] = ..., mode: _Optional[_Union[Mode, str]] = ..., steer_missed: bool = ..., steered_into: _Optional[str] = ..., wake: bool = ..., deliver_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., expires_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., deadline: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., age: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., cause: _Optional[str] = ..., room: _Optional[str] = ..., copies: _Optional[_Iterable[str]] = ..., option: _Optional[str] = ..., trace_parent: _Optional[str] = ..., interruption: _Optional[_Union[Interruption, _Mapping]] = ..., trace_state: _Optional[str] = ..., erased: bool = ...) -> None: ...
 
 class Interruption(_message.Message):
     __slots__ = ("turn_id", "message_id", "open_ids", "children", "job_ids", "text")

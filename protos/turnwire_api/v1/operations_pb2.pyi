@@ -28,27 +28,31 @@ ROLE_APPROVE: Role
 ROLE_OPERATE: Role
 
 class Token(_message.Message):
-    __slots__ = ("name", "origin", "projects", "roles", "link", "created_at")
+    __slots__ = ("name", "origin", "projects", "roles", "link", "created_at", "own", "expires_at")
     NAME_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     PROJECTS_FIELD_NUMBER: _ClassVar[int]
     ROLES_FIELD_NUMBER: _ClassVar[int]
     LINK_FIELD_NUMBER: _ClassVar[int]
     CREATED_AT_FIELD_NUMBER: _ClassVar[int]
+    OWN_FIELD_NUMBER: _ClassVar[int]
+    EXPIRES_AT_FIELD_NUMBER: _ClassVar[int]
     name: str
     origin: _message_pb2.Origin
     projects: _containers.RepeatedScalarFieldContainer[str]
     roles: _containers.RepeatedScalarFieldContainer[Role]
     link: str
     created_at: _timestamp_pb2.Timestamp
-    def __init__(self, name: _Optional[str] = ..., origin: _Optional[_Union[_message_pb2.Origin, str]] = ..., projects: _Optional[_Iterable[str]] = ..., roles: _Optional[_Iterable[_Union[Role, str]]] = ..., link: _Optional[str] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    own: bool
+    expires_at: _timestamp_pb2.Timestamp
+    def __init__(self, name: _Optional[str] = ..., origin: _Optional[_Union[_message_pb2.Origin, str]] = ..., projects: _Optional[_Iterable[str]] = ..., roles: _Optional[_Iterable[_Union[Role, str]]] = ..., link: _Optional[str] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., own: bool = ..., expires_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class GetServerRequest(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
 
 class GetServerResponse(_message.Message):
-    __slots__ = ("version", "store", "format_version", "settings", "projects", "default_project", "workers")
+    __slots__ = ("version", "store", "format_version", "settings", "projects", "default_project", "workers", "features")
     class SettingsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -70,6 +74,7 @@ class GetServerResponse(_message.Message):
     PROJECTS_FIELD_NUMBER: _ClassVar[int]
     DEFAULT_PROJECT_FIELD_NUMBER: _ClassVar[int]
     WORKERS_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
     version: str
     store: str
     format_version: int
@@ -77,13 +82,16 @@ class GetServerResponse(_message.Message):
     projects: _containers.RepeatedScalarFieldContainer[str]
     default_project: str
     workers: _containers.ScalarMap[str, int]
-    def __init__(self, version: _Optional[str] = ..., store: _Optional[str] = ..., format_version: _Optional[int] = ..., settings: _Optional[_Mapping[str, float]] = ..., projects: _Optional[_Iterable[str]] = ..., default_project: _Optional[str] = ..., workers: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    features: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, version: _Optional[str] = ..., store: _Optional[str] = ..., format_version: _Optional[int] = ..., settings: _Optional[_Mapping[str, float]] = ..., projects: _Optional[_Iterable[str]] = ..., default_project: _Optional[str] = ..., workers: _Optional[_Mapping[str, int]] = ..., features: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CreateTokenRequest(_message.Message):
-    __slots__ = ("token",)
+    __slots__ = ("token", "expires")
     TOKEN_FIELD_NUMBER: _ClassVar[int]
+    EXPIRES_FIELD_NUMBER: _ClassVar[int]
     token: Token
-    def __init__(self, token: _Optional[_Union[Token, _Mapping]] = ...) -> None: ...
+    expires: _duration_pb2.Duration
+    def __init__(self, token: _Optional[_Union[Token, _Mapping]] = ..., expires: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
 
 class CreateTokenResponse(_message.Message):
     __slots__ = ("token", "secret")

@@ -33,7 +33,7 @@ SESSION_STATUS_STOPPED: SessionStatus
 SESSION_STATUS_ARCHIVED: SessionStatus
 
 class Session(_message.Message):
-    __slots__ = ("name", "agent", "parent", "worktree", "status", "turn_id", "turns_started", "unread", "waiting_on", "first_error", "secondary_errors", "model", "permissions", "ceiling", "labels", "generation", "queued", "oldest_age", "open_confirmations", "last_turn_id", "supervisor", "created_at")
+    __slots__ = ("name", "agent", "parent", "worktree", "status", "turn_id", "turns_started", "unread", "waiting_on", "first_error", "secondary_errors", "model", "permissions", "ceiling", "labels", "generation", "queued", "oldest_age", "open_confirmations", "last_turn_id", "supervisor", "created_at", "deleted")
     class LabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -63,6 +63,7 @@ class Session(_message.Message):
     LAST_TURN_ID_FIELD_NUMBER: _ClassVar[int]
     SUPERVISOR_FIELD_NUMBER: _ClassVar[int]
     CREATED_AT_FIELD_NUMBER: _ClassVar[int]
+    DELETED_FIELD_NUMBER: _ClassVar[int]
     name: str
     agent: str
     parent: str
@@ -85,7 +86,8 @@ class Session(_message.Message):
     last_turn_id: str
     supervisor: str
     created_at: _timestamp_pb2.Timestamp
-    def __init__(self, name: _Optional[str] = ..., agent: _Optional[str] = ..., parent: _Optional[str] = ..., worktree: _Optional[str] = ..., status: _Optional[_Union[SessionStatus, str]] = ..., turn_id: _Optional[str] = ..., turns_started: _Optional[int] = ..., unread: _Optional[int] = ..., waiting_on: _Optional[_Iterable[str]] = ..., first_error: _Optional[str] = ..., secondary_errors: _Optional[_Iterable[str]] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ..., ceiling: _Optional[_Iterable[str]] = ..., labels: _Optional[_Mapping[str, str]] = ..., generation: _Optional[int] = ..., queued: _Optional[int] = ..., oldest_age: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., open_confirmations: _Optional[int] = ..., last_turn_id: _Optional[str] = ..., supervisor: _Optional[str] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    deleted: bool
+    def __init__(self, name: _Optional[str] = ..., agent: _Optional[str] = ..., parent: _Optional[str] = ..., worktree: _Optional[str] = ..., status: _Optional[_Union[SessionStatus, str]] = ..., turn_id: _Optional[str] = ..., turns_started: _Optional[int] = ..., unread: _Optional[int] = ..., waiting_on: _Optional[_Iterable[str]] = ..., first_error: _Optional[str] = ..., secondary_errors: _Optional[_Iterable[str]] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ..., ceiling: _Optional[_Iterable[str]] = ..., labels: _Optional[_Mapping[str, str]] = ..., generation: _Optional[int] = ..., queued: _Optional[int] = ..., oldest_age: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., open_confirmations: _Optional[int] = ..., last_turn_id: _Optional[str] = ..., supervisor: _Optional[str] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., deleted: bool = ...) -> None: ...
 
 class CreateSessionRequest(_message.Message):
     __slots__ = ("name", "agent", "model", "permissions", "parent", "worktree", "labels", "ceiling")
@@ -137,16 +139,29 @@ class GetSessionResponse(_message.Message):
     def __init__(self, session: _Optional[_Union[Session, _Mapping]] = ..., recovery: _Optional[_Union[_recovery_pb2.Recovery, _Mapping]] = ...) -> None: ...
 
 class ListSessionsRequest(_message.Message):
-    __slots__ = ("project", "roots_only", "page_size", "page_token")
+    __slots__ = ("project", "roots_only", "page_size", "page_token", "agent", "labels", "status")
+    class LabelsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     PROJECT_FIELD_NUMBER: _ClassVar[int]
     ROOTS_ONLY_FIELD_NUMBER: _ClassVar[int]
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    AGENT_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
     project: str
     roots_only: bool
     page_size: int
     page_token: str
-    def __init__(self, project: _Optional[str] = ..., roots_only: bool = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+    agent: str
+    labels: _containers.ScalarMap[str, str]
+    status: SessionStatus
+    def __init__(self, project: _Optional[str] = ..., roots_only: bool = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., agent: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., status: _Optional[_Union[SessionStatus, str]] = ...) -> None: ...
 
 class ListSessionsResponse(_message.Message):
     __slots__ = ("sessions", "next_page_token", "errors")
@@ -157,6 +172,59 @@ class ListSessionsResponse(_message.Message):
     next_page_token: str
     errors: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, sessions: _Optional[_Iterable[_Union[Session, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., errors: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class UpdateSessionRequest(_message.Message):
+    __slots__ = ("name", "labels", "model", "permissions", "ceiling", "request_id")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    PERMISSIONS_FIELD_NUMBER: _ClassVar[int]
+    CEILING_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    labels: Labels
+    model: str
+    permissions: _turns_pb2.Permissions
+    ceiling: _turns_pb2.Permissions
+    request_id: str
+    def __init__(self, name: _Optional[str] = ..., labels: _Optional[_Union[Labels, _Mapping]] = ..., model: _Optional[str] = ..., permissions: _Optional[_Union[_turns_pb2.Permissions, _Mapping]] = ..., ceiling: _Optional[_Union[_turns_pb2.Permissions, _Mapping]] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class Labels(_message.Message):
+    __slots__ = ("values",)
+    class ValuesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    values: _containers.ScalarMap[str, str]
+    def __init__(self, values: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class UpdateSessionResponse(_message.Message):
+    __slots__ = ("session",)
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    session: Session
+    def __init__(self, session: _Optional[_Union[Session, _Mapping]] = ...) -> None: ...
+
+class DeleteSessionRequest(_message.Message):
+    __slots__ = ("name", "tree", "request_id")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TREE_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    tree: bool
+    request_id: str
+    def __init__(self, name: _Optional[str] = ..., tree: bool = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class DeleteSessionResponse(_message.Message):
+    __slots__ = ("deleted", "errors")
+    DELETED_FIELD_NUMBER: _ClassVar[int]
+    ERRORS_FIELD_NUMBER: _ClassVar[int]
+    deleted: int
+    errors: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, deleted: _Optional[int] = ..., errors: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ArchiveSessionRequest(_message.Message):
     __slots__ = ("name",)

@@ -50,6 +50,16 @@ class SessionServiceStub(object):
                 request_serializer=turnwire__api_dot_v1_dot_sessions__pb2.ListSessionsRequest.SerializeToString,
                 response_deserializer=turnwire__api_dot_v1_dot_sessions__pb2.ListSessionsResponse.FromString,
                 _registered_method=True)
+        self.UpdateSession = channel.unary_unary(
+                '/turnwire.v1.SessionService/UpdateSession',
+                request_serializer=turnwire__api_dot_v1_dot_sessions__pb2.UpdateSessionRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_v1_dot_sessions__pb2.UpdateSessionResponse.FromString,
+                _registered_method=True)
+        self.DeleteSession = channel.unary_unary(
+                '/turnwire.v1.SessionService/DeleteSession',
+                request_serializer=turnwire__api_dot_v1_dot_sessions__pb2.DeleteSessionRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_v1_dot_sessions__pb2.DeleteSessionResponse.FromString,
+                _registered_method=True)
         self.ArchiveSession = channel.unary_unary(
                 '/turnwire.v1.SessionService/ArchiveSession',
                 request_serializer=turnwire__api_dot_v1_dot_sessions__pb2.ArchiveSessionRequest.SerializeToString,
@@ -115,6 +125,29 @@ class SessionServiceServicer(object):
 
     def ListSessions(self, request, context):
         """Lists sessions by address. A pure read. Role: read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateSession(self, request, context):
+        """Changes a session's labels or profile. A live turn keeps what it was granted,
+        and the next gets the change. The generation stays, and so do its children's
+        profiles. Role: operate; never a turn.
+        Refusals: SESSION_ARCHIVED, CEILING_EXCEEDED.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteSession(self, request, context):
+        """Erases a session, and returns when that is done. Its work is cancelled, and
+        its requesters are told. Its mail, state, transcript, labels and name go, and
+        so do its replies to requesters that are not sessions. Ids, outcomes and
+        request ids stay until retention, without bodies, so that a retried send
+        revives nothing. No token, lease, timer or position of it works on a new
+        session of that name. Role: operate; never a turn.
+        Refusal: WRONG_STATE, if it has children and `tree` is not set.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -199,6 +232,16 @@ def add_SessionServiceServicer_to_server(servicer, server):
                     servicer.ListSessions,
                     request_deserializer=turnwire__api_dot_v1_dot_sessions__pb2.ListSessionsRequest.FromString,
                     response_serializer=turnwire__api_dot_v1_dot_sessions__pb2.ListSessionsResponse.SerializeToString,
+            ),
+            'UpdateSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateSession,
+                    request_deserializer=turnwire__api_dot_v1_dot_sessions__pb2.UpdateSessionRequest.FromString,
+                    response_serializer=turnwire__api_dot_v1_dot_sessions__pb2.UpdateSessionResponse.SerializeToString,
+            ),
+            'DeleteSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteSession,
+                    request_deserializer=turnwire__api_dot_v1_dot_sessions__pb2.DeleteSessionRequest.FromString,
+                    response_serializer=turnwire__api_dot_v1_dot_sessions__pb2.DeleteSessionResponse.SerializeToString,
             ),
             'ArchiveSession': grpc.unary_unary_rpc_method_handler(
                     servicer.ArchiveSession,
@@ -323,6 +366,60 @@ class SessionService(object):
             '/turnwire.v1.SessionService/ListSessions',
             turnwire__api_dot_v1_dot_sessions__pb2.ListSessionsRequest.SerializeToString,
             turnwire__api_dot_v1_dot_sessions__pb2.ListSessionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnwire.v1.SessionService/UpdateSession',
+            turnwire__api_dot_v1_dot_sessions__pb2.UpdateSessionRequest.SerializeToString,
+            turnwire__api_dot_v1_dot_sessions__pb2.UpdateSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnwire.v1.SessionService/DeleteSession',
+            turnwire__api_dot_v1_dot_sessions__pb2.DeleteSessionRequest.SerializeToString,
+            turnwire__api_dot_v1_dot_sessions__pb2.DeleteSessionResponse.FromString,
             options,
             channel_credentials,
             insecure,

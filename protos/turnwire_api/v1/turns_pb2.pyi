@@ -3,6 +3,7 @@ import datetime
 from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from turnwire_api.v1 import message_pb2 as _message_pb2
+from turnwire_api.v1 import output_pb2 as _output_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -122,7 +123,7 @@ class Report(_message.Message):
     def __init__(self, kind: _Optional[_Union[ReportKind, str]] = ..., session: _Optional[str] = ..., text: _Optional[str] = ..., reported_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., name: _Optional[str] = ...) -> None: ...
 
 class Grant(_message.Message):
-    __slots__ = ("turn", "turn_token", "session_token", "model", "permissions", "worktree", "labels", "state", "message", "results", "reports", "unread", "notice", "note", "truncated_ids")
+    __slots__ = ("turn", "turn_token", "session_token", "model", "permissions", "worktree", "labels", "state", "message", "results", "reports", "unread", "notice", "note", "truncated_ids", "next_piece", "piece_bytes")
     class LabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -145,6 +146,8 @@ class Grant(_message.Message):
     NOTICE_FIELD_NUMBER: _ClassVar[int]
     NOTE_FIELD_NUMBER: _ClassVar[int]
     TRUNCATED_IDS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PIECE_FIELD_NUMBER: _ClassVar[int]
+    PIECE_BYTES_FIELD_NUMBER: _ClassVar[int]
     turn: Turn
     turn_token: str
     session_token: str
@@ -160,7 +163,9 @@ class Grant(_message.Message):
     notice: Notice
     note: str
     truncated_ids: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, turn: _Optional[_Union[Turn, _Mapping]] = ..., turn_token: _Optional[str] = ..., session_token: _Optional[str] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ..., worktree: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., results: _Optional[_Iterable[_Union[_message_pb2.Message, _Mapping]]] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., unread: _Optional[int] = ..., notice: _Optional[_Union[Notice, _Mapping]] = ..., note: _Optional[str] = ..., truncated_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+    next_piece: int
+    piece_bytes: int
+    def __init__(self, turn: _Optional[_Union[Turn, _Mapping]] = ..., turn_token: _Optional[str] = ..., session_token: _Optional[str] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ..., worktree: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., results: _Optional[_Iterable[_Union[_message_pb2.Message, _Mapping]]] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., unread: _Optional[int] = ..., notice: _Optional[_Union[Notice, _Mapping]] = ..., note: _Optional[str] = ..., truncated_ids: _Optional[_Iterable[str]] = ..., next_piece: _Optional[int] = ..., piece_bytes: _Optional[int] = ...) -> None: ...
 
 class AttachRequest(_message.Message):
     __slots__ = ("agent", "worker_id", "capacity", "projects", "restores", "steers", "continues", "turn_ids")
@@ -233,7 +238,7 @@ class AdmitResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class EndTurnRequest(_message.Message):
-    __slots__ = ("turn_token", "state", "body", "saved_state", "error", "stopping", "yield_if_outstanding")
+    __slots__ = ("turn_token", "state", "body", "saved_state", "error", "stopping", "yield_if_outstanding", "output")
     TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     BODY_FIELD_NUMBER: _ClassVar[int]
@@ -241,6 +246,7 @@ class EndTurnRequest(_message.Message):
     ERROR_FIELD_NUMBER: _ClassVar[int]
     STOPPING_FIELD_NUMBER: _ClassVar[int]
     YIELD_IF_OUTSTANDING_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
     turn_token: str
     state: TurnState
     body: _message_pb2.Body
@@ -248,7 +254,8 @@ class EndTurnRequest(_message.Message):
     error: str
     stopping: bool
     yield_if_outstanding: bool
-    def __init__(self, turn_token: _Optional[str] = ..., state: _Optional[_Union[TurnState, str]] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., saved_state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., error: _Optional[str] = ..., stopping: bool = ..., yield_if_outstanding: bool = ...) -> None: ...
+    output: _output_pb2.Pieces
+    def __init__(self, turn_token: _Optional[str] = ..., state: _Optional[_Union[TurnState, str]] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., saved_state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., error: _Optional[str] = ..., stopping: bool = ..., yield_if_outstanding: bool = ..., output: _Optional[_Union[_output_pb2.Pieces, _Mapping]] = ...) -> None: ...
 
 class EndTurnResponse(_message.Message):
     __slots__ = ("turn",)
@@ -299,6 +306,18 @@ class SayRequest(_message.Message):
     def __init__(self, turn_token: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
 
 class SayResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class RecordRequest(_message.Message):
+    __slots__ = ("turn_token", "output")
+    TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    turn_token: str
+    output: _output_pb2.Pieces
+    def __init__(self, turn_token: _Optional[str] = ..., output: _Optional[_Union[_output_pb2.Pieces, _Mapping]] = ...) -> None: ...
+
+class RecordResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
 

@@ -72,6 +72,11 @@ class TurnServiceStub(object):
                 request_serializer=turnwire__api_dot_v1_dot_turns__pb2.SayRequest.SerializeToString,
                 response_deserializer=turnwire__api_dot_v1_dot_turns__pb2.SayResponse.FromString,
                 _registered_method=True)
+        self.Record = channel.unary_unary(
+                '/turnwire.v1.TurnService/Record',
+                request_serializer=turnwire__api_dot_v1_dot_turns__pb2.RecordRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_v1_dot_turns__pb2.RecordResponse.FromString,
+                _registered_method=True)
         self.Delegate = channel.unary_unary(
                 '/turnwire.v1.TurnService/Delegate',
                 request_serializer=turnwire__api_dot_v1_dot_turns__pb2.DelegateRequest.SerializeToString,
@@ -168,7 +173,18 @@ class TurnServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Say(self, request, context):
-        """Streams output to watchers. It is not stored.
+        """Writes one `text` entry, which watchers get as an `output` event. It has no
+        number, so a repeat writes it again. Prefer Record.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Record(self, request, context):
+        """Writes numbered pieces of output to the transcript, and returns once they
+        are on disk. Repeating it is harmless. Keep one call open at a time for each
+        turn, and put what gathers meanwhile into the next. Past `turn_output_bytes`
+        a turn's pieces make no entries, except `usage`; watchers still get its text.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -275,6 +291,11 @@ def add_TurnServiceServicer_to_server(servicer, server):
                     servicer.Say,
                     request_deserializer=turnwire__api_dot_v1_dot_turns__pb2.SayRequest.FromString,
                     response_serializer=turnwire__api_dot_v1_dot_turns__pb2.SayResponse.SerializeToString,
+            ),
+            'Record': grpc.unary_unary_rpc_method_handler(
+                    servicer.Record,
+                    request_deserializer=turnwire__api_dot_v1_dot_turns__pb2.RecordRequest.FromString,
+                    response_serializer=turnwire__api_dot_v1_dot_turns__pb2.RecordResponse.SerializeToString,
             ),
             'Delegate': grpc.unary_unary_rpc_method_handler(
                     servicer.Delegate,
@@ -509,6 +530,33 @@ class TurnService(object):
             '/turnwire.v1.TurnService/Say',
             turnwire__api_dot_v1_dot_turns__pb2.SayRequest.SerializeToString,
             turnwire__api_dot_v1_dot_turns__pb2.SayResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Record(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnwire.v1.TurnService/Record',
+            turnwire__api_dot_v1_dot_turns__pb2.RecordRequest.SerializeToString,
+            turnwire__api_dot_v1_dot_turns__pb2.RecordResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -2,17 +2,37 @@
 
 from collections.abc import Callable
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from google.protobuf.message import Message as Proto
 
+from turnwire._errors import too_old
+from turnwire._feed import Feed
 from turnwire._paging import next_page_size
 from turnwire._records import Listing
 from turnwire._sender import Sender
+from turnwire._watcher import Watcher
+from turnwire_api import v1 as pb
 
 T = TypeVar("T")
 
 
 class Base(Sender):
+    _watchers: WeakSet[Watcher[Any]]
+    _features: frozenset[str] = frozenset()
+
+    def _feed(self, watcher: Watcher[T]) -> Feed[T]:
+        self._watchers.add(watcher)
+        return Feed(watcher)
+
+    async def _require(self, feature: str, what: str) -> None:
+        """A server ignores the fields that it does not know, and would give a wrong result."""
+        if feature not in self._features:
+            server = await self._wire.unary(pb.GetServerRequest(), pb.GetServerResponse)
+            self._features = frozenset(server.features)
+        if feature not in self._features:
+            raise too_old(what)
+
     async def _list(
         self,
         request: Any,

@@ -7,6 +7,7 @@ from typing import Self, Unpack
 from weakref import WeakSet
 
 from turnwire._client.events import Events
+from turnwire._client.history import History
 from turnwire._client.holds import Holds
 from turnwire._client.mail import Mail
 from turnwire._client.operations import Operations
@@ -20,7 +21,7 @@ RETRY_SECONDS = 30.0
 CALLBACK_SECONDS = 1.0
 
 
-class Client(Mail, Events, Holds, Operations):
+class Client(Mail, Events, History, Holds, Operations):
     """A connection to a Turnwire server, for one event loop.
 
     It connects on first use, and reconnects and retries by itself. Concurrent calls share

@@ -13,6 +13,7 @@ from turnwire._reading import read
 from turnwire._receiver import Batcher, Receiver
 from turnwire._records import Confirmation, Listing, TurnRecord
 from turnwire._requests import build
+from turnwire._times import Instant, to_timestamp
 from turnwire_api import v1 as pb
 
 
@@ -91,12 +92,33 @@ class Mail(Base):
         return Message((await self._wire.unary(request, pb.ResendResponse)).message)
 
     async def confirmations(
-        self, under: str | None = None, *, project: str | None = None
+        self,
+        under: str | None = None,
+        *,
+        project: str | None = None,
+        settled: bool = False,
+        since: Instant | None = None,
+        limit: int | None = None,
     ) -> Listing[Confirmation]:
-        """The open confirmations, or those of a session and its descendants. A pure read."""
-        request = build(pb.ListConfirmationsRequest, under=self._qualify(under), project=project)
+        """The open confirmations, or those of a session and its descendants. A pure read.
+
+        With `settled` it lists the ended ones instead, each with its answer.
+        """
+        request = build(
+            pb.ListConfirmationsRequest,
+            under=self._qualify(under),
+            project=project,
+            settled=settled,
+            since=to_timestamp("since", since),
+        )
+        if settled or since is not None:
+            await self._require("history", "filters on confirmations")
         return await self._list(
-            request, pb.ListConfirmationsResponse, "confirmations", partial(read, Confirmation)
+            request,
+            pb.ListConfirmationsResponse,
+            "confirmations",
+            partial(read, Confirmation),
+            limit,
         )
 
     async def confirmation(self, id: str | Confirmation) -> Confirmation:
@@ -114,8 +136,14 @@ class Mail(Base):
         option: str | None = None,
         session: str | None = None,
         generation: int | None = None,
+        on_behalf_of: str | None = None,
+        request_id: str | None = None,
     ) -> Confirmation:
-        """Answers a confirmation; with `session` or `generation`, only if they are its own."""
+        """Answers a confirmation; with `session` or `generation`, only if they are its own.
+
+        `on_behalf_of` names the person behind this token. Repeating an answer with its
+        `request_id` is harmless.
+        """
         if not isinstance(approve, bool):
             raise TypeError(f"approve is True or False, not {approve!r}")
         request = build(
@@ -126,7 +154,10 @@ class Mail(Base):
             option=option,
             session=self._qualify(session),
             generation=generation,
-            request_id=self._wire.new_id(),
+            on_behalf_of=on_behalf_of,
+            request_id=request_id or self._wire.new_id(),
         )
+        if on_behalf_of:
+            await self._require("history", "on_behalf_of")
         result = await self._wire.response.call(answer=request)
         return read(Confirmation, result.answer.confirmation)

@@ -12,6 +12,7 @@ from turnwire._reading import read
 from turnwire._requests import build
 from turnwire._sender import names
 from turnwire._server_records import Cluster, IssuedToken, Link, Progress, ServerInfo, Token
+from turnwire._times import Seconds, to_duration
 from turnwire_api import v1 as pb
 
 
@@ -28,8 +29,14 @@ class Operations(Base):
         projects: Iterable[str] = (),
         origin: Origin | str = "service",
         link: str | None = None,
+        own: bool = False,
+        expires: Seconds | None = None,
     ) -> IssuedToken:
-        """Creates a token for `projects`, or for every project. No role implies another."""
+        """Creates a token for `projects`, or for every project. No role implies another.
+
+        An `own` token reaches only its own requests and the sessions that it created. With
+        `expires`, a token lasts that long.
+        """
         token = build(
             pb.Token,
             name=name,
@@ -37,8 +44,11 @@ class Operations(Base):
             projects=names("projects", projects),
             roles=[wire_name(Role, role) for role in names("roles", roles)],
             link=link,
+            own=own,
         )
-        request = build(pb.CreateTokenRequest, token=token)
+        request = build(pb.CreateTokenRequest, token=token, expires=to_duration("expires", expires))
+        if own or expires is not None:
+            await self._require("history", "own or expiring tokens")
         return read(IssuedToken, await self._wire.once(request, pb.CreateTokenResponse))
 
     async def tokens(self) -> list[Token]:

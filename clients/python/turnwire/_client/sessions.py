@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 
 from turnwire._client.base import Base
+from turnwire._enums import SessionStatus, wire_name
 from turnwire._reading import read
-from turnwire._records import Explanation, Listing, Room, Session, TurnRecord
+from turnwire._records import Deletion, Explanation, Listing, Room, Session, TurnRecord
 from turnwire._requests import build
 from turnwire._sender import names, permission_set, time_limit
 from turnwire._times import Seconds, to_duration
@@ -51,16 +52,61 @@ class Sessions(Base):
         project: str | None = None,
         *,
         roots_only: bool = False,
+        agent: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        status: SessionStatus | str | None = None,
         limit: int | None = None,
         page_token: str | None = None,
     ) -> Listing[Session]:
-        """The sessions of one project, or of all that the token covers. A pure read."""
+        """The sessions of one project, or of all that the token covers. A pure read.
+
+        A session must match every filter, and have each of `labels`.
+        """
         request = build(
-            pb.ListSessionsRequest, project=project, roots_only=roots_only, page_token=page_token
+            pb.ListSessionsRequest,
+            project=project,
+            roots_only=roots_only,
+            agent=agent,
+            labels=labels,
+            status=None if status is None else wire_name(SessionStatus, status),
+            page_token=page_token,
         )
+        if agent or labels or status:
+            await self._require("history", "filters on sessions")
         return await self._list(
             request, pb.ListSessionsResponse, "sessions", partial(read, Session), limit
         )
+
+    async def update_session(
+        self,
+        name: str,
+        *,
+        labels: Mapping[str, str] | None = None,
+        model: str | None = None,
+        permissions: Iterable[str] | None = None,
+        ceiling: Iterable[str] | None = None,
+    ) -> Session:
+        """Replaces whatever is given, from the next turn on. `model=""` admits any model."""
+        request = build(
+            pb.UpdateSessionRequest,
+            name=self._qualify(name),
+            labels=None if labels is None else build(pb.Labels, values=labels),
+            model=model,
+            permissions=permission_set(permissions),
+            ceiling=permission_set(ceiling),
+            request_id=self._wire.new_id(),
+        )
+        return read(Session, (await self._wire.unary(request, pb.UpdateSessionResponse)).session)
+
+    async def delete_session(self, name: str, *, tree: bool = False) -> Deletion:
+        """Cancels a session's work, and erases its mail, state, transcript, labels and name."""
+        request = build(
+            pb.DeleteSessionRequest,
+            name=self._qualify(name),
+            tree=tree,
+            request_id=self._wire.new_id(),
+        )
+        return read(Deletion, await self._wire.unary(request, pb.DeleteSessionResponse))
 
     async def archive(self, session: str) -> Session:
         """Ends a session: fences its turn, cancels its requests and discards its mail."""

@@ -1,6 +1,6 @@
 """The blocking client: `Client` on a thread of its own, over gRPC's blocking API."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from functools import partial, wraps
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
 
@@ -8,6 +8,7 @@ from turnwire._bodies import Body
 from turnwire._client.client import Client
 from turnwire._deliveries import Deliveries, Delivery
 from turnwire._feed import Feed
+from turnwire._history_records import Entry
 from turnwire._loop_thread import LoopThread
 from turnwire._message import Message
 from turnwire._options import Addresses, Options
@@ -126,6 +127,7 @@ class SyncClient:
     wait_for = _blocking(Client.wait_for)
     withdraw = _blocking(Client.withdraw)
     cancel = _blocking(Client.cancel)
+    cancel_request = _blocking(Client.cancel_request)
     delegate = _blocking(Client.delegate)
     inbox = _blocking(Client.inbox)
     complete = _blocking(Client.complete)
@@ -140,6 +142,12 @@ class SyncClient:
     create_session = _blocking(Client.create_session)
     session = _blocking(Client.session)
     sessions = _blocking(Client.sessions)
+    update_session = _blocking(Client.update_session)
+    delete_session = _blocking(Client.delete_session)
+    transcript = _blocking(Client.transcript)
+    usage = _blocking(Client.usage)
+    state = _blocking(Client.state)
+    requests = _blocking(Client.requests)
     archive = _blocking(Client.archive)
     rollback = _blocking(Client.rollback)
     explain = _blocking(Client.explain)
@@ -180,11 +188,30 @@ class SyncClient:
         return SyncFeed(feed, self._thread, partial(SyncDeliveries, thread=self._thread))
 
     def watch(
-        self, session: str | None = None, *, project: str | None = None, after: int | None = None
+        self,
+        session: str | None = None,
+        *,
+        project: str | None = None,
+        after: int | Mapping[str, int] | None = None,
+        all: bool = False,
     ) -> SyncFeed[Event]:
         """As `Client.watch`."""
-        feed = self._client.watch(session, project=project, after=after)
+        feed = self._client.watch(session, project=project, after=after, all=all)
         return SyncFeed(feed, self._thread, lambda event: event)
+
+    def follow(
+        self, session: str, *, tree: bool = False, after: str | None = None
+    ) -> SyncFeed[Entry]:
+        """As `Client.follow`."""
+        feed = self._client.follow(session, tree=tree, after=after)
+        return SyncFeed(feed, self._thread, lambda entry: entry)
+
+    def stream(
+        self, message_id: str | Message, *, after: str | None = None, tree: bool = False
+    ) -> SyncFeed[Entry]:
+        """As `Client.stream`."""
+        feed = self._client.stream(message_id, after=after, tree=tree)
+        return SyncFeed(feed, self._thread, lambda entry: entry)
 
     def every(self, session: str, seconds: Seconds, callback: Callable[[], object]) -> Timer:
         """As `Client.every`. The callback runs on another thread."""

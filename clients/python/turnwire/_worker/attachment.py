@@ -121,6 +121,7 @@ class Attachment:
         except TurnwireError as error:
             log.warning("turn %s could not be ended, so its lease will run out: %s", id, error)
         finally:
+            run.close_output()
             self._leases.ids.discard(id)
             del self._runs[id]
 

@@ -111,7 +111,7 @@ class Granted:
             key=key,
             request_id=self._wire.new_id(),
         )
-        result = await self._wire.response.call(request_confirmation=request)
+        result = await self._run.call_with_output("request_confirmation", request)
         return read(Confirmation, result.request_confirmation.confirmation)
 
     async def wait_for_answer(self, confirmation: Confirmation) -> Answer:

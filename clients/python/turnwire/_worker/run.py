@@ -10,6 +10,7 @@ from turnwire._bodies import Body, decode_body, encode_body, encode_state
 from turnwire._errors import TurnwireError, describe
 from turnwire._wire.connection import RETRYABLE
 from turnwire._wire.wire import Wire
+from turnwire._worker.gatherer import Gatherer
 from turnwire._worker.leases import Leases
 from turnwire_api import v1 as pb
 
@@ -35,6 +36,8 @@ class Run:
         self.handler: asyncio.Task[Any] | None = None
         self.interruption: dict[str, Any] | None = None
         self.calls_from_threads: set[asyncio.Task[Any]] = set()
+        self.output: Gatherer | None = None  # Many turns write nothing, and never need one.
+        self._endings = 0
         self._state = _UNREAD
         self._saved: pb.Body | None = None
 
@@ -60,6 +63,33 @@ class Run:
 
     def note_saved(self, state: Any, encoded: pb.Body) -> None:
         self._state, self._saved = state, encoded
+
+    async def write(self, piece: pb.Piece) -> None:
+        is_cancelled = self.interruption and self.interruption["state"] == pb.TURN_STATE_CANCELLED
+        if self.ended or is_cancelled:
+            raise self._stale()
+        self.output = self.output or Gatherer(self.grant, self.wire)
+        is_late = self._endings > 0
+        await self.output.add(piece)
+        if is_late:  # The end may have left without it, and only the server can say.
+            await self.output.flush()
+
+    async def call_with_output(self, name: str, request: Any) -> pb.Result:
+        """Makes a call that carries the pieces which the server has yet to acknowledge."""
+        if self.output is None:
+            return await self.wire.response.call(**{name: request})
+        call = pb.Call(**{name: request})
+        carrier = getattr(call, name)
+        if pieces := await self.output.carry(beside=call.ByteSize()):
+            carrier.output.CopyFrom(pieces)
+        result = await self.wire.response.call(**{name: carrier})
+        if pieces:
+            self.output.acknowledge(pieces)
+        return result
+
+    def close_output(self) -> None:
+        if self.output:
+            self.output.close(self._stale())
 
     async def call_for_thread(self, call: Coroutine[Any, Any, T]) -> T:
         """Makes a call that an interruption cancels, as it would in an async handler."""
@@ -96,9 +126,17 @@ class Run:
 
     async def end(self, **ending: Any) -> None:
         ending["turn_token"] = self.grant.turn_token
+        self._endings += 1
+        try:
+            await self._end(ending)
+        finally:
+            self._endings -= 1
+        self.close_output()
+
+    async def _end(self, ending: dict[str, Any]) -> None:
         while not self.ended:
             try:
-                await self.wire.response.call(end_turn=ending)
+                await self.call_with_output("end_turn", ending)
                 self.ended = True
             except TurnwireError as error:
                 if error.reason == "STALE_TURN":
@@ -114,6 +152,10 @@ class Run:
         if self.handler and self.handler is not asyncio.current_task():
             self.handler.cancel()
         return TurnEnded()
+
+    def _stale(self) -> TurnwireError:
+        why = "has ended" if self.ended else "was cancelled"
+        return TurnwireError("STALE_TURN", f"turn {self.grant.turn.id} {why}")
 
     def _interrupt(self, **ending: Any) -> None:
         if self.interruption is None and not self.ended:

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from turnwire._bodies import Body, as_text
 from turnwire._message import Message
+from turnwire._pieces import Recordable, encode_piece
 from turnwire._reading import read
 from turnwire._receiver import settle
 from turnwire._records import Boundary, Confirmation, Notice, Report, Session
@@ -82,10 +83,33 @@ class Turn(Granted, Sender):
         await self._run.steering.wait()
 
     async def say(self, text: str) -> None:
-        """Streams output to watchers, in order. It is not stored."""
-        request = build(pb.SayRequest, turn_token=self._turn_token, text=text)
-        async with self._saying:
-            await self._wire.response.call(say=request)
+        """Writes text to the transcript, and to watchers.
+
+        Like `think` and `record`, it returns before the piece is on disk, and waits only when
+        1,000 pieces or 512 KiB are unacknowledged. The three keep the order of their calls.
+        """
+        await self._write(build(pb.Piece, text=text or ""))
+
+    async def think(self, text: str) -> None:
+        """Writes reasoning to the transcript."""
+        await self._write(build(pb.Piece, thought=text or ""))
+
+    async def record(self, item: Recordable) -> None:
+        """Writes a `ToolCall`, `ToolResult`, `Plan`, `Usage` or `Artifact` to the transcript."""
+        await self._write(encode_piece(item))
+
+    async def flush(self) -> None:
+        """Returns once all output so far is on disk. A confirmation and the end need no flush."""
+        if self._run.output:
+            await self._run.output.flush()
+
+    async def _write(self, piece: pb.Piece) -> None:
+        if self._run.grant.next_piece:
+            await self._run.write(piece)
+        elif piece.HasField("text"):  # A 0.1.0 server shows text, and has no place for the rest.
+            request = pb.SayRequest(turn_token=self._turn_token, text=piece.text)
+            async with self._saying:
+                await self._wire.response.call(say=request)
 
     async def job(self, name: str, *, key: str | None = None) -> Job:
         """Opens a request for background work that may outlive the turn."""

@@ -8,8 +8,10 @@ import typer
 from turnwire import __version__
 from turnwire.cli import (
     agents,
+    changes,
     confirmations,
     dead_letters,
+    history,
     holds,
     mail,
     operations,
@@ -74,7 +76,12 @@ app = _group(
         "pending": confirmations.pending,
         "approve": confirmations.approve,
         "deny": confirmations.deny,
+        "approvals": history.approvals,
         "cancel": turns.cancel,
+        "cancel-request": changes.cancel_request,
+        "log": history.log,
+        "usage": history.usage,
+        "requests": history.requests,
         "turn": turns.turn,
         "why": turns.why,
         "wait": turns.wait,
@@ -87,12 +94,15 @@ app = _group(
 
 _GROUPS = {
     "session": _group(
-        "Create, read and end sessions.",
+        "Create, read, change and end sessions.",
         {
             "create": sessions.create,
             "list": sessions.list_,
             "show": sessions.show,
+            "state": history.state,
+            "update": changes.update,
             "archive": sessions.archive,
+            "delete": changes.delete,
             "rollback": sessions.rollback,
             "supervise": supervision.supervise,
         },

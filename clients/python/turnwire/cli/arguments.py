@@ -2,7 +2,7 @@
 
 import re
 import sys
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,6 +28,18 @@ def _parse_time(text: str) -> datetime:
         return datetime.fromisoformat(text).astimezone()
     except (ValueError, OverflowError):
         raise typer.BadParameter(f"{text!r} is not a time, such as 2031-05-04T09:30Z") from None
+
+
+def _parse_since(text: str) -> datetime:
+    if re.fullmatch(r"[\d.]+(|ms|s|m|h|d)", text):
+        return datetime.now().astimezone() - timedelta(seconds=_parse_duration(text))
+    return _parse_time(text)
+
+
+def parse_labels(pairs: list[str] | None) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs or ()):
+        raise typer.BadParameter("a label is KEY=VALUE", param_hint="--label")
+    return dict(pair.split("=", 1) for pair in pairs or ())
 
 
 def duration_option(description: str) -> Any:
@@ -105,6 +117,14 @@ DeliverAt = Annotated[
         parser=_parse_time,
         metavar="TIME",
         help="Deliver then: ISO 8601, local unless it has a zone.",
+    ),
+]
+Since = Annotated[
+    datetime | None,
+    typer.Option(
+        parser=_parse_since,
+        metavar="TIME",
+        help="Only from then on: ISO 8601, or an age such as 2h.",
     ),
 ]
 Ttl = Annotated[float | None, duration_option("It expires if it waits this long.")]

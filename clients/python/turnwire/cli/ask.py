@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from turnwire import Client, Event, Feed, Message, Mode, TurnwireError
+from turnwire import Client, Message, Mode, TurnwireError
 from turnwire.cli.approver import Approver
 from turnwire.cli.arguments import (
     Body,
@@ -25,9 +25,10 @@ from turnwire.cli.connected import connected
 from turnwire.cli.mail import interrupted, outcome, receipt
 from turnwire.cli.output import Result, remark
 from turnwire.cli.screen import Screen
+from turnwire.cli.streaming import Streamer
 from turnwire.cli.text import visible
 
-_LAST_OUTPUT_SECONDS = 1.0
+_LAST_OUTPUT_SECONDS = 5.0
 _EXPLAIN_AFTER_SECONDS = 3.0
 
 
@@ -56,13 +57,12 @@ async def ask(
 ) -> Result:
     """Send a request, and print its reply.
 
-    Meanwhile the turn's output and any confirmations go to standard error, and on a terminal you
-    can answer them. It fails unless the outcome is ok.
+    Meanwhile its output, its children's and any confirmations go to standard error, and on a
+    terminal you can answer them. It fails unless the outcome is ok.
     """
     at_most_one({"--no-wait": no_wait, "--timeout": timeout})
     if wake and not sender:
         raise typer.BadParameter("--wake needs --from, the session to wake")
-    events = None if no_wait or as_json else await _watch(client, to)
     request = await client.request(
         to,
         body,
@@ -82,7 +82,7 @@ async def ask(
     screen = Screen()
     still_open = f"the request is still open: `turnwire message {request.id} --wait` gets its reply"
     try:
-        reply = await _attend(client, request, events, screen, timeout)
+        reply = await _attend(client, request, screen, timeout, is_quiet=as_json)
     except TimeoutError:
         raise TurnwireError("TIMED_OUT", still_open, {"message_id": request.id}) from None
     except asyncio.CancelledError:
@@ -97,56 +97,41 @@ async def ask(
     return outcome(reply, repeat_text=not on_screen)
 
 
-async def _watch(client: Client, session: str) -> Feed[Event] | None:
-    """Output is not stored, so the watch must be in place before the request is sent."""
-    events = client.watch(session)
-    try:
-        await anext(events)
-    except TurnwireError as error:
-        if error.reason == "UNAVAILABLE":
-            raise
-        return None  # A token may send without reading, and a linked session cannot be watched.
-    return events
-
-
 async def _attend(
     client: Client,
     request: Message,
-    events: Feed[Event] | None,
     screen: Screen,
     timeout: float | None,
+    *,
+    is_quiet: bool,
 ) -> Message:
     approver = Approver(client, request.to, screen)
     answering = asyncio.create_task(approver.attend())
     explaining = asyncio.create_task(_explain_delay(client, request, screen))
-    streaming = asyncio.create_task(_stream(request, events, screen, approver))
+    streaming = (
+        [] if is_quiet else [asyncio.create_task(_stream(client, request, screen, approver))]
+    )
     try:
         reply = await client.wait(request.id, timeout=timeout)
         answering.cancel()
-        if request.outcome is None:
+        if streaming:
             # The reply travels on another stream, and can overtake the last output.
-            await asyncio.wait([streaming], timeout=_LAST_OUTPUT_SECONDS)
+            await asyncio.wait(streaming, timeout=_LAST_OUTPUT_SECONDS)
         return reply
     finally:
-        for task in (tasks := [answering, explaining, streaming]):
+        for task in (tasks := [answering, explaining, *streaming]):
             task.cancel()
         await asyncio.wait(tasks)
 
 
-async def _stream(
-    request: Message, events: Feed[Event] | None, screen: Screen, approver: Approver
-) -> None:
-    if events is None:
-        return
+async def _stream(client: Client, request: Message, screen: Screen, approver: Approver) -> None:
+    streamer = Streamer(request.to, screen)
     with suppress(TurnwireError):  # The wait for the reply reports whatever is wrong.
-        async for event in events:
-            if event.confirmation:
+        async for entry in client.stream(request, tree=True):
+            if entry.confirmation or entry.answer:
                 approver.look_again()
-            elif event.output and event.session == request.to:
-                if event.output.message_id == request.id or request.mode is Mode.STEER:
-                    await screen.stream(event.output.text)
-            elif event.message and event.message.id == request.id and event.message.outcome:
-                return
+            await streamer.show(entry)
+    await streamer.finish()
 
 
 async def _explain_delay(client: Client, request: Message, screen: Screen) -> None:

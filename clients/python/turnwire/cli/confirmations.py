@@ -15,6 +15,8 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="As `turnwire pending` sho
 Text = Annotated[str | None, typer.Option(help="A note for the turn that asked.")]
 Choice = Annotated[str | None, name_option("NAME", "One of the confirmation's options.")]
 OfSession = Annotated[str | None, name_option("SESSION", "Only if this session asked it.")]
+Person = Annotated[str | None, name_option("NAME", "The person behind this token.", "--for")]
+AnswerId = Annotated[str | None, name_option("ID", "Repeating an answer with this id is harmless.")]
 Generation = Annotated[
     int | None, typer.Option(metavar="N", min=0, help="Only in this generation of the session.")
 ]
@@ -40,9 +42,18 @@ def _answering(summary: str, *, approve: bool) -> Callable[..., None]:
         option: Choice = None,
         session: OfSession = None,
         generation: Generation = None,
+        on_behalf_of: Person = None,
+        request_id: AnswerId = None,
     ) -> Result:
         answered = await client.answer(
-            id, approve=approve, text=text, option=option, session=session, generation=generation
+            id,
+            approve=approve,
+            text=text,
+            option=option,
+            session=session,
+            generation=generation,
+            on_behalf_of=on_behalf_of,
+            request_id=request_id,
         )
         return Result(answered, describe(answered))
 

@@ -39,9 +39,9 @@ def show(result: Result, *, as_json: bool) -> None:
         raise typer.Exit(1)
 
 
-def write(line: str) -> None:
+def write(line: str, *, end: str = "\n") -> None:
     try:
-        print(line, flush=True)
+        print(line, end=end, flush=True)
     except BrokenPipeError:
         # Python flushes again on exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -6,8 +6,15 @@ from typing import Annotated
 
 import typer
 
-from turnwire import Client, Session
-from turnwire.cli.arguments import Project, SessionName, at_most_one, name_option, path_option
+from turnwire import Client, Session, SessionStatus
+from turnwire.cli.arguments import (
+    Project,
+    SessionName,
+    at_most_one,
+    name_option,
+    parse_labels,
+    path_option,
+)
 from turnwire.cli.connected import connected
 from turnwire.cli.output import Result, details, gaps, oldest, record, table
 from turnwire.cli.progress import showing_progress
@@ -35,8 +42,6 @@ async def create(
     label: Annotated[list[str] | None, name_option("KEY=VALUE", "Repeatable.")] = None,
 ) -> Result:
     """Create a session. Repeating it with the same profile is harmless."""
-    if not all("=" in pair for pair in label or ()):
-        raise typer.BadParameter("a label is KEY=VALUE", param_hint="--label")
     session = await client.create_session(
         name,
         agent=agent,
@@ -46,7 +51,7 @@ async def create(
         parent=parent,
         # The worker that reads it runs in another folder.
         worktree=str(worktree.absolute()) if worktree else None,
-        labels=dict(pair.split("=", 1) for pair in label or ()),
+        labels=parse_labels(label),
     )
     kind = f"agent {session.agent}" if session.agent else "a plain mailbox"
     return Result(session, [visible(f"{session.name} is ready ({kind})")])
@@ -62,6 +67,11 @@ async def list_(
     include_children: Annotated[
         bool, typer.Option("--include-children", help="Sessions that have a parent, too.")
     ] = False,
+    agent: Annotated[str | None, name_option("NAME", "Only this agent's.")] = None,
+    label: Annotated[
+        list[str] | None, name_option("KEY=VALUE", "Only those with this label. Repeatable.")
+    ] = None,
+    status: Annotated[SessionStatus | None, typer.Option(help="Only those in this state.")] = None,
     page_size: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Stop after this many. Default: all.")
     ] = None,
@@ -69,10 +79,17 @@ async def list_(
 ) -> Result:
     """List the default project's root sessions, or more. Changes nothing."""
     at_most_one({"--project": project, "--all-projects": all_projects})
+    labels = parse_labels(label)
     if not (project or all_projects):
         project = os.environ.get("TURNWIRE_PROJECT") or (await client.server_info()).default_project
     sessions = await client.sessions(
-        project, roots_only=not include_children, limit=page_size, page_token=page_token
+        project,
+        roots_only=not include_children,
+        agent=agent,
+        labels=labels,
+        status=status,
+        limit=page_size,
+        page_token=page_token,
     )
     more = sessions.next_page_token
     lines = table(

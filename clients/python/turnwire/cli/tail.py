@@ -17,6 +17,9 @@ async def tail(
     client: Client,
     session: Tree = None,
     project: Project = None,
+    all_projects: Annotated[
+        bool, typer.Option("--all", help="Every project that the token covers.")
+    ] = False,
     after: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="Resume after this event.")
     ] = None,
@@ -24,9 +27,10 @@ async def tail(
     as_json: bool = False,
 ) -> None:
     """Follow a project's events as they commit. Changes nothing."""
-    at_most_one({"SESSION": session, "--project": project})
+    at_most_one({"SESSION": session, "--project": project, "--all": all_projects})
+    at_most_one({"--after": after, "--all": all_projects})
     shown = 0
-    async for event in client.watch(session, project=project, after=after):
+    async for event in client.watch(session, project=project, after=after, all=all_projects):
         write(to_json(_fields(event)) if as_json else visible(_line(event)))
         if (shown := shown + 1) == limit:
             return
@@ -35,12 +39,14 @@ async def tail(
 def _fields(event: Event) -> dict[str, object]:
     fields = {"sequence": event.sequence, "at": event.at, "session": event.session}
     content = {event.kind.value: getattr(event, event.kind)} if event.kind else {}
-    return {**fields, "kind": event.kind, **content}
+    project = {"project": event.project} if event.project else {}
+    return {**fields, **project, "kind": event.kind, **content}
 
 
 def _line(event: Event) -> str:
     time = f"{event.at.astimezone():%H:%M:%S}"
-    return f"{event.sequence:>6} {time} {event.kind or 'unknown':<12} {_summary(event)}"
+    project = f"{event.project} " if event.project else ""
+    return f"{project}{event.sequence:>6} {time} {event.kind or 'unknown':<12} {_summary(event)}"
 
 
 def _summary(event: Event) -> str:
@@ -63,7 +69,8 @@ def _summary(event: Event) -> str:
         return describe_hold(event.hold)
     if session := event.changed:
         generation = f"(generation {session.generation})"
-        return _words(session.name, session.status, generation, session.first_error)
+        status = "deleted" if session.deleted else session.status
+        return _words(session.name, status, generation, session.first_error)
     return "an event that is newer than this client"
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from turnwire import Client, Origin, Role
-from turnwire.cli.arguments import name_option
+from turnwire.cli.arguments import duration_option, name_option
 from turnwire.cli.connected import connected
 from turnwire.cli.output import Result, remark, table
 from turnwire.cli.text import visible
@@ -33,13 +33,29 @@ async def create(
     link: Annotated[
         str | None, name_option("NAME", "Make it this linked server's token, with no roles.")
     ] = None,
+    own: Annotated[
+        bool,
+        typer.Option(
+            "--own",
+            help="It reaches only its own requests and sessions. Default roles: read, send.",
+        ),
+    ] = False,
+    expires: Annotated[float | None, duration_option("It stops working after this long.")] = None,
     as_json: bool = False,
 ) -> Result:
     """Create a token, and print its secret this once."""
-    if not (role or link):
-        raise typer.BadParameter(f"give --role ({', '.join(Role)}) at least once, or --link")
+    if not (role or link or own):
+        raise typer.BadParameter(
+            f"give --role ({', '.join(Role)}) at least once, or --own or --link"
+        )
     issued = await client.create_token(
-        name, roles=role or (), projects=project or (), origin=origin, link=link
+        name,
+        roles=role or (),
+        projects=project or (),
+        origin=origin,
+        link=link,
+        own=own,
+        expires=expires,
     )
     if not as_json:
         remark(visible(f"created {issued.token.name}; its secret is not shown again"))
@@ -51,8 +67,20 @@ async def list_(client: Client) -> Result:
     """List the tokens, without their secrets."""
     tokens = await client.tokens()
     lines = table(
-        ["name", "origin", "roles", "projects", "link", "created"],
-        ([t.name, t.origin, t.roles, t.projects or "(all)", t.link, t.created_at] for t in tokens),
+        ["name", "origin", "roles", "projects", "link", "created", "own", "expires"],
+        (
+            [
+                t.name,
+                t.origin,
+                t.roles,
+                t.projects or "(all)",
+                t.link,
+                t.created_at,
+                t.own,
+                t.expires_at,
+            ]
+            for t in tokens
+        ),
         empty="no tokens",
     )
     return Result({"tokens": tokens}, lines)

@@ -3,6 +3,8 @@
 import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
 
 import { nextPageSize } from "../arguments.js";
+import { tooOld } from "../errors.js";
+import * as pb from "../gen/index.js";
 import { Sender } from "../sender.js";
 import { limited, type WaitOptions } from "../times.js";
 import type { Method, UnaryOptions } from "../wire/connection.js";
@@ -25,6 +27,8 @@ export function listing<T>(items: T[], errors: string[] = [], nextPageToken?: st
 }
 
 export class Base extends Sender {
+  #features: string[] = [];
+
   /**
    * Calls any unary method of the generated stubs, with this client's connection and token. It is
    * not sent again once it may have reached the server.
@@ -46,6 +50,16 @@ export class Base extends Sender {
     options?: UnaryOptions,
   ): Promise<MessageShape<O>> {
     return this.wire.connection.unary(method, request, options);
+  }
+
+  /**
+   * A server ignores the fields that it does not know, and would give a wrong result.
+   * @internal
+   */
+  protected async require(feature: string, what: string): Promise<void> {
+    if (this.#features.includes(feature)) return;
+    this.#features = (await this.unary(pb.OperationService.method.getServer, {})).features;
+    if (!this.#features.includes(feature)) throw tooOld(what);
   }
 
   /** @internal */

@@ -1,23 +1,38 @@
 /** The client, with its feeds and timers. */
 
-import { positive, toBigInt } from "../arguments.js";
+import { create } from "@bufbuild/protobuf";
+
+import { idOf, type MessageOrId, positive, toBigInt } from "../arguments.js";
 import { closed, invalid } from "../errors.js";
+import * as pb from "../gen/index.js";
 import type { Event } from "../records/events.js";
+import type { Entry } from "../records/history.js";
 import type { Seconds } from "../times.js";
 import { type Options, resolveEndpoint } from "../wire/endpoint.js";
 import { Wire } from "../wire/wire.js";
 import { type Feed, feed } from "./feed.js";
-import { Operations } from "./operations.js";
+import { History } from "./history.js";
 import { type Delivery, type ReceiveOptions, Receiver } from "./receiver.js";
 import { Binding, Timer } from "./timers.js";
-import { watch } from "./watcher.js";
+import { follow, watch } from "./watcher.js";
 
 const RETRY_SECONDS = 30;
 
 export interface WatchOptions {
   project?: string;
-  /** Resumes after this event's `sequence`. */
-  after?: number;
+  /** Every project that the token covers, each with a snapshot and numbers of its own. */
+  all?: boolean;
+  /** Resumes after this event's `sequence`. With `all`, it maps projects to sequences. */
+  after?: number | Record<string, number>;
+  /** Ends the iteration. */
+  signal?: AbortSignal;
+}
+
+export interface FollowOptions {
+  /** A session's descendants too, or the requests that were delegated for a request. */
+  tree?: boolean;
+  /** Resumes after this entry's `position`. */
+  after?: string;
   /** Ends the iteration. */
   signal?: AbortSignal;
 }
@@ -26,7 +41,7 @@ export interface WatchOptions {
  * A connection to a Turnwire server. It connects on first use, and reconnects and retries by
  * itself. Concurrent calls share frames. Given a turn's token, it acts as that turn.
  */
-export class Client extends Operations implements AsyncDisposable {
+export class Client extends History implements AsyncDisposable {
   readonly #closing = new AbortController();
   readonly #receivers = new Set<Receiver>();
 
@@ -54,13 +69,46 @@ export class Client extends Operations implements AsyncDisposable {
    * Iterates over a snapshot and then numbered events, of a session and its descendants or of a
    * project. If events were missed, the next item is a snapshot with `gap` set.
    */
-  watch(session?: string, options: WatchOptions = {}): Feed<Event> {
-    const request = {
-      session: this.qualify(session),
-      project: options.project || (session ? "" : this.project),
-      after: toBigInt("after", options.after),
-    };
+  watch(options: WatchOptions): Feed<Event>;
+  watch(session?: string, options?: WatchOptions): Feed<Event>;
+  watch(first?: string | WatchOptions, second: WatchOptions = {}): Feed<Event> {
+    const [session, options] =
+      first && typeof first === "object" ? [undefined, first] : [first, second];
+    const { all, project, after } = options;
+    const request = create(pb.WatchRequestSchema, { all });
+    if (all) {
+      if (session || project)
+        throw invalid("all", "all cannot be given with a session or a project");
+      if (typeof after === "number") {
+        throw invalid("after", "with all, after maps each project to its last sequence");
+      }
+      for (const [name, sequence] of Object.entries(after ?? {})) {
+        request.afterByProject[name] = toBigInt("after", sequence)!;
+      }
+    } else {
+      if (typeof after === "object")
+        throw invalid("after", "after is one sequence, unless all is given");
+      request.session = this.qualify(session) ?? "";
+      request.project = project || (session ? "" : this.project);
+      request.after = toBigInt("after", after);
+    }
     return this.#feed(options.signal, (signal) => watch(this.wire.connection, request, signal));
+  }
+
+  /** Iterates over the stored entries and then the new ones, each once, across restarts. */
+  follow(session: string, { tree, after, signal }: FollowOptions = {}): Feed<Entry> {
+    const request = create(pb.FollowTranscriptRequestSchema, {
+      session: this.qualify(session),
+      tree,
+      after,
+    });
+    return this.#feed(signal, (signal) => follow(this.wire.connection, request, signal));
+  }
+
+  /** As `follow`, for one request. Its `reply` is the last entry. */
+  stream(id: MessageOrId, { tree, after, signal }: FollowOptions = {}): Feed<Entry> {
+    const request = create(pb.StreamReplyRequestSchema, { messageId: idOf(id), tree, after });
+    return this.#feed(signal, (signal) => follow(this.wire.connection, request, signal));
   }
 
   /**

@@ -7,6 +7,7 @@ import * as pb from "../gen/index.js";
 import type { Confirmation, Message } from "../records/mail.js";
 import { read, readMessage } from "../records/read.js";
 import type { TurnRecord } from "../records/sessions.js";
+import { toTimestamp } from "../times.js";
 import { newId } from "../wire/wire.js";
 import { type Listing, listing } from "./base.js";
 import { Sessions } from "./sessions.js";
@@ -22,6 +23,18 @@ export interface AnswerOptions {
   session?: string;
   /** The answer applies only in this generation. */
   generation?: number;
+  /** The person behind this token. */
+  onBehalfOf?: string;
+  /** Repeating an answer with its id is harmless. */
+  requestId?: string;
+}
+
+export interface ConfirmationFilter {
+  project?: string;
+  /** The ended ones, each with its answer, in place of the open ones. */
+  settled?: boolean;
+  since?: Date;
+  limit?: number;
 }
 
 function messagesOf(page: { messages: pb.Message[] }): Message[] {
@@ -83,12 +96,22 @@ export class Mail extends Sessions {
   }
 
   /** The open confirmations, or those of a session and its descendants. A pure read. */
+  confirmations(filter: ConfirmationFilter): Promise<Listing<Confirmation>>;
+  confirmations(under?: string, filter?: ConfirmationFilter): Promise<Listing<Confirmation>>;
   async confirmations(
-    under?: string,
-    { project }: { project?: string } = {},
+    first?: string | ConfirmationFilter,
+    second: ConfirmationFilter = {},
   ): Promise<Listing<Confirmation>> {
-    return this.list(listConfirmations, { under: this.qualify(under), project }, (page) =>
-      page.confirmations.map((each) => read<Confirmation>(pb.ConfirmationSchema, each)),
+    const [under, filter] =
+      first && typeof first === "object" ? [undefined, first] : [first, second];
+    const { project, settled, limit } = filter;
+    const since = toTimestamp("since", filter.since);
+    if (settled || since) await this.require("history", "filters on confirmations");
+    return this.list(
+      listConfirmations,
+      { under: this.qualify(under), project, settled, since },
+      (page) => page.confirmations.map((each) => read<Confirmation>(pb.ConfirmationSchema, each)),
+      limit,
     );
   }
 
@@ -100,10 +123,11 @@ export class Mail extends Sessions {
 
   /** Answers a confirmation, as an approver. */
   async answer(id: MessageOrId, options: AnswerOptions): Promise<Confirmation> {
-    const { approve, text, option } = options;
+    const { approve, text, option, onBehalfOf } = options;
     // The string "no" is truthy.
     if (typeof approve !== "boolean")
       throw new TypeError(`approve is true or false, not ${approve}`);
+    if (onBehalfOf) await this.require("history", "onBehalfOf");
     const { confirmation } = await this.call("answer", {
       confirmationId: idOf(id),
       approve,
@@ -111,7 +135,8 @@ export class Mail extends Sessions {
       option,
       session: this.qualify(options.session),
       generation: toBigInt("generation", options.generation),
-      requestId: newId(),
+      onBehalfOf,
+      requestId: options.requestId || newId(),
     });
     return read(pb.ConfirmationSchema, confirmation);
   }

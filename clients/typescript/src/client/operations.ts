@@ -8,6 +8,7 @@ import * as pb from "../gen/index.js";
 import { read } from "../records/read.js";
 import type { Cluster, IssuedToken, Link, Progress, ServerInfo, Token } from "../records/server.js";
 import { fromWord, type Origin, type Role } from "../records/words.js";
+import { type Seconds, toDuration } from "../times.js";
 import { Holds } from "./holds.js";
 
 const methods = pb.OperationService.method;
@@ -19,6 +20,10 @@ export interface TokenOptions {
   projects?: Iterable<string>;
   origin?: Origin;
   link?: string;
+  /** It reaches only its own requests, and the sessions that it created. */
+  own?: boolean;
+  /** How long it lasts. */
+  expires?: Seconds;
 }
 
 export class Operations extends Holds {
@@ -34,8 +39,11 @@ export class Operations extends Holds {
       projects: list("projects", options.projects),
       roles: list("roles", options.roles).map((role) => fromWord("role", pb.Role, role)),
       link: options.link,
+      own: options.own,
     };
-    const response = await this.unary(methods.createToken, { token }, { once: true });
+    const expires = toDuration("expires", options.expires);
+    if (token.own || expires) await this.require("history", "own or expiring tokens");
+    const response = await this.unary(methods.createToken, { token, expires }, { once: true });
     return read(pb.CreateTokenResponseSchema, response);
   }
 

@@ -3,7 +3,8 @@
 import { list, permissionSet, toBigInt } from "../arguments.js";
 import * as pb from "../gen/index.js";
 import { read } from "../records/read.js";
-import type { Explanation, Room, Session, TurnRecord } from "../records/sessions.js";
+import type { Deletion, Explanation, Room, Session, TurnRecord } from "../records/sessions.js";
+import { fromWord, type SessionStatus } from "../records/words.js";
 import { limited, type Seconds, toDuration, type WaitOptions } from "../times.js";
 import { newId } from "../wire/wire.js";
 import { Base, type Listing } from "./base.js";
@@ -20,6 +21,19 @@ export interface SessionOptions {
   labels?: Record<string, string>;
   /** The most that its children may have. By default, its own permissions. */
   ceiling?: Iterable<string>;
+}
+
+/** Whatever is given replaces the whole value. The model `""` admits any. */
+export type SessionChanges = Pick<SessionOptions, "labels" | "model" | "permissions" | "ceiling">;
+
+/** A session must match every filter, and have each of `labels`. */
+export interface SessionFilter {
+  rootsOnly?: boolean;
+  agent?: string;
+  labels?: Record<string, string>;
+  status?: SessionStatus;
+  limit?: number;
+  pageToken?: string;
 }
 
 export interface SuperviseOptions {
@@ -68,20 +82,42 @@ export class Sessions extends Base {
   }
 
   /** The sessions of one project, or of all that the token covers. A pure read. */
+  sessions(filter: SessionFilter): Promise<Listing<Session>>;
+  sessions(project?: string, filter?: SessionFilter): Promise<Listing<Session>>;
   async sessions(
-    project?: string,
-    {
-      rootsOnly,
-      limit,
-      pageToken,
-    }: { rootsOnly?: boolean; limit?: number; pageToken?: string } = {},
+    first?: string | SessionFilter,
+    second: SessionFilter = {},
   ): Promise<Listing<Session>> {
+    const [project, filter] =
+      first && typeof first === "object" ? [undefined, first] : [first, second];
+    const { rootsOnly, agent, labels, limit, pageToken } = filter;
+    const status = filter.status && fromWord("status", pb.SessionStatus, filter.status);
+    if (agent || labels || status) await this.require("history", "filters on sessions");
     return this.list(
       methods.listSessions,
-      { project, rootsOnly, pageToken },
+      { project, rootsOnly, agent, labels, status, pageToken },
       (page) => page.sessions.map((session) => sessionOf({ session })),
       limit,
     );
+  }
+
+  /** Changes a session's labels or profile, from its next turn on. */
+  async updateSession(name: string, changes: SessionChanges): Promise<Session> {
+    const request = {
+      name: this.qualify(name),
+      labels: changes.labels && { values: changes.labels },
+      model: changes.model,
+      permissions: permissionSet(changes.permissions),
+      ceiling: permissionSet(changes.ceiling),
+      requestId: newId(),
+    };
+    return sessionOf(await this.unary(methods.updateSession, request));
+  }
+
+  /** Cancels a session's work, and erases its mail, state, transcript, labels and name. */
+  async deleteSession(name: string, { tree }: { tree?: boolean } = {}): Promise<Deletion> {
+    const request = { name: this.qualify(name), tree, requestId: newId() };
+    return read(pb.DeleteSessionResponseSchema, await this.unary(methods.deleteSession, request));
   }
 
   /** Ends a session: fences its turn, cancels its requests and discards its mail. */

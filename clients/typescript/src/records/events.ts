@@ -20,7 +20,7 @@ export interface Output {
   readonly text: string;
 }
 
-/** One of the last eight fields is set, and `kind` names it. */
+/** One of the fields from `snapshot` to `changed` is set, and `kind` names it. */
 export interface Event {
   /** Unset for a kind that is newer than this client. */
   readonly kind?: EventKind;
@@ -35,4 +35,6 @@ export interface Event {
   readonly report?: Report;
   readonly hold?: HoldRecord;
   readonly changed?: Session;
+  /** Set in a watch of `all`. */
+  readonly project?: string;
 }

@@ -49,6 +49,8 @@ export interface Message {
   readonly traceState?: string;
   /** On a request with the mode `interrupt`, once it has arrived, and on its reply. */
   readonly interruption?: Interruption;
+  /** Its body and error went with a session that was deleted. */
+  readonly erased: boolean;
 }
 
 /** What an `interrupt` did. It cancels the running turn and nothing else. */
@@ -78,6 +80,13 @@ export interface Confirmation {
   readonly mayHaveRun: boolean;
   readonly askedAt: Date;
   readonly answeredBy?: string;
+  /** The request that its turn served. */
+  readonly messageId?: string;
+  readonly answeredAt?: Date;
+  /** The answer's text, and the option that it chose. */
+  readonly text: string;
+  readonly option?: string;
+  readonly onBehalfOf?: string;
 }
 
 /** How a confirmation ended. */

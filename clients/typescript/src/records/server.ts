@@ -11,6 +11,8 @@ export interface ServerInfo {
   readonly projects: string[];
   readonly defaultProject: string;
   readonly workers: Record<string, number>;
+  /** What it can do that 0.1.0 could not, such as `history`. */
+  readonly features: string[];
 }
 
 export interface Token {
@@ -20,6 +22,8 @@ export interface Token {
   readonly roles: Role[];
   readonly link?: string;
   readonly createdAt?: Date;
+  readonly own: boolean;
+  readonly expiresAt?: Date;
 }
 
 /** The secret is shown this once. */

@@ -28,6 +28,14 @@ export interface Session {
   readonly lastTurnId?: string;
   readonly supervisor?: string;
   readonly createdAt: Date;
+  /** Only in the event that tells of its deletion. */
+  readonly deleted: boolean;
+}
+
+/** How many sessions were erased, and the descendants that could not be reached. */
+export interface Deletion {
+  readonly deleted: number;
+  readonly errors: string[];
 }
 
 export interface Room {

@@ -6,12 +6,14 @@ import type * as pb from "../gen/index.js";
 type Word<Enum> = Lowercase<Exclude<keyof Enum & string, "UNSPECIFIED">>;
 
 export type DeliveryState = Word<typeof pb.DeliveryState>;
+export type EntryKind = Word<typeof pb.EntryKind>;
 export type HoldAction = Word<typeof pb.HoldAction>;
 export type ItemKind = Word<typeof pb.ItemKind>;
 export type Kind = Word<typeof pb.Kind>;
 export type Mode = Word<typeof pb.Mode>;
 export type Origin = Word<typeof pb.Origin>;
 export type Outcome = Word<typeof pb.Outcome>;
+export type PlanStatus = Word<typeof pb.PlanStatus>;
 export type ReportKind = Word<typeof pb.ReportKind>;
 export type Role = Word<typeof pb.Role>;
 export type SessionStatus = Word<typeof pb.SessionStatus>;

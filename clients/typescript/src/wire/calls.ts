@@ -28,7 +28,7 @@ export interface Call {
   reject(error: unknown): void;
 }
 
-const CALL_BYTES = 4 << 20;
+export const CALL_BYTES = 4 << 20;
 
 /**
  * Encodes a call as a frame of its own. Protobuf merges concatenated messages, so joining those

@@ -5,7 +5,18 @@ import { create, type DescMessage, type MessageInitShape, toBinary } from "@bufb
 import { invalid } from "../errors.js";
 
 // People read these fields and nothing is looked up by them, so a broken character does no harm.
-const PROSE = new Set(["error", "note", "prompt", "reason", "text"]);
+const PROSE = new Set([
+  "description",
+  "error",
+  "note",
+  "output",
+  "patch",
+  "prompt",
+  "reason",
+  "text",
+  "thought",
+  "title",
+]);
 
 export function encode<Schema extends DescMessage>(
   schema: Schema,
@@ -27,7 +38,10 @@ function checkText(field: string, value: unknown): void {
     throw invalid(field, `${field} is not valid Unicode`);
   }
   if (typeof value !== "object" || value === null || value instanceof Uint8Array) return;
-  if (Array.isArray(value) || field === "labels") {
+  if ("case" in value && "value" in value && field === "content") {
+    return checkText(String(value.case), value.value);
+  }
+  if (Array.isArray(value) || field === "labels" || field === "values") {
     const items = Array.isArray(value) ? value : Object.entries(value);
     for (const item of items) checkText(field, item);
   } else {

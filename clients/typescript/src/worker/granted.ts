@@ -102,7 +102,7 @@ export class Granted<State> extends Sender {
 
   /** Asks an approver without waiting. With a `key`, the turn can yield until the answer. */
   async requestConfirmation(prompt: string, options: ConfirmOptions = {}): Promise<Confirmation> {
-    const { confirmation } = await this.call("requestConfirmation", {
+    const request = {
       turnToken: this.token,
       prompt,
       action: options.action,
@@ -110,7 +110,12 @@ export class Granted<State> extends Sender {
       deadline: toDuration("deadline", options.deadline),
       key: options.key,
       requestId: newId(),
-    });
+    };
+    const { confirmation } = await this.#run.track(
+      this.#run.withOutput("requestConfirmation", request, (it) =>
+        this.call("requestConfirmation", it),
+      ),
+    );
     return read(pb.ConfirmationSchema, confirmation);
   }
 

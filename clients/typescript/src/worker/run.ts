@@ -9,7 +9,9 @@ import { type Body, decodeBody, encodeReply, encodeState } from "../bodies.js";
 import { isRetryable, refusedAs, TurnwireError } from "../errors.js";
 import * as pb from "../gen/index.js";
 import type { Actor, Trace } from "../sender.js";
+import { encodeCall, type Request } from "../wire/calls.js";
 import type { Wire } from "../wire/wire.js";
+import { Gatherer } from "./gatherer.js";
 
 type Ending = Pick<pb.EndTurnRequest, "state"> &
   Partial<
@@ -34,6 +36,9 @@ export class Run implements Actor {
   readonly #calls = new Set<Promise<unknown>>();
   #steering = Promise.withResolvers<void>();
   #steered = false;
+  /** Many turns write nothing, and never need one. */
+  #output: Gatherer | undefined;
+  #endings = 0;
   #state: { value: unknown; saved?: pb.Body } | undefined;
 
   constructor(grant: pb.Grant, wire: Wire) {
@@ -82,6 +87,32 @@ export class Run implements Actor {
     }
   }
 
+  async write(piece: pb.Piece): Promise<void> {
+    this.signal.throwIfAborted();
+    this.#output ??= new Gatherer(this.grant, (output) => this.#record(output));
+    const isLate = this.#endings > 0;
+    await this.#output.add(piece);
+    // The end may have left without it, and only the server can say.
+    if (isLate) await this.flush();
+  }
+
+  async flush(): Promise<void> {
+    await this.#output?.flush();
+  }
+
+  /** Makes a call that carries the pieces which the server has yet to acknowledge. */
+  async withOutput<N extends "endTurn" | "requestConfirmation", T>(
+    name: N,
+    request: Request<N>,
+    call: (request: Request<N>) => Promise<T>,
+  ): Promise<T> {
+    if (!this.#output) return call(request);
+    const output = await this.#output.carry(encodeCall(0, name, request).length);
+    const response = await call({ ...request, output } as Request<N>);
+    if (output) this.#output.acknowledge(output);
+    return response;
+  }
+
   steer(): void {
     this.#steered = true;
     this.#steering.resolve();
@@ -128,9 +159,20 @@ export class Run implements Actor {
   }
 
   async end(ending: Ending): Promise<void> {
+    this.#endings++;
+    try {
+      await this.#end({ turnToken: this.token, ...ending });
+    } finally {
+      this.#endings--;
+    }
+    this.#abort("has ended");
+    this.#output?.close(this.signal.reason);
+  }
+
+  async #end(request: Request<"endTurn">): Promise<void> {
     for (let failures = 1; !this.ended; failures++) {
       try {
-        await this.wire.response.call("endTurn", { turnToken: this.token, ...ending });
+        await this.withOutput("endTurn", request, (it) => this.wire.response.call("endTurn", it));
         this.ended = true;
       } catch (error) {
         if (refusedAs(error, "STALE_TURN")) this.ended = true;
@@ -139,7 +181,16 @@ export class Run implements Actor {
         else throw error;
       }
     }
-    this.#abort("has ended");
+  }
+
+  async #record(output: pb.Pieces): Promise<void> {
+    try {
+      await this.wire.response.call("record", { turnToken: this.token, output });
+    } catch (error) {
+      // The turn's own end can overtake this call, and that is no cancel.
+      if (refusedAs(error, "STALE_TURN") && !this.#endings) this.cancel(error.message);
+      throw error;
+    }
   }
 
   #interrupt(ending: Ending, why: string): void {

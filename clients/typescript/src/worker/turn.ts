@@ -11,6 +11,7 @@ import {
 } from "../client/sessions.js";
 import { refusedAs } from "../errors.js";
 import * as pb from "../gen/index.js";
+import type { Recordable } from "../records/history.js";
 import type { Message } from "../records/mail.js";
 import { read, readMessage } from "../records/read.js";
 import type { Boundary, Notice, Report, Session } from "../records/sessions.js";
@@ -18,6 +19,7 @@ import { type Settleable, settleable } from "../settle.js";
 import { newId } from "../wire/wire.js";
 import { Granted } from "./granted.js";
 import type { Leases } from "./leases.js";
+import { pieceOf, speech } from "./pieces.js";
 import type { Run } from "./run.js";
 
 /** A request that this worker settles later, which wakes its session. It is renewed until then. */
@@ -64,10 +66,37 @@ export class Turn<State = unknown> extends Granted<State> {
     this.signal.throwIfAborted();
   }
 
-  /** Streams output to watchers, in order. It is not stored, and need not be awaited. */
+  /**
+   * Writes text to the transcript, and to watchers. Like `think` and `record`, it resolves before
+   * the piece is on disk, and waits only when 1,000 pieces or 512 KiB are unacknowledged. The three
+   * keep the order of their calls, and need not be awaited.
+   */
   async say(text: string): Promise<void> {
+    await this.#write(speech("text", text));
+  }
+
+  /** Writes reasoning to the transcript. */
+  async think(text: string): Promise<void> {
+    await this.#write(speech("thought", text));
+  }
+
+  /** Writes a `toolCall`, `toolResult`, `plan`, `usage` or `artifact` to the transcript. */
+  async record(item: Recordable): Promise<void> {
+    await this.#write(pieceOf(item));
+  }
+
+  /** Resolves once all output so far is on disk. A confirmation and the end need no flush. */
+  async flush(): Promise<void> {
+    await this.#run.flush();
+  }
+
+  async #write(piece: pb.Piece): Promise<void> {
     try {
-      await this.call("say", { turnToken: this.token, text }, this.token);
+      if (this.#run.grant.nextPiece) await this.#run.write(piece);
+      // A 0.1.0 server shows text, and has no place for the rest.
+      else if (piece.content.case === "text") {
+        await this.call("say", { turnToken: this.token, text: piece.content.value }, this.token);
+      }
     } catch (error) {
       // Unawaited, this rejection would end the process at every cancel.
       if (!refusedAs(error, "STALE_TURN")) throw error;

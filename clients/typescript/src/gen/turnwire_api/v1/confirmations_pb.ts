@@ -8,13 +8,15 @@ import type { Duration, Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_duration, file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Outcome } from "./message_pb.js";
 import { file_turnwire_api_v1_message } from "./message_pb.js";
+import type { Pieces } from "./output_pb.js";
+import { file_turnwire_api_v1_output } from "./output_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file turnwire_api/v1/confirmations.proto.
  */
 export const file_turnwire_api_v1_confirmations: GenFile = /*@__PURE__*/
-  fileDesc("CiN0dXJud2lyZV9hcGkvdjEvY29uZmlybWF0aW9ucy5wcm90bxILdHVybndpcmUudjEivQIKDENvbmZpcm1hdGlvbhIKCgJpZBgBIAEoCRIPCgdzZXNzaW9uGAIgASgJEgwKBHBhdGgYAyADKAkSDwoHdHVybl9pZBgEIAEoCRISCgpnZW5lcmF0aW9uGAUgASgEEg4KBnByb21wdBgGIAEoCRIOCgZhY3Rpb24YByABKAkSDwoHb3B0aW9ucxgIIAMoCRIsCghkZWFkbGluZRgJIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJQoHb3V0Y29tZRgKIAEoDjIULnR1cm53aXJlLnYxLk91dGNvbWUSFAoMbWF5X2hhdmVfcnVuGAsgASgIEiwKCGFza2VkX2F0GAwgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBITCgthbnN3ZXJlZF9ieRgNIAEoCSKvAQoaUmVxdWVzdENvbmZpcm1hdGlvblJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRIOCgZwcm9tcHQYAiABKAkSDgoGYWN0aW9uGAMgASgJEg8KB29wdGlvbnMYBCADKAkSKwoIZGVhZGxpbmUYBSABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SCwoDa2V5GAYgASgJEhIKCnJlcXVlc3RfaWQYByABKAkiTgobUmVxdWVzdENvbmZpcm1hdGlvblJlc3BvbnNlEi8KDGNvbmZpcm1hdGlvbhgBIAEoCzIZLnR1cm53aXJlLnYxLkNvbmZpcm1hdGlvbiKkAQoNQW5zd2VyUmVxdWVzdBIXCg9jb25maXJtYXRpb25faWQYASABKAkSDwoHYXBwcm92ZRgCIAEoCBIMCgR0ZXh0GAMgASgJEg4KBm9wdGlvbhgEIAEoCRIPCgdzZXNzaW9uGAUgASgJEhcKCmdlbmVyYXRpb24YBiABKARIAIgBARISCgpyZXF1ZXN0X2lkGAcgASgJQg0KC19nZW5lcmF0aW9uIkEKDkFuc3dlclJlc3BvbnNlEi8KDGNvbmZpcm1hdGlvbhgBIAEoCzIZLnR1cm53aXJlLnYxLkNvbmZpcm1hdGlvbiIxChZHZXRDb25maXJtYXRpb25SZXF1ZXN0EhcKD2NvbmZpcm1hdGlvbl9pZBgBIAEoCSJKChdHZXRDb25maXJtYXRpb25SZXNwb25zZRIvCgxjb25maXJtYXRpb24YASABKAsyGS50dXJud2lyZS52MS5Db25maXJtYXRpb24iYQoYTGlzdENvbmZpcm1hdGlvbnNSZXF1ZXN0Eg0KBXVuZGVyGAEgASgJEg8KB3Byb2plY3QYAiABKAkSEQoJcGFnZV9zaXplGAMgASgNEhIKCnBhZ2VfdG9rZW4YBCABKAkidgoZTGlzdENvbmZpcm1hdGlvbnNSZXNwb25zZRIwCg1jb25maXJtYXRpb25zGAEgAygLMhkudHVybndpcmUudjEuQ29uZmlybWF0aW9uEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCRIOCgZlcnJvcnMYAyADKAkyhAMKE0NvbmZpcm1hdGlvblNlcnZpY2USaAoTUmVxdWVzdENvbmZpcm1hdGlvbhInLnR1cm53aXJlLnYxLlJlcXVlc3RDb25maXJtYXRpb25SZXF1ZXN0GigudHVybndpcmUudjEuUmVxdWVzdENvbmZpcm1hdGlvblJlc3BvbnNlEkEKBkFuc3dlchIaLnR1cm53aXJlLnYxLkFuc3dlclJlcXVlc3QaGy50dXJud2lyZS52MS5BbnN3ZXJSZXNwb25zZRJcCg9HZXRDb25maXJtYXRpb24SIy50dXJud2lyZS52MS5HZXRDb25maXJtYXRpb25SZXF1ZXN0GiQudHVybndpcmUudjEuR2V0Q29uZmlybWF0aW9uUmVzcG9uc2USYgoRTGlzdENvbmZpcm1hdGlvbnMSJS50dXJud2lyZS52MS5MaXN0Q29uZmlybWF0aW9uc1JlcXVlc3QaJi50dXJud2lyZS52MS5MaXN0Q29uZmlybWF0aW9uc1Jlc3BvbnNlQhVaE3R1cm53aXJlL3R1cm53aXJldjFiBnByb3RvMw", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message]);
+  fileDesc("CiN0dXJud2lyZV9hcGkvdjEvY29uZmlybWF0aW9ucy5wcm90bxILdHVybndpcmUudjEitgMKDENvbmZpcm1hdGlvbhIKCgJpZBgBIAEoCRIPCgdzZXNzaW9uGAIgASgJEgwKBHBhdGgYAyADKAkSDwoHdHVybl9pZBgEIAEoCRISCgpnZW5lcmF0aW9uGAUgASgEEg4KBnByb21wdBgGIAEoCRIOCgZhY3Rpb24YByABKAkSDwoHb3B0aW9ucxgIIAMoCRIsCghkZWFkbGluZRgJIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJQoHb3V0Y29tZRgKIAEoDjIULnR1cm53aXJlLnYxLk91dGNvbWUSFAoMbWF5X2hhdmVfcnVuGAsgASgIEiwKCGFza2VkX2F0GAwgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBITCgthbnN3ZXJlZF9ieRgNIAEoCRISCgptZXNzYWdlX2lkGA4gASgJEi8KC2Fuc3dlcmVkX2F0GA8gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIMCgR0ZXh0GBAgASgJEg4KBm9wdGlvbhgRIAEoCRIUCgxvbl9iZWhhbGZfb2YYEiABKAki1AEKGlJlcXVlc3RDb25maXJtYXRpb25SZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSDgoGcHJvbXB0GAIgASgJEg4KBmFjdGlvbhgDIAEoCRIPCgdvcHRpb25zGAQgAygJEisKCGRlYWRsaW5lGAUgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEgsKA2tleRgGIAEoCRISCgpyZXF1ZXN0X2lkGAcgASgJEiMKBm91dHB1dBgIIAEoCzITLnR1cm53aXJlLnYxLlBpZWNlcyJOChtSZXF1ZXN0Q29uZmlybWF0aW9uUmVzcG9uc2USLwoMY29uZmlybWF0aW9uGAEgASgLMhkudHVybndpcmUudjEuQ29uZmlybWF0aW9uIroBCg1BbnN3ZXJSZXF1ZXN0EhcKD2NvbmZpcm1hdGlvbl9pZBgBIAEoCRIPCgdhcHByb3ZlGAIgASgIEgwKBHRleHQYAyABKAkSDgoGb3B0aW9uGAQgASgJEg8KB3Nlc3Npb24YBSABKAkSFwoKZ2VuZXJhdGlvbhgGIAEoBEgAiAEBEhIKCnJlcXVlc3RfaWQYByABKAkSFAoMb25fYmVoYWxmX29mGAggASgJQg0KC19nZW5lcmF0aW9uIkEKDkFuc3dlclJlc3BvbnNlEi8KDGNvbmZpcm1hdGlvbhgBIAEoCzIZLnR1cm53aXJlLnYxLkNvbmZpcm1hdGlvbiIxChZHZXRDb25maXJtYXRpb25SZXF1ZXN0EhcKD2NvbmZpcm1hdGlvbl9pZBgBIAEoCSJKChdHZXRDb25maXJtYXRpb25SZXNwb25zZRIvCgxjb25maXJtYXRpb24YASABKAsyGS50dXJud2lyZS52MS5Db25maXJtYXRpb24inQEKGExpc3RDb25maXJtYXRpb25zUmVxdWVzdBINCgV1bmRlchgBIAEoCRIPCgdwcm9qZWN0GAIgASgJEhEKCXBhZ2Vfc2l6ZRgDIAEoDRISCgpwYWdlX3Rva2VuGAQgASgJEg8KB3NldHRsZWQYBSABKAgSKQoFc2luY2UYBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wInYKGUxpc3RDb25maXJtYXRpb25zUmVzcG9uc2USMAoNY29uZmlybWF0aW9ucxgBIAMoCzIZLnR1cm53aXJlLnYxLkNvbmZpcm1hdGlvbhIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSDgoGZXJyb3JzGAMgAygJMoQDChNDb25maXJtYXRpb25TZXJ2aWNlEmgKE1JlcXVlc3RDb25maXJtYXRpb24SJy50dXJud2lyZS52MS5SZXF1ZXN0Q29uZmlybWF0aW9uUmVxdWVzdBooLnR1cm53aXJlLnYxLlJlcXVlc3RDb25maXJtYXRpb25SZXNwb25zZRJBCgZBbnN3ZXISGi50dXJud2lyZS52MS5BbnN3ZXJSZXF1ZXN0GhsudHVybndpcmUudjEuQW5zd2VyUmVzcG9uc2USXAoPR2V0Q29uZmlybWF0aW9uEiMudHVybndpcmUudjEuR2V0Q29uZmlybWF0aW9uUmVxdWVzdBokLnR1cm53aXJlLnYxLkdldENvbmZpcm1hdGlvblJlc3BvbnNlEmIKEUxpc3RDb25maXJtYXRpb25zEiUudHVybndpcmUudjEuTGlzdENvbmZpcm1hdGlvbnNSZXF1ZXN0GiYudHVybndpcmUudjEuTGlzdENvbmZpcm1hdGlvbnNSZXNwb25zZUIVWhN0dXJud2lyZS90dXJud2lyZXYxYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message, file_turnwire_api_v1_output]);
 
 /**
  * @generated from message turnwire.v1.Confirmation
@@ -94,6 +96,39 @@ export type Confirmation = Message<"turnwire.v1.Confirmation"> & {
    * @generated from field: string answered_by = 13;
    */
   answeredBy: string;
+
+  /**
+   * The request that its turn served, if any.
+   *
+   * @generated from field: string message_id = 14;
+   */
+  messageId: string;
+
+  /**
+   * When it ended, with any outcome.
+   *
+   * @generated from field: google.protobuf.Timestamp answered_at = 15;
+   */
+  answeredAt?: Timestamp | undefined;
+
+  /**
+   * The answer's text, and the option that it chose.
+   *
+   * @generated from field: string text = 16;
+   */
+  text: string;
+
+  /**
+   * @generated from field: string option = 17;
+   */
+  option: string;
+
+  /**
+   * The person for whom the approver says that it spoke.
+   *
+   * @generated from field: string on_behalf_of = 18;
+   */
+  onBehalfOf: string;
 };
 
 /**
@@ -151,6 +186,15 @@ export type RequestConfirmationRequest = Message<"turnwire.v1.RequestConfirmatio
    * @generated from field: string request_id = 7;
    */
   requestId: string;
+
+  /**
+   * The pieces that no call has acknowledged. They are stored before the
+   * confirmation, in its commit, also when this call is a repeat. They play no
+   * part in deciding whether it is one.
+   *
+   * @generated from field: turnwire.v1.Pieces output = 8;
+   */
+  output?: Pieces | undefined;
 };
 
 /**
@@ -218,9 +262,20 @@ export type AnswerRequest = Message<"turnwire.v1.AnswerRequest"> & {
   generation?: bigint | undefined;
 
   /**
+   * Makes retries safe: the same answer with the same id, from the same token,
+   * succeeds again and changes nothing.
+   *
    * @generated from field: string request_id = 7;
    */
   requestId: string;
+
+  /**
+   * The person behind a bot's token, in at most `name_chars` characters. The
+   * server does not check it, and keeps it beside `answered_by`.
+   *
+   * @generated from field: string on_behalf_of = 8;
+   */
+  onBehalfOf: string;
 };
 
 /**
@@ -308,6 +363,21 @@ export type ListConfirmationsRequest = Message<"turnwire.v1.ListConfirmationsReq
    * @generated from field: string page_token = 4;
    */
   pageToken: string;
+
+  /**
+   * Lists those that have ended, in the order of their ends in each project, in
+   * place of the open ones.
+   *
+   * @generated from field: bool settled = 5;
+   */
+  settled: boolean;
+
+  /**
+   * Only those asked at this time or later; with `settled`, those that ended so.
+   *
+   * @generated from field: google.protobuf.Timestamp since = 6;
+   */
+  since?: Timestamp | undefined;
 };
 
 /**
@@ -385,7 +455,7 @@ export const ConfirmationService: GenService<{
     output: typeof GetConfirmationResponseSchema;
   },
   /**
-   * Lists the open ones. A pure read. Role: read or approve.
+   * Lists the open ones, or the ended ones. A pure read. Role: read or approve.
    *
    * @generated from rpc turnwire.v1.ConfirmationService.ListConfirmations
    */

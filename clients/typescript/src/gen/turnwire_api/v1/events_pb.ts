@@ -22,7 +22,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnwire_api/v1/events.proto.
  */
 export const file_turnwire_api_v1_events: GenFile = /*@__PURE__*/
-  fileDesc("Chx0dXJud2lyZV9hcGkvdjEvZXZlbnRzLnByb3RvEgt0dXJud2lyZS52MSJOCgxXYXRjaFJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIPCgdwcm9qZWN0GAIgASgJEhIKBWFmdGVyGAMgASgESACIAQFCCAoGX2FmdGVyIjMKDVdhdGNoUmVzcG9uc2USIgoGZXZlbnRzGAEgAygLMhIudHVybndpcmUudjEuRXZlbnQipQMKBUV2ZW50EhAKCHNlcXVlbmNlGAEgASgEEiYKAmF0GAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIPCgdzZXNzaW9uGAMgASgJEikKCHNuYXBzaG90GAQgASgLMhUudHVybndpcmUudjEuU25hcHNob3RIABInCgdtZXNzYWdlGAUgASgLMhQudHVybndpcmUudjEuTWVzc2FnZUgAEiEKBHR1cm4YBiABKAsyES50dXJud2lyZS52MS5UdXJuSAASMQoMY29uZmlybWF0aW9uGAcgASgLMhkudHVybndpcmUudjEuQ29uZmlybWF0aW9uSAASJQoGb3V0cHV0GAggASgLMhMudHVybndpcmUudjEuT3V0cHV0SAASJQoGcmVwb3J0GAkgASgLMhMudHVybndpcmUudjEuUmVwb3J0SAASJwoEaG9sZBgKIAEoCzIXLnR1cm53aXJlLnYxLkhvbGRSZWNvcmRIABInCgdjaGFuZ2VkGAsgASgLMhQudHVybndpcmUudjEuU2Vzc2lvbkgAQgcKBWV2ZW50IoQBCghTbmFwc2hvdBILCgNnYXAYASABKAgSJgoIc2Vzc2lvbnMYAiADKAsyFC50dXJud2lyZS52MS5TZXNzaW9uEjAKDWNvbmZpcm1hdGlvbnMYAyADKAsyGS50dXJud2lyZS52MS5Db25maXJtYXRpb24SEQoJdHJ1bmNhdGVkGAQgASgIIjsKBk91dHB1dBIPCgd0dXJuX2lkGAEgASgJEhIKCm1lc3NhZ2VfaWQYAiABKAkSDAoEdGV4dBgDIAEoCTJQCgxFdmVudFNlcnZpY2USQAoFV2F0Y2gSGS50dXJud2lyZS52MS5XYXRjaFJlcXVlc3QaGi50dXJud2lyZS52MS5XYXRjaFJlc3BvbnNlMAFCFVoTdHVybndpcmUvdHVybndpcmV2MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_turnwire_api_v1_confirmations, file_turnwire_api_v1_message, file_turnwire_api_v1_recovery, file_turnwire_api_v1_sessions, file_turnwire_api_v1_turns]);
+  fileDesc("Chx0dXJud2lyZV9hcGkvdjEvZXZlbnRzLnByb3RvEgt0dXJud2lyZS52MSLbAQoMV2F0Y2hSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDwoHcHJvamVjdBgCIAEoCRISCgVhZnRlchgDIAEoBEgAiAEBEgsKA2FsbBgEIAEoCBJHChBhZnRlcl9ieV9wcm9qZWN0GAUgAygLMi0udHVybndpcmUudjEuV2F0Y2hSZXF1ZXN0LkFmdGVyQnlQcm9qZWN0RW50cnkaNQoTQWZ0ZXJCeVByb2plY3RFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAQ6AjgBQggKBl9hZnRlciIzCg1XYXRjaFJlc3BvbnNlEiIKBmV2ZW50cxgBIAMoCzISLnR1cm53aXJlLnYxLkV2ZW50IrYDCgVFdmVudBIQCghzZXF1ZW5jZRgBIAEoBBImCgJhdBgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHc2Vzc2lvbhgDIAEoCRIpCghzbmFwc2hvdBgEIAEoCzIVLnR1cm53aXJlLnYxLlNuYXBzaG90SAASJwoHbWVzc2FnZRgFIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2VIABIhCgR0dXJuGAYgASgLMhEudHVybndpcmUudjEuVHVybkgAEjEKDGNvbmZpcm1hdGlvbhgHIAEoCzIZLnR1cm53aXJlLnYxLkNvbmZpcm1hdGlvbkgAEiUKBm91dHB1dBgIIAEoCzITLnR1cm53aXJlLnYxLk91dHB1dEgAEiUKBnJlcG9ydBgJIAEoCzITLnR1cm53aXJlLnYxLlJlcG9ydEgAEicKBGhvbGQYCiABKAsyFy50dXJud2lyZS52MS5Ib2xkUmVjb3JkSAASJwoHY2hhbmdlZBgLIAEoCzIULnR1cm53aXJlLnYxLlNlc3Npb25IABIPCgdwcm9qZWN0GAwgASgJQgcKBWV2ZW50IoQBCghTbmFwc2hvdBILCgNnYXAYASABKAgSJgoIc2Vzc2lvbnMYAiADKAsyFC50dXJud2lyZS52MS5TZXNzaW9uEjAKDWNvbmZpcm1hdGlvbnMYAyADKAsyGS50dXJud2lyZS52MS5Db25maXJtYXRpb24SEQoJdHJ1bmNhdGVkGAQgASgIIjsKBk91dHB1dBIPCgd0dXJuX2lkGAEgASgJEhIKCm1lc3NhZ2VfaWQYAiABKAkSDAoEdGV4dBgDIAEoCTJQCgxFdmVudFNlcnZpY2USQAoFV2F0Y2gSGS50dXJud2lyZS52MS5XYXRjaFJlcXVlc3QaGi50dXJud2lyZS52MS5XYXRjaFJlc3BvbnNlMAFCFVoTdHVybndpcmUvdHVybndpcmV2MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_turnwire_api_v1_confirmations, file_turnwire_api_v1_message, file_turnwire_api_v1_recovery, file_turnwire_api_v1_sessions, file_turnwire_api_v1_turns]);
 
 /**
  * @generated from message turnwire.v1.WatchRequest
@@ -48,6 +48,25 @@ export type WatchRequest = Message<"turnwire.v1.WatchRequest"> & {
    * @generated from field: optional uint64 after = 3;
    */
   after?: bigint | undefined;
+
+  /**
+   * Every project that the token covers, on any node, in place of the three
+   * fields above. Each project begins with a snapshot of its own, and so does
+   * one that is created later. Events keep their order only within a project.
+   * The first response comes at once, and an empty one, as a heartbeat, after
+   * each 15 quiet seconds.
+   *
+   * @generated from field: bool all = 4;
+   */
+  all: boolean;
+
+  /**
+   * With `all`: the last sequence seen of each project. Any other project
+   * begins with a snapshot.
+   *
+   * @generated from field: map<string, uint64> after_by_project = 5;
+   */
+  afterByProject: { [key: string]: bigint };
 };
 
 /**
@@ -149,14 +168,21 @@ export type Event = Message<"turnwire.v1.Event"> & {
     case: "hold";
   } | {
     /**
-     * A session was created, rolled back, stopped or archived, or has an error
-     * or deferred work.
+     * A session was created, updated, rolled back, stopped, archived or deleted,
+     * or has an error or deferred work.
      *
      * @generated from field: turnwire.v1.Session changed = 11;
      */
     value: Session;
     case: "changed";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * Set in a watch of `all`.
+   *
+   * @generated from field: string project = 12;
+   */
+  project: string;
 };
 
 /**

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnwire_api/v1/mail.proto.
  */
 export const file_turnwire_api_v1_mail: GenFile = /*@__PURE__*/
-  fileDesc("Chp0dXJud2lyZV9hcGkvdjEvbWFpbC5wcm90bxILdHVybndpcmUudjEioAMKC1NlbmRSZXF1ZXN0EgoKAnRvGAEgASgJEh8KBGtpbmQYAiABKA4yES50dXJud2lyZS52MS5LaW5kEh8KBGJvZHkYAyABKAsyES50dXJud2lyZS52MS5Cb2R5EhIKCnJlcXVlc3RfaWQYBCABKAkSDgoGc2VuZGVyGAUgASgJEgwKBHRhc2sYBiABKAkSEQoJc3VwZXJzZWRlGAcgASgJEh8KBG1vZGUYCCABKA4yES50dXJud2lyZS52MS5Nb2RlEgwKBHdha2UYCSABKAgSKwoIZGVhZGxpbmUYCiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLgoKZGVsaXZlcl9hdBgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJgoDdHRsGAwgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhIKCnR1cm5fdG9rZW4YDSABKAkSCwoDa2V5GA4gASgJEhQKDHRyYWNlX3BhcmVudBgPIAEoCRITCgt0cmFjZV9zdGF0ZRgQIAEoCSI1CgxTZW5kUmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiYAoQQmF0Y2hTZW5kUmVxdWVzdBIKCgJ0bxgBIAMoCRINCgV0ZXh0cxgCIAMoCRIMCgRkYXRhGAMgAygMEg8KB3NlbmRlcnMYBCADKAkSEgoKcmVxdWVzdF9pZBgFIAEoCSK6AQoRQmF0Y2hTZW5kUmVzcG9uc2USHgoEcnVucxgBIAMoCzIQLnR1cm53aXJlLnYxLlJ1bhI+CghyZWZ1c2FscxgCIAMoCzIsLnR1cm53aXJlLnYxLkJhdGNoU2VuZFJlc3BvbnNlLlJlZnVzYWxzRW50cnkaRQoNUmVmdXNhbHNFbnRyeRILCgNrZXkYASABKA0SIwoFdmFsdWUYAiABKAsyFC50dXJud2lyZS52MS5SZWZ1c2FsOgI4ASKNAQoDUnVuEiQKBnNoYXJlZBgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USCwoDaWRzGAIgAygJEg8KB3NlbmRlcnMYAyADKAkSCgoCdG8YBCADKAkSEQoJc2VxdWVuY2VzGAUgAygEEhMKC2VucXVldWVkX2F0GAYgAygBEg4KBmJvZGllcxgHIAMoDCI3CgpBc2tSZXF1ZXN0EikKB3JlcXVlc3QYASABKAsyGC50dXJud2lyZS52MS5TZW5kUmVxdWVzdCIyCgtBc2tSZXNwb25zZRIjCgVyZXBseRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiRQoLV2FpdFJlcXVlc3QSEwoLbWVzc2FnZV9pZHMYASADKAkSDQoFY291bnQYAiABKA0SEgoKdHVybl90b2tlbhgDIAEoCSJMCgxXYWl0UmVzcG9uc2USJQoHcmVwbGllcxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USFQoNdHJ1bmNhdGVkX2lkcxgCIAMoCSJYCg5SZWNlaXZlUmVxdWVzdBIQCghzZXNzaW9ucxgBIAMoCRITCgtyZWNlaXZlcl9pZBgCIAEoCRIOCgZ3aW5kb3cYAyABKA0SDwoHY29tcGFjdBgEIAEoCCKDAQoPUmVjZWl2ZVJlc3BvbnNlEiYKCG1lc3NhZ2VzGAEgAygLMhQudHVybndpcmUudjEuTWVzc2FnZRIoCgVsZWFzZRgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIeCgRydW5zGAMgAygLMhAudHVybndpcmUudjEuUnVuIj4KEkFja25vd2xlZGdlUmVxdWVzdBITCgtyZWNlaXZlcl9pZBgBIAEoCRITCgttZXNzYWdlX2lkcxgCIAMoCSKeAQoTQWNrbm93bGVkZ2VSZXNwb25zZRJACghyZWZ1c2FscxgBIAMoCzIuLnR1cm53aXJlLnYxLkFja25vd2xlZGdlUmVzcG9uc2UuUmVmdXNhbHNFbnRyeRpFCg1SZWZ1c2Fsc0VudHJ5EgsKA2tleRgBIAEoCRIjCgV2YWx1ZRgCIAEoCzIULnR1cm53aXJlLnYxLlJlZnVzYWw6AjgBInUKF1VwZGF0ZURlbGl2ZXJpZXNSZXF1ZXN0EhMKC3JlY2VpdmVyX2lkGAEgASgJEhEKCXJlbmV3X2lkcxgCIAMoCRISCgpyZXR1cm5faWRzGAMgAygJEg0KBWNsb3NlGAQgASgIEg8KB3Byb2plY3QYBSABKAkiGgoYVXBkYXRlRGVsaXZlcmllc1Jlc3BvbnNlInsKDFJlcGx5UmVxdWVzdBISCgptZXNzYWdlX2lkGAEgASgJEh8KBGJvZHkYAiABKAsyES50dXJud2lyZS52MS5Cb2R5Eg0KBWVycm9yGAMgASgJEhMKC3JlY2VpdmVyX2lkGAQgASgJEhIKCnJlcXVlc3RfaWQYBSABKAkiNgoNUmVwbHlSZXNwb25zZRIlCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZSI5Cg9XaXRoZHJhd1JlcXVlc3QSEgoKbWVzc2FnZV9pZBgBIAEoCRISCgp0dXJuX3Rva2VuGAIgASgJIjkKEFdpdGhkcmF3UmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiJwoRR2V0TWVzc2FnZVJlcXVlc3QSEgoKbWVzc2FnZV9pZBgBIAEoCSI7ChJHZXRNZXNzYWdlUmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiRQoLUGVla1JlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCSJPCgxQZWVrUmVzcG9uc2USJgoIbWVzc2FnZXMYASADKAsyFC50dXJud2lyZS52MS5NZXNzYWdlEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSI5ChNDb25zdW1lSW5ib3hSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSEQoJcGFnZV9zaXplGAIgASgNIj4KFENvbnN1bWVJbmJveFJlc3BvbnNlEiYKCG1lc3NhZ2VzGAEgAygLMhQudHVybndpcmUudjEuTWVzc2FnZSJQChZMaXN0RGVhZExldHRlcnNSZXF1ZXN0Eg8KB3Byb2plY3QYASABKAkSEQoJcGFnZV9zaXplGAIgASgNEhIKCnBhZ2VfdG9rZW4YAyABKAkiWgoXTGlzdERlYWRMZXR0ZXJzUmVzcG9uc2USJgoIbWVzc2FnZXMYASADKAsyFC50dXJud2lyZS52MS5NZXNzYWdlEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSIjCg1SZXNlbmRSZXF1ZXN0EhIKCm1lc3NhZ2VfaWQYASABKAkiNwoOUmVzZW5kUmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UykwgKC01haWxTZXJ2aWNlEjsKBFNlbmQSGC50dXJud2lyZS52MS5TZW5kUmVxdWVzdBoZLnR1cm53aXJlLnYxLlNlbmRSZXNwb25zZRJKCglCYXRjaFNlbmQSHS50dXJud2lyZS52MS5CYXRjaFNlbmRSZXF1ZXN0Gh4udHVybndpcmUudjEuQmF0Y2hTZW5kUmVzcG9uc2USOAoDQXNrEhcudHVybndpcmUudjEuQXNrUmVxdWVzdBoYLnR1cm53aXJlLnYxLkFza1Jlc3BvbnNlEjsKBFdhaXQSGC50dXJud2lyZS52MS5XYWl0UmVxdWVzdBoZLnR1cm53aXJlLnYxLldhaXRSZXNwb25zZRJGCgdSZWNlaXZlEhsudHVybndpcmUudjEuUmVjZWl2ZVJlcXVlc3QaHC50dXJud2lyZS52MS5SZWNlaXZlUmVzcG9uc2UwARJQCgtBY2tub3dsZWRnZRIfLnR1cm53aXJlLnYxLkFja25vd2xlZGdlUmVxdWVzdBogLnR1cm53aXJlLnYxLkFja25vd2xlZGdlUmVzcG9uc2USXwoQVXBkYXRlRGVsaXZlcmllcxIkLnR1cm53aXJlLnYxLlVwZGF0ZURlbGl2ZXJpZXNSZXF1ZXN0GiUudHVybndpcmUudjEuVXBkYXRlRGVsaXZlcmllc1Jlc3BvbnNlEj4KBVJlcGx5EhkudHVybndpcmUudjEuUmVwbHlSZXF1ZXN0GhoudHVybndpcmUudjEuUmVwbHlSZXNwb25zZRJHCghXaXRoZHJhdxIcLnR1cm53aXJlLnYxLldpdGhkcmF3UmVxdWVzdBodLnR1cm53aXJlLnYxLldpdGhkcmF3UmVzcG9uc2USTQoKR2V0TWVzc2FnZRIeLnR1cm53aXJlLnYxLkdldE1lc3NhZ2VSZXF1ZXN0Gh8udHVybndpcmUudjEuR2V0TWVzc2FnZVJlc3BvbnNlEjsKBFBlZWsSGC50dXJud2lyZS52MS5QZWVrUmVxdWVzdBoZLnR1cm53aXJlLnYxLlBlZWtSZXNwb25zZRJTCgxDb25zdW1lSW5ib3gSIC50dXJud2lyZS52MS5Db25zdW1lSW5ib3hSZXF1ZXN0GiEudHVybndpcmUudjEuQ29uc3VtZUluYm94UmVzcG9uc2USXAoPTGlzdERlYWRMZXR0ZXJzEiMudHVybndpcmUudjEuTGlzdERlYWRMZXR0ZXJzUmVxdWVzdBokLnR1cm53aXJlLnYxLkxpc3REZWFkTGV0dGVyc1Jlc3BvbnNlEkEKBlJlc2VuZBIaLnR1cm53aXJlLnYxLlJlc2VuZFJlcXVlc3QaGy50dXJud2lyZS52MS5SZXNlbmRSZXNwb25zZUIVWhN0dXJud2lyZS90dXJud2lyZXYxYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message]);
+  fileDesc("Chp0dXJud2lyZV9hcGkvdjEvbWFpbC5wcm90bxILdHVybndpcmUudjEioAMKC1NlbmRSZXF1ZXN0EgoKAnRvGAEgASgJEh8KBGtpbmQYAiABKA4yES50dXJud2lyZS52MS5LaW5kEh8KBGJvZHkYAyABKAsyES50dXJud2lyZS52MS5Cb2R5EhIKCnJlcXVlc3RfaWQYBCABKAkSDgoGc2VuZGVyGAUgASgJEgwKBHRhc2sYBiABKAkSEQoJc3VwZXJzZWRlGAcgASgJEh8KBG1vZGUYCCABKA4yES50dXJud2lyZS52MS5Nb2RlEgwKBHdha2UYCSABKAgSKwoIZGVhZGxpbmUYCiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLgoKZGVsaXZlcl9hdBgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJgoDdHRsGAwgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhIKCnR1cm5fdG9rZW4YDSABKAkSCwoDa2V5GA4gASgJEhQKDHRyYWNlX3BhcmVudBgPIAEoCRITCgt0cmFjZV9zdGF0ZRgQIAEoCSI1CgxTZW5kUmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiYAoQQmF0Y2hTZW5kUmVxdWVzdBIKCgJ0bxgBIAMoCRINCgV0ZXh0cxgCIAMoCRIMCgRkYXRhGAMgAygMEg8KB3NlbmRlcnMYBCADKAkSEgoKcmVxdWVzdF9pZBgFIAEoCSK6AQoRQmF0Y2hTZW5kUmVzcG9uc2USHgoEcnVucxgBIAMoCzIQLnR1cm53aXJlLnYxLlJ1bhI+CghyZWZ1c2FscxgCIAMoCzIsLnR1cm53aXJlLnYxLkJhdGNoU2VuZFJlc3BvbnNlLlJlZnVzYWxzRW50cnkaRQoNUmVmdXNhbHNFbnRyeRILCgNrZXkYASABKA0SIwoFdmFsdWUYAiABKAsyFC50dXJud2lyZS52MS5SZWZ1c2FsOgI4ASKNAQoDUnVuEiQKBnNoYXJlZBgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USCwoDaWRzGAIgAygJEg8KB3NlbmRlcnMYAyADKAkSCgoCdG8YBCADKAkSEQoJc2VxdWVuY2VzGAUgAygEEhMKC2VucXVldWVkX2F0GAYgAygBEg4KBmJvZGllcxgHIAMoDCI3CgpBc2tSZXF1ZXN0EikKB3JlcXVlc3QYASABKAsyGC50dXJud2lyZS52MS5TZW5kUmVxdWVzdCIyCgtBc2tSZXNwb25zZRIjCgVyZXBseRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiRQoLV2FpdFJlcXVlc3QSEwoLbWVzc2FnZV9pZHMYASADKAkSDQoFY291bnQYAiABKA0SEgoKdHVybl90b2tlbhgDIAEoCSJMCgxXYWl0UmVzcG9uc2USJQoHcmVwbGllcxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USFQoNdHJ1bmNhdGVkX2lkcxgCIAMoCSJYCg5SZWNlaXZlUmVxdWVzdBIQCghzZXNzaW9ucxgBIAMoCRITCgtyZWNlaXZlcl9pZBgCIAEoCRIOCgZ3aW5kb3cYAyABKA0SDwoHY29tcGFjdBgEIAEoCCKDAQoPUmVjZWl2ZVJlc3BvbnNlEiYKCG1lc3NhZ2VzGAEgAygLMhQudHVybndpcmUudjEuTWVzc2FnZRIoCgVsZWFzZRgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIeCgRydW5zGAMgAygLMhAudHVybndpcmUudjEuUnVuIj4KEkFja25vd2xlZGdlUmVxdWVzdBITCgtyZWNlaXZlcl9pZBgBIAEoCRITCgttZXNzYWdlX2lkcxgCIAMoCSKeAQoTQWNrbm93bGVkZ2VSZXNwb25zZRJACghyZWZ1c2FscxgBIAMoCzIuLnR1cm53aXJlLnYxLkFja25vd2xlZGdlUmVzcG9uc2UuUmVmdXNhbHNFbnRyeRpFCg1SZWZ1c2Fsc0VudHJ5EgsKA2tleRgBIAEoCRIjCgV2YWx1ZRgCIAEoCzIULnR1cm53aXJlLnYxLlJlZnVzYWw6AjgBInUKF1VwZGF0ZURlbGl2ZXJpZXNSZXF1ZXN0EhMKC3JlY2VpdmVyX2lkGAEgASgJEhEKCXJlbmV3X2lkcxgCIAMoCRISCgpyZXR1cm5faWRzGAMgAygJEg0KBWNsb3NlGAQgASgIEg8KB3Byb2plY3QYBSABKAkiGgoYVXBkYXRlRGVsaXZlcmllc1Jlc3BvbnNlInsKDFJlcGx5UmVxdWVzdBISCgptZXNzYWdlX2lkGAEgASgJEh8KBGJvZHkYAiABKAsyES50dXJud2lyZS52MS5Cb2R5Eg0KBWVycm9yGAMgASgJEhMKC3JlY2VpdmVyX2lkGAQgASgJEhIKCnJlcXVlc3RfaWQYBSABKAkiNgoNUmVwbHlSZXNwb25zZRIlCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZSI5Cg9XaXRoZHJhd1JlcXVlc3QSEgoKbWVzc2FnZV9pZBgBIAEoCRISCgp0dXJuX3Rva2VuGAIgASgJIjkKEFdpdGhkcmF3UmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiXAoUQ2FuY2VsUmVxdWVzdFJlcXVlc3QSEgoKbWVzc2FnZV9pZBgBIAEoCRIOCgZyZWFzb24YAiABKAkSDAoEdHJlZRgDIAEoCBISCgp0dXJuX3Rva2VuGAQgASgJIj4KFUNhbmNlbFJlcXVlc3RSZXNwb25zZRIlCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZSInChFHZXRNZXNzYWdlUmVxdWVzdBISCgptZXNzYWdlX2lkGAEgASgJIjsKEkdldE1lc3NhZ2VSZXNwb25zZRIlCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZSJFCgtQZWVrUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJIk8KDFBlZWtSZXNwb25zZRImCghtZXNzYWdlcxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIjkKE0NvbnN1bWVJbmJveFJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIRCglwYWdlX3NpemUYAiABKA0iPgoUQ29uc3VtZUluYm94UmVzcG9uc2USJgoIbWVzc2FnZXMYASADKAsyFC50dXJud2lyZS52MS5NZXNzYWdlIlAKFkxpc3REZWFkTGV0dGVyc1JlcXVlc3QSDwoHcHJvamVjdBgBIAEoCRIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCSJaChdMaXN0RGVhZExldHRlcnNSZXNwb25zZRImCghtZXNzYWdlcxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIiMKDVJlc2VuZFJlcXVlc3QSEgoKbWVzc2FnZV9pZBgBIAEoCSI3Cg5SZXNlbmRSZXNwb25zZRIlCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZTLrCAoLTWFpbFNlcnZpY2USOwoEU2VuZBIYLnR1cm53aXJlLnYxLlNlbmRSZXF1ZXN0GhkudHVybndpcmUudjEuU2VuZFJlc3BvbnNlEkoKCUJhdGNoU2VuZBIdLnR1cm53aXJlLnYxLkJhdGNoU2VuZFJlcXVlc3QaHi50dXJud2lyZS52MS5CYXRjaFNlbmRSZXNwb25zZRI4CgNBc2sSFy50dXJud2lyZS52MS5Bc2tSZXF1ZXN0GhgudHVybndpcmUudjEuQXNrUmVzcG9uc2USOwoEV2FpdBIYLnR1cm53aXJlLnYxLldhaXRSZXF1ZXN0GhkudHVybndpcmUudjEuV2FpdFJlc3BvbnNlEkYKB1JlY2VpdmUSGy50dXJud2lyZS52MS5SZWNlaXZlUmVxdWVzdBocLnR1cm53aXJlLnYxLlJlY2VpdmVSZXNwb25zZTABElAKC0Fja25vd2xlZGdlEh8udHVybndpcmUudjEuQWNrbm93bGVkZ2VSZXF1ZXN0GiAudHVybndpcmUudjEuQWNrbm93bGVkZ2VSZXNwb25zZRJfChBVcGRhdGVEZWxpdmVyaWVzEiQudHVybndpcmUudjEuVXBkYXRlRGVsaXZlcmllc1JlcXVlc3QaJS50dXJud2lyZS52MS5VcGRhdGVEZWxpdmVyaWVzUmVzcG9uc2USPgoFUmVwbHkSGS50dXJud2lyZS52MS5SZXBseVJlcXVlc3QaGi50dXJud2lyZS52MS5SZXBseVJlc3BvbnNlEkcKCFdpdGhkcmF3EhwudHVybndpcmUudjEuV2l0aGRyYXdSZXF1ZXN0Gh0udHVybndpcmUudjEuV2l0aGRyYXdSZXNwb25zZRJWCg1DYW5jZWxSZXF1ZXN0EiEudHVybndpcmUudjEuQ2FuY2VsUmVxdWVzdFJlcXVlc3QaIi50dXJud2lyZS52MS5DYW5jZWxSZXF1ZXN0UmVzcG9uc2USTQoKR2V0TWVzc2FnZRIeLnR1cm53aXJlLnYxLkdldE1lc3NhZ2VSZXF1ZXN0Gh8udHVybndpcmUudjEuR2V0TWVzc2FnZVJlc3BvbnNlEjsKBFBlZWsSGC50dXJud2lyZS52MS5QZWVrUmVxdWVzdBoZLnR1cm53aXJlLnYxLlBlZWtSZXNwb25zZRJTCgxDb25zdW1lSW5ib3gSIC50dXJud2lyZS52MS5Db25zdW1lSW5ib3hSZXF1ZXN0GiEudHVybndpcmUudjEuQ29uc3VtZUluYm94UmVzcG9uc2USXAoPTGlzdERlYWRMZXR0ZXJzEiMudHVybndpcmUudjEuTGlzdERlYWRMZXR0ZXJzUmVxdWVzdBokLnR1cm53aXJlLnYxLkxpc3REZWFkTGV0dGVyc1Jlc3BvbnNlEkEKBlJlc2VuZBIaLnR1cm53aXJlLnYxLlJlc2VuZFJlcXVlc3QaGy50dXJud2lyZS52MS5SZXNlbmRSZXNwb25zZUIVWhN0dXJud2lyZS90dXJud2lyZXYxYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message]);
 
 /**
  * @generated from message turnwire.v1.SendRequest
@@ -657,6 +657,61 @@ export const WithdrawResponseSchema: GenMessage<WithdrawResponse> = /*@__PURE__*
   messageDesc(file_turnwire_api_v1_mail, 18);
 
 /**
+ * @generated from message turnwire.v1.CancelRequestRequest
+ */
+export type CancelRequestRequest = Message<"turnwire.v1.CancelRequestRequest"> & {
+  /**
+   * @generated from field: string message_id = 1;
+   */
+  messageId: string;
+
+  /**
+   * The reply's error.
+   *
+   * @generated from field: string reason = 2;
+   */
+  reason: string;
+
+  /**
+   * Every open delegation that was made for it too, at any depth.
+   *
+   * @generated from field: bool tree = 3;
+   */
+  tree: boolean;
+
+  /**
+   * @generated from field: string turn_token = 4;
+   */
+  turnToken: string;
+};
+
+/**
+ * Describes the message turnwire.v1.CancelRequestRequest.
+ * Use `create(CancelRequestRequestSchema)` to create a new message.
+ */
+export const CancelRequestRequestSchema: GenMessage<CancelRequestRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_mail, 19);
+
+/**
+ * @generated from message turnwire.v1.CancelRequestResponse
+ */
+export type CancelRequestResponse = Message<"turnwire.v1.CancelRequestResponse"> & {
+  /**
+   * The request, without its body. Its `outcome` says how it ended.
+   *
+   * @generated from field: turnwire.v1.Message message = 1;
+   */
+  message?: Message$1 | undefined;
+};
+
+/**
+ * Describes the message turnwire.v1.CancelRequestResponse.
+ * Use `create(CancelRequestResponseSchema)` to create a new message.
+ */
+export const CancelRequestResponseSchema: GenMessage<CancelRequestResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_mail, 20);
+
+/**
  * @generated from message turnwire.v1.GetMessageRequest
  */
 export type GetMessageRequest = Message<"turnwire.v1.GetMessageRequest"> & {
@@ -671,7 +726,7 @@ export type GetMessageRequest = Message<"turnwire.v1.GetMessageRequest"> & {
  * Use `create(GetMessageRequestSchema)` to create a new message.
  */
 export const GetMessageRequestSchema: GenMessage<GetMessageRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 19);
+  messageDesc(file_turnwire_api_v1_mail, 21);
 
 /**
  * @generated from message turnwire.v1.GetMessageResponse
@@ -688,7 +743,7 @@ export type GetMessageResponse = Message<"turnwire.v1.GetMessageResponse"> & {
  * Use `create(GetMessageResponseSchema)` to create a new message.
  */
 export const GetMessageResponseSchema: GenMessage<GetMessageResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 20);
+  messageDesc(file_turnwire_api_v1_mail, 22);
 
 /**
  * @generated from message turnwire.v1.PeekRequest
@@ -717,7 +772,7 @@ export type PeekRequest = Message<"turnwire.v1.PeekRequest"> & {
  * Use `create(PeekRequestSchema)` to create a new message.
  */
 export const PeekRequestSchema: GenMessage<PeekRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 21);
+  messageDesc(file_turnwire_api_v1_mail, 23);
 
 /**
  * @generated from message turnwire.v1.PeekResponse
@@ -739,7 +794,7 @@ export type PeekResponse = Message<"turnwire.v1.PeekResponse"> & {
  * Use `create(PeekResponseSchema)` to create a new message.
  */
 export const PeekResponseSchema: GenMessage<PeekResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 22);
+  messageDesc(file_turnwire_api_v1_mail, 24);
 
 /**
  * @generated from message turnwire.v1.ConsumeInboxRequest
@@ -761,7 +816,7 @@ export type ConsumeInboxRequest = Message<"turnwire.v1.ConsumeInboxRequest"> & {
  * Use `create(ConsumeInboxRequestSchema)` to create a new message.
  */
 export const ConsumeInboxRequestSchema: GenMessage<ConsumeInboxRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 23);
+  messageDesc(file_turnwire_api_v1_mail, 25);
 
 /**
  * @generated from message turnwire.v1.ConsumeInboxResponse
@@ -780,7 +835,7 @@ export type ConsumeInboxResponse = Message<"turnwire.v1.ConsumeInboxResponse"> &
  * Use `create(ConsumeInboxResponseSchema)` to create a new message.
  */
 export const ConsumeInboxResponseSchema: GenMessage<ConsumeInboxResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 24);
+  messageDesc(file_turnwire_api_v1_mail, 26);
 
 /**
  * @generated from message turnwire.v1.ListDeadLettersRequest
@@ -807,7 +862,7 @@ export type ListDeadLettersRequest = Message<"turnwire.v1.ListDeadLettersRequest
  * Use `create(ListDeadLettersRequestSchema)` to create a new message.
  */
 export const ListDeadLettersRequestSchema: GenMessage<ListDeadLettersRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 25);
+  messageDesc(file_turnwire_api_v1_mail, 27);
 
 /**
  * @generated from message turnwire.v1.ListDeadLettersResponse
@@ -829,7 +884,7 @@ export type ListDeadLettersResponse = Message<"turnwire.v1.ListDeadLettersRespon
  * Use `create(ListDeadLettersResponseSchema)` to create a new message.
  */
 export const ListDeadLettersResponseSchema: GenMessage<ListDeadLettersResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 26);
+  messageDesc(file_turnwire_api_v1_mail, 28);
 
 /**
  * @generated from message turnwire.v1.ResendRequest
@@ -846,7 +901,7 @@ export type ResendRequest = Message<"turnwire.v1.ResendRequest"> & {
  * Use `create(ResendRequestSchema)` to create a new message.
  */
 export const ResendRequestSchema: GenMessage<ResendRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 27);
+  messageDesc(file_turnwire_api_v1_mail, 29);
 
 /**
  * @generated from message turnwire.v1.ResendResponse
@@ -863,7 +918,7 @@ export type ResendResponse = Message<"turnwire.v1.ResendResponse"> & {
  * Use `create(ResendResponseSchema)` to create a new message.
  */
 export const ResendResponseSchema: GenMessage<ResendResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_mail, 28);
+  messageDesc(file_turnwire_api_v1_mail, 30);
 
 /**
  * Sends and receives mail. A response means that the change is on disk.
@@ -976,6 +1031,21 @@ export const MailService: GenService<{
     methodKind: "unary";
     input: typeof WithdrawRequestSchema;
     output: typeof WithdrawResponseSchema;
+  },
+  /**
+   * Ends one request as `cancelled`, whether it waits, runs or has yielded, and
+   * returns at once. Its turn is stopped as by Cancel. The session is not held,
+   * and its other requests go on. A request that has ended is returned as it is,
+   * so repeating this is harmless. Role: send or operate; a turn may cancel its
+   * session's requests to its descendants.
+   * Refusals: MESSAGE_NOT_FOUND, REPLY_NOT_EXPECTED.
+   *
+   * @generated from rpc turnwire.v1.MailService.CancelRequest
+   */
+  cancelRequest: {
+    methodKind: "unary";
+    input: typeof CancelRequestRequestSchema;
+    output: typeof CancelRequestResponseSchema;
   },
   /**
    * A pure read. Role: read.

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnwire_api/v1/sessions.proto.
  */
 export const file_turnwire_api_v1_sessions: GenFile = /*@__PURE__*/
-  fileDesc("Ch50dXJud2lyZV9hcGkvdjEvc2Vzc2lvbnMucHJvdG8SC3R1cm53aXJlLnYxIs4ECgdTZXNzaW9uEgwKBG5hbWUYASABKAkSDQoFYWdlbnQYAiABKAkSDgoGcGFyZW50GAMgASgJEhAKCHdvcmt0cmVlGAQgASgJEioKBnN0YXR1cxgFIAEoDjIaLnR1cm53aXJlLnYxLlNlc3Npb25TdGF0dXMSDwoHdHVybl9pZBgGIAEoCRIVCg10dXJuc19zdGFydGVkGAcgASgEEg4KBnVucmVhZBgIIAEoBBISCgp3YWl0aW5nX29uGAkgAygJEhMKC2ZpcnN0X2Vycm9yGAogASgJEhgKEHNlY29uZGFyeV9lcnJvcnMYCyADKAkSDQoFbW9kZWwYDCABKAkSEwoLcGVybWlzc2lvbnMYDSADKAkSDwoHY2VpbGluZxgOIAMoCRIwCgZsYWJlbHMYDyADKAsyIC50dXJud2lyZS52MS5TZXNzaW9uLkxhYmVsc0VudHJ5EhIKCmdlbmVyYXRpb24YECABKAQSDgoGcXVldWVkGBEgASgEEi0KCm9sZGVzdF9hZ2UYEiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SGgoSb3Blbl9jb25maXJtYXRpb25zGBMgASgNEhQKDGxhc3RfdHVybl9pZBgUIAEoCRISCgpzdXBlcnZpc29yGBUgASgJEi4KCmNyZWF0ZWRfYXQYFiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEikgIKFENyZWF0ZVNlc3Npb25SZXF1ZXN0EgwKBG5hbWUYASABKAkSDQoFYWdlbnQYAiABKAkSDQoFbW9kZWwYAyABKAkSEwoLcGVybWlzc2lvbnMYBCADKAkSDgoGcGFyZW50GAUgASgJEhAKCHdvcmt0cmVlGAYgASgJEj0KBmxhYmVscxgHIAMoCzItLnR1cm53aXJlLnYxLkNyZWF0ZVNlc3Npb25SZXF1ZXN0LkxhYmVsc0VudHJ5EikKB2NlaWxpbmcYCCABKAsyGC50dXJud2lyZS52MS5QZXJtaXNzaW9ucxotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIj4KFUNyZWF0ZVNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAEgASgLMhQudHVybndpcmUudjEuU2Vzc2lvbiI7ChFHZXRTZXNzaW9uUmVxdWVzdBIMCgRuYW1lGAEgASgJEhgKEGluY2x1ZGVfcmVjb3ZlcnkYAiABKAgiZAoSR2V0U2Vzc2lvblJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC50dXJud2lyZS52MS5TZXNzaW9uEicKCHJlY292ZXJ5GAIgASgLMhUudHVybndpcmUudjEuUmVjb3ZlcnkiYQoTTGlzdFNlc3Npb25zUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEhIKCnJvb3RzX29ubHkYAiABKAgSEQoJcGFnZV9zaXplGAMgASgNEhIKCnBhZ2VfdG9rZW4YBCABKAkiZwoUTGlzdFNlc3Npb25zUmVzcG9uc2USJgoIc2Vzc2lvbnMYASADKAsyFC50dXJud2lyZS52MS5TZXNzaW9uEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCRIOCgZlcnJvcnMYAyADKAkiJQoVQXJjaGl2ZVNlc3Npb25SZXF1ZXN0EgwKBG5hbWUYASABKAkiPwoWQXJjaGl2ZVNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAEgASgLMhQudHVybndpcmUudjEuU2Vzc2lvbiJECg9Sb2xsYmFja1JlcXVlc3QSDAoEbmFtZRgBIAEoCRIPCgd0dXJuX2lkGAIgASgJEhIKCnJlcXVlc3RfaWQYAyABKAkiOQoQUm9sbGJhY2tSZXNwb25zZRIlCgdzZXNzaW9uGAEgASgLMhQudHVybndpcmUudjEuU2Vzc2lvbiIeCg5FeHBsYWluUmVxdWVzdBIMCgRuYW1lGAEgASgJIpcBCgdGaW5kaW5nEg8KB3Nlc3Npb24YASABKAkSDAoEdGV4dBgCIAEoCRIpCgVzaW5jZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDgoGcmVtZWR5GAQgASgJEg0KBWRlcHRoGAUgASgNEg8KB3Rocm91Z2gYBiABKAkSEgoKbWVzc2FnZV9pZBgHIAEoCSJgCg9FeHBsYWluUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnR1cm53aXJlLnYxLlNlc3Npb24SJgoIZmluZGluZ3MYAiADKAsyFC50dXJud2lyZS52MS5GaW5kaW5nIicKF1dhaXRVbnRpbFNldHRsZWRSZXF1ZXN0EgwKBG5hbWUYASABKAkiQQoYV2FpdFVudGlsU2V0dGxlZFJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC50dXJud2lyZS52MS5TZXNzaW9uIrwBChBTdXBlcnZpc2VSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSEgoKc3VwZXJ2aXNvchgCIAEoCRIZChFjYW5jZWxfb25fZmFpbHVyZRgDIAEoCBIsCgloZWFydGJlYXQYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SFwoKZ2VuZXJhdGlvbhgFIAEoBEgAiAEBEhIKCnR1cm5fdG9rZW4YBiABKAlCDQoLX2dlbmVyYXRpb24iOgoRU3VwZXJ2aXNlUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnR1cm53aXJlLnYxLlNlc3Npb24i0QEKD1NldFRpbWVyUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEgwKBG5hbWUYAiABKAkSKAoFZGVsYXkYAyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SKwoIaW50ZXJ2YWwYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SDAoEdGV4dBgFIAEoCRIXCgpnZW5lcmF0aW9uGAYgASgESACIAQESEgoKdHVybl90b2tlbhgHIAEoCUINCgtfZ2VuZXJhdGlvbiISChBTZXRUaW1lclJlc3BvbnNlIiUKBFJvb20SDAoEbmFtZRgBIAEoCRIPCgdtZW1iZXJzGAIgAygJIj4KEVVwZGF0ZVJvb21SZXF1ZXN0EgwKBG5hbWUYASABKAkSCwoDYWRkGAIgAygJEg4KBnJlbW92ZRgDIAMoCSI1ChJVcGRhdGVSb29tUmVzcG9uc2USHwoEcm9vbRgBIAEoCzIRLnR1cm53aXJlLnYxLlJvb20iHgoOR2V0Um9vbVJlcXVlc3QSDAoEbmFtZRgBIAEoCSIyCg9HZXRSb29tUmVzcG9uc2USHwoEcm9vbRgBIAEoCzIRLnR1cm53aXJlLnYxLlJvb20q7wEKDVNlc3Npb25TdGF0dXMSHgoaU0VTU0lPTl9TVEFUVVNfVU5TUEVDSUZJRUQQABIXChNTRVNTSU9OX1NUQVRVU19JRExFEAESGwoXU0VTU0lPTl9TVEFUVVNfU1RBUlRJTkcQAhIaChZTRVNTSU9OX1NUQVRVU19SVU5OSU5HEAMSGgoWU0VTU0lPTl9TVEFUVVNfV0FJVElORxAEEhcKE1NFU1NJT05fU1RBVFVTX0hFTEQQBRIaChZTRVNTSU9OX1NUQVRVU19TVE9QUEVEEAYSGwoXU0VTU0lPTl9TVEFUVVNfQVJDSElWRUQQBzKBBwoOU2Vzc2lvblNlcnZpY2USVgoNQ3JlYXRlU2Vzc2lvbhIhLnR1cm53aXJlLnYxLkNyZWF0ZVNlc3Npb25SZXF1ZXN0GiIudHVybndpcmUudjEuQ3JlYXRlU2Vzc2lvblJlc3BvbnNlEk0KCkdldFNlc3Npb24SHi50dXJud2lyZS52MS5HZXRTZXNzaW9uUmVxdWVzdBofLnR1cm53aXJlLnYxLkdldFNlc3Npb25SZXNwb25zZRJTCgxMaXN0U2Vzc2lvbnMSIC50dXJud2lyZS52MS5MaXN0U2Vzc2lvbnNSZXF1ZXN0GiEudHVybndpcmUudjEuTGlzdFNlc3Npb25zUmVzcG9uc2USWQoOQXJjaGl2ZVNlc3Npb24SIi50dXJud2lyZS52MS5BcmNoaXZlU2Vzc2lvblJlcXVlc3QaIy50dXJud2lyZS52MS5BcmNoaXZlU2Vzc2lvblJlc3BvbnNlEkcKCFJvbGxiYWNrEhwudHVybndpcmUudjEuUm9sbGJhY2tSZXF1ZXN0Gh0udHVybndpcmUudjEuUm9sbGJhY2tSZXNwb25zZRJECgdFeHBsYWluEhsudHVybndpcmUudjEuRXhwbGFpblJlcXVlc3QaHC50dXJud2lyZS52MS5FeHBsYWluUmVzcG9uc2USXwoQV2FpdFVudGlsU2V0dGxlZBIkLnR1cm53aXJlLnYxLldhaXRVbnRpbFNldHRsZWRSZXF1ZXN0GiUudHVybndpcmUudjEuV2FpdFVudGlsU2V0dGxlZFJlc3BvbnNlEkoKCVN1cGVydmlzZRIdLnR1cm53aXJlLnYxLlN1cGVydmlzZVJlcXVlc3QaHi50dXJud2lyZS52MS5TdXBlcnZpc2VSZXNwb25zZRJHCghTZXRUaW1lchIcLnR1cm53aXJlLnYxLlNldFRpbWVyUmVxdWVzdBodLnR1cm53aXJlLnYxLlNldFRpbWVyUmVzcG9uc2USTQoKVXBkYXRlUm9vbRIeLnR1cm53aXJlLnYxLlVwZGF0ZVJvb21SZXF1ZXN0Gh8udHVybndpcmUudjEuVXBkYXRlUm9vbVJlc3BvbnNlEkQKB0dldFJvb20SGy50dXJud2lyZS52MS5HZXRSb29tUmVxdWVzdBocLnR1cm53aXJlLnYxLkdldFJvb21SZXNwb25zZUIVWhN0dXJud2lyZS90dXJud2lyZXYxYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_recovery, file_turnwire_api_v1_turns]);
+  fileDesc("Ch50dXJud2lyZV9hcGkvdjEvc2Vzc2lvbnMucHJvdG8SC3R1cm53aXJlLnYxIt8ECgdTZXNzaW9uEgwKBG5hbWUYASABKAkSDQoFYWdlbnQYAiABKAkSDgoGcGFyZW50GAMgASgJEhAKCHdvcmt0cmVlGAQgASgJEioKBnN0YXR1cxgFIAEoDjIaLnR1cm53aXJlLnYxLlNlc3Npb25TdGF0dXMSDwoHdHVybl9pZBgGIAEoCRIVCg10dXJuc19zdGFydGVkGAcgASgEEg4KBnVucmVhZBgIIAEoBBISCgp3YWl0aW5nX29uGAkgAygJEhMKC2ZpcnN0X2Vycm9yGAogASgJEhgKEHNlY29uZGFyeV9lcnJvcnMYCyADKAkSDQoFbW9kZWwYDCABKAkSEwoLcGVybWlzc2lvbnMYDSADKAkSDwoHY2VpbGluZxgOIAMoCRIwCgZsYWJlbHMYDyADKAsyIC50dXJud2lyZS52MS5TZXNzaW9uLkxhYmVsc0VudHJ5EhIKCmdlbmVyYXRpb24YECABKAQSDgoGcXVldWVkGBEgASgEEi0KCm9sZGVzdF9hZ2UYEiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SGgoSb3Blbl9jb25maXJtYXRpb25zGBMgASgNEhQKDGxhc3RfdHVybl9pZBgUIAEoCRISCgpzdXBlcnZpc29yGBUgASgJEi4KCmNyZWF0ZWRfYXQYFiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB2RlbGV0ZWQYFyABKAgaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASKSAgoUQ3JlYXRlU2Vzc2lvblJlcXVlc3QSDAoEbmFtZRgBIAEoCRINCgVhZ2VudBgCIAEoCRINCgVtb2RlbBgDIAEoCRITCgtwZXJtaXNzaW9ucxgEIAMoCRIOCgZwYXJlbnQYBSABKAkSEAoId29ya3RyZWUYBiABKAkSPQoGbGFiZWxzGAcgAygLMi0udHVybndpcmUudjEuQ3JlYXRlU2Vzc2lvblJlcXVlc3QuTGFiZWxzRW50cnkSKQoHY2VpbGluZxgIIAEoCzIYLnR1cm53aXJlLnYxLlBlcm1pc3Npb25zGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiPgoVQ3JlYXRlU2Vzc2lvblJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC50dXJud2lyZS52MS5TZXNzaW9uIjsKEUdldFNlc3Npb25SZXF1ZXN0EgwKBG5hbWUYASABKAkSGAoQaW5jbHVkZV9yZWNvdmVyeRgCIAEoCCJkChJHZXRTZXNzaW9uUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnR1cm53aXJlLnYxLlNlc3Npb24SJwoIcmVjb3ZlcnkYAiABKAsyFS50dXJud2lyZS52MS5SZWNvdmVyeSKJAgoTTGlzdFNlc3Npb25zUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEhIKCnJvb3RzX29ubHkYAiABKAgSEQoJcGFnZV9zaXplGAMgASgNEhIKCnBhZ2VfdG9rZW4YBCABKAkSDQoFYWdlbnQYBSABKAkSPAoGbGFiZWxzGAYgAygLMiwudHVybndpcmUudjEuTGlzdFNlc3Npb25zUmVxdWVzdC5MYWJlbHNFbnRyeRIqCgZzdGF0dXMYByABKA4yGi50dXJud2lyZS52MS5TZXNzaW9uU3RhdHVzGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiZwoUTGlzdFNlc3Npb25zUmVzcG9uc2USJgoIc2Vzc2lvbnMYASADKAsyFC50dXJud2lyZS52MS5TZXNzaW9uEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCRIOCgZlcnJvcnMYAyADKAki1QEKFFVwZGF0ZVNlc3Npb25SZXF1ZXN0EgwKBG5hbWUYASABKAkSIwoGbGFiZWxzGAIgASgLMhMudHVybndpcmUudjEuTGFiZWxzEhIKBW1vZGVsGAMgASgJSACIAQESLQoLcGVybWlzc2lvbnMYBCABKAsyGC50dXJud2lyZS52MS5QZXJtaXNzaW9ucxIpCgdjZWlsaW5nGAUgASgLMhgudHVybndpcmUudjEuUGVybWlzc2lvbnMSEgoKcmVxdWVzdF9pZBgGIAEoCUIICgZfbW9kZWwiaAoGTGFiZWxzEi8KBnZhbHVlcxgBIAMoCzIfLnR1cm53aXJlLnYxLkxhYmVscy5WYWx1ZXNFbnRyeRotCgtWYWx1ZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIj4KFVVwZGF0ZVNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAEgASgLMhQudHVybndpcmUudjEuU2Vzc2lvbiJGChREZWxldGVTZXNzaW9uUmVxdWVzdBIMCgRuYW1lGAEgASgJEgwKBHRyZWUYAiABKAgSEgoKcmVxdWVzdF9pZBgDIAEoCSI4ChVEZWxldGVTZXNzaW9uUmVzcG9uc2USDwoHZGVsZXRlZBgBIAEoBBIOCgZlcnJvcnMYAiADKAkiJQoVQXJjaGl2ZVNlc3Npb25SZXF1ZXN0EgwKBG5hbWUYASABKAkiPwoWQXJjaGl2ZVNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAEgASgLMhQudHVybndpcmUudjEuU2Vzc2lvbiJECg9Sb2xsYmFja1JlcXVlc3QSDAoEbmFtZRgBIAEoCRIPCgd0dXJuX2lkGAIgASgJEhIKCnJlcXVlc3RfaWQYAyABKAkiOQoQUm9sbGJhY2tSZXNwb25zZRIlCgdzZXNzaW9uGAEgASgLMhQudHVybndpcmUudjEuU2Vzc2lvbiIeCg5FeHBsYWluUmVxdWVzdBIMCgRuYW1lGAEgASgJIpcBCgdGaW5kaW5nEg8KB3Nlc3Npb24YASABKAkSDAoEdGV4dBgCIAEoCRIpCgVzaW5jZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDgoGcmVtZWR5GAQgASgJEg0KBWRlcHRoGAUgASgNEg8KB3Rocm91Z2gYBiABKAkSEgoKbWVzc2FnZV9pZBgHIAEoCSJgCg9FeHBsYWluUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnR1cm53aXJlLnYxLlNlc3Npb24SJgoIZmluZGluZ3MYAiADKAsyFC50dXJud2lyZS52MS5GaW5kaW5nIicKF1dhaXRVbnRpbFNldHRsZWRSZXF1ZXN0EgwKBG5hbWUYASABKAkiQQoYV2FpdFVudGlsU2V0dGxlZFJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC50dXJud2lyZS52MS5TZXNzaW9uIrwBChBTdXBlcnZpc2VSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSEgoKc3VwZXJ2aXNvchgCIAEoCRIZChFjYW5jZWxfb25fZmFpbHVyZRgDIAEoCBIsCgloZWFydGJlYXQYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SFwoKZ2VuZXJhdGlvbhgFIAEoBEgAiAEBEhIKCnR1cm5fdG9rZW4YBiABKAlCDQoLX2dlbmVyYXRpb24iOgoRU3VwZXJ2aXNlUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnR1cm53aXJlLnYxLlNlc3Npb24i0QEKD1NldFRpbWVyUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEgwKBG5hbWUYAiABKAkSKAoFZGVsYXkYAyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SKwoIaW50ZXJ2YWwYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SDAoEdGV4dBgFIAEoCRIXCgpnZW5lcmF0aW9uGAYgASgESACIAQESEgoKdHVybl90b2tlbhgHIAEoCUINCgtfZ2VuZXJhdGlvbiISChBTZXRUaW1lclJlc3BvbnNlIiUKBFJvb20SDAoEbmFtZRgBIAEoCRIPCgdtZW1iZXJzGAIgAygJIj4KEVVwZGF0ZVJvb21SZXF1ZXN0EgwKBG5hbWUYASABKAkSCwoDYWRkGAIgAygJEg4KBnJlbW92ZRgDIAMoCSI1ChJVcGRhdGVSb29tUmVzcG9uc2USHwoEcm9vbRgBIAEoCzIRLnR1cm53aXJlLnYxLlJvb20iHgoOR2V0Um9vbVJlcXVlc3QSDAoEbmFtZRgBIAEoCSIyCg9HZXRSb29tUmVzcG9uc2USHwoEcm9vbRgBIAEoCzIRLnR1cm53aXJlLnYxLlJvb20q7wEKDVNlc3Npb25TdGF0dXMSHgoaU0VTU0lPTl9TVEFUVVNfVU5TUEVDSUZJRUQQABIXChNTRVNTSU9OX1NUQVRVU19JRExFEAESGwoXU0VTU0lPTl9TVEFUVVNfU1RBUlRJTkcQAhIaChZTRVNTSU9OX1NUQVRVU19SVU5OSU5HEAMSGgoWU0VTU0lPTl9TVEFUVVNfV0FJVElORxAEEhcKE1NFU1NJT05fU1RBVFVTX0hFTEQQBRIaChZTRVNTSU9OX1NUQVRVU19TVE9QUEVEEAYSGwoXU0VTU0lPTl9TVEFUVVNfQVJDSElWRUQQBzKxCAoOU2Vzc2lvblNlcnZpY2USVgoNQ3JlYXRlU2Vzc2lvbhIhLnR1cm53aXJlLnYxLkNyZWF0ZVNlc3Npb25SZXF1ZXN0GiIudHVybndpcmUudjEuQ3JlYXRlU2Vzc2lvblJlc3BvbnNlEk0KCkdldFNlc3Npb24SHi50dXJud2lyZS52MS5HZXRTZXNzaW9uUmVxdWVzdBofLnR1cm53aXJlLnYxLkdldFNlc3Npb25SZXNwb25zZRJTCgxMaXN0U2Vzc2lvbnMSIC50dXJud2lyZS52MS5MaXN0U2Vzc2lvbnNSZXF1ZXN0GiEudHVybndpcmUudjEuTGlzdFNlc3Npb25zUmVzcG9uc2USVgoNVXBkYXRlU2Vzc2lvbhIhLnR1cm53aXJlLnYxLlVwZGF0ZVNlc3Npb25SZXF1ZXN0GiIudHVybndpcmUudjEuVXBkYXRlU2Vzc2lvblJlc3BvbnNlElYKDURlbGV0ZVNlc3Npb24SIS50dXJud2lyZS52MS5EZWxldGVTZXNzaW9uUmVxdWVzdBoiLnR1cm53aXJlLnYxLkRlbGV0ZVNlc3Npb25SZXNwb25zZRJZCg5BcmNoaXZlU2Vzc2lvbhIiLnR1cm53aXJlLnYxLkFyY2hpdmVTZXNzaW9uUmVxdWVzdBojLnR1cm53aXJlLnYxLkFyY2hpdmVTZXNzaW9uUmVzcG9uc2USRwoIUm9sbGJhY2sSHC50dXJud2lyZS52MS5Sb2xsYmFja1JlcXVlc3QaHS50dXJud2lyZS52MS5Sb2xsYmFja1Jlc3BvbnNlEkQKB0V4cGxhaW4SGy50dXJud2lyZS52MS5FeHBsYWluUmVxdWVzdBocLnR1cm53aXJlLnYxLkV4cGxhaW5SZXNwb25zZRJfChBXYWl0VW50aWxTZXR0bGVkEiQudHVybndpcmUudjEuV2FpdFVudGlsU2V0dGxlZFJlcXVlc3QaJS50dXJud2lyZS52MS5XYWl0VW50aWxTZXR0bGVkUmVzcG9uc2USSgoJU3VwZXJ2aXNlEh0udHVybndpcmUudjEuU3VwZXJ2aXNlUmVxdWVzdBoeLnR1cm53aXJlLnYxLlN1cGVydmlzZVJlc3BvbnNlEkcKCFNldFRpbWVyEhwudHVybndpcmUudjEuU2V0VGltZXJSZXF1ZXN0Gh0udHVybndpcmUudjEuU2V0VGltZXJSZXNwb25zZRJNCgpVcGRhdGVSb29tEh4udHVybndpcmUudjEuVXBkYXRlUm9vbVJlcXVlc3QaHy50dXJud2lyZS52MS5VcGRhdGVSb29tUmVzcG9uc2USRAoHR2V0Um9vbRIbLnR1cm53aXJlLnYxLkdldFJvb21SZXF1ZXN0GhwudHVybndpcmUudjEuR2V0Um9vbVJlc3BvbnNlQhVaE3R1cm53aXJlL3R1cm53aXJldjFiBnByb3RvMw", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_recovery, file_turnwire_api_v1_turns]);
 
 /**
  * @generated from message turnwire.v1.Session
@@ -153,6 +153,14 @@ export type Session = Message<"turnwire.v1.Session"> & {
    * @generated from field: google.protobuf.Timestamp created_at = 22;
    */
   createdAt?: Timestamp | undefined;
+
+  /**
+   * Only in the event that tells of its deletion, where `status` is `archived`
+   * and nothing else but `name` and `generation` is set.
+   *
+   * @generated from field: bool deleted = 23;
+   */
+  deleted: boolean;
 };
 
 /**
@@ -317,6 +325,26 @@ export type ListSessionsRequest = Message<"turnwire.v1.ListSessionsRequest"> & {
    * @generated from field: string page_token = 4;
    */
   pageToken: string;
+
+  /**
+   * A session must match every filter that is given. A filtered page may be
+   * short or empty: go on while there is a `next_page_token`.
+   *
+   * @generated from field: string agent = 5;
+   */
+  agent: string;
+
+  /**
+   * It has each of these labels, with this value.
+   *
+   * @generated from field: map<string, string> labels = 6;
+   */
+  labels: { [key: string]: string };
+
+  /**
+   * @generated from field: turnwire.v1.SessionStatus status = 7;
+   */
+  status: SessionStatus;
 };
 
 /**
@@ -356,6 +384,153 @@ export const ListSessionsResponseSchema: GenMessage<ListSessionsResponse> = /*@_
   messageDesc(file_turnwire_api_v1_sessions, 6);
 
 /**
+ * A field that is unset stays as it is. One that is set replaces the whole value.
+ *
+ * @generated from message turnwire.v1.UpdateSessionRequest
+ */
+export type UpdateSessionRequest = Message<"turnwire.v1.UpdateSessionRequest"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: turnwire.v1.Labels labels = 2;
+   */
+  labels?: Labels | undefined;
+
+  /**
+   * Empty admits any model.
+   *
+   * @generated from field: optional string model = 3;
+   */
+  model?: string | undefined;
+
+  /**
+   * Within its parent's ceiling.
+   *
+   * @generated from field: turnwire.v1.Permissions permissions = 4;
+   */
+  permissions?: Permissions | undefined;
+
+  /**
+   * Within its parent's ceiling. If unset, it loses the permissions that this
+   * call takes from the session, and gains none.
+   *
+   * @generated from field: turnwire.v1.Permissions ceiling = 5;
+   */
+  ceiling?: Permissions | undefined;
+
+  /**
+   * Makes retries safe: a repeat does not undo a newer update.
+   *
+   * @generated from field: string request_id = 6;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message turnwire.v1.UpdateSessionRequest.
+ * Use `create(UpdateSessionRequestSchema)` to create a new message.
+ */
+export const UpdateSessionRequestSchema: GenMessage<UpdateSessionRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_sessions, 7);
+
+/**
+ * A set of labels, where none differs from unset.
+ *
+ * @generated from message turnwire.v1.Labels
+ */
+export type Labels = Message<"turnwire.v1.Labels"> & {
+  /**
+   * @generated from field: map<string, string> values = 1;
+   */
+  values: { [key: string]: string };
+};
+
+/**
+ * Describes the message turnwire.v1.Labels.
+ * Use `create(LabelsSchema)` to create a new message.
+ */
+export const LabelsSchema: GenMessage<Labels> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_sessions, 8);
+
+/**
+ * @generated from message turnwire.v1.UpdateSessionResponse
+ */
+export type UpdateSessionResponse = Message<"turnwire.v1.UpdateSessionResponse"> & {
+  /**
+   * @generated from field: turnwire.v1.Session session = 1;
+   */
+  session?: Session | undefined;
+};
+
+/**
+ * Describes the message turnwire.v1.UpdateSessionResponse.
+ * Use `create(UpdateSessionResponseSchema)` to create a new message.
+ */
+export const UpdateSessionResponseSchema: GenMessage<UpdateSessionResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_sessions, 9);
+
+/**
+ * @generated from message turnwire.v1.DeleteSessionRequest
+ */
+export type DeleteSessionRequest = Message<"turnwire.v1.DeleteSessionRequest"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Its descendants too, in every project of this server that the token covers.
+   *
+   * @generated from field: bool tree = 2;
+   */
+  tree: boolean;
+
+  /**
+   * Makes retries safe: a repeat succeeds, and spares a new session of that name.
+   *
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message turnwire.v1.DeleteSessionRequest.
+ * Use `create(DeleteSessionRequestSchema)` to create a new message.
+ */
+export const DeleteSessionRequestSchema: GenMessage<DeleteSessionRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_sessions, 10);
+
+/**
+ * @generated from message turnwire.v1.DeleteSessionResponse
+ */
+export type DeleteSessionResponse = Message<"turnwire.v1.DeleteSessionResponse"> & {
+  /**
+   * How many sessions were erased.
+   *
+   * @generated from field: uint64 deleted = 1;
+   */
+  deleted: bigint;
+
+  /**
+   * The descendants that could not be reached, each with its address and why.
+   * They remain, and can be deleted by name.
+   *
+   * @generated from field: repeated string errors = 2;
+   */
+  errors: string[];
+};
+
+/**
+ * Describes the message turnwire.v1.DeleteSessionResponse.
+ * Use `create(DeleteSessionResponseSchema)` to create a new message.
+ */
+export const DeleteSessionResponseSchema: GenMessage<DeleteSessionResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_sessions, 11);
+
+/**
  * @generated from message turnwire.v1.ArchiveSessionRequest
  */
 export type ArchiveSessionRequest = Message<"turnwire.v1.ArchiveSessionRequest"> & {
@@ -370,7 +545,7 @@ export type ArchiveSessionRequest = Message<"turnwire.v1.ArchiveSessionRequest">
  * Use `create(ArchiveSessionRequestSchema)` to create a new message.
  */
 export const ArchiveSessionRequestSchema: GenMessage<ArchiveSessionRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 7);
+  messageDesc(file_turnwire_api_v1_sessions, 12);
 
 /**
  * @generated from message turnwire.v1.ArchiveSessionResponse
@@ -387,7 +562,7 @@ export type ArchiveSessionResponse = Message<"turnwire.v1.ArchiveSessionResponse
  * Use `create(ArchiveSessionResponseSchema)` to create a new message.
  */
 export const ArchiveSessionResponseSchema: GenMessage<ArchiveSessionResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 8);
+  messageDesc(file_turnwire_api_v1_sessions, 13);
 
 /**
  * @generated from message turnwire.v1.RollbackRequest
@@ -418,7 +593,7 @@ export type RollbackRequest = Message<"turnwire.v1.RollbackRequest"> & {
  * Use `create(RollbackRequestSchema)` to create a new message.
  */
 export const RollbackRequestSchema: GenMessage<RollbackRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 9);
+  messageDesc(file_turnwire_api_v1_sessions, 14);
 
 /**
  * @generated from message turnwire.v1.RollbackResponse
@@ -435,7 +610,7 @@ export type RollbackResponse = Message<"turnwire.v1.RollbackResponse"> & {
  * Use `create(RollbackResponseSchema)` to create a new message.
  */
 export const RollbackResponseSchema: GenMessage<RollbackResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 10);
+  messageDesc(file_turnwire_api_v1_sessions, 15);
 
 /**
  * @generated from message turnwire.v1.ExplainRequest
@@ -452,7 +627,7 @@ export type ExplainRequest = Message<"turnwire.v1.ExplainRequest"> & {
  * Use `create(ExplainRequestSchema)` to create a new message.
  */
 export const ExplainRequestSchema: GenMessage<ExplainRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 11);
+  messageDesc(file_turnwire_api_v1_sessions, 16);
 
 /**
  * One link of the chain that a session waits through.
@@ -511,7 +686,7 @@ export type Finding = Message<"turnwire.v1.Finding"> & {
  * Use `create(FindingSchema)` to create a new message.
  */
 export const FindingSchema: GenMessage<Finding> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 12);
+  messageDesc(file_turnwire_api_v1_sessions, 17);
 
 /**
  * @generated from message turnwire.v1.ExplainResponse
@@ -533,7 +708,7 @@ export type ExplainResponse = Message<"turnwire.v1.ExplainResponse"> & {
  * Use `create(ExplainResponseSchema)` to create a new message.
  */
 export const ExplainResponseSchema: GenMessage<ExplainResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 13);
+  messageDesc(file_turnwire_api_v1_sessions, 18);
 
 /**
  * @generated from message turnwire.v1.WaitUntilSettledRequest
@@ -550,7 +725,7 @@ export type WaitUntilSettledRequest = Message<"turnwire.v1.WaitUntilSettledReque
  * Use `create(WaitUntilSettledRequestSchema)` to create a new message.
  */
 export const WaitUntilSettledRequestSchema: GenMessage<WaitUntilSettledRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 14);
+  messageDesc(file_turnwire_api_v1_sessions, 19);
 
 /**
  * @generated from message turnwire.v1.WaitUntilSettledResponse
@@ -567,7 +742,7 @@ export type WaitUntilSettledResponse = Message<"turnwire.v1.WaitUntilSettledResp
  * Use `create(WaitUntilSettledResponseSchema)` to create a new message.
  */
 export const WaitUntilSettledResponseSchema: GenMessage<WaitUntilSettledResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 15);
+  messageDesc(file_turnwire_api_v1_sessions, 20);
 
 /**
  * @generated from message turnwire.v1.SuperviseRequest
@@ -620,7 +795,7 @@ export type SuperviseRequest = Message<"turnwire.v1.SuperviseRequest"> & {
  * Use `create(SuperviseRequestSchema)` to create a new message.
  */
 export const SuperviseRequestSchema: GenMessage<SuperviseRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 16);
+  messageDesc(file_turnwire_api_v1_sessions, 21);
 
 /**
  * @generated from message turnwire.v1.SuperviseResponse
@@ -637,7 +812,7 @@ export type SuperviseResponse = Message<"turnwire.v1.SuperviseResponse"> & {
  * Use `create(SuperviseResponseSchema)` to create a new message.
  */
 export const SuperviseResponseSchema: GenMessage<SuperviseResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 17);
+  messageDesc(file_turnwire_api_v1_sessions, 22);
 
 /**
  * @generated from message turnwire.v1.SetTimerRequest
@@ -694,7 +869,7 @@ export type SetTimerRequest = Message<"turnwire.v1.SetTimerRequest"> & {
  * Use `create(SetTimerRequestSchema)` to create a new message.
  */
 export const SetTimerRequestSchema: GenMessage<SetTimerRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 18);
+  messageDesc(file_turnwire_api_v1_sessions, 23);
 
 /**
  * @generated from message turnwire.v1.SetTimerResponse
@@ -707,7 +882,7 @@ export type SetTimerResponse = Message<"turnwire.v1.SetTimerResponse"> & {
  * Use `create(SetTimerResponseSchema)` to create a new message.
  */
 export const SetTimerResponseSchema: GenMessage<SetTimerResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 19);
+  messageDesc(file_turnwire_api_v1_sessions, 24);
 
 /**
  * Informational mail to a room is copied to each member but its sender. A
@@ -732,7 +907,7 @@ export type Room = Message<"turnwire.v1.Room"> & {
  * Use `create(RoomSchema)` to create a new message.
  */
 export const RoomSchema: GenMessage<Room> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 20);
+  messageDesc(file_turnwire_api_v1_sessions, 25);
 
 /**
  * @generated from message turnwire.v1.UpdateRoomRequest
@@ -761,7 +936,7 @@ export type UpdateRoomRequest = Message<"turnwire.v1.UpdateRoomRequest"> & {
  * Use `create(UpdateRoomRequestSchema)` to create a new message.
  */
 export const UpdateRoomRequestSchema: GenMessage<UpdateRoomRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 21);
+  messageDesc(file_turnwire_api_v1_sessions, 26);
 
 /**
  * @generated from message turnwire.v1.UpdateRoomResponse
@@ -778,7 +953,7 @@ export type UpdateRoomResponse = Message<"turnwire.v1.UpdateRoomResponse"> & {
  * Use `create(UpdateRoomResponseSchema)` to create a new message.
  */
 export const UpdateRoomResponseSchema: GenMessage<UpdateRoomResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 22);
+  messageDesc(file_turnwire_api_v1_sessions, 27);
 
 /**
  * @generated from message turnwire.v1.GetRoomRequest
@@ -795,7 +970,7 @@ export type GetRoomRequest = Message<"turnwire.v1.GetRoomRequest"> & {
  * Use `create(GetRoomRequestSchema)` to create a new message.
  */
 export const GetRoomRequestSchema: GenMessage<GetRoomRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 23);
+  messageDesc(file_turnwire_api_v1_sessions, 28);
 
 /**
  * @generated from message turnwire.v1.GetRoomResponse
@@ -812,7 +987,7 @@ export type GetRoomResponse = Message<"turnwire.v1.GetRoomResponse"> & {
  * Use `create(GetRoomResponseSchema)` to create a new message.
  */
 export const GetRoomResponseSchema: GenMessage<GetRoomResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_sessions, 24);
+  messageDesc(file_turnwire_api_v1_sessions, 29);
 
 /**
  * @generated from enum turnwire.v1.SessionStatus
@@ -907,6 +1082,35 @@ export const SessionService: GenService<{
     methodKind: "unary";
     input: typeof ListSessionsRequestSchema;
     output: typeof ListSessionsResponseSchema;
+  },
+  /**
+   * Changes a session's labels or profile. A live turn keeps what it was granted,
+   * and the next gets the change. The generation stays, and so do its children's
+   * profiles. Role: operate; never a turn.
+   * Refusals: SESSION_ARCHIVED, CEILING_EXCEEDED.
+   *
+   * @generated from rpc turnwire.v1.SessionService.UpdateSession
+   */
+  updateSession: {
+    methodKind: "unary";
+    input: typeof UpdateSessionRequestSchema;
+    output: typeof UpdateSessionResponseSchema;
+  },
+  /**
+   * Erases a session, and returns when that is done. Its work is cancelled, and
+   * its requesters are told. Its mail, state, transcript, labels and name go, and
+   * so do its replies to requesters that are not sessions. Ids, outcomes and
+   * request ids stay until retention, without bodies, so that a retried send
+   * revives nothing. No token, lease, timer or position of it works on a new
+   * session of that name. Role: operate; never a turn.
+   * Refusal: WRONG_STATE, if it has children and `tree` is not set.
+   *
+   * @generated from rpc turnwire.v1.SessionService.DeleteSession
+   */
+  deleteSession: {
+    methodKind: "unary";
+    input: typeof DeleteSessionRequestSchema;
+    output: typeof DeleteSessionResponseSchema;
   },
   /**
    * Ends a session: fences its turn, cancels its requests, discards its mail

@@ -8,13 +8,15 @@ import type { Duration, Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_duration, file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Body, Message as Message$1 } from "./message_pb.js";
 import { file_turnwire_api_v1_message } from "./message_pb.js";
+import type { Pieces } from "./output_pb.js";
+import { file_turnwire_api_v1_output } from "./output_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file turnwire_api/v1/turns.proto.
  */
 export const file_turnwire_api_v1_turns: GenFile = /*@__PURE__*/
-  fileDesc("Cht0dXJud2lyZV9hcGkvdjEvdHVybnMucHJvdG8SC3R1cm53aXJlLnYxIqMDCgRUdXJuEgoKAmlkGAEgASgJEg8KB3Nlc3Npb24YAiABKAkSDQoFZXBvY2gYAyABKAQSJQoHdHJpZ2dlchgEIAEoDjIULnR1cm53aXJlLnYxLlRyaWdnZXISDwoHYXR0ZW1wdBgFIAEoDRIlCgVzdGF0ZRgGIAEoDjIWLnR1cm53aXJlLnYxLlR1cm5TdGF0ZRISCgptZXNzYWdlX2lkGAcgASgJEhEKCXdvcmtlcl9pZBgIIAEoCRISCgpnZW5lcmF0aW9uGAkgASgEEi4KCnN0YXJ0ZWRfYXQYCiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiwKCGVuZGVkX2F0GAsgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVlcnJvchgMIAEoCRIhCgZyZXN1bHQYDSABKAsyES50dXJud2lyZS52MS5Cb2R5EhgKEHByZXZpb3VzX3R1cm5faWQYDiABKAkSKwoNZmlyc3RfdHJpZ2dlchgPIAEoDjIULnR1cm53aXJlLnYxLlRyaWdnZXIiPAoGTm90aWNlEg0KBWNvdW50GAEgASgEEg8KB3NlbmRlcnMYAiADKAkSEgoKZ2VuZXJhdGlvbhgDIAEoBCKNAQoGUmVwb3J0EiUKBGtpbmQYASABKA4yFy50dXJud2lyZS52MS5SZXBvcnRLaW5kEg8KB3Nlc3Npb24YAiABKAkSDAoEdGV4dBgDIAEoCRIvCgtyZXBvcnRlZF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDAoEbmFtZRgFIAEoCSLYAwoFR3JhbnQSHwoEdHVybhgBIAEoCzIRLnR1cm53aXJlLnYxLlR1cm4SEgoKdHVybl90b2tlbhgCIAEoCRIVCg1zZXNzaW9uX3Rva2VuGAMgASgJEg0KBW1vZGVsGAQgASgJEhMKC3Blcm1pc3Npb25zGAUgAygJEhAKCHdvcmt0cmVlGAYgASgJEi4KBmxhYmVscxgHIAMoCzIeLnR1cm53aXJlLnYxLkdyYW50LkxhYmVsc0VudHJ5EiAKBXN0YXRlGAggASgLMhEudHVybndpcmUudjEuQm9keRIlCgdtZXNzYWdlGAkgASgLMhQudHVybndpcmUudjEuTWVzc2FnZRIlCgdyZXN1bHRzGAogAygLMhQudHVybndpcmUudjEuTWVzc2FnZRIkCgdyZXBvcnRzGAsgAygLMhMudHVybndpcmUudjEuUmVwb3J0Eg4KBnVucmVhZBgMIAEoBBIjCgZub3RpY2UYDSABKAsyEy50dXJud2lyZS52MS5Ob3RpY2USDAoEbm90ZRgOIAEoCRIVCg10cnVuY2F0ZWRfaWRzGA8gAygJGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEinAEKDUF0dGFjaFJlcXVlc3QSDQoFYWdlbnQYASABKAkSEQoJd29ya2VyX2lkGAIgASgJEhAKCGNhcGFjaXR5GAMgASgNEhAKCHByb2plY3RzGAQgAygJEhAKCHJlc3RvcmVzGAUgASgIEg4KBnN0ZWVycxgGIAEoCBIRCgljb250aW51ZXMYByABKAgSEAoIdHVybl9pZHMYCCADKAkitAEKDkF0dGFjaFJlc3BvbnNlEioKBWxlYXNlGAEgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uSAASIwoFZ3JhbnQYAiABKAsyEi50dXJud2lyZS52MS5HcmFudEgAEi8KCWNhbmNlbGxlZBgDIAEoCzIaLnR1cm53aXJlLnYxLlR1cm5DYW5jZWxsZWRIABIXCg1zdGVlcl90dXJuX2lkGAQgASgJSABCBwoFZXZlbnQiMAoNVHVybkNhbmNlbGxlZBIPCgd0dXJuX2lkGAEgASgJEg4KBnJlYXNvbhgCIAEoCSI0ChJSZW5ld0xlYXNlc1JlcXVlc3QSEQoJd29ya2VyX2lkGAEgASgJEgsKA2lkcxgCIAMoCSIoChNSZW5ld0xlYXNlc1Jlc3BvbnNlEhEKCXN0YWxlX2lkcxgBIAMoCSJuCgxBZG1pdFJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRINCgVtb2RlbBgCIAEoCRITCgtwZXJtaXNzaW9ucxgDIAMoCRImCgtzYXZlZF9zdGF0ZRgEIAEoCzIRLnR1cm53aXJlLnYxLkJvZHkiDwoNQWRtaXRSZXNwb25zZSLTAQoORW5kVHVyblJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRIlCgVzdGF0ZRgCIAEoDjIWLnR1cm53aXJlLnYxLlR1cm5TdGF0ZRIfCgRib2R5GAMgASgLMhEudHVybndpcmUudjEuQm9keRImCgtzYXZlZF9zdGF0ZRgEIAEoCzIRLnR1cm53aXJlLnYxLkJvZHkSDQoFZXJyb3IYBSABKAkSEAoIc3RvcHBpbmcYBiABKAgSHAoUeWllbGRfaWZfb3V0c3RhbmRpbmcYByABKAgiMgoPRW5kVHVyblJlc3BvbnNlEh8KBHR1cm4YASABKAsyES50dXJud2lyZS52MS5UdXJuIjkKD0JvdW5kYXJ5UmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEhIKCnJlcXVlc3RfaWQYAiABKAkiXwoQQm91bmRhcnlSZXNwb25zZRImCghzdGVlcmluZxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USIwoGbm90aWNlGAIgASgLMhMudHVybndpcmUudjEuTm90aWNlIk0KEE9wZW5JbmJveFJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEhEKCXBhZ2Vfc2l6ZRgDIAEoDSJLChFPcGVuSW5ib3hSZXNwb25zZRImCghtZXNzYWdlcxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USDgoGdW5yZWFkGAIgASgEIi4KClNheVJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRIMCgR0ZXh0GAIgASgJIg0KC1NheVJlc3BvbnNlIqwCCg9EZWxlZ2F0ZVJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRINCgVhZ2VudBgCIAEoCRIfCgRib2R5GAMgASgLMhEudHVybndpcmUudjEuQm9keRIMCgRuYW1lGAQgASgJEg0KBW1vZGVsGAUgASgJEi0KC3Blcm1pc3Npb25zGAYgASgLMhgudHVybndpcmUudjEuUGVybWlzc2lvbnMSEAoId29ya3RyZWUYByABKAkSKwoIZGVhZGxpbmUYCCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SCwoDa2V5GAkgASgJEhIKCnJlcXVlc3RfaWQYCiABKAkSFAoMdHJhY2VfcGFyZW50GAsgASgJEhMKC3RyYWNlX3N0YXRlGAwgASgJIhwKC1Blcm1pc3Npb25zEg0KBW5hbWVzGAEgAygJIjkKEERlbGVnYXRlUmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiVAoPU3RhcnRKb2JSZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSDAoEbmFtZRgCIAEoCRILCgNrZXkYAyABKAkSEgoKcmVxdWVzdF9pZBgEIAEoCSI5ChBTdGFydEpvYlJlc3BvbnNlEiUKB21lc3NhZ2UYASABKAsyFC50dXJud2lyZS52MS5NZXNzYWdlIkkKD1dha2VXaGVuUmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEhMKC21lc3NhZ2VfaWRzGAIgAygJEg0KBWNvdW50GAMgASgNIhIKEFdha2VXaGVuUmVzcG9uc2UiOgoWUmVwb3J0TWlsZXN0b25lUmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEgwKBHRleHQYAiABKAkiGQoXUmVwb3J0TWlsZXN0b25lUmVzcG9uc2UihQEKElJlcXVlc3RUdXJuUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEgwKBG5vdGUYAiABKAkSDQoFbW9kZWwYAyABKAkSLQoLcGVybWlzc2lvbnMYBCABKAsyGC50dXJud2lyZS52MS5QZXJtaXNzaW9ucxISCgpyZXF1ZXN0X2lkGAUgASgJIkgKE1JlcXVlc3RUdXJuUmVzcG9uc2USDwoHaXRlbV9pZBgBIAEoCRIQCghkZWZlcnJlZBgCIAEoCBIOCgZyZWFzb24YAyABKAkiTgoSUmVwb3J0RXJyb3JSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDQoFZXJyb3IYAiABKAkSGAoQdW5vd25lZF9hY3Rpdml0eRgDIAEoCCIVChNSZXBvcnRFcnJvclJlc3BvbnNlIncKDUNhbmNlbFJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIPCgd0dXJuX2lkGAIgASgJEgwKBHRyZWUYAyABKAgSDgoGcmVhc29uGAQgASgJEhIKCnR1cm5fdG9rZW4YBSABKAkSEgoKcmVxdWVzdF9pZBgGIAEoCSIlCg5DYW5jZWxSZXNwb25zZRITCgttZXNzYWdlX2lkcxgBIAMoCSIhCg5HZXRUdXJuUmVxdWVzdBIPCgd0dXJuX2lkGAEgASgJIjIKD0dldFR1cm5SZXNwb25zZRIfCgR0dXJuGAEgASgLMhEudHVybndpcmUudjEuVHVybiqQAQoHVHJpZ2dlchIXChNUUklHR0VSX1VOU1BFQ0lGSUVEEAASEwoPVFJJR0dFUl9SRVFVRVNUEAESEgoOVFJJR0dFUl9SRVNVTFQQAhIXChNUUklHR0VSX1NVUEVSVklTSU9OEAMSEAoMVFJJR0dFUl9TRUxGEAQSGAoUVFJJR0dFUl9DT05USU5VQVRJT04QBSrQAQoJVHVyblN0YXRlEhoKFlRVUk5fU1RBVEVfVU5TUEVDSUZJRUQQABIXChNUVVJOX1NUQVRFX1NUQVJUSU5HEAESFgoSVFVSTl9TVEFURV9SVU5OSU5HEAISGAoUVFVSTl9TVEFURV9DT01QTEVURUQQAxIWChJUVVJOX1NUQVRFX1lJRUxERUQQBBIVChFUVVJOX1NUQVRFX0ZBSUxFRBAFEhgKFFRVUk5fU1RBVEVfQ0FOQ0VMTEVEEAYSEwoPVFVSTl9TVEFURV9MT1NUEAcqvwEKClJlcG9ydEtpbmQSGwoXUkVQT1JUX0tJTkRfVU5TUEVDSUZJRUQQABIZChVSRVBPUlRfS0lORF9NSUxFU1RPTkUQARIXChNSRVBPUlRfS0lORF9TVU1NQVJZEAISFQoRUkVQT1JUX0tJTkRfU1RBTEwQAxIaChZSRVBPUlRfS0lORF9FU0NBTEFUSU9OEAQSFgoSUkVQT1JUX0tJTkRfQlVER0VUEAUSFQoRUkVQT1JUX0tJTkRfVElNRVIQBjLfCAoLVHVyblNlcnZpY2USQwoGQXR0YWNoEhoudHVybndpcmUudjEuQXR0YWNoUmVxdWVzdBobLnR1cm53aXJlLnYxLkF0dGFjaFJlc3BvbnNlMAESUAoLUmVuZXdMZWFzZXMSHy50dXJud2lyZS52MS5SZW5ld0xlYXNlc1JlcXVlc3QaIC50dXJud2lyZS52MS5SZW5ld0xlYXNlc1Jlc3BvbnNlEj4KBUFkbWl0EhkudHVybndpcmUudjEuQWRtaXRSZXF1ZXN0GhoudHVybndpcmUudjEuQWRtaXRSZXNwb25zZRJECgdFbmRUdXJuEhsudHVybndpcmUudjEuRW5kVHVyblJlcXVlc3QaHC50dXJud2lyZS52MS5FbmRUdXJuUmVzcG9uc2USRwoIQm91bmRhcnkSHC50dXJud2lyZS52MS5Cb3VuZGFyeVJlcXVlc3QaHS50dXJud2lyZS52MS5Cb3VuZGFyeVJlc3BvbnNlEkoKCU9wZW5JbmJveBIdLnR1cm53aXJlLnYxLk9wZW5JbmJveFJlcXVlc3QaHi50dXJud2lyZS52MS5PcGVuSW5ib3hSZXNwb25zZRI4CgNTYXkSFy50dXJud2lyZS52MS5TYXlSZXF1ZXN0GhgudHVybndpcmUudjEuU2F5UmVzcG9uc2USRwoIRGVsZWdhdGUSHC50dXJud2lyZS52MS5EZWxlZ2F0ZVJlcXVlc3QaHS50dXJud2lyZS52MS5EZWxlZ2F0ZVJlc3BvbnNlEkcKCFN0YXJ0Sm9iEhwudHVybndpcmUudjEuU3RhcnRKb2JSZXF1ZXN0Gh0udHVybndpcmUudjEuU3RhcnRKb2JSZXNwb25zZRJHCghXYWtlV2hlbhIcLnR1cm53aXJlLnYxLldha2VXaGVuUmVxdWVzdBodLnR1cm53aXJlLnYxLldha2VXaGVuUmVzcG9uc2USXAoPUmVwb3J0TWlsZXN0b25lEiMudHVybndpcmUudjEuUmVwb3J0TWlsZXN0b25lUmVxdWVzdBokLnR1cm53aXJlLnYxLlJlcG9ydE1pbGVzdG9uZVJlc3BvbnNlElAKC1JlcXVlc3RUdXJuEh8udHVybndpcmUudjEuUmVxdWVzdFR1cm5SZXF1ZXN0GiAudHVybndpcmUudjEuUmVxdWVzdFR1cm5SZXNwb25zZRJQCgtSZXBvcnRFcnJvchIfLnR1cm53aXJlLnYxLlJlcG9ydEVycm9yUmVxdWVzdBogLnR1cm53aXJlLnYxLlJlcG9ydEVycm9yUmVzcG9uc2USQQoGQ2FuY2VsEhoudHVybndpcmUudjEuQ2FuY2VsUmVxdWVzdBobLnR1cm53aXJlLnYxLkNhbmNlbFJlc3BvbnNlEkQKB0dldFR1cm4SGy50dXJud2lyZS52MS5HZXRUdXJuUmVxdWVzdBocLnR1cm53aXJlLnYxLkdldFR1cm5SZXNwb25zZUIVWhN0dXJud2lyZS90dXJud2lyZXYxYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message]);
+  fileDesc("Cht0dXJud2lyZV9hcGkvdjEvdHVybnMucHJvdG8SC3R1cm53aXJlLnYxIqMDCgRUdXJuEgoKAmlkGAEgASgJEg8KB3Nlc3Npb24YAiABKAkSDQoFZXBvY2gYAyABKAQSJQoHdHJpZ2dlchgEIAEoDjIULnR1cm53aXJlLnYxLlRyaWdnZXISDwoHYXR0ZW1wdBgFIAEoDRIlCgVzdGF0ZRgGIAEoDjIWLnR1cm53aXJlLnYxLlR1cm5TdGF0ZRISCgptZXNzYWdlX2lkGAcgASgJEhEKCXdvcmtlcl9pZBgIIAEoCRISCgpnZW5lcmF0aW9uGAkgASgEEi4KCnN0YXJ0ZWRfYXQYCiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiwKCGVuZGVkX2F0GAsgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVlcnJvchgMIAEoCRIhCgZyZXN1bHQYDSABKAsyES50dXJud2lyZS52MS5Cb2R5EhgKEHByZXZpb3VzX3R1cm5faWQYDiABKAkSKwoNZmlyc3RfdHJpZ2dlchgPIAEoDjIULnR1cm53aXJlLnYxLlRyaWdnZXIiPAoGTm90aWNlEg0KBWNvdW50GAEgASgEEg8KB3NlbmRlcnMYAiADKAkSEgoKZ2VuZXJhdGlvbhgDIAEoBCKNAQoGUmVwb3J0EiUKBGtpbmQYASABKA4yFy50dXJud2lyZS52MS5SZXBvcnRLaW5kEg8KB3Nlc3Npb24YAiABKAkSDAoEdGV4dBgDIAEoCRIvCgtyZXBvcnRlZF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDAoEbmFtZRgFIAEoCSKBBAoFR3JhbnQSHwoEdHVybhgBIAEoCzIRLnR1cm53aXJlLnYxLlR1cm4SEgoKdHVybl90b2tlbhgCIAEoCRIVCg1zZXNzaW9uX3Rva2VuGAMgASgJEg0KBW1vZGVsGAQgASgJEhMKC3Blcm1pc3Npb25zGAUgAygJEhAKCHdvcmt0cmVlGAYgASgJEi4KBmxhYmVscxgHIAMoCzIeLnR1cm53aXJlLnYxLkdyYW50LkxhYmVsc0VudHJ5EiAKBXN0YXRlGAggASgLMhEudHVybndpcmUudjEuQm9keRIlCgdtZXNzYWdlGAkgASgLMhQudHVybndpcmUudjEuTWVzc2FnZRIlCgdyZXN1bHRzGAogAygLMhQudHVybndpcmUudjEuTWVzc2FnZRIkCgdyZXBvcnRzGAsgAygLMhMudHVybndpcmUudjEuUmVwb3J0Eg4KBnVucmVhZBgMIAEoBBIjCgZub3RpY2UYDSABKAsyEy50dXJud2lyZS52MS5Ob3RpY2USDAoEbm90ZRgOIAEoCRIVCg10cnVuY2F0ZWRfaWRzGA8gAygJEhIKCm5leHRfcGllY2UYECABKAQSEwoLcGllY2VfYnl0ZXMYESABKAQaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASKcAQoNQXR0YWNoUmVxdWVzdBINCgVhZ2VudBgBIAEoCRIRCgl3b3JrZXJfaWQYAiABKAkSEAoIY2FwYWNpdHkYAyABKA0SEAoIcHJvamVjdHMYBCADKAkSEAoIcmVzdG9yZXMYBSABKAgSDgoGc3RlZXJzGAYgASgIEhEKCWNvbnRpbnVlcxgHIAEoCBIQCgh0dXJuX2lkcxgIIAMoCSK0AQoOQXR0YWNoUmVzcG9uc2USKgoFbGVhc2UYASABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb25IABIjCgVncmFudBgCIAEoCzISLnR1cm53aXJlLnYxLkdyYW50SAASLwoJY2FuY2VsbGVkGAMgASgLMhoudHVybndpcmUudjEuVHVybkNhbmNlbGxlZEgAEhcKDXN0ZWVyX3R1cm5faWQYBCABKAlIAEIHCgVldmVudCIwCg1UdXJuQ2FuY2VsbGVkEg8KB3R1cm5faWQYASABKAkSDgoGcmVhc29uGAIgASgJIjQKElJlbmV3TGVhc2VzUmVxdWVzdBIRCgl3b3JrZXJfaWQYASABKAkSCwoDaWRzGAIgAygJIigKE1JlbmV3TGVhc2VzUmVzcG9uc2USEQoJc3RhbGVfaWRzGAEgAygJIm4KDEFkbWl0UmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEg0KBW1vZGVsGAIgASgJEhMKC3Blcm1pc3Npb25zGAMgAygJEiYKC3NhdmVkX3N0YXRlGAQgASgLMhEudHVybndpcmUudjEuQm9keSIPCg1BZG1pdFJlc3BvbnNlIvgBCg5FbmRUdXJuUmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEiUKBXN0YXRlGAIgASgOMhYudHVybndpcmUudjEuVHVyblN0YXRlEh8KBGJvZHkYAyABKAsyES50dXJud2lyZS52MS5Cb2R5EiYKC3NhdmVkX3N0YXRlGAQgASgLMhEudHVybndpcmUudjEuQm9keRINCgVlcnJvchgFIAEoCRIQCghzdG9wcGluZxgGIAEoCBIcChR5aWVsZF9pZl9vdXRzdGFuZGluZxgHIAEoCBIjCgZvdXRwdXQYCCABKAsyEy50dXJud2lyZS52MS5QaWVjZXMiMgoPRW5kVHVyblJlc3BvbnNlEh8KBHR1cm4YASABKAsyES50dXJud2lyZS52MS5UdXJuIjkKD0JvdW5kYXJ5UmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEhIKCnJlcXVlc3RfaWQYAiABKAkiXwoQQm91bmRhcnlSZXNwb25zZRImCghzdGVlcmluZxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USIwoGbm90aWNlGAIgASgLMhMudHVybndpcmUudjEuTm90aWNlIk0KEE9wZW5JbmJveFJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEhEKCXBhZ2Vfc2l6ZRgDIAEoDSJLChFPcGVuSW5ib3hSZXNwb25zZRImCghtZXNzYWdlcxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USDgoGdW5yZWFkGAIgASgEIi4KClNheVJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRIMCgR0ZXh0GAIgASgJIg0KC1NheVJlc3BvbnNlIkgKDVJlY29yZFJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRIjCgZvdXRwdXQYAiABKAsyEy50dXJud2lyZS52MS5QaWVjZXMiEAoOUmVjb3JkUmVzcG9uc2UirAIKD0RlbGVnYXRlUmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEg0KBWFnZW50GAIgASgJEh8KBGJvZHkYAyABKAsyES50dXJud2lyZS52MS5Cb2R5EgwKBG5hbWUYBCABKAkSDQoFbW9kZWwYBSABKAkSLQoLcGVybWlzc2lvbnMYBiABKAsyGC50dXJud2lyZS52MS5QZXJtaXNzaW9ucxIQCgh3b3JrdHJlZRgHIAEoCRIrCghkZWFkbGluZRgIIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhILCgNrZXkYCSABKAkSEgoKcmVxdWVzdF9pZBgKIAEoCRIUCgx0cmFjZV9wYXJlbnQYCyABKAkSEwoLdHJhY2Vfc3RhdGUYDCABKAkiHAoLUGVybWlzc2lvbnMSDQoFbmFtZXMYASADKAkiOQoQRGVsZWdhdGVSZXNwb25zZRIlCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZSJUCg9TdGFydEpvYlJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRIMCgRuYW1lGAIgASgJEgsKA2tleRgDIAEoCRISCgpyZXF1ZXN0X2lkGAQgASgJIjkKEFN0YXJ0Sm9iUmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiSQoPV2FrZVdoZW5SZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSEwoLbWVzc2FnZV9pZHMYAiADKAkSDQoFY291bnQYAyABKA0iEgoQV2FrZVdoZW5SZXNwb25zZSI6ChZSZXBvcnRNaWxlc3RvbmVSZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSDAoEdGV4dBgCIAEoCSIZChdSZXBvcnRNaWxlc3RvbmVSZXNwb25zZSKFAQoSUmVxdWVzdFR1cm5SZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDAoEbm90ZRgCIAEoCRINCgVtb2RlbBgDIAEoCRItCgtwZXJtaXNzaW9ucxgEIAEoCzIYLnR1cm53aXJlLnYxLlBlcm1pc3Npb25zEhIKCnJlcXVlc3RfaWQYBSABKAkiSAoTUmVxdWVzdFR1cm5SZXNwb25zZRIPCgdpdGVtX2lkGAEgASgJEhAKCGRlZmVycmVkGAIgASgIEg4KBnJlYXNvbhgDIAEoCSJOChJSZXBvcnRFcnJvclJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRINCgVlcnJvchgCIAEoCRIYChB1bm93bmVkX2FjdGl2aXR5GAMgASgIIhUKE1JlcG9ydEVycm9yUmVzcG9uc2UidwoNQ2FuY2VsUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEg8KB3R1cm5faWQYAiABKAkSDAoEdHJlZRgDIAEoCBIOCgZyZWFzb24YBCABKAkSEgoKdHVybl90b2tlbhgFIAEoCRISCgpyZXF1ZXN0X2lkGAYgASgJIiUKDkNhbmNlbFJlc3BvbnNlEhMKC21lc3NhZ2VfaWRzGAEgAygJIiEKDkdldFR1cm5SZXF1ZXN0Eg8KB3R1cm5faWQYASABKAkiMgoPR2V0VHVyblJlc3BvbnNlEh8KBHR1cm4YASABKAsyES50dXJud2lyZS52MS5UdXJuKpABCgdUcmlnZ2VyEhcKE1RSSUdHRVJfVU5TUEVDSUZJRUQQABITCg9UUklHR0VSX1JFUVVFU1QQARISCg5UUklHR0VSX1JFU1VMVBACEhcKE1RSSUdHRVJfU1VQRVJWSVNJT04QAxIQCgxUUklHR0VSX1NFTEYQBBIYChRUUklHR0VSX0NPTlRJTlVBVElPThAFKtABCglUdXJuU3RhdGUSGgoWVFVSTl9TVEFURV9VTlNQRUNJRklFRBAAEhcKE1RVUk5fU1RBVEVfU1RBUlRJTkcQARIWChJUVVJOX1NUQVRFX1JVTk5JTkcQAhIYChRUVVJOX1NUQVRFX0NPTVBMRVRFRBADEhYKElRVUk5fU1RBVEVfWUlFTERFRBAEEhUKEVRVUk5fU1RBVEVfRkFJTEVEEAUSGAoUVFVSTl9TVEFURV9DQU5DRUxMRUQQBhITCg9UVVJOX1NUQVRFX0xPU1QQByq/AQoKUmVwb3J0S2luZBIbChdSRVBPUlRfS0lORF9VTlNQRUNJRklFRBAAEhkKFVJFUE9SVF9LSU5EX01JTEVTVE9ORRABEhcKE1JFUE9SVF9LSU5EX1NVTU1BUlkQAhIVChFSRVBPUlRfS0lORF9TVEFMTBADEhoKFlJFUE9SVF9LSU5EX0VTQ0FMQVRJT04QBBIWChJSRVBPUlRfS0lORF9CVURHRVQQBRIVChFSRVBPUlRfS0lORF9USU1FUhAGMqIJCgtUdXJuU2VydmljZRJDCgZBdHRhY2gSGi50dXJud2lyZS52MS5BdHRhY2hSZXF1ZXN0GhsudHVybndpcmUudjEuQXR0YWNoUmVzcG9uc2UwARJQCgtSZW5ld0xlYXNlcxIfLnR1cm53aXJlLnYxLlJlbmV3TGVhc2VzUmVxdWVzdBogLnR1cm53aXJlLnYxLlJlbmV3TGVhc2VzUmVzcG9uc2USPgoFQWRtaXQSGS50dXJud2lyZS52MS5BZG1pdFJlcXVlc3QaGi50dXJud2lyZS52MS5BZG1pdFJlc3BvbnNlEkQKB0VuZFR1cm4SGy50dXJud2lyZS52MS5FbmRUdXJuUmVxdWVzdBocLnR1cm53aXJlLnYxLkVuZFR1cm5SZXNwb25zZRJHCghCb3VuZGFyeRIcLnR1cm53aXJlLnYxLkJvdW5kYXJ5UmVxdWVzdBodLnR1cm53aXJlLnYxLkJvdW5kYXJ5UmVzcG9uc2USSgoJT3BlbkluYm94Eh0udHVybndpcmUudjEuT3BlbkluYm94UmVxdWVzdBoeLnR1cm53aXJlLnYxLk9wZW5JbmJveFJlc3BvbnNlEjgKA1NheRIXLnR1cm53aXJlLnYxLlNheVJlcXVlc3QaGC50dXJud2lyZS52MS5TYXlSZXNwb25zZRJBCgZSZWNvcmQSGi50dXJud2lyZS52MS5SZWNvcmRSZXF1ZXN0GhsudHVybndpcmUudjEuUmVjb3JkUmVzcG9uc2USRwoIRGVsZWdhdGUSHC50dXJud2lyZS52MS5EZWxlZ2F0ZVJlcXVlc3QaHS50dXJud2lyZS52MS5EZWxlZ2F0ZVJlc3BvbnNlEkcKCFN0YXJ0Sm9iEhwudHVybndpcmUudjEuU3RhcnRKb2JSZXF1ZXN0Gh0udHVybndpcmUudjEuU3RhcnRKb2JSZXNwb25zZRJHCghXYWtlV2hlbhIcLnR1cm53aXJlLnYxLldha2VXaGVuUmVxdWVzdBodLnR1cm53aXJlLnYxLldha2VXaGVuUmVzcG9uc2USXAoPUmVwb3J0TWlsZXN0b25lEiMudHVybndpcmUudjEuUmVwb3J0TWlsZXN0b25lUmVxdWVzdBokLnR1cm53aXJlLnYxLlJlcG9ydE1pbGVzdG9uZVJlc3BvbnNlElAKC1JlcXVlc3RUdXJuEh8udHVybndpcmUudjEuUmVxdWVzdFR1cm5SZXF1ZXN0GiAudHVybndpcmUudjEuUmVxdWVzdFR1cm5SZXNwb25zZRJQCgtSZXBvcnRFcnJvchIfLnR1cm53aXJlLnYxLlJlcG9ydEVycm9yUmVxdWVzdBogLnR1cm53aXJlLnYxLlJlcG9ydEVycm9yUmVzcG9uc2USQQoGQ2FuY2VsEhoudHVybndpcmUudjEuQ2FuY2VsUmVxdWVzdBobLnR1cm53aXJlLnYxLkNhbmNlbFJlc3BvbnNlEkQKB0dldFR1cm4SGy50dXJud2lyZS52MS5HZXRUdXJuUmVxdWVzdBocLnR1cm53aXJlLnYxLkdldFR1cm5SZXNwb25zZUIVWhN0dXJud2lyZS90dXJud2lyZXYxYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message, file_turnwire_api_v1_output]);
 
 /**
  * A turn's record.
@@ -292,6 +294,22 @@ export type Grant = Message<"turnwire.v1.Grant"> & {
    * @generated from field: repeated string truncated_ids = 15;
    */
   truncatedIds: string[];
+
+  /**
+   * The number for the turn's next piece of output: 1, unless this grant is a
+   * repeat. 0 means that the server keeps no transcripts: it has only Say, and
+   * ignores the `output` of other calls.
+   *
+   * @generated from field: uint64 next_piece = 16;
+   */
+  nextPiece: bigint;
+
+  /**
+   * The most that one piece holds uncut, which is the setting `body_bytes`.
+   *
+   * @generated from field: uint64 piece_bytes = 17;
+   */
+  pieceBytes: bigint;
 };
 
 /**
@@ -582,6 +600,15 @@ export type EndTurnRequest = Message<"turnwire.v1.EndTurnRequest"> & {
    * @generated from field: bool yield_if_outstanding = 7;
    */
   yieldIfOutstanding: boolean;
+
+  /**
+   * The pieces that no call has acknowledged. They are stored before the end, in
+   * its commit, whatever `state` is and even if a cancel came first. They are
+   * dropped if the turn has already ended.
+   *
+   * @generated from field: turnwire.v1.Pieces output = 8;
+   */
+  output?: Pieces | undefined;
 };
 
 /**
@@ -747,6 +774,41 @@ export const SayResponseSchema: GenMessage<SayResponse> = /*@__PURE__*/
   messageDesc(file_turnwire_api_v1_turns, 18);
 
 /**
+ * @generated from message turnwire.v1.RecordRequest
+ */
+export type RecordRequest = Message<"turnwire.v1.RecordRequest"> & {
+  /**
+   * @generated from field: string turn_token = 1;
+   */
+  turnToken: string;
+
+  /**
+   * @generated from field: turnwire.v1.Pieces output = 2;
+   */
+  output?: Pieces | undefined;
+};
+
+/**
+ * Describes the message turnwire.v1.RecordRequest.
+ * Use `create(RecordRequestSchema)` to create a new message.
+ */
+export const RecordRequestSchema: GenMessage<RecordRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_turns, 19);
+
+/**
+ * @generated from message turnwire.v1.RecordResponse
+ */
+export type RecordResponse = Message<"turnwire.v1.RecordResponse"> & {
+};
+
+/**
+ * Describes the message turnwire.v1.RecordResponse.
+ * Use `create(RecordResponseSchema)` to create a new message.
+ */
+export const RecordResponseSchema: GenMessage<RecordResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_turns, 20);
+
+/**
  * @generated from message turnwire.v1.DelegateRequest
  */
 export type DelegateRequest = Message<"turnwire.v1.DelegateRequest"> & {
@@ -823,7 +885,7 @@ export type DelegateRequest = Message<"turnwire.v1.DelegateRequest"> & {
  * Use `create(DelegateRequestSchema)` to create a new message.
  */
 export const DelegateRequestSchema: GenMessage<DelegateRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 19);
+  messageDesc(file_turnwire_api_v1_turns, 21);
 
 /**
  * A set of permissions, where none differs from unset.
@@ -842,7 +904,7 @@ export type Permissions = Message<"turnwire.v1.Permissions"> & {
  * Use `create(PermissionsSchema)` to create a new message.
  */
 export const PermissionsSchema: GenMessage<Permissions> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 20);
+  messageDesc(file_turnwire_api_v1_turns, 22);
 
 /**
  * @generated from message turnwire.v1.DelegateResponse
@@ -859,7 +921,7 @@ export type DelegateResponse = Message<"turnwire.v1.DelegateResponse"> & {
  * Use `create(DelegateResponseSchema)` to create a new message.
  */
 export const DelegateResponseSchema: GenMessage<DelegateResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 21);
+  messageDesc(file_turnwire_api_v1_turns, 23);
 
 /**
  * @generated from message turnwire.v1.StartJobRequest
@@ -891,7 +953,7 @@ export type StartJobRequest = Message<"turnwire.v1.StartJobRequest"> & {
  * Use `create(StartJobRequestSchema)` to create a new message.
  */
 export const StartJobRequestSchema: GenMessage<StartJobRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 22);
+  messageDesc(file_turnwire_api_v1_turns, 24);
 
 /**
  * @generated from message turnwire.v1.StartJobResponse
@@ -908,7 +970,7 @@ export type StartJobResponse = Message<"turnwire.v1.StartJobResponse"> & {
  * Use `create(StartJobResponseSchema)` to create a new message.
  */
 export const StartJobResponseSchema: GenMessage<StartJobResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 23);
+  messageDesc(file_turnwire_api_v1_turns, 25);
 
 /**
  * @generated from message turnwire.v1.WakeWhenRequest
@@ -939,7 +1001,7 @@ export type WakeWhenRequest = Message<"turnwire.v1.WakeWhenRequest"> & {
  * Use `create(WakeWhenRequestSchema)` to create a new message.
  */
 export const WakeWhenRequestSchema: GenMessage<WakeWhenRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 24);
+  messageDesc(file_turnwire_api_v1_turns, 26);
 
 /**
  * @generated from message turnwire.v1.WakeWhenResponse
@@ -952,7 +1014,7 @@ export type WakeWhenResponse = Message<"turnwire.v1.WakeWhenResponse"> & {
  * Use `create(WakeWhenResponseSchema)` to create a new message.
  */
 export const WakeWhenResponseSchema: GenMessage<WakeWhenResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 25);
+  messageDesc(file_turnwire_api_v1_turns, 27);
 
 /**
  * @generated from message turnwire.v1.ReportMilestoneRequest
@@ -974,7 +1036,7 @@ export type ReportMilestoneRequest = Message<"turnwire.v1.ReportMilestoneRequest
  * Use `create(ReportMilestoneRequestSchema)` to create a new message.
  */
 export const ReportMilestoneRequestSchema: GenMessage<ReportMilestoneRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 26);
+  messageDesc(file_turnwire_api_v1_turns, 28);
 
 /**
  * @generated from message turnwire.v1.ReportMilestoneResponse
@@ -987,7 +1049,7 @@ export type ReportMilestoneResponse = Message<"turnwire.v1.ReportMilestoneRespon
  * Use `create(ReportMilestoneResponseSchema)` to create a new message.
  */
 export const ReportMilestoneResponseSchema: GenMessage<ReportMilestoneResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 27);
+  messageDesc(file_turnwire_api_v1_turns, 29);
 
 /**
  * @generated from message turnwire.v1.RequestTurnRequest
@@ -1028,7 +1090,7 @@ export type RequestTurnRequest = Message<"turnwire.v1.RequestTurnRequest"> & {
  * Use `create(RequestTurnRequestSchema)` to create a new message.
  */
 export const RequestTurnRequestSchema: GenMessage<RequestTurnRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 28);
+  messageDesc(file_turnwire_api_v1_turns, 30);
 
 /**
  * @generated from message turnwire.v1.RequestTurnResponse
@@ -1059,7 +1121,7 @@ export type RequestTurnResponse = Message<"turnwire.v1.RequestTurnResponse"> & {
  * Use `create(RequestTurnResponseSchema)` to create a new message.
  */
 export const RequestTurnResponseSchema: GenMessage<RequestTurnResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 29);
+  messageDesc(file_turnwire_api_v1_turns, 31);
 
 /**
  * @generated from message turnwire.v1.ReportErrorRequest
@@ -1089,7 +1151,7 @@ export type ReportErrorRequest = Message<"turnwire.v1.ReportErrorRequest"> & {
  * Use `create(ReportErrorRequestSchema)` to create a new message.
  */
 export const ReportErrorRequestSchema: GenMessage<ReportErrorRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 30);
+  messageDesc(file_turnwire_api_v1_turns, 32);
 
 /**
  * @generated from message turnwire.v1.ReportErrorResponse
@@ -1102,7 +1164,7 @@ export type ReportErrorResponse = Message<"turnwire.v1.ReportErrorResponse"> & {
  * Use `create(ReportErrorResponseSchema)` to create a new message.
  */
 export const ReportErrorResponseSchema: GenMessage<ReportErrorResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 31);
+  messageDesc(file_turnwire_api_v1_turns, 33);
 
 /**
  * @generated from message turnwire.v1.CancelRequest
@@ -1150,7 +1212,7 @@ export type CancelRequest = Message<"turnwire.v1.CancelRequest"> & {
  * Use `create(CancelRequestSchema)` to create a new message.
  */
 export const CancelRequestSchema: GenMessage<CancelRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 32);
+  messageDesc(file_turnwire_api_v1_turns, 34);
 
 /**
  * @generated from message turnwire.v1.CancelResponse
@@ -1169,7 +1231,7 @@ export type CancelResponse = Message<"turnwire.v1.CancelResponse"> & {
  * Use `create(CancelResponseSchema)` to create a new message.
  */
 export const CancelResponseSchema: GenMessage<CancelResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 33);
+  messageDesc(file_turnwire_api_v1_turns, 35);
 
 /**
  * @generated from message turnwire.v1.GetTurnRequest
@@ -1186,7 +1248,7 @@ export type GetTurnRequest = Message<"turnwire.v1.GetTurnRequest"> & {
  * Use `create(GetTurnRequestSchema)` to create a new message.
  */
 export const GetTurnRequestSchema: GenMessage<GetTurnRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 34);
+  messageDesc(file_turnwire_api_v1_turns, 36);
 
 /**
  * @generated from message turnwire.v1.GetTurnResponse
@@ -1203,7 +1265,7 @@ export type GetTurnResponse = Message<"turnwire.v1.GetTurnResponse"> & {
  * Use `create(GetTurnResponseSchema)` to create a new message.
  */
 export const GetTurnResponseSchema: GenMessage<GetTurnResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 35);
+  messageDesc(file_turnwire_api_v1_turns, 37);
 
 /**
  * What started a turn.
@@ -1437,7 +1499,8 @@ export const TurnService: GenService<{
     output: typeof OpenInboxResponseSchema;
   },
   /**
-   * Streams output to watchers. It is not stored.
+   * Writes one `text` entry, which watchers get as an `output` event. It has no
+   * number, so a repeat writes it again. Prefer Record.
    *
    * @generated from rpc turnwire.v1.TurnService.Say
    */
@@ -1445,6 +1508,19 @@ export const TurnService: GenService<{
     methodKind: "unary";
     input: typeof SayRequestSchema;
     output: typeof SayResponseSchema;
+  },
+  /**
+   * Writes numbered pieces of output to the transcript, and returns once they
+   * are on disk. Repeating it is harmless. Keep one call open at a time for each
+   * turn, and put what gathers meanwhile into the next. Past `turn_output_bytes`
+   * a turn's pieces make no entries, except `usage`; watchers still get its text.
+   *
+   * @generated from rpc turnwire.v1.TurnService.Record
+   */
+  record: {
+    methodKind: "unary";
+    input: typeof RecordRequestSchema;
+    output: typeof RecordResponseSchema;
   },
   /**
    * Sends a request to a child session, creating the child if need be. Its

@@ -1,0 +1,47 @@
+"""What `ask` shows of a request's entries while it waits."""
+
+from turnwire import Entry, EntryKind, TurnState
+from turnwire.cli.output import remark
+from turnwire.cli.screen import Screen
+from turnwire.cli.text import prose, visible
+
+_LONGEST_LINE = 2000
+
+
+class Streamer:
+    """Streams the session's own text as it comes, and its descendants' by lines that name them."""
+
+    def __init__(self, session: str, screen: Screen) -> None:
+        self._session = session
+        self._screen = screen
+        self._unfinished: dict[str, str] = {}
+
+    async def show(self, entry: Entry) -> None:
+        if entry.kind is EntryKind.TEXT and entry.session == self._session:
+            await self._screen.stream(entry.text)
+        elif entry.kind is EntryKind.TEXT:
+            *lines, rest = (self._unfinished.pop(entry.session, "") + entry.text).split("\n")
+            if len(rest) >= _LONGEST_LINE:
+                lines.append(rest)
+            elif rest:
+                self._unfinished[entry.session] = rest
+            await self._print(entry.session, lines)
+        elif entry.kind is not EntryKind.THOUGHT:
+            await self._finish_line(entry.session)
+            if entry.turn and entry.turn.state is TurnState.LOST:
+                async with self._screen.taken():
+                    remark(visible(f"a turn of {entry.session} was lost: {entry.text}"))
+
+    async def finish(self) -> None:
+        for session in list(self._unfinished):
+            await self._finish_line(session)
+
+    async def _finish_line(self, session: str) -> None:
+        if rest := self._unfinished.pop(session, ""):
+            await self._print(session, [rest])
+
+    async def _print(self, session: str, lines: list[str]) -> None:
+        if lines:
+            async with self._screen.taken():
+                for line in lines:
+                    remark(f"[{visible(session)}] {prose(line)}")

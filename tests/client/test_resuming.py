@@ -1,0 +1,87 @@
+"""Where a broken stream goes on, and what a server that is too old must not be trusted with."""
+
+import asyncio
+
+import pytest
+
+from tests.client.scripted import ScriptedServer
+from turnwire import Client, TurnwireError
+from turnwire_api import v1 as pb
+
+
+@pytest.fixture
+async def scripted():
+    async with ScriptedServer() as server, Client(server.address, token="") as client:
+        yield server, client
+
+
+async def positions(feed):
+    return [entry.position async for entry in feed]
+
+
+async def test_a_stream_resumes_until_the_server_says_that_it_is_done(scripted):
+    server, client = scripted
+    reading = asyncio.create_task(positions(client.stream("p:1", after="a")))
+    asked = []
+    for frames in (
+        [{"entries": [{"position": "b"}]}, {}],
+        [],
+        [{"entries": [{"position": "c"}], "done": True}],
+    ):
+        request, responses = await server.reads.get()
+        asked.append(request.after)
+        for frame in frames:
+            responses.put_nowait(pb.StreamReplyResponse(**frame))
+        responses.put_nowait(None)
+    assert (await reading, asked) == (["b", "c"], ["a", "b", "b"])
+
+
+async def test_a_follower_resumes_and_passes_on_a_kind_that_it_does_not_know(scripted):
+    server, client = scripted
+    entries = client.follow("bot", tree=True)
+    for position, after in [("a", ""), ("b", "a")]:
+        reading = asyncio.ensure_future(anext(entries))
+        request, responses = await server.reads.get()
+        assert (request.tree, request.after) == (True, after)
+        responses.put_nowait(
+            pb.FollowTranscriptResponse(entries=[{"position": position, "kind": 99}])
+        )
+        responses.put_nowait(None)
+        assert ((await reading).position, (await reading).kind) == (position, None)
+
+
+async def test_a_watch_of_all_resumes_each_project_where_it_was(scripted):
+    server, client = scripted
+    events = client.watch(all=True, after={"a": 1, "b": 2})
+    reading = asyncio.ensure_future(anext(events))
+    _, responses = await server.reads.get()
+    for response in (
+        pb.WatchResponse(),
+        pb.WatchResponse(events=[{"project": "b", "sequence": 9}]),
+        None,
+    ):
+        responses.put_nowait(response)
+    assert (await reading).project == "b"
+    reading = asyncio.ensure_future(anext(events))
+    request, responses = await server.reads.get()
+    assert request == pb.WatchRequest(all=True, after_by_project={"a": 1, "b": 9})
+    responses.put_nowait(pb.WatchResponse(events=[{"sequence": 1}]))  # As 0.1.0 would answer.
+    with pytest.raises(TurnwireError, match="too old"):
+        await reading
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda client: client.create_token("guest", roles=["send"], own=True),
+        lambda client: client.create_token("guest", roles=["send"], expires=60),
+        lambda client: client.sessions(agent="a"),
+        lambda client: client.confirmations(settled=True),
+        lambda client: client.answer("p:1", approve=True, on_behalf_of="ada"),
+    ],
+)
+async def test_what_an_old_server_would_ignore_is_not_sent_to_it(scripted, call):
+    server, client = scripted
+    with pytest.raises(TurnwireError, match=r"UNIMPLEMENTED.*too old"):
+        await call(client)
+    assert server.tokens_created == 0 and server.streams.empty()
