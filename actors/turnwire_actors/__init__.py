@@ -5,14 +5,17 @@
 
 from typing import TypeAlias
 
-from turnwire_actors.commands import arguments, cancelling, tells
+from turnwire_actors.commands import arguments, cancelling, deleting, following, tells
 from turnwire_actors.commands import confirmations as confirmation_service
+from turnwire_actors.commands import history as history_service
 from turnwire_actors.commands import mail as mail_service
+from turnwire_actors.commands import output as output_service
 from turnwire_actors.commands import recovery as recovery_service
 from turnwire_actors.commands import sessions as session_service
 from turnwire_actors.commands import turns as turn_service
 from turnwire_actors.commands.arguments import page_size
 from turnwire_actors.commands.events import snapshot
+from turnwire_actors.commands.guard import check_call, guarded
 from turnwire_actors.commands.mail import abandon, ask, look_up, send
 from turnwire_actors.commands.operations import list_links, list_progress
 from turnwire_actors.commands.sessions import wait_until_settled
@@ -34,13 +37,14 @@ from turnwire_actors.kernel.address import (
 )
 from turnwire_actors.kernel.caller import SERVER, Caller
 from turnwire_actors.kernel.changes import Answer, Happening, Transition
+from turnwire_actors.kernel.entries import FIRST_POSITION, Entry
 from turnwire_actors.kernel.intents import Intent, Progress
 from turnwire_actors.kernel.limits import MIB, Limits
 from turnwire_actors.kernel.reader import R, Record, Tally
 from turnwire_actors.kernel.records import CommandResult, Counters, Lineage, Records
 from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
 from turnwire_actors.kernel.steps import OnSnapshot, Rest, Steps
-from turnwire_actors.kernel.times import duration, set_time, timestamp
+from turnwire_actors.kernel.times import duration, seconds_of, set_time, timestamp
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.bundles import delivered_bundle, stays_in_bundle
@@ -61,7 +65,16 @@ from turnwire_actors.project import Project
 from turnwire_actors.recovery.clock import SMALLEST_STEP_SECONDS
 from turnwire_actors.recovery.needed_results import keep_needed_results
 from turnwire_actors.recovery.retention import remove_unnamed
-from turnwire_actors.session.state import Descendant, SavedState, Session, Unnamed, WakeGroup
+from turnwire_actors.session.decisions import Settled
+from turnwire_actors.session.state import (
+    DeletedName,
+    Descendant,
+    OldState,
+    SavedState,
+    Session,
+    Unnamed,
+    WakeGroup,
+)
 from turnwire_actors.session_actors import RecoveryMarker
 from turnwire_actors.supervisor.cycles import cycle_from, ending, sessions_in
 from turnwire_actors.supervisor.holds import KEPT_HISTORY
@@ -77,14 +90,17 @@ from turnwire_actors.supervisor.state import (
     Timer,
 )
 from turnwire_actors.supervisor.timers import note_time
+from turnwire_actors.transcripts import Spent
 from turnwire_actors.turn_owner.leases import extend_leases, prepare_to_stop
 from turnwire_actors.turn_owner.state import Turn, TurnOwner, Work, Worker
 from turnwire_actors.turn_owner.workers import greet_workers, reattach
+from turnwire_actors.views.entries import fill_piece, is_piece
 from turnwire_actors.views.findings import MAX_FINDINGS
 from turnwire_actors.views.gauges import Gauges, count_project
 from turnwire_actors.views.holds import hold_view
 from turnwire_actors.views.items import MAX_ITEMS
 from turnwire_actors.views.messages import PAGE_BYTES
+from turnwire_actors.views.positions import position_of
 from turnwire_actors.views.status import Status
 from turnwire_actors.views.trees import sessions_of, trees_of
 
@@ -92,22 +108,145 @@ Changes: TypeAlias = changes.Changes[Message]
 StoreReader: TypeAlias = reader.StoreReader[Message]
 
 __all__ = [
-    "DEFAULT_PROJECT", "DONE", "EVERYWHERE", "KEPT_HISTORY", "MAX_FINDINGS", "MAX_ITEMS", "MIB",
-    "NO_DETAILS", "PAGE_BYTES", "PARCELS_PER_CALL", "PARCELS_PER_PACK", "RESIDENT_BODY_BYTES",
-    "SERVER", "SMALLEST_STEP_SECONDS", "SYSTEM", "TURN", "Action", "Address", "Answer", "Audit",
-    "Caller", "Cause", "Changes", "ClosedTask", "CommandResult", "Context", "Counters",
-    "Descendant", "Details", "Gauges", "Globals", "Happening", "Hold", "Intent", "Limits",
-    "Lineage", "Message", "OnSnapshot", "Parcel", "PeerMailbox", "Progress", "Project", "Question",
-    "R", "Record", "Records", "RecoveryMarker", "Refusal", "Report", "Rest", "Room", "SavedState",
-    "Sender", "Session", "SharedBody", "SharedBodyUsers", "Status", "Steps", "StoreReader",
-    "StoredHold", "Supervision", "Supervisor", "Surroundings", "Tally", "Timer", "Transition",
-    "Turn", "TurnOwner", "Unnamed", "WakeGroup", "Work", "Worker", "abandon", "arguments",
-    "arrivals", "ask", "audits", "cancelling", "check_name", "confirmation_service",
-    "count_project", "cycle_from", "delivered_bundle", "delivery", "denied", "duration",
-    "end_lost_requests", "ending", "extend_leases", "forwarded", "greet_workers", "hold_view",
-    "inspections", "invalid", "keep_needed_results", "lane_of", "list_links", "list_progress",
-    "look_up", "mail_service", "note_time", "pack", "page_size", "parse_id", "prepare_to_stop",
-    "probes", "quoted", "reattach", "recovery_service", "remove_unnamed", "resolve", "send",
-    "session_service", "sessions_in", "sessions_of", "set_time", "snapshot", "stays_in_bundle",
-    "tells", "timestamp", "trees_of", "turn_service", "wait_until_settled", "wake_when", "word",
+    "DEFAULT_PROJECT",
+    "DONE",
+    "EVERYWHERE",
+    "FIRST_POSITION",
+    "KEPT_HISTORY",
+    "MAX_FINDINGS",
+    "MAX_ITEMS",
+    "MIB",
+    "NO_DETAILS",
+    "PAGE_BYTES",
+    "PARCELS_PER_CALL",
+    "PARCELS_PER_PACK",
+    "RESIDENT_BODY_BYTES",
+    "SERVER",
+    "SMALLEST_STEP_SECONDS",
+    "SYSTEM",
+    "TURN",
+    "Action",
+    "Address",
+    "Answer",
+    "Audit",
+    "Caller",
+    "Cause",
+    "Changes",
+    "ClosedTask",
+    "CommandResult",
+    "Context",
+    "Counters",
+    "DeletedName",
+    "Descendant",
+    "Details",
+    "Entry",
+    "Gauges",
+    "Globals",
+    "Happening",
+    "Hold",
+    "Intent",
+    "Limits",
+    "Lineage",
+    "Message",
+    "OldState",
+    "OnSnapshot",
+    "Parcel",
+    "PeerMailbox",
+    "Progress",
+    "Project",
+    "Question",
+    "R",
+    "Record",
+    "Records",
+    "RecoveryMarker",
+    "Refusal",
+    "Report",
+    "Rest",
+    "Room",
+    "SavedState",
+    "Sender",
+    "Session",
+    "Settled",
+    "SharedBody",
+    "SharedBodyUsers",
+    "Spent",
+    "Status",
+    "Steps",
+    "StoreReader",
+    "StoredHold",
+    "Supervision",
+    "Supervisor",
+    "Surroundings",
+    "Tally",
+    "Timer",
+    "Transition",
+    "Turn",
+    "TurnOwner",
+    "Unnamed",
+    "WakeGroup",
+    "Work",
+    "Worker",
+    "abandon",
+    "arguments",
+    "arrivals",
+    "ask",
+    "audits",
+    "cancelling",
+    "check_call",
+    "check_name",
+    "confirmation_service",
+    "count_project",
+    "cycle_from",
+    "deleting",
+    "delivered_bundle",
+    "delivery",
+    "denied",
+    "duration",
+    "end_lost_requests",
+    "ending",
+    "extend_leases",
+    "fill_piece",
+    "following",
+    "forwarded",
+    "greet_workers",
+    "guarded",
+    "history_service",
+    "hold_view",
+    "inspections",
+    "invalid",
+    "is_piece",
+    "keep_needed_results",
+    "lane_of",
+    "list_links",
+    "list_progress",
+    "look_up",
+    "mail_service",
+    "note_time",
+    "output_service",
+    "pack",
+    "page_size",
+    "parse_id",
+    "position_of",
+    "prepare_to_stop",
+    "probes",
+    "quoted",
+    "reattach",
+    "recovery_service",
+    "remove_unnamed",
+    "resolve",
+    "seconds_of",
+    "send",
+    "session_service",
+    "sessions_in",
+    "sessions_of",
+    "set_time",
+    "snapshot",
+    "stays_in_bundle",
+    "tells",
+    "timestamp",
+    "trees_of",
+    "turn_service",
+    "wait_until_settled",
+    "wake_when",
+    "word",
 ]  # fmt: skip

@@ -1,1 +1,1 @@
-"""Commands: each checks a public request, hands it to an actor, and words the response."""
+"""Commands: each checks a public request, hands it to an actor, and renders the response."""

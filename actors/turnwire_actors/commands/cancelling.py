@@ -1,4 +1,4 @@
-"""The Cancel call of TurnService, from a client, a turn, or a parent in another project."""
+"""Cancel and CancelRequest, from a client, a turn, or a parent in another project."""
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.context import Context
@@ -9,8 +9,10 @@ from turnwire_actors.kernel.intents import Progress
 from turnwire_actors.kernel.refusal import Refusal, denied, quoted
 from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import keys
+from turnwire_actors.mail.message import Message
 from turnwire_actors.session.cancelling import (
     cancel_child,
+    cancel_one_request,
     cancel_requests_to,
     cancel_tree,
     cancel_turn,
@@ -18,6 +20,7 @@ from turnwire_actors.session.cancelling import (
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor import holds
 from turnwire_actors.supervisor.state import Hold
+from turnwire_actors.views.messages import fill_receipt
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -108,3 +111,34 @@ def _cancel_session(
         cancel_tree(context, actors.name, reason)
     else:
         context.send(signals.CancelSession(session=actors.name, reason=reason))
+
+
+def cancel_request(
+    context: Context, caller: Caller, request: pb.CancelRequestRequest
+) -> Steps[pb.CancelRequestResponse]:
+    why = arguments.text(context.limits, request.reason, "reason")
+    lookups.check_reader(context, caller)
+    asked = lookups.message(context, request.message_id)
+    if asked.kind == pb.KIND_CONFIRMATION:
+        text = f"{request.message_id} is a confirmation: answer it, or cancel the request it serves"
+        raise Refusal(pb.REASON_REPLY_NOT_EXPECTED, text)
+    if not asked.expects_reply:
+        raise lookups.reply_not_expected(context, asked)
+    if caller.is_turn and not _is_to_descendant(context, caller.name, asked):
+        raise denied("a turn can cancel only its session's requests to its descendants")
+    if asked.is_open:
+        progress = Progress("cancel-request", asked.to, caller.name, context.now)
+        command = context.intents.begin(progress)
+        reason = f"cancelled by {caller.name}" + (f": {why}" if why else "")
+        cancel_one_request(context, asked, reason, tree=request.tree)
+        yield from command.finish()
+    response = pb.CancelRequestResponse()
+    fill_receipt(context, response.message, context.messages.find(asked.number) or asked)
+    return response
+
+
+def _is_to_descendant(context: Context, session: str, asked: Message) -> bool:
+    if asked.sender != session or asked.details.sender_deleted:
+        return False
+    recipient = context.find(asked.to)
+    return asked.details.delegation or bool(recipient and session in recipient.session.ancestors)

@@ -1,5 +1,7 @@
 """Checks a request to send, and makes the draft of its message."""
 
+from dataclasses import replace
+
 from turnwire_actors.commands import arguments
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import Address, resolve
@@ -19,12 +21,14 @@ def repeated(context: Context, draft: Draft, to: str | None) -> Message | None:
     earlier = context.messages.sent(draft.sender, draft.request_id)
     if earlier is None:
         return None
+    if earlier.details.sender_deleted and context.find(draft.sender):
+        return None  # A new session has the name, and its ids are its own.
     has = (
         earlier.to,
         earlier.kind,
         earlier.task,
         earlier.supersede,
-        context.messages.body(earlier),
+        draft.body if earlier.erased else context.messages.body(earlier),
     )
     if has != (to or earlier.to, draft.kind, draft.task, draft.supersede, draft.body):
         chosen = quoted(draft.request_id.rpartition("\t")[2])
@@ -109,8 +113,11 @@ def draft_of(
         details = Details() if details is NO_DETAILS else details
         _add_timing(context, request, details)
     request_id = request_id_of(context, turn, request.key, request.request_id)
+    if caller.owner:
+        details, request_id = replace(details, owner=caller.owner), caller.scoped(request_id)
     body = arguments.body_of(limits, request.body)
-    return Draft(kind, sender, origin, body, request_id, task, supersede, details), to
+    by_turn = turn is not None
+    return Draft(kind, sender, origin, body, request_id, task, supersede, details, by_turn), to
 
 
 def _request_details(

@@ -44,11 +44,15 @@ def turn(context: Context, id: str, of: SessionActors | None = None) -> Turn:
     number = context.number_of(id, TURN)
     found = context.leases.turns.get(number) or context.records.get(Turn, keys.of_number(number))
     if found is None:
-        text = f"there is no turn {quoted(id)} here, or retention has removed it"
-        raise Refusal(pb.REASON_NOT_FOUND, text)
+        raise no_such_turn(id)
     if of and found.session != of.name:
         raise Refusal(pb.REASON_WRONG_SESSION, f"{id} is a turn of {found.session}, not {of.name}")
     return found
+
+
+def no_such_turn(id: str) -> Refusal:
+    text = f"there is no turn {quoted(id)} here, or retention has removed it"
+    return Refusal(pb.REASON_NOT_FOUND, text)
 
 
 def live_turn(context: Context, caller: Caller) -> tuple[SessionActors, Turn] | None:
@@ -57,7 +61,10 @@ def live_turn(context: Context, caller: Caller) -> tuple[SessionActors, Turn] | 
         raise invalid("turn_token", "is required: only a turn can do this")
     actors = context.find(caller.name)
     found = actors.owner.turn if actors else None
-    if actors and found and (found.number == caller.turn or found.worker == caller.worker):
+    if not (actors and found):
+        return None
+    is_its_own = caller.generation > actors.session.deleted_generation
+    if found.number == caller.turn or (found.worker == caller.worker and is_its_own):
         return actors, found
     return None
 
@@ -65,7 +72,7 @@ def live_turn(context: Context, caller: Caller) -> tuple[SessionActors, Turn] | 
 def acting(
     context: Context, caller: Caller, *, starting: bool = False
 ) -> tuple[SessionActors, Turn]:
-    """The caller's turn, if it may act. This is the fence."""
+    """The caller's turn. It is refused if it has ended, is cancelled or is not admitted."""
     live = live_turn(context, caller)
     if live is None:
         raise stale_turn(context, caller)
@@ -98,7 +105,8 @@ def check_generation(actors: SessionActors, generation: int) -> None:
 def result_of(
     context: Context, caller: Caller, command: str, session: str, request_id: str
 ) -> tuple[CommandResult, bool]:
-    """The receipt of a command that must not apply twice, and whether it has been given before."""
+    """The result of a command that must not apply twice, and whether this call is a repeat."""
+    request_id = caller.scoped(request_id)
     key = keys.result(command, session, caller.name, request_id) if request_id else ""
     earlier = context.records.get(CommandResult, key) if key else None
     return earlier or CommandResult(key), earlier is not None

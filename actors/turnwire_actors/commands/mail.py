@@ -90,8 +90,9 @@ def withdraw(
 ) -> Steps[pb.WithdrawResponse]:
     lookups.check_reader(context, caller)
     message = lookups.message(context, request.message_id)
-    speaks_for = is_session(message.sender) and pb.ROLE_SEND in caller.roles
-    if not (message.sender == caller.name or speaks_for or pb.ROLE_OPERATE in caller.roles):
+    speaks_for = is_session(message.sender) and pb.ROLE_SEND in caller.roles and not caller.owner
+    is_sender = (message.sender, message.details.owner) == (caller.name, caller.owner)
+    if not (is_sender or speaks_for or pb.ROLE_OPERATE in caller.roles):
         raise denied(f"only its sender, or an operator, can withdraw {request.message_id}")
     command = context.intents.begin(Progress("withdraw", message.to, caller.name, context.now))
     withdrawing.withdraw(context, message, f"withdrawn by {caller.name}")
@@ -114,6 +115,9 @@ def resend(context: Context, caller: Caller, request: pb.ResendRequest) -> Steps
     dead = lookups.message(context, request.message_id)
     if dead.state != delivery.DEAD:
         text = f"{request.message_id} is {word(pb.DeliveryState, dead.state)}, not a dead letter"
+        raise Refusal(pb.REASON_WRONG_STATE, text)
+    if dead.erased or (dead.details.sender_deleted and dead.expects_reply):
+        text = f"{request.message_id} belonged to a session that has been deleted"
         raise Refusal(pb.REASON_WRONG_STATE, text)
     request_id = keys.resend(dead.number)
     message = context.messages.sent(dead.sender, request_id)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from google.protobuf.duration_pb2 import Duration
 
 from turnwire_actors.commands import arguments, lookups
+from turnwire_actors.commands.ownership import owns_session
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import resolve
 from turnwire_actors.kernel.caller import Caller
@@ -23,11 +24,12 @@ from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor import child_groups, timers, waits
 from turnwire_actors.views.findings import findings
 from turnwire_actors.views.messages import PAGE_BYTES
-from turnwire_actors.views.sessions import session_view
+from turnwire_actors.views.sessions import session_view, status
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 
 _EXAMINED_PER_PAGE = 5000
+_NAMES_READ = 128
 
 
 def update_room(
@@ -89,13 +91,15 @@ def adopt(
 def create_child(
     context: Context, caller: Caller, child: pb.ParcelChild
 ) -> pb.CreateSessionResponse:
-    actors = find_or_create(context, child, creation.PROFILE)
+    actors = find_or_create(context, child, creation.PROFILE, caller.owner)
     return pb.CreateSessionResponse(session=session_view(context, actors))
 
 
-def find_or_create(context: Context, child: pb.ParcelChild, stated: Sequence[str]) -> SessionActors:
+def find_or_create(
+    context: Context, child: pb.ParcelChild, stated: Sequence[str], owner: str = ""
+) -> SessionActors:
     check_profile(context.limits, child.session)
-    session = creation.draft(context, child.session, child.ancestors)
+    session = creation.draft(context, child.session, child.ancestors, owner)
     if not context.is_local(session.key):
         raise invalid("name", f"must be a session of the project {context.name} on this server")
     return creation.existing(context, session, stated) or creation.create(context, session)
@@ -137,22 +141,42 @@ def list_sessions(
     after = request.page_token
     if after and not (after.isprintable() and context.is_local(after)):
         raise invalid("page_token", f"{quoted(after)} did not come from this listing")
+    if request.status not in pb.SessionStatus.values():
+        raise invalid("status", f"is {request.status}, which is not a status")
+    arguments.check_items(context.limits, request.labels, "labels")
     response = pb.ListSessionsResponse()
-    size, room = arguments.page_size(request.page_size), PAGE_BYTES
-    names = context.reader.keys(
-        Session, after, _EXAMINED_PER_PAGE if request.roots_only else size + 1
-    )
-    for name in names:
-        if len(response.sessions) == size or room < 0:
-            response.next_page_token = after
-            return response
-        yield from context.pace(4)
-        actors, after = context.find(name), name
-        if actors and not (request.roots_only and actors.session.parent):
-            response.sessions.append(session_view(context, actors))
-            room -= response.sessions[-1].ByteSize()
-    response.next_page_token = after if len(names) == _EXAMINED_PER_PAGE else ""
+    size, room, examined = arguments.page_size(request.page_size), PAGE_BYTES, 0
+    while names := context.reader.keys(Session, after, _NAMES_READ):
+        for name in names:
+            # An own token's page ends only at a session of its own, since the token spells it.
+            is_long = examined >= _EXAMINED_PER_PAGE and not caller.owner
+            if len(response.sessions) == size or room < 0 or is_long:
+                response.next_page_token = after
+                return response
+            yield from context.pace(4)
+            after, examined = name, examined + 1
+            if actors := _matching(context, caller, request, name):
+                response.sessions.append(session_view(context, actors))
+                room -= response.sessions[-1].ByteSize()
+        if len(names) < _NAMES_READ:
+            break
     return response
+
+
+def _matching(
+    context: Context, caller: Caller, request: pb.ListSessionsRequest, name: str
+) -> SessionActors | None:
+    actors = context.find(name)
+    if actors is None or not owns_session(caller, actors):
+        return None
+    session = actors.session
+    matches = (
+        not (request.roots_only and session.parent)
+        and request.agent in ("", session.agent)
+        and all(session.labels.get(key) == value for key, value in request.labels.items())
+        and not (request.status and request.status != status(context, actors))
+    )
+    return actors if matches else None
 
 
 def explain(context: Context, caller: Caller, request: pb.ExplainRequest) -> pb.ExplainResponse:
@@ -255,3 +279,34 @@ def wait_until_settled(
 ) -> None:
     actors = lookups.session(context, request.name, "name", archived=True)
     waits.wait_until_settled(context, actors, call)
+
+
+def update_session(
+    context: Context, caller: Caller, request: pb.UpdateSessionRequest
+) -> pb.UpdateSessionResponse:
+    """The server has checked the ceiling of a parent in another of its projects."""
+    actors = lookups.session(context, request.name, "name")
+    asked = pb.CreateSessionRequest(name=actors.name, model=request.model, ceiling=request.ceiling)
+    asked.permissions.extend(request.permissions.names)
+    asked.labels.update(request.labels.values)
+    check_profile(context.limits, asked)
+    request_id = arguments.label(context.limits, request.request_id, "request_id")
+    result, repeated = lookups.result_of(context, caller, keys.UPDATE, actors.name, request_id)
+    if not repeated:
+        session, names = actors.session, (*asked.permissions, *asked.ceiling.names)
+        if parent := context.find(session.parent):
+            creation.check_ceiling(actors.name, names, parent.name, parent.session.ceiling)
+        elif "@" in session.parent or context.is_local(session.parent):
+            # The parent is out of reach, so only what it has already allowed is known to be within.
+            known = sorted({*session.permissions, *session.ceiling})
+            creation.check_ceiling(actors.name, names, session.parent, known)
+        creation.update(context, actors, request)
+        lookups.keep_result(context, result)
+    return pb.UpdateSessionResponse(session=session_view(context, actors))
+
+
+def check_far_ceiling(
+    request: pb.UpdateSessionRequest, child: pb.Session, ceiling: Sequence[str]
+) -> None:
+    names = (*request.permissions.names, *request.ceiling.names)
+    creation.check_ceiling(child.name, names, child.parent, ceiling)

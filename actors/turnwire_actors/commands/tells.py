@@ -7,6 +7,7 @@ from zlib import crc32
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.drafts import check_covered, default_task, speaker
+from turnwire_actors.commands.guard import check_mail
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import Address, resolve
 from turnwire_actors.kernel.caller import Caller
@@ -14,7 +15,7 @@ from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_actors.kernel.steps import MORE, Steps
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.bundles import are_small
-from turnwire_actors.mail.message import Message
+from turnwire_actors.mail.message import Details, Message
 from turnwire_actors.peer_mailbox import short_cut
 from turnwire_actors.peer_mailbox.posting import Draft, copied, post
 from turnwire_actors.turn_owner.state import Turn
@@ -52,7 +53,8 @@ def batch_send(
             result.numbers, result.text = tuple(numbers), checksum
             lookups.keep_result(context, result)
 
-    if bundled := None if turn or is_repeat else _post_bundle(context, caller, tells, response):
+    one_by_one = turn or is_repeat or caller.owner
+    if bundled := None if one_by_one else _post_bundle(context, caller, tells, response):
         keep_result(bundled)
     else:
         numbers = list(result.numbers or [0] * len(contents))
@@ -66,7 +68,7 @@ def batch_send(
 def _post_bundle(
     context: Context, caller: Caller, tells: _Tells, response: pb.BatchSendResponse
 ) -> tuple[int, ...] | None:
-    """Does nothing unless every message is small and sound, and can be delivered at once."""
+    """Does nothing unless every message is small and valid, and can be delivered at once."""
     sizes = list(map(len, tells.contents))
     if not are_small(context.limits, sizes):
         return None
@@ -117,7 +119,10 @@ def _post_each(
                 message = lookups.message(context, context.id(numbers[index]))
             else:
                 to, draft = resolve(name, context.name, "to"), own
-                if sender or turn or to.place != context.name:
+                if caller.owner:
+                    check_mail(context, caller, sender, name)
+                    draft.details = Details(owner=caller.owner)
+                elif sender or turn or to.place != context.name:
                     draft = _draft(context, caller, turn, sender, to)
                 draft.body = _body(context, content, tells.is_text)
                 message = post(context, draft, to)
@@ -150,7 +155,8 @@ def _draft(context: Context, caller: Caller, turn: Turn | None, sender: str, to:
     name, origin = _speaker(context, caller, turn, sender)
     if not (sender or turn or to.link or to.place == context.name):
         raise invalid("to", f"must be in {context.name}, as the first of its batch is")
-    return Draft(pb.KIND_INFORMATIONAL, name, origin, b"", task=default_task(context, turn, to))
+    task = default_task(context, turn, to)
+    return Draft(pb.KIND_INFORMATIONAL, name, origin, b"", task=task, by_turn=turn is not None)
 
 
 def _speaker(

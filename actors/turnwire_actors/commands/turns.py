@@ -19,6 +19,7 @@ from turnwire_actors.session.saved_state import save_state
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor import reports
 from turnwire_actors.supervisor.wait_graph import check_yield
+from turnwire_actors.transcripts import check_pieces, write_pieces
 from turnwire_actors.turn_owner import admission, endings, inputs, jobs, workers
 from turnwire_actors.turn_owner.inputs import show_notice
 from turnwire_actors.turn_owner.jobs import renew_job
@@ -159,6 +160,9 @@ def end_turn(
     context.changes.silent[turn.worker] = False
     body = arguments.body_of(context.limits, request.body, optional=True)
     error = arguments.error_text(context.limits, request.error)
+    has_output = request.HasField("output")
+    if has_output:
+        check_pieces(request.output)
     if context.intents.fences:
         yield from endings.catch_up(context, actors, turn)
     ending = request.state
@@ -174,6 +178,8 @@ def end_turn(
             error = NOTHING_PENDING
         else:
             _save(context, actors, turn, state)
+    if has_output:
+        write_pieces(context, actors, turn, request.output)
     endings.end_by_worker(context, actors, turn, ending, body, error, request.stopping)
     return _ended(context, turn)
 
@@ -228,19 +234,6 @@ def open_inbox(
     for message in mail:
         fill_message(context, response.messages.add(), message)
     return response
-
-
-def say(context: Context, caller: Caller, request: pb.SayRequest) -> pb.SayResponse:
-    actors, turn = lookups.acting(context, caller)
-    size = len(request.text.encode())
-    context.limits.check("body_bytes", size, "the bytes of the output")
-    output = pb.Output(
-        turn_id=context.id(turn.number, TURN),
-        message_id=context.id(turn.work.request),
-        text=request.text,
-    )
-    context.announce(actors.name, output=output)
-    return pb.SayResponse()
 
 
 def get_turn(context: Context, caller: Caller, request: pb.GetTurnRequest) -> pb.GetTurnResponse:

@@ -22,9 +22,10 @@ from turnwire_actors.mail.outcomes import reply_with, stamp_reply
 from turnwire_actors.peer_mailbox.filing import drop
 from turnwire_actors.peer_mailbox.posting import Draft, copied, post
 from turnwire_actors.peer_mailbox.queries import can_withdraw, is_closed
-from turnwire_actors.session.cancelling import cancel_tree
+from turnwire_actors.session.cancelling import cancel_one_request, cancel_tree
 from turnwire_actors.session.creation import demanded
 from turnwire_actors.session.queries import check_founding
+from turnwire_actors.session.state import DeletedName
 from turnwire_actors.supervisor.queries import check_cause
 from turnwire_actors.supervisor.reports import report_milestone
 from turnwire_api import v1 as pb
@@ -40,7 +41,7 @@ def forward(
     source = arguments.name(context.limits, request.source_project, "source_project")
     is_timed = caller.link and request.HasField("sent_at")
     skew = context.now - seconds_of(request.sent_at) if is_timed else 0.0
-    arrival = Arrival(context, source, caller.link, skew)
+    arrival = Arrival(context, source, caller.link, skew, bool(is_timed) or not caller.link)
     response, piece = pb.ForwardResponse(), Slice(context)
     for index, parcel in enumerate(request.parcels):
         if piece.is_over():
@@ -73,8 +74,11 @@ def _is_being_archived(context: Context, parcel: pb.Parcel) -> bool:
 class Arrival:
     """Parcels from one project, which may speak only for that project's own senders."""
 
-    def __init__(self, context: Context, source: str, link: str, skew: float) -> None:
-        self._skew = skew
+    def __init__(
+        self, context: Context, source: str, link: str, skew: float, is_timed: bool
+    ) -> None:
+        self._skew, self._is_timed = skew, is_timed
+        """How far our clock is ahead of the sender's, and whether that is known."""
         self._context, self._source, self._link = context, source, link
         self._suffix = f"@{link}" if link else ""
 
@@ -122,6 +126,7 @@ class Arrival:
         to = resolve(self._here(sent.to), "-", "to")
         if to.place != context.name:
             raise invalid("to", f"is not in {context.name}")
+        self._check_not_deleted(to.full, sent_at, creates=parcel.HasField("child"))
         # A link's token vouches for no human, so nothing from a link lifts or passes a hold.
         origin = pb.ORIGIN_PEER if is_session(sender) else pb.ORIGIN_SERVICE
         limits = context.limits
@@ -135,8 +140,20 @@ class Arrival:
             self._place_among_holds(draft.details, seconds_of(parcel.mandate))
         yield from copied(context, post(context, draft, to))
 
+    def _check_not_deleted(self, name: str, sent_at: float, *, creates: bool) -> None:
+        """What was on its way to a deleted session must not revive it, or reach its successor."""
+        context = self._context
+        if actors := context.find(name):
+            deleted_at, is_late = actors.session.deleted_at, actors.session.deleting
+        elif creates and (deleted := context.records.get(DeletedName, keys.hashed(name))):
+            deleted_at, is_late = deleted.at, False
+        else:
+            return
+        if is_late or (self._is_timed and sent_at + self._skew < deleted_at <= context.now):
+            raise Refusal(pb.REASON_SESSION_NOT_FOUND, f"{name} was deleted after this was sent")
+
     def _place_among_holds(self, details: Details, at: float) -> None:
-        """Numbers mean nothing in another project, so its time places it among the holds here."""
+        """Numbers a human request from another project. Its time says which holds came first."""
         supervisor = self._context.supervisor
         if at > supervisor.boot_at:
             newest_first = reversed(self._context.holds.in_force.values())
@@ -223,6 +240,8 @@ class Arrival:
             key = self._tombstone(sender, cancel.message_id)
             tombstone = CommandResult(key, (int(min(max(latest, 0), 2**40) * 1000) + 1,), reason)
             context.records.put(tombstone, context.now)
+        elif cancel.tree and copy.is_open:
+            cancel_one_request(context, copy, reason, tree=True)
         elif can_withdraw(copy) or (copy.is_open and not cancel.if_waiting):
             drop(context, copy, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)
 

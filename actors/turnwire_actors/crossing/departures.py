@@ -18,6 +18,7 @@ from turnwire_actors.mail.outbox import Parcel
 from turnwire_actors.mail.outcomes import cancel_request, stamp_reply
 from turnwire_actors.peer_mailbox.filing import drop
 from turnwire_actors.peer_mailbox.handovers import mark_forwarded
+from turnwire_actors.session.erasing_mail import erase_departed
 from turnwire_actors.views.messages import PAGE_BYTES, fill_message
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
@@ -71,6 +72,8 @@ def forwarded(
             yield MORE
         message = context.messages.find(parcel.message) if context.outbox.remove(parcel) else None
         if message is None or message.state != delivery.QUEUED:
+            if message:
+                erase_departed(context, message)
             continue
         if index in response.refusals:
             refusal = response.refusals[index]
@@ -81,12 +84,13 @@ def forwarded(
             if message.is_open and context.is_local(message.sender):
                 # It may have queued behind a turn that waits for its sender, and closed a cycle.
                 context.changes.waits.append(context.id(message.number))
+        erase_departed(context, message)
 
 
 def fail(context: Context, refused: Message, reason: str) -> Steps[None]:
     failed, discarded, number = pb.OUTCOME_FAILED, delivery.DISCARDED, refused.number
     if refused.is_open:
-        # As the far end's own word, it sends no cancel after a request that never got in.
+        # With `source` set, the Session sends no cancel for a request that never arrived.
         reply = stamp_reply(
             context,
             refused,
@@ -107,7 +111,7 @@ def fail(context: Context, refused: Message, reason: str) -> Steps[None]:
 def cancel_over_link(
     context: Context, caller: Caller, request: pb.CancelRequest, reason: str
 ) -> Steps[pb.CancelResponse]:
-    """A link vouches for no human, so this ends the caller's own requests, and holds nothing."""
+    """Ends only the caller's own requests. A link cannot prove a human, so it places no hold."""
     to = resolve(request.session, context.name)
     check_covered(context, caller, to)
     result, repeated = lookups.result_of(context, caller, keys.CANCEL, to.full, request.request_id)

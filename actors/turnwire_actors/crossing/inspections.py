@@ -11,8 +11,8 @@ from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.steps import OnSnapshot, Steps
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import Message
-from turnwire_actors.recovery.dry_restart import without_intents
-from turnwire_actors.recovery.preview import preview
+from turnwire_actors.recovery.dry_restart import DryRestart, without_intents
+from turnwire_actors.recovery.preview import describe
 from turnwire_actors.session.queries import open_confirmations
 from turnwire_actors.views.findings import findings
 from turnwire_actors.views.messages import fill_receipt, first_page
@@ -30,14 +30,9 @@ def inspect(
         inspection = response.inspections.add(message_id=asked.message_id)
         if copy:
             _fill(context, inspection, copy, brief=request.brief)
-            actors = context.find(copy.to)
-            # A restart of the asking server starts nothing here.
-            if (
-                actors
-                and actors.session.parent == copy.sender
-                and not (caller.link or request.brief)
-            ):
-                children[index] = copy.to
+        # A restart of the asking server starts nothing here. A missing copy may be on its way.
+        if not (caller.link or request.brief) and (copy is None or _is_to_child(context, copy)):
+            children[index] = asked
         yield from context.pace(8)
     if request.brief and (
         missing := [i for i in response.inspections if not i.HasField("message")]
@@ -49,14 +44,23 @@ def inspect(
     if not children:
         return response
     yield from without_intents(context)
-    previews = {index: preview(context, child) for index, child in children.items()}
+    restarts = {index: DryRestart(context, whole=False) for index in children}
 
     def add_previews(reader_of: Callable[[str], Any]) -> pb.InspectResponse:
-        for index, describe in previews.items():
-            response.inspections[index].recovery.CopyFrom(describe(reader_of))
+        for index, asked in children.items():
+            restarted = restarts[index].run(reader_of)
+            copy = forwarded_copy(restarted, "", asked.sender, asked.message_id)
+            if copy and _is_to_child(restarted, copy):
+                recovery = describe(restarts[index], restarted, copy.to)
+                response.inspections[index].recovery.CopyFrom(recovery)
         return response
 
     return OnSnapshot(add_previews)
+
+
+def _is_to_child(context: Context, copy: Message) -> bool:
+    actors = context.find(copy.to)
+    return actors is not None and actors.session.parent == copy.sender
 
 
 def _fill(context: Context, inspection: pb.Inspection, copy: Message, *, brief: bool) -> None:

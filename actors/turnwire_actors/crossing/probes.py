@@ -74,7 +74,7 @@ def _requests_abroad(context: Context) -> Steps[list[str]]:
 def break_wait(
     context: Context, caller: Caller, request: internal.BreakWaitRequest
 ) -> internal.Done:
-    """Does nothing unless the very wait that the probe saw is still there."""
+    """Fails a wait or yield that closes a cycle, unless it has changed since the probe."""
     _, id_type, number = parse_id(request.node_id)
     refusal = cycle_refusal(request.cycle)
     if id_type == TURN:

@@ -1,1 +1,1 @@
-"""What every actor stands on: addresses, laned queues, signals, timers and effects."""
+"""What every actor stands on: addresses, records, signals, timers and changes."""

@@ -53,6 +53,6 @@ def is_session(sender: str) -> bool:
 
 
 def parse_id(text: str) -> tuple[str, str, int]:
-    """The project, sort and number of an id. Text that is no id gives ("", "", 0)."""
+    """The project, type and number of an id. Text that is no id gives ("", "", 0)."""
     match = len(text) <= _MAX_CHARS and _ID.fullmatch(text)
     return (match[1], match[2], int(match[3])) if match else ("", "", 0)

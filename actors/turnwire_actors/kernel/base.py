@@ -51,6 +51,11 @@ class Kernel(Generic[M]):
         self.changes.count += 1
         return self.counters.number - count + 1
 
+    @property
+    def last_position(self) -> int:
+        """No entry so far lies beyond it, and every later one will."""
+        return self.counters.position
+
     def id(self, number: int, id_type: str = MESSAGE) -> str:
         return f"{self.name}:{id_type}{number}" if number else ""
 

@@ -17,11 +17,15 @@ class Caller:
     home: str = DEFAULT_PROJECT
     """The project of an address that names none."""
     token: str = ""
-    """The name of the token that it descends from: its own, or a turn's worker's."""
+    """The name of the caller's token. For a turn, it is that of the turn's worker."""
     link: str = ""
     turn: int = 0
     worker: str = ""
     """Set, in place of `turn`, for whichever turn this worker runs in the session."""
+    owner: str = ""
+    """Set for an own token. It tells this token from any other, even of the same name."""
+    generation: int = 1
+    """With `worker`: the session's generation when the token was issued."""
     is_turn: bool = field(init=False)
 
     def __post_init__(self) -> None:
@@ -31,8 +35,15 @@ class Caller:
         return self.projects is None or project in self.projects
 
     def own(self, chosen_id: str) -> str:
-        """Scopes an id that a client chose, so that another token cannot present it."""
+        """Puts the caller's name before an id that it chose, so that no other can use it."""
         return f"{self.name[1:]}/{chosen_id}"
+
+    def scoped(self, request_id: str) -> str:
+        """A request id as it is stored. An own token shares none with others of its name.
+
+        No caller can spell the result, since it holds a tab.
+        """
+        return f"own\t{self.owner}\t{request_id}" if self.owner and request_id else request_id
 
 
 SERVER = Caller(SYSTEM, pb.ORIGIN_SYSTEM, frozenset(pb.Role.values()))  # type: ignore[arg-type]

@@ -7,6 +7,7 @@ from typing import Generic, TypeAlias
 
 from google.protobuf.message import Message as Proto
 
+from turnwire_actors.kernel.entries import Entry
 from turnwire_actors.kernel.reader import M, Record
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
@@ -40,6 +41,14 @@ class Changes(Generic[M]):
     records: dict[RecordKey, Write] = field(default_factory=dict)
     retired: dict[RecordKey, float] = field(default_factory=dict)
     """Stored records whose `ended_at` alone changes."""
+    entries: list[Entry] = field(default_factory=list)
+    """What the transcripts gain, in order."""
+    erased: set[int] = field(default_factory=set)
+    """Messages that lose their stored bodies, after the writes above."""
+    erased_entries: list[tuple[str, int]] = field(default_factory=list)
+    """Sessions that lose their entries, each up to and including a position."""
+    scrub: bool = False
+    """Erased data must leave the store's files. If those are large, the commit only begins it."""
 
     answers: list[tuple[OpenCall, Answer]] = field(default_factory=list)
     rendered: dict[Hashable, Proto] = field(default_factory=dict)
@@ -69,4 +78,5 @@ class Changes(Generic[M]):
     @property
     def size(self) -> int:
         """How many messages and records it writes."""
-        return len(self.messages) + sum(map(len, self.bundles)) + len(self.records)
+        mail = len(self.messages) + sum(map(len, self.bundles)) + len(self.erased)
+        return mail + len(self.records) + len(self.entries) + len(self.erased_entries) + self.scrub

@@ -12,6 +12,7 @@ MIB = 1 << 20
 class Limits:
     body_bytes: int = MIB
     state_bytes: int = 2 * MIB
+    turn_output_bytes: int = 64 * MIB
     name_chars: int = 128
     text_chars: int = 16_384
     list_items: int = 256

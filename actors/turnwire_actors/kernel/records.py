@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from turnwire_actors.kernel.changes import Changes
+from turnwire_actors.kernel.entries import FIRST_POSITION
 from turnwire_actors.kernel.reader import R, Record, StoreReader
 
 _PAGE = 250
@@ -16,7 +17,7 @@ _RESTORED_NUMBERS = 8 * 10**12
 _NUMBERS_PER_SECOND = 10_000
 _START_OF_2025 = 1_735_689_600
 _FAR = 10**9
-_EVENTS_PER_NUMBER = 100
+_EVENTS_PER_NUMBER = _POSITIONS_PER_NUMBER = 100
 
 
 @dataclass(slots=True)
@@ -31,6 +32,11 @@ class Counters:
     """The time of a recent commit. A restart that reads an earlier time knows of a step back."""
     has_descendants: bool = False
     """Whether its sessions have `Descendant` records, which storage format 1 lacks."""
+    position: int = 0
+    """The latest position given to an entry of a transcript."""
+
+    def __post_init__(self) -> None:
+        self.position = max(self.position, FIRST_POSITION)  # Those of 0.1.0 have none.
 
     def generation_after(self, generation: int) -> int:
         """The next one. It too skips those that a restore's lost past may have given out."""
@@ -50,6 +56,7 @@ class Counters:
             number = self.number + _FAR + ticks % _FAR
         self.number, self.restored_at = number, restored_at
         self.events = max(self.events + _FAR, number * _EVENTS_PER_NUMBER)
+        self.position = max(self.position + _FAR, number * _POSITIONS_PER_NUMBER)
 
 
 @dataclass(slots=True)
@@ -60,7 +67,7 @@ class Lineage:
     restored_at: float = 0.0
     """When it was last restored, or 0. Each project moves its counters on by this time."""
     identity: str = ""
-    """Something of the place where it was last served that a copy lacks. Empty if unknown."""
+    """Identifies the database itself, so that a copy differs in it. Empty if unknown."""
 
 
 @dataclass(slots=True)
@@ -88,6 +95,8 @@ class Records:
         after = ""
         while page := self.reader.page(record_type, after, _PAGE):
             yield from page
+            if len(page) < _PAGE:
+                return
             after = page[-1].key
 
     def keys(self, record_type: type[Record], after: str, limit: int) -> list[str]:

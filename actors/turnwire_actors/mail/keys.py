@@ -4,6 +4,7 @@ These are part of the storage format. If one changed, what an earlier release st
 be found, and a repeated command would apply twice.
 """
 
+from hashlib import sha256
 
 # Records. A session's own records are under its address, and a project's under "".
 
@@ -41,7 +42,7 @@ def hold(what: str, scope: str) -> str:
 # The results of commands that must not apply twice.
 
 BATCH_SEND, CANCEL, ROLLBACK, REQUEST_TURN = "batch", "cancel", "rollback", "turn"
-DISCARD = "discard"
+DISCARD, DELETE, UPDATE = "discard", "delete", "update"
 
 
 def result(command: str, session: str, caller: str, request_id: str) -> str:
@@ -51,6 +52,15 @@ def result(command: str, session: str, caller: str, request_id: str) -> str:
 def tombstone(sender: str, id: str) -> str:
     """For a cancel from another project that arrived before its message."""
     return f"stopped {sender} {id}"
+
+
+def hashed(session: str) -> str:
+    """Stands for a session's name in what outlives its deletion."""
+    return sha256(session.encode()).hexdigest()[:32]
+
+
+def old_state(session: str, turn: str) -> str:
+    return f"{session} {turn}"
 
 
 def milestone(child: str, id: str) -> str:

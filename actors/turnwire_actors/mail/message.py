@@ -44,11 +44,12 @@ class Question:
     spent: bool = False
     """Its approval went to a turn that never committed."""
     answered_by: str = ""
+    on_behalf_of: str = ""
 
 
 @dataclass(slots=True)
 class Details:
-    """What most informational mail does without."""
+    """The fields that most informational mail does not need. Such mail shares `NO_DETAILS`."""
 
     in_reply_to: int = 0
     outcome: pb.Outcome = pb.OUTCOME_UNSPECIFIED
@@ -63,7 +64,7 @@ class Details:
     """Steering requests that share this request's outcome."""
     wake: bool = False
     disarmed: bool = False
-    """The request that it was sent for has been abandoned."""
+    """The work that sent this request was abandoned, so its reply will wake nobody."""
     deliver_at: float = 0.0
     expires_at: float = 0.0
     deadline: float = 0.0
@@ -72,7 +73,7 @@ class Details:
     """The human request that this one is, or descends from by delegation. Holds look at it."""
     human_request_at: float = 0.0
     scope: int = 0
-    """The request, or the work without one, that the sending turn served."""
+    """The `Work.scope` of the turn that sent it."""
     turn: int = 0
     delegation: bool = False
     job_worker: str = ""
@@ -82,6 +83,8 @@ class Details:
     copies: tuple[int, ...] = ()
     trace_parent: str = ""
     trace_state: str = ""
+    owner: str = ""
+    """The `Caller.owner` of the own token that sent it."""
     source: str = ""
     """Its id in the project that forwarded it."""
     source_at: float = 0.0
@@ -97,10 +100,14 @@ class Details:
     """On a room's copy: the message that it was made from."""
     shares_body: bool = False
     """Its body is that message's `SharedBody`."""
+    erased: bool = False
+    """See `Message.erased`."""
+    sender_deleted: bool = False
+    """Its request id, and any late reply, mean nothing to a new session of its sender's name."""
 
 
 NO_DETAILS = Details()
-"""Shared by all plain mail, and never changed: see `Message.own_terms`."""
+"""Shared by all plain mail, and never changed: see `Message.own_details`."""
 
 
 @dataclass(slots=True, eq=False)
@@ -125,7 +132,7 @@ class Message:
     attempts: int = 0
     delivered_at: float = 0.0
     bundle: int = 0
-    """The first number of the run that it is stored in, if it is in one."""
+    """The first number of the bundle that it is stored in, if it is in one."""
     ended_at: float = 0.0
     stored: bool = False
     """Whether it has a row of its own."""
@@ -145,15 +152,20 @@ class Message:
         return self.kind >= pb.KIND_REPLY_REQUIRED and not self.details.outcome
 
     @property
+    def erased(self) -> bool:
+        """Its content went with a session. Mail in a run has no details, but is never empty."""
+        return self.details.erased or (self.kind == pb.KIND_INFORMATIONAL and not self.size)
+
+    @property
     def human_request(self) -> int:
-        """The human request on whose authority its recipient would take a turn."""
+        """The human request that lets it pass a hold, or 0. A peer's own request has none."""
         details = self.details
         carried = details.delegation or details.in_reply_to or self.origin == pb.ORIGIN_HUMAN
         return details.human_request if carried else 0
 
     @property
     def due_at(self) -> float:
-        """When time next changes it, or 0."""
+        """When it is next to be delivered, or to expire. 0 if it has no such time."""
         details = self.details
         if self.queue == DONE or not (details.deliver_at or details.expires_at or details.deadline):
             return 0.0

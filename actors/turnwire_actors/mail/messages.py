@@ -1,6 +1,7 @@
 """A project's messages: stamps them, finds them, and files each in one place at a time."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from turnwire_actors.kernel.base import Kernel
 from turnwire_actors.kernel.reader import Bundle
@@ -21,6 +22,9 @@ from turnwire_actors.mail.sequences import Sequences
 from turnwire_actors.mail.shared_bodies import SharedBodies
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
+
+_MOST_PROGRESS = 1 << 30
+_number = attrgetter("number")
 
 
 class Messages:
@@ -96,7 +100,7 @@ class Messages:
         return bundle
 
     def file(self, message: Message, state: pb.DeliveryState, queue: int) -> None:
-        """How a message changes its delivery state or its place."""
+        """Moves a message to a delivery state and a queue, and stores the change."""
         before, was_in, census = message.state, message.queue, self.census[message.kind]
         message.state = state
         if queue != was_in:
@@ -168,6 +172,19 @@ class Messages:
             else:
                 self._kernel.timers.cancel((signals.MessageDue, message.number))
 
+    def erase(self, message: Message, details: Details) -> None:
+        """Takes the body from a message that has ended, and gives it these details."""
+        assert message.queue == DONE
+        message.body, message.size = b"", 0
+        self._kernel.changes.erased.add(message.number)
+        self._kernel.changes.count += 1
+        if not (message.bundle and message.details is NO_DETAILS):  # Or it stays in its run.
+            message.details = details
+            self.touch(message)
+
+    def forget_sender(self, name: str) -> None:
+        self._sequences.forget(name)
+
     def find(self, number: int) -> Message | None:
         message = self.resident.get(number)
         if message is None and number and (stored := self._read(number)):
@@ -216,23 +233,27 @@ class Messages:
         number = self._sent.get((sender, request_id))
         return self.find(number) if number else None
 
-    def waiting(
-        self, to: str, sender: str, *, task: str = "", supersede: str = ""
-    ) -> list[Message]:
-        """A sender's waiting messages with this progress key, or else on this task."""
-        stored = map(self.queues.adopt, self._kernel.reader.thread(to, sender, task, supersede))
-        return [
-            message
-            for message in (*stored, *self._threaded.get((to, sender), ()))
-            if (message.supersede == supersede if supersede else message.task == task)
-            and message.state in delivery.WAITING
-        ]
+    def progress(self, to: str, sender: str, key: str) -> list[Message]:
+        """A sender's waiting messages with this progress key. Each replaces the one before."""
+        stored = self._kernel.reader.thread(to, sender, "", key, 0, _MOST_PROGRESS)
+        found = (*map(self.queues.adopt, stored), *self._threaded.get((to, sender), ()))
+        return [m for m in found if m.supersede == key and m.state in delivery.WAITING]
+
+    def on_task(
+        self, to: str, sender: str, task: str, after: int, limit: int
+    ) -> tuple[list[Message], int]:
+        """A page of a sender's waiting messages on a task, and the cursor for the next, or 0."""
+        stored = self._kernel.reader.thread(to, sender, task, "", after, limit + 1)
+        found = {*map(self.queues.adopt, stored), *self._threaded.get((to, sender), ())}
+        page = sorted((m for m in found if m.task == task and m.number > after), key=_number)
+        cursor = page[limit - 1].number if len(page) > limit else 0
+        return [message for message in page[:limit] if message.state in delivery.WAITING], cursor
 
     def committed(self) -> None:
         """Forgets what the store now holds and nothing is using."""
         resident, written = self.resident, self._kernel.changes.messages.values()
         for message in written:
-            # One that stays in its run has ended, and is about to leave memory.
+            # This is untrue of one that stays in its bundle, but that is about to leave memory.
             message.stored, message.bundle = True, 0
         for messages in (written, self.queues.borrowed):
             for message in messages:

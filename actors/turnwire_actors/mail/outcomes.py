@@ -39,6 +39,8 @@ def stamp_reply(
         option=option,
         source=source,
     )
+    if asked.sender_deleted and not request.is_open:
+        body, details.error, details.erased = b"", "", True
     return context.messages.stamp(
         pb.KIND_TERMINAL, sender or request.to, request.sender, origin, body, details, request_id
     )
@@ -50,6 +52,8 @@ def reply_with(context: MailKernel, request: Message, reply: Message) -> None:
         context.send(
             signals.Settle(request=request.number, reply=reply.number, state=delivery.CONSUMED)
         )
+    elif reply.erased:  # Its requester has been deleted, and another may have the name.
+        context.send(signals.Move(messages=[reply.number], state=delivery.DISCARDED))
     else:
         context.send(signals.Post(message=reply.number))
 

@@ -13,10 +13,10 @@ OWNERS = {
     ),
     ACTOR_SESSION: (
         "outcome", "error", "reply", "steered_into", "steering_requests", "disarmed", "turn",
-        "spent", "answered_by",
+        "spent", "answered_by", "on_behalf_of",
     ),
     ACTOR_TURN_OWNER: ("job_worker", "interrupted", "interruption"),
 }  # fmt: skip
 
-CACHING = ("body", "details", "bundle", "stored", "in_head")
+CACHING = ("body", "size", "details", "bundle", "stored", "in_head")
 """These say only where the message is kept, and belong to `mail` itself."""

@@ -119,14 +119,14 @@ class Queues:
         return scans[0] if len(scans) == 1 else iter(heapq.merge(*scans, key=_number))
 
     def adopt(self, stored: Message) -> Message:
-        """The object for a message that was just read: one in memory is newer."""
+        """Returns the copy that is in memory, if there is one, since it is newer than `stored`."""
         message = self._resident.setdefault(stored.number, stored)
         if message is stored:
             self.borrowed.append(message)
         return message
 
     def cool(self, to: str) -> None:
-        """Lets a mailbox's heads leave memory."""
+        """Drops a mailbox's messages from memory. Its queues keep only their depths."""
         queues = self.mailboxes.get(to, [])
         for queue in filter(None, queues):
             if queue.head:

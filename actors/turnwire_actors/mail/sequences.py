@@ -33,6 +33,10 @@ class Sequences:
         upcoming = {name: count(self.take(name, sent)) for name, sent in Counter(names).items()}
         return map(next, map(upcoming.__getitem__, names))
 
+    def forget(self, name: str) -> None:
+        self._senders.pop(name, None)
+        self._records.delete(Sender, name)
+
     def committed(self) -> None:
         if len(self._senders) > self._budget:
             self._senders.clear()

@@ -102,6 +102,8 @@ def not_plain(name: str) -> Refusal:
 
 
 def check_replier(context: Context, asked: Message, replier: str) -> None:
+    if asked.erased:
+        raise already_settled(context, asked)
     if not asked.details.job_worker:
         if refusal := _not_in_reach(context, asked, replier):
             raise refusal

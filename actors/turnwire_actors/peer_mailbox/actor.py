@@ -10,6 +10,7 @@ A plain mailbox has no turns. Its mail is leased to receivers, and returns unles
 
 from turnwire_actors.context import Handlers
 from turnwire_actors.peer_mailbox import (
+    closing,
     filing,
     handovers,
     leases,
@@ -30,10 +31,12 @@ HANDLERS: Handlers = {
     signals.DisarmResults: handovers.on_disarm_results,
     signals.ParkStaleResults: handovers.on_park_stale_results,
     signals.EmptyMailbox: handovers.on_empty_mailbox,
+    signals.CloseMailbox: closing.on_close_mailbox,
     signals.MessageDue: handovers.on_message_due,
     signals.DeliveriesDue: leases.on_deliveries_due,
     signals.RetireNotice: notices.on_retire_notice,
     signals.CloseTask: tasks.on_close_task,
+    signals.SweepTask: tasks.on_sweep_task,
     signals.DiscardMail: handovers.on_discard_mail,
     signals.FinishMail: handovers.on_finish_mail,
     signals.CopyToMembers: posting.on_copy_to_members,

@@ -6,16 +6,17 @@ from turnwire_actors.mail import message as places
 from turnwire_actors.mail.message import Message
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import is_paused
+from turnwire_actors.transcripts import note_mail, note_posted
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 
 def accept(context: Context, actors: SessionActors, message: Message) -> None:
     """Files new mail with its recipient."""
+    if actors.session.agent:
+        note_mail(context, actors, message)
     if message.supersede and not message.details.stale:
-        for older in context.messages.waiting(
-            actors.name, message.sender, supersede=message.supersede
-        ):
+        for older in context.messages.progress(actors.name, message.sender, message.supersede):
             if older is not message:
                 supersede(context, older, message.number)
     if message.details.deliver_at > context.now:
@@ -93,11 +94,12 @@ def drop(
 
 
 def on_post(context: Context, signal: signals.Post) -> None:
-    """Files a reply, or mail from the system. Neither is ever refused for lack of room."""
+    """Files a reply, or mail from the system. Neither is refused when its lane is full."""
     messages = context.messages
     message = messages[signal.message]
     details = message.details
     actors = context.find(message.to)
+    note_posted(context, actors, message)
     if details.return_to:
         answered = pb.Message(in_reply_to=messages[details.in_reply_to].details.source)
         context.outbox.add_mail(message, details.return_to, pb.Parcel(message=answered))

@@ -47,7 +47,8 @@ def on_retire(context: Context, signal: signals.Retire) -> None:
     request = context.messages[signal.request]
     state = signal.state
     if request.state == delivery.CONSUMED:
-        context.messages.announce(request)  # Its outcome is news, though its state is not.
+        # Watchers have already seen this state, but the outcome is new, so emit an event.
+        context.messages.announce(request)
         state = delivery.CONSUMED
     elif state not in delivery.TRANSITIONS[request.state]:
         state = delivery.CONSUMED  # It was delivered, so it can no longer be taken back.
@@ -104,7 +105,7 @@ def on_park_stale_results(context: Context, signal: signals.ParkStaleResults) ->
     actors = context.actors(signal.session)
     if keeps_results(context, actors) or context.intents.fencing([actors.name], type(signal)):
         return
-    # The rest get their turn as the queue moves.
+    # Later ones are looked at when they near the front.
     first = islice(context.messages.queues.scan(actors.name, [places.RESULTS]), HEAD)
     stale, more = context.take(result for result in first if result.details.stale)
     for result in stale:

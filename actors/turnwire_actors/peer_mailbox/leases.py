@@ -31,7 +31,7 @@ _SERVED_IN = {
     pb.LANE_AMBIENT: (places.AMBIENT,),
 }
 _REMEMBERED = 10_000
-"""How many messages a receiver is known to have given up: a lane's largest window."""
+"""The most numbers kept in `Receiver.gave_up`. It is the size of the largest window."""
 
 
 def subscribe(
@@ -210,7 +210,7 @@ def _serve(
 
 
 def _is_blocked(receiver: Receiver, message: Message, is_last: bool) -> bool:
-    """A last attempt travels alone, so that poison cannot take its neighbours with it."""
+    """A last attempt is delivered alone. If it kills its receiver, no other mail dies too."""
     rivals = receiver.held if is_last else receiver.last_attempts
     return any(rival.to == message.to and rival.lane == message.lane for rival in rivals)
 

@@ -15,6 +15,7 @@ from turnwire_actors.peer_mailbox.state import Room
 from turnwire_actors.session.queries import is_tracked, no_such_session
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import check_cause
+from turnwire_actors.transcripts import note_sent
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -31,6 +32,8 @@ class Draft:
     task: str = ""
     supersede: str = ""
     details: Details = field(default_factory=lambda: NO_DETAILS)
+    by_turn: bool = False
+    """Its sender's live turn is sending it. Plain mail has no details that could say so."""
 
 
 def post(
@@ -53,6 +56,8 @@ def post(
         check_requester(context, draft, to.full, actors)
 
     message = _stamp(context, draft, to.full)
+    if draft.origin == pb.ORIGIN_PEER and draft.sender != to.full:
+        note_sent(context, message, by_turn=draft.by_turn or bool(draft.details.turn))
     if actors:
         accept(context, actors, message)
     else:
@@ -95,9 +100,7 @@ def _refusal_by(
         return Refusal(pb.REASON_SESSION_ARCHIVED, f"{actors.name} is archived, and takes no mail")
     if has_space(context, actors.name, lane):
         return None
-    if draft.supersede and context.messages.waiting(
-        actors.name, draft.sender, supersede=draft.supersede
-    ):
+    if draft.supersede and context.messages.progress(actors.name, draft.sender, draft.supersede):
         return None  # It takes the place of another.
     full = "work" if lane == pb.LANE_WORK else "ambient"
     return context.limits.exceeded("lane_messages", f"the {full} lane of {actors.name} is full")
@@ -129,6 +132,7 @@ def _post_to_room(context: Context, draft: Draft, to: Address) -> Message:
     if draft.kind != pb.KIND_INFORMATIONAL:
         raise invalid("to", f"{room.key} is a room, and a room takes informational mail only")
     message = _stamp(context, draft, room.key)
+    note_sent(context, message, by_turn=draft.by_turn)
     if message.size > RESIDENT_BODY_BYTES:
         context.messages.shared_bodies.share(message.number, draft.body)
     context.intents.begin(Progress(SEND, room.key, draft.sender, context.now))

@@ -48,7 +48,7 @@ def unread(context: Context, actors: SessionActors) -> int:
 
 
 def pending_notice(context: Context, actors: SessionActors) -> pb.Notice | None:
-    """The notice, if this generation has not been shown."""
+    """A notice of the parked mail, if any was parked after the last notice."""
     mailbox, queues = actors.mailbox, context.messages.queues
     if mailbox.noticed == mailbox.generation:
         return None

@@ -11,13 +11,14 @@ from turnwire_actors.mail.message import AMBIENT, Message
 from turnwire_actors.peer_mailbox.leases import WINDOW_BYTES, show
 from turnwire_actors.peer_mailbox.queries import space_in, takes_deliveries
 from turnwire_actors.peer_mailbox.state import Receiver
+from turnwire_actors.transcripts import note_sent
 from turnwire_api import v1 as pb
 
 
 def ready_receivers(
     context: Context, mailboxes: set[str], count: int, size: int
 ) -> dict[str, Receiver] | None:
-    """Each mailbox's receiver, if all are alone, up to date, and able to take this much."""
+    """By mailbox, its only receiver. None unless each has no backlog, and room for all this."""
     found = {}
     for name in mailboxes:
         receivers = context.receivers.by_session.get(name, ())
@@ -47,6 +48,9 @@ def hand_over(
     origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes],
 ) -> list[Message]:  # fmt: skip
     bundle = context.messages.stamp_bundle(origin, senders, recipients, bodies)
+    if origin == pb.ORIGIN_PEER and any(context.actors(one).session.agent for one in set(senders)):
+        for message in bundle:
+            note_sent(context, message, by_turn=False)
     given: dict[Receiver, list[Message]] = defaultdict(list)
     for message in bundle:
         given[receivers[message.to]].append(message)

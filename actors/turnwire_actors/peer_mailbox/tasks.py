@@ -16,11 +16,28 @@ def on_close_task(context: Context, signal: signals.CloseTask) -> None:
         context.records.put(ClosedTask(keys.closed_task(finisher, other, task)), context.now)
     queues = context.messages.queues
     for to, sender in ((other, finisher), (finisher, other)):
-        if not (queues.total and queues.depth(to, *WAITING_QUEUES)):
-            continue
-        for message in context.messages.waiting(to, sender, task=task):
-            if message.supersede and message.state in delivery.WAITING:
-                supersede(context, message, signal.terminal)
-            elif message.is_open and sender == finisher and not message.attempts:
-                reason = "its sender finished the task"
-                drop(context, message, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)
+        if queues.total and queues.depth(to, *WAITING_QUEUES):
+            sweep = signals.SweepTask(
+                session=to,
+                sender=sender,
+                task=task,
+                terminal=signal.terminal,
+                withdraws=sender == finisher,
+                before=context.counters.number,
+            )
+            on_sweep_task(context, sweep)
+
+
+def on_sweep_task(context: Context, signal: signals.SweepTask) -> None:
+    page, signal.after = context.messages.on_task(
+        signal.session, signal.sender, signal.task, signal.after, max(context.allowance, 1)
+    )
+    context.spend(len(page))
+    for message in (message for message in page if message.number <= signal.before):
+        if message.supersede and message.state in delivery.WAITING:
+            supersede(context, message, signal.terminal)
+        elif message.is_open and signal.withdraws and not message.attempts:
+            reason = "its sender finished the task"
+            drop(context, message, delivery.WITHDRAWN, pb.OUTCOME_CANCELLED, reason)
+    if 0 < signal.after < signal.before:
+        context.later(signal, signal.session)

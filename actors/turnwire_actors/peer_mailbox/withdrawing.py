@@ -52,7 +52,8 @@ def forget_requester(context: Context, request: Message, reason: str) -> None:
 def resend(context: Context, dead: Message, request_id: str) -> Steps[Message]:
     old, body = dead.details, context.messages.body(dead)
     details = Details(
-        wake=old.wake and context.is_local(dead.sender if dead.expects_reply else dead.to)
+        wake=old.wake and context.is_local(dead.sender if dead.expects_reply else dead.to),
+        owner=old.owner,
     )
     if not old.in_reply_to:
         task = "" if dead.task == old.source else dead.task  # The failure closed its own task.

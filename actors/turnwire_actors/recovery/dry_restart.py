@@ -157,7 +157,7 @@ def _itself(context: Context) -> Context:
 def _carry(source: Context, destination: Context, lane: pb.Lane) -> bool:
     packed, request = departures.pack(source, destination.name, lane)
     if packed:
-        if source.supervisor.globals:  # A project that these parcels found has none yet.
+        if source.supervisor.globals:  # These parcels may be creating the destination.
             apply_globals(destination, source.supervisor.globals)
         response = _finish(destination, arrivals.forward, SERVER, request)
         _finish(source, departures.forwarded, packed, response)

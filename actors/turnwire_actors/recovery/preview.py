@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
-from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -31,13 +30,12 @@ _QUEUED_KINDS = (pb.ITEM_KIND_RETRY, pb.ITEM_KIND_SELF, pb.ITEM_KIND_REPORT)
 
 def preview(context: Context, session: str) -> Callable[[Callable[[str], Any]], pb.Recovery]:
     """For one session with its descendants, or with "" the whole project. See `OnSnapshot`."""
-    return partial(_describe, DryRestart(context, whole=not session), session)
+    dry_restart = DryRestart(context, whole=not session)
+    return lambda reader_of: describe(dry_restart, dry_restart.run(reader_of), session)
 
 
-def _describe(
-    dry_restart: DryRestart, session: str, reader_of: Callable[[str], Any]
-) -> pb.Recovery:
-    copy = dry_restart.run(reader_of)
+def describe(dry_restart: DryRestart, copy: Context, session: str) -> pb.Recovery:
+    """Uses up a dry restart that has been run, and has given this copy."""
     sessions = _in_scope(copy, session)
     dry_restart.settle()
     root = copy.find(session)

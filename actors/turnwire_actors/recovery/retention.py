@@ -8,24 +8,24 @@ from turnwire_actors.session.creation import unindex
 from turnwire_actors.session.state import SavedState, Unnamed
 from turnwire_actors.session_actors import RecoveryMarker, SessionActors
 from turnwire_actors.supervisor.queries import holds_on
+from turnwire_actors.transcripts import forget_spent
 from turnwire_actors.turn_owner.state import Turn
 
 _PAGE = 32
 
 
 def remove_unnamed(context: Context) -> Steps[None]:
-    """A child that its delegation did not name is history too."""
+    """Removes children that their delegations did not name, once they are old and unused."""
     cutoff, after = context.now - context.limits.retention_seconds, ""
     while True:
         page = context.reader.page(Unnamed, after, _PAGE)
         old = [child for child in page if child.created_at < cutoff]
         for child in old:
             actors = context.find(child.session)
-            if actors and actors.session.created_at != child.created_at:
-                context.records.delete(Unnamed, child.key)  # Someone has chosen this name since.
-            elif (
-                actors and not context.messages.find(int(child.key)) and _is_unused(context, actors)
-            ):
+            if actors is None or actors.session.created_at != child.created_at:
+                # It has been deleted, or someone has chosen this name since.
+                context.records.delete(Unnamed, child.key)
+            elif not context.messages.find(int(child.key)) and _is_unused(context, actors):
                 context.records.delete(Unnamed, child.key)
                 _remove(context, actors)
         if len(old) < _PAGE:
@@ -38,6 +38,7 @@ def _is_unused(context: Context, actors: SessionActors) -> bool:
     name = actors.name
     return not (
         actors.needs_recovery
+        or actors.session.deleting
         or actors.session.children
         or name in context.changed
         or any(queue and queue.depth for queue in context.messages.queues.mailboxes.get(name, ()))
@@ -52,6 +53,7 @@ def _remove(context: Context, actors: SessionActors) -> None:
         context.records.delete(type(part), name)
     context.records.delete(RecoveryMarker, name)
     context.records.delete(Sender, name)
+    forget_spent(context, name)
     context.records.delete(SavedState, keys.of_number(actors.session.state_turn))
     context.to_recover.pop(name, None)
     unindex(context, actors.session)

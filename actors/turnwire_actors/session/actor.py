@@ -7,10 +7,18 @@ waits end.
 
 It remembers the requests that the session has sent. When the work that sent them is cancelled, it
 withdraws those that are undelivered, and disarms the rest so that their replies wake nobody.
+
+When a session is deleted, it is the last to act: it removes what every actor has stored for it.
 """
 
 from turnwire_actors.context import Handlers
-from turnwire_actors.session import cancelling, saved_state, sent_requests, settlement
+from turnwire_actors.session import (
+    cancelling,
+    erasing,
+    saved_state,
+    sent_requests,
+    settlement,
+)
 from turnwire_api import internal as signals
 
 HANDLERS: Handlers = {
@@ -27,4 +35,5 @@ HANDLERS: Handlers = {
     signals.CancelTree: cancelling.on_cancel_tree,
     signals.CancelStarted: cancelling.on_cancel_started,
     signals.EndSent: cancelling.end_sent,
+    signals.EraseTree: erasing.on_erase_tree,
 }

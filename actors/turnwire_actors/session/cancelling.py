@@ -80,7 +80,7 @@ def on_cancel_delegations(context: Context, signal: signals.CancelDelegations) -
 
 
 def cancel_requests_to(context: Context, parent: str, child: str, reason: str) -> None:
-    """A parent that cancels its child also means what the child has not started yet."""
+    """A parent's cancel also ends its requests that the child has not started yet."""
     end_sent(context, signals.EndSent(session=parent, reason=reason, to=child, requests=True))
 
 
@@ -102,13 +102,29 @@ def cancel_turn(
         end_sent(context, sent)
 
 
+def cancel_one_request(context: Context, request: Message, reason: str, *, tree: bool) -> None:
+    """With `tree`, also what was delegated for it. Its recipients' other work goes on."""
+    if tree and not context.is_local(request.to):
+        # It goes ahead of the plain cancel that the settlement sends, which would end the request.
+        id = context.id(request.number)
+        stop = pb.ParcelCancel(message_id=id, sender=request.sender, reason=reason, tree=True)
+        context.outbox.add_cancel(request.to, stop)
+    cancel_request(context, request.number, reason)
+    if tree and context.is_local(request.to):
+        sent = signals.EndSent(session=request.to, reason=reason, scope=request.number)
+        sent.delegations = sent.jobs = sent.disarm = sent.at_any_depth = True
+        context.send(sent)
+
+
 def roll_back(context: Context, actors: SessionActors, state_turn: int, reason: str) -> None:
     """Ends all that the present generation has started, and begins the next."""
     name = actors.name
     restore(context, actors, state_turn)
     actors.session.generation = context.counters.generation_after(actors.session.generation)
     context.save(actors.session)
-    _abandon(context, actors, signals.EndSent(session=name, reason=reason, jobs=True))
+    # What others have started for an archived session goes on. A deleted one could not hear of it.
+    sent = signals.EndSent(session=name, reason=reason, jobs=True, requests=actors.session.deleting)
+    _abandon(context, actors, sent)
     on_cancel_started(context, signals.CancelStarted(session=name, reason=reason))
     context.send(signals.StopWork(session=name, reason=reason, fence=True))
     context.send(signals.SessionReset(session=name))
@@ -180,6 +196,8 @@ def _end(context: Context, signal: signals.EndSent, sent: Message, is_named: boo
         context.messages.touch(sent)
     if sent.kind == pb.KIND_CONFIRMATION:
         withdraw_confirmation(context, sent, reason)
+    elif signal.at_any_depth and sent.details.delegation:
+        cancel_one_request(context, sent, reason, tree=True)
     elif is_named or is_undelivered(sent):
         cancel_request(context, sent.number, reason)
         if signal.children and sent.details.delegation:

@@ -7,9 +7,11 @@ from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import Details, Message, Question
 from turnwire_actors.mail.outcomes import reply_with, stamp_reply, withdraw_confirmation
+from turnwire_actors.session.decisions import note_asked
 from turnwire_actors.session.queries import already_settled, tree_cancel
 from turnwire_actors.session.sent_requests import note_sent
 from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.transcripts import write_pieces
 from turnwire_actors.turn_owner.state import Turn
 from turnwire_actors.views.sessions import confirmation_view
 from turnwire_api import internal as signals
@@ -24,7 +26,9 @@ def ask(
     question: Question,
     deadline: float,
     request_id: str,
+    output: pb.Pieces,
 ) -> Steps[Message]:
+    """The `output` is written first, also for a repeat, but not if the call is refused."""
     messages, session = context.messages, actors.session
 
     def is_same(other: Message | None) -> bool:
@@ -38,10 +42,11 @@ def ask(
 
     earlier = messages.sent(actors.name, request_id)
     if earlier and is_same(earlier) and _still_stands(earlier, turn):
+        write_pieces(context, actors, turn, output)
         if earlier.is_open and earlier.details.turn != turn.number:
             earlier.details.turn = turn.number
             messages.touch(earlier)
-        elif earlier.details.outcome == pb.OUTCOME_APPROVED:  # The response shows the turn this.
+        elif earlier.details.outcome == pb.OUTCOME_APPROVED:  # So the turn takes the approval.
             reply = messages.find(earlier.details.reply)
             if reply and (reply.state in delivery.WAITING or reply.state == delivery.CLAIMED):
                 take = signals.Take(session=actors.name, turn=turn.number, replies=[reply.number])
@@ -52,6 +57,7 @@ def ask(
     count = len(session.confirmations) + 1
     context.limits.check("open_confirmations", count, f"the confirmations of {actors.name}")
 
+    write_pieces(context, actors, turn, output)
     if earlier and earlier.is_open:
         withdraw_confirmation(context, earlier, "the question changed")
     question.generation = session.generation
@@ -74,6 +80,7 @@ def ask(
     note_sent(context, actors, confirmation)
     context.save(session)
     yield SIGNALS
+    note_asked(context, confirmation)  # By now, the end of one that it replaces has been noted.
     context.announce(actors.name, confirmation=confirmation_view(context, confirmation))
     return confirmation
 
@@ -95,6 +102,8 @@ def answer(
     context: Context, caller: Caller, confirmation: Message, request: pb.AnswerRequest
 ) -> None:
     details, id = confirmation.details, context.id(confirmation.number)
+    if confirmation.erased:
+        raise already_settled(context, confirmation)
     question, generation = details.question, context.actors(confirmation.to).session.generation
     assert question
     named = request.generation if request.HasField("generation") else question.generation
@@ -119,10 +128,10 @@ def answer(
         outcome,
         sender=caller.name,
         origin=caller.origin,
-        request_id=request.request_id,
+        request_id=caller.scoped(request.request_id),
         option=request.option,
     )
-    question.answered_by = caller.name
+    question.answered_by, question.on_behalf_of = caller.name, request.on_behalf_of
     waited = context.now - confirmation.enqueued_at
     context.changes.queue_waits[pb.LANE_RESPONSE].append(waited)
     reply_with(context, confirmation, reply)

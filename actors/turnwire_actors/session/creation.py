@@ -1,6 +1,6 @@
 """Making sessions, within their parents' ceilings and their trees' limits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from turnwire_actors.context import Context
@@ -9,7 +9,7 @@ from turnwire_actors.kernel.refusal import Refusal, invalid
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.state import Room
-from turnwire_actors.session.state import Descendant, Session, Unnamed
+from turnwire_actors.session.state import DeletedName, Descendant, Session, Unnamed
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.views.sessions import session_view
 from turnwire_api import v1 as pb
@@ -25,18 +25,25 @@ def check_child(
     if name in ancestors:
         raise invalid("name", f"{name} would be its own ancestor")
     context.limits.check("tree_depth", len(ancestors), f"the depth of {name}")
-    ceiling = parent.session.ceiling
-    if excess := sorted({*child.permissions, *child.ceiling.names}.difference(ceiling)):
-        raise Refusal(
-            pb.REASON_CEILING_EXCEEDED,
-            f"{name} asks for the permissions {excess}, and the ceiling of its parent "
-            f"{parent.name} is {list(ceiling)}",
-            permissions=",".join(excess),
-        )
+    check_ceiling(
+        name, (*child.permissions, *child.ceiling.names), parent.name, parent.session.ceiling
+    )
     return ancestors
 
 
-def draft(context: Context, request: pb.CreateSessionRequest, ancestors: Sequence[str]) -> Session:
+def check_ceiling(name: str, asked: Iterable[str], parent: str, ceiling: Sequence[str]) -> None:
+    if excess := sorted(set(asked).difference(ceiling)):
+        raise Refusal(
+            pb.REASON_CEILING_EXCEEDED,
+            f"{name} asks for the permissions {excess}, and the ceiling of its parent "
+            f"{parent} is {list(ceiling)}",
+            permissions=",".join(excess),
+        )
+
+
+def draft(
+    context: Context, request: pb.CreateSessionRequest, ancestors: Sequence[str], owner: str = ""
+) -> Session:
     permissions = tuple(sorted(set(request.permissions)))
     ceiling = tuple(sorted(set(request.ceiling.names)))
     return Session(
@@ -49,6 +56,7 @@ def draft(context: Context, request: pb.CreateSessionRequest, ancestors: Sequenc
         dict(request.labels),
         tuple(ancestors),
         created_at=context.now,
+        owner=owner,
     )
 
 
@@ -57,6 +65,8 @@ def existing(context: Context, session: Session, stated: Sequence[str]) -> Sessi
     actors = context.find(session.key)
     if actors is None and context.records.get(Room, session.key):
         raise Refusal(pb.REASON_SESSION_EXISTS, f"{session.key} is the name of a room")
+    if actors and actors.session.deleting:
+        raise Refusal(pb.REASON_UNAVAILABLE, f"{actors.name} is still being deleted: try again")
     if actors and actors.session.archived and actors.name in context.intents.fences:
         raise Refusal(pb.REASON_UNAVAILABLE, f"{actors.name} is still being archived: try again")
     if actors is None or actors.session.archived:
@@ -70,7 +80,7 @@ def existing(context: Context, session: Session, stated: Sequence[str]) -> Sessi
 
 
 def demanded(child: pb.CreateSessionRequest) -> list[str]:
-    """What a delegation chose, so that a child that exists must match it.
+    """The parts of the profile that a delegation chose. An existing child must match them.
 
     Permissions that were chosen, and not inherited, come with their ceiling.
     """
@@ -80,18 +90,43 @@ def demanded(child: pb.CreateSessionRequest) -> list[str]:
 def create(context: Context, session: Session) -> SessionActors:
     actors = context.find(session.key)
     if actors is None:
+        session.first_number = context.counters.number
+        if deleted := context.records.get(DeletedName, keys.hashed(session.key)):
+            session.generation = context.counters.generation_after(deleted.generation)
+            session.deleted_generation, session.deleted_at = deleted.generation, deleted.at
+            session.first_position = context.last_position
         actors = context.loaded[session.key] = SessionActors.new(session)
     else:
         # Its epochs go on rising, and answers to its old requests still find their way.
         old = actors.session
         session.generation = context.counters.generation_after(old.generation)
         session.sent_requests, session.children = old.sent_requests, old.children
+        # Its history stays too, and a deletion must find all of that.
+        session.first_number, session.first_position = old.first_number, old.first_position
+        session.deleted_generation, session.deleted_at = old.deleted_generation, old.deleted_at
+        session.far_children = old.far_children
         unindex(context, old)
         actors.session = session
     index(context, session)
     context.save(session)
     context.announce(actors.name, changed=session_view(context, actors))
     return actors
+
+
+def update(context: Context, actors: SessionActors, request: pb.UpdateSessionRequest) -> None:
+    session = actors.session
+    if request.HasField("labels"):
+        session.labels = dict(request.labels.values)
+    if request.HasField("model"):
+        session.model = request.model
+    if request.HasField("permissions"):
+        lost = set(session.permissions).difference(request.permissions.names)
+        session.permissions = tuple(sorted(set(request.permissions.names)))
+        session.ceiling = tuple(name for name in session.ceiling if name not in lost)
+    if request.HasField("ceiling"):
+        session.ceiling = tuple(sorted(set(request.ceiling.names)))
+    context.save(session)
+    context.announce(actors.name, changed=session_view(context, actors))
 
 
 def index(context: Context, session: Session) -> None:

@@ -70,7 +70,7 @@ def is_tracked(context: Context, request: Message) -> bool:
 
 
 def check_founding(context: Context) -> None:
-    """Before a write that needs no session, since any write brings its project into being."""
+    """Checks the limit on projects. The first write to a project creates it."""
     if not context.founded:
         known = context.surroundings.projects
         context.limits.check("projects", len(known) + (context.name not in known), "the projects")

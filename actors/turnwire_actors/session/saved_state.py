@@ -2,8 +2,9 @@
 
 from turnwire_actors.context import Context
 from turnwire_actors.mail import keys
-from turnwire_actors.session.state import SavedState
+from turnwire_actors.session.state import OldState, SavedState
 from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.turn_owner.state import Turn
 from turnwire_api import internal as signals
 
 
@@ -12,12 +13,16 @@ def save_state(context: Context, actors: SessionActors, turn: int, body: bytes) 
     context.send(signals.StateSaved(session=actors.name, turn=turn))
 
 
-def restore(context: Context, actors: SessionActors, state_turn: int) -> None:
+def restore(context: Context, actors: SessionActors, state_turn: int, previous: int = 0) -> None:
+    """`previous` is the turn before the one that has just saved this state, if one has."""
     session = actors.session
     if session.state_turn == state_turn:
         return
     if session.state_turn:
-        context.records.retire(SavedState, keys.of_number(session.state_turn), context.now)
+        old = keys.of_number(session.state_turn)
+        context.records.retire(SavedState, old, context.now)
+        if session.state_turn != previous:  # Or the new turn names it, and is kept as long.
+            context.records.put(OldState(keys.old_state(actors.name, old)), context.now)
     if state_turn:
         context.records.retire(SavedState, keys.of_number(state_turn), 0.0)
     session.state_turn = state_turn
@@ -25,4 +30,6 @@ def restore(context: Context, actors: SessionActors, state_turn: int) -> None:
 
 
 def on_state_saved(context: Context, signal: signals.StateSaved) -> None:
-    restore(context, context.actors(signal.session), signal.turn)
+    actors = context.actors(signal.session)
+    turn = actors.owner.turn or context.records.get(Turn, keys.of_number(signal.turn))
+    restore(context, actors, signal.turn, turn.previous if turn else 0)

@@ -1,9 +1,10 @@
-"""Every request ends here, exactly once, and takes its work with it."""
+"""Gives each request its one outcome, and tells the actors that are working on it."""
 
 from turnwire_actors.context import Context
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import Message
 from turnwire_actors.mail.outcomes import stamp_reply
+from turnwire_actors.session.decisions import note_settled
 from turnwire_actors.session.queries import is_tracked
 from turnwire_actors.session.sent_requests import forget_confirmation
 from turnwire_actors.views.sessions import confirmation_view
@@ -44,6 +45,7 @@ def on_settle(context: Context, signal: signals.Settle) -> None:
 def _close_confirmation(context: Context, confirmation: Message) -> None:
     actors = context.actors(confirmation.to)
     forget_confirmation(context, actors, confirmation.number)
+    note_settled(context, confirmation)
     context.save(actors.session)
     context.announce(actors.name, confirmation=confirmation_view(context, confirmation))
     if actors.session.groups:
@@ -88,7 +90,7 @@ def _share(context: Context, steering: Message, reply: Message) -> None:
     shared = stamp_reply(
         context, steering, body, details.outcome, details.error, origin=reply.origin
     )
-    # Called at once: a Settle that is already on its way must find the rider settled.
+    # Not sent as a signal: a Settle that is already queued must find this request settled.
     on_settle(
         context,
         signals.Settle(request=steering.number, reply=shared.number, state=delivery.CONSUMED),

@@ -36,6 +36,18 @@ class Session:
     """Its children in other projects: the live ones, and the latest of the rest."""
     confirmations: list[int] = field(default_factory=list)
     groups: list[WakeGroup] = field(default_factory=list)
+    owner: str = ""
+    """The `Caller.owner` of the own token that created it, if one did."""
+    first_number: int = 0
+    """The project's latest number at its creation. No message up to that one is its own."""
+    first_position: int = 0
+    """Entries and positions up to this one are those of a deleted session of its name."""
+    deleted_generation: int = 0
+    """The last generation of that deleted session, or 0 if there was none."""
+    deleted_at: float = 0.0
+    """When that session was deleted."""
+    deleting: bool = False
+    """It is archived, and is being erased."""
 
     @property
     def parent(self) -> str:
@@ -47,6 +59,23 @@ class SavedState:
     key: str
     """The number of the turn that saved it."""
     body: bytes
+
+
+@dataclass(slots=True)
+class OldState:
+    """Lets a deletion find a `SavedState` that no turn of its session may lead to any more."""
+
+    key: str
+
+
+@dataclass(slots=True)
+class DeletedName:
+    """All that is kept for good of a deleted session, so that its successor can differ from it."""
+
+    key: str
+    """A hash of its name."""
+    generation: int
+    at: float
 
 
 @dataclass(slots=True)

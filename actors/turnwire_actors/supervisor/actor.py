@@ -28,6 +28,7 @@ HANDLERS: Handlers = {
     signals.StallsDue: stalls.on_stalls_due,
     signals.TimerDue: timers.on_timer_due,
     signals.SessionReset: timers.on_session_reset,
+    signals.SessionDeleted: holds.on_session_deleted,
     signals.Answered: waits.on_answered,
     signals.EndWaits: waits.on_end_waits,
     signals.Reconsider: holds.on_reconsider,

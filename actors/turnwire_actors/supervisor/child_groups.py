@@ -1,4 +1,4 @@
-"""Supervision of a session's children: activation, takeover, and each batch's summary."""
+"""Supervision of a session's children: activation, takeover, and each group's summary."""
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import SYSTEM
@@ -61,7 +61,7 @@ def on_delegation_ended(context: Context, signal: signals.DelegationEnded) -> No
         reason = f"{request.to} {outcome}: {details.error}"
         context.send(signals.CancelDelegations(session=parent.name, reason=reason))
     elif not parent.session.children:
-        # Others that ended in this command are still on their way here, and belong to the batch.
+        # Others that ended in this command are still on their way here, and belong to the group.
         context.send(signals.ChildGroupSettled(session=parent.name, abandoned=details.disarmed))
 
 

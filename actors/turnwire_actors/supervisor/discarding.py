@@ -46,7 +46,10 @@ def on_discard_held(context: Context, signal: signals.DiscardHeld) -> None:
 
 def _named(context: Context, signal: signals.DiscardHeld) -> tuple[list[pb.Item], bool]:
     named, more = context.take(signal.items)
-    found = [held_item(context, context.actors(item.session), item.id) for item in named]
+    # A session may have been deleted since the first slice.
+    found = [
+        held_item(context, its, item.id) for item in named if (its := context.find(item.session))
+    ]
     del signal.items[: len(named)]
     return list(filter(None, found)), more
 
@@ -56,7 +59,7 @@ def _all(context: Context, signal: signals.DiscardHeld) -> tuple[list[pb.Item], 
     if signal.scope in (EVERYWHERE, PROJECT):
         names, after = active_after(context, "", signal.after_session)
     found: list[pb.Item] = []
-    for actors in map(context.actors, names):
+    for actors in filter(None, map(context.find, names)):
         after_item = signal.after if actors.name == signal.session else 0
         items, more = context.take(held_items(context, actors, after_item, signal.before))
         found += items

@@ -85,7 +85,9 @@ def on_release_held(context: Context, signal: signals.ReleaseHeld) -> None:
     if signal.items:
         items, more = context.take(signal.items)
         for item in items:
-            context.send(signals.ReleaseWork(session=item.session, work=[parse_id(item.id)[2]]))
+            if context.find(item.session):  # It may have been deleted since the first slice.
+                work = [parse_id(item.id)[2]]
+                context.send(signals.ReleaseWork(session=item.session, work=work))
         del signal.items[: len(items)]
     else:
         names, signal.after = active_after(context, "", signal.after)
@@ -109,6 +111,13 @@ def forget_holds(context: Context, scope: str) -> None:
     _lift(context, scope)
     _lift(context, keys.cancel_hold(scope))
     _remove(context, keys.EXCEPTION, scope)
+
+
+def on_session_deleted(context: Context, signal: signals.SessionDeleted) -> None:
+    forget_holds(context, signal.session)
+    supervisor = context.supervisor
+    supervisor.history = [action for action in supervisor.history if action.scope != signal.session]
+    context.records.put(supervisor)
 
 
 def apply_globals(context: Context, new: Globals) -> None:

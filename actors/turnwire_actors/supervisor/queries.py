@@ -43,7 +43,7 @@ def holds_in_force(context: Context, actors: SessionActors | None) -> list[Hold]
 
 
 def hold_mark(context: Context, actors: SessionActors) -> int:
-    """0 if the session is free. Otherwise only a mandate above this mark starts a turn."""
+    """0 if the session is free. Otherwise work needs a `human_request` above this to start."""
     holds = holds_on(context, actors)
     return max(context.supervisor.boot, *(hold.mark for hold in holds)) if holds else 0
 
@@ -59,7 +59,7 @@ def is_held(context: Context, message: Message) -> bool:
     if message.state != QUEUED or message.kind == pb.KIND_CONFIRMATION:
         return False
     if not context.holds.in_force and message.to not in context.to_recover:
-        return False  # A stopped session is always marked.
+        return False  # A stopped session is always in `to_recover`.
     actors = context.find(message.to)
     return actors is not None and holds_back(context, actors, message.human_request)
 

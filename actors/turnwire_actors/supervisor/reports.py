@@ -1,4 +1,4 @@
-"""What the supervisor tells, and whom it wakes."""
+"""Reports: events for watchers, which may also wake a session."""
 
 from turnwire_actors.context import Context
 from turnwire_actors.session_actors import SessionActors

@@ -11,7 +11,7 @@ PROJECT = "."
 
 @dataclass(slots=True)
 class Hold:
-    """A hold, or another action on a scope."""
+    """A hold, a cancel's hold, a release or a discard. The history lists them all."""
 
     action: pb.HoldAction
     scope: str
@@ -21,7 +21,7 @@ class Hold:
     reason: str = ""
     tree: bool = False
     mark: int = 0
-    """Its place among the project's messages: numbers order them, since clocks can jump."""
+    """A number from the project's counter. It orders the hold among messages, without a clock."""
     count: int = 0
 
 
@@ -96,7 +96,7 @@ class Supervision:
     supervisor_generation: int = 0
     cancel_on_failure: bool = False
     outcomes: dict[str, int] = field(default_factory=dict)
-    """How the delegations of the open batch have ended so far."""
+    """How the delegations of the open child group have ended so far."""
     timers: dict[str, Timer] = field(default_factory=dict)
     reports: list[Report] = field(default_factory=list)
     """Those that will wake this session."""

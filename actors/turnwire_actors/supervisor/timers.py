@@ -61,7 +61,7 @@ def on_session_reset(context: Context, signal: signals.SessionReset) -> None:
         keep_for_takeover(context, told)
     supervision.reports, supervision.orphans, supervision.losses = [], [], ()
     if supervision.supervisor == actors.name:
-        supervision.outcomes = {}  # Its batch ends here, with no summary.
+        supervision.outcomes = {}  # Its child group ends here, with no summary.
     for name in list(supervision.timers):
         remove_timer(context, actors, name)
     context.save(supervision)

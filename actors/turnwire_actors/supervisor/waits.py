@@ -74,7 +74,7 @@ def end_settled_waits(context: Context, actors: SessionActors) -> None:
 
 
 def _take(context: Context, wait: Wait, last: int = 0) -> None:
-    """Only a wait that is met takes replies: one that never is would consume them unseen."""
+    """Gives the turn its replies once the wait is met. Sooner, it might consume them unseen."""
     find = context.messages.find
     for request in filter(None, map(find, sorted(wait.takes - wait.open))):
         reply = find(request.details.reply)

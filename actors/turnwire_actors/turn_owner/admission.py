@@ -12,6 +12,7 @@ from turnwire_actors.mail.message import REQUEST_QUEUES, RESULTS
 from turnwire_actors.peer_mailbox.queries import served_queues
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import continuation, hold_mark
+from turnwire_actors.transcripts import note
 from turnwire_actors.turn_owner.inputs import show_notice
 from turnwire_actors.turn_owner.leases import grant_lease
 from turnwire_actors.turn_owner.pending import defer, watch_backoff
@@ -102,6 +103,7 @@ def grant(context: Context, actors: SessionActors, worker: Worker) -> Steps[bool
     owner.last_turn, owner.last_worker, owner.cause = number, worker.id, work.cause
     context.save(owner)
     grant_lease(context, turn)
+    note(context, actors, pb.ENTRY_KIND_TURN, turn=number, request=work.request, subject=RUNNING)
     announce_turn(context, turn)
     _hand_over(context, turn)
 

@@ -11,6 +11,7 @@ from turnwire_actors.mail import delivery
 from turnwire_actors.mail.outcomes import cancel_request, reply_with, stamp_reply
 from turnwire_actors.session.queries import outstanding, tree_cancel, unseen_replies
 from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.transcripts import note_end
 from turnwire_actors.turn_owner.errors import record_error
 from turnwire_actors.turn_owner.pending import defer, drop_work, find_work, keep
 from turnwire_actors.turn_owner.state import (
@@ -74,7 +75,7 @@ def catch_up(context: Context, actors: SessionActors, turn: Turn) -> Steps[None]
 
 
 def complete(context: Context, actors: SessionActors, turn: Turn, body: bytes) -> None:
-    """A final answer and an explicit completion are both this."""
+    """Replies to the turn's request, if it has one, and consumes the turn's mail."""
     if turn.work.request:
         request = context.messages[turn.work.request]
         reply_with(context, request, stamp_reply(context, request, body, pb.OUTCOME_OK))
@@ -208,6 +209,7 @@ def _close(
         owner.resuming_request = 0
     context.save(owner)
     context.records.put(turn, context.now)
+    note_end(context, actors, turn)
     announce_turn(context, turn)
     context.changes.counts[f"turns_{word(pb.TurnState, state)}"] += 1
 
@@ -235,7 +237,7 @@ def _finish_mail(context: Context, turn: Turn, mail: Sequence[int], **how: bool)
 
 
 def _abort_mail(context: Context, turn: Turn) -> None:
-    """The turn saved nothing, so what it read is unread again. Its results must not wake twice."""
+    """Returns its inbox unread, since it saved nothing. Results are consumed, or would wake it."""
     _finish_mail(context, turn, turn.results, consumed=True)
     _finish_mail(context, turn, turn.inbox)
 

@@ -61,7 +61,7 @@ def on_take(context: Context, signal: signals.Take) -> None:
     actors = context.actors(signal.session)
     turn = actors.owner.turn
     if turn is None or turn.number != signal.turn:
-        # It ended in the command that brought these.
+        # The turn has ended since this signal was sent.
         context.send(signals.Return(messages=signal.replies, unspent=True))
         return
     turn.results += [number for number in signal.replies if number not in turn.results]
@@ -105,7 +105,7 @@ def on_urgent_request(context: Context, signal: signals.UrgentRequest) -> None:
 
 
 def recall(context: Context, actors: SessionActors, turn: Turn, asked: Message) -> None:
-    """Notes that a turn has been shown an approval from before it asked."""
+    """Notes that a turn asked again and saw an approval. If the turn is lost, that is spent."""
     if asked.details.outcome == pb.OUTCOME_APPROVED and asked.number not in turn.recalled:
         turn.recalled += (asked.number,)
         context.save(actors.owner)

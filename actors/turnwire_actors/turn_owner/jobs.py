@@ -4,6 +4,7 @@ from turnwire_actors.context import Context
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import Details, Message
 from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.transcripts import note_sent
 from turnwire_actors.turn_owner.pending import keep
 from turnwire_actors.turn_owner.state import Work
 from turnwire_api import internal as signals
@@ -15,6 +16,7 @@ def start(
 ) -> Message:
     name, kind = actors.name, pb.KIND_REPLY_REQUIRED
     job = context.messages.stamp(kind, name, name, pb.ORIGIN_PEER, body, details, request_id)
+    note_sent(context, job, by_turn=True)
     grant_job_lease(context, job.number)
     context.send(signals.Move(messages=[job.number], state=delivery.DELIVERED))
     context.send(signals.RequestSent(request=job.number))
@@ -67,7 +69,7 @@ def on_job_due(context: Context, signal: signals.JobDue) -> None:
 
 
 def _continue_job(context: Context, actors: SessionActors, job: Message) -> None:
-    """The job's failure goes to a continuation, so that the setting decides whether it wakes."""
+    """Gives the job's failure to a continuation, which is deferred if continuation is off."""
     owner, details = actors.owner, job.details
     scopes = [work.scope for work in owner.unfinished_work]
     if details.scope not in scopes:

@@ -29,7 +29,10 @@ class Work:
     number: int
     trigger: pb.Trigger
     scope: int
-    """What its keys and wakes belong to: a request, or else the first work's number."""
+    """Groups the turns that share keys and results: a first turn, its retries and its wakes.
+
+    It is the request's number or, without a request, the number of the first turn's work.
+    """
     request: int = 0
     attempt: int = 1
     cause: str = ""
@@ -94,9 +97,14 @@ class Turn:
     recalled: tuple[int, ...] = ()
     """Confirmations that were already approved when it asked for them by key."""
     rearmed: tuple[int, ...] = ()
-    """Results that it was granted as a retry, and then asked to be woken for. They stay."""
+    """Results that it was granted as a retry and asked to be woken for. A yield requeues them."""
     granted: int = 0
     """How many of its `results` came with its grant. It took the others as it waited."""
+    last_piece: int = 0
+    """The highest number among the pieces of output that it has sent."""
+    output_bytes: int = 0
+    output_cut: bool = False
+    """Its output has passed `turn_output_bytes`."""
 
 
 @dataclass(slots=True)

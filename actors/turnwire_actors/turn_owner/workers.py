@@ -44,7 +44,7 @@ def _obstacle(context: Context, actors: SessionActors, request: pb.RequestTurnRe
 
 
 def greet_workers(context: Context, attached: Container[str]) -> Steps[None]:
-    """After a move, repeats what the last node may not have got out. Repeats are dropped."""
+    """Resends grants and cancels after a project changes node. Workers ignore repeats."""
     turns = list(context.leases.turns.values())
     cancelled = {context.id(turn.number, TURN) for turn in turns if turn.cancelled}
     for worker in [worker for worker in context.leases.by_worker if worker in attached]:

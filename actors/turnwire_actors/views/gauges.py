@@ -1,4 +1,4 @@
-"""Projects' present figures, counted from queue depths so that they cover cold mail too."""
+"""Projects' present figures, counted from queue depths so that they cover stored mail too."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

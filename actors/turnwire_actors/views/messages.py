@@ -35,6 +35,8 @@ def fill_receipt(context: Context, out: pb.Message, message: Message) -> None:
     out.sender = message.sender
     out.to = message.to
     out.sequence = message.sequence
+    if not message.size and message.erased:
+        out.erased = True
     if message.task or message.supersede:
         out.task = message.task
         out.supersede = message.supersede

@@ -40,7 +40,7 @@ def fill_run(context: Context, run: pb.Run, members: list[Message], *, bodies: b
 
 
 def _shared(message: Message) -> tuple[object, ...] | None:
-    """What a run's members have in common. Only plain informational mail, never held, is in one."""
+    """What the messages of a `pb.Run` share. Only plain mail, which is never held, is in one."""
     if not is_plain(message):
         return None
     return message.origin, message.state, message.attempts, message.delivered_at

@@ -77,10 +77,12 @@ def waiting_on(context: Context, actors: SessionActors) -> list[int]:
 def confirmation_view(context: Context, confirmation: Message) -> pb.Confirmation:
     details, question = confirmation.details, confirmation.details.question
     assert question
+    served, reply = map(context.messages.find, (details.scope, details.reply))
+    actors = None if confirmation.erased else context.find(confirmation.to)
     return pb.Confirmation(
         id=context.id(confirmation.number),
         session=confirmation.to,
-        path=(*context.actors(confirmation.to).session.ancestors, confirmation.to),
+        path=(*(actors.session.ancestors if actors else ()), confirmation.to),
         turn_id=context.id(details.turn, TURN),
         generation=question.generation,
         prompt=pb.Body.FromString(context.messages.body(confirmation)).text,
@@ -91,4 +93,9 @@ def confirmation_view(context: Context, confirmation: Message) -> pb.Confirmatio
         may_have_run=question.may_have_run,
         asked_at=timestamp(confirmation.enqueued_at),
         answered_by=question.answered_by,
+        message_id=context.id(served.number) if served else "",
+        answered_at=timestamp(reply.enqueued_at) if reply else None,
+        text=pb.Body.FromString(context.messages.body(reply)).text if reply else "",
+        option=reply.details.option if reply else "",
+        on_behalf_of=question.on_behalf_of,
     )

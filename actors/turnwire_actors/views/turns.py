@@ -80,6 +80,7 @@ def grant_view(
     response = pb.AttachResponse()
     grant = response.grant
     fill_turn(context, grant.turn, turn)
+    grant.next_piece, grant.piece_bytes = turn.last_piece + 1, context.limits.body_bytes
     if session.model or session.permissions or session.worktree or session.labels:
         grant.model, grant.worktree = session.model, session.worktree
         grant.permissions.extend(session.permissions)

@@ -2,6 +2,8 @@
 
 from .cluster_pb2 import *
 from .commands_pb2 import *
+from .deleting_pb2 import *
+from .following_pb2 import *
 from .intents_pb2 import *
 from .records_pb2 import *
 from .runs_pb2 import *

@@ -27,7 +27,7 @@ from turnwire_api.v1 import message_pb2 as turnwire__api_dot_v1_dot_message__pb2
 from turnwire_api.v1 import operations_pb2 as turnwire__api_dot_v1_dot_operations__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#turnwire_api/internal/cluster.proto\x12\x11turnwire.internal\x1a\x1cturnwire_api/v1/events.proto\x1a\x1dturnwire_api/v1/message.proto\x1a turnwire_api/v1/operations.proto\"\xbf\x01\n\rRelayedCaller\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x06origin\x18\x02 \x01(\x0e\x32\x13.turnwire.v1.Origin\x12 \n\x05roles\x18\x03 \x03(\x0e\x32\x11.turnwire.v1.Role\x12\x10\n\x08projects\x18\x04 \x03(\t\x12\x0c\n\x04home\x18\x05 \x01(\t\x12\r\n\x05token\x18\x06 \x01(\t\x12\x0c\n\x04link\x18\x07 \x01(\t\x12\x0c\n\x04turn\x18\x08 \x01(\x04\x12\x0e\n\x06worker\x18\t \x01(\t\"=\n\x0cRelayRequest\x12-\n\x05\x63\x61lls\x18\x01 \x03(\x0b\x32\x1e.turnwire.internal.RelayedCall\"\xbf\x01\n\x0bRelayedCall\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0f\n\x07\x63ommand\x18\x02 \x01(\t\x12\x0f\n\x07project\x18\x03 \x01(\t\x12\x1f\n\x04lane\x18\x04 \x01(\x0e\x32\x11.turnwire.v1.Lane\x12\x0e\n\x06\x63\x61ller\x18\x05 \x01(\x0c\x12\x0c\n\x04type\x18\x06 \x01(\t\x12\x0f\n\x07request\x18\x07 \x01(\x0c\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12\x0f\n\x07\x61\x62\x61ndon\x18\t \x01(\x08\x12\r\n\x05offer\x18\n \x01(\r\"B\n\rRelayResponse\x12\x31\n\x07\x61nswers\x18\x01 \x03(\x0b\x32 .turnwire.internal.RelayedAnswer\"\xaa\x01\n\rRelayedAnswer\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\x10\n\x08response\x18\x03 \x01(\x0c\x12%\n\x07refusal\x18\x04 \x01(\x0b\x32\x14.turnwire.v1.Refusal\x12\x0c\n\x04last\x18\x05 \x01(\x08\x12\r\n\x05moved\x18\x06 \x01(\x08\x12)\n\x06\x64\x65mand\x18\x07 \x01(\x0b\x32\x19.turnwire.internal.Demand\"F\n\x06\x44\x65mand\x12\r\n\x05turns\x18\x01 \x01(\r\x12\x0e\n\x06wanted\x18\x02 \x01(\r\x12\r\n\x05spent\x18\x03 \x01(\x08\x12\x0e\n\x06silent\x18\x04 \x01(\x08\"O\n\x11RelayWatchRequest\x12\x0e\n\x06\x63\x61ller\x18\x01 \x01(\x0c\x12*\n\x07request\x18\x02 \x01(\x0b\x32\x19.turnwire.v1.WatchRequest\"B\n\x12RelayWatchResponse\x12,\n\x08response\x18\x01 \x01(\x0b\x32\x1a.turnwire.v1.WatchResponse2\xba\x01\n\x0bNodeService\x12N\n\x05Relay\x12\x1f.turnwire.internal.RelayRequest\x1a .turnwire.internal.RelayResponse(\x01\x30\x01\x12[\n\nRelayWatch\x12$.turnwire.internal.RelayWatchRequest\x1a%.turnwire.internal.RelayWatchResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#turnwire_api/internal/cluster.proto\x12\x11turnwire.internal\x1a\x1cturnwire_api/v1/events.proto\x1a\x1dturnwire_api/v1/message.proto\x1a turnwire_api/v1/operations.proto\"\xe2\x01\n\rRelayedCaller\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x06origin\x18\x02 \x01(\x0e\x32\x13.turnwire.v1.Origin\x12 \n\x05roles\x18\x03 \x03(\x0e\x32\x11.turnwire.v1.Role\x12\x10\n\x08projects\x18\x04 \x03(\t\x12\x0c\n\x04home\x18\x05 \x01(\t\x12\r\n\x05token\x18\x06 \x01(\t\x12\x0c\n\x04link\x18\x07 \x01(\t\x12\x0c\n\x04turn\x18\x08 \x01(\x04\x12\x0e\n\x06worker\x18\t \x01(\t\x12\r\n\x05owner\x18\n \x01(\t\x12\x12\n\ngeneration\x18\x0b \x01(\x04\"=\n\x0cRelayRequest\x12-\n\x05\x63\x61lls\x18\x01 \x03(\x0b\x32\x1e.turnwire.internal.RelayedCall\"\xbf\x01\n\x0bRelayedCall\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0f\n\x07\x63ommand\x18\x02 \x01(\t\x12\x0f\n\x07project\x18\x03 \x01(\t\x12\x1f\n\x04lane\x18\x04 \x01(\x0e\x32\x11.turnwire.v1.Lane\x12\x0e\n\x06\x63\x61ller\x18\x05 \x01(\x0c\x12\x0c\n\x04type\x18\x06 \x01(\t\x12\x0f\n\x07request\x18\x07 \x01(\x0c\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12\x0f\n\x07\x61\x62\x61ndon\x18\t \x01(\x08\x12\r\n\x05offer\x18\n \x01(\r\"B\n\rRelayResponse\x12\x31\n\x07\x61nswers\x18\x01 \x03(\x0b\x32 .turnwire.internal.RelayedAnswer\"\xaa\x01\n\rRelayedAnswer\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\x10\n\x08response\x18\x03 \x01(\x0c\x12%\n\x07refusal\x18\x04 \x01(\x0b\x32\x14.turnwire.v1.Refusal\x12\x0c\n\x04last\x18\x05 \x01(\x08\x12\r\n\x05moved\x18\x06 \x01(\x08\x12)\n\x06\x64\x65mand\x18\x07 \x01(\x0b\x32\x19.turnwire.internal.Demand\"F\n\x06\x44\x65mand\x12\r\n\x05turns\x18\x01 \x01(\r\x12\x0e\n\x06wanted\x18\x02 \x01(\r\x12\r\n\x05spent\x18\x03 \x01(\x08\x12\x0e\n\x06silent\x18\x04 \x01(\x08\"O\n\x11RelayWatchRequest\x12\x0e\n\x06\x63\x61ller\x18\x01 \x01(\x0c\x12*\n\x07request\x18\x02 \x01(\x0b\x32\x19.turnwire.v1.WatchRequest\"B\n\x12RelayWatchResponse\x12,\n\x08response\x18\x01 \x01(\x0b\x32\x1a.turnwire.v1.WatchResponse2\xba\x01\n\x0bNodeService\x12N\n\x05Relay\x12\x1f.turnwire.internal.RelayRequest\x1a .turnwire.internal.RelayResponse(\x01\x30\x01\x12[\n\nRelayWatch\x12$.turnwire.internal.RelayWatchRequest\x1a%.turnwire.internal.RelayWatchResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,21 +35,21 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnwire_api.internal.clust
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RELAYEDCALLER']._serialized_start=154
-  _globals['_RELAYEDCALLER']._serialized_end=345
-  _globals['_RELAYREQUEST']._serialized_start=347
-  _globals['_RELAYREQUEST']._serialized_end=408
-  _globals['_RELAYEDCALL']._serialized_start=411
-  _globals['_RELAYEDCALL']._serialized_end=602
-  _globals['_RELAYRESPONSE']._serialized_start=604
-  _globals['_RELAYRESPONSE']._serialized_end=670
-  _globals['_RELAYEDANSWER']._serialized_start=673
-  _globals['_RELAYEDANSWER']._serialized_end=843
-  _globals['_DEMAND']._serialized_start=845
-  _globals['_DEMAND']._serialized_end=915
-  _globals['_RELAYWATCHREQUEST']._serialized_start=917
-  _globals['_RELAYWATCHREQUEST']._serialized_end=996
-  _globals['_RELAYWATCHRESPONSE']._serialized_start=998
-  _globals['_RELAYWATCHRESPONSE']._serialized_end=1064
-  _globals['_NODESERVICE']._serialized_start=1067
-  _globals['_NODESERVICE']._serialized_end=1253
+  _globals['_RELAYEDCALLER']._serialized_end=380
+  _globals['_RELAYREQUEST']._serialized_start=382
+  _globals['_RELAYREQUEST']._serialized_end=443
+  _globals['_RELAYEDCALL']._serialized_start=446
+  _globals['_RELAYEDCALL']._serialized_end=637
+  _globals['_RELAYRESPONSE']._serialized_start=639
+  _globals['_RELAYRESPONSE']._serialized_end=705
+  _globals['_RELAYEDANSWER']._serialized_start=708
+  _globals['_RELAYEDANSWER']._serialized_end=878
+  _globals['_DEMAND']._serialized_start=880
+  _globals['_DEMAND']._serialized_end=950
+  _globals['_RELAYWATCHREQUEST']._serialized_start=952
+  _globals['_RELAYWATCHREQUEST']._serialized_end=1031
+  _globals['_RELAYWATCHRESPONSE']._serialized_start=1033
+  _globals['_RELAYWATCHRESPONSE']._serialized_end=1099
+  _globals['_NODESERVICE']._serialized_start=1102
+  _globals['_NODESERVICE']._serialized_end=1288
 # @@protoc_insertion_point(module_scope)

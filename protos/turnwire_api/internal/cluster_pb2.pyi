@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class RelayedCaller(_message.Message):
-    __slots__ = ("name", "origin", "roles", "projects", "home", "token", "link", "turn", "worker")
+    __slots__ = ("name", "origin", "roles", "projects", "home", "token", "link", "turn", "worker", "owner", "generation")
     NAME_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     ROLES_FIELD_NUMBER: _ClassVar[int]
@@ -20,6 +20,8 @@ class RelayedCaller(_message.Message):
     LINK_FIELD_NUMBER: _ClassVar[int]
     TURN_FIELD_NUMBER: _ClassVar[int]
     WORKER_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
     name: str
     origin: _message_pb2.Origin
     roles: _containers.RepeatedScalarFieldContainer[_operations_pb2.Role]
@@ -29,7 +31,9 @@ class RelayedCaller(_message.Message):
     link: str
     turn: int
     worker: str
-    def __init__(self, name: _Optional[str] = ..., origin: _Optional[_Union[_message_pb2.Origin, str]] = ..., roles: _Optional[_Iterable[_Union[_operations_pb2.Role, str]]] = ..., projects: _Optional[_Iterable[str]] = ..., home: _Optional[str] = ..., token: _Optional[str] = ..., link: _Optional[str] = ..., turn: _Optional[int] = ..., worker: _Optional[str] = ...) -> None: ...
+    owner: str
+    generation: int
+    def __init__(self, name: _Optional[str] = ..., origin: _Optional[_Union[_message_pb2.Origin, str]] = ..., roles: _Optional[_Iterable[_Union[_operations_pb2.Role, str]]] = ..., projects: _Optional[_Iterable[str]] = ..., home: _Optional[str] = ..., token: _Optional[str] = ..., link: _Optional[str] = ..., turn: _Optional[int] = ..., worker: _Optional[str] = ..., owner: _Optional[str] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class RelayRequest(_message.Message):
     __slots__ = ("calls",)

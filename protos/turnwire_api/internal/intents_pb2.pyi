@@ -1,6 +1,7 @@
 from turnwire_api.internal import signals_pb2 as _signals_pb2
 from turnwire_api.v1 import recovery_pb2 as _recovery_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from collections.abc import Iterable as _Iterable, Mapping as _Mapping
@@ -31,7 +32,7 @@ class CancelStarted(_message.Message):
     def __init__(self, session: _Optional[str] = ..., reason: _Optional[str] = ..., after: _Optional[int] = ..., before: _Optional[int] = ...) -> None: ...
 
 class EndSent(_message.Message):
-    __slots__ = ("session", "reason", "after", "before", "scope", "to", "requests", "delegations", "jobs", "confirmations", "turn", "abandon", "disarm", "children")
+    __slots__ = ("session", "reason", "after", "before", "scope", "to", "requests", "delegations", "jobs", "confirmations", "turn", "abandon", "disarm", "children", "at_any_depth")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
@@ -46,6 +47,7 @@ class EndSent(_message.Message):
     ABANDON_FIELD_NUMBER: _ClassVar[int]
     DISARM_FIELD_NUMBER: _ClassVar[int]
     CHILDREN_FIELD_NUMBER: _ClassVar[int]
+    AT_ANY_DEPTH_FIELD_NUMBER: _ClassVar[int]
     session: str
     reason: str
     after: int
@@ -60,7 +62,51 @@ class EndSent(_message.Message):
     abandon: bool
     disarm: bool
     children: bool
-    def __init__(self, session: _Optional[str] = ..., reason: _Optional[str] = ..., after: _Optional[int] = ..., before: _Optional[int] = ..., scope: _Optional[int] = ..., to: _Optional[str] = ..., requests: bool = ..., delegations: bool = ..., jobs: bool = ..., confirmations: bool = ..., turn: _Optional[int] = ..., abandon: bool = ..., disarm: bool = ..., children: bool = ...) -> None: ...
+    at_any_depth: bool
+    def __init__(self, session: _Optional[str] = ..., reason: _Optional[str] = ..., after: _Optional[int] = ..., before: _Optional[int] = ..., scope: _Optional[int] = ..., to: _Optional[str] = ..., requests: bool = ..., delegations: bool = ..., jobs: bool = ..., confirmations: bool = ..., turn: _Optional[int] = ..., abandon: bool = ..., disarm: bool = ..., children: bool = ..., at_any_depth: bool = ...) -> None: ...
+
+class EraseTree(_message.Message):
+    __slots__ = ("root", "reason", "result", "stopped_up_to", "stopped", "current")
+    class Erasure(_message.Message):
+        __slots__ = ("session", "first_number", "part", "after", "after_key")
+        class Part(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+            __slots__ = ()
+            PART_WORK: _ClassVar[EraseTree.Erasure.Part]
+            PART_ENTRIES: _ClassVar[EraseTree.Erasure.Part]
+            PART_TURNS: _ClassVar[EraseTree.Erasure.Part]
+            PART_STATES: _ClassVar[EraseTree.Erasure.Part]
+            PART_ROOMS: _ClassVar[EraseTree.Erasure.Part]
+            PART_MAIL: _ClassVar[EraseTree.Erasure.Part]
+        PART_WORK: EraseTree.Erasure.Part
+        PART_ENTRIES: EraseTree.Erasure.Part
+        PART_TURNS: EraseTree.Erasure.Part
+        PART_STATES: EraseTree.Erasure.Part
+        PART_ROOMS: EraseTree.Erasure.Part
+        PART_MAIL: EraseTree.Erasure.Part
+        SESSION_FIELD_NUMBER: _ClassVar[int]
+        FIRST_NUMBER_FIELD_NUMBER: _ClassVar[int]
+        PART_FIELD_NUMBER: _ClassVar[int]
+        AFTER_FIELD_NUMBER: _ClassVar[int]
+        AFTER_KEY_FIELD_NUMBER: _ClassVar[int]
+        session: str
+        first_number: int
+        part: EraseTree.Erasure.Part
+        after: int
+        after_key: str
+        def __init__(self, session: _Optional[str] = ..., first_number: _Optional[int] = ..., part: _Optional[_Union[EraseTree.Erasure.Part, str]] = ..., after: _Optional[int] = ..., after_key: _Optional[str] = ...) -> None: ...
+    ROOT_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    STOPPED_UP_TO_FIELD_NUMBER: _ClassVar[int]
+    STOPPED_FIELD_NUMBER: _ClassVar[int]
+    CURRENT_FIELD_NUMBER: _ClassVar[int]
+    root: str
+    reason: str
+    result: str
+    stopped_up_to: str
+    stopped: bool
+    current: EraseTree.Erasure
+    def __init__(self, root: _Optional[str] = ..., reason: _Optional[str] = ..., result: _Optional[str] = ..., stopped_up_to: _Optional[str] = ..., stopped: bool = ..., current: _Optional[_Union[EraseTree.Erasure, _Mapping]] = ...) -> None: ...
 
 class ArmReplies(_message.Message):
     __slots__ = ("session", "scope", "requests", "open_requests", "after")
@@ -101,6 +147,24 @@ class EmptyMailbox(_message.Message):
     session: str
     reason: str
     def __init__(self, session: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
+
+class SweepTask(_message.Message):
+    __slots__ = ("session", "sender", "task", "terminal", "withdraws", "after", "before")
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    SENDER_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    TERMINAL_FIELD_NUMBER: _ClassVar[int]
+    WITHDRAWS_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    session: str
+    sender: str
+    task: str
+    terminal: int
+    withdraws: bool
+    after: int
+    before: int
+    def __init__(self, session: _Optional[str] = ..., sender: _Optional[str] = ..., task: _Optional[str] = ..., terminal: _Optional[int] = ..., withdraws: bool = ..., after: _Optional[int] = ..., before: _Optional[int] = ...) -> None: ...
 
 class FinishMail(_message.Message):
     __slots__ = ("session", "messages", "consumed", "unspent")

@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Terms(_message.Message):
-    __slots__ = ("in_reply_to", "outcome", "error", "reply", "stale", "superseded_by", "mode", "steer_missed", "steered_into", "riders", "wake", "disarmed", "deliver_at", "expires_at", "deadline", "cause", "mandate", "mandate_at", "scope", "turn", "delegation", "job_worker", "room", "copies", "trace_parent", "source", "source_at", "return_to", "option", "question", "interrupted", "live_answer", "interruption", "trace_state", "room_message", "shares_body")
+    __slots__ = ("in_reply_to", "outcome", "error", "reply", "stale", "superseded_by", "mode", "steer_missed", "steered_into", "riders", "wake", "disarmed", "deliver_at", "expires_at", "deadline", "cause", "mandate", "mandate_at", "scope", "turn", "delegation", "job_worker", "room", "copies", "trace_parent", "source", "source_at", "return_to", "option", "question", "interrupted", "live_answer", "interruption", "trace_state", "owner", "room_message", "shares_body", "erased", "sender_deleted")
     IN_REPLY_TO_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
@@ -45,8 +45,11 @@ class Terms(_message.Message):
     LIVE_ANSWER_FIELD_NUMBER: _ClassVar[int]
     INTERRUPTION_FIELD_NUMBER: _ClassVar[int]
     TRACE_STATE_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
     ROOM_MESSAGE_FIELD_NUMBER: _ClassVar[int]
     SHARES_BODY_FIELD_NUMBER: _ClassVar[int]
+    ERASED_FIELD_NUMBER: _ClassVar[int]
+    SENDER_DELETED_FIELD_NUMBER: _ClassVar[int]
     in_reply_to: int
     outcome: _message_pb2.Outcome
     error: str
@@ -81,12 +84,15 @@ class Terms(_message.Message):
     live_answer: bool
     interruption: bytes
     trace_state: str
+    owner: str
     room_message: int
     shares_body: bool
-    def __init__(self, in_reply_to: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., stale: bool = ..., superseded_by: _Optional[int] = ..., mode: _Optional[_Union[_message_pb2.Mode, str]] = ..., steer_missed: bool = ..., steered_into: _Optional[int] = ..., riders: _Optional[_Iterable[int]] = ..., wake: bool = ..., disarmed: bool = ..., deliver_at: _Optional[float] = ..., expires_at: _Optional[float] = ..., deadline: _Optional[float] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., scope: _Optional[int] = ..., turn: _Optional[int] = ..., delegation: bool = ..., job_worker: _Optional[str] = ..., room: _Optional[str] = ..., copies: _Optional[_Iterable[int]] = ..., trace_parent: _Optional[str] = ..., source: _Optional[str] = ..., source_at: _Optional[float] = ..., return_to: _Optional[str] = ..., option: _Optional[str] = ..., question: _Optional[_Union[Question, _Mapping]] = ..., interrupted: bool = ..., live_answer: bool = ..., interruption: _Optional[bytes] = ..., trace_state: _Optional[str] = ..., room_message: _Optional[int] = ..., shares_body: bool = ...) -> None: ...
+    erased: bool
+    sender_deleted: bool
+    def __init__(self, in_reply_to: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., stale: bool = ..., superseded_by: _Optional[int] = ..., mode: _Optional[_Union[_message_pb2.Mode, str]] = ..., steer_missed: bool = ..., steered_into: _Optional[int] = ..., riders: _Optional[_Iterable[int]] = ..., wake: bool = ..., disarmed: bool = ..., deliver_at: _Optional[float] = ..., expires_at: _Optional[float] = ..., deadline: _Optional[float] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., scope: _Optional[int] = ..., turn: _Optional[int] = ..., delegation: bool = ..., job_worker: _Optional[str] = ..., room: _Optional[str] = ..., copies: _Optional[_Iterable[int]] = ..., trace_parent: _Optional[str] = ..., source: _Optional[str] = ..., source_at: _Optional[float] = ..., return_to: _Optional[str] = ..., option: _Optional[str] = ..., question: _Optional[_Union[Question, _Mapping]] = ..., interrupted: bool = ..., live_answer: bool = ..., interruption: _Optional[bytes] = ..., trace_state: _Optional[str] = ..., owner: _Optional[str] = ..., room_message: _Optional[int] = ..., shares_body: bool = ..., erased: bool = ..., sender_deleted: bool = ...) -> None: ...
 
 class Question(_message.Message):
-    __slots__ = ("action", "options", "generation", "keyed", "may_have_run", "spent", "answered_by")
+    __slots__ = ("action", "options", "generation", "keyed", "may_have_run", "spent", "answered_by", "on_behalf_of")
     ACTION_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
@@ -94,6 +100,7 @@ class Question(_message.Message):
     MAY_HAVE_RUN_FIELD_NUMBER: _ClassVar[int]
     SPENT_FIELD_NUMBER: _ClassVar[int]
     ANSWERED_BY_FIELD_NUMBER: _ClassVar[int]
+    ON_BEHALF_OF_FIELD_NUMBER: _ClassVar[int]
     action: str
     options: _containers.RepeatedScalarFieldContainer[str]
     generation: int
@@ -101,23 +108,34 @@ class Question(_message.Message):
     may_have_run: bool
     spent: bool
     answered_by: str
-    def __init__(self, action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ..., keyed: bool = ..., may_have_run: bool = ..., spent: bool = ..., answered_by: _Optional[str] = ...) -> None: ...
+    on_behalf_of: str
+    def __init__(self, action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ..., keyed: bool = ..., may_have_run: bool = ..., spent: bool = ..., answered_by: _Optional[str] = ..., on_behalf_of: _Optional[str] = ...) -> None: ...
+
+class Settled(_message.Message):
+    __slots__ = ("key", "at")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    AT_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    at: float
+    def __init__(self, key: _Optional[str] = ..., at: _Optional[float] = ...) -> None: ...
 
 class Counters(_message.Message):
-    __slots__ = ("key", "number", "events", "restored_at", "has_descendants", "clock_at")
+    __slots__ = ("key", "number", "events", "restored_at", "has_descendants", "position", "clock_at")
     KEY_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     RESTORED_AT_FIELD_NUMBER: _ClassVar[int]
     HAS_DESCENDANTS_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
     CLOCK_AT_FIELD_NUMBER: _ClassVar[int]
     key: str
     number: int
     events: int
     restored_at: float
     has_descendants: bool
+    position: int
     clock_at: float
-    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., events: _Optional[int] = ..., restored_at: _Optional[float] = ..., has_descendants: bool = ..., clock_at: _Optional[float] = ...) -> None: ...
+    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., events: _Optional[int] = ..., restored_at: _Optional[float] = ..., has_descendants: bool = ..., position: _Optional[int] = ..., clock_at: _Optional[float] = ...) -> None: ...
 
 class Lineage(_message.Message):
     __slots__ = ("key", "restored_at", "identity")
@@ -164,7 +182,7 @@ class Receipt(_message.Message):
     def __init__(self, key: _Optional[str] = ..., numbers: _Optional[_Iterable[int]] = ..., text: _Optional[str] = ...) -> None: ...
 
 class Session(_message.Message):
-    __slots__ = ("key", "agent", "model", "permissions", "ceiling", "worktree", "labels", "ancestors", "generation", "created_at", "archived", "state_turn", "errands", "children", "far_children", "confirmations", "groups")
+    __slots__ = ("key", "agent", "model", "permissions", "ceiling", "worktree", "labels", "ancestors", "generation", "created_at", "archived", "state_turn", "errands", "children", "far_children", "confirmations", "groups", "owner", "first_number", "first_position", "deleted_generation", "deleted_at", "deleting")
     class LabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -196,6 +214,12 @@ class Session(_message.Message):
     FAR_CHILDREN_FIELD_NUMBER: _ClassVar[int]
     CONFIRMATIONS_FIELD_NUMBER: _ClassVar[int]
     GROUPS_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
+    FIRST_NUMBER_FIELD_NUMBER: _ClassVar[int]
+    FIRST_POSITION_FIELD_NUMBER: _ClassVar[int]
+    DELETED_GENERATION_FIELD_NUMBER: _ClassVar[int]
+    DELETED_AT_FIELD_NUMBER: _ClassVar[int]
+    DELETING_FIELD_NUMBER: _ClassVar[int]
     key: str
     agent: str
     model: str
@@ -213,7 +237,13 @@ class Session(_message.Message):
     far_children: _containers.RepeatedScalarFieldContainer[str]
     confirmations: _containers.RepeatedScalarFieldContainer[int]
     groups: _containers.RepeatedCompositeFieldContainer[WakeGroup]
-    def __init__(self, key: _Optional[str] = ..., agent: _Optional[str] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ..., ceiling: _Optional[_Iterable[str]] = ..., worktree: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., ancestors: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ..., created_at: _Optional[float] = ..., archived: bool = ..., state_turn: _Optional[int] = ..., errands: _Optional[_Iterable[int]] = ..., children: _Optional[_Mapping[str, int]] = ..., far_children: _Optional[_Iterable[str]] = ..., confirmations: _Optional[_Iterable[int]] = ..., groups: _Optional[_Iterable[_Union[WakeGroup, _Mapping]]] = ...) -> None: ...
+    owner: str
+    first_number: int
+    first_position: int
+    deleted_generation: int
+    deleted_at: float
+    deleting: bool
+    def __init__(self, key: _Optional[str] = ..., agent: _Optional[str] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ..., ceiling: _Optional[_Iterable[str]] = ..., worktree: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., ancestors: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ..., created_at: _Optional[float] = ..., archived: bool = ..., state_turn: _Optional[int] = ..., errands: _Optional[_Iterable[int]] = ..., children: _Optional[_Mapping[str, int]] = ..., far_children: _Optional[_Iterable[str]] = ..., confirmations: _Optional[_Iterable[int]] = ..., groups: _Optional[_Iterable[_Union[WakeGroup, _Mapping]]] = ..., owner: _Optional[str] = ..., first_number: _Optional[int] = ..., first_position: _Optional[int] = ..., deleted_generation: _Optional[int] = ..., deleted_at: _Optional[float] = ..., deleting: bool = ...) -> None: ...
 
 class WakeGroup(_message.Message):
     __slots__ = ("scope", "requests", "missing")
@@ -232,6 +262,22 @@ class SavedState(_message.Message):
     key: str
     body: bytes
     def __init__(self, key: _Optional[str] = ..., body: _Optional[bytes] = ...) -> None: ...
+
+class OldState(_message.Message):
+    __slots__ = ("key",)
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    def __init__(self, key: _Optional[str] = ...) -> None: ...
+
+class DeletedName(_message.Message):
+    __slots__ = ("key", "generation", "at")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    AT_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    generation: int
+    at: float
+    def __init__(self, key: _Optional[str] = ..., generation: _Optional[int] = ..., at: _Optional[float] = ...) -> None: ...
 
 class TurnOwner(_message.Message):
     __slots__ = ("key", "epoch", "turn", "last_turn", "last_worker", "cause", "pending", "next", "gather", "exempt", "human_streak", "stopped", "errors", "lost_by")
@@ -306,7 +352,7 @@ class Work(_message.Message):
     def __init__(self, number: _Optional[int] = ..., trigger: _Optional[_Union[_turns_pb2.Trigger, str]] = ..., scope: _Optional[int] = ..., request: _Optional[int] = ..., attempt: _Optional[int] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., note: _Optional[str] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., approvals: _Optional[_Iterable[int]] = ..., first_error: _Optional[str] = ..., resumes: _Optional[int] = ..., since: _Optional[float] = ..., not_before: _Optional[float] = ..., deferred: _Optional[str] = ..., released: bool = ..., first_trigger: _Optional[_Union[_turns_pb2.Trigger, str]] = ...) -> None: ...
 
 class Turn(_message.Message):
-    __slots__ = ("key", "number", "session", "epoch", "generation", "work", "state", "worker", "steers", "continues", "previous", "started_at", "results", "inbox", "steering", "steered", "last_call", "last_given", "cancelled", "interrupted", "prepared", "may_continue", "ended_at", "ended_by_worker", "error", "result", "state_turn", "lease_until", "recalled", "rearmed", "granted")
+    __slots__ = ("key", "number", "session", "epoch", "generation", "work", "state", "worker", "steers", "continues", "previous", "started_at", "results", "inbox", "steering", "steered", "last_call", "last_given", "cancelled", "interrupted", "prepared", "may_continue", "ended_at", "ended_by_worker", "error", "result", "state_turn", "lease_until", "recalled", "rearmed", "granted", "last_piece", "output_bytes", "output_cut")
     KEY_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
@@ -338,6 +384,9 @@ class Turn(_message.Message):
     RECALLED_FIELD_NUMBER: _ClassVar[int]
     REARMED_FIELD_NUMBER: _ClassVar[int]
     GRANTED_FIELD_NUMBER: _ClassVar[int]
+    LAST_PIECE_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_BYTES_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_CUT_FIELD_NUMBER: _ClassVar[int]
     key: str
     number: int
     session: str
@@ -369,7 +418,26 @@ class Turn(_message.Message):
     recalled: _containers.RepeatedScalarFieldContainer[int]
     rearmed: _containers.RepeatedScalarFieldContainer[int]
     granted: int
-    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., generation: _Optional[int] = ..., work: _Optional[_Union[Work, _Mapping]] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., worker: _Optional[str] = ..., steers: bool = ..., continues: bool = ..., previous: _Optional[int] = ..., started_at: _Optional[float] = ..., results: _Optional[_Iterable[int]] = ..., inbox: _Optional[_Iterable[int]] = ..., steering: _Optional[_Iterable[int]] = ..., steered: _Optional[_Iterable[int]] = ..., last_call: _Optional[str] = ..., last_given: _Optional[_Iterable[int]] = ..., cancelled: _Optional[str] = ..., interrupted: bool = ..., prepared: bool = ..., may_continue: bool = ..., ended_at: _Optional[float] = ..., ended_by_worker: bool = ..., error: _Optional[str] = ..., result: _Optional[bytes] = ..., state_turn: _Optional[int] = ..., lease_until: _Optional[float] = ..., recalled: _Optional[_Iterable[int]] = ..., rearmed: _Optional[_Iterable[int]] = ..., granted: _Optional[int] = ...) -> None: ...
+    last_piece: int
+    output_bytes: int
+    output_cut: bool
+    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., generation: _Optional[int] = ..., work: _Optional[_Union[Work, _Mapping]] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., worker: _Optional[str] = ..., steers: bool = ..., continues: bool = ..., previous: _Optional[int] = ..., started_at: _Optional[float] = ..., results: _Optional[_Iterable[int]] = ..., inbox: _Optional[_Iterable[int]] = ..., steering: _Optional[_Iterable[int]] = ..., steered: _Optional[_Iterable[int]] = ..., last_call: _Optional[str] = ..., last_given: _Optional[_Iterable[int]] = ..., cancelled: _Optional[str] = ..., interrupted: bool = ..., prepared: bool = ..., may_continue: bool = ..., ended_at: _Optional[float] = ..., ended_by_worker: bool = ..., error: _Optional[str] = ..., result: _Optional[bytes] = ..., state_turn: _Optional[int] = ..., lease_until: _Optional[float] = ..., recalled: _Optional[_Iterable[int]] = ..., rearmed: _Optional[_Iterable[int]] = ..., granted: _Optional[int] = ..., last_piece: _Optional[int] = ..., output_bytes: _Optional[int] = ..., output_cut: bool = ...) -> None: ...
+
+class Spent(_message.Message):
+    __slots__ = ("key", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    INPUT_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    CACHE_READ_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    CACHE_WRITE_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    COST_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cost: float
+    def __init__(self, key: _Optional[str] = ..., input_tokens: _Optional[int] = ..., output_tokens: _Optional[int] = ..., cache_read_tokens: _Optional[int] = ..., cache_write_tokens: _Optional[int] = ..., cost: _Optional[float] = ...) -> None: ...
 
 class PeerMailbox(_message.Message):
     __slots__ = ("key", "generation", "noticed", "human_streak")

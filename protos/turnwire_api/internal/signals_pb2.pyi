@@ -102,6 +102,14 @@ class DiscardMail(_message.Message):
     reason: str
     def __init__(self, message: _Optional[int] = ..., reason: _Optional[str] = ...) -> None: ...
 
+class CloseMailbox(_message.Message):
+    __slots__ = ("session", "rooms")
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    ROOMS_FIELD_NUMBER: _ClassVar[int]
+    session: str
+    rooms: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, session: _Optional[str] = ..., rooms: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class MessageDue(_message.Message):
     __slots__ = ("message",)
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
@@ -361,6 +369,12 @@ class ChildGroupSettled(_message.Message):
     def __init__(self, session: _Optional[str] = ..., abandoned: bool = ...) -> None: ...
 
 class SessionReset(_message.Message):
+    __slots__ = ("session",)
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    session: str
+    def __init__(self, session: _Optional[str] = ...) -> None: ...
+
+class SessionDeleted(_message.Message):
     __slots__ = ("session",)
     SESSION_FIELD_NUMBER: _ClassVar[int]
     session: str

@@ -10,6 +10,7 @@ from turnwire_actors import TURN, Caller, Refusal
 from turnwire_api import v1 as pb
 from turnwire_services.access.tokens import OPERATOR, Tokens, caller_of, digest_of
 
+EXPIRED = "the token has expired"
 _TURN_PREFIX = "twt_"
 _MAC_BYTES = 16
 
@@ -35,8 +36,11 @@ class Authenticator:
             return self.turn(secret)
         is_bearer = scheme.lower() == "bearer"
         found = self.tokens.by_digest.get(digest_of(secret)) if is_bearer else None
-        if self._anyone and not (found and found.link):
+        has_expired = found and self.tokens.has_expired(found.token)
+        if self._anyone and (has_expired or not (found and found.link)):
             return self._anyone
+        if has_expired:
+            raise Refusal(pb.REASON_UNAUTHENTICATED, EXPIRED)
         if authorization and not is_bearer:
             raise Refusal(pb.REASON_UNAUTHENTICATED, "authorization must be `Bearer TOKEN`")
         if found is None:
@@ -53,12 +57,15 @@ class Authenticator:
         mac, claims = signed[:_MAC_BYTES], signed[_MAC_BYTES:]
         if not hmac.compare_digest(mac, self._mac(claims)):
             raise Refusal(pb.REASON_UNAUTHENTICATED, "this server did not issue that turn token")
-        session, turn, worker, name, created = claims.decode().split("\n")
+        session, turn, worker, name, created, *generation = claims.decode().split("\n")
         granted_to = self._anyone or self.tokens.by_name.get(name)
         # A new token under a revoked one's name must not bring its turns back.
         is_replaced = created and created != self.tokens.created.get(name)
         if granted_to is None or (is_replaced and not self._anyone):
             raise Refusal(pb.REASON_UNAUTHENTICATED, f"the token of its worker, {name}, is revoked")
+        if self.tokens.has_expired(granted_to.token):
+            text = f"the token of its worker, {name}, has expired"
+            raise Refusal(pb.REASON_UNAUTHENTICATED, text)
         home = session.partition("/")[0]
         return Caller(
             session,
@@ -70,6 +77,7 @@ class Authenticator:
             "",
             int(turn),
             worker,
+            generation=int(generation[0]) if generation else 1,
         )
 
     def sign(self, grant: pb.Grant, granted_to: Caller, worker: str) -> None:
@@ -77,7 +85,10 @@ class Authenticator:
         session, number = turn.session, turn.id.rpartition(TURN)[2]
         created = self.tokens.created.get(name, "")  # Another node may know the token first.
         grant.turn_token = self._issue(f"{session}\n{number}\n\n{name}\n{created}")
-        grant.session_token = self._reissue(f"{session}\n0\n{worker}\n{name}\n{created}")
+        # The generation tells the session from a later one of its name. Release 0.1.0 had none.
+        generation = f"\n{turn.generation}" if turn.generation > 1 else ""
+        claims = f"{session}\n0\n{worker}\n{name}\n{created}{generation}"
+        grant.session_token = self._reissue(claims)
 
     def _issue(self, text: str) -> str:
         claims = text.encode()

@@ -31,7 +31,10 @@ def encode_caller(caller: Caller) -> bytes:
 def decode_caller(data: bytes) -> Caller:
     c = internal.RelayedCaller.FromString(data)
     roles, projects = frozenset(c.roles), frozenset(c.projects) or None
-    return Caller(c.name, c.origin, roles, projects, c.home, c.token, c.link, c.turn, c.worker)
+    return Caller(
+        c.name, c.origin, roles, projects, c.home, c.token, c.link, c.turn, c.worker, c.owner,
+        c.generation or 1,
+    )  # fmt: skip
 
 
 @cache

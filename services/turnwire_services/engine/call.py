@@ -39,7 +39,7 @@ class Cost(Enum):
 class Command:
     name: str
     run: Callable[..., Any]
-    """Takes the context, caller and request, and the ticket if it stays open."""
+    """Takes the context, caller and request, and the call itself if it stays open."""
     shape: Shape
     cost: Cost
     weigh: Callable[[Any], int] | None = None

@@ -10,6 +10,7 @@ from functools import partial
 from turnwire_actors import Refusal, keep_needed_results, note_time, prepare_to_stop, remove_unnamed
 from turnwire_services.engine.budget import LONG_EFFORT
 from turnwire_services.engine.engine import Engine
+from turnwire_services.engine.scrubbing import finish_scrubbing
 from turnwire_services.errors import StoreError
 
 log = logging.getLogger(__name__)
@@ -99,9 +100,16 @@ class Driver:
         return not self._stopping.is_set()
 
     async def _probe(self) -> None:
+        engine, stopping = self._engine, self._stopping
         while await self._pause(_PROBE_SECONDS):
-            if self._engine.store_error:
-                await self._engine.probe()
+            if engine.store_error:
+                await engine.probe()
+            try:
+                await finish_scrubbing(
+                    engine, lambda: stopping.is_set() or bool(engine.store_error)
+                )
+            except Refusal as error:
+                log.warning("scrubbing failed", extra={"error": str(error)})
 
     async def _sweep(self) -> None:
         engine = self._engine

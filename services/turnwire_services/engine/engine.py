@@ -216,7 +216,7 @@ class Engine:
             self.pool.detach(call)
         elif call.command.shape in (Shape.WAIT, Shape.STREAM):
             if hosted := self.hosted.get(call.project):
-                hosted.open_calls.pop(call, None)
+                hosted.close(call)
             self.enqueue(call.project, partial(abandon, call=call))
 
     def enqueue(self, name: str, action: Action, sink: Sink = NOBODY) -> None:
@@ -595,7 +595,7 @@ class Engine:
         for call in one.calls:
             if call.command.shape is not Shape.WRITE:
                 if not call.gone:
-                    hosted.open_calls[call] = None
+                    hosted.keep_open(call)
                 elif call.rest:  # Its caller left before it had begun to wait.
                     self.enqueue(name, partial(abandon, call=call))
                 call.rest = None
@@ -616,6 +616,9 @@ class Engine:
                     self.answer(attached.call, event, name)
                 else:
                     self.answer(attached.call, event)
+        if hosted.tails.groups:
+            for call, frame in hosted.tails.frames(name, batch):
+                self.answer(call, frame)
         for destination in batch.destinations:
             self.on_parcels(name, destination)
 
@@ -680,5 +683,5 @@ class Engine:
         if shape is not Shape.STREAM or answer is None or isinstance(answer, Refusal):
             call.gone = True
             if shape is not Shape.WRITE and (hosted := self.hosted.get(call.project)):
-                hosted.open_calls.pop(call, None)
+                hosted.close(call)
         call.sink.answer(call, answer)

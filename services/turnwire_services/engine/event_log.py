@@ -6,6 +6,7 @@ from typing import cast
 
 from turnwire_actors import Happening, Transition
 from turnwire_api import v1 as pb
+from turnwire_services.engine.redaction import redacted
 
 KEPT_BYTES = 16 << 20
 _PINNED_EVENTS = 100_000
@@ -29,6 +30,8 @@ class EventLog:
         self._commits: deque[tuple[int, int]] = deque()
         """How many events and bytes each has. Events are dropped a commit at a time."""
         self._bytes = 0
+        self._deleted: dict[str, int] = {}
+        """By session, oldest first: the sequence of the event that told of its deletion."""
 
     def append(self, sequence: int, at: float, events: list[Happening], size: int) -> None:
         """`sequence` is that of the last of these events."""
@@ -46,6 +49,16 @@ class EventLog:
             self._drop_commit()
         self.on_change()
 
+    def redact_deleted(self, events: list[Happening]) -> None:
+        """Stops serving the text of the sessions that the latest commit, of these, has deleted."""
+        deleted = self._deleted
+        for sequence, event in enumerate(events, self.sequence - len(events) + 1):
+            if type(event) is pb.Event and event.changed.deleted:
+                deleted.pop(event.session, None)
+                deleted[event.session] = sequence
+        while deleted and deleted[oldest := next(iter(deleted))] <= self.floor:
+            del deleted[oldest]
+
     def between(self, cursor: int, last: int) -> list[Happening]:
         """The events after a cursor that is no lower than `floor`, up to `last`."""
         assert cursor >= self.floor
@@ -56,7 +69,10 @@ class EventLog:
         assert sequence > self.floor
         index = sequence - self._base - 1
         event = cast(Happening, self._events[index])
-        return self._times[index], event() if callable(event) else event
+        shown = event() if callable(event) else event
+        if isinstance(shown, pb.Event) and sequence < self._deleted.get(shown.session, 0):
+            shown = redacted(shown)
+        return self._times[index], shown
 
     def after(self, cursor: int) -> Iterator[tuple[int, float, Transition | pb.Event]]:
         """Must be read without awaiting."""

@@ -156,6 +156,9 @@ class EventRouter:
         # Protobuf merges concatenated messages, so this is one response with all the events.
         return pb.WatchResponse.FromString(b"".join(parts))
 
+    def forget_rendered(self) -> None:
+        self._rendered, self._rendered_bytes = OrderedDict(), 0
+
     # For subscriptions.
 
     async def sleep(self, root: str) -> None:
@@ -207,7 +210,7 @@ class EventRouter:
             self._routing.cancel()
             self._routing, self._trees, self._pages, self.log.pinned = None, {}, {}, None
         if not self._subscribers:
-            self._rendered, self._rendered_bytes = OrderedDict(), 0
+            self.forget_rendered()
 
     # Routing.
 
@@ -257,7 +260,7 @@ class EventRouter:
             self._trees = {}
         trees = self._trees
         for event in events:
-            if type(event) is pb.Event and event.HasField("changed"):
+            if type(event) is pb.Event and event.HasField("changed") and not event.changed.deleted:
                 trees.pop(event.session, None)  # It may be new, under another parent.
         sessions = list(map(sessions_of, events))
         names = set(chain.from_iterable(sessions))

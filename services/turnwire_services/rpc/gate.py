@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import math
 from collections.abc import AsyncIterator, Callable
 from typing import Any, TypeAlias
 
@@ -13,6 +14,7 @@ from grpc_status import rpc_status
 
 from turnwire_actors import Caller, Refusal, invalid
 from turnwire_api import v1 as pb
+from turnwire_services.access.authenticator import EXPIRED
 from turnwire_services.engine.project_step import refusal_for
 from turnwire_services.rpc.router import Router
 
@@ -22,6 +24,8 @@ Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 
 WRITE_SECONDS = 60.0
 """A client that takes no frame for this long is cut off, so that it cannot hold mail or memory."""
+_EXPIRY_CHECK_SECONDS = 10.0
+"""The loop's timers do not follow the clock when it is set, or while the machine sleeps."""
 # Clients refuse trailers of more than 8 KiB. The message is in them twice: percent-encoded, which
 # can triple its bytes, and in base64 beside the metadata.
 _MESSAGE_BYTES = 1000
@@ -33,12 +37,27 @@ class Gate:
         self._router = router
         self._open: dict[asyncio.Task[Any], Caller] = {}
         self._cut: dict[asyncio.Task[Any], Refusal] = {}
+        self._expiries: dict[asyncio.Task[Any], asyncio.Handle] = {}
 
     def cut_off(self, chosen: Callable[[Caller], bool], refusal: Refusal) -> None:
         for task, caller in self._open.items():
-            if chosen(caller) and task is not asyncio.current_task() and task not in self._cut:
-                self._cut[task] = refusal
-                task.cancel()
+            if chosen(caller) and task is not asyncio.current_task():
+                self._end(task, refusal)
+
+    def _end(self, task: asyncio.Task[Any], refusal: Refusal) -> None:
+        if task not in self._cut:
+            self._cut[task] = refusal
+            task.cancel()
+
+    def _end_at_expiry(self, task: asyncio.Task[Any], token: str) -> None:
+        """Ends the call if its token has expired, and otherwise looks again when it may have."""
+        seconds = self._router.authenticator.tokens.seconds_left(token)
+        if seconds <= 0:
+            self._end(task, Refusal(pb.REASON_UNAUTHENTICATED, EXPIRED))
+        elif seconds < math.inf:
+            self._expiries[task] = asyncio.get_running_loop().call_later(
+                min(seconds, _EXPIRY_CHECK_SECONDS), self._end_at_expiry, task, token
+            )
 
     @contextlib.asynccontextmanager
     async def enter(self, context: Context) -> AsyncIterator[Caller]:
@@ -48,6 +67,10 @@ class Gate:
             metadata = dict(context.invocation_metadata() or ())
             caller = self._router.authenticator.caller(str(metadata.get("authorization", "")))
             self._open[task] = caller
+            if caller.token in self._router.authenticator.tokens.expiries:
+                # A task that cancels itself would not notice until it next waits.
+                loop = asyncio.get_running_loop()
+                self._expiries[task] = loop.call_soon(self._end_at_expiry, task, caller.token)
             yield caller
         except asyncio.CancelledError:
             if task not in self._cut:
@@ -66,6 +89,8 @@ class Gate:
         finally:
             self._open.pop(task, None)
             self._cut.pop(task, None)
+            if expiry := self._expiries.pop(task, None):
+                expiry.cancel()
 
     async def _abort(self, context: Context, refusal: Refusal) -> None:
         self._router.engine.stats.refusals[refusal.reason] += 1

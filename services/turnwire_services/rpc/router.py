@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator
 from typing import Any
 
-from turnwire_actors import Caller, Refusal, arguments, denied, word
+from turnwire_actors import Caller, Refusal, arguments, check_call, denied, word
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
 from turnwire_services.engine.call import ATTACH, Answers, Call, Sink
@@ -27,6 +27,8 @@ class Router:
         allowed, caller = route.allowed, bearer
         if TURN in allowed:
             token = getattr(route.carrier(request) if route.carrier else request, "turn_token", "")
+            if token and bearer.owner:
+                raise denied(f"{bearer.name} is an own token, and cannot act as a turn")
             if token and not bearer.link:
                 caller = self.authenticator.turn(token)
         if caller.is_turn:
@@ -42,6 +44,8 @@ class Router:
             holder = "a link's token" if LINK in allowed else "a turn's token"
             needs = f"the role {' or '.join(roles)}" if roles else holder
             raise denied(f"{route.name} needs {needs}, which {caller.name} does not have")
+        elif caller.owner:
+            check_call(route.name, caller, request)
         return caller
 
     def locate(self, route: Route, caller: Caller, request: Any) -> str:

@@ -16,11 +16,16 @@ from turnwire_actors import (
     cancelling,
     check_name,
     confirmation_service,
+    deleting,
+    following,
+    guarded,
+    history_service,
     inspections,
     invalid,
     list_links,
     list_progress,
     mail_service,
+    output_service,
     parse_id,
     probes,
     recovery_service,
@@ -36,6 +41,7 @@ from turnwire_actors import (
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 from turnwire_services.engine.call import ATTACH, Command, Cost, Shape
+from turnwire_services.engine.tails import TAIL
 
 Locate = Callable[[Any, Caller], str]
 
@@ -164,7 +170,7 @@ def _route(
     carrier: Callable[[Any], Any] | None = None,
     **traits: Any,
 ) -> Route:
-    command = Command(name, run, shape, cost, **traits) if run else None
+    command = Command(name, guarded(name, run), shape, cost, **traits) if run else None
     return Route(name, frozenset(allowed), command, locate, lane, cost, request_id, carrier)
 
 
@@ -194,6 +200,8 @@ _TABLE = [
     _route("Reply", (WORK,), WRITES, RESPONSE, ONE, _message, mail_service.reply),
     _route("Withdraw", (SEND, OPERATE, TURN), WRITES, RESPONSE, PAGE,
            _message, mail_service.withdraw),
+    _route("CancelRequest", (SEND, OPERATE, TURN), WRITES, RESPONSE, TREE,
+           _message, cancelling.cancel_request),
     _route("GetMessage", (READ, TURN), READS, WORK_LANE, ONE, _message, mail_service.get_message),
     _route("Peek", (READ,), READS, WORK_LANE, PAGE, _session, mail_service.peek),
     _route("ConsumeInbox", (OPERATE,), WRITES, RESPONSE, PAGE,
@@ -218,7 +226,8 @@ _TABLE = [
            by_turn, turn_service.end_turn, deferrable=True),
     _route("Boundary", (TURN,), WRITES, RESPONSE, PAGE, by_turn, turn_service.boundary),
     _route("OpenInbox", (TURN,), WRITES, RESPONSE, PAGE, by_turn, turn_service.open_inbox),
-    _route("Say", (TURN,), WRITES, AMBIENT, ONE, by_turn, turn_service.say),
+    _route("Say", (TURN,), WRITES, AMBIENT, ONE, by_turn, output_service.say),
+    _route("Record", (TURN,), WRITES, AMBIENT, PAGE, by_turn, output_service.record),
     _route("Delegate", (TURN,), WRITES, WORK_LANE, ONE, by_turn, turn_service.delegate),
     _route("StartJob", (TURN,), WRITES, RESPONSE, ONE, by_turn, turn_service.start_job),
     _route("WakeWhen", (TURN,), WRITES, RESPONSE, PAGE, by_turn, wake_when),
@@ -236,6 +245,9 @@ _TABLE = [
            None, session_service.list_sessions),
     _route("ArchiveSession", (OPERATE,), WRITES, RESPONSE, TREE,
            _name, session_service.archive_session),
+    _route("UpdateSession", (OPERATE,), WRITES, WORK_LANE, ONE,
+           _name, session_service.update_session),
+    _route("DeleteSession", (OPERATE,), WRITES, RESPONSE, PROJECT, _name, deleting.delete_session),
     _route("Rollback", (OPERATE,), WRITES, RESPONSE, TREE, _name, session_service.rollback),
     _route("Explain", (READ,), READS, WORK_LANE, TREE, _name, session_service.explain),
     _route("WaitUntilSettled", (READ,), WAITS, RESPONSE, ONE, _name, wait_until_settled),
@@ -246,6 +258,14 @@ _TABLE = [
            _name, session_service.update_room),
     _route("GetRoom", (READ,), READS, WORK_LANE, ONE, _name, session_service.get_room),
     _route("Watch", (READ,), READS, WORK_LANE, TREE, _by_watch, snapshot),
+    # History
+    _route("GetTranscript", (READ,), READS, WORK_LANE, PAGE,
+           _session, history_service.get_transcript, bulky=True),
+    _route("FollowTranscript", (READ,), READS, WORK_LANE, PAGE, _session, None),
+    _route("StreamReply", (READ, SEND), READS, WORK_LANE, PAGE, _message, None),
+    _route("GetUsage", (READ,), READS, WORK_LANE, TREE, _session, history_service.get_usage),
+    _route("GetState", (READ,), READS, WORK_LANE, ONE, _session, history_service.get_state),
+    _route("ListRequests", (READ,), READS, WORK_LANE, PAGE, None, history_service.list_requests),
     # Recovery
     _route("PreviewRecovery", (READ,), READS, WORK_LANE, PROJECT,
            by_scope, recovery_service.preview_recovery, on_snapshot=True),
@@ -274,6 +294,10 @@ _TABLE = [
     # The server's own
     _route("Adopt", (), WRITES, WORK_LANE, ONE, None, session_service.adopt),
     _route("CreateChild", (), WRITES, WORK_LANE, ONE, None, session_service.create_child),
+    _route("CatchUp", (), READS, WORK_LANE, PAGE, None, following.catch_up, bulky=True),
+    Route("Tail", frozenset(), TAIL, None, WORK_LANE, ONE),
+    _route("ListFarChildren", (), READS, WORK_LANE, PAGE, None, deleting.list_far_children),
+    _route("DeleteSubtree", (), WRITES, RESPONSE, PROJECT, None, deleting.delete_subtree),
     _route("BreakWait", (), WRITES, RESPONSE, ONE, None, probes.break_wait),
     _route("Touch", (), WRITES, RESPONSE, ONE,
            None, lambda project, caller, request: internal.Done()),

@@ -23,6 +23,7 @@ _NAMES = (
     "Confirmation",
     "Session",
     "Event",
+    "History",
     "Recovery",
     "Operation",
     "Link",

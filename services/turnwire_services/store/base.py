@@ -1,6 +1,6 @@
 """What the engine needs of a store."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
 from typing import Any, Protocol
 
@@ -11,6 +11,8 @@ SERVER_RECORDS = ""
 SWEEP_ROWS, SWEEP_BUNDLES = 1000, 32
 SWEEP_BYTES = 2 * MIB
 """One sweep stops after this much of each of messages, runs and records."""
+SEARCH_ROWS, SEARCH_BUNDLES = 1000, 4
+"""One search for a session's mail looks at no more than this."""
 PAUSE_EFFORT = 4
 """What a reader takes the actors to have done since they last called `pause`."""
 
@@ -30,7 +32,7 @@ class Snapshot(Protocol):
 
 
 class Store(Protocol):
-    """The engine begins no read, sweep or commit while a commit is under way."""
+    """The engine begins no read, sweep, scrub or commit while a commit is under way."""
 
     name: str
     format_version: int
@@ -47,6 +49,12 @@ class Store(Protocol):
 
     async def sweep(self, project: str, cutoff: float) -> bool:
         """Removes a little of what ended before `cutoff`. Returns whether to call it again."""
+
+    def scrubbed(self) -> Callable[[], bool]:
+        """Tells, when it is called, whether all that was erased before now has left the files."""
+
+    async def scrub(self) -> None:
+        """Goes on a little with what a commit with `scrub` could not finish. Raises StoreError."""
 
     def backup(self) -> AsyncIterator[bytes]:
         """A consistent copy. It may overlap commits."""

@@ -1,13 +1,17 @@
 """Runs: mail that went straight to its receivers is stored a batch to a row.
 
 A message stays in its run if it is simply acknowledged. Anything else gives it a row of its own.
+No message enters a run with an empty body, so an empty one there has been erased.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from typing import Any
 
 from turnwire_actors import DONE, Message, delivered_bundle, delivery, stays_in_bundle
 from turnwire_api.internal import RunEnds, RunMail
+from turnwire_services.fibers import BYTES_PER_EFFORT, spend
+from turnwire_services.store.base import SEARCH_BUNDLES, SEARCH_ROWS
 from turnwire_services.store.codec import parse
 
 _MOVED = 0.0
@@ -50,6 +54,33 @@ def encode_mail(bundle: list[Message]) -> bytes:
         sequences=[message.sequence for message in bundle],
         bodies=[message.body or b"" for message in bundle],
     ).SerializeToString()
+
+
+def erase_mail(first: int, mail: bytes, erased: Container[int]) -> bytes:
+    run = parse(RunMail, mail)
+    run.bodies[:] = [b"" if n in erased else body for n, body in enumerate(run.bodies, first)]
+    return run.SerializeToString()
+
+
+def search_mail(
+    session: str, after: int, until: int, alone: Sequence[Any], runs: Sequence[Any]
+) -> tuple[list[int], int]:
+    """Joins a search of both tables, as far as both have got.
+
+    `alone` has each number and whether it matches. `runs` has each run's first number, its size,
+    and its mail if the session's name is anywhere in that.
+    """
+    if len(alone) == SEARCH_ROWS:
+        until = alone[-1][0]
+    if len(runs) == SEARCH_BUNDLES:
+        until = min(until, runs[-1][0] + runs[-1][1] - 1)
+    found = {number for number, matches in alone if matches}
+    for first, _, mail in runs:
+        run = parse(RunMail, mail or b"")
+        ends = enumerate(zip(run.senders, run.recipients, strict=True), first)
+        found.update(number for number, names in ends if session in names)
+        spend(len(run.senders) // 8 + len(mail or b"") // BYTES_PER_EFFORT)
+    return sorted(number for number in found if after < number <= until), until
 
 
 class StoredBundle:

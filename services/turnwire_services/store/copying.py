@@ -9,6 +9,7 @@ from turnwire_services.access.tokens import OPERATOR, StoredToken
 from turnwire_services.data_folder import DataFolder
 from turnwire_services.engine.restores import RESTORE_SIGNAL, notice_restore
 from turnwire_services.errors import StartupError, StoreError
+from turnwire_services.store import entry_rows
 from turnwire_services.store.postgres_connector import Connection
 from turnwire_services.store.postgres_reader import TEXT_AS_BYTES
 from turnwire_services.store.postgres_schema import migrated
@@ -27,6 +28,7 @@ _TABLES = {
     "bodies": "SELECT key, body FROM bodies",
     "runs": "SELECT * FROM runs",
     "run_mail": "SELECT * FROM run_mail",
+    "entries": f"SELECT {entry_rows.COLUMNS} FROM entries",
     "records": (
         "SELECT project, sort, CAST(key AS BLOB) AS key, ended_at, data FROM records "
         f"WHERE (sort, records.key) != ('{STORED_NAMES[StoredToken]}', '{OPERATOR.name}')"
@@ -62,7 +64,7 @@ async def _copy(folder: DataFolder, url: str) -> int:
             counts = {table: await _copy_table(source, target, table) for table in _TABLES}
             await target.execute(
                 "INSERT INTO projects (id, name, founded) VALUES (0, '', true) "
-                "ON CONFLICT DO NOTHING; ANALYZE messages, bodies, runs, run_mail, records"
+                "ON CONFLICT DO NOTHING; ANALYZE messages, bodies, runs, run_mail, entries, records"
             )
         (in_runs,) = source.execute("SELECT total(size) FROM runs").fetchone()
     return counts["messages"] + int(in_runs) + counts["records"]

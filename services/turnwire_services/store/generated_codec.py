@@ -47,6 +47,8 @@ def write_Counters(value: state.Counters, record: internal.Counters) -> None:
         record.clock_at = clock_at_
     if has_descendants_ := value.has_descendants:
         record.has_descendants = has_descendants_
+    if position_ := value.position:
+        record.position = position_
 
 
 def read_Counters(record: internal.Counters) -> state.Counters:
@@ -57,6 +59,24 @@ def read_Counters(record: internal.Counters) -> state.Counters:
         record.restored_at,
         record.clock_at,
         record.has_descendants,
+        record.position,
+    )
+
+
+def write_DeletedName(value: state.DeletedName, record: internal.DeletedName) -> None:
+    if key_ := value.key:
+        record.key = key_
+    if generation_ := value.generation:
+        record.generation = generation_
+    if at_ := value.at:
+        record.at = at_
+
+
+def read_DeletedName(record: internal.DeletedName) -> state.DeletedName:
+    return state.DeletedName(
+        record.key,
+        record.generation,
+        record.at,
     )
 
 
@@ -176,6 +196,17 @@ def read_Marker(record: internal.Marker) -> state.RecoveryMarker:
     )
 
 
+def write_OldState(value: state.OldState, record: internal.OldState) -> None:
+    if key_ := value.key:
+        record.key = key_
+
+
+def read_OldState(record: internal.OldState) -> state.OldState:
+    return state.OldState(
+        record.key,
+    )
+
+
 def write_Parcel(value: state.Parcel, record: internal.Parcel) -> None:
     if key_ := value.key:
         record.key = key_
@@ -260,6 +291,8 @@ def write_Question(value: state.Question, record: internal.Question) -> None:
         record.spent = spent_
     if answered_by_ := value.answered_by:
         record.answered_by = answered_by_
+    if on_behalf_of_ := value.on_behalf_of:
+        record.on_behalf_of = on_behalf_of_
 
 
 def read_Question(record: internal.Question) -> state.Question:
@@ -271,6 +304,7 @@ def read_Question(record: internal.Question) -> state.Question:
         record.may_have_run,
         record.spent,
         record.answered_by,
+        record.on_behalf_of,
     )
 
 
@@ -412,6 +446,18 @@ def write_Session(value: state.Session, record: internal.Session) -> None:
     if groups_ := value.groups:
         for item in groups_:
             write_WakeGroup(item, record.groups.add())
+    if owner_ := value.owner:
+        record.owner = owner_
+    if first_number_ := value.first_number:
+        record.first_number = first_number_
+    if first_position_ := value.first_position:
+        record.first_position = first_position_
+    if deleted_generation_ := value.deleted_generation:
+        record.deleted_generation = deleted_generation_
+    if deleted_at_ := value.deleted_at:
+        record.deleted_at = deleted_at_
+    if deleting_ := value.deleting:
+        record.deleting = deleting_
 
 
 def read_Session(record: internal.Session) -> state.Session:
@@ -433,6 +479,26 @@ def read_Session(record: internal.Session) -> state.Session:
         tuple(record.far_children),
         list(record.confirmations),
         list(map(read_WakeGroup, record.groups)),
+        record.owner,
+        record.first_number,
+        record.first_position,
+        record.deleted_generation,
+        record.deleted_at,
+        record.deleting,
+    )
+
+
+def write_Settled(value: state.Settled, record: internal.Settled) -> None:
+    if key_ := value.key:
+        record.key = key_
+    if at_ := value.at:
+        record.at = at_
+
+
+def read_Settled(record: internal.Settled) -> state.Settled:
+    return state.Settled(
+        record.key,
+        record.at,
     )
 
 
@@ -461,6 +527,32 @@ def read_SharedBodyUsers(record: internal.SharedBodyUsers) -> state.SharedBodyUs
     return state.SharedBodyUsers(
         record.key,
         record.count,
+    )
+
+
+def write_Spent(value: state.Spent, record: internal.Spent) -> None:
+    if key_ := value.key:
+        record.key = key_
+    if input_tokens_ := value.input_tokens:
+        record.input_tokens = input_tokens_
+    if output_tokens_ := value.output_tokens:
+        record.output_tokens = output_tokens_
+    if cache_read_tokens_ := value.cache_read_tokens:
+        record.cache_read_tokens = cache_read_tokens_
+    if cache_write_tokens_ := value.cache_write_tokens:
+        record.cache_write_tokens = cache_write_tokens_
+    if cost_ := value.cost:
+        record.cost = cost_
+
+
+def read_Spent(record: internal.Spent) -> state.Spent:
+    return state.Spent(
+        record.key,
+        record.input_tokens,
+        record.output_tokens,
+        record.cache_read_tokens,
+        record.cache_write_tokens,
+        record.cost,
     )
 
 
@@ -628,6 +720,8 @@ def write_Terms(value: state.Details, record: internal.Terms) -> None:
         record.trace_parent = trace_parent_
     if trace_state_ := value.trace_state:
         record.trace_state = trace_state_
+    if owner_ := value.owner:
+        record.owner = owner_
     if source_ := value.source:
         record.source = source_
     if source_at_ := value.source_at:
@@ -647,6 +741,10 @@ def write_Terms(value: state.Details, record: internal.Terms) -> None:
         record.room_message = room_message_
     if shares_body_ := value.shares_body:
         record.shares_body = shares_body_
+    if erased_ := value.erased:
+        record.erased = erased_
+    if sender_deleted_ := value.sender_deleted:
+        record.sender_deleted = sender_deleted_
 
 
 def read_Terms(record: internal.Terms) -> state.Details:
@@ -678,6 +776,7 @@ def read_Terms(record: internal.Terms) -> state.Details:
         tuple(record.copies),
         record.trace_parent,
         record.trace_state,
+        record.owner,
         record.source,
         record.source_at,
         record.return_to,
@@ -687,6 +786,8 @@ def read_Terms(record: internal.Terms) -> state.Details:
         record.interruption,
         record.room_message,
         record.shares_body,
+        record.erased,
+        record.sender_deleted,
     )
 
 
@@ -774,6 +875,12 @@ def write_Turn(value: state.Turn, record: internal.Turn) -> None:
         record.rearmed.extend(rearmed_)
     if granted_ := value.granted:
         record.granted = granted_
+    if last_piece_ := value.last_piece:
+        record.last_piece = last_piece_
+    if output_bytes_ := value.output_bytes:
+        record.output_bytes = output_bytes_
+    if output_cut_ := value.output_cut:
+        record.output_cut = output_cut_
 
 
 def read_Turn(record: internal.Turn) -> state.Turn:
@@ -809,6 +916,9 @@ def read_Turn(record: internal.Turn) -> state.Turn:
         tuple(record.recalled),
         tuple(record.rearmed),
         record.granted,
+        record.last_piece,
+        record.output_bytes,
+        record.output_cut,
     )
 
 
@@ -965,12 +1075,14 @@ WRITERS: dict[type, tuple[type[Proto], Callable[[Any, Any], None]]] = {
     state.Cause: (internal.Cause, write_Cause),
     state.ClosedTask: (internal.ClosedTask, write_ClosedTask),
     state.Counters: (internal.Counters, write_Counters),
+    state.DeletedName: (internal.DeletedName, write_DeletedName),
     state.Descendant: (internal.Descendant, write_Descendant),
     state.Globals: (internal.Globals, write_Globals),
     state.Hold: (internal.Hold, write_Hold),
     state.Intent: (internal.Intent, write_Intent),
     state.Lineage: (internal.Lineage, write_Lineage),
     state.RecoveryMarker: (internal.Marker, write_Marker),
+    state.OldState: (internal.OldState, write_OldState),
     state.Parcel: (internal.Parcel, write_Parcel),
     state.PeerMailbox: (internal.PeerMailbox, write_PeerMailbox),
     state.Progress: (internal.Progress, write_Progress),
@@ -982,8 +1094,10 @@ WRITERS: dict[type, tuple[type[Proto], Callable[[Any, Any], None]]] = {
     state.Secret: (internal.Secret, write_Secret),
     state.Sender: (internal.Sender, write_Sender),
     state.Session: (internal.Session, write_Session),
+    state.Settled: (internal.Settled, write_Settled),
     state.SharedBody: (internal.SharedBody, write_SharedBody),
     state.SharedBodyUsers: (internal.SharedBodyUsers, write_SharedBodyUsers),
+    state.Spent: (internal.Spent, write_Spent),
     state.StoredHold: (internal.StoredHold, write_StoredHold),
     state.StoredToken: (internal.StoredToken, write_StoredToken),
     state.Supervision: (internal.Supervision, write_Supervision),
@@ -1001,12 +1115,14 @@ READERS: dict[type, tuple[type[Proto], Callable[[Any], Any]]] = {
     state.Cause: (internal.Cause, read_Cause),
     state.ClosedTask: (internal.ClosedTask, read_ClosedTask),
     state.Counters: (internal.Counters, read_Counters),
+    state.DeletedName: (internal.DeletedName, read_DeletedName),
     state.Descendant: (internal.Descendant, read_Descendant),
     state.Globals: (internal.Globals, read_Globals),
     state.Hold: (internal.Hold, read_Hold),
     state.Intent: (internal.Intent, read_Intent),
     state.Lineage: (internal.Lineage, read_Lineage),
     state.RecoveryMarker: (internal.Marker, read_Marker),
+    state.OldState: (internal.OldState, read_OldState),
     state.Parcel: (internal.Parcel, read_Parcel),
     state.PeerMailbox: (internal.PeerMailbox, read_PeerMailbox),
     state.Progress: (internal.Progress, read_Progress),
@@ -1018,8 +1134,10 @@ READERS: dict[type, tuple[type[Proto], Callable[[Any], Any]]] = {
     state.Secret: (internal.Secret, read_Secret),
     state.Sender: (internal.Sender, read_Sender),
     state.Session: (internal.Session, read_Session),
+    state.Settled: (internal.Settled, read_Settled),
     state.SharedBody: (internal.SharedBody, read_SharedBody),
     state.SharedBodyUsers: (internal.SharedBodyUsers, read_SharedBodyUsers),
+    state.Spent: (internal.Spent, read_Spent),
     state.StoredHold: (internal.StoredHold, read_StoredHold),
     state.StoredToken: (internal.StoredToken, read_StoredToken),
     state.Supervision: (internal.Supervision, read_Supervision),

@@ -1,13 +1,16 @@
 """The store that nodes share. A batch is one statement, which checks its leases and writes."""
 
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
 from turnwire_actors import Changes, Refusal
 from turnwire_api import v1 as pb
 from turnwire_services.errors import StoreError
+from turnwire_services.store import entry_rows
 from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_BYTES, SWEEP_ROWS
+from turnwire_services.store.entry_retention import OWNERS, SWEEP_ENTRY_ROWS, TURNS, OldEntries
 from turnwire_services.store.postgres_database import CHANNEL, Database
 from turnwire_services.store.postgres_reader import PostgresReader
 from turnwire_services.store.postgres_schema import MIGRATIONS
@@ -48,6 +51,49 @@ _WRITES = {
         f"UPDATE records r SET ended_at = v.c3 FROM {{}} AND {_SAME_RECORD}",
     ),
 }
+_OF_SESSION = "e.project = ANY(ARRAY[v.c0]) AND e.session = ANY(ARRAY[v.c1])"
+_NO_BODY = "body = NULL, size = 0"
+# These are in the statement only when they have rows, so that a plain queue does not pay for them.
+_OTHER_WRITES = {
+    "entries": (
+        "int4 text text int8 int8 float8 bytea bytea",
+        f"INSERT INTO entries ({entry_rows.COLUMNS}) SELECT * FROM {{}}",
+    ),
+    "erased": ("int8", f"UPDATE messages SET {_NO_BODY} FROM {{}} AND key = ANY(ARRAY[v.c0])"),
+    "changed_and_erased": (
+        _CHANGING_TYPES,
+        f"UPDATE messages SET {_SET}, {_NO_BODY} FROM {{}} AND key = ANY(ARRAY[v.c0])",
+    ),
+    "erased_bodies": ("int8", "DELETE FROM bodies USING {} AND key = ANY(ARRAY[v.c0])"),
+    "erased_mail": (
+        "int8 bytea",
+        "UPDATE run_mail SET mail = v.c1 FROM {} AND key = ANY(ARRAY[v.c0])",
+    ),
+    "erased_entries": (
+        "int4 text int8",
+        f"DELETE FROM entries e USING {{}} AND {_OF_SESSION} AND last <= v.c2",
+    ),
+    "trimmed": (
+        "int4 text int8 int8 bytea bytea",
+        "UPDATE entries e SET request = v.c3, heads = v.c4, data = v.c5 "
+        f"FROM {{}} AND {_OF_SESSION} AND last = v.c2",
+    ),
+}
+_ALL_WRITES = _WRITES | _OTHER_WRITES
+
+_RUNS_OF = """
+    SELECT key, mail FROM run_mail WHERE key = ANY(ARRAY(
+        SELECT DISTINCT run.key FROM unnest($1::int8[]) erased, LATERAL (
+            SELECT key, size FROM runs WHERE key <= erased ORDER BY key DESC LIMIT 1
+        ) run WHERE run.key + size > erased
+    ))
+"""
+_STRADDLING = """
+    SELECT * FROM unnest($1::int4[], $2::text[], $3::int8[]) v (c0, c1, c2), LATERAL (
+        SELECT last, request, heads, data FROM entries
+        WHERE project = v.c0 AND session = v.c1 AND last > v.c2 ORDER BY last LIMIT 1
+    ) spared
+"""
 
 # The lock makes a takeover wait for this commit, or this commit see the takeover.
 _FENCE = """
@@ -69,18 +115,17 @@ _MARK = f"""
 """
 
 
-def _commit_statement() -> str:
+@cache
+def _commit_statement(writes: tuple[str, ...]) -> str:
     numbers, parts = count(3), [_FENCE, _MARK]
-    for name, (columns, statement) in _WRITES.items():
+    for name in writes:
+        columns, statement = _ALL_WRITES[name]
         types = columns.replace("utf8", "bytea").split()
         arrays = ", ".join(f"${next(numbers)}::{type}[]" for type in types)
         names = ", ".join(f"c{n}" for n in range(len(types)))
         source = f"unnest({arrays}) v ({names}) WHERE {_PASSED}"
         parts.append(f"write_{name} AS ({statement.format(source)})")
     return f"WITH {', '.join(parts)} SELECT passed FROM fence"
-
-
-_COMMIT = _commit_statement()
 
 
 def _cut(rows: str) -> str:
@@ -134,6 +179,27 @@ _SWEEP = f"""
         {_is_full("old_records", SWEEP_ROWS)} OR {_is_full("old_runs", SWEEP_BUNDLES)}
     FROM page
 """
+_OLD_ENTRIES = f"""
+    SELECT last, at, session, heads, length(data) FROM entries
+    WHERE project = $1 AND last + 0 > $2 ORDER BY last + 0 LIMIT {SWEEP_ENTRY_ROWS}
+"""
+_SUBJECTS = f"""
+    SELECT ARRAY(
+        SELECT n FROM unnest($3::int8[]) n WHERE (SELECT true FROM messages WHERE key = $2 + n)
+        OR (SELECT key + size FROM runs WHERE key <= $2 + n ORDER BY key DESC LIMIT 1) > $2 + n
+    ), ARRAY(
+        SELECT key FROM records WHERE project = $1 AND sort = '{TURNS}' AND key = ANY($4::bytea[])
+    ), ARRAY(
+        SELECT data FROM records WHERE project = $1 AND sort = '{OWNERS}' AND key = ANY($5::bytea[])
+    )
+"""
+_SWEEP_ENTRIES = f"""
+    WITH {_FENCE},
+    swept AS (
+        DELETE FROM entries WHERE project = $1[1] AND last + 0 = ANY($3::int8[]) AND {_PASSED}
+    )
+    SELECT passed FROM fence
+"""
 
 
 class Fence(NamedTuple):
@@ -152,6 +218,7 @@ class PostgresStore:
         self.fences: dict[str, Fence] = {}
         self._founded: dict[str, int] = {}
         self._swept_to: dict[str, int] = {}
+        self._entries_swept_to: dict[str, int] = {}
 
     def projects(self) -> list[str]:
         sql = "SELECT name FROM projects WHERE founded AND name != $1 ORDER BY name"
@@ -175,20 +242,70 @@ class PostgresStore:
         rows, fences = Rows(), self._fences(batches)
         for fence, changes in zip(fences, batches.values(), strict=True):
             rows.add(fence.id, changes)
+        writes = {name: getattr(rows, name) for name in _WRITES}
+        if rows.entries:
+            writes["entries"] = rows.entries
+        if rows.erased or rows.erased_entries:
+            writes |= await self._erasing(rows)
         arrays = (
             array
-            for name, (types, _) in _WRITES.items()
-            for array in _columns(getattr(rows, name), types.split())
+            for name, some in writes.items()
+            for array in _columns(some, _ALL_WRITES[name][0].split())
         )
-        await self._write(_COMMIT, fences, *arrays)
+        await self._write(_commit_statement(tuple(writes)), fences, *arrays)
+
+    async def _erasing(self, rows: Rows) -> dict[str, list[Row]]:
+        """What it reads cannot change before the commit, unless the fence then fails."""
+        fetch, keys = self.database.fetch, {key for (key,) in rows.erased}
+        up_to = _columns(rows.erased_entries, ["int4", "text", "int8"])
+        rows.erase_in(
+            await fetch("writes", _RUNS_OF, list(keys)), await fetch("writes", _STRADDLING, *up_to)
+        )
+        changed = {row[0] for row in rows.changed}  # One statement cannot update a row twice.
+        return {
+            "changed": [row for row in rows.changed if row[0] not in keys],
+            "changed_and_erased": [row for row in rows.changed if row[0] in keys],
+            "erased": [(key,) for key in keys - changed],
+            "erased_bodies": rows.erased,
+            "erased_mail": rows.erased_mail,
+            "erased_entries": rows.erased_entries,
+            "trimmed": rows.trimmed,
+        }
 
     async def sweep(self, project: str, cutoff: float) -> bool:
+        """Entries come last, since they stay for as long as their messages and turns."""
+        if project not in self._entries_swept_to and await self._sweep_subjects(project, cutoff):
+            return True
+        return await self._sweep_entries(project, cutoff)
+
+    async def _sweep_entries(self, project: str, cutoff: float) -> bool:
+        fences, fetch = self._fences([project]), self.database.fetch
+        id, start = fences[0].id, self._entries_swept_to.pop(project, 0)
+        old = OldEntries(await fetch("writes", _OLD_ENTRIES, id, start), cutoff)
+        if old.messages or old.turns:
+            keys = ([str(key).encode() for key in some] for some in (old.turns, old.sessions))
+            ((messages, turns, owners),) = await fetch(
+                "writes", _SUBJECTS, id, id << NUMBER_BITS, list(old.messages), *keys
+            )
+            if gone := old.unneeded([*messages, *map(int, turns)], owners):
+                await self._write(_SWEEP_ENTRIES, fences, gone)
+        if old.more:
+            self._entries_swept_to[project] = old.last_key
+        return old.more
+
+    async def _sweep_subjects(self, project: str, cutoff: float) -> bool:
         fences = self._fences([project])
         base = fences[0].id << NUMBER_BITS
         start = self._swept_to.get(project, base)
         end, messages, records = await self._write(_SWEEP, fences, start, base, cutoff)
         self._swept_to[project] = end if messages else base
         return bool(messages or records)
+
+    def scrubbed(self) -> Callable[[], bool]:
+        return lambda: True
+
+    async def scrub(self) -> None:
+        """PostgreSQL's files are its own to clean up."""
 
     def backup(self) -> AsyncIterator[bytes]:
         text = "this server's store is PostgreSQL: back it up with pg_dump or pg_basebackup"

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
-from turnwire_actors import Message, R, Record, Tally
+from turnwire_actors import Entry, Message, R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.fibers import BYTES_PER_EFFORT, spend
-from turnwire_services.store.base import PAUSE_EFFORT
-from turnwire_services.store.bundles import StoredBundle, read_in_hand
+from turnwire_services.store.base import PAUSE_EFFORT, SEARCH_BUNDLES, SEARCH_ROWS
+from turnwire_services.store.bundles import StoredBundle, read_in_hand, search_mail
 from turnwire_services.store.codec import decode
-from turnwire_services.store.record_types import STORED_NAMES
+from turnwire_services.store.entry_rows import PAGE_COLUMNS, read_page, request_position
+from turnwire_services.store.record_types import LISTED_BY_END, STORED_NAMES
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
 
 TEXT_AS_BYTES = ("request_id", "task", "supersede")
@@ -18,6 +20,8 @@ TEXT_AS_BYTES = ("request_id", "task", "supersede")
 _QUERY_EFFORT = 10
 _AS_BYTES = [READ.split(", ").index(name) for name in TEXT_AS_BYTES]
 _KEY = f"($1::integer::bigint << {NUMBER_BITS}) + $2"
+_OF_SESSION = "project = $1 AND session = $2"
+_OF_ROOT = "project = $1 AND root = $2 AND root != ''"
 
 
 class PostgresReader:
@@ -42,6 +46,16 @@ class PostgresReader:
 
     def keys(self, record_type: type[Record], after: str, limit: int) -> list[str]:
         return [key.decode() for (key,) in self._by_key("key", record_type, after, limit)]
+
+    def ended(self, record_type: type[R], after: tuple[float, str], limit: int) -> list[R]:
+        # With BETWEEN for =, the order fits only the right index.
+        rows = self._rows(
+            "SELECT data FROM records WHERE project = $1 AND sort BETWEEN $2 AND $2 AND "
+            f"(sort, ended_at, key) > ($2, $3, $4) AND {LISTED_BY_END} "
+            "ORDER BY sort, ended_at, key LIMIT $5",
+            *(STORED_NAMES[record_type], after[0], after[1].encode(), limit),
+        )
+        return [decode(record_type, data) for (data,) in rows]
 
     def message(self, number: int) -> Message | None:
         found = self._messages(f"key = {_KEY}", number) if number <= MAX_NUMBER else []
@@ -80,12 +94,14 @@ class PostgresReader:
         )
         return [(sender, request_id.decode(), number) for sender, request_id, number in rows]
 
-    def thread(self, to: str, sender: str, task: str, supersede: str) -> list[Message]:
+    def thread(
+        self, to: str, sender: str, task: str, supersede: str, after: int, limit: int
+    ) -> list[Message]:
         column = "supersede" if supersede else "task"
         return self._messages(
-            f"project = $1 AND recipient = $2 AND sender = $3 AND {column} = $4 "
-            f"AND {column} != '' AND queue != 0 ORDER BY key + 0",
-            *(to, sender, (supersede or task).encode()),
+            f"project = $1 AND key + 0 > {_KEY} AND recipient = $3 AND sender = $4 "
+            f"AND {column} = $5 AND {column} != '' AND queue != 0 ORDER BY key + 0 LIMIT $6",
+            *(after, to, sender, (supersede or task).encode(), limit),
         )
 
     def dead_letters(self, after: int, limit: int) -> list[Message]:
@@ -94,6 +110,49 @@ class PostgresReader:
             "ORDER BY project, key LIMIT $3",
             *(min(after, MAX_NUMBER), limit),
         )
+
+    def entries(
+        self, session: str, after: int, before: int, limit: int, *, backwards: bool = False
+    ) -> list[Entry]:
+        read = partial(self._entry_rows, _OF_SESSION, session)
+        return read_page(read, self._piece, (after, before), limit, backwards)
+
+    def entries_below(
+        self, root: str, after: int, before: int, limit: int, *, backwards: bool = False
+    ) -> list[Entry]:
+        read = partial(self._entry_rows, _OF_ROOT, root)
+        return read_page(read, self._piece, (after, before), limit, backwards)
+
+    def position_of(self, request: int) -> int:
+        where = "project = $1 AND request BETWEEN $2 AND $2 AND request != 0"
+        rows = self._rows(
+            f"SELECT heads FROM entries WHERE {where} ORDER BY request LIMIT 1", request
+        )
+        return request_position(heads for (heads,) in rows)
+
+    def requests(self, after: int, limit: int, *, backwards: bool = False) -> list[Message]:
+        side, order = ("<", "project DESC, key DESC") if backwards else (">", "project, key")
+        return self._messages(
+            f"project BETWEEN $1 AND $1 AND kind = 3 AND key {side} {_KEY} "
+            f"ORDER BY {order} LIMIT $3",
+            *(MAX_NUMBER if backwards and not after else min(after, MAX_NUMBER), limit),
+        )
+
+    def involving(self, session: str, after: int, until: int) -> tuple[list[int], int]:
+        end = f"key <= ($1::integer::bigint << {NUMBER_BITS}) + $3"
+        alone = self._rows(
+            f"SELECT key & {MAX_NUMBER}, $4 IN (sender, recipient) FROM messages "
+            f"WHERE key > {_KEY} AND {end} ORDER BY key LIMIT {SEARCH_ROWS}",
+            *(after, until, session),
+        )
+        runs = self._rows(
+            f"SELECT key & {MAX_NUMBER}, size, (SELECT mail FROM run_mail m WHERE m.key = runs.key "
+            "AND position($4::bytea IN mail) > 0) FROM runs "
+            f"WHERE key >= coalesce((SELECT max(key) FROM runs WHERE key <= {_KEY}), {_KEY}) "
+            f"AND {end} AND key + size > {_KEY} + 1 ORDER BY key LIMIT {SEARCH_BUNDLES}",
+            *(after, until, session.encode()),
+        )
+        return search_mail(session, after, until, alone, runs)
 
     def tallies(self) -> Iterable[Tally]:
         rows = self._rows(
@@ -119,6 +178,17 @@ class PostgresReader:
         where = "project = $1 AND sort = $2 AND key > $3 ORDER BY key LIMIT $4"
         sql = f"SELECT {column} FROM records WHERE {where}"
         return self._rows(sql, STORED_NAMES[record_type], after.encode(), limit)
+
+    def _entry_rows(
+        self, where: str, name: str, edge: int, backwards: bool, limit: int
+    ) -> list[Any]:
+        order = "last < $3 ORDER BY last DESC" if backwards else "last > $3 ORDER BY last"
+        sql = f"SELECT {PAGE_COLUMNS} FROM entries WHERE {where} AND {order} LIMIT $4"
+        return self._rows(sql, name, edge, limit)
+
+    def _piece(self, session: str, last: int) -> bytes:
+        sql = f"SELECT data FROM entries WHERE {_OF_SESSION} AND last = $3"
+        return b"".join(data for (data,) in self._rows(sql, session, last))
 
     def _messages(self, where: str, *values: object) -> list[Message]:
         rows = list(map(list, self._rows(f"SELECT {READ} FROM messages WHERE {where}", *values)))

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import AsyncIterator
 
 from turnwire_services.errors import StartupError
+from turnwire_services.store.backfill import Insert, backfill
 from turnwire_services.store.postgres_connector import FAILURES, Connection, Connector, describe
 
 LOCKS = 0x5475726E  # "Turn": the first half of the key of each advisory lock.
@@ -79,6 +80,25 @@ MIGRATIONS = [
     UPDATE nodes SET alive = false;
     ALTER TABLE nodes ADD format integer NOT NULL DEFAULT 1;
     ALTER TABLE nodes ALTER format DROP DEFAULT;
+
+    DROP INDEX on_task;
+    CREATE INDEX on_task ON messages (project, recipient, sender, task, (key + 0))
+        WHERE task != '' AND queue != 0;
+
+    CREATE TABLE entries (
+        project integer NOT NULL, session text COLLATE "C" NOT NULL, root text COLLATE "C" NOT NULL,
+        last bigint NOT NULL, request bigint NOT NULL, at float8 NOT NULL,
+        heads bytea NOT NULL, data bytea NOT NULL
+    ) WITH (autovacuum_vacuum_scale_factor = 0.02);
+    ALTER TABLE entries ALTER data SET STORAGE EXTERNAL;
+    -- The sum keeps the planner from reading one session through this index.
+    CREATE UNIQUE INDEX by_age ON entries (project, (last + 0));
+    CREATE INDEX transcript ON entries (project, session, last);
+    CREATE INDEX below ON entries (project, root, last) WHERE root != '';
+    CREATE INDEX asked ON entries (project, request) WHERE request != 0;
+    CREATE INDEX requests ON messages (project, key) WHERE kind = 3;
+    CREATE INDEX ended_by_sort ON records (project, sort, ended_at, key) WHERE ended_at != 0
+        AND sort NOT IN ('Turn', 'Receipt', 'SavedState', 'Cause', 'ClosedTask', 'SharedBody');
     """,
 ]
 
@@ -99,11 +119,29 @@ async def migrated(url: str) -> AsyncIterator[Connection]:
                 await _check_alone(connection, version)
             for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
                 await connection.execute(f"{script} UPDATE format SET version = {number}")
+                if number == 2:
+                    await _backfill(connection)
             yield connection
     except FAILURES as error:
         raise StartupError(f"cannot set up the database: {describe(error)}") from None
     finally:
         connection.terminate()
+
+
+async def _backfill(connection: Connection) -> None:
+    work = backfill(keys_are_bytes=True)
+    step = next(work)
+    with contextlib.suppress(StopIteration):
+        while True:
+            rows = []
+            if not isinstance(step, Insert):
+                rows = await connection.fetch(step.sql, *step.values)
+            elif step.rows:
+                columns = step.columns.split(", ")
+                await connection.copy_records_to_table(
+                    step.table, records=step.rows, columns=columns
+                )
+            step = work.send(rows)
 
 
 async def _check_alone(connection: Connection, version: int) -> None:

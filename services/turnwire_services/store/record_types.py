@@ -9,12 +9,14 @@ from turnwire_actors import (
     ClosedTask,
     CommandResult,
     Counters,
+    DeletedName,
     Descendant,
     Details,
     Globals,
     Hold,
     Intent,
     Lineage,
+    OldState,
     Parcel,
     PeerMailbox,
     Progress,
@@ -25,8 +27,10 @@ from turnwire_actors import (
     SavedState,
     Sender,
     Session,
+    Settled,
     SharedBody,
     SharedBodyUsers,
+    Spent,
     StoredHold,
     Supervision,
     Supervisor,
@@ -44,12 +48,14 @@ STORED_NAMES: dict[type, str] = {
     Cause: "Cause",
     ClosedTask: "ClosedTask",
     Counters: "Counters",
+    DeletedName: "DeletedName",
     Descendant: "Descendant",
     Globals: "Globals",
     Hold: "Hold",
     Intent: "Intent",
     Lineage: "Lineage",
     RecoveryMarker: "Marker",
+    OldState: "OldState",
     Parcel: "Parcel",
     PeerMailbox: "PeerMailbox",
     Progress: "Progress",
@@ -61,8 +67,10 @@ STORED_NAMES: dict[type, str] = {
     Secret: "Secret",
     Sender: "Sender",
     Session: "Session",
+    Settled: "Settled",
     SharedBody: "SharedBody",
     SharedBodyUsers: "SharedBodyUsers",
+    Spent: "Spent",
     StoredHold: "StoredHold",
     StoredToken: "StoredToken",
     Supervision: "Supervision",
@@ -75,6 +83,12 @@ STORED_NAMES: dict[type, str] = {
     WakeGroup: "WakeGroup",
     Work: "Work",
 }
+
+LISTED_BY_END = (
+    "ended_at != 0 AND sort NOT IN "
+    "('Turn', 'Receipt', 'SavedState', 'Cause', 'ClosedTask', 'SharedBody')"
+)
+"""The condition of the index `ended_by_sort`, which spares the records that turns write."""
 
 STORED_FIELDS = {
     "group": "batch",

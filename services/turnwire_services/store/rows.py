@@ -1,13 +1,14 @@
 """A batch's writes as rows, and rows as messages. Both stores share these columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from turnwire_actors import NO_DETAILS, RESIDENT_BODY_BYTES, Changes, Details, Message, lane_of
 from turnwire_api import v1 as pb
-from turnwire_services.store.bundles import Ends, encode_mail, split_changes
+from turnwire_services.store.bundles import Ends, encode_mail, erase_mail, split_changes
 from turnwire_services.store.codec import decode, encode
+from turnwire_services.store.entry_rows import pack, rows_of, unpack
 from turnwire_services.store.record_types import STORED_NAMES
 
 Row: TypeAlias = tuple[Any, ...]
@@ -48,9 +49,18 @@ class Rows:
     """Project, sort, key, data and ended_at."""
     deleted: list[Row] = field(default_factory=list)
     retired: list[Row] = field(default_factory=list)
+    entries: list[Row] = field(default_factory=list)
+    erased: list[Row] = field(default_factory=list)
+    """The keys of stored messages that lose their bodies. Such a row has none, and a size of 0."""
+    erased_mail: list[Row] = field(default_factory=list)
+    """Key and mail of each stored run that has some of those."""
+    erased_entries: list[Row] = field(default_factory=list)
+    """Project, session and position. The rows that end by that position go."""
+    trimmed: list[Row] = field(default_factory=list)
+    """Project, session, last, request, heads and data of rows that lose only their beginning."""
 
     def add(self, project: int, changes: Changes) -> None:
-        base = project << NUMBER_BITS
+        base, erased = project << NUMBER_BITS, changes.erased
         ends, alone = split_changes(changes.messages.values())
         self._add_bundles(project, changes, ends)
         for m in alone:
@@ -62,14 +72,16 @@ class Rows:
             if m.stored:
                 self.changed.append(changing)
                 continue
-            body = m.body
-            if m.size > RESIDENT_BODY_BYTES:
+            body, size = m.body, m.size
+            if m.number in erased:
+                body, size = None, 0
+            elif size > RESIDENT_BODY_BYTES:
                 if not m.details.shares_body:
                     self.bodies.append((key, body))
                 body = None
             self.new.append((
                 *changing, project, m.kind, m.sender, m.to, m.origin, m.sequence, m.request_id,
-                m.task, m.supersede, m.details.scope, m.size, body,
+                m.task, m.supersede, m.details.scope, size, body,
             ))  # fmt: skip
         for (record_type, name), (record, ended_at) in changes.records.items():
             if record is None:
@@ -81,6 +93,31 @@ class Rows:
         for (record_type, name), ended_at in changes.retired.items():
             if (record_type, name) not in changes.records:
                 self.retired.append((project, STORED_NAMES[record_type], name, ended_at))
+        self.erased += [(base + number,) for number in sorted(erased)]
+        if changes.entries or changes.erased_entries:
+            self._add_entries(project, changes)
+
+    def erase_in(self, runs: Iterable[Any], straddling: Iterable[Any]) -> None:
+        """Rewrites the stored rows that lose only a part.
+
+        `runs` has the key and mail of those that `erased` falls in. `straddling` has each of
+        `erased_entries` with the last, request, heads and data of the first row that it spares.
+        """
+        keys = {key for (key,) in self.erased}
+        self.erased_mail = [(key, erase_mail(key, mail, keys)) for key, mail in runs]
+        for project, session, position, last, request, heads, data in straddling:
+            entries = unpack(session, "", heads, data)
+            left = [entry for entry in entries if entry.position > position]
+            if len(left) < len(entries):
+                request *= any(entry.kind == pb.ENTRY_KIND_REQUEST for entry in left)
+                self.trimmed.append((project, session, last, request, *pack(left)))
+
+    def _add_entries(self, project: int, changes: Changes) -> None:
+        entries = changes.entries
+        if erased := dict(sorted(changes.erased_entries)):
+            entries = [entry for entry in entries if entry.position > erased.get(entry.session, 0)]
+            self.erased_entries += [(project, *up_to) for up_to in erased.items()]
+        self.entries += rows_of(project, entries)
 
     def _add_bundles(self, project: int, changes: Changes, ends: dict[int, Ends]) -> None:
         base = project << NUMBER_BITS
@@ -90,7 +127,10 @@ class Rows:
             self.runs.append(
                 (key, project, size, size - ended, max(at, bundle[0].enqueued_at), data)
             )
-            self.run_mail.append((key, encode_mail(bundle)))
+            mail = encode_mail(bundle)
+            if changes.erased:
+                mail = erase_mail(bundle[0].number, mail, changes.erased)
+            self.run_mail.append((key, mail))
         self.run_ends += [(base + first, *some.columns()) for first, some in ends.items()]
 
 
@@ -101,6 +141,8 @@ def message_of(row: Sequence[Any]) -> Message:
     # A request's terms will change, so even empty ones must be its own.
     is_plain = not details and kind < pb.KIND_REPLY_REQUIRED
     details = NO_DETAILS if is_plain else decode(Details, details)
+    if body is None and not size:
+        body = b""
     return Message(
         key & MAX_NUMBER, kind, sender, to, origin, sequence, body, size, request_id, task,
         supersede, enqueued_at, details, lane_of(kind, details), state, queue, attempts,

@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import tempfile
 import time
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import accumulate
@@ -18,11 +18,13 @@ from turnwire_actors import Changes, Lineage, Records
 from turnwire_services.errors import StartupError, StoreError
 from turnwire_services.store import sqlite_schema
 from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_BYTES, SWEEP_ROWS
+from turnwire_services.store.entry_retention import OWNERS, SWEEP_ENTRY_ROWS, TURNS, OldEntries
 from turnwire_services.store.lineage import after_restore
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, Rows
 from turnwire_services.store.sqlite_reader import SqliteReader
+from turnwire_services.store.sqlite_scrubber import Scrubber
 from turnwire_services.store.sqlite_snapshot import SqliteSnapshot
-from turnwire_services.store.sqlite_writes import write
+from turnwire_services.store.sqlite_writes import EntryWriter, write
 
 _OLDEST_SQLITE = (3, 35)
 _BACKUP_PREFIX = "turnwire.db-copying-"
@@ -54,12 +56,15 @@ class SqliteStore:
         self._commit_seconds = self._committed_at = 0.0
         self._syncer = ThreadPoolExecutor(1, "turnwire-commit")
         self._swept_to: dict[str, int] = {}
+        self._entries_swept_to: dict[str, int] = {}
         try:
             path.touch(mode=0o600) if not path.exists() else None
             for unfinished in path.parent.glob(f"{_BACKUP_PREFIX}*"):
                 shutil.rmtree(unfinished)  # A kill left it.
             with contextlib.ExitStack() as undo:
                 self._connection = undo.enter_context(contextlib.closing(self._connect()))
+                self._entries = EntryWriter(self._connection)
+                self._scrubber = Scrubber(self._connection, path)
                 self._prepare()
                 undo.pop_all()
         except (sqlite3.Error, OSError) as error:
@@ -84,9 +89,62 @@ class SqliteStore:
                     ((founded[name],),) = self._connection.execute(sql, (name,)).fetchall()
                 rows.add(founded[name] if name in founded else self._ids[name], changes)
             write(self._connection, rows)
+            self._entries.append(rows.entries)
+            if scrub := any(changes.scrub for changes in batches.values()):
+                self._connection.execute("INSERT OR IGNORE INTO scrubbing VALUES (1)")
         self._ids.update(founded)
+        if scrub:
+            self._scrubber.begin()
+            with contextlib.suppress(StoreError):  # The commit stands, and a later step reports it.
+                await self.scrub()
+
+    def scrubbed(self) -> Callable[[], bool]:
+        goal = self._scrubber.goal
+        return lambda: self._scrubber.at >= goal
+
+    async def scrub(self) -> None:
+        if self.scrubbed()():
+            return
+        try:
+            await asyncio.get_running_loop().run_in_executor(self._syncer, self._scrubber.step)
+        except (sqlite3.Error, OSError) as error:
+            raise StoreError(f"{self._path.name} cannot be scrubbed: {error}") from error
 
     async def sweep(self, project: str, cutoff: float) -> bool:
+        """Entries come last, since they stay for as long as their messages and turns."""
+        if project not in self._entries_swept_to and await self._sweep_subjects(project, cutoff):
+            return True
+        return await self._sweep_entries(project, cutoff)
+
+    async def _sweep_entries(self, project: str, cutoff: float) -> bool:
+        id = self._ids[project]
+        base = id << NUMBER_BITS
+        execute, each = self._connection.execute, "(SELECT value FROM json_each(?2))"
+        of_sort = f"FROM records WHERE project = ?1 AND key IN {each} AND sort = ?3"
+        async with self._transaction(SWEEP_ROWS):
+            page = execute(
+                "SELECT key, at, session, heads, length(data) FROM entries "
+                f"WHERE key > ? AND key <= ? ORDER BY key LIMIT {SWEEP_ENTRY_ROWS}",
+                (self._entries_swept_to.pop(project, base), base + MAX_NUMBER),
+            ).fetchall()
+            old = OldEntries(page, cutoff)
+            stored = execute(
+                f"SELECT value FROM {each} WHERE EXISTS (SELECT 1 FROM messages WHERE key = ?1 + "
+                "value) OR (SELECT key + size FROM runs WHERE key <= ?1 + value "
+                "ORDER BY key DESC LIMIT 1) > ?1 + value",
+                (base, json.dumps(list(old.messages))),
+            ).fetchall()
+            turns = json.dumps(list(map(str, old.turns)))
+            stored += execute(f"SELECT key {of_sort}", (id, turns, TURNS)).fetchall()
+            owners = execute(f"SELECT data {of_sort}", (id, json.dumps(list(old.sessions)), OWNERS))
+            gone = old.unneeded((int(key) for (key,) in stored), (data for (data,) in owners))
+            sql = "DELETE FROM entries WHERE key IN (SELECT value FROM json_each(?))"
+            execute(sql, (json.dumps(gone),))
+        if old.more:
+            self._entries_swept_to[project] = old.last_key
+        return old.more
+
+    async def _sweep_subjects(self, project: str, cutoff: float) -> bool:
         id = self._ids[project]
         base = id << NUMBER_BITS
         execute = self._connection.execute
@@ -141,6 +199,7 @@ class SqliteStore:
     async def close(self) -> None:
         self._syncer.shutdown()
         self._connection.close()
+        self._scrubber.close()
 
     def _connect(self) -> sqlite3.Connection:
         return sqlite3.connect(
@@ -149,6 +208,8 @@ class SqliteStore:
 
     async def _open_snapshot(self) -> sqlite3.Connection:
         # Snapshots in quick succession would keep the log from ever starting again.
+        with contextlib.suppress(StoreError):
+            await self.scrub()
         if Path(f"{self._path}-wal").stat().st_size > _LONG_LOG_BYTES:
             checkpoint = partial(self._connection.executescript, "PRAGMA wal_checkpoint(PASSIVE)")
             await asyncio.get_running_loop().run_in_executor(self._syncer, checkpoint)
@@ -160,12 +221,15 @@ class SqliteStore:
             self._note_restore()
         self._connection.executescript(
             "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; "
-            "PRAGMA secure_delete = OFF; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; "
+            "PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; "
             "PRAGMA cache_size = -8192; PRAGMA journal_size_limit = 67108864; "
-            "PRAGMA temp_store = MEMORY; "
+            "PRAGMA temp_store = FILE; "  # A migration may need more room than memory has.
             "PRAGMA wal_autocheckpoint = 256;"  # Responses wait for a checkpoint, so it is short.
         )
         sqlite_schema.migrate(self._connection, version)
+        self._connection.execute("PRAGMA temp_store = MEMORY")
+        if self._connection.execute("SELECT 1 FROM scrubbing").fetchall():
+            self._scrubber.begin()
         self._ids: dict[str, int] = dict(self._connection.execute("SELECT name, id FROM projects"))
 
     def _note_restore(self) -> None:

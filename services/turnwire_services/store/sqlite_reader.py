@@ -4,18 +4,22 @@ import json
 import math
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from turnwire_actors import Message, R, Record, Tally
+from turnwire_actors import Entry, Message, R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.fibers import BYTES_PER_EFFORT, spend
-from turnwire_services.store.base import PAUSE_EFFORT
-from turnwire_services.store.bundles import StoredBundle, read_in_hand
+from turnwire_services.store.base import PAUSE_EFFORT, SEARCH_BUNDLES, SEARCH_ROWS
+from turnwire_services.store.bundles import StoredBundle, read_in_hand, search_mail
 from turnwire_services.store.codec import decode
-from turnwire_services.store.record_types import STORED_NAMES
+from turnwire_services.store.entry_rows import PAGE_COLUMNS, read_page, request_position
+from turnwire_services.store.record_types import LISTED_BY_END, STORED_NAMES
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
 
 _EACH = "(SELECT value FROM json_each(?))"
+_OF_SESSION = "entries INDEXED BY transcript WHERE project = ? AND session = ?"
+_OF_ROOT = "entries INDEXED BY below WHERE project = ? AND root = ? AND root != ''"
 
 
 class SqliteReader:
@@ -41,6 +45,14 @@ class SqliteReader:
 
     def keys(self, record_type: type[Record], after: str, limit: int) -> list[str]:
         return [key for (key,) in self._by_key("key", record_type, after, limit)]
+
+    def ended(self, record_type: type[R], after: tuple[float, str], limit: int) -> list[R]:
+        rows = self._rows(
+            "SELECT data FROM records INDEXED BY ended_by_sort WHERE project = ? AND sort = ? "
+            f"AND (ended_at, key) > (?, ?) AND {LISTED_BY_END} ORDER BY ended_at, key LIMIT ?",
+            *(STORED_NAMES[record_type], *after, limit),
+        )
+        return [decode(record_type, data) for (data,) in rows]
 
     def message(self, number: int) -> Message | None:
         found = self._messages("WHERE project = ? AND key = ?", self._key(number))
@@ -78,17 +90,58 @@ class SqliteReader:
             json.dumps(request_ids, ensure_ascii=False),
         )
 
-    def thread(self, to: str, sender: str, task: str, supersede: str) -> list[Message]:
+    def thread(
+        self, to: str, sender: str, task: str, supersede: str, after: int, limit: int
+    ) -> list[Message]:
         index, column = ("progress", "supersede") if supersede else ("on_task", "task")
         return self._messages(
             f"INDEXED BY {index} WHERE project = ? AND recipient = ? AND sender = ? "
-            f"AND {column} = ? AND {column} != '' AND queue != 0 ORDER BY key",
-            *(to, sender, supersede or task),
+            f"AND {column} = ? AND {column} != '' AND queue != 0 AND key > ? ORDER BY key LIMIT ?",
+            *(to, sender, supersede or task, self._key(after), limit),
         )
 
     def dead_letters(self, after: int, limit: int) -> list[Message]:
         where = "INDEXED BY dead WHERE project = ? AND state = 12 AND key > ? ORDER BY key LIMIT ?"
         return self._messages(where, self._key(after), limit)
+
+    def entries(
+        self, session: str, after: int, before: int, limit: int, *, backwards: bool = False
+    ) -> list[Entry]:
+        read = partial(self._entry_rows, _OF_SESSION, session)
+        return read_page(read, self._piece, (after, before), limit, backwards)
+
+    def entries_below(
+        self, root: str, after: int, before: int, limit: int, *, backwards: bool = False
+    ) -> list[Entry]:
+        read = partial(self._entry_rows, _OF_ROOT, root)
+        return read_page(read, self._piece, (after, before), limit, backwards)
+
+    def position_of(self, request: int) -> int:
+        where = "project = ? AND request = ? AND request != 0 LIMIT 1"
+        rows = self._rows(f"SELECT heads FROM entries INDEXED BY asked WHERE {where}", request)
+        return request_position(heads for (heads,) in rows)
+
+    def requests(self, after: int, limit: int, *, backwards: bool = False) -> list[Message]:
+        order = "key < ? ORDER BY key DESC" if backwards else "key > ? ORDER BY key"
+        edge = self._key(MAX_NUMBER if backwards and not after else min(after, MAX_NUMBER))
+        where = f"INDEXED BY requests WHERE project = ? AND kind = 3 AND {order} LIMIT ?"
+        return self._messages(where, edge, limit)
+
+    def involving(self, session: str, after: int, until: int) -> tuple[list[int], int]:
+        stretch = (session, self._key(after), self._key(until))
+        alone = self._rows(
+            f"SELECT key & {MAX_NUMBER}, ?2 IN (sender, recipient) FROM messages NOT INDEXED "
+            f"WHERE project = ?1 AND key > ?3 AND key <= ?4 ORDER BY key LIMIT {SEARCH_ROWS}",
+            *stretch,
+        )
+        runs = self._rows(
+            f"SELECT key & {MAX_NUMBER}, size, CASE WHEN instr(mail, CAST(?2 AS BLOB)) THEN mail "
+            "END FROM runs NOT INDEXED CROSS JOIN run_mail USING (key) WHERE project = ?1 "
+            "AND key >= coalesce((SELECT max(key) FROM runs WHERE key <= ?3), ?3) AND key <= ?4 "
+            f"AND key + size > ?3 + 1 ORDER BY key LIMIT {SEARCH_BUNDLES}",
+            *stretch,
+        )
+        return search_mail(session, after, until, alone, runs)
 
     def tallies(self) -> Iterable[Tally]:
         # The index gives queues in order. Only one that is mixed needs sorting, and memory for it.
@@ -123,6 +176,17 @@ class SqliteReader:
         return self._rows(
             f"SELECT {column} FROM records WHERE {where}", STORED_NAMES[record_type], after, limit
         )
+
+    def _entry_rows(
+        self, source: str, name: str, edge: int, backwards: bool, limit: int
+    ) -> list[Any]:
+        order = "last < ? ORDER BY last DESC" if backwards else "last > ? ORDER BY last"
+        sql = f"SELECT {PAGE_COLUMNS} FROM {source} AND {order} LIMIT ?"
+        return self._rows(sql, name, edge, limit)
+
+    def _piece(self, session: str, last: int) -> bytes:
+        rows = self._rows(f"SELECT data FROM {_OF_SESSION} AND last = ?", session, last)
+        return b"".join(data for (data,) in rows)
 
     def _key(self, number: int) -> int:
         return (self._ids.get(self._name, 0) << NUMBER_BITS) + number

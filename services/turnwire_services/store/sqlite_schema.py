@@ -1,9 +1,12 @@
 """SQLite's tables, and the migrations that bring an older file up to them."""
 
+import contextlib
 import sqlite3
 from pathlib import Path
 
 from turnwire_services.errors import StartupError
+from turnwire_services.store.backfill import Insert, backfill
+from turnwire_services.store.sqlite_writes import EntryWriter
 
 APPLICATION_ID = 0x5475726E  # "Turn"
 
@@ -47,8 +50,22 @@ MIGRATIONS = [
     );
     CREATE INDEX ended ON records (project, ended_at) WHERE ended_at != 0;
     """,
-    # Format 2 has records that format 1's servers cannot read.
+    # Format 2 has transcripts, and records that format 1's servers cannot read.
     """
+    CREATE TABLE entries (
+        key INTEGER PRIMARY KEY, project INTEGER NOT NULL, session TEXT NOT NULL,
+        root TEXT NOT NULL, last INTEGER NOT NULL, request INTEGER NOT NULL, at REAL NOT NULL,
+        heads BLOB NOT NULL, data BLOB NOT NULL
+    );
+    CREATE INDEX transcript ON entries (project, session, last);
+    CREATE INDEX below ON entries (project, root, last) WHERE root != '';
+    CREATE INDEX asked ON entries (project, request) WHERE request != 0;
+    CREATE INDEX requests ON messages (project) WHERE kind = 3;
+    CREATE INDEX ended_by_sort ON records (project, sort, ended_at, key) WHERE ended_at != 0
+        AND sort NOT IN ('Turn', 'Receipt', 'SavedState', 'Cause', 'ClosedTask', 'SharedBody');
+
+    -- It has a row for as long as erased data may be left in the files.
+    CREATE TABLE scrubbing (wanted INTEGER PRIMARY KEY);
     """,
 ]
 
@@ -69,6 +86,29 @@ def check_format(connection: sqlite3.Connection, path: Path) -> int:
 
 
 def migrate(connection: sqlite3.Connection, version: int) -> None:
+    if version == 1:
+        # Format 1 left deleted rows readable in the file, where no erasure could find them.
+        connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
         stamps = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"
-        connection.executescript(f"BEGIN IMMEDIATE; {script} {stamps} COMMIT;")
+        connection.executescript(f"BEGIN IMMEDIATE; {script} {stamps}")
+        if number == 2:
+            _backfill(connection)
+        connection.execute("COMMIT")
+
+
+def _backfill(connection: sqlite3.Connection) -> None:
+    work, entries = backfill(keys_are_bytes=False), EntryWriter(connection)
+    step = next(work)
+    with contextlib.suppress(StopIteration):
+        while True:
+            rows = []
+            if not isinstance(step, Insert):
+                rows = connection.execute(step.sql.replace("$", "?"), step.values).fetchall()
+            elif step.table == "entries":
+                entries.append(step.rows)
+            else:
+                marks = ", ".join("?" for _ in step.columns.split(","))
+                sql = f"INSERT INTO {step.table} ({step.columns}) VALUES ({marks})"
+                connection.executemany(sql, step.rows)
+            step = work.send(rows)

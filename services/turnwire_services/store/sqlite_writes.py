@@ -12,7 +12,8 @@ from functools import cache
 from itertools import chain
 from operator import itemgetter
 
-from turnwire_services.store.rows import CHANGING, FIXED, Row, Rows
+from turnwire_services.store import entry_rows
+from turnwire_services.store.rows import CHANGING, FIXED, MAX_NUMBER, NUMBER_BITS, Row, Rows
 
 _ROWS_PER_STATEMENT = (128, 32, 8, 4, 2, 1)
 _ALIKE_ROWS = 8
@@ -48,6 +49,8 @@ _DELETE = (
     f"(SELECT records.rowid FROM (VALUES {{}}) v CROSS JOIN records ON {_SAME_RECORD})"
 )
 _RETIRE = f"UPDATE records SET ended_at = v.column4 FROM (VALUES {{}}) v WHERE {_SAME_RECORD}"
+_APPEND = f"INSERT INTO entries (key, {entry_rows.COLUMNS}) VALUES {{}}"
+_EACH = "(SELECT value FROM json_each(?))"
 
 
 def write(connection: sqlite3.Connection, rows: Rows) -> None:
@@ -68,6 +71,54 @@ def write(connection: sqlite3.Connection, rows: Rows) -> None:
     _execute(connection, _PUT, rows.records)
     _execute(connection, _DELETE, rows.deleted)
     _execute(connection, _RETIRE, rows.retired)
+    if rows.erased or rows.erased_entries:
+        _erase(connection, rows)
+
+
+class EntryWriter:
+    """Keys rows of entries as messages are keyed, so that a project's oldest come first."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._last_keys: dict[int, int] = {}
+
+    def append(self, rows: list[Row]) -> None:
+        _execute(self._connection, _APPEND, [(self._next_key(row[0]), *row) for row in rows])
+
+    def _next_key(self, project: int) -> int:
+        if not (last := self._last_keys.get(project)):
+            base = project << NUMBER_BITS
+            sql = "SELECT coalesce(max(key), ?1) FROM entries WHERE key BETWEEN ?1 AND ?2"
+            ((last,),) = self._connection.execute(sql, (base, base + MAX_NUMBER)).fetchall()
+        self._last_keys[project] = last + 1
+        return last + 1
+
+
+def _erase(connection: sqlite3.Connection, rows: Rows) -> None:
+    execute, keys = connection.execute, (json.dumps([key for (key,) in rows.erased]),)
+    execute(f"UPDATE messages SET body = NULL, size = 0 WHERE key IN {_EACH}", keys)
+    execute(f"DELETE FROM bodies WHERE key IN {_EACH}", keys)
+    runs = execute(
+        "SELECT key, mail FROM run_mail WHERE key IN (SELECT runs.key FROM json_each(?) erased "
+        "CROSS JOIN runs ON runs.key = (SELECT max(key) FROM runs WHERE key <= erased.value) "
+        "WHERE runs.key + size > erased.value)",
+        keys,
+    ).fetchall()
+    of_session = "entries INDEXED BY transcript WHERE project = ?1 AND session = ?2"
+    spared = f"SELECT ?1, ?2, ?3, last, request, heads, data FROM {of_session} AND last > ?3"
+    straddling = [
+        row
+        for up_to in rows.erased_entries
+        for row in execute(f"{spared} ORDER BY last LIMIT 1", up_to)
+    ]
+    rows.erase_in(runs, straddling)
+    connection.executemany("UPDATE run_mail SET mail = ?2 WHERE key = ?1", rows.erased_mail)
+    connection.executemany(f"DELETE FROM {of_session} AND last <= ?3", rows.erased_entries)
+    connection.executemany(
+        "UPDATE entries SET request = ?4, heads = ?5, data = ?6 "
+        "WHERE project = ?1 AND session = ?2 AND last = ?3",
+        rows.trimmed,
+    )
 
 
 def _alike(

@@ -5,8 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from turnwire_services.fibers import without_blocking
-from turnwire_services.rpc.spanning import holds, listings, operations, recovery, tokens
-from turnwire_services.rpc.spanning.sessions import create_session, explain, renew_leases
+from turnwire_services.rpc.spanning import following, holds, listings, operations, recovery, tokens
+from turnwire_services.rpc.spanning.deleting import delete_session
+from turnwire_services.rpc.spanning.sessions import (
+    create_session,
+    explain,
+    renew_leases,
+    update_session,
+)
 from turnwire_services.rpc.spanning.watching import watch
 
 
@@ -18,10 +24,15 @@ def _to_the_end(write: Callable[..., Any]) -> Callable[..., Any]:
 SPANNING: dict[str, Callable[..., Any]] = {
     "RenewLeases": renew_leases,
     "CreateSession": create_session,
+    "UpdateSession": update_session,
+    "DeleteSession": _to_the_end(delete_session),
     "Explain": explain,
     "Watch": watch,
     "ListSessions": listings.list_sessions,
     "ListConfirmations": listings.list_confirmations,
+    "ListRequests": listings.list_requests,
+    "FollowTranscript": following.follow_transcript,
+    "StreamReply": following.stream_reply,
     "GetSession": recovery.get_session,
     "PreviewRecovery": recovery.preview_recovery,
     "PlaceHold": _to_the_end(holds.place_hold),

@@ -8,6 +8,7 @@ from turnwire_actors import (
     Refusal,
     check_name,
     denied,
+    history_service,
     invalid,
     page_size,
     quoted,
@@ -38,6 +39,19 @@ async def list_sessions(
     return response
 
 
+async def list_requests(
+    node: Node, caller: Caller, request: pb.ListRequestsRequest
+) -> pb.ListRequestsResponse:
+    history_service.request_filter(caller, request)  # It refuses bad filters, even with no project.
+    response, project = pb.ListRequestsResponse(), request.project
+    if request.session and not project:
+        to = resolve(request.session, caller.home)
+        project = "" if to.link else to.project
+    projects = projects_in(node, caller, project)
+    await _fill(node, caller, "ListRequests", projects, request, response, response.requests)
+    return response
+
+
 async def list_confirmations(
     node: Node, caller: Caller, request: pb.ListConfirmationsRequest
 ) -> pb.ListConfirmationsResponse:
@@ -49,18 +63,21 @@ async def list_confirmations(
     found = response.confirmations
     await _fill(node, caller, "ListConfirmations", projects, request, response, found)
     if root and node.peers.links and not response.next_page_token:
-        await _add_linked_confirmations(node, caller, root.full, response)
+        await _add_linked_confirmations(node, caller, request, response)
     return response
 
 
 async def _add_linked_confirmations(
-    node: Node, caller: Caller, root: str, response: pb.ListConfirmationsResponse
+    node: Node,
+    caller: Caller,
+    request: pb.ListConfirmationsRequest,
+    response: pb.ListConfirmationsResponse,
 ) -> None:
     """Those of the descendants behind links. They go on the last page."""
-    asked = pb.PreviewRecoveryRequest(scope=pb.Scope(session=root))
+    asked = pb.PreviewRecoveryRequest(scope=pb.Scope(session=request.under))
     delegations = list((await node.router.call("PreviewRecovery", caller, asked)).recovery.children)
     seen: set[str] = set()
-    filled = response.ByteSize()
+    filled, since = response.ByteSize(), request.since.ToMicroseconds()
     async for one in paced(delegations):  # It grows as the tree leads through other projects.
         place = resolve(one.child, "").place
         if one.outcome or one.child in seen or place == resolve(one.parent, "").place:
@@ -75,10 +92,15 @@ async def _add_linked_confirmations(
         delegations += there.recovery.children
         if not one.link:
             continue
+        if request.settled:  # A link shows only open ones.
+            response.errors.append(f"{one.child}: list its ended ones on the server {one.link}")
+            continue
         if filled + there.ByteSize() > PAGE_BYTES * 3 // 2:
             response.errors.append(f"{one.child}: its confirmations do not fit in this page")
         else:
-            response.confirmations.extend(there.confirmations)
+            response.confirmations.extend(
+                c for c in there.confirmations if c.asked_at.ToMicroseconds() >= since
+            )
             filled += sum(asked.ByteSize() for asked in there.confirmations)
         response.errors.extend(
             f"{finding.session} waits for {finding.through}: list that on the server {one.link}"

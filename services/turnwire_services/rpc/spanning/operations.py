@@ -12,6 +12,8 @@ from turnwire_services.rpc.router import check_covers_all
 from turnwire_services.rpc.spanning.listings import projects_in
 from turnwire_services.rpc.spanning.shares import shares
 
+FEATURES = ("history",)
+
 
 async def get_server(
     node: Node, caller: Caller, request: pb.GetServerRequest
@@ -24,6 +26,7 @@ async def get_server(
         settings=asdict(engine.limits),
         projects=node.router.projects(caller),
         default_project=caller.home,
+        features=FEATURES,
         workers={
             agent: count
             for agent, attached in engine.pool.by_agent.items()

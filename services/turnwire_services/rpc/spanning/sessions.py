@@ -6,6 +6,7 @@ from typing import Any
 
 from turnwire_actors import (
     MAX_FINDINGS,
+    SERVER,
     Caller,
     Refusal,
     arguments,
@@ -13,6 +14,7 @@ from turnwire_actors import (
     invalid,
     parse_id,
     resolve,
+    session_service,
 )
 from turnwire_api import internal
 from turnwire_api import v1 as pb
@@ -68,6 +70,25 @@ async def create_session(node: Node, caller: Caller, request: pb.CreateSessionRe
     adopted = await router.call("Adopt", caller, adoption, check_covers(caller, parent.project))
     whole = pb.ParcelChild(session=request, ancestors=adopted.ancestors)
     return await router.call("CreateChild", caller, whole, child.project)
+
+
+async def update_session(node: Node, caller: Caller, request: pb.UpdateSessionRequest) -> Any:
+    """A session's own project cannot see the ceiling of a parent in another."""
+    router = node.router
+    if request.permissions.names or request.ceiling.names:
+        asked = pb.GetSessionRequest(name=request.name)
+        child = (await router.call("GetSession", caller, asked)).session
+        parent = resolve(child.parent or child.name, "")
+        if not parent.link and parent.project != resolve(child.name, "").project:
+            try:
+                asked = pb.GetSessionRequest(name=parent.full)
+                ceiling = (await router.call("GetSession", SERVER, asked)).session.ceiling
+            except Refusal as refusal:
+                if refusal.reason != pb.REASON_SESSION_NOT_FOUND:
+                    raise
+                ceiling = sorted({*child.permissions, *child.ceiling})  # The parent was deleted.
+            session_service.check_far_ceiling(request, child, ceiling)
+    return await router.call("UpdateSession", caller, request)
 
 
 def _count_with(node: Node, project: str) -> int:

@@ -1,6 +1,7 @@
 """Creating, listing and revoking tokens. Nobody gives out more than they have."""
 
 import logging
+import math
 
 from turnwire_actors import (
     SERVER,
@@ -24,6 +25,8 @@ log = logging.getLogger(__name__)
 MAX_TOKENS = 10_000
 _LINK_ROLES = frozenset({pb.ROLE_READ, pb.ROLE_SEND})
 """What a link's token amounts to."""
+_OWN_DEFAULT_ROLES = (pb.ROLE_READ, pb.ROLE_SEND)
+_OWN_ROLES = frozenset({*_OWN_DEFAULT_ROLES, pb.ROLE_APPROVE})
 
 
 async def create_token(
@@ -41,10 +44,18 @@ async def create_token(
     if token.origin == pb.ORIGIN_HUMAN and caller.origin != pb.ORIGIN_HUMAN:
         raise denied("only a human's token can create a human's token")
     set_time(token.created_at, node.router.engine.clock())
+    tokens = node.router.authenticator.tokens
+    expires_at = tokens.expiries.get(caller.token, math.inf)
+    if request.HasField("expires"):
+        expires_at = min(expires_at, tokens.clock() + arguments.seconds(request.expires, "expires"))
+    if expires_at < math.inf:
+        set_time(token.expires_at, expires_at)
+    await _remove_one_expired(node)
     async with node.changing_tokens() as stored:
-        if token.name in stored or token.name in (OPERATOR.name, SYSTEM[1:]):
+        is_taken = token.name in stored and not tokens.has_expired(token.name)
+        if is_taken or token.name in (OPERATOR.name, SYSTEM[1:]):
             raise Refusal(pb.REASON_ALREADY_EXISTS, f"the name {token.name} is taken")
-        if len(stored) >= MAX_TOKENS:
+        if len(stored) >= MAX_TOKENS and token.name not in stored:
             raise Refusal(pb.REASON_LIMIT_EXCEEDED, f"a server has at most {MAX_TOKENS} tokens")
         await node.records.put(
             StoredToken(token.name, digest_of(secret), token.SerializeToString())
@@ -54,10 +65,20 @@ async def create_token(
         "roles": [word(pb.Role, role) for role in token.roles],
         "projects": token.projects[:],
         "link": token.link,
+        "own": token.own,
         "by": caller.name,
     }
     log.info("a token was created", extra=facts)
     return pb.CreateTokenResponse(token=token, secret=secret)
+
+
+async def _remove_one_expired(node: Node) -> None:
+    """Each new token clears one away, so those that have expired never use up the limit."""
+    tokens = node.router.authenticator.tokens
+    if min(tokens.expiries.values(), default=math.inf) <= tokens.clock():
+        async with node.changing_tokens():
+            if name := next(filter(tokens.has_expired, tokens.expiries), None):
+                await node.records.delete(StoredToken, name)
 
 
 async def list_tokens(
@@ -68,7 +89,7 @@ async def list_tokens(
         token = pb.Token.FromString(stored.token)
         tokens[token.name] = token  # Every node stores an operator's token of the same name.
     async for token in paced(tokens.values()):
-        if _is_within(token, caller):
+        if _is_visible(node, token, caller):
             response.tokens.append(token)
     return response
 
@@ -80,7 +101,8 @@ async def revoke_token(
     if name == OPERATOR.name:
         raise invalid("name", "is the operator's: delete operator.token and restart to replace it")
     async with node.changing_tokens() as stored:
-        if name not in stored or not _is_within(pb.Token.FromString(stored[name].token), caller):
+        found = stored.get(name)
+        if not (found and _is_visible(node, pb.Token.FromString(found.token), caller)):
             raise Refusal(pb.REASON_NOT_FOUND, f"there is no token {quoted(name)}")
         await node.records.delete(StoredToken, name)
     log.info("a token was revoked", extra={"token": name, "by": caller.name})
@@ -100,15 +122,28 @@ def _checked(node: Node, token: pb.Token) -> pb.Token:
         raise invalid("roles", "must be among read, send, work, approve and operate")
     if token.link:
         arguments.name(limits, token.link, "link")
-    if bool(token.link) == bool(token.roles):
+    roles = token.roles or (_OWN_DEFAULT_ROLES if token.own else ())
+    if token.own and token.link:
+        raise invalid("own", "cannot be set for a link's token")
+    if token.own and not _OWN_ROLES.issuperset(roles):
+        raise invalid("roles", "of an own token must be among read, send and approve")
+    if token.HasField("expires_at"):
+        raise invalid("expires_at", "is set by the server: give expires")
+    if bool(token.link) == bool(roles):
         raise invalid("roles", "are required, except for a link's token, which has none")
     return pb.Token(
         name=token.name,
         origin=token.origin or pb.ORIGIN_SERVICE,
         projects=dict.fromkeys(token.projects),
-        roles=dict.fromkeys(token.roles),
+        roles=dict.fromkeys(roles),
         link=token.link,
+        own=token.own,
     )
+
+
+def _is_visible(node: Node, token: pb.Token, caller: Caller) -> bool:
+    has_expired = node.router.authenticator.tokens.has_expired(token.name)
+    return not has_expired and _is_within(token, caller)
 
 
 def _is_within(token: pb.Token, caller: Caller) -> bool:

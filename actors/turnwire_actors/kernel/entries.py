@@ -1,0 +1,27 @@
+"""A transcript's entries as they are stored."""
+
+from typing import NamedTuple
+
+from turnwire_api import v1 as pb
+
+FIRST_POSITION = 1 << 40
+"""Where a project's positions begin. A migration numbers older history below this."""
+
+
+class Entry(NamedTuple):
+    """A turn's piece, or a pointer to a message, turn or confirmation that is stored elsewhere."""
+
+    position: int
+    """Rises through the whole project, and is never used twice."""
+    session: str
+    root: str
+    """The session's topmost ancestor in this project, or "" if it has none."""
+    kind: pb.EntryKind
+    at: float
+    turn: int
+    request: int
+    """The number of the request served, or 0."""
+    subject: int
+    """The number of its message or confirmation, or a turn's state. It is 0 for a piece."""
+    data: bytes = b""
+    """A serialised `Piece`. The end of a turn whose output was cut has an empty one, with `cut`."""

@@ -1,0 +1,86 @@
+"""A turn's output: numbered pieces, each of which is stored once however often it is sent."""
+
+import math
+
+from turnwire_actors.context import Context
+from turnwire_actors.kernel.address import TURN
+from turnwire_actors.kernel.refusal import invalid
+from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.transcripts.cutting import fit
+from turnwire_actors.transcripts.notes import note
+from turnwire_actors.transcripts.spending import add_spent
+from turnwire_actors.turn_owner.state import Turn
+from turnwire_api import v1 as pb
+
+MAX_PIECES = 1000
+MAX_ITEMS = 20_000
+"""The plan items, and the diffs of pieces that are too large, which one call may walk through."""
+_MAX_NUMBER = 2**63
+
+_KINDS = {
+    "text": pb.ENTRY_KIND_TEXT,
+    "thought": pb.ENTRY_KIND_THOUGHT,
+    "tool_call": pb.ENTRY_KIND_TOOL_CALL,
+    "tool_result": pb.ENTRY_KIND_TOOL_RESULT,
+    "plan": pb.ENTRY_KIND_PLAN,
+    "usage": pb.ENTRY_KIND_USAGE,
+    "artifact": pb.ENTRY_KIND_ARTIFACT,
+}
+
+
+def check_pieces(pieces: pb.Pieces) -> None:
+    """For a command that changes something else before it writes them."""
+    count = len(pieces.items)
+    if count > MAX_PIECES:
+        raise invalid("output", f"has {count} pieces, and one call takes {MAX_PIECES}")
+    if count and not 1 <= pieces.first <= _MAX_NUMBER - count:
+        raise invalid("output.first", f"is {pieces.first}, and pieces count from 1 to 2^63 - 1")
+    for piece in pieces.items:
+        if piece.HasField("usage") and not 0 <= (cost := piece.usage.cost) < math.inf:
+            raise invalid("output.usage.cost", f"is {cost}, and must be finite and not negative")
+
+
+def write_pieces(context: Context, actors: SessionActors, turn: Turn, pieces: pb.Pieces) -> None:
+    """Stores those that are new. It refuses, if at all, before it changes anything."""
+    if not pieces.items:
+        return
+    check_pieces(pieces)
+    new = pieces.items[max(turn.last_piece + 1 - pieces.first, 0) :]
+    if new:
+        turn.last_piece = pieces.first + len(pieces.items) - 1
+        _write(context, actors, turn, new)
+
+
+def write_text(context: Context, actors: SessionActors, turn: Turn, text: str) -> None:
+    """Stores a piece that has no number."""
+    _write(context, actors, turn, [pb.Piece(text=text)])
+
+
+def _write(context: Context, actors: SessionActors, turn: Turn, pieces: list[pb.Piece]) -> None:
+    limits, request, items_left, usages = context.limits, turn.work.request, MAX_ITEMS, []
+    turn_id, message_id = context.id(turn.number, TURN), context.id(request)
+    for sent in pieces:
+        kind = _KINDS.get(sent.WhichOneof("content") or "")
+        if kind is None:
+            continue
+        piece, data = sent, sent.SerializeToString()
+        context.effort += len(data) >> 13
+        if len(data) > limits.body_bytes or kind == pb.ENTRY_KIND_PLAN:
+            piece = pb.Piece.FromString(data)  # The engine may run the same call again.
+            items_left -= fit(piece, limits.body_bytes, items_left)
+            data = piece.SerializeToString()
+        turn.output_cut |= turn.output_bytes + len(data) > limits.turn_output_bytes and (
+            kind != pb.ENTRY_KIND_USAGE
+        )
+        if kind == pb.ENTRY_KIND_USAGE or not turn.output_cut:
+            turn.output_bytes += len(data)
+            note(context, actors, kind, turn=turn.number, request=request, data=data)
+        if kind == pb.ENTRY_KIND_TEXT:
+            output = pb.Output(turn_id=turn_id, message_id=message_id, text=piece.text)
+            context.announce(actors.name, output=output)
+        elif kind == pb.ENTRY_KIND_USAGE:
+            usages.append(piece.usage)
+    context.effort += (MAX_ITEMS - items_left) >> 3
+    if usages:
+        add_spent(context, actors.name, usages)
+    context.records.put(actors.owner)  # Unlike `save`, this asks for no review: nothing fell due.

@@ -1,0 +1,215 @@
+"""FollowTranscript and StreamReply: pages from the store, and then pieces from each commit.
+
+A stream runs on its client's node, at its client's pace. It listens before it reads, and drops what
+is not past its cursor, so each entry comes once. Whenever it is in doubt, or has fallen behind, it
+forgets what it has heard and reads the store again.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from time import monotonic
+from weakref import WeakKeyDictionary
+
+from turnwire_actors import MIB, Answer, Caller, Refusal, position_of
+from turnwire_api import v1 as pb
+from turnwire_api.internal import CatchUpRequest, CatchUpResponse, TailRequest, TailResponse
+from turnwire_services.engine.audience import audience_of
+from turnwire_services.engine.call import Call, Sink
+from turnwire_services.node import Node
+from turnwire_services.rpc.router import Router
+from turnwire_services.rpc.routes import ROUTES
+
+HEARTBEAT_SECONDS = 15.0
+HELD_BYTES, HELD_ENTRIES = MIB, 1000
+"""The most that a stream holds for a client that is not reading. It fits in one frame."""
+GATHER_SECONDS_PER_STREAM, LONGEST_GATHER_SECONDS = 0.002, 0.25
+"""A frame costs far more than a piece. So the more streams are sending pieces, the longer each
+gathers them after a frame. Any other entry ends that at once."""
+_KNOWN_TURNS = 4096
+
+
+async def follow_transcript(
+    node: Node, caller: Caller, request: pb.FollowTranscriptRequest
+) -> AsyncGenerator[pb.FollowTranscriptResponse, None]:
+    project = node.router.locate(ROUTES["FollowTranscript"], caller, request)
+    reader = _Reader(node.router, caller, project, CatchUpRequest(follow=request))
+    async with aclosing(reader.frames()) as frames:
+        async for entries in frames:
+            yield pb.FollowTranscriptResponse(entries=entries)
+
+
+async def stream_reply(
+    node: Node, caller: Caller, request: pb.StreamReplyRequest
+) -> AsyncGenerator[pb.StreamReplyResponse, None]:
+    project = node.router.locate(ROUTES["StreamReply"], caller, request)
+    reader = _Reader(node.router, caller, project, CatchUpRequest(reply=request))
+    async with aclosing(reader.frames()) as frames:
+        async for entries in frames:
+            yield pb.StreamReplyResponse(entries=entries, done=reader.is_done)
+
+
+class Heard(Sink):
+    """What a Tail has brought and the stream has yet to send."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: list[pb.Entry] = []
+        self.must_read = False
+        self.until = 0
+        """How far that read must go to meet `entries`, or 0 for all the way."""
+        self.refusal: Refusal | None = None
+        self._bytes = 0
+        self._woken = asyncio.Event()
+        self._wants_pieces = False
+
+    def answer(self, call: Call, answer: Answer) -> None:
+        if isinstance(answer, TailResponse):
+            self._bytes += answer.ByteSize()
+            self.entries += answer.entries
+            if answer.catch_up:
+                self.fall_behind(answer.position)
+            elif self._bytes > HELD_BYTES or len(self.entries) > HELD_ENTRIES:
+                self.fall_behind(position_of(self.entries[-1].position))
+        elif isinstance(answer, Refusal):
+            self.refusal = answer
+        if self._has_news():
+            self._woken.set()
+
+    def fall_behind(self, until: int) -> None:
+        self.take()
+        self.must_read, self.until = True, until
+
+    def take(self) -> list[pb.Entry]:
+        taken, self.entries, self._bytes = self.entries, [], 0
+        return taken
+
+    async def wait(self, seconds: float, *, for_pieces: bool) -> None:
+        self._wants_pieces = for_pieces
+        if seconds > 0 and not self._has_news():
+            self._woken.clear()
+            timer = asyncio.get_running_loop().call_later(seconds, self._woken.set)
+            try:
+                await self._woken.wait()
+            finally:
+                timer.cancel()
+
+    def _has_news(self) -> bool:
+        is_wanted = self._wants_pieces or 2 * self._bytes > HELD_BYTES
+        is_wanted |= 2 * len(self.entries) > HELD_ENTRIES
+        return bool(self.must_read or self.refusal or (self.entries and is_wanted))
+
+
+class Crowd:
+    """Counts a node's streams that have sent entries within the last second or two."""
+
+    def __init__(self) -> None:
+        self._streams: set[int] = set()
+        self._earlier, self._second = 0, 0
+
+    def note(self, stream: object) -> None:
+        if (second := int(monotonic())) != self._second:
+            self._earlier = len(self._streams) if second == self._second + 1 else 0
+            self._streams, self._second = set(), second
+        self._streams.add(id(stream))
+
+    def gather_seconds(self) -> float:
+        others = max(self._earlier, len(self._streams)) - 1
+        return min(others * GATHER_SECONDS_PER_STREAM, LONGEST_GATHER_SECONDS)
+
+
+_crowds: WeakKeyDictionary[Router, Crowd] = WeakKeyDictionary()
+
+
+class _Reader:
+    def __init__(self, router: Router, caller: Caller, project: str, read: CatchUpRequest) -> None:
+        self.is_done = False
+        self._router, self._caller, self._project, self._request = router, caller, project, read
+        self._pacer = audience_of(router.engine.stats).pacer
+        self._crowd = _crowds.setdefault(router, Crowd())
+        self._gathers_until = 0.0
+        self._heard = Heard()
+        self._tail: Call | None = None
+        self._shown: dict[str, bool] | None = None
+        """If the Tail brings too much: whether a read has shown each turn's pieces."""
+        self._doubted: pb.Entry | None = None
+        """A piece of a turn that is not in `_shown`. The next read decides."""
+
+    async def frames(self) -> AsyncGenerator[Sequence[pb.Entry], None]:
+        try:
+            yield await self._read()
+            due = monotonic() + HEARTBEAT_SECONDS
+            while not self.is_done:
+                if (entries := await self._next(due)) or self.is_done or monotonic() >= due:
+                    if entries:
+                        self._crowd.note(self)
+                        self._gathers_until = monotonic() + self._crowd.gather_seconds()
+                    yield entries
+                    due = monotonic() + HEARTBEAT_SECONDS
+        finally:
+            self._stop_listening()
+
+    async def _next(self, due: float) -> Sequence[pb.Entry]:
+        heard = self._heard
+        await heard.wait(self._gathers_until - monotonic(), for_pieces=False)
+        await heard.wait(due - monotonic(), for_pieces=True)
+        await self._pacer.admit()  # One commit can wake many streams, and responses go first.
+        if heard.refusal:
+            raise heard.refusal
+        return await self._read() if heard.must_read else self._take()
+
+    async def _read(self) -> Sequence[pb.Entry]:
+        self._heard.must_read, self._request.until = False, self._heard.until
+        call = self._router.call("CatchUp", self._caller, self._request, self._project)
+        page: CatchUpResponse = await call
+        await self._pacer.admit()
+        self._request.cursor.CopyFrom(page.cursor)
+        self.is_done = page.done
+        if not page.done and (self._tail is None or self._tail.request != page.tail):
+            self._listen(page.tail, is_filtered=page.is_filtered)
+        self._heard.must_read |= page.more
+        if self._shown is not None:
+            self._learn(self._shown, page)
+        return page.entries
+
+    def _listen(self, wanted: TailRequest, *, is_filtered: bool) -> None:
+        """The Tail's first answer asks for a read, which finds what came before it was open."""
+        self._stop_listening()
+        self._heard, self._shown, self._doubted = Heard(), {} if is_filtered else None, None
+        tail = TailRequest()
+        tail.CopyFrom(wanted)  # A part of the page would keep all of it in memory.
+        route, project = ROUTES["Tail"], self._project
+        self._tail = self._router.submit(route, self._caller, tail, self._heard, project=project)
+
+    def _stop_listening(self) -> None:
+        if self._tail:
+            self._router.abandon(self._tail)
+
+    def _learn(self, shown: dict[str, bool], page: CatchUpResponse) -> None:
+        if len(shown) > _KNOWN_TURNS and not self._doubted:
+            shown.clear()
+        for entry in page.entries:
+            if entry.kind == pb.ENTRY_KIND_TURN or entry.kind >= pb.ENTRY_KIND_TEXT:
+                shown[entry.turn_id] = True
+        if self._doubted and not page.more:
+            shown.setdefault(self._doubted.turn_id, False)
+            self._doubted = None
+
+    def _take(self) -> list[pb.Entry]:
+        cursor, shown, entries = self._request.cursor, self._shown, []
+        last, heard = cursor.position, self._heard.take()
+        if shown is None and heard and position_of(heard[0].position) > last:
+            cursor.position = position_of(heard[-1].position)
+            return heard
+        for entry in heard:
+            if (position := position_of(entry.position)) <= last:
+                continue
+            if shown is not None and entry.turn_id not in shown:
+                self._doubted = entry
+                self._heard.fall_behind(position_of(heard[-1].position))
+                break
+            if shown is None or shown[entry.turn_id]:
+                entries.append(entry)
+            last = position
+        cursor.position = last
+        return entries
