@@ -15,6 +15,7 @@ PROJECTS = ("theirs", "mine")
 NOT_ABOUT_A_PROJECT = {
     *("Exchange", "RequestConfirmation", "Admit", "EndTurn", "Boundary", "OpenInbox", "Say"),
     *("StartJob", "ReportMilestone", "GetServer", "ListTokens", "ListLinks", "GetCluster"),
+    "Record",
 }
 
 
@@ -107,6 +108,18 @@ def attempts(w):
         "UpdateRoom": [{"name": ROOM, "add": ["mine/box"]}, {"name": "mine/room", "add": [BOX]}],
         "GetRoom": [{"name": ROOM}],
         "Watch": [{"project": "theirs"}, {"session": BOT, "project": "mine", "after": 0}],
+        "CancelRequest": by_id,
+        "UpdateSession": [{"name": BOT, "model": "other"}],
+        "DeleteSession": [{"name": BOT, "tree": True}, {"name": "theirs/classifie"}],
+        "GetTranscript": [{"session": BOT}],
+        "FollowTranscript": [{"session": BOT}],
+        "StreamReply": by_id,
+        "GetUsage": [{"session": BOT}],
+        "GetState": [{"session": BOT}],
+        "ListRequests": [
+            {"project": "theirs"},
+            {"session": BOX},
+        ],
         "PreviewRecovery": scopes,
         "GetHoldStatus": scopes,
         "PlaceHold": [*scopes, everything],
@@ -158,6 +171,7 @@ def test_no_method_reaches_another_project(operator, world, name):
         ("ListSessions", {}),
         ("ListSessions", {"page_token": "t:"}),
         ("ListConfirmations", {}),
+        ("ListRequests", {}),
         ("ListContinuation", {}),
         ("ListTokens", {}),
         ("GetServer", {}),

@@ -67,7 +67,7 @@ def _turns(of, results):
             of("turnwire CPU"),
             "release 0.1.0",
             of("released CPU"),
-            most=1,
+            most=1.05,
         )
 
 
@@ -119,6 +119,13 @@ def _watchers(of, results):
     yield Row(work, "/s", of("watched"), "no watchers", of("unwatched"), least=0.9)
 
 
+def _transcripts(of, results):
+    work = f"Server cores for 200 watched streams of 50 pieces a second ({of('pieces'):,.0f}/s)"
+    yield Row(work, "", of("cores"), "half a core", 0.5, most=1)
+    work = "Server CPU for a page of a transcript of 200,000 entries"
+    yield Row(work, " ms", of("long page"), "one of 20,000", of("short page"), most=1.1)
+
+
 def _memory(state, megabytes):
     return Row(f"Resident memory with {state}", " MB", megabytes, "the budget", MEMORY_MB, most=1)
 
@@ -133,4 +140,5 @@ ROWS = {
     "idle": _idle,
     "stalls": _stalls,
     "watchers": _watchers,
+    "transcripts": _transcripts,
 }

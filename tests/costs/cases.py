@@ -363,6 +363,42 @@ def short_leases(lead):
     return {"lease_seconds": SHORT_LEASE_SECONDS}
 
 
+async def with_history(w):
+    """A turn that has said a great deal."""
+    grant = w.turns["talker"] = await w.turn("talker")
+    for first in range(1, 5 * w.size, 200):
+        output = {"first": first, "items": [{"text": "x"}] * 200}
+        await w.call("Record", turn_token=grant.turn_token, output=output)
+
+
+def next_pieces(w):
+    output = {"first": int(w.fresh("").strip("-")) * 10 + 10**6, "items": [{"text": "x"}] * 5}
+    return {"turn_token": w.token_of("talker"), "output": output}
+
+
+async def streamed_turn(w):
+    grant = await w.turn()
+
+    async def act():
+        stream = w.listen("StreamReply", lambda _: None, message_id=grant.turn.message_id)
+        await w.site.settle()
+        await w.call("Say", turn_token=grant.turn_token, text="x")
+        await complete(w, grant)
+        await stream
+
+    return act
+
+
+async def request_behind_many(w):
+    return {"message_id": (await w.call("Send", to="held", **REQUEST)).message.id}
+
+
+async def end_of_a_long_task(w):
+    name = await w.mailbox()
+    await each(w.size, lambda i: w.call("Send", to=name, task="t", supersede=f"k{i}", **TELL))
+    return {"to": name, "task": "t", "kind": pb.KIND_TERMINAL, "body": TEXT}
+
+
 SOLO, TREE, HELD = {"session": "solo"}, {"session": "root"}, {"session": "held"}
 PROJECT, ALL = {"project": "default"}, {"all": True}
 COMPLETED, YIELDED = pb.TURN_STATE_COMPLETED, pb.TURN_STATE_YIELDED
@@ -452,6 +488,20 @@ CASES = [
     Case("Watch: one session", SOLO),
     Long("Watch: a large tree", TREE),
     Long("Watch: the project", PROJECT),
+    Case("UpdateSession", {"name": "root", "labels": {"values": {"a": "b"}}}),
+    Case("CancelRequest: behind many", request_behind_many),
+    Long("ListSessions: by a label", {**PROJECT, "labels": {"none": "such"}}),
+    Case("ListConfirmations: ended ones", {**PROJECT, "settled": True, "page_size": 50}),
+    # History
+    Case("GetTranscript: many requests", {**HELD, "page_size": 50}),
+    Case("GetTranscript: a large tree", {**TREE, "tree": True, "page_size": 50}),
+    Case("FollowTranscript: one session", SOLO),
+    Case("StreamReply: a whole turn", streamed_turn, reaches=("CatchUp", "Tail")),
+    Case("GetUsage: one session", SOLO),
+    Long("GetUsage: a large tree", {**TREE, "tree": True}),
+    Case("GetState", SOLO),
+    Case("ListRequests: a page", {**PROJECT, "page_size": 50}),
+    Long("ListRequests: of one session", SOLO),
     # Recovery
     Case("PreviewRecovery: one session", {"scope": SOLO}),
     Long("PreviewRecovery: many delegations", {"scope": {"session": "chief"}}),
@@ -504,6 +554,19 @@ CASES = [
     Long("timers: deadlines", falling_due(deadline), reaches=("MessageDue",)),
     Long("timers: of sessions", falling_due(session_timer), reaches=("TimerDue",)),
     Last("grants: a worker comes to a large tree", worker_for_the_tree),
+    Long("Send: the end of a long task", end_of_a_long_task, bursts=False),
+    Long("DeleteSession: one session", of_new_session("name")),
+    Long("DeleteSession: a backlog", {"name": "box"}),
+    Last(
+        "DeleteSession: a large tree",
+        {"name": "root", "tree": True},
+        reaches=("ListFarChildren", "DeleteSubtree"),
+    ),
+    # After much output.
+    Case("Record", next_pieces, stage=with_history),
+    Case(
+        "GetTranscript: the last page", {"session": "talker", "from_end": True}, stage=with_history
+    ),
     # Beside many watchers, waits, held sessions and projects.
     Case("Send: beside many watchers", {"to": "box", **TELL}, stage=watchers),
     Case("Ask: beside many watchers", whole_ask, stage=watchers),

@@ -10,16 +10,19 @@ from turnwire import TurnwireError, Worker
 async def serve(turn):
     number, run, approval = int(turn.text), uuid.uuid4().hex, ""
     await turn.tell("marks", json.dumps([turn.id, run, ""]))
+    await turn.say("one")
     part = await turn.request("service", f"part {number}", key="part")
     if number % 2 and part.outcome is None:
         await turn.yield_()
     assert (await turn.wait(part)).text == f"PART {number}"
     await asyncio.sleep(number % 5 * 0.04)  # Its work, so that most faults land in mid-turn.
+    await turn.say("two")
     if number % 3 == 0:
         question = await turn.request_confirmation(f"May I do {number}?", key="may")
         if await turn.wait_for_answer(question):
             approval = question.id
     await turn.tell("marks", json.dumps([turn.id, run, approval]))
+    await turn.say("three")
     turn.state = count = (turn.state or 0) + 1
     return json.dumps([turn.session, turn.id, count])
 

@@ -27,6 +27,24 @@ class Result(NamedTuple):
     """How many requests its session has completed, by the session's saved state."""
 
 
+class Line(NamedTuple):
+    """An entry of a transcript."""
+
+    position: str
+    kind: str
+    request: str
+    turn: str
+    text: str
+
+    @classmethod
+    def of(cls, entry):
+        return cls(entry.position, entry.kind, entry.message_id, entry.turn_id, entry.text)
+
+
+SAID = ["one", "two", "three"]
+"""What a turn says, if it runs to its end."""
+
+
 @dataclass
 class Ledger:
     accepted: dict = field(default_factory=dict)
@@ -46,6 +64,10 @@ class Ledger:
     """By request: its reply's id, as the server has it after the run."""
     turns: dict = field(default_factory=dict)
     """By id: the server's record of each turn that left a mark."""
+    followed: dict = field(default_factory=lambda: defaultdict(list))
+    """By session: the lines that one reader was given, through every fault."""
+    transcripts: dict = field(default_factory=dict)
+    """By session: its lines, as the server has them after the run."""
 
     @property
     def completed(self):
@@ -54,6 +76,7 @@ class Ledger:
     def violations(self, minimum):
         """`minimum` is of tells and of requests alike: a run that did nothing proves nothing."""
         found = [*self._lost(), *self._doubled(), *self._shared(), *self._unapproved()]
+        found += self._misreported()
         for sort, done in (("tells", self.accepted), ("requests", self.completed)):
             if len(done) < minimum:
                 found.append(f"too little: {len(done)} {sort} succeeded, of {minimum} needed")
@@ -100,6 +123,25 @@ class Ledger:
         for id, turns in _group((m.approval, m.turn) for m in self.marks.values()).items():
             if id and not (self.answers.get(id) and len(turns) == 1):
                 yield f"unapproved: {turns} acted on {id}, whose answer was {self.answers.get(id)}"
+
+    def _misreported(self):
+        for session, lines in self.transcripts.items():
+            if self.followed[session][: len(lines)] != lines:
+                yield f"transcript: the reader of {session} was not given each entry once"
+        lines = [line for lines in self.transcripts.values() for line in lines]
+        kinds = _group((line.request, line.kind) for line in lines)
+        said = _group((line.turn, line.text) for line in lines if line.kind == "text")
+        for id, result in self.results.items():
+            if result and [k for k in kinds[id] if k in ("request", "reply")] != [
+                "request",
+                "reply",
+            ]:
+                yield f"transcript: {id} has the entries {kinds[id]}"
+            if result and result.turn and said[result.turn] != SAID:
+                yield f"transcript: {result.turn} completed, and has only {said[result.turn]}"
+        for turn, texts in said.items():
+            if texts != SAID[: len(texts)]:
+                yield f"transcript: {turn} said {texts}"
 
 
 def _group(pairs):

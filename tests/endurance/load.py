@@ -6,7 +6,7 @@ import itertools
 import json
 from datetime import UTC, datetime
 
-from tests.endurance.ledger import Ledger, Mark, Result
+from tests.endurance.ledger import Ledger, Line, Mark, Result
 from tests.endurance.readings import PATIENCE_SECONDS, until
 from turnwire import TurnwireError
 
@@ -44,6 +44,7 @@ class Load:
         self._senders += [start(self._request(clerk)) for clerk in CLERKS * 2]
         self._servers = [start(self._receive(name)) for name in ("box", "marks", "service")]
         self._servers.append(start(self._approve()))
+        self._servers += [start(self._follow(clerk)) for clerk in CLERKS]
 
     async def finish(self):
         """Lets everything drain, then reads the server's side. What is stuck shows as lost."""
@@ -57,6 +58,13 @@ class Load:
             return all(last.id in ledger.acknowledged for last in lasts)
 
         await until(is_drained)
+        for clerk in CLERKS:
+            ledger.transcripts[clerk] = await self._transcript(clerk)
+
+        async def has_caught_up():
+            return all(len(ledger.followed[c]) >= len(ledger.transcripts[c]) for c in CLERKS)
+
+        await until(has_caught_up)
         for task in (*self._senders, *self._servers):
             task.cancel()
         for id in ledger.results:
@@ -91,6 +99,17 @@ class Load:
             elif message.text != LAST:
                 self.ledger.received[message.text].add(message.id)
             self._tasks.create_task(self._settle(message))
+
+    async def _follow(self, clerk):
+        async for entry in self._client.follow(clerk):
+            self.ledger.followed[clerk].append(Line.of(entry))
+
+    async def _transcript(self, clerk):
+        lines, page = [], None
+        while page is None or page.more:
+            page = await self._client.transcript(clerk, after=lines[-1].position if lines else None)
+            lines += map(Line.of, page)
+        return lines
 
     async def _settle(self, message):
         with unless_overtaken():

@@ -63,6 +63,16 @@ def act_on_a_denial(ledger):
     ledger.answers = dict.fromkeys(ledger.answers, False)
 
 
+def repeat_an_entry_to_a_reader(ledger):
+    lines = ledger.followed["clerk-0"]
+    lines.insert(1, lines[0])
+
+
+def lose_a_piece(ledger):
+    for lines in (*ledger.followed.values(), *ledger.transcripts.values()):
+        lines[:] = [line for line in lines if line.text != "two"]
+
+
 @pytest.mark.parametrize(
     ("break_a_promise", "sort"),
     [
@@ -74,6 +84,8 @@ def act_on_a_denial(ledger):
         (let_a_fenced_turn_act, "two owners"),
         (run_a_turn_twice, "two owners"),
         (act_on_a_denial, "unapproved"),
+        (repeat_an_entry_to_a_reader, "transcript"),
+        (lose_a_piece, "transcript"),
     ],
 )
 def test_the_ledger_notices(run, break_a_promise, sort):

@@ -196,6 +196,8 @@ def test_a_descendants_confirmation_is_listed_under_the_root(ends):
     [listed] = listing
     assert listing.complete and listed.prompt == "ship?"
     assert listed.path == [here.own("parent"), there.seen("child")]
+    ended = here.client.confirmations(under=here.own("parent"), settled=True)
+    assert (ended, ended.complete) == ([], not there.link)
     if there.link:
         with pytest.raises(TurnwireError, match="NOT_FOUND"):
             here.client.answer(listed.id, approve=True)

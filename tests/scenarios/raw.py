@@ -7,7 +7,7 @@ from turnwire_api import v1 as pb
 
 _SERVICES = [
     service
-    for request in (pb.SendRequest, pb.AttachRequest)
+    for request in (pb.SendRequest, pb.AttachRequest, pb.CreateSessionRequest)
     for service in request.DESCRIPTOR.file.services_by_name.values()
 ]
 _METHODS = {method.name: method for service in _SERVICES for method in service.methods}

@@ -20,6 +20,7 @@ from turnwire_actors.mail.owners import CACHING, OWNERS
 from turnwire_actors.peer_mailbox import state as peer_mailbox
 from turnwire_actors.session import state as session
 from turnwire_actors.supervisor import state as supervisor
+from turnwire_actors.transcripts import Spent
 from turnwire_actors.turn_owner import state as turn_owner
 from turnwire_api import internal
 
@@ -44,7 +45,10 @@ _STATE = {
         supervisor.Timer,
         supervisor.Cause,
     ),
+    "transcripts": (Spent,),
 }
+_OUTPUT = ("last_piece", "output_bytes", "output_cut")
+"""The fields of a turn that the transcripts keep. They are stored with its TurnOwner."""
 _OWNER_OF_STATE = {cls: actor for actor, classes in _STATE.items() for cls in classes}
 
 
@@ -78,12 +82,15 @@ def watched():
 
     def set_on_state(state, name, value):
         if (frame := sys._getframe(1)).f_code.co_name not in ("__init__", "__post_init__"):
-            _require(frame, _OWNER_OF_STATE[type(state)], f"{type(state).__name__}.{name}")
+            owner = "transcripts" if name in _OUTPUT else _OWNER_OF_STATE[type(state)]
+            _require(frame, owner, f"{type(state).__name__}.{name}")
         object.__setattr__(state, name, value)
 
     def put(records, record, ended_at=0.0):
-        if owner := _OWNER_OF_STATE.get(type(record)):
-            _require(sys._getframe(1), owner, f"a {type(record).__name__}")
+        frame = sys._getframe(1)
+        saves_output = type(record) is turn_owner.TurnOwner and _author(frame) == "transcripts"
+        if (owner := _OWNER_OF_STATE.get(type(record))) and not saves_output:
+            _require(frame, owner, f"a {type(record).__name__}")
         real_put(records, record, ended_at)
 
     def init(kernel, *arguments):

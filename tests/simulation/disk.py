@@ -35,6 +35,10 @@ class Disk(SqliteStore):
         if fault:
             raise StoreError(fault) if fault in (FAILED, UNSURE) else Crash
 
+    async def scrub(self):
+        """A database in memory has no files."""
+        self._scrubber.at = self._scrubber.goal
+
     def _connect(self):
         return sqlite3.connect(":memory:", isolation_level=None, cached_statements=256)
 

@@ -1,5 +1,6 @@
 """What the store holds, read with plain SQL after each commit. The actors have no say in it."""
 
+from dataclasses import replace
 from operator import itemgetter
 
 from turnwire_actors.kernel.intents import Intent
@@ -7,6 +8,7 @@ from turnwire_actors.peer_mailbox.state import PeerMailbox
 from turnwire_actors.session.state import Session
 from turnwire_actors.supervisor.state import StoredHold, Supervision, Supervisor
 from turnwire_actors.turn_owner.state import Turn, TurnOwner
+from turnwire_api import v1 as pb
 from turnwire_services.store.bundles import StoredBundle
 from turnwire_services.store.codec import decode
 from turnwire_services.store.record_types import STORED_NAMES
@@ -51,6 +53,8 @@ class Mirror:
         self.holds = {}
         """By project, "hold" or "exception", and scope."""
         self.intents = []
+        self.deleted = set()
+        """The names of the sessions that were ever deleted, or are being."""
         self.before = {}
         """The messages and turns that this step has changed, as they were. None if new."""
 
@@ -78,7 +82,8 @@ class Mirror:
             self._stored[row] = known.get(row) or _members(*row)
         fresh = self._by_id(self._stored, self._stored.keys() - known.keys())
         for id, message in fresh.items():
-            if message.bundle and id in self.messages and message.state == self.messages[id].state:
+            old = self.messages.get(id)
+            if message.bundle and old and (message.state, message.size) == (old.state, old.size):
                 continue  # Only a neighbour in its run has changed.
             self.before.setdefault(id, self.messages.get(id))
             self.messages[id] = message
@@ -92,6 +97,15 @@ class Mirror:
         return {id: self.messages.pop(id) for id in gone}
 
     def _read_records(self, rows):
+        now = {key: data for _, sort, key, data in rows if sort == "Session"}
+        for _, sort, key, _ in sorted(self._record_rows - rows):
+            new = decode(Session, now[key]) if sort == "Session" and key in now else None
+            if new and new.deleting:
+                self.deleted.add(key)
+            if sort == "Session" and not (
+                new and new.first_number == self.sessions[key].first_number
+            ):
+                self._forget(key)
         for project, sort, key, data in sorted(rows - self._record_rows):
             record, project = decode(_SORTS[sort], data), self._projects[project]
             self.records[type(record)][key or project] = record
@@ -108,6 +122,22 @@ class Mirror:
             for project, sort, key, data in sorted(rows)
             if sort == "StoredHold"
         }
+
+    def _forget(self, session):
+        """A deletion may end a turn and remove its record in one commit."""
+        self.deleted.add(session)
+        self.sessions[session] = replace(
+            self.sessions[session], archived=True, sent_requests=[], confirmations=[], children={}
+        )
+        if (id := self.live_turn(session)) and not (turn := self.turns[id]).ended_at:
+            self.before.setdefault(id, turn)
+            self.turns[id] = replace(turn, state=pb.TURN_STATE_CANCELLED, ended_at=turn.started_at)
+        for sort in (TurnOwner, PeerMailbox, Supervision):
+            self.records[sort].pop(session, None)
+
+    def is_erased(self, message):
+        """Only the mail of a deleted session may be."""
+        return message.erased and not self.deleted.isdisjoint((message.sender, message.to))
 
     def _by_id(self, stored, rows):
         found = [

@@ -2,6 +2,7 @@
 
 from tests.simulation import cast
 from tests.simulation.calls import FLEET, HUMAN, SERVICE, WAITS, op
+from tests.simulation.changes import Changes
 from tests.simulation.mirror import beside
 from turnwire_api import v1 as pb
 
@@ -9,12 +10,14 @@ from turnwire_api import v1 as pb
 class People:
     def __init__(self, world, dice, send):
         self._world, self._mirror, self._dice, self._send = world, world.mirror, dice, send
+        changes = Changes(world.mirror, dice)
         self._next = dice.menu({
             self.request: 24, self.inform: 9, self.inform_many: 4, self.answer: 4, self.wait: 2,
             self.hang_up: 1, self.cancel: 3, self.withdraw: 1, self.roll_back: 1, self.archive: 1,
             self.create: 2, self.hold: 1, self.release: 3, self.discard: 1, self.resend: 1,
             self.set_continuation: 1, self.supervise: 1.5, self.set_timer: 1.5,
             self.consume_inbox: 1, self.request_turn: 1.5, self.report_error: 0.5, self.read: 3,
+            changes.cancel_request: 2, changes.update: 1, changes.delete: 1,
         })  # fmt: skip
 
     def act(self):

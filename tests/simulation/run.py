@@ -15,6 +15,7 @@ from tests.simulation.network import Network
 from tests.simulation.people import People
 from tests.simulation.promises.check import Violation
 from tests.simulation.promises.progress import unfinished
+from tests.simulation.readers import Readers
 from tests.simulation.receivers import Receiver
 from tests.simulation.turns import WEIGHTS
 from tests.simulation.workers import Worker
@@ -88,6 +89,7 @@ class Run:
         self._send = send = self._network.send
         self._people = People(world, dice, send)
         self._customers = Customers(dice, send)
+        self._readers = Readers(dice, send)
         self._courier = Courier(world, send)
         menu = dice.menu(WEIGHTS)
         self._workers = [Worker(world, dice, send, menu) for _ in range(2)]
@@ -120,6 +122,7 @@ class Run:
         for _ in range(dice.randint(0, self._load)):
             self._people.act()
         self._customers.act()
+        self._readers.act()
         if dice.chance(self._attention) and self._people.questions():
             self._send(self._people.answer())
         self._courier.carry(lambda: dice.chance(0.6))

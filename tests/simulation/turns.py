@@ -5,6 +5,7 @@ from functools import partial
 from tests.simulation import cast
 from tests.simulation.calls import accepted, turn_op
 from tests.simulation.mirror import beside
+from tests.simulation.output import Output
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
 
@@ -13,6 +14,7 @@ _ENDINGS = (
     *[pb.TURN_STATE_LOST] * 2,
     *(pb.TURN_STATE_FAILED, pb.TURN_STATE_CANCELLED, pb.TURN_STATE_YIELDED),
 )
+_NEW_PIECES = {"Record": (0, 1, 1, 3), "RequestConfirmation": (0, 0, 1), "EndTurn": (0, 0, 2)}
 
 
 class HeldTurn:
@@ -21,7 +23,7 @@ class HeldTurn:
         self.grant = grant
         self.admitted = grant.turn.state == pb.TURN_STATE_RUNNING
         self.cancelled = self.over = False
-        self.waits = []
+        self.waits, self._output = [], Output(dice, grant)
         ending = pb.TURN_STATE_FAILED if grant.turn.attempt > 1 else pb.TURN_STATE_LOST
         plan = dice.pick(self.confirm, partial(self._op, "EndTurn", state=ending, error=dice.id()))
         self.plans = [plan] * dice.chance(0.7 if grant.turn.attempt > 1 else 0.15)
@@ -113,6 +115,9 @@ class HeldTurn:
     def open_inbox(self):
         return self._op("OpenInbox", request_id=self._dice.id(), page_size=self._dice.pick(0, 1))
 
+    def record(self):
+        return self._op("Record")
+
     def report_milestone(self):
         return self._op("ReportMilestone", text="halfway")
 
@@ -140,12 +145,16 @@ class HeldTurn:
         return fields
 
     def _op(self, name, /, **fields):
-        op = turn_op(name, self.grant, then=lambda answer: self._learn(name, answer), **fields)
+        if counts := _NEW_PIECES.get(name):
+            fields["output"] = self._output.gather(*counts)
+        then = partial(self._learn, name, fields.get("output"))
+        op = turn_op(name, self.grant, then=then, **fields)
         if name in ("Ask", "Wait"):
             self.waits.append(op)
         return op
 
-    def _learn(self, name, answer):
+    def _learn(self, name, output, answer):
+        self._output.learn(output, answer)
         if isinstance(answer, Refusal) and answer.reason == pb.REASON_STALE_TURN:
             self.cancelled, self.over = True, self.over or name == "EndTurn"
         if not accepted(answer):
@@ -171,4 +180,5 @@ WEIGHTS = {
     HeldTurn.delegate: 5, HeldTurn.confirm: 6, HeldTurn.start_job: 2, HeldTurn.wait: 7,
     HeldTurn.wake_when: 2, HeldTurn.boundary: 4, HeldTurn.open_inbox: 3,
     HeldTurn.report_milestone: 1, HeldTurn.cancel_child: 1, HeldTurn.withdraw: 0.5,
+    HeldTurn.record: 8,
 }  # fmt: skip

@@ -15,6 +15,7 @@ from tests.simulation.promises.responses import Responses
 from tests.simulation.promises.silence import SilentReceivers, SilentWorkers
 from tests.simulation.promises.slices import Slices
 from tests.simulation.promises.staleness import Staleness
+from tests.simulation.promises.transcripts import Transcripts
 from tests.simulation.promises.triggers import Triggers
 
 PROMISES = (
@@ -22,4 +23,4 @@ PROMISES = (
     Slices,
 )  # fmt: skip
 SHARING = (Fairness, SilentWorkers, SilentReceivers, AnotherWorker, AnotherReceiver)
-CHECKS = (*PROMISES, *SHARING, Handovers, Memory, Coverage)
+CHECKS = (*PROMISES, *SHARING, Handovers, Transcripts, Memory, Coverage)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from operator import attrgetter
 
 from tests.simulation.calls import accepted
@@ -27,7 +28,7 @@ class Durability(Check):
             self.require(grant.turn.id in self.mirror.turns, f"{grant.turn.id} is not stored")
         elif op.name in _RECEIPTS and accepted(answer):
             stored = self._stored(answer.message)
-            if op.name == "Send":
+            if op.name == "Send" and not self.mirror.is_erased(stored):
                 body = op.request.body.SerializeToString()
                 intact = stored.size == len(body) and stored.body in (None, body)
                 self.require(intact, f"{answer.message.id} is stored with another body")
@@ -43,13 +44,15 @@ class Durability(Check):
     def stepped(self):
         for id, old, new in self.mirror.changes(self.mirror.messages):
             if old:
-                self.require(_fixed(old) == _fixed(new), f"{id} was rewritten")
+                kept = replace(old, body=b"") if self.mirror.is_erased(new) else old
+                self.require(_fixed(kept) == _fixed(new), f"{id} was rewritten")
                 stays = old.queue != DONE or (new.queue, new.state) == (DONE, old.state)
                 self.require(stays, f"{id} had ended, and has changed its state")
             elif new.request_id and new.kind != pb.KIND_CONFIRMATION:
                 key = project_of(id), new.sender, new.request_id
                 first, self._firsts[key] = self._firsts.get(key), id
-                self.require(first not in self.mirror.messages, f"{id} repeats {first}")
+                earlier = self.mirror.messages.get(first)
+                self.require(not earlier or earlier.details.sender_deleted, f"{id} repeats {first}")
 
     def removed(self, id, message):
         age = self.world.now - message.ended_at
@@ -68,7 +71,7 @@ class Durability(Check):
         if isinstance(answer, Refusal):
             lost = stored and answer.reason == pb.REASON_MESSAGE_NOT_FOUND
             self.require(not lost, f"{id} is stored, and cannot be read")
-        elif stored and self.world.settled:
+        elif stored and self.world.settled and not self.world.disk.struck:
             shown = answer.message
             states = (stored.state, pb.DELIVERY_STATE_HELD)
             self.require(shown.state in states, f"{id} is read in a state that is not stored")

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from operator import attrgetter
 
 from tests.simulation.mirror import beside
@@ -21,10 +22,8 @@ class Outcomes(Check):
         for reply in replies_in(op, answer):
             request = self.mirror.messages.get(reply.in_reply_to)
             if request and not reply.stale:
-                agrees = (request.details.outcome, request.details.error) == (
-                    reply.outcome,
-                    reply.error,
-                )
+                has_error = request.details.error == reply.error or self.mirror.is_erased(request)
+                agrees = request.details.outcome == reply.outcome and has_error
                 self.require(agrees, f"{reply.id} tells another outcome than the stored one")
 
     def stepped(self):
@@ -39,14 +38,16 @@ class Outcomes(Check):
     def _check_request(self, id, old, request):
         details = request.details
         self.require((request.queue == DONE) == bool(details.outcome), f"{id} has half ended")
+        is_erased = self.mirror.is_erased(request)
         if old and old.details.outcome:
-            self.require(_ending(old.details) == _ending(details), f"{id} has a second outcome")
+            kept = replace(old.details, error="") if is_erased else old.details
+            self.require(_ending(kept) == _ending(details), f"{id} has a second outcome")
         elif details.outcome:
             reply = self.mirror.messages.get(beside(id, details.reply))
             told = reply and (reply.to, reply.details.outcome) == (request.sender, details.outcome)
             self.require(told, f"{id} has ended without a reply that says so")
             has_cause = details.error or details.outcome not in range(pb.OUTCOME_FAILED, 5)
-            self.require(has_cause, f"{id} has failed without a cause")
+            self.require(has_cause or is_erased, f"{id} has failed without a cause")
 
     def _check_reply(self, id, reply):
         request = self.mirror.messages.get(beside(id, reply.details.in_reply_to))

@@ -46,7 +46,8 @@ class Ownership(Check):
         previous_id, self._latest[turn.session] = self._latest.get(turn.session), id
         previous = self.mirror.turns.get(previous_id)
         self.require(not previous or previous.ended_at, f"{id} started beside {previous_id}")
-        self.require(turn.epoch == (previous.epoch if previous else 0) + 1, f"{id} reuses an epoch")
         session, owner = self.mirror.sessions[turn.session], self.mirror.owners[turn.session]
+        epoch = previous.epoch if previous and previous.number > session.first_number else 0
+        self.require(turn.epoch == epoch + 1, f"{id} reuses an epoch")
         may_run = session.agent and not session.archived and not owner.stopped
         self.require(may_run, f"{id} started in a session that takes no turns")

@@ -34,7 +34,12 @@ class AnotherWorker(Check):
         for id, old, turn in changes:
             if old is None:
                 previous, self._latest[turn.session] = self._latest.get(turn.session), id
-                if previous and turns[previous].state == pb.TURN_STATE_LOST and id in granted:
+                if (
+                    previous
+                    and turn.previous
+                    and turns[previous].state == pb.TURN_STATE_LOST
+                    and id in granted
+                ):
                     self._check_retry(id, previous)
 
     def _check_retry(self, id, lost):
