@@ -17,6 +17,7 @@ from turnwire_actors.kernel.reader import Record, StoreReader
 from turnwire_actors.mail.base import MailKernel
 from turnwire_actors.mail.message import DUE_QUEUES, OPEN, SCHEDULED, Message
 from turnwire_actors.peer_mailbox.state import Receivers
+from turnwire_actors.session.erasing_sweep import Sweep
 from turnwire_actors.session.state import Session
 from turnwire_actors.session_actors import RecoveryMarker, SessionActors
 from turnwire_actors.supervisor.state import Holds, Supervisor, Waits
@@ -85,6 +86,8 @@ class Context(MailKernel):
         self.waits = Waits()
         self.leases = Leases()
         self.receivers = Receivers()
+        self.sweeps: dict[str, Sweep] = {}
+        """Those of the deletions under way, by the key of each one's result."""
 
     def find(self, address: str) -> SessionActors | None:
         actors = self.loaded.get(address)

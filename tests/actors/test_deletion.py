@@ -248,3 +248,52 @@ def test_two_deletions_of_one_tree_both_end(story):
     ]
     assert sum(settle(story, call).deleted for call in calls) == 2
     assert holding(story, "SECRET") == []
+
+
+def test_a_successor_is_not_listed_with_the_requests_of_the_deleted_session(story):
+    def listed(**filters):
+        call = op("ListRequests", HUMAN, **filters)
+        call.project = "p"
+        return [one.id for one in settle(story, story.run(call)).requests]
+
+    old = [story.request("p/a"), story.request("p/box", sender="p/a")]
+    renew(story, "p/a")
+    received, sent = story.request("p/a"), story.request("p/box", sender="p/a")
+    assert (listed(session="p/a"), listed(sender="p/a")) == ([received], [sent])
+    assert listed() == [*old, received, sent]
+
+
+def family(story, size):
+    children = [f"p/c{number:02}" for number in range(size)]
+    for name in children:
+        story.call("CreateSession", name=name, parent="p/a")
+        story.call("Send", to=name, sender=children[0], kind=pb.KIND_REPLY_REQUIRED, body=SECRET)
+    return children
+
+
+@pytest.mark.parametrize("crash_after", [None, 4, 8, 12])
+def test_a_tree_leaves_its_rooms_and_none_of_the_mail_within_it(story, crash_after):
+    children = family(story, 40)
+    story.call("UpdateRoom", name="p/room", add=[*children, "p/a", "p/b"])
+    kept = story.tell("p/b", sender=children[-1])
+    story.run(op("DeleteSession", HUMAN, name="p/a", tree=True, request_id="once"))
+    if crash_after:
+        for _ in range(crash_after):
+            story.world.step()
+        story.world.restart()
+    assert delete(story, "p/a", tree=True, request_id="once").deleted == 41
+    assert holding(story, "SECRET") == []
+    assert story.call("GetRoom", name="p/room").room.members == ["p/b"]
+    assert story.message(kept).body == BODY
+
+
+def test_a_trees_deletion_spares_a_new_session_that_has_a_members_name(story):
+    last = family(story, 60)[-1]
+    whole = story.run(op("DeleteSession", HUMAN, name="p/a", tree=True))
+    while refusal(story.call("GetSession", name="p/c00")) != "session_not_found":
+        story.world.step()
+    renew(story, last, agent="")
+    told = story.tell(last)
+    assert not whole.done
+    assert settle(story, whole).deleted == 60
+    assert (story.state(told), story.message(told).body) == ("queued", BODY)

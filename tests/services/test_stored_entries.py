@@ -135,11 +135,17 @@ async def test_a_search_finds_all_of_a_sessions_mail_in_bounded_steps(store):
     await commit(store, messages=numbered(*alone), bundles=runs)
     found, after, steps = [], 700, 0
     while after < 3055:
-        some, after = store.reader("p").involving("p/a", after, 3055)
+        some, after = store.reader("p").involving({"p/a"}, after, 3055)
         found, steps = found + some, steps + 1
     assert found == [1400, 2100, *range(3001, 3056, 3)]
     assert steps >= 5
-    assert store.reader("p").involving("p/a", 3000, 3001) == ([3001], 3001)
+    assert store.reader("p").involving({"p/a"}, 3000, 3001) == ([3001], 3001)
+
+
+async def test_one_search_finds_the_mail_of_several_sessions(store):
+    alone = [mail(n, to=to) for n, to in enumerate(("p/a", "p/ab", "p/c"), 1)]
+    await commit(store, messages=numbered(*alone), bundles=[run(4, "p/c", "p/ab", "p/a")])
+    assert store.reader("p").involving({"p/a", "p/c"}, 0, 9) == ([1, 3, 4, 6], 9)
 
 
 async def test_erasure_takes_the_named_bodies_however_they_are_stored(store):

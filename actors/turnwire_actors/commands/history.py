@@ -117,9 +117,10 @@ def list_requests(
     matches, size = request_filter(caller, request), arguments.page_size(request.page_size)
     after, response = arguments.page_number(request.page_token), pb.ListRequestsResponse()
     space, searched, found = PAGE_BYTES, 0, response.requests
+    first = max(_first_number(context, name) for name in _parties(caller, request))
     while some := context.reader.requests(after, _AT_A_TIME, backwards=request.newest_first):
         for message in some:
-            if _is_listed(context, caller, message) and matches(message):
+            if message.number > first and _is_listed(context, caller, message) and matches(message):
                 space -= weight(message)
                 if len(found) == size or (found and space < 0):
                     response.next_page_token = str(after)
@@ -132,6 +133,20 @@ def list_requests(
             break
         yield from context.pace(len(some))
     return response
+
+
+def _first_number(context: Context, name: str) -> int:
+    """Requests up to this number are those of a deleted session whose name has been taken."""
+    session = stored_session(context, name) if context.is_local(name) else None
+    return session.first_number if session and session.deleted_generation else 0
+
+
+def _parties(caller: Caller, request: pb.ListRequestsRequest) -> tuple[str, str]:
+    """The recipient and the sender to look for. An empty one stands for any."""
+    to, sender = request.session and resolve(request.session, caller.home).full, request.sender
+    if sender and not sender.startswith("@"):
+        sender = resolve(sender, caller.home, "sender").full
+    return to, sender
 
 
 def _is_listed(context: Context, caller: Caller, message: Message) -> bool:
@@ -148,9 +163,7 @@ def request_filter(caller: Caller, request: pb.ListRequestsRequest) -> Callable[
         raise invalid("open_only", "cannot be given together with outcome")
     if request.outcome not in pb.Outcome.values():
         raise invalid("outcome", f"is {request.outcome}, which is not an outcome")
-    to, sender = request.session and resolve(request.session, caller.home).full, request.sender
-    if sender and not sender.startswith("@"):
-        sender = resolve(sender, caller.home, "sender").full
+    to, sender = _parties(caller, request)
     outcome, open_only, since = request.outcome, request.open_only, seconds_of(request.since)
     # A time that was read from a request must find that request, although it was rounded.
     since -= 1e-6

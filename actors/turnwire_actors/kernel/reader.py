@@ -5,7 +5,7 @@ is a blocking query of the database, and sees only what has been committed.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from turnwire_actors.kernel.entries import Entry
@@ -100,8 +100,8 @@ class StoreReader(Protocol[M]):
     def requests(self, after: int, limit: int, *, backwards: bool = False) -> list[M]:
         """Open and ended requests, by number. Backwards, those below `after`, or the last if 0."""
 
-    def involving(self, session: str, after: int, until: int) -> tuple[list[int], int]:
-        """Searches a bounded stretch of numbers for mail to or from a session, in runs too.
+    def involving(self, sessions: Collection[str], after: int, until: int) -> tuple[list[int], int]:
+        """Searches a bounded stretch of numbers for mail to or from these sessions, in runs too.
 
         Returns the numbers found, and the last one searched, which is `until` at the end. A run may
         still have the body of a message that retention has removed, so such numbers are found too.

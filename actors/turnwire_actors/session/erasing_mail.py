@@ -5,7 +5,6 @@ session of this project. Mail that is still in the outbox goes once it has left.
 """
 
 from dataclasses import replace
-from typing import TypeAlias
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel import steps
@@ -14,42 +13,54 @@ from turnwire_actors.mail.message import DONE, Message, Question
 from turnwire_actors.mail.outcomes import cancel_request
 from turnwire_actors.peer_mailbox.state import ClosedTask
 from turnwire_actors.session.decisions import Settled
+from turnwire_actors.session.erasing_sweep import Sweep
 from turnwire_actors.session.state import Unnamed
-from turnwire_actors.session_actors import SessionActors
 from turnwire_api import internal as signals
-
-Erasure: TypeAlias = signals.EraseTree.Erasure
 
 _MESSAGES_PER_ITEM = 2
 
 
-def erase_mail(context: Context, actors: SessionActors, current: Erasure) -> bool:
+def erase_mail(context: Context, sweep: Sweep) -> bool:
     """Does a slice, and says whether it has caught up with the project's latest message."""
-    name, until = actors.name, context.counters.number
-    after = max(current.after, actors.session.first_number)
-    stored, searched = context.reader.involving(name, after, until)
+    names, after, until = sweep.members, sweep.mail_after, context.counters.number
+    stored, searched = context.reader.involving(names, after, until)
     unsaved = (
         number
         for number, message in context.changes.messages.items()
-        if after < number <= searched and name in (message.to, message.sender)
+        if after < number <= searched and (message.to in names or message.sender in names)
     )
     numbers, most = sorted({*stored, *unsaved}), _MESSAGES_PER_ITEM * steps.SLICE_ITEMS
     if len(numbers) > most:
         numbers, searched = numbers[:most], numbers[most - 1]
-    unfinished = [number for number in numbers if not _erase_one(context, name, number)]
-    current.after = unfinished[0] - 1 if unfinished else searched
-    context.spend(len(numbers) // _MESSAGES_PER_ITEM + 4)
-    if current.after < until:
+    unfinished = [number for number in numbers if not _erase_for_members(context, sweep, number)]
+    sweep.mail_after = unfinished[0] - 1 if unfinished else searched
+    context.spend(len(numbers) // _MESSAGES_PER_ITEM + 1)
+    if sweep.mail_after < until:
         context.allowance = 0  # A search reads many rows, whatever it finds.
-    return current.after == until and name not in context.intents.fences
+    return sweep.mail_after == until
 
 
-def _erase_one(context: Context, name: str, number: int) -> bool:
+def is_member(context: Context, sweep: Sweep, name: str) -> bool:
+    """Another deletion may have removed a member, and a new session may have taken its name."""
+    actors = context.find(name) if name in sweep.members else None
+    return actors is not None and sweep.has(actors.session)
+
+
+def _erase_for_members(context: Context, sweep: Sweep, number: int) -> bool:
     """Returns False if the message must end first."""
     message = context.messages.find(number)
     if message is None:
         context.changes.erased.add(number)  # Retention has removed it, but its run remains.
         return True
+    return all(
+        _erase_one(context, name, message)
+        for name in dict.fromkeys((message.sender, message.to))
+        if is_member(context, sweep, name) and number > sweep.members[name]
+    )
+
+
+def _erase_one(context: Context, name: str, message: Message) -> bool:
+    number = message.number
     if message.is_open:
         cancel_request(context, number, f"{name} was deleted", disarm=True)
         return False

@@ -66,7 +66,7 @@ class EndSent(_message.Message):
     def __init__(self, session: _Optional[str] = ..., reason: _Optional[str] = ..., after: _Optional[int] = ..., before: _Optional[int] = ..., scope: _Optional[int] = ..., to: _Optional[str] = ..., requests: bool = ..., delegations: bool = ..., jobs: bool = ..., confirmations: bool = ..., turn: _Optional[int] = ..., abandon: bool = ..., disarm: bool = ..., children: bool = ..., at_any_depth: bool = ...) -> None: ...
 
 class EraseTree(_message.Message):
-    __slots__ = ("root", "reason", "result", "stopped_up_to", "stopped", "current")
+    __slots__ = ("root", "reason", "result", "current")
     class Erasure(_message.Message):
         __slots__ = ("session", "first_number", "part", "after", "after_key")
         class Part(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
@@ -97,16 +97,12 @@ class EraseTree(_message.Message):
     ROOT_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
-    STOPPED_UP_TO_FIELD_NUMBER: _ClassVar[int]
-    STOPPED_FIELD_NUMBER: _ClassVar[int]
     CURRENT_FIELD_NUMBER: _ClassVar[int]
     root: str
     reason: str
     result: str
-    stopped_up_to: str
-    stopped: bool
     current: EraseTree.Erasure
-    def __init__(self, root: _Optional[str] = ..., reason: _Optional[str] = ..., result: _Optional[str] = ..., stopped_up_to: _Optional[str] = ..., stopped: bool = ..., current: _Optional[_Union[EraseTree.Erasure, _Mapping]] = ...) -> None: ...
+    def __init__(self, root: _Optional[str] = ..., reason: _Optional[str] = ..., result: _Optional[str] = ..., current: _Optional[_Union[EraseTree.Erasure, _Mapping]] = ...) -> None: ...
 
 class ArmReplies(_message.Message):
     __slots__ = ("session", "scope", "requests", "open_requests", "after")

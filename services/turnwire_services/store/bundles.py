@@ -5,7 +5,7 @@ No message enters a run with an empty body, so an empty one there has been erase
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from typing import Any
 
 from turnwire_actors import DONE, Message, delivered_bundle, delivery, stays_in_bundle
@@ -62,23 +62,30 @@ def erase_mail(first: int, mail: bytes, erased: Container[int]) -> bytes:
     return run.SerializeToString()
 
 
+def sign_of(sessions: Collection[str]) -> str:
+    """Text that is in every run with mail of these sessions, so that others need not be read."""
+    return next(iter(sessions)) if len(sessions) == 1 else "/"
+
+
 def search_mail(
-    session: str, after: int, until: int, alone: Sequence[Any], runs: Sequence[Any]
+    sessions: Collection[str], after: int, until: int, alone: Sequence[Any], runs: Sequence[Any]
 ) -> tuple[list[int], int]:
     """Joins a search of both tables, as far as both have got.
 
-    `alone` has each number and whether it matches. `runs` has each run's first number, its size,
-    and its mail if the session's name is anywhere in that.
+    `alone` has each message's number, sender and recipient. `runs` has each run's first number, its
+    size, and its mail if `sign_of(sessions)` is anywhere in that.
     """
     if len(alone) == SEARCH_ROWS:
         until = alone[-1][0]
     if len(runs) == SEARCH_BUNDLES:
         until = min(until, runs[-1][0] + runs[-1][1] - 1)
-    found = {number for number, matches in alone if matches}
+    found = {number for number, sender, to in alone if sender in sessions or to in sessions}
     for first, _, mail in runs:
         run = parse(RunMail, mail or b"")
         ends = enumerate(zip(run.senders, run.recipients, strict=True), first)
-        found.update(number for number, names in ends if session in names)
+        found.update(
+            number for number, (sender, to) in ends if sender in sessions or to in sessions
+        )
         spend(len(run.senders) // 8 + len(mail or b"") // BYTES_PER_EFFORT)
     return sorted(number for number in found if after < number <= until), until
 

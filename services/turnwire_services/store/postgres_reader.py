@@ -1,7 +1,7 @@
 """Reads one project from PostgreSQL."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,7 @@ from turnwire_actors import Entry, Message, R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.fibers import BYTES_PER_EFFORT, spend
 from turnwire_services.store.base import PAUSE_EFFORT, SEARCH_BUNDLES, SEARCH_ROWS
-from turnwire_services.store.bundles import StoredBundle, read_in_hand, search_mail
+from turnwire_services.store.bundles import StoredBundle, read_in_hand, search_mail, sign_of
 from turnwire_services.store.codec import decode
 from turnwire_services.store.entry_rows import PAGE_COLUMNS, read_page, request_position
 from turnwire_services.store.record_types import LISTED_BY_END, STORED_NAMES
@@ -138,21 +138,21 @@ class PostgresReader:
             *(MAX_NUMBER if backwards and not after else min(after, MAX_NUMBER), limit),
         )
 
-    def involving(self, session: str, after: int, until: int) -> tuple[list[int], int]:
+    def involving(self, sessions: Collection[str], after: int, until: int) -> tuple[list[int], int]:
         end = f"key <= ($1::integer::bigint << {NUMBER_BITS}) + $3"
         alone = self._rows(
-            f"SELECT key & {MAX_NUMBER}, $4 IN (sender, recipient) FROM messages "
+            f"SELECT key & {MAX_NUMBER}, sender, recipient FROM messages "
             f"WHERE key > {_KEY} AND {end} ORDER BY key LIMIT {SEARCH_ROWS}",
-            *(after, until, session),
+            *(after, until),
         )
         runs = self._rows(
             f"SELECT key & {MAX_NUMBER}, size, (SELECT mail FROM run_mail m WHERE m.key = runs.key "
             "AND position($4::bytea IN mail) > 0) FROM runs "
             f"WHERE key >= coalesce((SELECT max(key) FROM runs WHERE key <= {_KEY}), {_KEY}) "
             f"AND {end} AND key + size > {_KEY} + 1 ORDER BY key LIMIT {SEARCH_BUNDLES}",
-            *(after, until, session.encode()),
+            *(after, until, sign_of(sessions).encode()),
         )
-        return search_mail(session, after, until, alone, runs)
+        return search_mail(sessions, after, until, alone, runs)
 
     def tallies(self) -> Iterable[Tally]:
         rows = self._rows(

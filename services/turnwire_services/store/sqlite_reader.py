@@ -3,7 +3,7 @@
 import json
 import math
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from turnwire_actors import Entry, Message, R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.fibers import BYTES_PER_EFFORT, spend
 from turnwire_services.store.base import PAUSE_EFFORT, SEARCH_BUNDLES, SEARCH_ROWS
-from turnwire_services.store.bundles import StoredBundle, read_in_hand, search_mail
+from turnwire_services.store.bundles import StoredBundle, read_in_hand, search_mail, sign_of
 from turnwire_services.store.codec import decode
 from turnwire_services.store.entry_rows import PAGE_COLUMNS, read_page, request_position
 from turnwire_services.store.record_types import LISTED_BY_END, STORED_NAMES
@@ -127,10 +127,10 @@ class SqliteReader:
         where = f"INDEXED BY requests WHERE project = ? AND kind = 3 AND {order} LIMIT ?"
         return self._messages(where, edge, limit)
 
-    def involving(self, session: str, after: int, until: int) -> tuple[list[int], int]:
-        stretch = (session, self._key(after), self._key(until))
+    def involving(self, sessions: Collection[str], after: int, until: int) -> tuple[list[int], int]:
+        stretch = (sign_of(sessions), self._key(after), self._key(until))
         alone = self._rows(
-            f"SELECT key & {MAX_NUMBER}, ?2 IN (sender, recipient) FROM messages NOT INDEXED "
+            f"SELECT key & {MAX_NUMBER}, sender, recipient FROM messages NOT INDEXED "
             f"WHERE project = ?1 AND key > ?3 AND key <= ?4 ORDER BY key LIMIT {SEARCH_ROWS}",
             *stretch,
         )
@@ -141,7 +141,7 @@ class SqliteReader:
             f"AND key + size > ?3 + 1 ORDER BY key LIMIT {SEARCH_BUNDLES}",
             *stretch,
         )
-        return search_mail(session, after, until, alone, runs)
+        return search_mail(sessions, after, until, alone, runs)
 
     def tallies(self) -> Iterable[Tally]:
         # The index gives queues in order. Only one that is mixed needs sorting, and memory for it.
