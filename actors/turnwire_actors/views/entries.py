@@ -24,6 +24,7 @@ _MESSAGE_FIELDS = {
 _CHANGING = (
     "state", "delivered_at", "attempts", "age", "reply_expected", "reply_id", "superseded_by",
     "steer_missed", "steered_into", "interruption", "stale", "wake", "copies",
+    "deliver_at", "expires_at", "deadline",  # These move when the clock steps back.
 )  # fmt: skip
 _OF_AN_ANSWER = ("outcome", "answered_by", "answered_at", "text", "option", "on_behalf_of")
 
@@ -136,7 +137,7 @@ def _fill_turn(context: Context, out: pb.Entry, entry: Entry) -> bool:
 def _fill_confirmation(context: Context, out: pb.Entry, confirmation: Message) -> None:
     shown = out.confirmation
     shown.CopyFrom(confirmation_view(context, confirmation))
-    for field in _OF_AN_ANSWER:
+    for field in (*_OF_AN_ANSWER, "deadline"):
         shown.ClearField(field)
     shown.turn_id = out.turn_id  # A retry that asks again takes the confirmation over.
     out.text = shown.prompt[:COPIED_CHARS]

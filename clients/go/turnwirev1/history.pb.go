@@ -146,8 +146,8 @@ type Entry struct {
 	// A message has its body and only those fields that never change: no `state`,
 	// `delivered_at`, `attempts`, `age`, `reply_expected`, `reply_id`,
 	// `superseded_by`, `steer_missed`, `steered_into`, `interruption`, `stale`,
-	// `wake` or `copies`, and an `outcome` and `error` only if it is a reply.
-	// GetMessage gives the present.
+	// `wake`, `copies`, `deliver_at`, `expires_at` or `deadline`, and an `outcome`
+	// and `error` only if it is a reply. GetMessage gives the present.
 	//
 	// Types that are assignable to Detail:
 	//
@@ -368,7 +368,7 @@ type Entry_Turn struct {
 }
 
 type Entry_Confirmation struct {
-	// As it was first asked, with no outcome.
+	// As it was first asked, with no outcome or deadline.
 	Confirmation *Confirmation `protobuf:"bytes,13,opt,name=confirmation,proto3,oneof"`
 }
 

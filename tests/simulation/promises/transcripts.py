@@ -1,7 +1,6 @@
 """Reads every transcript after each commit, and compares it with the mail, turns and receipts."""
 
 from collections import Counter, defaultdict
-from copy import copy
 
 from tests.simulation.calls import accepted
 from tests.simulation.mirror import beside, project_of
@@ -21,16 +20,6 @@ def stored_entries(world, session, after=0, page_size=1000):
     while page := reader.entries(session, found[-1].position if found else after, _END, page_size):
         found += page
     return found
-
-
-def _without_due_times(entry):
-    """When the clock steps back, the times at which open mail falls due move with it."""
-    entry = copy(entry)
-    if detail := entry.WhichOneof("detail"):
-        shown = getattr(entry, detail)
-        for name in {"deliver_at", "expires_at", "deadline"} & {*shown.DESCRIPTOR.fields_by_name}:
-            shown.ClearField(name)
-    return entry
 
 
 class Transcripts(Check):
@@ -164,9 +153,8 @@ class Transcripts(Check):
         for entry in page.entries:
             self.world.reached["entry read again"] += entry.position in self._shown
             first = self._shown.setdefault(entry.position, entry)
-            lasting = _without_due_times if self.world.reached["clock jump back"] else copy
             is_erased = any(mail.erased for mail in (entry.request, entry.reply, entry.mail))
-            is_same = lasting(entry) == lasting(first) or is_erased
+            is_same = entry == first or is_erased
             self.require(is_same, f"{first} has become {entry}")
 
     def _take(self, project, entry):

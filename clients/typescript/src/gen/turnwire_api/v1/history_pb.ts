@@ -93,8 +93,8 @@ export type Entry = Message<"turnwire.v1.Entry"> & {
    * A message has its body and only those fields that never change: no `state`,
    * `delivered_at`, `attempts`, `age`, `reply_expected`, `reply_id`,
    * `superseded_by`, `steer_missed`, `steered_into`, `interruption`, `stale`,
-   * `wake` or `copies`, and an `outcome` and `error` only if it is a reply.
-   * GetMessage gives the present.
+   * `wake`, `copies`, `deliver_at`, `expires_at` or `deadline`, and an `outcome`
+   * and `error` only if it is a reply. GetMessage gives the present.
    *
    * @generated from oneof turnwire.v1.Entry.detail
    */
@@ -127,7 +127,7 @@ export type Entry = Message<"turnwire.v1.Entry"> & {
     case: "turn";
   } | {
     /**
-     * As it was first asked, with no outcome.
+     * As it was first asked, with no outcome or deadline.
      *
      * @generated from field: turnwire.v1.Confirmation confirmation = 13;
      */
