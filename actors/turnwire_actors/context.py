@@ -17,8 +17,7 @@ from turnwire_actors.kernel.reader import Record, StoreReader
 from turnwire_actors.mail.base import MailKernel
 from turnwire_actors.mail.message import DUE_QUEUES, OPEN, SCHEDULED, Message
 from turnwire_actors.peer_mailbox.state import Receivers
-from turnwire_actors.session.erasing_sweep import Sweep
-from turnwire_actors.session.state import Session
+from turnwire_actors.session.state import Session, Sweep
 from turnwire_actors.session_actors import RecoveryMarker, SessionActors
 from turnwire_actors.supervisor.state import Holds, Supervisor, Waits
 from turnwire_actors.turn_owner.state import Leases

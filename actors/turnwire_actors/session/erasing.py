@@ -16,9 +16,8 @@ from turnwire_actors.peer_mailbox.state import Room
 from turnwire_actors.session.cancelling import cancel_tree, roll_back
 from turnwire_actors.session.creation import unindex
 from turnwire_actors.session.erasing_mail import erase_mail, is_member
-from turnwire_actors.session.erasing_sweep import Sweep
 from turnwire_actors.session.queries import sessions_after
-from turnwire_actors.session.state import DeletedName, OldState, SavedState
+from turnwire_actors.session.state import DeletedName, OldState, SavedState, Sweep
 from turnwire_actors.session_actors import RecoveryMarker, SessionActors
 from turnwire_actors.transcripts import forget_spent
 from turnwire_actors.turn_owner.state import Turn
@@ -181,7 +180,7 @@ def _erase_mail(context: Context, actors: SessionActors, current: Erasure, sweep
 
 
 _PARTS: dict[int, Callable[[Context, SessionActors, Erasure, Sweep], bool]] = {
-    Erasure.PART_WORK: _wait_for_work,
+    Erasure.PART_UNSPECIFIED: _wait_for_work,
     Erasure.PART_ENTRIES: _erase_entries,
     Erasure.PART_TURNS: _erase_turns,
     Erasure.PART_STATES: _erase_states,

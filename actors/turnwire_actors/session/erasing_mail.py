@@ -13,8 +13,7 @@ from turnwire_actors.mail.message import DONE, Message, Question
 from turnwire_actors.mail.outcomes import cancel_request
 from turnwire_actors.peer_mailbox.state import ClosedTask
 from turnwire_actors.session.decisions import Settled
-from turnwire_actors.session.erasing_sweep import Sweep
-from turnwire_actors.session.state import Unnamed
+from turnwire_actors.session.state import Sweep, Unnamed
 from turnwire_api import internal as signals
 
 _MESSAGES_PER_ITEM = 2

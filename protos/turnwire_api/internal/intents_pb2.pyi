@@ -71,13 +71,13 @@ class EraseTree(_message.Message):
         __slots__ = ("session", "first_number", "part", "after", "after_key")
         class Part(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
             __slots__ = ()
-            PART_WORK: _ClassVar[EraseTree.Erasure.Part]
+            PART_UNSPECIFIED: _ClassVar[EraseTree.Erasure.Part]
             PART_ENTRIES: _ClassVar[EraseTree.Erasure.Part]
             PART_TURNS: _ClassVar[EraseTree.Erasure.Part]
             PART_STATES: _ClassVar[EraseTree.Erasure.Part]
             PART_ROOMS: _ClassVar[EraseTree.Erasure.Part]
             PART_MAIL: _ClassVar[EraseTree.Erasure.Part]
-        PART_WORK: EraseTree.Erasure.Part
+        PART_UNSPECIFIED: EraseTree.Erasure.Part
         PART_ENTRIES: EraseTree.Erasure.Part
         PART_TURNS: EraseTree.Erasure.Part
         PART_STATES: EraseTree.Erasure.Part
