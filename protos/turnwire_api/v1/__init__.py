@@ -9,6 +9,7 @@ from .mail_pb2 import *
 from .message_pb2 import *
 from .operations_pb2 import *
 from .output_pb2 import *
+from .policies_pb2 import *
 from .questions_pb2 import *
 from .recovery_pb2 import *
 from .sessions_pb2 import *

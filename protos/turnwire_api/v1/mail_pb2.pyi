@@ -12,7 +12,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class SendRequest(_message.Message):
-    __slots__ = ("to", "kind", "body", "request_id", "sender", "task", "supersede", "mode", "wake", "deadline", "deliver_at", "ttl", "turn_token", "key", "trace_parent", "trace_state")
+    __slots__ = ("to", "kind", "body", "request_id", "sender", "task", "supersede", "mode", "wake", "deadline", "deliver_at", "ttl", "turn_token", "key", "trace_parent", "trace_state", "create")
     TO_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     BODY_FIELD_NUMBER: _ClassVar[int]
@@ -29,6 +29,7 @@ class SendRequest(_message.Message):
     KEY_FIELD_NUMBER: _ClassVar[int]
     TRACE_PARENT_FIELD_NUMBER: _ClassVar[int]
     TRACE_STATE_FIELD_NUMBER: _ClassVar[int]
+    CREATE_FIELD_NUMBER: _ClassVar[int]
     to: str
     kind: _message_pb2.Kind
     body: _message_pb2.Body
@@ -45,7 +46,8 @@ class SendRequest(_message.Message):
     key: str
     trace_parent: str
     trace_state: str
-    def __init__(self, to: _Optional[str] = ..., kind: _Optional[_Union[_message_pb2.Kind, str]] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., request_id: _Optional[str] = ..., sender: _Optional[str] = ..., task: _Optional[str] = ..., supersede: _Optional[str] = ..., mode: _Optional[_Union[_message_pb2.Mode, str]] = ..., wake: bool = ..., deadline: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., deliver_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., ttl: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., turn_token: _Optional[str] = ..., key: _Optional[str] = ..., trace_parent: _Optional[str] = ..., trace_state: _Optional[str] = ...) -> None: ...
+    create: str
+    def __init__(self, to: _Optional[str] = ..., kind: _Optional[_Union[_message_pb2.Kind, str]] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., request_id: _Optional[str] = ..., sender: _Optional[str] = ..., task: _Optional[str] = ..., supersede: _Optional[str] = ..., mode: _Optional[_Union[_message_pb2.Mode, str]] = ..., wake: bool = ..., deadline: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., deliver_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., ttl: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., turn_token: _Optional[str] = ..., key: _Optional[str] = ..., trace_parent: _Optional[str] = ..., trace_state: _Optional[str] = ..., create: _Optional[str] = ...) -> None: ...
 
 class SendResponse(_message.Message):
     __slots__ = ("message",)

@@ -321,7 +321,7 @@ class SuperviseResponse(_message.Message):
     def __init__(self, session: _Optional[_Union[Session, _Mapping]] = ...) -> None: ...
 
 class SetTimerRequest(_message.Message):
-    __slots__ = ("session", "name", "delay", "interval", "text", "generation", "turn_token")
+    __slots__ = ("session", "name", "delay", "interval", "text", "generation", "turn_token", "cron", "timezone")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     DELAY_FIELD_NUMBER: _ClassVar[int]
@@ -329,6 +329,8 @@ class SetTimerRequest(_message.Message):
     TEXT_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    CRON_FIELD_NUMBER: _ClassVar[int]
+    TIMEZONE_FIELD_NUMBER: _ClassVar[int]
     session: str
     name: str
     delay: _duration_pb2.Duration
@@ -336,11 +338,15 @@ class SetTimerRequest(_message.Message):
     text: str
     generation: int
     turn_token: str
-    def __init__(self, session: _Optional[str] = ..., name: _Optional[str] = ..., delay: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., interval: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., text: _Optional[str] = ..., generation: _Optional[int] = ..., turn_token: _Optional[str] = ...) -> None: ...
+    cron: str
+    timezone: str
+    def __init__(self, session: _Optional[str] = ..., name: _Optional[str] = ..., delay: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., interval: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., text: _Optional[str] = ..., generation: _Optional[int] = ..., turn_token: _Optional[str] = ..., cron: _Optional[str] = ..., timezone: _Optional[str] = ...) -> None: ...
 
 class SetTimerResponse(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+    __slots__ = ("due_at",)
+    DUE_AT_FIELD_NUMBER: _ClassVar[int]
+    due_at: _timestamp_pb2.Timestamp
+    def __init__(self, due_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class Room(_message.Message):
     __slots__ = ("name", "members")
