@@ -10,6 +10,8 @@ from tests.processes import ServerProcess
 from turnwire import TurnwireError
 from turnwire_services.links.prober import INTERVAL_SECONDS
 
+pytestmark = pytest.mark.programs
+
 PATIENCE = 60
 
 

@@ -39,7 +39,7 @@ def lose_the_records(database):
 
 
 def come_from_the_future(database):
-    execute(database, "PRAGMA user_version = 2")
+    execute(database, "PRAGMA user_version = 99")
 
 
 def belong_to_another_program(database):
@@ -52,7 +52,7 @@ def belong_to_another_program(database):
         (lose_the_header, "turnwire.db: file is not a database.*restore a backup"),
         (lose_the_end, "turnwire.db: database disk image is malformed.*restore a backup"),
         (lose_the_records, "database disk image is malformed"),
-        (come_from_the_future, r"storage format 2, which is newer .* \(1\): upgrade"),
+        (come_from_the_future, r"storage format 99, which is newer .* \(2\): upgrade"),
         (belong_to_another_program, "is not a Turnwire database"),
     ],
 )
