@@ -28,7 +28,7 @@ from turnwire_api.v1 import message_pb2 as turnwire__api_dot_v1_dot_message__pb2
 from turnwire_api.v1 import output_pb2 as turnwire__api_dot_v1_dot_output__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#turnwire_api/v1/confirmations.proto\x12\x0bturnwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dturnwire_api/v1/message.proto\x1a\x1cturnwire_api/v1/output.proto\"\xb6\x03\n\x0c\x43onfirmation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x03(\t\x12\x0f\n\x07turn_id\x18\x04 \x01(\t\x12\x12\n\ngeneration\x18\x05 \x01(\x04\x12\x0e\n\x06prompt\x18\x06 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x07 \x01(\t\x12\x0f\n\x07options\x18\x08 \x03(\t\x12,\n\x08\x64\x65\x61\x64line\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x07outcome\x18\n \x01(\x0e\x32\x14.turnwire.v1.Outcome\x12\x14\n\x0cmay_have_run\x18\x0b \x01(\x08\x12,\n\x08\x61sked_at\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x61nswered_by\x18\r \x01(\t\x12\x12\n\nmessage_id\x18\x0e \x01(\t\x12/\n\x0b\x61nswered_at\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04text\x18\x10 \x01(\t\x12\x0e\n\x06option\x18\x11 \x01(\t\x12\x14\n\x0con_behalf_of\x18\x12 \x01(\t\"\xd4\x01\n\x1aRequestConfirmationRequest\x12\x12\n\nturn_token\x18\x01 \x01(\t\x12\x0e\n\x06prompt\x18\x02 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12\x0f\n\x07options\x18\x04 \x03(\t\x12+\n\x08\x64\x65\x61\x64line\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0b\n\x03key\x18\x06 \x01(\t\x12\x12\n\nrequest_id\x18\x07 \x01(\t\x12#\n\x06output\x18\x08 \x01(\x0b\x32\x13.turnwire.v1.Pieces\"N\n\x1bRequestConfirmationResponse\x12/\n\x0c\x63onfirmation\x18\x01 \x01(\x0b\x32\x19.turnwire.v1.Confirmation\"\xba\x01\n\rAnswerRequest\x12\x17\n\x0f\x63onfirmation_id\x18\x01 \x01(\t\x12\x0f\n\x07\x61pprove\x18\x02 \x01(\x08\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06option\x18\x04 \x01(\t\x12\x0f\n\x07session\x18\x05 \x01(\t\x12\x17\n\ngeneration\x18\x06 \x01(\x04H\x00\x88\x01\x01\x12\x12\n\nrequest_id\x18\x07 \x01(\t\x12\x14\n\x0con_behalf_of\x18\x08 \x01(\tB\r\n\x0b_generation\"A\n\x0e\x41nswerResponse\x12/\n\x0c\x63onfirmation\x18\x01 \x01(\x0b\x32\x19.turnwire.v1.Confirmation\"1\n\x16GetConfirmationRequest\x12\x17\n\x0f\x63onfirmation_id\x18\x01 \x01(\t\"J\n\x17GetConfirmationResponse\x12/\n\x0c\x63onfirmation\x18\x01 \x01(\x0b\x32\x19.turnwire.v1.Confirmation\"\x9d\x01\n\x18ListConfirmationsRequest\x12\r\n\x05under\x18\x01 \x01(\t\x12\x0f\n\x07project\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\x0f\n\x07settled\x18\x05 \x01(\x08\x12)\n\x05since\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"v\n\x19ListConfirmationsResponse\x12\x30\n\rconfirmations\x18\x01 \x03(\x0b\x32\x19.turnwire.v1.Confirmation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x65rrors\x18\x03 \x03(\t2\x84\x03\n\x13\x43onfirmationService\x12h\n\x13RequestConfirmation\x12\'.turnwire.v1.RequestConfirmationRequest\x1a(.turnwire.v1.RequestConfirmationResponse\x12\x41\n\x06\x41nswer\x12\x1a.turnwire.v1.AnswerRequest\x1a\x1b.turnwire.v1.AnswerResponse\x12\\\n\x0fGetConfirmation\x12#.turnwire.v1.GetConfirmationRequest\x1a$.turnwire.v1.GetConfirmationResponse\x12\x62\n\x11ListConfirmations\x12%.turnwire.v1.ListConfirmationsRequest\x1a&.turnwire.v1.ListConfirmationsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#turnwire_api/v1/confirmations.proto\x12\x0bturnwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dturnwire_api/v1/message.proto\x1a\x1cturnwire_api/v1/output.proto\"\xb6\x03\n\x0c\x43onfirmation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x03(\t\x12\x0f\n\x07turn_id\x18\x04 \x01(\t\x12\x12\n\ngeneration\x18\x05 \x01(\x04\x12\x0e\n\x06prompt\x18\x06 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x07 \x01(\t\x12\x0f\n\x07options\x18\x08 \x03(\t\x12,\n\x08\x64\x65\x61\x64line\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x07outcome\x18\n \x01(\x0e\x32\x14.turnwire.v1.Outcome\x12\x14\n\x0cmay_have_run\x18\x0b \x01(\x08\x12,\n\x08\x61sked_at\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x61nswered_by\x18\r \x01(\t\x12\x12\n\nmessage_id\x18\x0e \x01(\t\x12/\n\x0b\x61nswered_at\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04text\x18\x10 \x01(\t\x12\x0e\n\x06option\x18\x11 \x01(\t\x12\x14\n\x0con_behalf_of\x18\x12 \x01(\t\"\xe2\x01\n\x1aRequestConfirmationRequest\x12\x12\n\nturn_token\x18\x01 \x01(\t\x12\x0e\n\x06prompt\x18\x02 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12\x0f\n\x07options\x18\x04 \x03(\t\x12+\n\x08\x64\x65\x61\x64line\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0b\n\x03key\x18\x06 \x01(\t\x12\x12\n\nrequest_id\x18\x07 \x01(\t\x12#\n\x06output\x18\x08 \x01(\x0b\x32\x13.turnwire.v1.Pieces\x12\x0c\n\x04step\x18\t \x01(\t\"N\n\x1bRequestConfirmationResponse\x12/\n\x0c\x63onfirmation\x18\x01 \x01(\x0b\x32\x19.turnwire.v1.Confirmation\"\xba\x01\n\rAnswerRequest\x12\x17\n\x0f\x63onfirmation_id\x18\x01 \x01(\t\x12\x0f\n\x07\x61pprove\x18\x02 \x01(\x08\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06option\x18\x04 \x01(\t\x12\x0f\n\x07session\x18\x05 \x01(\t\x12\x17\n\ngeneration\x18\x06 \x01(\x04H\x00\x88\x01\x01\x12\x12\n\nrequest_id\x18\x07 \x01(\t\x12\x14\n\x0con_behalf_of\x18\x08 \x01(\tB\r\n\x0b_generation\"A\n\x0e\x41nswerResponse\x12/\n\x0c\x63onfirmation\x18\x01 \x01(\x0b\x32\x19.turnwire.v1.Confirmation\"1\n\x16GetConfirmationRequest\x12\x17\n\x0f\x63onfirmation_id\x18\x01 \x01(\t\"J\n\x17GetConfirmationResponse\x12/\n\x0c\x63onfirmation\x18\x01 \x01(\x0b\x32\x19.turnwire.v1.Confirmation\"\x9d\x01\n\x18ListConfirmationsRequest\x12\r\n\x05under\x18\x01 \x01(\t\x12\x0f\n\x07project\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\x0f\n\x07settled\x18\x05 \x01(\x08\x12)\n\x05since\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"v\n\x19ListConfirmationsResponse\x12\x30\n\rconfirmations\x18\x01 \x03(\x0b\x32\x19.turnwire.v1.Confirmation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x65rrors\x18\x03 \x03(\t2\x84\x03\n\x13\x43onfirmationService\x12h\n\x13RequestConfirmation\x12\'.turnwire.v1.RequestConfirmationRequest\x1a(.turnwire.v1.RequestConfirmationResponse\x12\x41\n\x06\x41nswer\x12\x1a.turnwire.v1.AnswerRequest\x1a\x1b.turnwire.v1.AnswerResponse\x12\\\n\x0fGetConfirmation\x12#.turnwire.v1.GetConfirmationRequest\x1a$.turnwire.v1.GetConfirmationResponse\x12\x62\n\x11ListConfirmations\x12%.turnwire.v1.ListConfirmationsRequest\x1a&.turnwire.v1.ListConfirmationsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,21 +38,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CONFIRMATION']._serialized_start=179
   _globals['_CONFIRMATION']._serialized_end=617
   _globals['_REQUESTCONFIRMATIONREQUEST']._serialized_start=620
-  _globals['_REQUESTCONFIRMATIONREQUEST']._serialized_end=832
-  _globals['_REQUESTCONFIRMATIONRESPONSE']._serialized_start=834
-  _globals['_REQUESTCONFIRMATIONRESPONSE']._serialized_end=912
-  _globals['_ANSWERREQUEST']._serialized_start=915
-  _globals['_ANSWERREQUEST']._serialized_end=1101
-  _globals['_ANSWERRESPONSE']._serialized_start=1103
-  _globals['_ANSWERRESPONSE']._serialized_end=1168
-  _globals['_GETCONFIRMATIONREQUEST']._serialized_start=1170
-  _globals['_GETCONFIRMATIONREQUEST']._serialized_end=1219
-  _globals['_GETCONFIRMATIONRESPONSE']._serialized_start=1221
-  _globals['_GETCONFIRMATIONRESPONSE']._serialized_end=1295
-  _globals['_LISTCONFIRMATIONSREQUEST']._serialized_start=1298
-  _globals['_LISTCONFIRMATIONSREQUEST']._serialized_end=1455
-  _globals['_LISTCONFIRMATIONSRESPONSE']._serialized_start=1457
-  _globals['_LISTCONFIRMATIONSRESPONSE']._serialized_end=1575
-  _globals['_CONFIRMATIONSERVICE']._serialized_start=1578
-  _globals['_CONFIRMATIONSERVICE']._serialized_end=1966
+  _globals['_REQUESTCONFIRMATIONREQUEST']._serialized_end=846
+  _globals['_REQUESTCONFIRMATIONRESPONSE']._serialized_start=848
+  _globals['_REQUESTCONFIRMATIONRESPONSE']._serialized_end=926
+  _globals['_ANSWERREQUEST']._serialized_start=929
+  _globals['_ANSWERREQUEST']._serialized_end=1115
+  _globals['_ANSWERRESPONSE']._serialized_start=1117
+  _globals['_ANSWERRESPONSE']._serialized_end=1182
+  _globals['_GETCONFIRMATIONREQUEST']._serialized_start=1184
+  _globals['_GETCONFIRMATIONREQUEST']._serialized_end=1233
+  _globals['_GETCONFIRMATIONRESPONSE']._serialized_start=1235
+  _globals['_GETCONFIRMATIONRESPONSE']._serialized_end=1309
+  _globals['_LISTCONFIRMATIONSREQUEST']._serialized_start=1312
+  _globals['_LISTCONFIRMATIONSREQUEST']._serialized_end=1469
+  _globals['_LISTCONFIRMATIONSRESPONSE']._serialized_start=1471
+  _globals['_LISTCONFIRMATIONSRESPONSE']._serialized_end=1589
+  _globals['_CONFIRMATIONSERVICE']._serialized_start=1592
+  _globals['_CONFIRMATIONSERVICE']._serialized_end=1980
 # @@protoc_insertion_point(module_scope)

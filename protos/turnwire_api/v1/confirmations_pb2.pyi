@@ -53,7 +53,7 @@ class Confirmation(_message.Message):
     def __init__(self, id: _Optional[str] = ..., session: _Optional[str] = ..., path: _Optional[_Iterable[str]] = ..., turn_id: _Optional[str] = ..., generation: _Optional[int] = ..., prompt: _Optional[str] = ..., action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., deadline: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., may_have_run: bool = ..., asked_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., answered_by: _Optional[str] = ..., message_id: _Optional[str] = ..., answered_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., text: _Optional[str] = ..., option: _Optional[str] = ..., on_behalf_of: _Optional[str] = ...) -> None: ...
 
 class RequestConfirmationRequest(_message.Message):
-    __slots__ = ("turn_token", "prompt", "action", "options", "deadline", "key", "request_id", "output")
+    __slots__ = ("turn_token", "prompt", "action", "options", "deadline", "key", "request_id", "output", "step")
     TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
     PROMPT_FIELD_NUMBER: _ClassVar[int]
     ACTION_FIELD_NUMBER: _ClassVar[int]
@@ -62,6 +62,7 @@ class RequestConfirmationRequest(_message.Message):
     KEY_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
     turn_token: str
     prompt: str
     action: str
@@ -70,7 +71,8 @@ class RequestConfirmationRequest(_message.Message):
     key: str
     request_id: str
     output: _output_pb2.Pieces
-    def __init__(self, turn_token: _Optional[str] = ..., prompt: _Optional[str] = ..., action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., deadline: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., key: _Optional[str] = ..., request_id: _Optional[str] = ..., output: _Optional[_Union[_output_pb2.Pieces, _Mapping]] = ...) -> None: ...
+    step: str
+    def __init__(self, turn_token: _Optional[str] = ..., prompt: _Optional[str] = ..., action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., deadline: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., key: _Optional[str] = ..., request_id: _Optional[str] = ..., output: _Optional[_Union[_output_pb2.Pieces, _Mapping]] = ..., step: _Optional[str] = ...) -> None: ...
 
 class RequestConfirmationResponse(_message.Message):
     __slots__ = ("confirmation",)

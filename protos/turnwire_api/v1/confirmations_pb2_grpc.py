@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class ConfirmationServiceStub(object):
-    """Questions that a turn asks and that only an approver answers.
+    """What a turn asks leave to do, and only an approver answers.
     """
 
     def __init__(self, channel):
@@ -58,7 +58,7 @@ class ConfirmationServiceStub(object):
 
 
 class ConfirmationServiceServicer(object):
-    """Questions that a turn asks and that only an approver answers.
+    """What a turn asks leave to do, and only an approver answers.
     """
 
     def RequestConfirmation(self, request, context):
@@ -123,7 +123,7 @@ def add_ConfirmationServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ConfirmationService(object):
-    """Questions that a turn asks and that only an approver answers.
+    """What a turn asks leave to do, and only an approver answers.
     """
 
     @staticmethod

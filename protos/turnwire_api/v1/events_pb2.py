@@ -25,12 +25,13 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from turnwire_api.v1 import confirmations_pb2 as turnwire__api_dot_v1_dot_confirmations__pb2
 from turnwire_api.v1 import message_pb2 as turnwire__api_dot_v1_dot_message__pb2
+from turnwire_api.v1 import questions_pb2 as turnwire__api_dot_v1_dot_questions__pb2
 from turnwire_api.v1 import recovery_pb2 as turnwire__api_dot_v1_dot_recovery__pb2
 from turnwire_api.v1 import sessions_pb2 as turnwire__api_dot_v1_dot_sessions__pb2
 from turnwire_api.v1 import turns_pb2 as turnwire__api_dot_v1_dot_turns__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cturnwire_api/v1/events.proto\x12\x0bturnwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a#turnwire_api/v1/confirmations.proto\x1a\x1dturnwire_api/v1/message.proto\x1a\x1eturnwire_api/v1/recovery.proto\x1a\x1eturnwire_api/v1/sessions.proto\x1a\x1bturnwire_api/v1/turns.proto\"\xdb\x01\n\x0cWatchRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07project\x18\x02 \x01(\t\x12\x12\n\x05\x61\x66ter\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x0b\n\x03\x61ll\x18\x04 \x01(\x08\x12G\n\x10\x61\x66ter_by_project\x18\x05 \x03(\x0b\x32-.turnwire.v1.WatchRequest.AfterByProjectEntry\x1a\x35\n\x13\x41\x66terByProjectEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x42\x08\n\x06_after\"3\n\rWatchResponse\x12\"\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Event\"\xb6\x03\n\x05\x45vent\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07session\x18\x03 \x01(\t\x12)\n\x08snapshot\x18\x04 \x01(\x0b\x32\x15.turnwire.v1.SnapshotH\x00\x12\'\n\x07message\x18\x05 \x01(\x0b\x32\x14.turnwire.v1.MessageH\x00\x12!\n\x04turn\x18\x06 \x01(\x0b\x32\x11.turnwire.v1.TurnH\x00\x12\x31\n\x0c\x63onfirmation\x18\x07 \x01(\x0b\x32\x19.turnwire.v1.ConfirmationH\x00\x12%\n\x06output\x18\x08 \x01(\x0b\x32\x13.turnwire.v1.OutputH\x00\x12%\n\x06report\x18\t \x01(\x0b\x32\x13.turnwire.v1.ReportH\x00\x12\'\n\x04hold\x18\n \x01(\x0b\x32\x17.turnwire.v1.HoldRecordH\x00\x12\'\n\x07\x63hanged\x18\x0b \x01(\x0b\x32\x14.turnwire.v1.SessionH\x00\x12\x0f\n\x07project\x18\x0c \x01(\tB\x07\n\x05\x65vent\"\x84\x01\n\x08Snapshot\x12\x0b\n\x03gap\x18\x01 \x01(\x08\x12&\n\x08sessions\x18\x02 \x03(\x0b\x32\x14.turnwire.v1.Session\x12\x30\n\rconfirmations\x18\x03 \x03(\x0b\x32\x19.turnwire.v1.Confirmation\x12\x11\n\ttruncated\x18\x04 \x01(\x08\";\n\x06Output\x12\x0f\n\x07turn_id\x18\x01 \x01(\t\x12\x12\n\nmessage_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t2P\n\x0c\x45ventService\x12@\n\x05Watch\x12\x19.turnwire.v1.WatchRequest\x1a\x1a.turnwire.v1.WatchResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cturnwire_api/v1/events.proto\x12\x0bturnwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a#turnwire_api/v1/confirmations.proto\x1a\x1dturnwire_api/v1/message.proto\x1a\x1fturnwire_api/v1/questions.proto\x1a\x1eturnwire_api/v1/recovery.proto\x1a\x1eturnwire_api/v1/sessions.proto\x1a\x1bturnwire_api/v1/turns.proto\"\xdb\x01\n\x0cWatchRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07project\x18\x02 \x01(\t\x12\x12\n\x05\x61\x66ter\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x0b\n\x03\x61ll\x18\x04 \x01(\x08\x12G\n\x10\x61\x66ter_by_project\x18\x05 \x03(\x0b\x32-.turnwire.v1.WatchRequest.AfterByProjectEntry\x1a\x35\n\x13\x41\x66terByProjectEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x42\x08\n\x06_after\"3\n\rWatchResponse\x12\"\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Event\"\xe1\x03\n\x05\x45vent\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07session\x18\x03 \x01(\t\x12)\n\x08snapshot\x18\x04 \x01(\x0b\x32\x15.turnwire.v1.SnapshotH\x00\x12\'\n\x07message\x18\x05 \x01(\x0b\x32\x14.turnwire.v1.MessageH\x00\x12!\n\x04turn\x18\x06 \x01(\x0b\x32\x11.turnwire.v1.TurnH\x00\x12\x31\n\x0c\x63onfirmation\x18\x07 \x01(\x0b\x32\x19.turnwire.v1.ConfirmationH\x00\x12%\n\x06output\x18\x08 \x01(\x0b\x32\x13.turnwire.v1.OutputH\x00\x12%\n\x06report\x18\t \x01(\x0b\x32\x13.turnwire.v1.ReportH\x00\x12\'\n\x04hold\x18\n \x01(\x0b\x32\x17.turnwire.v1.HoldRecordH\x00\x12\'\n\x07\x63hanged\x18\x0b \x01(\x0b\x32\x14.turnwire.v1.SessionH\x00\x12)\n\x08question\x18\r \x01(\x0b\x32\x15.turnwire.v1.QuestionH\x00\x12\x0f\n\x07project\x18\x0c \x01(\tB\x07\n\x05\x65vent\"\xae\x01\n\x08Snapshot\x12\x0b\n\x03gap\x18\x01 \x01(\x08\x12&\n\x08sessions\x18\x02 \x03(\x0b\x32\x14.turnwire.v1.Session\x12\x30\n\rconfirmations\x18\x03 \x03(\x0b\x32\x19.turnwire.v1.Confirmation\x12\x11\n\ttruncated\x18\x04 \x01(\x08\x12(\n\tquestions\x18\x05 \x03(\x0b\x32\x15.turnwire.v1.Question\";\n\x06Output\x12\x0f\n\x07turn_id\x18\x01 \x01(\t\x12\x12\n\nmessage_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t2P\n\x0c\x45ventService\x12@\n\x05Watch\x12\x19.turnwire.v1.WatchRequest\x1a\x1a.turnwire.v1.WatchResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,18 +40,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_WATCHREQUEST_AFTERBYPROJECTENTRY']._loaded_options = None
   _globals['_WATCHREQUEST_AFTERBYPROJECTENTRY']._serialized_options = b'8\001'
-  _globals['_WATCHREQUEST']._serialized_start=240
-  _globals['_WATCHREQUEST']._serialized_end=459
-  _globals['_WATCHREQUEST_AFTERBYPROJECTENTRY']._serialized_start=396
-  _globals['_WATCHREQUEST_AFTERBYPROJECTENTRY']._serialized_end=449
-  _globals['_WATCHRESPONSE']._serialized_start=461
-  _globals['_WATCHRESPONSE']._serialized_end=512
-  _globals['_EVENT']._serialized_start=515
-  _globals['_EVENT']._serialized_end=953
-  _globals['_SNAPSHOT']._serialized_start=956
-  _globals['_SNAPSHOT']._serialized_end=1088
-  _globals['_OUTPUT']._serialized_start=1090
-  _globals['_OUTPUT']._serialized_end=1149
-  _globals['_EVENTSERVICE']._serialized_start=1151
-  _globals['_EVENTSERVICE']._serialized_end=1231
+  _globals['_WATCHREQUEST']._serialized_start=273
+  _globals['_WATCHREQUEST']._serialized_end=492
+  _globals['_WATCHREQUEST_AFTERBYPROJECTENTRY']._serialized_start=429
+  _globals['_WATCHREQUEST_AFTERBYPROJECTENTRY']._serialized_end=482
+  _globals['_WATCHRESPONSE']._serialized_start=494
+  _globals['_WATCHRESPONSE']._serialized_end=545
+  _globals['_EVENT']._serialized_start=548
+  _globals['_EVENT']._serialized_end=1029
+  _globals['_SNAPSHOT']._serialized_start=1032
+  _globals['_SNAPSHOT']._serialized_end=1206
+  _globals['_OUTPUT']._serialized_start=1208
+  _globals['_OUTPUT']._serialized_end=1267
+  _globals['_EVENTSERVICE']._serialized_start=1269
+  _globals['_EVENTSERVICE']._serialized_end=1349
 # @@protoc_insertion_point(module_scope)

@@ -3,6 +3,7 @@ import datetime
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from turnwire_api.v1 import confirmations_pb2 as _confirmations_pb2
 from turnwire_api.v1 import message_pb2 as _message_pb2
+from turnwire_api.v1 import questions_pb2 as _questions_pb2
 from turnwire_api.v1 import recovery_pb2 as _recovery_pb2
 from turnwire_api.v1 import sessions_pb2 as _sessions_pb2
 from turnwire_api.v1 import turns_pb2 as _turns_pb2
@@ -42,7 +43,7 @@ class WatchResponse(_message.Message):
     def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ...) -> None: ...
 
 class Event(_message.Message):
-    __slots__ = ("sequence", "at", "session", "snapshot", "message", "turn", "confirmation", "output", "report", "hold", "changed", "project")
+    __slots__ = ("sequence", "at", "session", "snapshot", "message", "turn", "confirmation", "output", "report", "hold", "changed", "question", "project")
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     AT_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
@@ -54,6 +55,7 @@ class Event(_message.Message):
     REPORT_FIELD_NUMBER: _ClassVar[int]
     HOLD_FIELD_NUMBER: _ClassVar[int]
     CHANGED_FIELD_NUMBER: _ClassVar[int]
+    QUESTION_FIELD_NUMBER: _ClassVar[int]
     PROJECT_FIELD_NUMBER: _ClassVar[int]
     sequence: int
     at: _timestamp_pb2.Timestamp
@@ -66,20 +68,23 @@ class Event(_message.Message):
     report: _turns_pb2.Report
     hold: _recovery_pb2.HoldRecord
     changed: _sessions_pb2.Session
+    question: _questions_pb2.Question
     project: str
-    def __init__(self, sequence: _Optional[int] = ..., at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., session: _Optional[str] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., turn: _Optional[_Union[_turns_pb2.Turn, _Mapping]] = ..., confirmation: _Optional[_Union[_confirmations_pb2.Confirmation, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., report: _Optional[_Union[_turns_pb2.Report, _Mapping]] = ..., hold: _Optional[_Union[_recovery_pb2.HoldRecord, _Mapping]] = ..., changed: _Optional[_Union[_sessions_pb2.Session, _Mapping]] = ..., project: _Optional[str] = ...) -> None: ...
+    def __init__(self, sequence: _Optional[int] = ..., at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., session: _Optional[str] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., turn: _Optional[_Union[_turns_pb2.Turn, _Mapping]] = ..., confirmation: _Optional[_Union[_confirmations_pb2.Confirmation, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., report: _Optional[_Union[_turns_pb2.Report, _Mapping]] = ..., hold: _Optional[_Union[_recovery_pb2.HoldRecord, _Mapping]] = ..., changed: _Optional[_Union[_sessions_pb2.Session, _Mapping]] = ..., question: _Optional[_Union[_questions_pb2.Question, _Mapping]] = ..., project: _Optional[str] = ...) -> None: ...
 
 class Snapshot(_message.Message):
-    __slots__ = ("gap", "sessions", "confirmations", "truncated")
+    __slots__ = ("gap", "sessions", "confirmations", "truncated", "questions")
     GAP_FIELD_NUMBER: _ClassVar[int]
     SESSIONS_FIELD_NUMBER: _ClassVar[int]
     CONFIRMATIONS_FIELD_NUMBER: _ClassVar[int]
     TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    QUESTIONS_FIELD_NUMBER: _ClassVar[int]
     gap: bool
     sessions: _containers.RepeatedCompositeFieldContainer[_sessions_pb2.Session]
     confirmations: _containers.RepeatedCompositeFieldContainer[_confirmations_pb2.Confirmation]
     truncated: bool
-    def __init__(self, gap: bool = ..., sessions: _Optional[_Iterable[_Union[_sessions_pb2.Session, _Mapping]]] = ..., confirmations: _Optional[_Iterable[_Union[_confirmations_pb2.Confirmation, _Mapping]]] = ..., truncated: bool = ...) -> None: ...
+    questions: _containers.RepeatedCompositeFieldContainer[_questions_pb2.Question]
+    def __init__(self, gap: bool = ..., sessions: _Optional[_Iterable[_Union[_sessions_pb2.Session, _Mapping]]] = ..., confirmations: _Optional[_Iterable[_Union[_confirmations_pb2.Confirmation, _Mapping]]] = ..., truncated: bool = ..., questions: _Optional[_Iterable[_Union[_questions_pb2.Question, _Mapping]]] = ...) -> None: ...
 
 class Output(_message.Message):
     __slots__ = ("turn_id", "message_id", "text")

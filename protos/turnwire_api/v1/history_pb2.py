@@ -30,7 +30,7 @@ from turnwire_api.v1 import questions_pb2 as turnwire__api_dot_v1_dot_questions_
 from turnwire_api.v1 import turns_pb2 as turnwire__api_dot_v1_dot_turns__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dturnwire_api/v1/history.proto\x12\x0bturnwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a#turnwire_api/v1/confirmations.proto\x1a\x1dturnwire_api/v1/message.proto\x1a\x1cturnwire_api/v1/output.proto\x1a\x1fturnwire_api/v1/questions.proto\x1a\x1bturnwire_api/v1/turns.proto\"\xb1\x05\n\x05\x45ntry\x12\x10\n\x08position\x18\x01 \x01(\t\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07session\x18\x03 \x01(\t\x12\x0f\n\x07turn_id\x18\x04 \x01(\t\x12\x12\n\nmessage_id\x18\x05 \x01(\t\x12$\n\x04kind\x18\x06 \x01(\x0e\x32\x16.turnwire.v1.EntryKind\x12\x0c\n\x04text\x18\x07 \x01(\t\x12\x0b\n\x03\x63ut\x18\x08 \x01(\x08\x12\'\n\x07request\x18\t \x01(\x0b\x32\x14.turnwire.v1.MessageH\x00\x12%\n\x05reply\x18\n \x01(\x0b\x32\x14.turnwire.v1.MessageH\x00\x12$\n\x04mail\x18\x0b \x01(\x0b\x32\x14.turnwire.v1.MessageH\x00\x12!\n\x04turn\x18\x0c \x01(\x0b\x32\x11.turnwire.v1.TurnH\x00\x12\x31\n\x0c\x63onfirmation\x18\r \x01(\x0b\x32\x19.turnwire.v1.ConfirmationH\x00\x12)\n\x08question\x18\x0e \x01(\x0b\x32\x15.turnwire.v1.QuestionH\x00\x12\'\n\x06\x61nswer\x18\x0f \x01(\x0b\x32\x15.turnwire.v1.DecisionH\x00\x12*\n\ttool_call\x18\x10 \x01(\x0b\x32\x15.turnwire.v1.ToolCallH\x00\x12.\n\x0btool_result\x18\x11 \x01(\x0b\x32\x17.turnwire.v1.ToolResultH\x00\x12!\n\x04plan\x18\x12 \x01(\x0b\x32\x11.turnwire.v1.PlanH\x00\x12#\n\x05usage\x18\x13 \x01(\x0b\x32\x12.turnwire.v1.UsageH\x00\x12)\n\x08\x61rtifact\x18\x14 \x01(\x0b\x32\x15.turnwire.v1.ArtifactH\x00\x42\x08\n\x06\x64\x65tail\"\x86\x01\n\x08\x44\x65\x63ision\x12\n\n\x02id\x18\x01 \x01(\t\x12%\n\x07outcome\x18\x02 \x01(\x0e\x32\x14.turnwire.v1.Outcome\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06option\x18\x04 \x01(\t\x12\x13\n\x0b\x61nswered_by\x18\x05 \x01(\t\x12\x14\n\x0con_behalf_of\x18\x06 \x01(\t\"y\n\x14GetTranscriptRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04tree\x18\x02 \x01(\x08\x12\r\n\x05\x61\x66ter\x18\x03 \x01(\t\x12\x0e\n\x06\x62\x65\x66ore\x18\x04 \x01(\t\x12\x10\n\x08\x66rom_end\x18\x05 \x01(\x08\x12\x11\n\tpage_size\x18\x06 \x01(\r\"Z\n\x15GetTranscriptResponse\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Entry\x12\x0c\n\x04more\x18\x02 \x01(\x08\x12\x0e\n\x06\x65rrors\x18\x03 \x03(\t\"G\n\x17\x46ollowTranscriptRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04tree\x18\x02 \x01(\x08\x12\r\n\x05\x61\x66ter\x18\x03 \x01(\t\"?\n\x18\x46ollowTranscriptResponse\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Entry\"E\n\x12StreamReplyRequest\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\x12\x0c\n\x04tree\x18\x03 \x01(\x08\"H\n\x13StreamReplyResponse\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Entry\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\"0\n\x0fGetUsageRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04tree\x18\x02 \x01(\x08\"\xcd\x01\n\x10GetUsageResponse\x12!\n\x05total\x18\x01 \x01(\x0b\x32\x12.turnwire.v1.Usage\x12@\n\nby_session\x18\x02 \x03(\x0b\x32,.turnwire.v1.GetUsageResponse.BySessionEntry\x12\x0e\n\x06\x65rrors\x18\x03 \x03(\t\x1a\x44\n\x0e\x42ySessionEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.turnwire.v1.Usage:\x02\x38\x01\"\"\n\x0fGetStateRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"4\n\x10GetStateResponse\x12 \n\x05state\x18\x01 \x01(\x0b\x32\x11.turnwire.v1.Body\"\xe9\x01\n\x13ListRequestsRequest\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x0e\n\x06sender\x18\x03 \x01(\t\x12%\n\x07outcome\x18\x04 \x01(\x0e\x32\x14.turnwire.v1.Outcome\x12\x11\n\topen_only\x18\x05 \x01(\x08\x12)\n\x05since\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0cnewest_first\x18\x07 \x01(\x08\x12\x11\n\tpage_size\x18\x08 \x01(\r\x12\x12\n\npage_token\x18\t \x01(\t\"g\n\x14ListRequestsResponse\x12&\n\x08requests\x18\x01 \x03(\x0b\x32\x14.turnwire.v1.Message\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x65rrors\x18\x03 \x03(\t*\xf3\x02\n\tEntryKind\x12\x1a\n\x16\x45NTRY_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45NTRY_KIND_REQUEST\x10\x01\x12\x14\n\x10\x45NTRY_KIND_REPLY\x10\x02\x12\x13\n\x0f\x45NTRY_KIND_MAIL\x10\x03\x12\x13\n\x0f\x45NTRY_KIND_TURN\x10\x04\x12\x1b\n\x17\x45NTRY_KIND_CONFIRMATION\x10\x05\x12\x17\n\x13\x45NTRY_KIND_QUESTION\x10\x06\x12\x15\n\x11\x45NTRY_KIND_ANSWER\x10\x07\x12\x13\n\x0f\x45NTRY_KIND_TEXT\x10\x08\x12\x16\n\x12\x45NTRY_KIND_THOUGHT\x10\t\x12\x18\n\x14\x45NTRY_KIND_TOOL_CALL\x10\n\x12\x1a\n\x16\x45NTRY_KIND_TOOL_RESULT\x10\x0b\x12\x13\n\x0f\x45NTRY_KIND_PLAN\x10\x0c\x12\x14\n\x10\x45NTRY_KIND_USAGE\x10\r\x12\x17\n\x13\x45NTRY_KIND_ARTIFACT\x10\x0e\x32\x86\x04\n\x0eHistoryService\x12V\n\rGetTranscript\x12!.turnwire.v1.GetTranscriptRequest\x1a\".turnwire.v1.GetTranscriptResponse\x12\x61\n\x10\x46ollowTranscript\x12$.turnwire.v1.FollowTranscriptRequest\x1a%.turnwire.v1.FollowTranscriptResponse0\x01\x12R\n\x0bStreamReply\x12\x1f.turnwire.v1.StreamReplyRequest\x1a .turnwire.v1.StreamReplyResponse0\x01\x12G\n\x08GetUsage\x12\x1c.turnwire.v1.GetUsageRequest\x1a\x1d.turnwire.v1.GetUsageResponse\x12G\n\x08GetState\x12\x1c.turnwire.v1.GetStateRequest\x1a\x1d.turnwire.v1.GetStateResponse\x12S\n\x0cListRequests\x12 .turnwire.v1.ListRequestsRequest\x1a!.turnwire.v1.ListRequestsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dturnwire_api/v1/history.proto\x12\x0bturnwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a#turnwire_api/v1/confirmations.proto\x1a\x1dturnwire_api/v1/message.proto\x1a\x1cturnwire_api/v1/output.proto\x1a\x1fturnwire_api/v1/questions.proto\x1a\x1bturnwire_api/v1/turns.proto\"\xbf\x05\n\x05\x45ntry\x12\x10\n\x08position\x18\x01 \x01(\t\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07session\x18\x03 \x01(\t\x12\x0f\n\x07turn_id\x18\x04 \x01(\t\x12\x12\n\nmessage_id\x18\x05 \x01(\t\x12$\n\x04kind\x18\x06 \x01(\x0e\x32\x16.turnwire.v1.EntryKind\x12\x0c\n\x04text\x18\x07 \x01(\t\x12\x0b\n\x03\x63ut\x18\x08 \x01(\x08\x12\'\n\x07request\x18\t \x01(\x0b\x32\x14.turnwire.v1.MessageH\x00\x12%\n\x05reply\x18\n \x01(\x0b\x32\x14.turnwire.v1.MessageH\x00\x12$\n\x04mail\x18\x0b \x01(\x0b\x32\x14.turnwire.v1.MessageH\x00\x12!\n\x04turn\x18\x0c \x01(\x0b\x32\x11.turnwire.v1.TurnH\x00\x12\x31\n\x0c\x63onfirmation\x18\r \x01(\x0b\x32\x19.turnwire.v1.ConfirmationH\x00\x12)\n\x08question\x18\x0e \x01(\x0b\x32\x15.turnwire.v1.QuestionH\x00\x12\'\n\x06\x61nswer\x18\x0f \x01(\x0b\x32\x15.turnwire.v1.DecisionH\x00\x12*\n\ttool_call\x18\x10 \x01(\x0b\x32\x15.turnwire.v1.ToolCallH\x00\x12.\n\x0btool_result\x18\x11 \x01(\x0b\x32\x17.turnwire.v1.ToolResultH\x00\x12!\n\x04plan\x18\x12 \x01(\x0b\x32\x11.turnwire.v1.PlanH\x00\x12#\n\x05usage\x18\x13 \x01(\x0b\x32\x12.turnwire.v1.UsageH\x00\x12)\n\x08\x61rtifact\x18\x14 \x01(\x0b\x32\x15.turnwire.v1.ArtifactH\x00\x12\x0c\n\x04step\x18\x15 \x01(\tB\x08\n\x06\x64\x65tail\"\x86\x01\n\x08\x44\x65\x63ision\x12\n\n\x02id\x18\x01 \x01(\t\x12%\n\x07outcome\x18\x02 \x01(\x0e\x32\x14.turnwire.v1.Outcome\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06option\x18\x04 \x01(\t\x12\x13\n\x0b\x61nswered_by\x18\x05 \x01(\t\x12\x14\n\x0con_behalf_of\x18\x06 \x01(\t\"y\n\x14GetTranscriptRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04tree\x18\x02 \x01(\x08\x12\r\n\x05\x61\x66ter\x18\x03 \x01(\t\x12\x0e\n\x06\x62\x65\x66ore\x18\x04 \x01(\t\x12\x10\n\x08\x66rom_end\x18\x05 \x01(\x08\x12\x11\n\tpage_size\x18\x06 \x01(\r\"Z\n\x15GetTranscriptResponse\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Entry\x12\x0c\n\x04more\x18\x02 \x01(\x08\x12\x0e\n\x06\x65rrors\x18\x03 \x03(\t\"G\n\x17\x46ollowTranscriptRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04tree\x18\x02 \x01(\x08\x12\r\n\x05\x61\x66ter\x18\x03 \x01(\t\"?\n\x18\x46ollowTranscriptResponse\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Entry\"E\n\x12StreamReplyRequest\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\x12\x0c\n\x04tree\x18\x03 \x01(\x08\"H\n\x13StreamReplyResponse\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Entry\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\"0\n\x0fGetUsageRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04tree\x18\x02 \x01(\x08\"\xcd\x01\n\x10GetUsageResponse\x12!\n\x05total\x18\x01 \x01(\x0b\x32\x12.turnwire.v1.Usage\x12@\n\nby_session\x18\x02 \x03(\x0b\x32,.turnwire.v1.GetUsageResponse.BySessionEntry\x12\x0e\n\x06\x65rrors\x18\x03 \x03(\t\x1a\x44\n\x0e\x42ySessionEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.turnwire.v1.Usage:\x02\x38\x01\"\"\n\x0fGetStateRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"4\n\x10GetStateResponse\x12 \n\x05state\x18\x01 \x01(\x0b\x32\x11.turnwire.v1.Body\"\xe9\x01\n\x13ListRequestsRequest\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x0e\n\x06sender\x18\x03 \x01(\t\x12%\n\x07outcome\x18\x04 \x01(\x0e\x32\x14.turnwire.v1.Outcome\x12\x11\n\topen_only\x18\x05 \x01(\x08\x12)\n\x05since\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0cnewest_first\x18\x07 \x01(\x08\x12\x11\n\tpage_size\x18\x08 \x01(\r\x12\x12\n\npage_token\x18\t \x01(\t\"g\n\x14ListRequestsResponse\x12&\n\x08requests\x18\x01 \x03(\x0b\x32\x14.turnwire.v1.Message\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x65rrors\x18\x03 \x03(\t*\xf3\x02\n\tEntryKind\x12\x1a\n\x16\x45NTRY_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45NTRY_KIND_REQUEST\x10\x01\x12\x14\n\x10\x45NTRY_KIND_REPLY\x10\x02\x12\x13\n\x0f\x45NTRY_KIND_MAIL\x10\x03\x12\x13\n\x0f\x45NTRY_KIND_TURN\x10\x04\x12\x1b\n\x17\x45NTRY_KIND_CONFIRMATION\x10\x05\x12\x17\n\x13\x45NTRY_KIND_QUESTION\x10\x06\x12\x15\n\x11\x45NTRY_KIND_ANSWER\x10\x07\x12\x13\n\x0f\x45NTRY_KIND_TEXT\x10\x08\x12\x16\n\x12\x45NTRY_KIND_THOUGHT\x10\t\x12\x18\n\x14\x45NTRY_KIND_TOOL_CALL\x10\n\x12\x1a\n\x16\x45NTRY_KIND_TOOL_RESULT\x10\x0b\x12\x13\n\x0f\x45NTRY_KIND_PLAN\x10\x0c\x12\x14\n\x10\x45NTRY_KIND_USAGE\x10\r\x12\x17\n\x13\x45NTRY_KIND_ARTIFACT\x10\x0e\x32\x86\x04\n\x0eHistoryService\x12V\n\rGetTranscript\x12!.turnwire.v1.GetTranscriptRequest\x1a\".turnwire.v1.GetTranscriptResponse\x12\x61\n\x10\x46ollowTranscript\x12$.turnwire.v1.FollowTranscriptRequest\x1a%.turnwire.v1.FollowTranscriptResponse0\x01\x12R\n\x0bStreamReply\x12\x1f.turnwire.v1.StreamReplyRequest\x1a .turnwire.v1.StreamReplyResponse0\x01\x12G\n\x08GetUsage\x12\x1c.turnwire.v1.GetUsageRequest\x1a\x1d.turnwire.v1.GetUsageResponse\x12G\n\x08GetState\x12\x1c.turnwire.v1.GetStateRequest\x1a\x1d.turnwire.v1.GetStateResponse\x12S\n\x0cListRequests\x12 .turnwire.v1.ListRequestsRequest\x1a!.turnwire.v1.ListRequestsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,38 +39,38 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_GETUSAGERESPONSE_BYSESSIONENTRY']._loaded_options = None
   _globals['_GETUSAGERESPONSE_BYSESSIONENTRY']._serialized_options = b'8\001'
-  _globals['_ENTRYKIND']._serialized_start=2256
-  _globals['_ENTRYKIND']._serialized_end=2627
+  _globals['_ENTRYKIND']._serialized_start=2270
+  _globals['_ENTRYKIND']._serialized_end=2641
   _globals['_ENTRY']._serialized_start=240
-  _globals['_ENTRY']._serialized_end=929
-  _globals['_DECISION']._serialized_start=932
-  _globals['_DECISION']._serialized_end=1066
-  _globals['_GETTRANSCRIPTREQUEST']._serialized_start=1068
-  _globals['_GETTRANSCRIPTREQUEST']._serialized_end=1189
-  _globals['_GETTRANSCRIPTRESPONSE']._serialized_start=1191
-  _globals['_GETTRANSCRIPTRESPONSE']._serialized_end=1281
-  _globals['_FOLLOWTRANSCRIPTREQUEST']._serialized_start=1283
-  _globals['_FOLLOWTRANSCRIPTREQUEST']._serialized_end=1354
-  _globals['_FOLLOWTRANSCRIPTRESPONSE']._serialized_start=1356
-  _globals['_FOLLOWTRANSCRIPTRESPONSE']._serialized_end=1419
-  _globals['_STREAMREPLYREQUEST']._serialized_start=1421
-  _globals['_STREAMREPLYREQUEST']._serialized_end=1490
-  _globals['_STREAMREPLYRESPONSE']._serialized_start=1492
-  _globals['_STREAMREPLYRESPONSE']._serialized_end=1564
-  _globals['_GETUSAGEREQUEST']._serialized_start=1566
-  _globals['_GETUSAGEREQUEST']._serialized_end=1614
-  _globals['_GETUSAGERESPONSE']._serialized_start=1617
-  _globals['_GETUSAGERESPONSE']._serialized_end=1822
-  _globals['_GETUSAGERESPONSE_BYSESSIONENTRY']._serialized_start=1754
-  _globals['_GETUSAGERESPONSE_BYSESSIONENTRY']._serialized_end=1822
-  _globals['_GETSTATEREQUEST']._serialized_start=1824
-  _globals['_GETSTATEREQUEST']._serialized_end=1858
-  _globals['_GETSTATERESPONSE']._serialized_start=1860
-  _globals['_GETSTATERESPONSE']._serialized_end=1912
-  _globals['_LISTREQUESTSREQUEST']._serialized_start=1915
-  _globals['_LISTREQUESTSREQUEST']._serialized_end=2148
-  _globals['_LISTREQUESTSRESPONSE']._serialized_start=2150
-  _globals['_LISTREQUESTSRESPONSE']._serialized_end=2253
-  _globals['_HISTORYSERVICE']._serialized_start=2630
-  _globals['_HISTORYSERVICE']._serialized_end=3148
+  _globals['_ENTRY']._serialized_end=943
+  _globals['_DECISION']._serialized_start=946
+  _globals['_DECISION']._serialized_end=1080
+  _globals['_GETTRANSCRIPTREQUEST']._serialized_start=1082
+  _globals['_GETTRANSCRIPTREQUEST']._serialized_end=1203
+  _globals['_GETTRANSCRIPTRESPONSE']._serialized_start=1205
+  _globals['_GETTRANSCRIPTRESPONSE']._serialized_end=1295
+  _globals['_FOLLOWTRANSCRIPTREQUEST']._serialized_start=1297
+  _globals['_FOLLOWTRANSCRIPTREQUEST']._serialized_end=1368
+  _globals['_FOLLOWTRANSCRIPTRESPONSE']._serialized_start=1370
+  _globals['_FOLLOWTRANSCRIPTRESPONSE']._serialized_end=1433
+  _globals['_STREAMREPLYREQUEST']._serialized_start=1435
+  _globals['_STREAMREPLYREQUEST']._serialized_end=1504
+  _globals['_STREAMREPLYRESPONSE']._serialized_start=1506
+  _globals['_STREAMREPLYRESPONSE']._serialized_end=1578
+  _globals['_GETUSAGEREQUEST']._serialized_start=1580
+  _globals['_GETUSAGEREQUEST']._serialized_end=1628
+  _globals['_GETUSAGERESPONSE']._serialized_start=1631
+  _globals['_GETUSAGERESPONSE']._serialized_end=1836
+  _globals['_GETUSAGERESPONSE_BYSESSIONENTRY']._serialized_start=1768
+  _globals['_GETUSAGERESPONSE_BYSESSIONENTRY']._serialized_end=1836
+  _globals['_GETSTATEREQUEST']._serialized_start=1838
+  _globals['_GETSTATEREQUEST']._serialized_end=1872
+  _globals['_GETSTATERESPONSE']._serialized_start=1874
+  _globals['_GETSTATERESPONSE']._serialized_end=1926
+  _globals['_LISTREQUESTSREQUEST']._serialized_start=1929
+  _globals['_LISTREQUESTSREQUEST']._serialized_end=2162
+  _globals['_LISTREQUESTSRESPONSE']._serialized_start=2164
+  _globals['_LISTREQUESTSRESPONSE']._serialized_end=2267
+  _globals['_HISTORYSERVICE']._serialized_start=2644
+  _globals['_HISTORYSERVICE']._serialized_end=3162
 # @@protoc_insertion_point(module_scope)

@@ -49,7 +49,7 @@ ENTRY_KIND_USAGE: EntryKind
 ENTRY_KIND_ARTIFACT: EntryKind
 
 class Entry(_message.Message):
-    __slots__ = ("position", "at", "session", "turn_id", "message_id", "kind", "text", "cut", "request", "reply", "mail", "turn", "confirmation", "question", "answer", "tool_call", "tool_result", "plan", "usage", "artifact")
+    __slots__ = ("position", "at", "session", "turn_id", "message_id", "kind", "text", "cut", "request", "reply", "mail", "turn", "confirmation", "question", "answer", "tool_call", "tool_result", "plan", "usage", "artifact", "step")
     POSITION_FIELD_NUMBER: _ClassVar[int]
     AT_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
@@ -70,6 +70,7 @@ class Entry(_message.Message):
     PLAN_FIELD_NUMBER: _ClassVar[int]
     USAGE_FIELD_NUMBER: _ClassVar[int]
     ARTIFACT_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
     position: str
     at: _timestamp_pb2.Timestamp
     session: str
@@ -90,7 +91,8 @@ class Entry(_message.Message):
     plan: _output_pb2.Plan
     usage: _output_pb2.Usage
     artifact: _output_pb2.Artifact
-    def __init__(self, position: _Optional[str] = ..., at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., session: _Optional[str] = ..., turn_id: _Optional[str] = ..., message_id: _Optional[str] = ..., kind: _Optional[_Union[EntryKind, str]] = ..., text: _Optional[str] = ..., cut: bool = ..., request: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., reply: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., mail: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., turn: _Optional[_Union[_turns_pb2.Turn, _Mapping]] = ..., confirmation: _Optional[_Union[_confirmations_pb2.Confirmation, _Mapping]] = ..., question: _Optional[_Union[_questions_pb2.Question, _Mapping]] = ..., answer: _Optional[_Union[Decision, _Mapping]] = ..., tool_call: _Optional[_Union[_output_pb2.ToolCall, _Mapping]] = ..., tool_result: _Optional[_Union[_output_pb2.ToolResult, _Mapping]] = ..., plan: _Optional[_Union[_output_pb2.Plan, _Mapping]] = ..., usage: _Optional[_Union[_output_pb2.Usage, _Mapping]] = ..., artifact: _Optional[_Union[_output_pb2.Artifact, _Mapping]] = ...) -> None: ...
+    step: str
+    def __init__(self, position: _Optional[str] = ..., at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., session: _Optional[str] = ..., turn_id: _Optional[str] = ..., message_id: _Optional[str] = ..., kind: _Optional[_Union[EntryKind, str]] = ..., text: _Optional[str] = ..., cut: bool = ..., request: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., reply: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., mail: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., turn: _Optional[_Union[_turns_pb2.Turn, _Mapping]] = ..., confirmation: _Optional[_Union[_confirmations_pb2.Confirmation, _Mapping]] = ..., question: _Optional[_Union[_questions_pb2.Question, _Mapping]] = ..., answer: _Optional[_Union[Decision, _Mapping]] = ..., tool_call: _Optional[_Union[_output_pb2.ToolCall, _Mapping]] = ..., tool_result: _Optional[_Union[_output_pb2.ToolResult, _Mapping]] = ..., plan: _Optional[_Union[_output_pb2.Plan, _Mapping]] = ..., usage: _Optional[_Union[_output_pb2.Usage, _Mapping]] = ..., artifact: _Optional[_Union[_output_pb2.Artifact, _Mapping]] = ..., step: _Optional[str] = ...) -> None: ...
 
 class Decision(_message.Message):
     __slots__ = ("id", "outcome", "text", "option", "answered_by", "on_behalf_of")

@@ -3,6 +3,7 @@ import datetime
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from turnwire_api.v1 import confirmations_pb2 as _confirmations_pb2
 from turnwire_api.v1 import message_pb2 as _message_pb2
+from turnwire_api.v1 import questions_pb2 as _questions_pb2
 from turnwire_api.v1 import recovery_pb2 as _recovery_pb2
 from turnwire_api.v1 import sessions_pb2 as _sessions_pb2
 from google.protobuf.internal import containers as _containers
@@ -157,20 +158,22 @@ class InspectRequest(_message.Message):
     def __init__(self, project: _Optional[str] = ..., requests: _Optional[_Iterable[_Union[Forwarded, _Mapping]]] = ..., brief: bool = ...) -> None: ...
 
 class Inspection(_message.Message):
-    __slots__ = ("message_id", "message", "reply_in_transit", "recovery", "findings", "confirmations")
+    __slots__ = ("message_id", "message", "reply_in_transit", "recovery", "findings", "confirmations", "questions")
     MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     REPLY_IN_TRANSIT_FIELD_NUMBER: _ClassVar[int]
     RECOVERY_FIELD_NUMBER: _ClassVar[int]
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     CONFIRMATIONS_FIELD_NUMBER: _ClassVar[int]
+    QUESTIONS_FIELD_NUMBER: _ClassVar[int]
     message_id: str
     message: _message_pb2.Message
     reply_in_transit: bool
     recovery: _recovery_pb2.Recovery
     findings: _containers.RepeatedCompositeFieldContainer[_sessions_pb2.Finding]
     confirmations: _containers.RepeatedCompositeFieldContainer[_confirmations_pb2.Confirmation]
-    def __init__(self, message_id: _Optional[str] = ..., message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., reply_in_transit: bool = ..., recovery: _Optional[_Union[_recovery_pb2.Recovery, _Mapping]] = ..., findings: _Optional[_Iterable[_Union[_sessions_pb2.Finding, _Mapping]]] = ..., confirmations: _Optional[_Iterable[_Union[_confirmations_pb2.Confirmation, _Mapping]]] = ...) -> None: ...
+    questions: _containers.RepeatedCompositeFieldContainer[_questions_pb2.Question]
+    def __init__(self, message_id: _Optional[str] = ..., message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., reply_in_transit: bool = ..., recovery: _Optional[_Union[_recovery_pb2.Recovery, _Mapping]] = ..., findings: _Optional[_Iterable[_Union[_sessions_pb2.Finding, _Mapping]]] = ..., confirmations: _Optional[_Iterable[_Union[_confirmations_pb2.Confirmation, _Mapping]]] = ..., questions: _Optional[_Iterable[_Union[_questions_pb2.Question, _Mapping]]] = ...) -> None: ...
 
 class InspectResponse(_message.Message):
     __slots__ = ("inspections",)

@@ -25,31 +25,31 @@ _sym_db = _symbol_database.Default()
 from turnwire_api.v1 import message_pb2 as turnwire__api_dot_v1_dot_message__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cturnwire_api/v1/output.proto\x12\x0bturnwire.v1\x1a\x1dturnwire_api/v1/message.proto\":\n\x06Pieces\x12\r\n\x05\x66irst\x18\x01 \x01(\x04\x12!\n\x05items\x18\x02 \x03(\x0b\x32\x12.turnwire.v1.Piece\"\x91\x02\n\x05Piece\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12\x11\n\x07thought\x18\x02 \x01(\tH\x00\x12*\n\ttool_call\x18\x03 \x01(\x0b\x32\x15.turnwire.v1.ToolCallH\x00\x12.\n\x0btool_result\x18\x04 \x01(\x0b\x32\x17.turnwire.v1.ToolResultH\x00\x12!\n\x04plan\x18\x05 \x01(\x0b\x32\x11.turnwire.v1.PlanH\x00\x12#\n\x05usage\x18\x06 \x01(\x0b\x32\x12.turnwire.v1.UsageH\x00\x12)\n\x08\x61rtifact\x18\x07 \x01(\x0b\x32\x15.turnwire.v1.ArtifactH\x00\x12\x0b\n\x03\x63ut\x18\x08 \x01(\x08\x42\t\n\x07\x63ontent\"U\n\x08ToolCall\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12 \n\x05input\x18\x03 \x01(\x0b\x32\x11.turnwire.v1.Body\x12\r\n\x05title\x18\x04 \x01(\t\"Z\n\nToolResult\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06output\x18\x02 \x01(\t\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x08\x12 \n\x05\x64iffs\x18\x04 \x03(\x0b\x32\x11.turnwire.v1.Diff\"#\n\x04\x44iff\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05patch\x18\x02 \x01(\t\",\n\x04Plan\x12$\n\x05items\x18\x01 \x03(\x0b\x32\x15.turnwire.v1.PlanItem\"A\n\x08PlanItem\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\'\n\x06status\x18\x02 \x01(\x0e\x32\x17.turnwire.v1.PlanStatus\"\x88\x01\n\x05Usage\x12\x14\n\x0cinput_tokens\x18\x01 \x01(\x04\x12\x15\n\routput_tokens\x18\x02 \x01(\x04\x12\x19\n\x11\x63\x61\x63he_read_tokens\x18\x03 \x01(\x04\x12\x1a\n\x12\x63\x61\x63he_write_tokens\x18\x04 \x01(\x04\x12\x0c\n\x04\x63ost\x18\x05 \x01(\x01\x12\r\n\x05model\x18\x06 \x01(\t\"o\n\x08\x41rtifact\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x04\x62ody\x18\x02 \x01(\x0b\x32\x11.turnwire.v1.Body\x12\x12\n\nmedia_type\x18\x03 \x01(\t\x12\x0b\n\x03uri\x18\x04 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x05 \x01(\t*z\n\nPlanStatus\x12\x1b\n\x17PLAN_STATUS_UNSPECIFIED\x10\x00\x12\x17\n\x13PLAN_STATUS_PENDING\x10\x01\x12\x1b\n\x17PLAN_STATUS_IN_PROGRESS\x10\x02\x12\x19\n\x15PLAN_STATUS_COMPLETED\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cturnwire_api/v1/output.proto\x12\x0bturnwire.v1\x1a\x1dturnwire_api/v1/message.proto\":\n\x06Pieces\x12\r\n\x05\x66irst\x18\x01 \x01(\x04\x12!\n\x05items\x18\x02 \x03(\x0b\x32\x12.turnwire.v1.Piece\"\x9f\x02\n\x05Piece\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12\x11\n\x07thought\x18\x02 \x01(\tH\x00\x12*\n\ttool_call\x18\x03 \x01(\x0b\x32\x15.turnwire.v1.ToolCallH\x00\x12.\n\x0btool_result\x18\x04 \x01(\x0b\x32\x17.turnwire.v1.ToolResultH\x00\x12!\n\x04plan\x18\x05 \x01(\x0b\x32\x11.turnwire.v1.PlanH\x00\x12#\n\x05usage\x18\x06 \x01(\x0b\x32\x12.turnwire.v1.UsageH\x00\x12)\n\x08\x61rtifact\x18\x07 \x01(\x0b\x32\x15.turnwire.v1.ArtifactH\x00\x12\x0b\n\x03\x63ut\x18\x08 \x01(\x08\x12\x0c\n\x04step\x18\t \x01(\tB\t\n\x07\x63ontent\"U\n\x08ToolCall\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12 \n\x05input\x18\x03 \x01(\x0b\x32\x11.turnwire.v1.Body\x12\r\n\x05title\x18\x04 \x01(\t\"Z\n\nToolResult\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06output\x18\x02 \x01(\t\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x08\x12 \n\x05\x64iffs\x18\x04 \x03(\x0b\x32\x11.turnwire.v1.Diff\"#\n\x04\x44iff\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05patch\x18\x02 \x01(\t\",\n\x04Plan\x12$\n\x05items\x18\x01 \x03(\x0b\x32\x15.turnwire.v1.PlanItem\"A\n\x08PlanItem\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\'\n\x06status\x18\x02 \x01(\x0e\x32\x17.turnwire.v1.PlanStatus\"\x88\x01\n\x05Usage\x12\x14\n\x0cinput_tokens\x18\x01 \x01(\x04\x12\x15\n\routput_tokens\x18\x02 \x01(\x04\x12\x19\n\x11\x63\x61\x63he_read_tokens\x18\x03 \x01(\x04\x12\x1a\n\x12\x63\x61\x63he_write_tokens\x18\x04 \x01(\x04\x12\x0c\n\x04\x63ost\x18\x05 \x01(\x01\x12\r\n\x05model\x18\x06 \x01(\t\"o\n\x08\x41rtifact\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x04\x62ody\x18\x02 \x01(\x0b\x32\x11.turnwire.v1.Body\x12\x12\n\nmedia_type\x18\x03 \x01(\t\x12\x0b\n\x03uri\x18\x04 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x05 \x01(\t*z\n\nPlanStatus\x12\x1b\n\x17PLAN_STATUS_UNSPECIFIED\x10\x00\x12\x17\n\x13PLAN_STATUS_PENDING\x10\x01\x12\x1b\n\x17PLAN_STATUS_IN_PROGRESS\x10\x02\x12\x19\n\x15PLAN_STATUS_COMPLETED\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnwire_api.v1.output_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PLANSTATUS']._serialized_start=993
-  _globals['_PLANSTATUS']._serialized_end=1115
+  _globals['_PLANSTATUS']._serialized_start=1007
+  _globals['_PLANSTATUS']._serialized_end=1129
   _globals['_PIECES']._serialized_start=76
   _globals['_PIECES']._serialized_end=134
   _globals['_PIECE']._serialized_start=137
-  _globals['_PIECE']._serialized_end=410
-  _globals['_TOOLCALL']._serialized_start=412
-  _globals['_TOOLCALL']._serialized_end=497
-  _globals['_TOOLRESULT']._serialized_start=499
-  _globals['_TOOLRESULT']._serialized_end=589
-  _globals['_DIFF']._serialized_start=591
-  _globals['_DIFF']._serialized_end=626
-  _globals['_PLAN']._serialized_start=628
-  _globals['_PLAN']._serialized_end=672
-  _globals['_PLANITEM']._serialized_start=674
-  _globals['_PLANITEM']._serialized_end=739
-  _globals['_USAGE']._serialized_start=742
-  _globals['_USAGE']._serialized_end=878
-  _globals['_ARTIFACT']._serialized_start=880
-  _globals['_ARTIFACT']._serialized_end=991
+  _globals['_PIECE']._serialized_end=424
+  _globals['_TOOLCALL']._serialized_start=426
+  _globals['_TOOLCALL']._serialized_end=511
+  _globals['_TOOLRESULT']._serialized_start=513
+  _globals['_TOOLRESULT']._serialized_end=603
+  _globals['_DIFF']._serialized_start=605
+  _globals['_DIFF']._serialized_end=640
+  _globals['_PLAN']._serialized_start=642
+  _globals['_PLAN']._serialized_end=686
+  _globals['_PLANITEM']._serialized_start=688
+  _globals['_PLANITEM']._serialized_end=753
+  _globals['_USAGE']._serialized_start=756
+  _globals['_USAGE']._serialized_end=892
+  _globals['_ARTIFACT']._serialized_start=894
+  _globals['_ARTIFACT']._serialized_end=1005
 # @@protoc_insertion_point(module_scope)

@@ -28,7 +28,7 @@ class Pieces(_message.Message):
     def __init__(self, first: _Optional[int] = ..., items: _Optional[_Iterable[_Union[Piece, _Mapping]]] = ...) -> None: ...
 
 class Piece(_message.Message):
-    __slots__ = ("text", "thought", "tool_call", "tool_result", "plan", "usage", "artifact", "cut")
+    __slots__ = ("text", "thought", "tool_call", "tool_result", "plan", "usage", "artifact", "cut", "step")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     THOUGHT_FIELD_NUMBER: _ClassVar[int]
     TOOL_CALL_FIELD_NUMBER: _ClassVar[int]
@@ -37,6 +37,7 @@ class Piece(_message.Message):
     USAGE_FIELD_NUMBER: _ClassVar[int]
     ARTIFACT_FIELD_NUMBER: _ClassVar[int]
     CUT_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
     text: str
     thought: str
     tool_call: ToolCall
@@ -45,7 +46,8 @@ class Piece(_message.Message):
     usage: Usage
     artifact: Artifact
     cut: bool
-    def __init__(self, text: _Optional[str] = ..., thought: _Optional[str] = ..., tool_call: _Optional[_Union[ToolCall, _Mapping]] = ..., tool_result: _Optional[_Union[ToolResult, _Mapping]] = ..., plan: _Optional[_Union[Plan, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., artifact: _Optional[_Union[Artifact, _Mapping]] = ..., cut: bool = ...) -> None: ...
+    step: str
+    def __init__(self, text: _Optional[str] = ..., thought: _Optional[str] = ..., tool_call: _Optional[_Union[ToolCall, _Mapping]] = ..., tool_result: _Optional[_Union[ToolResult, _Mapping]] = ..., plan: _Optional[_Union[Plan, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., artifact: _Optional[_Union[Artifact, _Mapping]] = ..., cut: bool = ..., step: _Optional[str] = ...) -> None: ...
 
 class ToolCall(_message.Message):
     __slots__ = ("id", "name", "input", "title")

@@ -22,17 +22,37 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from turnwire_api.v1 import message_pb2 as turnwire__api_dot_v1_dot_message__pb2
+from turnwire_api.v1 import output_pb2 as turnwire__api_dot_v1_dot_output__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fturnwire_api/v1/questions.proto\x12\x0bturnwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dturnwire_api/v1/message.proto\"\x92\x02\n\x08Question\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x03(\t\x12\x0f\n\x07turn_id\x18\x04 \x01(\t\x12\x12\n\nmessage_id\x18\x05 \x01(\t\x12\x12\n\ngeneration\x18\x06 \x01(\x04\x12\x0e\n\x06prompt\x18\x07 \x01(\t\x12\x0f\n\x07options\x18\x08 \x03(\t\x12,\n\x08\x61sked_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x64\x65\x61\x64line\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x07outcome\x18\x0b \x01(\x0e\x32\x14.turnwire.v1.Outcomeb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fturnwire_api/v1/questions.proto\x12\x0bturnwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dturnwire_api/v1/message.proto\x1a\x1cturnwire_api/v1/output.proto\"\xb9\x03\n\x08Question\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x03(\t\x12\x0f\n\x07turn_id\x18\x04 \x01(\t\x12\x12\n\nmessage_id\x18\x05 \x01(\t\x12\x12\n\ngeneration\x18\x06 \x01(\x04\x12\x0e\n\x06prompt\x18\x07 \x01(\t\x12\x0f\n\x07options\x18\x08 \x03(\t\x12,\n\x08\x61sked_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x64\x65\x61\x64line\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x07outcome\x18\x0b \x01(\x0e\x32\x14.turnwire.v1.Outcome\x12\x0c\n\x04text\x18\x0c \x01(\t\x12\x0e\n\x06option\x18\r \x01(\t\x12\x13\n\x0b\x61nswered_by\x18\x0e \x01(\t\x12\x14\n\x0con_behalf_of\x18\x0f \x01(\t\x12/\n\x0b\x61nswered_at\x18\x10 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\trequester\x18\x11 \x01(\t\x12\x18\n\x10\x66irst_message_id\x18\x12 \x01(\t\"\xca\x01\n\x12\x41skQuestionRequest\x12\x12\n\nturn_token\x18\x01 \x01(\t\x12\x0e\n\x06prompt\x18\x02 \x01(\t\x12\x0f\n\x07options\x18\x03 \x03(\t\x12+\n\x08\x64\x65\x61\x64line\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0b\n\x03key\x18\x05 \x01(\t\x12\x12\n\nrequest_id\x18\x06 \x01(\t\x12#\n\x06output\x18\x07 \x01(\x0b\x32\x13.turnwire.v1.Pieces\x12\x0c\n\x04step\x18\x08 \x01(\t\">\n\x13\x41skQuestionResponse\x12\'\n\x08question\x18\x01 \x01(\x0b\x32\x15.turnwire.v1.Question\"m\n\x0eRespondRequest\x12\x13\n\x0bquestion_id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0e\n\x06option\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x14\n\x0con_behalf_of\x18\x05 \x01(\t\":\n\x0fRespondResponse\x12\'\n\x08question\x18\x01 \x01(\x0b\x32\x15.turnwire.v1.Question\")\n\x12GetQuestionRequest\x12\x13\n\x0bquestion_id\x18\x01 \x01(\t\">\n\x13GetQuestionResponse\x12\'\n\x08question\x18\x01 \x01(\x0b\x32\x15.turnwire.v1.Question\"\xad\x01\n\x14ListQuestionsRequest\x12\r\n\x05under\x18\x01 \x01(\t\x12\x0f\n\x07project\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\x0f\n\x07settled\x18\x05 \x01(\x08\x12)\n\x05since\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nmessage_id\x18\x07 \x01(\t\"j\n\x15ListQuestionsResponse\x12(\n\tquestions\x18\x01 \x03(\x0b\x32\x15.turnwire.v1.Question\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x65rrors\x18\x03 \x03(\t2\xd3\x02\n\x0fQuestionService\x12P\n\x0b\x41skQuestion\x12\x1f.turnwire.v1.AskQuestionRequest\x1a .turnwire.v1.AskQuestionResponse\x12\x44\n\x07Respond\x12\x1b.turnwire.v1.RespondRequest\x1a\x1c.turnwire.v1.RespondResponse\x12P\n\x0bGetQuestion\x12\x1f.turnwire.v1.GetQuestionRequest\x1a .turnwire.v1.GetQuestionResponse\x12V\n\rListQuestions\x12!.turnwire.v1.ListQuestionsRequest\x1a\".turnwire.v1.ListQuestionsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnwire_api.v1.questions_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_QUESTION']._serialized_start=113
-  _globals['_QUESTION']._serialized_end=387
+  _globals['_QUESTION']._serialized_start=175
+  _globals['_QUESTION']._serialized_end=616
+  _globals['_ASKQUESTIONREQUEST']._serialized_start=619
+  _globals['_ASKQUESTIONREQUEST']._serialized_end=821
+  _globals['_ASKQUESTIONRESPONSE']._serialized_start=823
+  _globals['_ASKQUESTIONRESPONSE']._serialized_end=885
+  _globals['_RESPONDREQUEST']._serialized_start=887
+  _globals['_RESPONDREQUEST']._serialized_end=996
+  _globals['_RESPONDRESPONSE']._serialized_start=998
+  _globals['_RESPONDRESPONSE']._serialized_end=1056
+  _globals['_GETQUESTIONREQUEST']._serialized_start=1058
+  _globals['_GETQUESTIONREQUEST']._serialized_end=1099
+  _globals['_GETQUESTIONRESPONSE']._serialized_start=1101
+  _globals['_GETQUESTIONRESPONSE']._serialized_end=1163
+  _globals['_LISTQUESTIONSREQUEST']._serialized_start=1166
+  _globals['_LISTQUESTIONSREQUEST']._serialized_end=1339
+  _globals['_LISTQUESTIONSRESPONSE']._serialized_start=1341
+  _globals['_LISTQUESTIONSRESPONSE']._serialized_end=1447
+  _globals['_QUESTIONSERVICE']._serialized_start=1450
+  _globals['_QUESTIONSERVICE']._serialized_end=1789
 # @@protoc_insertion_point(module_scope)

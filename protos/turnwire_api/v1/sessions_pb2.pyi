@@ -33,7 +33,7 @@ SESSION_STATUS_STOPPED: SessionStatus
 SESSION_STATUS_ARCHIVED: SessionStatus
 
 class Session(_message.Message):
-    __slots__ = ("name", "agent", "parent", "worktree", "status", "turn_id", "turns_started", "unread", "waiting_on", "first_error", "secondary_errors", "model", "permissions", "ceiling", "labels", "generation", "queued", "oldest_age", "open_confirmations", "last_turn_id", "supervisor", "created_at", "deleted")
+    __slots__ = ("name", "agent", "parent", "worktree", "status", "turn_id", "turns_started", "unread", "waiting_on", "first_error", "secondary_errors", "model", "permissions", "ceiling", "labels", "generation", "queued", "oldest_age", "open_confirmations", "last_turn_id", "supervisor", "created_at", "deleted", "open_questions")
     class LabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -64,6 +64,7 @@ class Session(_message.Message):
     SUPERVISOR_FIELD_NUMBER: _ClassVar[int]
     CREATED_AT_FIELD_NUMBER: _ClassVar[int]
     DELETED_FIELD_NUMBER: _ClassVar[int]
+    OPEN_QUESTIONS_FIELD_NUMBER: _ClassVar[int]
     name: str
     agent: str
     parent: str
@@ -87,7 +88,8 @@ class Session(_message.Message):
     supervisor: str
     created_at: _timestamp_pb2.Timestamp
     deleted: bool
-    def __init__(self, name: _Optional[str] = ..., agent: _Optional[str] = ..., parent: _Optional[str] = ..., worktree: _Optional[str] = ..., status: _Optional[_Union[SessionStatus, str]] = ..., turn_id: _Optional[str] = ..., turns_started: _Optional[int] = ..., unread: _Optional[int] = ..., waiting_on: _Optional[_Iterable[str]] = ..., first_error: _Optional[str] = ..., secondary_errors: _Optional[_Iterable[str]] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ..., ceiling: _Optional[_Iterable[str]] = ..., labels: _Optional[_Mapping[str, str]] = ..., generation: _Optional[int] = ..., queued: _Optional[int] = ..., oldest_age: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., open_confirmations: _Optional[int] = ..., last_turn_id: _Optional[str] = ..., supervisor: _Optional[str] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., deleted: bool = ...) -> None: ...
+    open_questions: int
+    def __init__(self, name: _Optional[str] = ..., agent: _Optional[str] = ..., parent: _Optional[str] = ..., worktree: _Optional[str] = ..., status: _Optional[_Union[SessionStatus, str]] = ..., turn_id: _Optional[str] = ..., turns_started: _Optional[int] = ..., unread: _Optional[int] = ..., waiting_on: _Optional[_Iterable[str]] = ..., first_error: _Optional[str] = ..., secondary_errors: _Optional[_Iterable[str]] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ..., ceiling: _Optional[_Iterable[str]] = ..., labels: _Optional[_Mapping[str, str]] = ..., generation: _Optional[int] = ..., queued: _Optional[int] = ..., oldest_age: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., open_confirmations: _Optional[int] = ..., last_turn_id: _Optional[str] = ..., supervisor: _Optional[str] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., deleted: bool = ..., open_questions: _Optional[int] = ...) -> None: ...
 
 class CreateSessionRequest(_message.Message):
     __slots__ = ("name", "agent", "model", "permissions", "parent", "worktree", "labels", "ceiling")

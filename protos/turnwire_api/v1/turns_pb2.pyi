@@ -65,7 +65,7 @@ REPORT_KIND_BUDGET: ReportKind
 REPORT_KIND_TIMER: ReportKind
 
 class Turn(_message.Message):
-    __slots__ = ("id", "session", "epoch", "trigger", "attempt", "state", "message_id", "worker_id", "generation", "started_at", "ended_at", "error", "result", "previous_turn_id", "first_trigger")
+    __slots__ = ("id", "session", "epoch", "trigger", "attempt", "state", "message_id", "worker_id", "generation", "started_at", "ended_at", "error", "result", "previous_turn_id", "first_trigger", "handed_back", "retried", "unfinished_steps")
     ID_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
@@ -81,6 +81,9 @@ class Turn(_message.Message):
     RESULT_FIELD_NUMBER: _ClassVar[int]
     PREVIOUS_TURN_ID_FIELD_NUMBER: _ClassVar[int]
     FIRST_TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    HANDED_BACK_FIELD_NUMBER: _ClassVar[int]
+    RETRIED_FIELD_NUMBER: _ClassVar[int]
+    UNFINISHED_STEPS_FIELD_NUMBER: _ClassVar[int]
     id: str
     session: str
     epoch: int
@@ -96,7 +99,10 @@ class Turn(_message.Message):
     result: _message_pb2.Body
     previous_turn_id: str
     first_trigger: Trigger
-    def __init__(self, id: _Optional[str] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., trigger: _Optional[_Union[Trigger, str]] = ..., attempt: _Optional[int] = ..., state: _Optional[_Union[TurnState, str]] = ..., message_id: _Optional[str] = ..., worker_id: _Optional[str] = ..., generation: _Optional[int] = ..., started_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., error: _Optional[str] = ..., result: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., previous_turn_id: _Optional[str] = ..., first_trigger: _Optional[_Union[Trigger, str]] = ...) -> None: ...
+    handed_back: bool
+    retried: bool
+    unfinished_steps: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., trigger: _Optional[_Union[Trigger, str]] = ..., attempt: _Optional[int] = ..., state: _Optional[_Union[TurnState, str]] = ..., message_id: _Optional[str] = ..., worker_id: _Optional[str] = ..., generation: _Optional[int] = ..., started_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., error: _Optional[str] = ..., result: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., previous_turn_id: _Optional[str] = ..., first_trigger: _Optional[_Union[Trigger, str]] = ..., handed_back: bool = ..., retried: bool = ..., unfinished_steps: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Notice(_message.Message):
     __slots__ = ("count", "senders", "generation")
@@ -168,7 +174,7 @@ class Grant(_message.Message):
     def __init__(self, turn: _Optional[_Union[Turn, _Mapping]] = ..., turn_token: _Optional[str] = ..., session_token: _Optional[str] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ..., worktree: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., results: _Optional[_Iterable[_Union[_message_pb2.Message, _Mapping]]] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., unread: _Optional[int] = ..., notice: _Optional[_Union[Notice, _Mapping]] = ..., note: _Optional[str] = ..., truncated_ids: _Optional[_Iterable[str]] = ..., next_piece: _Optional[int] = ..., piece_bytes: _Optional[int] = ...) -> None: ...
 
 class AttachRequest(_message.Message):
-    __slots__ = ("agent", "worker_id", "capacity", "projects", "restores", "steers", "continues", "turn_ids")
+    __slots__ = ("agent", "worker_id", "capacity", "projects", "restores", "steers", "continues", "turn_ids", "draining")
     AGENT_FIELD_NUMBER: _ClassVar[int]
     WORKER_ID_FIELD_NUMBER: _ClassVar[int]
     CAPACITY_FIELD_NUMBER: _ClassVar[int]
@@ -177,6 +183,7 @@ class AttachRequest(_message.Message):
     STEERS_FIELD_NUMBER: _ClassVar[int]
     CONTINUES_FIELD_NUMBER: _ClassVar[int]
     TURN_IDS_FIELD_NUMBER: _ClassVar[int]
+    DRAINING_FIELD_NUMBER: _ClassVar[int]
     agent: str
     worker_id: str
     capacity: int
@@ -185,7 +192,8 @@ class AttachRequest(_message.Message):
     steers: bool
     continues: bool
     turn_ids: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, agent: _Optional[str] = ..., worker_id: _Optional[str] = ..., capacity: _Optional[int] = ..., projects: _Optional[_Iterable[str]] = ..., restores: bool = ..., steers: bool = ..., continues: bool = ..., turn_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+    draining: bool
+    def __init__(self, agent: _Optional[str] = ..., worker_id: _Optional[str] = ..., capacity: _Optional[int] = ..., projects: _Optional[_Iterable[str]] = ..., restores: bool = ..., steers: bool = ..., continues: bool = ..., turn_ids: _Optional[_Iterable[str]] = ..., draining: bool = ...) -> None: ...
 
 class AttachResponse(_message.Message):
     __slots__ = ("lease", "grant", "cancelled", "steer_turn_id")
@@ -238,7 +246,7 @@ class AdmitResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class EndTurnRequest(_message.Message):
-    __slots__ = ("turn_token", "state", "body", "saved_state", "error", "stopping", "yield_if_outstanding", "output")
+    __slots__ = ("turn_token", "state", "body", "saved_state", "error", "stopping", "yield_if_outstanding", "output", "retry", "unstarted")
     TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     BODY_FIELD_NUMBER: _ClassVar[int]
@@ -247,6 +255,8 @@ class EndTurnRequest(_message.Message):
     STOPPING_FIELD_NUMBER: _ClassVar[int]
     YIELD_IF_OUTSTANDING_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    RETRY_FIELD_NUMBER: _ClassVar[int]
+    UNSTARTED_FIELD_NUMBER: _ClassVar[int]
     turn_token: str
     state: TurnState
     body: _message_pb2.Body
@@ -255,7 +265,15 @@ class EndTurnRequest(_message.Message):
     stopping: bool
     yield_if_outstanding: bool
     output: _output_pb2.Pieces
-    def __init__(self, turn_token: _Optional[str] = ..., state: _Optional[_Union[TurnState, str]] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., saved_state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., error: _Optional[str] = ..., stopping: bool = ..., yield_if_outstanding: bool = ..., output: _Optional[_Union[_output_pb2.Pieces, _Mapping]] = ...) -> None: ...
+    retry: Retry
+    unstarted: bool
+    def __init__(self, turn_token: _Optional[str] = ..., state: _Optional[_Union[TurnState, str]] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., saved_state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., error: _Optional[str] = ..., stopping: bool = ..., yield_if_outstanding: bool = ..., output: _Optional[_Union[_output_pb2.Pieces, _Mapping]] = ..., retry: _Optional[_Union[Retry, _Mapping]] = ..., unstarted: bool = ...) -> None: ...
+
+class Retry(_message.Message):
+    __slots__ = ("after",)
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    after: _duration_pb2.Duration
+    def __init__(self, after: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
 
 class EndTurnResponse(_message.Message):
     __slots__ = ("turn",)
@@ -378,6 +396,62 @@ class StartJobResponse(_message.Message):
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     message: _message_pb2.Message
     def __init__(self, message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ...) -> None: ...
+
+class SetAlarmRequest(_message.Message):
+    __slots__ = ("turn_token", "after", "key")
+    TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    turn_token: str
+    after: _duration_pb2.Duration
+    key: str
+    def __init__(self, turn_token: _Optional[str] = ..., after: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., key: _Optional[str] = ...) -> None: ...
+
+class SetAlarmResponse(_message.Message):
+    __slots__ = ("message",)
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    message: _message_pb2.Message
+    def __init__(self, message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ...) -> None: ...
+
+class BeginStepRequest(_message.Message):
+    __slots__ = ("turn_token", "key", "request_id", "parent")
+    TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    PARENT_FIELD_NUMBER: _ClassVar[int]
+    turn_token: str
+    key: str
+    request_id: str
+    parent: str
+    def __init__(self, turn_token: _Optional[str] = ..., key: _Optional[str] = ..., request_id: _Optional[str] = ..., parent: _Optional[str] = ...) -> None: ...
+
+class BeginStepResponse(_message.Message):
+    __slots__ = ("finished", "result", "attempt", "idempotency_key")
+    FINISHED_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    finished: bool
+    result: _message_pb2.Body
+    attempt: int
+    idempotency_key: str
+    def __init__(self, finished: bool = ..., result: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., attempt: _Optional[int] = ..., idempotency_key: _Optional[str] = ...) -> None: ...
+
+class FinishStepRequest(_message.Message):
+    __slots__ = ("turn_token", "key", "result", "output")
+    TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    turn_token: str
+    key: str
+    result: _message_pb2.Body
+    output: _output_pb2.Pieces
+    def __init__(self, turn_token: _Optional[str] = ..., key: _Optional[str] = ..., result: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., output: _Optional[_Union[_output_pb2.Pieces, _Mapping]] = ...) -> None: ...
+
+class FinishStepResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
 
 class WakeWhenRequest(_message.Message):
     __slots__ = ("turn_token", "message_ids", "count")

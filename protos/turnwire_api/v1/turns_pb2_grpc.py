@@ -87,6 +87,21 @@ class TurnServiceStub(object):
                 request_serializer=turnwire__api_dot_v1_dot_turns__pb2.StartJobRequest.SerializeToString,
                 response_deserializer=turnwire__api_dot_v1_dot_turns__pb2.StartJobResponse.FromString,
                 _registered_method=True)
+        self.SetAlarm = channel.unary_unary(
+                '/turnwire.v1.TurnService/SetAlarm',
+                request_serializer=turnwire__api_dot_v1_dot_turns__pb2.SetAlarmRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_v1_dot_turns__pb2.SetAlarmResponse.FromString,
+                _registered_method=True)
+        self.BeginStep = channel.unary_unary(
+                '/turnwire.v1.TurnService/BeginStep',
+                request_serializer=turnwire__api_dot_v1_dot_turns__pb2.BeginStepRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_v1_dot_turns__pb2.BeginStepResponse.FromString,
+                _registered_method=True)
+        self.FinishStep = channel.unary_unary(
+                '/turnwire.v1.TurnService/FinishStep',
+                request_serializer=turnwire__api_dot_v1_dot_turns__pb2.FinishStepRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_v1_dot_turns__pb2.FinishStepResponse.FromString,
+                _registered_method=True)
         self.WakeWhen = channel.unary_unary(
                 '/turnwire.v1.TurnService/WakeWhen',
                 request_serializer=turnwire__api_dot_v1_dot_turns__pb2.WakeWhenRequest.SerializeToString,
@@ -206,6 +221,33 @@ class TurnServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetAlarm(self, request, context):
+        """Opens a request that the server ends, with `ok`, when its time has come.
+        Wait for it to sleep, or yield on it. It is cancelled if the work that set
+        it ends first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BeginStep(self, request, context):
+        """Gives the result of a step that has finished, or else stores that this turn
+        is about to run it. Steps belong to the turn's request, so its retries,
+        wakes and continuations share them. Refusals: REQUEST_ID_REUSED if this turn
+        has already begun the key, LIMIT_EXCEEDED.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FinishStep(self, request, context):
+        """Stores the result of a step that this turn began, and spends the approvals
+        that the step received. Repeating it is harmless. Refusal: WRONG_STATE.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def WakeWhen(self, request, context):
         """Holds back the wake for a set of requests until enough of them have ended.
         """
@@ -306,6 +348,21 @@ def add_TurnServiceServicer_to_server(servicer, server):
                     servicer.StartJob,
                     request_deserializer=turnwire__api_dot_v1_dot_turns__pb2.StartJobRequest.FromString,
                     response_serializer=turnwire__api_dot_v1_dot_turns__pb2.StartJobResponse.SerializeToString,
+            ),
+            'SetAlarm': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetAlarm,
+                    request_deserializer=turnwire__api_dot_v1_dot_turns__pb2.SetAlarmRequest.FromString,
+                    response_serializer=turnwire__api_dot_v1_dot_turns__pb2.SetAlarmResponse.SerializeToString,
+            ),
+            'BeginStep': grpc.unary_unary_rpc_method_handler(
+                    servicer.BeginStep,
+                    request_deserializer=turnwire__api_dot_v1_dot_turns__pb2.BeginStepRequest.FromString,
+                    response_serializer=turnwire__api_dot_v1_dot_turns__pb2.BeginStepResponse.SerializeToString,
+            ),
+            'FinishStep': grpc.unary_unary_rpc_method_handler(
+                    servicer.FinishStep,
+                    request_deserializer=turnwire__api_dot_v1_dot_turns__pb2.FinishStepRequest.FromString,
+                    response_serializer=turnwire__api_dot_v1_dot_turns__pb2.FinishStepResponse.SerializeToString,
             ),
             'WakeWhen': grpc.unary_unary_rpc_method_handler(
                     servicer.WakeWhen,
@@ -611,6 +668,87 @@ class TurnService(object):
             '/turnwire.v1.TurnService/StartJob',
             turnwire__api_dot_v1_dot_turns__pb2.StartJobRequest.SerializeToString,
             turnwire__api_dot_v1_dot_turns__pb2.StartJobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetAlarm(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnwire.v1.TurnService/SetAlarm',
+            turnwire__api_dot_v1_dot_turns__pb2.SetAlarmRequest.SerializeToString,
+            turnwire__api_dot_v1_dot_turns__pb2.SetAlarmResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BeginStep(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnwire.v1.TurnService/BeginStep',
+            turnwire__api_dot_v1_dot_turns__pb2.BeginStepRequest.SerializeToString,
+            turnwire__api_dot_v1_dot_turns__pb2.BeginStepResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FinishStep(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnwire.v1.TurnService/FinishStep',
+            turnwire__api_dot_v1_dot_turns__pb2.FinishStepRequest.SerializeToString,
+            turnwire__api_dot_v1_dot_turns__pb2.FinishStepResponse.FromString,
             options,
             channel_credentials,
             insecure,

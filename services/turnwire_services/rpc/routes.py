@@ -217,6 +217,9 @@ _TABLE = [
            _question, confirmation_service.get_confirmation),
     _route("ListConfirmations", (READ, APPROVE), READS, WORK_LANE, PAGE,
            None, confirmation_service.list_confirmations),
+    # Questions
+    _route("AskQuestion", (), WRITES, RESPONSE, ONE, by_turn, None),
+    _route("Respond", (), WRITES, RESPONSE, ONE, by_turn, None),
     # Turns
     Route("Attach", frozenset((WORK,)), ATTACH, None, RESPONSE, PAGE),
     _route("RenewLeases", (WORK,), WRITES, RESPONSE, PAGE, None, turn_service.renew_leases,
@@ -230,6 +233,9 @@ _TABLE = [
     _route("Record", (TURN,), WRITES, AMBIENT, PAGE, by_turn, output_service.record),
     _route("Delegate", (TURN,), WRITES, WORK_LANE, ONE, by_turn, turn_service.delegate),
     _route("StartJob", (TURN,), WRITES, RESPONSE, ONE, by_turn, turn_service.start_job),
+    _route("SetAlarm", (), WRITES, RESPONSE, ONE, by_turn, None),
+    _route("BeginStep", (), WRITES, RESPONSE, ONE, by_turn, None),
+    _route("FinishStep", (), WRITES, RESPONSE, ONE, by_turn, None),
     _route("WakeWhen", (TURN,), WRITES, RESPONSE, PAGE, by_turn, wake_when),
     _route("ReportMilestone", (TURN,), WRITES, AMBIENT, ONE,
            by_turn, turn_service.report_milestone),
