@@ -98,7 +98,10 @@ def _wait(context: Context, caller: Caller, request: pb.WaitRequest) -> None:
 def _send(context: Context, caller: Caller, request: pb.SendRequest) -> None:
     if not request.sender and context.messages.sent(caller.name, caller.scoped(request.request_id)):
         return  # A repeat sends nothing, and must get its receipt even if the session has gone.
-    turn = check_mail(context, caller, request.sender, request.to).owner.turn
+    if request.create and not request.sender and _is_free(context, caller, request.to, "to"):
+        turn = None
+    else:
+        turn = check_mail(context, caller, request.sender, request.to).owner.turn
     if request.mode <= pb.MODE_QUEUE:
         return
     if request.HasField("deliver_at"):  # Nobody can tell whose turn it would meet.
@@ -109,10 +112,18 @@ def _send(context: Context, caller: Caller, request: pb.SendRequest) -> None:
 
 
 def _create(context: Context, caller: Caller, request: pb.CreateSessionRequest) -> None:
-    """An archived session counts too, since a new one of its name would get its history."""
-    actors = context.find(resolve(request.name, context.name, "name").full)
+    _is_free(context, caller, request.name, "name")
+
+
+def _is_free(context: Context, caller: Caller, name: str, field: str) -> bool:
+    """Refuses a name that another caller's session has.
+
+    An archived session counts too, since a new one of its name would get its history.
+    """
+    actors = context.find(resolve(name, context.name, field).full)
     if actors and not owns_session(caller, actors):
         raise Refusal(pb.REASON_SESSION_EXISTS, f"the name {actors.name} is taken")
+    return actors is None
 
 
 def _turn(context: Context, caller: Caller, request: pb.GetTurnRequest | pb.CancelRequest) -> None:

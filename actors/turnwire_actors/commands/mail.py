@@ -5,6 +5,7 @@ from functools import partial
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.drafts import draft_of, repeated
+from turnwire_actors.commands.first_message import post_creating
 from turnwire_actors.commands.lookups import awaited, reply_not_expected
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN, Address, is_session
@@ -223,7 +224,7 @@ def send(context: Context, caller: Caller, request: pb.SendRequest) -> Steps[pb.
     draft, to = draft_of(context, caller, turn, request, request.kind)
     message = repeated(context, draft, to.full)
     if message is None:
-        message = yield from _post_as(context, request.sender, draft, to)
+        message = yield from _post_as(context, request, draft, to)
     elif turn and request.wake:
         inputs.rearm(context, turn, [message])
     if context.intents.commands:
@@ -244,7 +245,7 @@ def ask(context: Context, caller: Caller, asked: pb.AskRequest, call: OpenCall) 
     if message is None:
         if turn and (recipient := context.find(to.full)) and recipient.owner.turn:
             check_wait(context, turn, [context.id(recipient.owner.turn.number, TURN)], 1)
-        message = yield from _post_as(context, request.sender, draft, to)
+        message = yield from _post_as(context, request, draft, to)
     elif turn and message.is_open:
         check_wait(context, turn, [context.id(message.number)], 1)
     yield from waits.begin(
@@ -252,10 +253,15 @@ def ask(context: Context, caller: Caller, asked: pb.AskRequest, call: OpenCall) 
     )
 
 
-def _post_as(context: Context, sender: str, draft: Draft, to: Address) -> Steps[Message]:
-    if sender:
+def _post_as(
+    context: Context, request: pb.SendRequest, draft: Draft, to: Address
+) -> Steps[Message]:
+    if request.sender:
         lookups.session(context, draft.sender, "sender")
-    message = post(context, draft, to)
+    if request.create:
+        message = post_creating(context, draft, to, request.create)
+    else:
+        message = post(context, draft, to)
     if draft.details.mode == pb.MODE_INTERRUPT:
         note_no_turns(context, message)
         yield SIGNALS  # The receipt says what was interrupted.

@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.cancelling import cancel_for_far_parent
+from turnwire_actors.commands.first_message import post_creating
 from turnwire_actors.commands.sessions import find_or_create
 from turnwire_actors.context import Context
 from turnwire_actors.crossing import restores
@@ -134,11 +135,15 @@ class Arrival:
         draft = Draft(sent.kind, sender, origin, body, keys.forwarded(sent.id), self._id(sent.task))
         draft.supersede = arguments.label(limits, sent.supersede, "supersede")
         draft.details = self._details(parcel, sent_at)
-        if parcel.HasField("child") and sent.kind == pb.KIND_REPLY_REQUIRED:
+        is_first = parcel.HasField("child") and not (parcel.child.ancestors or self._link)
+        if parcel.HasField("child") and sent.kind == pb.KIND_REPLY_REQUIRED and not is_first:
             self._create(parcel.child, sender, to.full, draft)
         if not self._link and sent.kind == pb.KIND_REPLY_REQUIRED:
             self._place_among_holds(draft.details, seconds_of(parcel.mandate))
-        yield from copied(context, post(context, draft, to))
+        if is_first:
+            post_creating(context, draft, to, parcel.child.session.agent)
+        else:
+            yield from copied(context, post(context, draft, to))
 
     def _check_not_deleted(self, name: str, sent_at: float, *, creates: bool) -> None:
         """What was on its way to a deleted session must not revive it, or reach its successor."""

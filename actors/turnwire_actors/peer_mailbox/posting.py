@@ -69,6 +69,14 @@ def post(
     return message
 
 
+def check_first(context: Context, draft: Draft, to: str) -> None:
+    """What `post` would refuse once `to`, which does not exist yet, had been created."""
+    if draft.task:
+        _check_task(context, draft, to)
+    if draft.kind == pb.KIND_REPLY_REQUIRED:
+        check_requester(context, draft, to, None)
+
+
 def check_requester(
     context: Context, draft: Draft, to: str, recipient: SessionActors | None
 ) -> None:

@@ -79,6 +79,20 @@ def existing(context: Context, session: Session, stated: Sequence[str]) -> Sessi
     return actors
 
 
+def is_missing(context: Context, session: Session) -> bool:
+    """Whether a first message must create it. One that exists needs only the same agent.
+
+    An archived one is left to refuse the message, since a message is no decision to replace it.
+    """
+    actors = context.find(session.key)
+    if actors is None or actors.session.deleting:
+        return existing(context, session, ()) is None
+    if actors.session.agent != session.agent and not actors.session.archived:
+        text = f"{actors.name} exists, with agent {actors.session.agent!r}, not {session.agent!r}"
+        raise Refusal(pb.REASON_SESSION_EXISTS, text)
+    return False
+
+
 def demanded(child: pb.CreateSessionRequest) -> list[str]:
     """The parts of the profile that a delegation chose. An existing child must match them.
 

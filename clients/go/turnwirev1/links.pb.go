@@ -215,7 +215,8 @@ type ParcelChild struct {
 	unknownFields protoimpl.UnknownFields
 
 	Session *CreateSessionRequest `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	// From the root down to the parent.
+	// From the root down to the parent. Between a server's own projects, it is
+	// empty for the session of a `SendRequest.create`.
 	Ancestors []string `protobuf:"bytes,2,rep,name=ancestors,proto3" json:"ancestors,omitempty"`
 }
 

@@ -4,6 +4,7 @@ import asyncio
 
 from turnwire._bodies import Body, encode_text, fill_body
 from turnwire._enums import Mode, wire_name
+from turnwire._errors import invalid
 from turnwire._message import Message
 from turnwire._requests import build
 from turnwire._times import Instant, Seconds, to_duration, to_timestamp
@@ -107,3 +108,11 @@ def add_timing(
             mode=wire_name(Mode, mode),
         )
         send.MergeFrom(timing)
+
+
+def add_create(send: pb.SendRequest, agent: str) -> None:
+    if type(agent) is not str:
+        raise TypeError(f"create is the name of an agent, not {type(agent).__name__}")
+    if not agent:
+        raise invalid("create", "create is the name of an agent, and cannot be empty")
+    send.MergeFrom(build(pb.SendRequest, create=agent))

@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
 from turnwire._bodies import Body, encode_body
-from turnwire._composer import Composer, add_timing
+from turnwire._composer import Composer, add_create, add_timing
 from turnwire._enums import Mode
 from turnwire._errors import invalid
 from turnwire._message import Message, id_of
@@ -47,18 +47,21 @@ class Sender(Composer):
         ttl: Seconds | None = None,
         request_id: str | None = None,
         key: str | None = None,
+        create: str | None = None,
     ) -> Message:
         """Sends informational mail, which starts no turn. Returns once it is durable."""
         is_plain = (
             not (task or supersede or request_id or key) and deliver_at is None and ttl is None
         )
-        if is_plain and (receipt := self._gather(to, body, sender or "")):
+        if is_plain and create is None and (receipt := self._gather(to, body, sender or "")):
             return await receipt
         frame, call = self._wire.work.blank()
         self._compose(
             call.send, pb.KIND_INFORMATIONAL, to, body, sender, task, request_id, key, supersede
         )
         add_timing(call.send, deliver_at, ttl)
+        if create is not None:
+            add_create(call.send, create)
         return Message((await self._wire.work.start(frame)).send.message, body)
 
     async def finish(
@@ -93,14 +96,18 @@ class Sender(Composer):
         wake: bool | None = None,
         request_id: str | None = None,
         key: str | None = None,
+        create: str | None = None,
     ) -> Message:
         """Sends a request and returns at once.
 
         With `wake`, a turn's default, the reply starts a turn of its sender unless a wait takes it.
+        `create` names an agent: if there is no session `to`, it is created with the request.
         """
         frame, call = self._wire.work.blank()
         self._compose(call.send, pb.KIND_REPLY_REQUIRED, to, body, sender, task, request_id, key)
         add_timing(call.send, deliver_at, ttl, deadline, mode)
+        if create is not None:
+            add_create(call.send, create)
         call.send.wake = bool(self._turn_token) if wake is None else wake
         return Message((await self._wire.work.start(frame)).send.message, body)
 
@@ -118,6 +125,7 @@ class Sender(Composer):
         timeout: Seconds | None = None,
         request_id: str | None = None,
         key: str | None = None,
+        create: str | None = None,
     ) -> Message:
         """Sends a request and returns its reply, whatever the outcome.
 
@@ -127,6 +135,8 @@ class Sender(Composer):
         request = call.ask.request
         self._compose(request, pb.KIND_REPLY_REQUIRED, to, body, sender, task, request_id, key)
         add_timing(request, deliver_at, ttl, deadline, mode)
+        if create is not None:
+            add_create(request, create)
         async with time_limit(timeout):
             return Message((await self._wire.work.wait_for(frame)).ask.reply)
 

@@ -108,6 +108,9 @@ Body = Annotated[
 ]
 Sender = Annotated[str | None, name_option("SESSION", "Speak as this session.", "--from")]
 Task = Annotated[str | None, name_option("KEY", "The thread that it belongs to.")]
+Create = Annotated[
+    str | None, name_option("AGENT", "Create the session, with this agent, if there is none.")
+]
 RequestId = Annotated[
     str | None, name_option("ID", "Repeating a send with this id sends nothing new.")
 ]

@@ -11,6 +11,7 @@ from turnwire import Client, Message, Mode, TurnwireError
 from turnwire.cli.approver import Approver
 from turnwire.cli.arguments import (
     Body,
+    Create,
     DeliverAt,
     Recipient,
     RequestId,
@@ -53,6 +54,7 @@ async def ask(
     deliver_at: DeliverAt = None,
     ttl: Ttl = None,
     request_id: RequestId = None,
+    create: Create = None,
     as_json: bool = False,
 ) -> Result:
     """Send a request, and print its reply.
@@ -74,6 +76,7 @@ async def ask(
         deliver_at=deliver_at,
         ttl=ttl,
         request_id=request_id,
+        create=create,
     )
     if no_wait:
         return receipt(request)

@@ -10,6 +10,7 @@ import typer
 from turnwire import Client, Message, Outcome
 from turnwire.cli.arguments import (
     Body,
+    Create,
     DeliverAt,
     Limit,
     MessageId,
@@ -40,6 +41,7 @@ async def tell(
     deliver_at: DeliverAt = None,
     ttl: Ttl = None,
     request_id: RequestId = None,
+    create: Create = None,
 ) -> Result:
     """Send informational mail to a session or room. It starts no turn."""
     return receipt(
@@ -52,6 +54,7 @@ async def tell(
             deliver_at=deliver_at,
             ttl=ttl,
             request_id=request_id,
+            create=create,
         )
     )
 

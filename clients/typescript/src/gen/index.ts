@@ -8,6 +8,7 @@ export * from "./turnwire_api/v1/mail_pb.js";
 export * from "./turnwire_api/v1/message_pb.js";
 export * from "./turnwire_api/v1/operations_pb.js";
 export * from "./turnwire_api/v1/output_pb.js";
+export * from "./turnwire_api/v1/policies_pb.js";
 export * from "./turnwire_api/v1/questions_pb.js";
 export * from "./turnwire_api/v1/recovery_pb.js";
 export * from "./turnwire_api/v1/sessions_pb.js";

@@ -120,7 +120,8 @@ export type ParcelChild = Message<"turnwire.v1.ParcelChild"> & {
   session?: CreateSessionRequest | undefined;
 
   /**
-   * From the root down to the parent.
+   * From the root down to the parent. Between a server's own projects, it is
+   * empty for the session of a `SendRequest.create`.
    *
    * @generated from field: repeated string ancestors = 2;
    */
