@@ -34,7 +34,7 @@ const (
 	Kind_KIND_TERMINAL Kind = 2
 	// A request: starts a turn and ends in exactly one terminal.
 	Kind_KIND_REPLY_REQUIRED Kind = 3
-	// A question that only an approver can answer. Starts no turn.
+	// A turn's call for an approval, or its question. Starts no turn.
 	Kind_KIND_CONFIRMATION Kind = 4
 )
 
@@ -295,7 +295,7 @@ const (
 	Outcome_OUTCOME_FAILED      Outcome = 2
 	Outcome_OUTCOME_CANCELLED   Outcome = 3
 	Outcome_OUTCOME_TIMED_OUT   Outcome = 4
-	// The last four are for confirmations.
+	// These two are for confirmations, and the last two for questions as well.
 	Outcome_OUTCOME_APPROVED  Outcome = 5
 	Outcome_OUTCOME_DENIED    Outcome = 6
 	Outcome_OUTCOME_EXPIRED   Outcome = 7
@@ -805,7 +805,7 @@ type Message struct {
 	Room string `protobuf:"bytes,30,opt,name=room,proto3" json:"room,omitempty"`
 	// On a message to a room, the ids of the members' copies.
 	Copies []string `protobuf:"bytes,31,rep,name=copies,proto3" json:"copies,omitempty"`
-	// On a confirmation's answer, the option chosen.
+	// On the reply to a confirmation or a question, the option chosen.
 	Option string `protobuf:"bytes,32,opt,name=option,proto3" json:"option,omitempty"`
 	// A W3C `traceparent`, passed on unchanged.
 	TraceParent string `protobuf:"bytes,33,opt,name=trace_parent,json=traceParent,proto3" json:"trace_parent,omitempty"`

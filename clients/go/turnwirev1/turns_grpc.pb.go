@@ -48,6 +48,18 @@ type TurnServiceClient interface {
 	// Opens a request that this worker settles later with MailService.Reply, and
 	// keeps alive with RenewLeases until then. Its reply wakes the session.
 	StartJob(ctx context.Context, in *StartJobRequest, opts ...grpc.CallOption) (*StartJobResponse, error)
+	// Opens a request that the server ends, with `ok`, when its time has come.
+	// Wait for it to sleep, or yield on it. It is cancelled if the work that set
+	// it ends first.
+	SetAlarm(ctx context.Context, in *SetAlarmRequest, opts ...grpc.CallOption) (*SetAlarmResponse, error)
+	// Gives the result of a step that has finished, or else stores that this turn
+	// is about to run it. Steps belong to the turn's request, so its retries,
+	// wakes and continuations share them. Refusals: REQUEST_ID_REUSED if this turn
+	// has already begun the key, LIMIT_EXCEEDED.
+	BeginStep(ctx context.Context, in *BeginStepRequest, opts ...grpc.CallOption) (*BeginStepResponse, error)
+	// Stores the result of a step that this turn began, and spends the approvals
+	// that the step received. Repeating it is harmless. Refusal: WRONG_STATE.
+	FinishStep(ctx context.Context, in *FinishStepRequest, opts ...grpc.CallOption) (*FinishStepResponse, error)
 	// Holds back the wake for a set of requests until enough of them have ended.
 	WakeWhen(ctx context.Context, in *WakeWhenRequest, opts ...grpc.CallOption) (*WakeWhenResponse, error)
 	// Reports progress to the session's supervisor, if it has one.
@@ -189,6 +201,33 @@ func (c *turnServiceClient) StartJob(ctx context.Context, in *StartJobRequest, o
 	return out, nil
 }
 
+func (c *turnServiceClient) SetAlarm(ctx context.Context, in *SetAlarmRequest, opts ...grpc.CallOption) (*SetAlarmResponse, error) {
+	out := new(SetAlarmResponse)
+	err := c.cc.Invoke(ctx, "/turnwire.v1.TurnService/SetAlarm", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *turnServiceClient) BeginStep(ctx context.Context, in *BeginStepRequest, opts ...grpc.CallOption) (*BeginStepResponse, error) {
+	out := new(BeginStepResponse)
+	err := c.cc.Invoke(ctx, "/turnwire.v1.TurnService/BeginStep", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *turnServiceClient) FinishStep(ctx context.Context, in *FinishStepRequest, opts ...grpc.CallOption) (*FinishStepResponse, error) {
+	out := new(FinishStepResponse)
+	err := c.cc.Invoke(ctx, "/turnwire.v1.TurnService/FinishStep", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *turnServiceClient) WakeWhen(ctx context.Context, in *WakeWhenRequest, opts ...grpc.CallOption) (*WakeWhenResponse, error) {
 	out := new(WakeWhenResponse)
 	err := c.cc.Invoke(ctx, "/turnwire.v1.TurnService/WakeWhen", in, out, opts...)
@@ -278,6 +317,18 @@ type TurnServiceServer interface {
 	// Opens a request that this worker settles later with MailService.Reply, and
 	// keeps alive with RenewLeases until then. Its reply wakes the session.
 	StartJob(context.Context, *StartJobRequest) (*StartJobResponse, error)
+	// Opens a request that the server ends, with `ok`, when its time has come.
+	// Wait for it to sleep, or yield on it. It is cancelled if the work that set
+	// it ends first.
+	SetAlarm(context.Context, *SetAlarmRequest) (*SetAlarmResponse, error)
+	// Gives the result of a step that has finished, or else stores that this turn
+	// is about to run it. Steps belong to the turn's request, so its retries,
+	// wakes and continuations share them. Refusals: REQUEST_ID_REUSED if this turn
+	// has already begun the key, LIMIT_EXCEEDED.
+	BeginStep(context.Context, *BeginStepRequest) (*BeginStepResponse, error)
+	// Stores the result of a step that this turn began, and spends the approvals
+	// that the step received. Repeating it is harmless. Refusal: WRONG_STATE.
+	FinishStep(context.Context, *FinishStepRequest) (*FinishStepResponse, error)
 	// Holds back the wake for a set of requests until enough of them have ended.
 	WakeWhen(context.Context, *WakeWhenRequest) (*WakeWhenResponse, error)
 	// Reports progress to the session's supervisor, if it has one.
@@ -332,6 +383,15 @@ func (UnimplementedTurnServiceServer) Delegate(context.Context, *DelegateRequest
 }
 func (UnimplementedTurnServiceServer) StartJob(context.Context, *StartJobRequest) (*StartJobResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method StartJob not implemented")
+}
+func (UnimplementedTurnServiceServer) SetAlarm(context.Context, *SetAlarmRequest) (*SetAlarmResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method SetAlarm not implemented")
+}
+func (UnimplementedTurnServiceServer) BeginStep(context.Context, *BeginStepRequest) (*BeginStepResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method BeginStep not implemented")
+}
+func (UnimplementedTurnServiceServer) FinishStep(context.Context, *FinishStepRequest) (*FinishStepResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method FinishStep not implemented")
 }
 func (UnimplementedTurnServiceServer) WakeWhen(context.Context, *WakeWhenRequest) (*WakeWhenResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method WakeWhen not implemented")
@@ -547,6 +607,60 @@ func _TurnService_StartJob_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
+func _TurnService_SetAlarm_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetAlarmRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TurnServiceServer).SetAlarm(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/turnwire.v1.TurnService/SetAlarm",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TurnServiceServer).SetAlarm(ctx, req.(*SetAlarmRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TurnService_BeginStep_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(BeginStepRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TurnServiceServer).BeginStep(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/turnwire.v1.TurnService/BeginStep",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TurnServiceServer).BeginStep(ctx, req.(*BeginStepRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TurnService_FinishStep_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FinishStepRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TurnServiceServer).FinishStep(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/turnwire.v1.TurnService/FinishStep",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TurnServiceServer).FinishStep(ctx, req.(*FinishStepRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _TurnService_WakeWhen_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(WakeWhenRequest)
 	if err := dec(in); err != nil {
@@ -694,6 +808,18 @@ var _TurnService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "StartJob",
 			Handler:    _TurnService_StartJob_Handler,
+		},
+		{
+			MethodName: "SetAlarm",
+			Handler:    _TurnService_SetAlarm_Handler,
+		},
+		{
+			MethodName: "BeginStep",
+			Handler:    _TurnService_BeginStep_Handler,
+		},
+		{
+			MethodName: "FinishStep",
+			Handler:    _TurnService_FinishStep_Handler,
 		},
 		{
 			MethodName: "WakeWhen",

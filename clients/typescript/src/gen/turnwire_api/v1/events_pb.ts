@@ -10,6 +10,8 @@ import type { Confirmation } from "./confirmations_pb.js";
 import { file_turnwire_api_v1_confirmations } from "./confirmations_pb.js";
 import type { Message as Message$1 } from "./message_pb.js";
 import { file_turnwire_api_v1_message } from "./message_pb.js";
+import type { Question } from "./questions_pb.js";
+import { file_turnwire_api_v1_questions } from "./questions_pb.js";
 import type { HoldRecord } from "./recovery_pb.js";
 import { file_turnwire_api_v1_recovery } from "./recovery_pb.js";
 import type { Session } from "./sessions_pb.js";
@@ -22,7 +24,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnwire_api/v1/events.proto.
  */
 export const file_turnwire_api_v1_events: GenFile = /*@__PURE__*/
-  fileDesc("Chx0dXJud2lyZV9hcGkvdjEvZXZlbnRzLnByb3RvEgt0dXJud2lyZS52MSLbAQoMV2F0Y2hSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDwoHcHJvamVjdBgCIAEoCRISCgVhZnRlchgDIAEoBEgAiAEBEgsKA2FsbBgEIAEoCBJHChBhZnRlcl9ieV9wcm9qZWN0GAUgAygLMi0udHVybndpcmUudjEuV2F0Y2hSZXF1ZXN0LkFmdGVyQnlQcm9qZWN0RW50cnkaNQoTQWZ0ZXJCeVByb2plY3RFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAQ6AjgBQggKBl9hZnRlciIzCg1XYXRjaFJlc3BvbnNlEiIKBmV2ZW50cxgBIAMoCzISLnR1cm53aXJlLnYxLkV2ZW50IrYDCgVFdmVudBIQCghzZXF1ZW5jZRgBIAEoBBImCgJhdBgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHc2Vzc2lvbhgDIAEoCRIpCghzbmFwc2hvdBgEIAEoCzIVLnR1cm53aXJlLnYxLlNuYXBzaG90SAASJwoHbWVzc2FnZRgFIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2VIABIhCgR0dXJuGAYgASgLMhEudHVybndpcmUudjEuVHVybkgAEjEKDGNvbmZpcm1hdGlvbhgHIAEoCzIZLnR1cm53aXJlLnYxLkNvbmZpcm1hdGlvbkgAEiUKBm91dHB1dBgIIAEoCzITLnR1cm53aXJlLnYxLk91dHB1dEgAEiUKBnJlcG9ydBgJIAEoCzITLnR1cm53aXJlLnYxLlJlcG9ydEgAEicKBGhvbGQYCiABKAsyFy50dXJud2lyZS52MS5Ib2xkUmVjb3JkSAASJwoHY2hhbmdlZBgLIAEoCzIULnR1cm53aXJlLnYxLlNlc3Npb25IABIPCgdwcm9qZWN0GAwgASgJQgcKBWV2ZW50IoQBCghTbmFwc2hvdBILCgNnYXAYASABKAgSJgoIc2Vzc2lvbnMYAiADKAsyFC50dXJud2lyZS52MS5TZXNzaW9uEjAKDWNvbmZpcm1hdGlvbnMYAyADKAsyGS50dXJud2lyZS52MS5Db25maXJtYXRpb24SEQoJdHJ1bmNhdGVkGAQgASgIIjsKBk91dHB1dBIPCgd0dXJuX2lkGAEgASgJEhIKCm1lc3NhZ2VfaWQYAiABKAkSDAoEdGV4dBgDIAEoCTJQCgxFdmVudFNlcnZpY2USQAoFV2F0Y2gSGS50dXJud2lyZS52MS5XYXRjaFJlcXVlc3QaGi50dXJud2lyZS52MS5XYXRjaFJlc3BvbnNlMAFCFVoTdHVybndpcmUvdHVybndpcmV2MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_turnwire_api_v1_confirmations, file_turnwire_api_v1_message, file_turnwire_api_v1_recovery, file_turnwire_api_v1_sessions, file_turnwire_api_v1_turns]);
+  fileDesc("Chx0dXJud2lyZV9hcGkvdjEvZXZlbnRzLnByb3RvEgt0dXJud2lyZS52MSLbAQoMV2F0Y2hSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDwoHcHJvamVjdBgCIAEoCRISCgVhZnRlchgDIAEoBEgAiAEBEgsKA2FsbBgEIAEoCBJHChBhZnRlcl9ieV9wcm9qZWN0GAUgAygLMi0udHVybndpcmUudjEuV2F0Y2hSZXF1ZXN0LkFmdGVyQnlQcm9qZWN0RW50cnkaNQoTQWZ0ZXJCeVByb2plY3RFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAQ6AjgBQggKBl9hZnRlciIzCg1XYXRjaFJlc3BvbnNlEiIKBmV2ZW50cxgBIAMoCzISLnR1cm53aXJlLnYxLkV2ZW50IuEDCgVFdmVudBIQCghzZXF1ZW5jZRgBIAEoBBImCgJhdBgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHc2Vzc2lvbhgDIAEoCRIpCghzbmFwc2hvdBgEIAEoCzIVLnR1cm53aXJlLnYxLlNuYXBzaG90SAASJwoHbWVzc2FnZRgFIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2VIABIhCgR0dXJuGAYgASgLMhEudHVybndpcmUudjEuVHVybkgAEjEKDGNvbmZpcm1hdGlvbhgHIAEoCzIZLnR1cm53aXJlLnYxLkNvbmZpcm1hdGlvbkgAEiUKBm91dHB1dBgIIAEoCzITLnR1cm53aXJlLnYxLk91dHB1dEgAEiUKBnJlcG9ydBgJIAEoCzITLnR1cm53aXJlLnYxLlJlcG9ydEgAEicKBGhvbGQYCiABKAsyFy50dXJud2lyZS52MS5Ib2xkUmVjb3JkSAASJwoHY2hhbmdlZBgLIAEoCzIULnR1cm53aXJlLnYxLlNlc3Npb25IABIpCghxdWVzdGlvbhgNIAEoCzIVLnR1cm53aXJlLnYxLlF1ZXN0aW9uSAASDwoHcHJvamVjdBgMIAEoCUIHCgVldmVudCKuAQoIU25hcHNob3QSCwoDZ2FwGAEgASgIEiYKCHNlc3Npb25zGAIgAygLMhQudHVybndpcmUudjEuU2Vzc2lvbhIwCg1jb25maXJtYXRpb25zGAMgAygLMhkudHVybndpcmUudjEuQ29uZmlybWF0aW9uEhEKCXRydW5jYXRlZBgEIAEoCBIoCglxdWVzdGlvbnMYBSADKAsyFS50dXJud2lyZS52MS5RdWVzdGlvbiI7CgZPdXRwdXQSDwoHdHVybl9pZBgBIAEoCRISCgptZXNzYWdlX2lkGAIgASgJEgwKBHRleHQYAyABKAkyUAoMRXZlbnRTZXJ2aWNlEkAKBVdhdGNoEhkudHVybndpcmUudjEuV2F0Y2hSZXF1ZXN0GhoudHVybndpcmUudjEuV2F0Y2hSZXNwb25zZTABQhVaE3R1cm53aXJlL3R1cm53aXJldjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_turnwire_api_v1_confirmations, file_turnwire_api_v1_message, file_turnwire_api_v1_questions, file_turnwire_api_v1_recovery, file_turnwire_api_v1_sessions, file_turnwire_api_v1_turns]);
 
 /**
  * @generated from message turnwire.v1.WatchRequest
@@ -175,6 +177,14 @@ export type Event = Message<"turnwire.v1.Event"> & {
      */
     value: Session;
     case: "changed";
+  } | {
+    /**
+     * A question opened or ended.
+     *
+     * @generated from field: turnwire.v1.Question question = 13;
+     */
+    value: Question;
+    case: "question";
   } | { case: undefined; value?: undefined };
 
   /**
@@ -214,11 +224,16 @@ export type Snapshot = Message<"turnwire.v1.Snapshot"> & {
   confirmations: Confirmation[];
 
   /**
-   * There was more than fits. ListSessions and ListConfirmations give it all.
+   * There was more than fits. The listings give it all.
    *
    * @generated from field: bool truncated = 4;
    */
   truncated: boolean;
+
+  /**
+   * @generated from field: repeated turnwire.v1.Question questions = 5;
+   */
+  questions: Question[];
 };
 
 /**

@@ -299,7 +299,7 @@ export type Message = Message$1<"turnwire.v1.Message"> & {
   copies: string[];
 
   /**
-   * On a confirmation's answer, the option chosen.
+   * On the reply to a confirmation or a question, the option chosen.
    *
    * @generated from field: string option = 32;
    */
@@ -433,7 +433,7 @@ export enum Kind {
   REPLY_REQUIRED = 3,
 
   /**
-   * A question that only an approver can answer. Starts no turn.
+   * A turn's call for an approval, or its question. Starts no turn.
    *
    * @generated from enum value: KIND_CONFIRMATION = 4;
    */
@@ -655,7 +655,7 @@ export enum Outcome {
   TIMED_OUT = 4,
 
   /**
-   * The last four are for confirmations.
+   * These two are for confirmations, and the last two for questions as well.
    *
    * @generated from enum value: OUTCOME_APPROVED = 5;
    */

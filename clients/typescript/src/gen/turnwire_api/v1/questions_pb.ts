@@ -2,19 +2,21 @@
 // @generated from file turnwire_api/v1/questions.proto (package turnwire.v1, syntax proto3)
 /* eslint-disable */
 
-import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
-import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Timestamp } from "@bufbuild/protobuf/wkt";
-import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
+import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
+import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { Duration, Timestamp } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_duration, file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Outcome } from "./message_pb.js";
 import { file_turnwire_api_v1_message } from "./message_pb.js";
+import type { Pieces } from "./output_pb.js";
+import { file_turnwire_api_v1_output } from "./output_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file turnwire_api/v1/questions.proto.
  */
 export const file_turnwire_api_v1_questions: GenFile = /*@__PURE__*/
-  fileDesc("Ch90dXJud2lyZV9hcGkvdjEvcXVlc3Rpb25zLnByb3RvEgt0dXJud2lyZS52MSKSAgoIUXVlc3Rpb24SCgoCaWQYASABKAkSDwoHc2Vzc2lvbhgCIAEoCRIMCgRwYXRoGAMgAygJEg8KB3R1cm5faWQYBCABKAkSEgoKbWVzc2FnZV9pZBgFIAEoCRISCgpnZW5lcmF0aW9uGAYgASgEEg4KBnByb21wdBgHIAEoCRIPCgdvcHRpb25zGAggAygJEiwKCGFza2VkX2F0GAkgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIsCghkZWFkbGluZRgKIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJQoHb3V0Y29tZRgLIAEoDjIULnR1cm53aXJlLnYxLk91dGNvbWVCFVoTdHVybndpcmUvdHVybndpcmV2MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_turnwire_api_v1_message]);
+  fileDesc("Ch90dXJud2lyZV9hcGkvdjEvcXVlc3Rpb25zLnByb3RvEgt0dXJud2lyZS52MSK5AwoIUXVlc3Rpb24SCgoCaWQYASABKAkSDwoHc2Vzc2lvbhgCIAEoCRIMCgRwYXRoGAMgAygJEg8KB3R1cm5faWQYBCABKAkSEgoKbWVzc2FnZV9pZBgFIAEoCRISCgpnZW5lcmF0aW9uGAYgASgEEg4KBnByb21wdBgHIAEoCRIPCgdvcHRpb25zGAggAygJEiwKCGFza2VkX2F0GAkgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIsCghkZWFkbGluZRgKIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJQoHb3V0Y29tZRgLIAEoDjIULnR1cm53aXJlLnYxLk91dGNvbWUSDAoEdGV4dBgMIAEoCRIOCgZvcHRpb24YDSABKAkSEwoLYW5zd2VyZWRfYnkYDiABKAkSFAoMb25fYmVoYWxmX29mGA8gASgJEi8KC2Fuc3dlcmVkX2F0GBAgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIRCglyZXF1ZXN0ZXIYESABKAkSGAoQZmlyc3RfbWVzc2FnZV9pZBgSIAEoCSLKAQoSQXNrUXVlc3Rpb25SZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSDgoGcHJvbXB0GAIgASgJEg8KB29wdGlvbnMYAyADKAkSKwoIZGVhZGxpbmUYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SCwoDa2V5GAUgASgJEhIKCnJlcXVlc3RfaWQYBiABKAkSIwoGb3V0cHV0GAcgASgLMhMudHVybndpcmUudjEuUGllY2VzEgwKBHN0ZXAYCCABKAkiPgoTQXNrUXVlc3Rpb25SZXNwb25zZRInCghxdWVzdGlvbhgBIAEoCzIVLnR1cm53aXJlLnYxLlF1ZXN0aW9uIm0KDlJlc3BvbmRSZXF1ZXN0EhMKC3F1ZXN0aW9uX2lkGAEgASgJEgwKBHRleHQYAiABKAkSDgoGb3B0aW9uGAMgASgJEhIKCnJlcXVlc3RfaWQYBCABKAkSFAoMb25fYmVoYWxmX29mGAUgASgJIjoKD1Jlc3BvbmRSZXNwb25zZRInCghxdWVzdGlvbhgBIAEoCzIVLnR1cm53aXJlLnYxLlF1ZXN0aW9uIikKEkdldFF1ZXN0aW9uUmVxdWVzdBITCgtxdWVzdGlvbl9pZBgBIAEoCSI+ChNHZXRRdWVzdGlvblJlc3BvbnNlEicKCHF1ZXN0aW9uGAEgASgLMhUudHVybndpcmUudjEuUXVlc3Rpb24irQEKFExpc3RRdWVzdGlvbnNSZXF1ZXN0Eg0KBXVuZGVyGAEgASgJEg8KB3Byb2plY3QYAiABKAkSEQoJcGFnZV9zaXplGAMgASgNEhIKCnBhZ2VfdG9rZW4YBCABKAkSDwoHc2V0dGxlZBgFIAEoCBIpCgVzaW5jZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEgoKbWVzc2FnZV9pZBgHIAEoCSJqChVMaXN0UXVlc3Rpb25zUmVzcG9uc2USKAoJcXVlc3Rpb25zGAEgAygLMhUudHVybndpcmUudjEuUXVlc3Rpb24SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEg4KBmVycm9ycxgDIAMoCTLTAgoPUXVlc3Rpb25TZXJ2aWNlElAKC0Fza1F1ZXN0aW9uEh8udHVybndpcmUudjEuQXNrUXVlc3Rpb25SZXF1ZXN0GiAudHVybndpcmUudjEuQXNrUXVlc3Rpb25SZXNwb25zZRJECgdSZXNwb25kEhsudHVybndpcmUudjEuUmVzcG9uZFJlcXVlc3QaHC50dXJud2lyZS52MS5SZXNwb25kUmVzcG9uc2USUAoLR2V0UXVlc3Rpb24SHy50dXJud2lyZS52MS5HZXRRdWVzdGlvblJlcXVlc3QaIC50dXJud2lyZS52MS5HZXRRdWVzdGlvblJlc3BvbnNlElYKDUxpc3RRdWVzdGlvbnMSIS50dXJud2lyZS52MS5MaXN0UXVlc3Rpb25zUmVxdWVzdBoiLnR1cm53aXJlLnYxLkxpc3RRdWVzdGlvbnNSZXNwb25zZUIVWhN0dXJud2lyZS90dXJud2lyZXYxYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message, file_turnwire_api_v1_output]);
 
 /**
  * A turn's call for text or a choice. Unlike a confirmation, it approves nothing.
@@ -79,11 +81,57 @@ export type Question = Message<"turnwire.v1.Question"> & {
   deadline?: Timestamp | undefined;
 
   /**
-   * Never `approved`.
+   * `ok`, `expired` or `withdrawn`, and never `approved`.
    *
    * @generated from field: turnwire.v1.Outcome outcome = 11;
    */
   outcome: Outcome;
+
+  /**
+   * The response's text, and the option that it chose.
+   *
+   * @generated from field: string text = 12;
+   */
+  text: string;
+
+  /**
+   * @generated from field: string option = 13;
+   */
+  option: string;
+
+  /**
+   * The token that responded, as `@name`.
+   *
+   * @generated from field: string answered_by = 14;
+   */
+  answeredBy: string;
+
+  /**
+   * The person for whom that token says that it spoke.
+   *
+   * @generated from field: string on_behalf_of = 15;
+   */
+  onBehalfOf: string;
+
+  /**
+   * When it ended, with any outcome.
+   *
+   * @generated from field: google.protobuf.Timestamp answered_at = 16;
+   */
+  answeredAt?: Timestamp | undefined;
+
+  /**
+   * The token whose request began the work, as `@name`, and that request. Empty
+   * if none of this server did, as for a timer's work.
+   *
+   * @generated from field: string requester = 17;
+   */
+  requester: string;
+
+  /**
+   * @generated from field: string first_message_id = 18;
+   */
+  firstMessageId: string;
 };
 
 /**
@@ -92,4 +140,332 @@ export type Question = Message<"turnwire.v1.Question"> & {
  */
 export const QuestionSchema: GenMessage<Question> = /*@__PURE__*/
   messageDesc(file_turnwire_api_v1_questions, 0);
+
+/**
+ * @generated from message turnwire.v1.AskQuestionRequest
+ */
+export type AskQuestionRequest = Message<"turnwire.v1.AskQuestionRequest"> & {
+  /**
+   * @generated from field: string turn_token = 1;
+   */
+  turnToken: string;
+
+  /**
+   * Not empty.
+   *
+   * @generated from field: string prompt = 2;
+   */
+  prompt: string;
+
+  /**
+   * If there are any, the response must choose one.
+   *
+   * @generated from field: repeated string options = 3;
+   */
+  options: string[];
+
+  /**
+   * Without one it waits for ever.
+   *
+   * @generated from field: google.protobuf.Duration deadline = 4;
+   */
+  deadline?: Duration | undefined;
+
+  /**
+   * Without a key it is withdrawn when its turn ends. With one it survives a
+   * yield or a lost turn, and so does its response: a turn that asks the same
+   * again gets the same question.
+   *
+   * @generated from field: string key = 5;
+   */
+  key: string;
+
+  /**
+   * @generated from field: string request_id = 6;
+   */
+  requestId: string;
+
+  /**
+   * As in RequestConfirmationRequest.
+   *
+   * @generated from field: turnwire.v1.Pieces output = 7;
+   */
+  output?: Pieces | undefined;
+
+  /**
+   * The key of the running step that asks, if one does.
+   *
+   * @generated from field: string step = 8;
+   */
+  step: string;
+};
+
+/**
+ * Describes the message turnwire.v1.AskQuestionRequest.
+ * Use `create(AskQuestionRequestSchema)` to create a new message.
+ */
+export const AskQuestionRequestSchema: GenMessage<AskQuestionRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_questions, 1);
+
+/**
+ * @generated from message turnwire.v1.AskQuestionResponse
+ */
+export type AskQuestionResponse = Message<"turnwire.v1.AskQuestionResponse"> & {
+  /**
+   * @generated from field: turnwire.v1.Question question = 1;
+   */
+  question?: Question | undefined;
+};
+
+/**
+ * Describes the message turnwire.v1.AskQuestionResponse.
+ * Use `create(AskQuestionResponseSchema)` to create a new message.
+ */
+export const AskQuestionResponseSchema: GenMessage<AskQuestionResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_questions, 2);
+
+/**
+ * @generated from message turnwire.v1.RespondRequest
+ */
+export type RespondRequest = Message<"turnwire.v1.RespondRequest"> & {
+  /**
+   * @generated from field: string question_id = 1;
+   */
+  questionId: string;
+
+  /**
+   * Required if the question has no options. At most `text_chars` characters.
+   *
+   * @generated from field: string text = 2;
+   */
+  text: string;
+
+  /**
+   * One of the question's options. It may be left out if `text` is exactly one.
+   *
+   * @generated from field: string option = 3;
+   */
+  option: string;
+
+  /**
+   * Makes retries safe: the same response with the same id, from the same
+   * token, succeeds again and changes nothing.
+   *
+   * @generated from field: string request_id = 4;
+   */
+  requestId: string;
+
+  /**
+   * As in AnswerRequest.
+   *
+   * @generated from field: string on_behalf_of = 5;
+   */
+  onBehalfOf: string;
+};
+
+/**
+ * Describes the message turnwire.v1.RespondRequest.
+ * Use `create(RespondRequestSchema)` to create a new message.
+ */
+export const RespondRequestSchema: GenMessage<RespondRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_questions, 3);
+
+/**
+ * @generated from message turnwire.v1.RespondResponse
+ */
+export type RespondResponse = Message<"turnwire.v1.RespondResponse"> & {
+  /**
+   * @generated from field: turnwire.v1.Question question = 1;
+   */
+  question?: Question | undefined;
+};
+
+/**
+ * Describes the message turnwire.v1.RespondResponse.
+ * Use `create(RespondResponseSchema)` to create a new message.
+ */
+export const RespondResponseSchema: GenMessage<RespondResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_questions, 4);
+
+/**
+ * @generated from message turnwire.v1.GetQuestionRequest
+ */
+export type GetQuestionRequest = Message<"turnwire.v1.GetQuestionRequest"> & {
+  /**
+   * @generated from field: string question_id = 1;
+   */
+  questionId: string;
+};
+
+/**
+ * Describes the message turnwire.v1.GetQuestionRequest.
+ * Use `create(GetQuestionRequestSchema)` to create a new message.
+ */
+export const GetQuestionRequestSchema: GenMessage<GetQuestionRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_questions, 5);
+
+/**
+ * @generated from message turnwire.v1.GetQuestionResponse
+ */
+export type GetQuestionResponse = Message<"turnwire.v1.GetQuestionResponse"> & {
+  /**
+   * @generated from field: turnwire.v1.Question question = 1;
+   */
+  question?: Question | undefined;
+};
+
+/**
+ * Describes the message turnwire.v1.GetQuestionResponse.
+ * Use `create(GetQuestionResponseSchema)` to create a new message.
+ */
+export const GetQuestionResponseSchema: GenMessage<GetQuestionResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_questions, 6);
+
+/**
+ * @generated from message turnwire.v1.ListQuestionsRequest
+ */
+export type ListQuestionsRequest = Message<"turnwire.v1.ListQuestionsRequest"> & {
+  /**
+   * Only those of this session and its descendants.
+   *
+   * @generated from field: string under = 1;
+   */
+  under: string;
+
+  /**
+   * Only this project. Default: all that the token covers.
+   *
+   * @generated from field: string project = 2;
+   */
+  project: string;
+
+  /**
+   * A page that is filtered may be short or empty: go on while there is a
+   * `next_page_token`.
+   *
+   * @generated from field: uint32 page_size = 3;
+   */
+  pageSize: number;
+
+  /**
+   * @generated from field: string page_token = 4;
+   */
+  pageToken: string;
+
+  /**
+   * Lists those that have ended, in the order of their ends in each project, in
+   * place of the open ones.
+   *
+   * @generated from field: bool settled = 5;
+   */
+  settled: boolean;
+
+  /**
+   * Only those asked at this time or later; with `settled`, those that ended so.
+   *
+   * @generated from field: google.protobuf.Timestamp since = 6;
+   */
+  since?: Timestamp | undefined;
+
+  /**
+   * Only those that have this as their `message_id` or `first_message_id`.
+   *
+   * @generated from field: string message_id = 7;
+   */
+  messageId: string;
+};
+
+/**
+ * Describes the message turnwire.v1.ListQuestionsRequest.
+ * Use `create(ListQuestionsRequestSchema)` to create a new message.
+ */
+export const ListQuestionsRequestSchema: GenMessage<ListQuestionsRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_questions, 7);
+
+/**
+ * @generated from message turnwire.v1.ListQuestionsResponse
+ */
+export type ListQuestionsResponse = Message<"turnwire.v1.ListQuestionsResponse"> & {
+  /**
+   * @generated from field: repeated turnwire.v1.Question questions = 1;
+   */
+  questions: Question[];
+
+  /**
+   * @generated from field: string next_page_token = 2;
+   */
+  nextPageToken: string;
+
+  /**
+   * What could not be reached. Empty if the listing is complete.
+   *
+   * @generated from field: repeated string errors = 3;
+   */
+  errors: string[];
+};
+
+/**
+ * Describes the message turnwire.v1.ListQuestionsResponse.
+ * Use `create(ListQuestionsResponseSchema)` to create a new message.
+ */
+export const ListQuestionsResponseSchema: GenMessage<ListQuestionsResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_questions, 8);
+
+/**
+ * A turn's calls for text or a choice. A question lives as a confirmation does,
+ * but approves nothing, and ConfirmationService knows nothing of it.
+ *
+ * Its requester is the token whose request began the work, through any chain of
+ * delegations and requests on this server. A token that has only the role send,
+ * and an `own` token, sees only the questions whose requester it is.
+ *
+ * @generated from service turnwire.v1.QuestionService
+ */
+export const QuestionService: GenService<{
+  /**
+   * Opens a question and returns at once. MailService.Wait gives its reply,
+   * whose body is the text and whose `option` is the choice. For turns.
+   *
+   * @generated from rpc turnwire.v1.QuestionService.AskQuestion
+   */
+  askQuestion: {
+    methodKind: "unary";
+    input: typeof AskQuestionRequestSchema;
+    output: typeof AskQuestionResponseSchema;
+  },
+  /**
+   * Applies one response, once. Role: approve, or send for the requester; never
+   * a turn. Refusals: ALREADY_SETTLED, STALE_GENERATION, and MESSAGE_NOT_FOUND
+   * for a confirmation.
+   *
+   * @generated from rpc turnwire.v1.QuestionService.Respond
+   */
+  respond: {
+    methodKind: "unary";
+    input: typeof RespondRequestSchema;
+    output: typeof RespondResponseSchema;
+  },
+  /**
+   * A pure read. Role: read, approve or send.
+   *
+   * @generated from rpc turnwire.v1.QuestionService.GetQuestion
+   */
+  getQuestion: {
+    methodKind: "unary";
+    input: typeof GetQuestionRequestSchema;
+    output: typeof GetQuestionResponseSchema;
+  },
+  /**
+   * Lists the open ones, or the ended ones. A pure read. Role: read, approve or
+   * send.
+   *
+   * @generated from rpc turnwire.v1.QuestionService.ListQuestions
+   */
+  listQuestions: {
+    methodKind: "unary";
+    input: typeof ListQuestionsRequestSchema;
+    output: typeof ListQuestionsResponseSchema;
+  },
+}> = /*@__PURE__*/
+  serviceDesc(file_turnwire_api_v1_questions, 0);
 

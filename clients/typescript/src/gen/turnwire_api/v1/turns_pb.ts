@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnwire_api/v1/turns.proto.
  */
 export const file_turnwire_api_v1_turns: GenFile = /*@__PURE__*/
-  fileDesc("Cht0dXJud2lyZV9hcGkvdjEvdHVybnMucHJvdG8SC3R1cm53aXJlLnYxIqMDCgRUdXJuEgoKAmlkGAEgASgJEg8KB3Nlc3Npb24YAiABKAkSDQoFZXBvY2gYAyABKAQSJQoHdHJpZ2dlchgEIAEoDjIULnR1cm53aXJlLnYxLlRyaWdnZXISDwoHYXR0ZW1wdBgFIAEoDRIlCgVzdGF0ZRgGIAEoDjIWLnR1cm53aXJlLnYxLlR1cm5TdGF0ZRISCgptZXNzYWdlX2lkGAcgASgJEhEKCXdvcmtlcl9pZBgIIAEoCRISCgpnZW5lcmF0aW9uGAkgASgEEi4KCnN0YXJ0ZWRfYXQYCiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiwKCGVuZGVkX2F0GAsgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVlcnJvchgMIAEoCRIhCgZyZXN1bHQYDSABKAsyES50dXJud2lyZS52MS5Cb2R5EhgKEHByZXZpb3VzX3R1cm5faWQYDiABKAkSKwoNZmlyc3RfdHJpZ2dlchgPIAEoDjIULnR1cm53aXJlLnYxLlRyaWdnZXIiPAoGTm90aWNlEg0KBWNvdW50GAEgASgEEg8KB3NlbmRlcnMYAiADKAkSEgoKZ2VuZXJhdGlvbhgDIAEoBCKNAQoGUmVwb3J0EiUKBGtpbmQYASABKA4yFy50dXJud2lyZS52MS5SZXBvcnRLaW5kEg8KB3Nlc3Npb24YAiABKAkSDAoEdGV4dBgDIAEoCRIvCgtyZXBvcnRlZF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDAoEbmFtZRgFIAEoCSKBBAoFR3JhbnQSHwoEdHVybhgBIAEoCzIRLnR1cm53aXJlLnYxLlR1cm4SEgoKdHVybl90b2tlbhgCIAEoCRIVCg1zZXNzaW9uX3Rva2VuGAMgASgJEg0KBW1vZGVsGAQgASgJEhMKC3Blcm1pc3Npb25zGAUgAygJEhAKCHdvcmt0cmVlGAYgASgJEi4KBmxhYmVscxgHIAMoCzIeLnR1cm53aXJlLnYxLkdyYW50LkxhYmVsc0VudHJ5EiAKBXN0YXRlGAggASgLMhEudHVybndpcmUudjEuQm9keRIlCgdtZXNzYWdlGAkgASgLMhQudHVybndpcmUudjEuTWVzc2FnZRIlCgdyZXN1bHRzGAogAygLMhQudHVybndpcmUudjEuTWVzc2FnZRIkCgdyZXBvcnRzGAsgAygLMhMudHVybndpcmUudjEuUmVwb3J0Eg4KBnVucmVhZBgMIAEoBBIjCgZub3RpY2UYDSABKAsyEy50dXJud2lyZS52MS5Ob3RpY2USDAoEbm90ZRgOIAEoCRIVCg10cnVuY2F0ZWRfaWRzGA8gAygJEhIKCm5leHRfcGllY2UYECABKAQSEwoLcGllY2VfYnl0ZXMYESABKAQaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASKcAQoNQXR0YWNoUmVxdWVzdBINCgVhZ2VudBgBIAEoCRIRCgl3b3JrZXJfaWQYAiABKAkSEAoIY2FwYWNpdHkYAyABKA0SEAoIcHJvamVjdHMYBCADKAkSEAoIcmVzdG9yZXMYBSABKAgSDgoGc3RlZXJzGAYgASgIEhEKCWNvbnRpbnVlcxgHIAEoCBIQCgh0dXJuX2lkcxgIIAMoCSK0AQoOQXR0YWNoUmVzcG9uc2USKgoFbGVhc2UYASABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb25IABIjCgVncmFudBgCIAEoCzISLnR1cm53aXJlLnYxLkdyYW50SAASLwoJY2FuY2VsbGVkGAMgASgLMhoudHVybndpcmUudjEuVHVybkNhbmNlbGxlZEgAEhcKDXN0ZWVyX3R1cm5faWQYBCABKAlIAEIHCgVldmVudCIwCg1UdXJuQ2FuY2VsbGVkEg8KB3R1cm5faWQYASABKAkSDgoGcmVhc29uGAIgASgJIjQKElJlbmV3TGVhc2VzUmVxdWVzdBIRCgl3b3JrZXJfaWQYASABKAkSCwoDaWRzGAIgAygJIigKE1JlbmV3TGVhc2VzUmVzcG9uc2USEQoJc3RhbGVfaWRzGAEgAygJIm4KDEFkbWl0UmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEg0KBW1vZGVsGAIgASgJEhMKC3Blcm1pc3Npb25zGAMgAygJEiYKC3NhdmVkX3N0YXRlGAQgASgLMhEudHVybndpcmUudjEuQm9keSIPCg1BZG1pdFJlc3BvbnNlIvgBCg5FbmRUdXJuUmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEiUKBXN0YXRlGAIgASgOMhYudHVybndpcmUudjEuVHVyblN0YXRlEh8KBGJvZHkYAyABKAsyES50dXJud2lyZS52MS5Cb2R5EiYKC3NhdmVkX3N0YXRlGAQgASgLMhEudHVybndpcmUudjEuQm9keRINCgVlcnJvchgFIAEoCRIQCghzdG9wcGluZxgGIAEoCBIcChR5aWVsZF9pZl9vdXRzdGFuZGluZxgHIAEoCBIjCgZvdXRwdXQYCCABKAsyEy50dXJud2lyZS52MS5QaWVjZXMiMgoPRW5kVHVyblJlc3BvbnNlEh8KBHR1cm4YASABKAsyES50dXJud2lyZS52MS5UdXJuIjkKD0JvdW5kYXJ5UmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEhIKCnJlcXVlc3RfaWQYAiABKAkiXwoQQm91bmRhcnlSZXNwb25zZRImCghzdGVlcmluZxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USIwoGbm90aWNlGAIgASgLMhMudHVybndpcmUudjEuTm90aWNlIk0KEE9wZW5JbmJveFJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEhEKCXBhZ2Vfc2l6ZRgDIAEoDSJLChFPcGVuSW5ib3hSZXNwb25zZRImCghtZXNzYWdlcxgBIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USDgoGdW5yZWFkGAIgASgEIi4KClNheVJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRIMCgR0ZXh0GAIgASgJIg0KC1NheVJlc3BvbnNlIkgKDVJlY29yZFJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRIjCgZvdXRwdXQYAiABKAsyEy50dXJud2lyZS52MS5QaWVjZXMiEAoOUmVjb3JkUmVzcG9uc2UirAIKD0RlbGVnYXRlUmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEg0KBWFnZW50GAIgASgJEh8KBGJvZHkYAyABKAsyES50dXJud2lyZS52MS5Cb2R5EgwKBG5hbWUYBCABKAkSDQoFbW9kZWwYBSABKAkSLQoLcGVybWlzc2lvbnMYBiABKAsyGC50dXJud2lyZS52MS5QZXJtaXNzaW9ucxIQCgh3b3JrdHJlZRgHIAEoCRIrCghkZWFkbGluZRgIIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhILCgNrZXkYCSABKAkSEgoKcmVxdWVzdF9pZBgKIAEoCRIUCgx0cmFjZV9wYXJlbnQYCyABKAkSEwoLdHJhY2Vfc3RhdGUYDCABKAkiHAoLUGVybWlzc2lvbnMSDQoFbmFtZXMYASADKAkiOQoQRGVsZWdhdGVSZXNwb25zZRIlCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZSJUCg9TdGFydEpvYlJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRIMCgRuYW1lGAIgASgJEgsKA2tleRgDIAEoCRISCgpyZXF1ZXN0X2lkGAQgASgJIjkKEFN0YXJ0Sm9iUmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiSQoPV2FrZVdoZW5SZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSEwoLbWVzc2FnZV9pZHMYAiADKAkSDQoFY291bnQYAyABKA0iEgoQV2FrZVdoZW5SZXNwb25zZSI6ChZSZXBvcnRNaWxlc3RvbmVSZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSDAoEdGV4dBgCIAEoCSIZChdSZXBvcnRNaWxlc3RvbmVSZXNwb25zZSKFAQoSUmVxdWVzdFR1cm5SZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDAoEbm90ZRgCIAEoCRINCgVtb2RlbBgDIAEoCRItCgtwZXJtaXNzaW9ucxgEIAEoCzIYLnR1cm53aXJlLnYxLlBlcm1pc3Npb25zEhIKCnJlcXVlc3RfaWQYBSABKAkiSAoTUmVxdWVzdFR1cm5SZXNwb25zZRIPCgdpdGVtX2lkGAEgASgJEhAKCGRlZmVycmVkGAIgASgIEg4KBnJlYXNvbhgDIAEoCSJOChJSZXBvcnRFcnJvclJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRINCgVlcnJvchgCIAEoCRIYChB1bm93bmVkX2FjdGl2aXR5GAMgASgIIhUKE1JlcG9ydEVycm9yUmVzcG9uc2UidwoNQ2FuY2VsUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEg8KB3R1cm5faWQYAiABKAkSDAoEdHJlZRgDIAEoCBIOCgZyZWFzb24YBCABKAkSEgoKdHVybl90b2tlbhgFIAEoCRISCgpyZXF1ZXN0X2lkGAYgASgJIiUKDkNhbmNlbFJlc3BvbnNlEhMKC21lc3NhZ2VfaWRzGAEgAygJIiEKDkdldFR1cm5SZXF1ZXN0Eg8KB3R1cm5faWQYASABKAkiMgoPR2V0VHVyblJlc3BvbnNlEh8KBHR1cm4YASABKAsyES50dXJud2lyZS52MS5UdXJuKpABCgdUcmlnZ2VyEhcKE1RSSUdHRVJfVU5TUEVDSUZJRUQQABITCg9UUklHR0VSX1JFUVVFU1QQARISCg5UUklHR0VSX1JFU1VMVBACEhcKE1RSSUdHRVJfU1VQRVJWSVNJT04QAxIQCgxUUklHR0VSX1NFTEYQBBIYChRUUklHR0VSX0NPTlRJTlVBVElPThAFKtABCglUdXJuU3RhdGUSGgoWVFVSTl9TVEFURV9VTlNQRUNJRklFRBAAEhcKE1RVUk5fU1RBVEVfU1RBUlRJTkcQARIWChJUVVJOX1NUQVRFX1JVTk5JTkcQAhIYChRUVVJOX1NUQVRFX0NPTVBMRVRFRBADEhYKElRVUk5fU1RBVEVfWUlFTERFRBAEEhUKEVRVUk5fU1RBVEVfRkFJTEVEEAUSGAoUVFVSTl9TVEFURV9DQU5DRUxMRUQQBhITCg9UVVJOX1NUQVRFX0xPU1QQByq/AQoKUmVwb3J0S2luZBIbChdSRVBPUlRfS0lORF9VTlNQRUNJRklFRBAAEhkKFVJFUE9SVF9LSU5EX01JTEVTVE9ORRABEhcKE1JFUE9SVF9LSU5EX1NVTU1BUlkQAhIVChFSRVBPUlRfS0lORF9TVEFMTBADEhoKFlJFUE9SVF9LSU5EX0VTQ0FMQVRJT04QBBIWChJSRVBPUlRfS0lORF9CVURHRVQQBRIVChFSRVBPUlRfS0lORF9USU1FUhAGMqIJCgtUdXJuU2VydmljZRJDCgZBdHRhY2gSGi50dXJud2lyZS52MS5BdHRhY2hSZXF1ZXN0GhsudHVybndpcmUudjEuQXR0YWNoUmVzcG9uc2UwARJQCgtSZW5ld0xlYXNlcxIfLnR1cm53aXJlLnYxLlJlbmV3TGVhc2VzUmVxdWVzdBogLnR1cm53aXJlLnYxLlJlbmV3TGVhc2VzUmVzcG9uc2USPgoFQWRtaXQSGS50dXJud2lyZS52MS5BZG1pdFJlcXVlc3QaGi50dXJud2lyZS52MS5BZG1pdFJlc3BvbnNlEkQKB0VuZFR1cm4SGy50dXJud2lyZS52MS5FbmRUdXJuUmVxdWVzdBocLnR1cm53aXJlLnYxLkVuZFR1cm5SZXNwb25zZRJHCghCb3VuZGFyeRIcLnR1cm53aXJlLnYxLkJvdW5kYXJ5UmVxdWVzdBodLnR1cm53aXJlLnYxLkJvdW5kYXJ5UmVzcG9uc2USSgoJT3BlbkluYm94Eh0udHVybndpcmUudjEuT3BlbkluYm94UmVxdWVzdBoeLnR1cm53aXJlLnYxLk9wZW5JbmJveFJlc3BvbnNlEjgKA1NheRIXLnR1cm53aXJlLnYxLlNheVJlcXVlc3QaGC50dXJud2lyZS52MS5TYXlSZXNwb25zZRJBCgZSZWNvcmQSGi50dXJud2lyZS52MS5SZWNvcmRSZXF1ZXN0GhsudHVybndpcmUudjEuUmVjb3JkUmVzcG9uc2USRwoIRGVsZWdhdGUSHC50dXJud2lyZS52MS5EZWxlZ2F0ZVJlcXVlc3QaHS50dXJud2lyZS52MS5EZWxlZ2F0ZVJlc3BvbnNlEkcKCFN0YXJ0Sm9iEhwudHVybndpcmUudjEuU3RhcnRKb2JSZXF1ZXN0Gh0udHVybndpcmUudjEuU3RhcnRKb2JSZXNwb25zZRJHCghXYWtlV2hlbhIcLnR1cm53aXJlLnYxLldha2VXaGVuUmVxdWVzdBodLnR1cm53aXJlLnYxLldha2VXaGVuUmVzcG9uc2USXAoPUmVwb3J0TWlsZXN0b25lEiMudHVybndpcmUudjEuUmVwb3J0TWlsZXN0b25lUmVxdWVzdBokLnR1cm53aXJlLnYxLlJlcG9ydE1pbGVzdG9uZVJlc3BvbnNlElAKC1JlcXVlc3RUdXJuEh8udHVybndpcmUudjEuUmVxdWVzdFR1cm5SZXF1ZXN0GiAudHVybndpcmUudjEuUmVxdWVzdFR1cm5SZXNwb25zZRJQCgtSZXBvcnRFcnJvchIfLnR1cm53aXJlLnYxLlJlcG9ydEVycm9yUmVxdWVzdBogLnR1cm53aXJlLnYxLlJlcG9ydEVycm9yUmVzcG9uc2USQQoGQ2FuY2VsEhoudHVybndpcmUudjEuQ2FuY2VsUmVxdWVzdBobLnR1cm53aXJlLnYxLkNhbmNlbFJlc3BvbnNlEkQKB0dldFR1cm4SGy50dXJud2lyZS52MS5HZXRUdXJuUmVxdWVzdBocLnR1cm53aXJlLnYxLkdldFR1cm5SZXNwb25zZUIVWhN0dXJud2lyZS90dXJud2lyZXYxYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message, file_turnwire_api_v1_output]);
+  fileDesc("Cht0dXJud2lyZV9hcGkvdjEvdHVybnMucHJvdG8SC3R1cm53aXJlLnYxIuMDCgRUdXJuEgoKAmlkGAEgASgJEg8KB3Nlc3Npb24YAiABKAkSDQoFZXBvY2gYAyABKAQSJQoHdHJpZ2dlchgEIAEoDjIULnR1cm53aXJlLnYxLlRyaWdnZXISDwoHYXR0ZW1wdBgFIAEoDRIlCgVzdGF0ZRgGIAEoDjIWLnR1cm53aXJlLnYxLlR1cm5TdGF0ZRISCgptZXNzYWdlX2lkGAcgASgJEhEKCXdvcmtlcl9pZBgIIAEoCRISCgpnZW5lcmF0aW9uGAkgASgEEi4KCnN0YXJ0ZWRfYXQYCiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiwKCGVuZGVkX2F0GAsgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVlcnJvchgMIAEoCRIhCgZyZXN1bHQYDSABKAsyES50dXJud2lyZS52MS5Cb2R5EhgKEHByZXZpb3VzX3R1cm5faWQYDiABKAkSKwoNZmlyc3RfdHJpZ2dlchgPIAEoDjIULnR1cm53aXJlLnYxLlRyaWdnZXISEwoLaGFuZGVkX2JhY2sYECABKAgSDwoHcmV0cmllZBgRIAEoCBIYChB1bmZpbmlzaGVkX3N0ZXBzGBIgAygJIjwKBk5vdGljZRINCgVjb3VudBgBIAEoBBIPCgdzZW5kZXJzGAIgAygJEhIKCmdlbmVyYXRpb24YAyABKAQijQEKBlJlcG9ydBIlCgRraW5kGAEgASgOMhcudHVybndpcmUudjEuUmVwb3J0S2luZBIPCgdzZXNzaW9uGAIgASgJEgwKBHRleHQYAyABKAkSLwoLcmVwb3J0ZWRfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEgwKBG5hbWUYBSABKAkigQQKBUdyYW50Eh8KBHR1cm4YASABKAsyES50dXJud2lyZS52MS5UdXJuEhIKCnR1cm5fdG9rZW4YAiABKAkSFQoNc2Vzc2lvbl90b2tlbhgDIAEoCRINCgVtb2RlbBgEIAEoCRITCgtwZXJtaXNzaW9ucxgFIAMoCRIQCgh3b3JrdHJlZRgGIAEoCRIuCgZsYWJlbHMYByADKAsyHi50dXJud2lyZS52MS5HcmFudC5MYWJlbHNFbnRyeRIgCgVzdGF0ZRgIIAEoCzIRLnR1cm53aXJlLnYxLkJvZHkSJQoHbWVzc2FnZRgJIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USJQoHcmVzdWx0cxgKIAMoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USJAoHcmVwb3J0cxgLIAMoCzITLnR1cm53aXJlLnYxLlJlcG9ydBIOCgZ1bnJlYWQYDCABKAQSIwoGbm90aWNlGA0gASgLMhMudHVybndpcmUudjEuTm90aWNlEgwKBG5vdGUYDiABKAkSFQoNdHJ1bmNhdGVkX2lkcxgPIAMoCRISCgpuZXh0X3BpZWNlGBAgASgEEhMKC3BpZWNlX2J5dGVzGBEgASgEGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEirgEKDUF0dGFjaFJlcXVlc3QSDQoFYWdlbnQYASABKAkSEQoJd29ya2VyX2lkGAIgASgJEhAKCGNhcGFjaXR5GAMgASgNEhAKCHByb2plY3RzGAQgAygJEhAKCHJlc3RvcmVzGAUgASgIEg4KBnN0ZWVycxgGIAEoCBIRCgljb250aW51ZXMYByABKAgSEAoIdHVybl9pZHMYCCADKAkSEAoIZHJhaW5pbmcYCSABKAgitAEKDkF0dGFjaFJlc3BvbnNlEioKBWxlYXNlGAEgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uSAASIwoFZ3JhbnQYAiABKAsyEi50dXJud2lyZS52MS5HcmFudEgAEi8KCWNhbmNlbGxlZBgDIAEoCzIaLnR1cm53aXJlLnYxLlR1cm5DYW5jZWxsZWRIABIXCg1zdGVlcl90dXJuX2lkGAQgASgJSABCBwoFZXZlbnQiMAoNVHVybkNhbmNlbGxlZBIPCgd0dXJuX2lkGAEgASgJEg4KBnJlYXNvbhgCIAEoCSI0ChJSZW5ld0xlYXNlc1JlcXVlc3QSEQoJd29ya2VyX2lkGAEgASgJEgsKA2lkcxgCIAMoCSIoChNSZW5ld0xlYXNlc1Jlc3BvbnNlEhEKCXN0YWxlX2lkcxgBIAMoCSJuCgxBZG1pdFJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRINCgVtb2RlbBgCIAEoCRITCgtwZXJtaXNzaW9ucxgDIAMoCRImCgtzYXZlZF9zdGF0ZRgEIAEoCzIRLnR1cm53aXJlLnYxLkJvZHkiDwoNQWRtaXRSZXNwb25zZSKuAgoORW5kVHVyblJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRIlCgVzdGF0ZRgCIAEoDjIWLnR1cm53aXJlLnYxLlR1cm5TdGF0ZRIfCgRib2R5GAMgASgLMhEudHVybndpcmUudjEuQm9keRImCgtzYXZlZF9zdGF0ZRgEIAEoCzIRLnR1cm53aXJlLnYxLkJvZHkSDQoFZXJyb3IYBSABKAkSEAoIc3RvcHBpbmcYBiABKAgSHAoUeWllbGRfaWZfb3V0c3RhbmRpbmcYByABKAgSIwoGb3V0cHV0GAggASgLMhMudHVybndpcmUudjEuUGllY2VzEiEKBXJldHJ5GAkgASgLMhIudHVybndpcmUudjEuUmV0cnkSEQoJdW5zdGFydGVkGAogASgIIjEKBVJldHJ5EigKBWFmdGVyGAEgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uIjIKD0VuZFR1cm5SZXNwb25zZRIfCgR0dXJuGAEgASgLMhEudHVybndpcmUudjEuVHVybiI5Cg9Cb3VuZGFyeVJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJIl8KEEJvdW5kYXJ5UmVzcG9uc2USJgoIc3RlZXJpbmcYASADKAsyFC50dXJud2lyZS52MS5NZXNzYWdlEiMKBm5vdGljZRgCIAEoCzITLnR1cm53aXJlLnYxLk5vdGljZSJNChBPcGVuSW5ib3hSZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIRCglwYWdlX3NpemUYAyABKA0iSwoRT3BlbkluYm94UmVzcG9uc2USJgoIbWVzc2FnZXMYASADKAsyFC50dXJud2lyZS52MS5NZXNzYWdlEg4KBnVucmVhZBgCIAEoBCIuCgpTYXlSZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSDAoEdGV4dBgCIAEoCSINCgtTYXlSZXNwb25zZSJICg1SZWNvcmRSZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSIwoGb3V0cHV0GAIgASgLMhMudHVybndpcmUudjEuUGllY2VzIhAKDlJlY29yZFJlc3BvbnNlIqwCCg9EZWxlZ2F0ZVJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRINCgVhZ2VudBgCIAEoCRIfCgRib2R5GAMgASgLMhEudHVybndpcmUudjEuQm9keRIMCgRuYW1lGAQgASgJEg0KBW1vZGVsGAUgASgJEi0KC3Blcm1pc3Npb25zGAYgASgLMhgudHVybndpcmUudjEuUGVybWlzc2lvbnMSEAoId29ya3RyZWUYByABKAkSKwoIZGVhZGxpbmUYCCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SCwoDa2V5GAkgASgJEhIKCnJlcXVlc3RfaWQYCiABKAkSFAoMdHJhY2VfcGFyZW50GAsgASgJEhMKC3RyYWNlX3N0YXRlGAwgASgJIhwKC1Blcm1pc3Npb25zEg0KBW5hbWVzGAEgAygJIjkKEERlbGVnYXRlUmVzcG9uc2USJQoHbWVzc2FnZRgBIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2UiVAoPU3RhcnRKb2JSZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSDAoEbmFtZRgCIAEoCRILCgNrZXkYAyABKAkSEgoKcmVxdWVzdF9pZBgEIAEoCSI5ChBTdGFydEpvYlJlc3BvbnNlEiUKB21lc3NhZ2UYASABKAsyFC50dXJud2lyZS52MS5NZXNzYWdlIlwKD1NldEFsYXJtUmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEigKBWFmdGVyGAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEgsKA2tleRgDIAEoCSI5ChBTZXRBbGFybVJlc3BvbnNlEiUKB21lc3NhZ2UYASABKAsyFC50dXJud2lyZS52MS5NZXNzYWdlIlcKEEJlZ2luU3RlcFJlcXVlc3QSEgoKdHVybl90b2tlbhgBIAEoCRILCgNrZXkYAiABKAkSEgoKcmVxdWVzdF9pZBgDIAEoCRIOCgZwYXJlbnQYBCABKAkicgoRQmVnaW5TdGVwUmVzcG9uc2USEAoIZmluaXNoZWQYASABKAgSIQoGcmVzdWx0GAIgASgLMhEudHVybndpcmUudjEuQm9keRIPCgdhdHRlbXB0GAMgASgNEhcKD2lkZW1wb3RlbmN5X2tleRgEIAEoCSJ8ChFGaW5pc2hTdGVwUmVxdWVzdBISCgp0dXJuX3Rva2VuGAEgASgJEgsKA2tleRgCIAEoCRIhCgZyZXN1bHQYAyABKAsyES50dXJud2lyZS52MS5Cb2R5EiMKBm91dHB1dBgEIAEoCzITLnR1cm53aXJlLnYxLlBpZWNlcyIUChJGaW5pc2hTdGVwUmVzcG9uc2UiSQoPV2FrZVdoZW5SZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSEwoLbWVzc2FnZV9pZHMYAiADKAkSDQoFY291bnQYAyABKA0iEgoQV2FrZVdoZW5SZXNwb25zZSI6ChZSZXBvcnRNaWxlc3RvbmVSZXF1ZXN0EhIKCnR1cm5fdG9rZW4YASABKAkSDAoEdGV4dBgCIAEoCSIZChdSZXBvcnRNaWxlc3RvbmVSZXNwb25zZSKFAQoSUmVxdWVzdFR1cm5SZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDAoEbm90ZRgCIAEoCRINCgVtb2RlbBgDIAEoCRItCgtwZXJtaXNzaW9ucxgEIAEoCzIYLnR1cm53aXJlLnYxLlBlcm1pc3Npb25zEhIKCnJlcXVlc3RfaWQYBSABKAkiSAoTUmVxdWVzdFR1cm5SZXNwb25zZRIPCgdpdGVtX2lkGAEgASgJEhAKCGRlZmVycmVkGAIgASgIEg4KBnJlYXNvbhgDIAEoCSJOChJSZXBvcnRFcnJvclJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRINCgVlcnJvchgCIAEoCRIYChB1bm93bmVkX2FjdGl2aXR5GAMgASgIIhUKE1JlcG9ydEVycm9yUmVzcG9uc2UidwoNQ2FuY2VsUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEg8KB3R1cm5faWQYAiABKAkSDAoEdHJlZRgDIAEoCBIOCgZyZWFzb24YBCABKAkSEgoKdHVybl90b2tlbhgFIAEoCRISCgpyZXF1ZXN0X2lkGAYgASgJIiUKDkNhbmNlbFJlc3BvbnNlEhMKC21lc3NhZ2VfaWRzGAEgAygJIiEKDkdldFR1cm5SZXF1ZXN0Eg8KB3R1cm5faWQYASABKAkiMgoPR2V0VHVyblJlc3BvbnNlEh8KBHR1cm4YASABKAsyES50dXJud2lyZS52MS5UdXJuKpABCgdUcmlnZ2VyEhcKE1RSSUdHRVJfVU5TUEVDSUZJRUQQABITCg9UUklHR0VSX1JFUVVFU1QQARISCg5UUklHR0VSX1JFU1VMVBACEhcKE1RSSUdHRVJfU1VQRVJWSVNJT04QAxIQCgxUUklHR0VSX1NFTEYQBBIYChRUUklHR0VSX0NPTlRJTlVBVElPThAFKtABCglUdXJuU3RhdGUSGgoWVFVSTl9TVEFURV9VTlNQRUNJRklFRBAAEhcKE1RVUk5fU1RBVEVfU1RBUlRJTkcQARIWChJUVVJOX1NUQVRFX1JVTk5JTkcQAhIYChRUVVJOX1NUQVRFX0NPTVBMRVRFRBADEhYKElRVUk5fU1RBVEVfWUlFTERFRBAEEhUKEVRVUk5fU1RBVEVfRkFJTEVEEAUSGAoUVFVSTl9TVEFURV9DQU5DRUxMRUQQBhITCg9UVVJOX1NUQVRFX0xPU1QQByq/AQoKUmVwb3J0S2luZBIbChdSRVBPUlRfS0lORF9VTlNQRUNJRklFRBAAEhkKFVJFUE9SVF9LSU5EX01JTEVTVE9ORRABEhcKE1JFUE9SVF9LSU5EX1NVTU1BUlkQAhIVChFSRVBPUlRfS0lORF9TVEFMTBADEhoKFlJFUE9SVF9LSU5EX0VTQ0FMQVRJT04QBBIWChJSRVBPUlRfS0lORF9CVURHRVQQBRIVChFSRVBPUlRfS0lORF9USU1FUhAGMoYLCgtUdXJuU2VydmljZRJDCgZBdHRhY2gSGi50dXJud2lyZS52MS5BdHRhY2hSZXF1ZXN0GhsudHVybndpcmUudjEuQXR0YWNoUmVzcG9uc2UwARJQCgtSZW5ld0xlYXNlcxIfLnR1cm53aXJlLnYxLlJlbmV3TGVhc2VzUmVxdWVzdBogLnR1cm53aXJlLnYxLlJlbmV3TGVhc2VzUmVzcG9uc2USPgoFQWRtaXQSGS50dXJud2lyZS52MS5BZG1pdFJlcXVlc3QaGi50dXJud2lyZS52MS5BZG1pdFJlc3BvbnNlEkQKB0VuZFR1cm4SGy50dXJud2lyZS52MS5FbmRUdXJuUmVxdWVzdBocLnR1cm53aXJlLnYxLkVuZFR1cm5SZXNwb25zZRJHCghCb3VuZGFyeRIcLnR1cm53aXJlLnYxLkJvdW5kYXJ5UmVxdWVzdBodLnR1cm53aXJlLnYxLkJvdW5kYXJ5UmVzcG9uc2USSgoJT3BlbkluYm94Eh0udHVybndpcmUudjEuT3BlbkluYm94UmVxdWVzdBoeLnR1cm53aXJlLnYxLk9wZW5JbmJveFJlc3BvbnNlEjgKA1NheRIXLnR1cm53aXJlLnYxLlNheVJlcXVlc3QaGC50dXJud2lyZS52MS5TYXlSZXNwb25zZRJBCgZSZWNvcmQSGi50dXJud2lyZS52MS5SZWNvcmRSZXF1ZXN0GhsudHVybndpcmUudjEuUmVjb3JkUmVzcG9uc2USRwoIRGVsZWdhdGUSHC50dXJud2lyZS52MS5EZWxlZ2F0ZVJlcXVlc3QaHS50dXJud2lyZS52MS5EZWxlZ2F0ZVJlc3BvbnNlEkcKCFN0YXJ0Sm9iEhwudHVybndpcmUudjEuU3RhcnRKb2JSZXF1ZXN0Gh0udHVybndpcmUudjEuU3RhcnRKb2JSZXNwb25zZRJHCghTZXRBbGFybRIcLnR1cm53aXJlLnYxLlNldEFsYXJtUmVxdWVzdBodLnR1cm53aXJlLnYxLlNldEFsYXJtUmVzcG9uc2USSgoJQmVnaW5TdGVwEh0udHVybndpcmUudjEuQmVnaW5TdGVwUmVxdWVzdBoeLnR1cm53aXJlLnYxLkJlZ2luU3RlcFJlc3BvbnNlEk0KCkZpbmlzaFN0ZXASHi50dXJud2lyZS52MS5GaW5pc2hTdGVwUmVxdWVzdBofLnR1cm53aXJlLnYxLkZpbmlzaFN0ZXBSZXNwb25zZRJHCghXYWtlV2hlbhIcLnR1cm53aXJlLnYxLldha2VXaGVuUmVxdWVzdBodLnR1cm53aXJlLnYxLldha2VXaGVuUmVzcG9uc2USXAoPUmVwb3J0TWlsZXN0b25lEiMudHVybndpcmUudjEuUmVwb3J0TWlsZXN0b25lUmVxdWVzdBokLnR1cm53aXJlLnYxLlJlcG9ydE1pbGVzdG9uZVJlc3BvbnNlElAKC1JlcXVlc3RUdXJuEh8udHVybndpcmUudjEuUmVxdWVzdFR1cm5SZXF1ZXN0GiAudHVybndpcmUudjEuUmVxdWVzdFR1cm5SZXNwb25zZRJQCgtSZXBvcnRFcnJvchIfLnR1cm53aXJlLnYxLlJlcG9ydEVycm9yUmVxdWVzdBogLnR1cm53aXJlLnYxLlJlcG9ydEVycm9yUmVzcG9uc2USQQoGQ2FuY2VsEhoudHVybndpcmUudjEuQ2FuY2VsUmVxdWVzdBobLnR1cm53aXJlLnYxLkNhbmNlbFJlc3BvbnNlEkQKB0dldFR1cm4SGy50dXJud2lyZS52MS5HZXRUdXJuUmVxdWVzdBocLnR1cm53aXJlLnYxLkdldFR1cm5SZXNwb25zZUIVWhN0dXJud2lyZS90dXJud2lyZXYxYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_turnwire_api_v1_message, file_turnwire_api_v1_output]);
 
 /**
  * A turn's record.
@@ -112,6 +112,28 @@ export type Turn = Message<"turnwire.v1.Turn"> & {
    * @generated from field: turnwire.v1.Trigger first_trigger = 15;
    */
   firstTrigger: Trigger;
+
+  /**
+   * With lost: its worker gave it back in good order, and no attempt was spent.
+   *
+   * @generated from field: bool handed_back = 16;
+   */
+  handedBack: boolean;
+
+  /**
+   * With lost: its handler asked for the retry.
+   *
+   * @generated from field: bool retried = 17;
+   */
+  retried: boolean;
+
+  /**
+   * Once it has ended: the steps that it began and did not finish. They run
+   * again. The output of its other steps still counts, even if it was lost.
+   *
+   * @generated from field: repeated string unfinished_steps = 18;
+   */
+  unfinishedSteps: string[];
 };
 
 /**
@@ -379,6 +401,14 @@ export type AttachRequest = Message<"turnwire.v1.AttachRequest"> & {
    * @generated from field: repeated string turn_ids = 8;
    */
   turnIds: string[];
+
+  /**
+   * It takes no new turn, and still hears of the cancels and steering of those
+   * that it has. To begin draining, attach again with this set.
+   *
+   * @generated from field: bool draining = 9;
+   */
+  draining: boolean;
 };
 
 /**
@@ -609,6 +639,22 @@ export type EndTurnRequest = Message<"turnwire.v1.EndTurnRequest"> & {
    * @generated from field: turnwire.v1.Pieces output = 8;
    */
   output?: Pieces | undefined;
+
+  /**
+   * With lost: the handler asks to be run again later. That spends an attempt,
+   * but none of the session's `restart_budget`. The session's other work waits.
+   *
+   * @generated from field: turnwire.v1.Retry retry = 9;
+   */
+  retry?: Retry | undefined;
+
+  /**
+   * With `stopping`: no handler has seen the grant. So the work keeps its
+   * trigger, and no approval is spent.
+   *
+   * @generated from field: bool unstarted = 10;
+   */
+  unstarted: boolean;
 };
 
 /**
@@ -617,6 +663,25 @@ export type EndTurnRequest = Message<"turnwire.v1.EndTurnRequest"> & {
  */
 export const EndTurnRequestSchema: GenMessage<EndTurnRequest> = /*@__PURE__*/
   messageDesc(file_turnwire_api_v1_turns, 11);
+
+/**
+ * @generated from message turnwire.v1.Retry
+ */
+export type Retry = Message<"turnwire.v1.Retry"> & {
+  /**
+   * Default: the agent's back-off for this attempt.
+   *
+   * @generated from field: google.protobuf.Duration after = 1;
+   */
+  after?: Duration | undefined;
+};
+
+/**
+ * Describes the message turnwire.v1.Retry.
+ * Use `create(RetrySchema)` to create a new message.
+ */
+export const RetrySchema: GenMessage<Retry> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_turns, 12);
 
 /**
  * @generated from message turnwire.v1.EndTurnResponse
@@ -635,7 +700,7 @@ export type EndTurnResponse = Message<"turnwire.v1.EndTurnResponse"> & {
  * Use `create(EndTurnResponseSchema)` to create a new message.
  */
 export const EndTurnResponseSchema: GenMessage<EndTurnResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 12);
+  messageDesc(file_turnwire_api_v1_turns, 13);
 
 /**
  * @generated from message turnwire.v1.BoundaryRequest
@@ -659,7 +724,7 @@ export type BoundaryRequest = Message<"turnwire.v1.BoundaryRequest"> & {
  * Use `create(BoundaryRequestSchema)` to create a new message.
  */
 export const BoundaryRequestSchema: GenMessage<BoundaryRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 13);
+  messageDesc(file_turnwire_api_v1_turns, 14);
 
 /**
  * @generated from message turnwire.v1.BoundaryResponse
@@ -681,7 +746,7 @@ export type BoundaryResponse = Message<"turnwire.v1.BoundaryResponse"> & {
  * Use `create(BoundaryResponseSchema)` to create a new message.
  */
 export const BoundaryResponseSchema: GenMessage<BoundaryResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 14);
+  messageDesc(file_turnwire_api_v1_turns, 15);
 
 /**
  * @generated from message turnwire.v1.OpenInboxRequest
@@ -712,7 +777,7 @@ export type OpenInboxRequest = Message<"turnwire.v1.OpenInboxRequest"> & {
  * Use `create(OpenInboxRequestSchema)` to create a new message.
  */
 export const OpenInboxRequestSchema: GenMessage<OpenInboxRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 15);
+  messageDesc(file_turnwire_api_v1_turns, 16);
 
 /**
  * @generated from message turnwire.v1.OpenInboxResponse
@@ -736,7 +801,7 @@ export type OpenInboxResponse = Message<"turnwire.v1.OpenInboxResponse"> & {
  * Use `create(OpenInboxResponseSchema)` to create a new message.
  */
 export const OpenInboxResponseSchema: GenMessage<OpenInboxResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 16);
+  messageDesc(file_turnwire_api_v1_turns, 17);
 
 /**
  * @generated from message turnwire.v1.SayRequest
@@ -758,7 +823,7 @@ export type SayRequest = Message<"turnwire.v1.SayRequest"> & {
  * Use `create(SayRequestSchema)` to create a new message.
  */
 export const SayRequestSchema: GenMessage<SayRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 17);
+  messageDesc(file_turnwire_api_v1_turns, 18);
 
 /**
  * @generated from message turnwire.v1.SayResponse
@@ -771,7 +836,7 @@ export type SayResponse = Message<"turnwire.v1.SayResponse"> & {
  * Use `create(SayResponseSchema)` to create a new message.
  */
 export const SayResponseSchema: GenMessage<SayResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 18);
+  messageDesc(file_turnwire_api_v1_turns, 19);
 
 /**
  * @generated from message turnwire.v1.RecordRequest
@@ -793,7 +858,7 @@ export type RecordRequest = Message<"turnwire.v1.RecordRequest"> & {
  * Use `create(RecordRequestSchema)` to create a new message.
  */
 export const RecordRequestSchema: GenMessage<RecordRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 19);
+  messageDesc(file_turnwire_api_v1_turns, 20);
 
 /**
  * @generated from message turnwire.v1.RecordResponse
@@ -806,7 +871,7 @@ export type RecordResponse = Message<"turnwire.v1.RecordResponse"> & {
  * Use `create(RecordResponseSchema)` to create a new message.
  */
 export const RecordResponseSchema: GenMessage<RecordResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 20);
+  messageDesc(file_turnwire_api_v1_turns, 21);
 
 /**
  * @generated from message turnwire.v1.DelegateRequest
@@ -885,7 +950,7 @@ export type DelegateRequest = Message<"turnwire.v1.DelegateRequest"> & {
  * Use `create(DelegateRequestSchema)` to create a new message.
  */
 export const DelegateRequestSchema: GenMessage<DelegateRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 21);
+  messageDesc(file_turnwire_api_v1_turns, 22);
 
 /**
  * A set of permissions, where none differs from unset.
@@ -904,7 +969,7 @@ export type Permissions = Message<"turnwire.v1.Permissions"> & {
  * Use `create(PermissionsSchema)` to create a new message.
  */
 export const PermissionsSchema: GenMessage<Permissions> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 22);
+  messageDesc(file_turnwire_api_v1_turns, 23);
 
 /**
  * @generated from message turnwire.v1.DelegateResponse
@@ -921,7 +986,7 @@ export type DelegateResponse = Message<"turnwire.v1.DelegateResponse"> & {
  * Use `create(DelegateResponseSchema)` to create a new message.
  */
 export const DelegateResponseSchema: GenMessage<DelegateResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 23);
+  messageDesc(file_turnwire_api_v1_turns, 24);
 
 /**
  * @generated from message turnwire.v1.StartJobRequest
@@ -953,7 +1018,7 @@ export type StartJobRequest = Message<"turnwire.v1.StartJobRequest"> & {
  * Use `create(StartJobRequestSchema)` to create a new message.
  */
 export const StartJobRequestSchema: GenMessage<StartJobRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 24);
+  messageDesc(file_turnwire_api_v1_turns, 25);
 
 /**
  * @generated from message turnwire.v1.StartJobResponse
@@ -970,7 +1035,185 @@ export type StartJobResponse = Message<"turnwire.v1.StartJobResponse"> & {
  * Use `create(StartJobResponseSchema)` to create a new message.
  */
 export const StartJobResponseSchema: GenMessage<StartJobResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 25);
+  messageDesc(file_turnwire_api_v1_turns, 26);
+
+/**
+ * @generated from message turnwire.v1.SetAlarmRequest
+ */
+export type SetAlarmRequest = Message<"turnwire.v1.SetAlarmRequest"> & {
+  /**
+   * @generated from field: string turn_token = 1;
+   */
+  turnToken: string;
+
+  /**
+   * From now. It may be zero.
+   *
+   * @generated from field: google.protobuf.Duration after = 2;
+   */
+  after?: Duration | undefined;
+
+  /**
+   * Required. A later call for the same request gets the same alarm, with the
+   * time that it was first given.
+   *
+   * @generated from field: string key = 3;
+   */
+  key: string;
+};
+
+/**
+ * Describes the message turnwire.v1.SetAlarmRequest.
+ * Use `create(SetAlarmRequestSchema)` to create a new message.
+ */
+export const SetAlarmRequestSchema: GenMessage<SetAlarmRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_turns, 27);
+
+/**
+ * @generated from message turnwire.v1.SetAlarmResponse
+ */
+export type SetAlarmResponse = Message<"turnwire.v1.SetAlarmResponse"> & {
+  /**
+   * Its `deadline` is the time. It has an `outcome` if it has already ended.
+   *
+   * @generated from field: turnwire.v1.Message message = 1;
+   */
+  message?: Message$1 | undefined;
+};
+
+/**
+ * Describes the message turnwire.v1.SetAlarmResponse.
+ * Use `create(SetAlarmResponseSchema)` to create a new message.
+ */
+export const SetAlarmResponseSchema: GenMessage<SetAlarmResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_turns, 28);
+
+/**
+ * @generated from message turnwire.v1.BeginStepRequest
+ */
+export type BeginStepRequest = Message<"turnwire.v1.BeginStepRequest"> & {
+  /**
+   * @generated from field: string turn_token = 1;
+   */
+  turnToken: string;
+
+  /**
+   * Required, and at most `name_chars` characters.
+   *
+   * @generated from field: string key = 2;
+   */
+  key: string;
+
+  /**
+   * Tells a repeat of this call from a second use of the key.
+   *
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
+
+  /**
+   * The key of the running step that this one is inside, if any.
+   *
+   * @generated from field: string parent = 4;
+   */
+  parent: string;
+};
+
+/**
+ * Describes the message turnwire.v1.BeginStepRequest.
+ * Use `create(BeginStepRequestSchema)` to create a new message.
+ */
+export const BeginStepRequestSchema: GenMessage<BeginStepRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_turns, 29);
+
+/**
+ * @generated from message turnwire.v1.BeginStepResponse
+ */
+export type BeginStepResponse = Message<"turnwire.v1.BeginStepResponse"> & {
+  /**
+   * Do not run it: `result` has what it returned.
+   *
+   * @generated from field: bool finished = 1;
+   */
+  finished: boolean;
+
+  /**
+   * @generated from field: turnwire.v1.Body result = 2;
+   */
+  result?: Body | undefined;
+
+  /**
+   * How many turns have begun it. Above 1, an earlier run raised an error or was
+   * cut off, and may have had its effect.
+   *
+   * @generated from field: uint32 attempt = 3;
+   */
+  attempt: number;
+
+  /**
+   * The same for every run of this step, and for no other step. Give it to an
+   * outside service that can drop repeats. It is 32 hexadecimal digits.
+   *
+   * @generated from field: string idempotency_key = 4;
+   */
+  idempotencyKey: string;
+};
+
+/**
+ * Describes the message turnwire.v1.BeginStepResponse.
+ * Use `create(BeginStepResponseSchema)` to create a new message.
+ */
+export const BeginStepResponseSchema: GenMessage<BeginStepResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_turns, 30);
+
+/**
+ * @generated from message turnwire.v1.FinishStepRequest
+ */
+export type FinishStepRequest = Message<"turnwire.v1.FinishStepRequest"> & {
+  /**
+   * @generated from field: string turn_token = 1;
+   */
+  turnToken: string;
+
+  /**
+   * @generated from field: string key = 2;
+   */
+  key: string;
+
+  /**
+   * At most `body_bytes`. May be unset.
+   *
+   * @generated from field: turnwire.v1.Body result = 3;
+   */
+  result?: Body | undefined;
+
+  /**
+   * The pieces that no call has acknowledged. They are stored in the same commit.
+   *
+   * @generated from field: turnwire.v1.Pieces output = 4;
+   */
+  output?: Pieces | undefined;
+};
+
+/**
+ * Describes the message turnwire.v1.FinishStepRequest.
+ * Use `create(FinishStepRequestSchema)` to create a new message.
+ */
+export const FinishStepRequestSchema: GenMessage<FinishStepRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_turns, 31);
+
+/**
+ * @generated from message turnwire.v1.FinishStepResponse
+ */
+export type FinishStepResponse = Message<"turnwire.v1.FinishStepResponse"> & {
+};
+
+/**
+ * Describes the message turnwire.v1.FinishStepResponse.
+ * Use `create(FinishStepResponseSchema)` to create a new message.
+ */
+export const FinishStepResponseSchema: GenMessage<FinishStepResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_turns, 32);
 
 /**
  * @generated from message turnwire.v1.WakeWhenRequest
@@ -1001,7 +1244,7 @@ export type WakeWhenRequest = Message<"turnwire.v1.WakeWhenRequest"> & {
  * Use `create(WakeWhenRequestSchema)` to create a new message.
  */
 export const WakeWhenRequestSchema: GenMessage<WakeWhenRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 26);
+  messageDesc(file_turnwire_api_v1_turns, 33);
 
 /**
  * @generated from message turnwire.v1.WakeWhenResponse
@@ -1014,7 +1257,7 @@ export type WakeWhenResponse = Message<"turnwire.v1.WakeWhenResponse"> & {
  * Use `create(WakeWhenResponseSchema)` to create a new message.
  */
 export const WakeWhenResponseSchema: GenMessage<WakeWhenResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 27);
+  messageDesc(file_turnwire_api_v1_turns, 34);
 
 /**
  * @generated from message turnwire.v1.ReportMilestoneRequest
@@ -1036,7 +1279,7 @@ export type ReportMilestoneRequest = Message<"turnwire.v1.ReportMilestoneRequest
  * Use `create(ReportMilestoneRequestSchema)` to create a new message.
  */
 export const ReportMilestoneRequestSchema: GenMessage<ReportMilestoneRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 28);
+  messageDesc(file_turnwire_api_v1_turns, 35);
 
 /**
  * @generated from message turnwire.v1.ReportMilestoneResponse
@@ -1049,7 +1292,7 @@ export type ReportMilestoneResponse = Message<"turnwire.v1.ReportMilestoneRespon
  * Use `create(ReportMilestoneResponseSchema)` to create a new message.
  */
 export const ReportMilestoneResponseSchema: GenMessage<ReportMilestoneResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 29);
+  messageDesc(file_turnwire_api_v1_turns, 36);
 
 /**
  * @generated from message turnwire.v1.RequestTurnRequest
@@ -1090,7 +1333,7 @@ export type RequestTurnRequest = Message<"turnwire.v1.RequestTurnRequest"> & {
  * Use `create(RequestTurnRequestSchema)` to create a new message.
  */
 export const RequestTurnRequestSchema: GenMessage<RequestTurnRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 30);
+  messageDesc(file_turnwire_api_v1_turns, 37);
 
 /**
  * @generated from message turnwire.v1.RequestTurnResponse
@@ -1121,7 +1364,7 @@ export type RequestTurnResponse = Message<"turnwire.v1.RequestTurnResponse"> & {
  * Use `create(RequestTurnResponseSchema)` to create a new message.
  */
 export const RequestTurnResponseSchema: GenMessage<RequestTurnResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 31);
+  messageDesc(file_turnwire_api_v1_turns, 38);
 
 /**
  * @generated from message turnwire.v1.ReportErrorRequest
@@ -1151,7 +1394,7 @@ export type ReportErrorRequest = Message<"turnwire.v1.ReportErrorRequest"> & {
  * Use `create(ReportErrorRequestSchema)` to create a new message.
  */
 export const ReportErrorRequestSchema: GenMessage<ReportErrorRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 32);
+  messageDesc(file_turnwire_api_v1_turns, 39);
 
 /**
  * @generated from message turnwire.v1.ReportErrorResponse
@@ -1164,7 +1407,7 @@ export type ReportErrorResponse = Message<"turnwire.v1.ReportErrorResponse"> & {
  * Use `create(ReportErrorResponseSchema)` to create a new message.
  */
 export const ReportErrorResponseSchema: GenMessage<ReportErrorResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 33);
+  messageDesc(file_turnwire_api_v1_turns, 40);
 
 /**
  * @generated from message turnwire.v1.CancelRequest
@@ -1212,7 +1455,7 @@ export type CancelRequest = Message<"turnwire.v1.CancelRequest"> & {
  * Use `create(CancelRequestSchema)` to create a new message.
  */
 export const CancelRequestSchema: GenMessage<CancelRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 34);
+  messageDesc(file_turnwire_api_v1_turns, 41);
 
 /**
  * @generated from message turnwire.v1.CancelResponse
@@ -1231,7 +1474,7 @@ export type CancelResponse = Message<"turnwire.v1.CancelResponse"> & {
  * Use `create(CancelResponseSchema)` to create a new message.
  */
 export const CancelResponseSchema: GenMessage<CancelResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 35);
+  messageDesc(file_turnwire_api_v1_turns, 42);
 
 /**
  * @generated from message turnwire.v1.GetTurnRequest
@@ -1248,7 +1491,7 @@ export type GetTurnRequest = Message<"turnwire.v1.GetTurnRequest"> & {
  * Use `create(GetTurnRequestSchema)` to create a new message.
  */
 export const GetTurnRequestSchema: GenMessage<GetTurnRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 36);
+  messageDesc(file_turnwire_api_v1_turns, 43);
 
 /**
  * @generated from message turnwire.v1.GetTurnResponse
@@ -1265,7 +1508,7 @@ export type GetTurnResponse = Message<"turnwire.v1.GetTurnResponse"> & {
  * Use `create(GetTurnResponseSchema)` to create a new message.
  */
 export const GetTurnResponseSchema: GenMessage<GetTurnResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_turns, 37);
+  messageDesc(file_turnwire_api_v1_turns, 44);
 
 /**
  * What started a turn.
@@ -1543,6 +1786,42 @@ export const TurnService: GenService<{
     methodKind: "unary";
     input: typeof StartJobRequestSchema;
     output: typeof StartJobResponseSchema;
+  },
+  /**
+   * Opens a request that the server ends, with `ok`, when its time has come.
+   * Wait for it to sleep, or yield on it. It is cancelled if the work that set
+   * it ends first.
+   *
+   * @generated from rpc turnwire.v1.TurnService.SetAlarm
+   */
+  setAlarm: {
+    methodKind: "unary";
+    input: typeof SetAlarmRequestSchema;
+    output: typeof SetAlarmResponseSchema;
+  },
+  /**
+   * Gives the result of a step that has finished, or else stores that this turn
+   * is about to run it. Steps belong to the turn's request, so its retries,
+   * wakes and continuations share them. Refusals: REQUEST_ID_REUSED if this turn
+   * has already begun the key, LIMIT_EXCEEDED.
+   *
+   * @generated from rpc turnwire.v1.TurnService.BeginStep
+   */
+  beginStep: {
+    methodKind: "unary";
+    input: typeof BeginStepRequestSchema;
+    output: typeof BeginStepResponseSchema;
+  },
+  /**
+   * Stores the result of a step that this turn began, and spends the approvals
+   * that the step received. Repeating it is harmless. Refusal: WRONG_STATE.
+   *
+   * @generated from rpc turnwire.v1.TurnService.FinishStep
+   */
+  finishStep: {
+    methodKind: "unary";
+    input: typeof FinishStepRequestSchema;
+    output: typeof FinishStepResponseSchema;
   },
   /**
    * Holds back the wake for a set of requests until enough of them have ended.
