@@ -162,7 +162,7 @@ class Project:
         """Gives one slice to the intents, and one to the oldest background work."""
         context = self._context
         context.begin_slice()
-        while context.intents.pending and context.allowance:
+        while context.intents.pending and context.allowance and not context.is_spent():
             intent, signal = context.intents.pop()
             context.records.delete(Intent, intent.key)
             if intent.session and context.find(intent.session):

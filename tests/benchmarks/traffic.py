@@ -106,5 +106,6 @@ async def mailbox_throughput(server, count, *, mailboxes=MAILBOXES, singly=False
         sent, acknowledged = set(traffic.sent), set(traffic.acknowledged)
         assert len(sent) == len(acknowledged) == count
         assert backlog or sent == acknowledged
-        assert await traffic.waiting() == backlog
+        while await traffic.waiting() != backlog:  # What was fetched ahead is on its way back.
+            await asyncio.sleep(0.05)
     return throughput

@@ -203,6 +203,11 @@ async def roots_past_the_leaves(w):
     return fields
 
 
+async def next_page_of_the_tree(w):
+    fields = {**TREE, "tree": True, "page_size": 50}
+    return {**fields, "after": (await w.call("GetTranscript", **fields)).entries[0].position}
+
+
 async def turn_past_a_hold(w):
     # A human's request passes a hold only until the next restart, so these cannot be built in.
     await each(w.size // 4, lambda _: w.call("Send", to="exempt", **REQUEST))
@@ -494,7 +499,8 @@ CASES = [
     Case("ListConfirmations: ended ones", {**PROJECT, "settled": True, "page_size": 50}),
     # History
     Case("GetTranscript: many requests", {**HELD, "page_size": 50}),
-    Case("GetTranscript: a large tree", {**TREE, "tree": True, "page_size": 50}),
+    Long("GetTranscript: a large tree", {**TREE, "tree": True, "page_size": 50}),
+    Case("GetTranscript: a large tree's next page", next_page_of_the_tree),
     Case("FollowTranscript: one session", SOLO),
     Case("StreamReply: a whole turn", streamed_turn, reaches=("CatchUp", "Tail")),
     Case("GetUsage: one session", SOLO),

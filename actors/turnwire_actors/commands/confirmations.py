@@ -111,7 +111,7 @@ def list_confirmations(
             response.confirmations.append(confirmation_view(context, asked))
             space -= response.confirmations[-1].ByteSize()
         token = place
-        yield from context.pace(3)
+        yield from context.pace(8 if is_wanted else 3)
     return response
 
 

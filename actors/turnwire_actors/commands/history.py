@@ -54,7 +54,7 @@ def get_transcript(
     )
     response = pb.GetTranscriptResponse(more=filled.more)
     response.entries.extend(reversed(page) if request.from_end else page)
-    if request.tree:
+    if request.tree and not (request.after or request.before):
         response.errors.extend((yield from _visit_tree(context, session, lambda name: None)))
     if readable(context, caller, request.session).first_position != session.first_position:
         raise not_found(session.key)  # It was deleted between two slices.

@@ -101,7 +101,7 @@ def _add_views(
 ) -> Steps[None]:
     for hold in holds:
         out.append(hold_view(context.name, hold))
-        yield from context.pace()
+        yield from context.pace(4)
 
 
 def _add_held_items(context: Context, out: MutableSequence[pb.Item], name: str) -> Steps[None]:

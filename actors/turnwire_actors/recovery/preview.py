@@ -102,7 +102,7 @@ def _list(
         return (
             item
             for actors in _paced(copy, among)
-            for item in items.mail_items(copy, actors, places)
+            for item in _paced(copy, items.mail_items(copy, actors, places))
         )
 
     resumed = recovery.continuation

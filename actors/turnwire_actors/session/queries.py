@@ -109,7 +109,7 @@ def sessions_after(context: Context, root: str, after: str, limit: int) -> list[
 def each_session(context: Context, root: str, after: str = "") -> Iterator[str]:
     """All of those, read a few at a time."""
     while names := sessions_after(context, root, after, _NAMES_AT_A_TIME):
-        context.effort += len(names) // 8
+        context.effort += len(names)
         yield from names
         if len(names) < _NAMES_AT_A_TIME:
             return
@@ -120,7 +120,7 @@ def active_after(context: Context, root: str, after: str) -> tuple[list[str], st
     """A slice of the active ones among those, and the cursor for the next, if there is one."""
     active, most = list[str](), max(context.allowance // 2, 1)
     for examined, name in enumerate(each_session(context, root, after)):
-        if len(active) == most or examined == 4 * steps.SLICE_ITEMS:
+        if len(active) == most or examined == 2 * steps.SLICE_ITEMS:
             return active, after
         if context.is_active(after := name):
             active.append(name)
