@@ -6,6 +6,7 @@ import gc
 import logging
 import secrets
 import signal
+import time
 from collections.abc import Awaitable, Callable
 
 import uvloop
@@ -32,8 +33,9 @@ _HEALTH_SECONDS = 0.5
 
 
 class Server:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, clock_ahead: float = 0.0) -> None:
         self.settings = settings
+        self._clock_ahead = clock_ahead
         self.address = ""
         self.metrics_address = ""
         self.token = ""
@@ -54,12 +56,33 @@ class Server:
         """Refuses new work, commits what was accepted, ends the streams, and closes the store."""
         await self._undo.aclose()
 
+    async def run_ahead(self, seconds: float) -> None:
+        """For tests: puts the clock this far ahead, and commits all that has then fallen due."""
+        engine = self.node.router.engine
+        async with engine.lock:
+            self._set_clock_ahead(seconds)
+            engine.forgive()
+            moved = time.monotonic()
+        engine.wake.set()
+        while not engine.store_error:
+            async with engine.lock:
+                if engine.seconds_until_due() + time.monotonic() - moved > 0:
+                    return
+            await asyncio.sleep(0.001)
+
+    def _set_clock_ahead(self, seconds: float) -> None:
+        router = self.node.router
+        router.engine.time.ahead = seconds
+        router.authenticator.tokens.clock = lambda: time.time() + seconds
+
     async def _start(self) -> None:
         settings, undo = self.settings, self._undo
         folder = DataFolder(settings.data)
         folder.lock()
         undo.callback(folder.unlock)
         node = self.node = await self._open_node(folder)
+        if self._clock_ahead:
+            self._set_clock_ahead(self._clock_ahead)
         self.token = folder.operator_token()
 
         server = transport.new_server(settings)

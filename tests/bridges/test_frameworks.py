@@ -41,7 +41,7 @@ async def start_worker(turnwire_server, tmp_path, example):
             await worker.wait()
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM], ids=["killed", "stopped"])
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["killed", "stopped"])
 async def test_an_approval_survives_the_worker_and_runs_the_tool_once(
     turnwire_server, start_worker, tmp_path, stop
 ):

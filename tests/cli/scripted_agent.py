@@ -33,6 +33,10 @@ async def obey(turn):
         case "confirm":
             answer = await turn.confirm("Run it?", action=text, options=["once", "twice"])
             return f"answer={answer.outcome},{answer.option},{answer.text}"
+        case "question":
+            prompt, *options = text.split("|")
+            response = await turn.question(prompt, options=options)
+            return f"response={response.outcome},{response.option or response.text}"
         case "delegate":
             name, _, body = text.partition(" ")
             return (await turn.wait(await turn.delegate("scripted", body, name=name))).text

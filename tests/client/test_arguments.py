@@ -13,7 +13,9 @@ HUGE = [-(2**70), 2**70, 10**400]
 
 # These run the caller's code, write a file or end the turn, and take nothing that others do not.
 LEFT_OUT = {"every", "tail", "backup", "blocking", "complete", "give_up", "wait_for_answer"}
+LEFT_OUT |= {"step", "retry", "wait_for_response"}
 USUAL = {"approve": True, "enabled": True, "ids": ["default:1"], "id": "default:1"}
+USUAL |= {"duration": 0}
 
 
 def bad_values(annotation):

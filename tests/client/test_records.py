@@ -12,7 +12,7 @@ from turnwire._reading import read
 from turnwire_api import v1 as pb
 
 PUBLIC = [getattr(turnwire, name) for name in turnwire.__all__]
-COMPOSED = (turnwire.Answer, turnwire.UsageTotal)
+COMPOSED = (turnwire.Answer, turnwire.Response, turnwire.Step, turnwire.UsageTotal)
 PROTO_NAMES = {
     "Boundary": "BoundaryResponse",
     "Cluster": "GetClusterResponse",

@@ -19,7 +19,7 @@ run(settings, lambda server: print(server.address, flush=True))
 HANGING_WORKER = """
 import asyncio
 from turnwire import Worker
-worker = Worker("agent")
+worker = Worker("agent", drain_seconds=0.1)
 @worker.on_turn
 async def hang(turn):
     print(turn.id, flush=True)

@@ -33,7 +33,9 @@ async def test_a_record_reads_as_python(client):
     [
         ({"body": bytes(5 << 20)}, TurnwireError, "LIMIT_EXCEEDED"),
         ({"body": bytes(2 << 20)}, TurnwireError, "body_bytes"),
-        ({"body": {"a": 1}}, TypeError, "not dict"),
+        ({"body": {"a": {1}}}, TypeError, "set is not JSON"),
+        ({"body": {"a": float("nan")}}, TurnwireError, "cannot be JSON"),
+        ({"body": 3}, TypeError, "not int"),
         ({"body": None}, TypeError, "not NoneType"),
         ({"body": "\ud800"}, TurnwireError, "not valid Unicode"),
         ({"to": "\ud800"}, TurnwireError, "to is not valid Unicode"),

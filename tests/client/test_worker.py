@@ -34,7 +34,7 @@ def saving(state):
         (raising(SystemExit(2)), "SystemExit: 2"),
         (raising(asyncio.CancelledError()), "CancelledError"),
         (lambda turn: next(iter(())), "StopIteration"),
-        (lambda turn: {"a": 1}, "not dict"),
+        (lambda turn: {1}, "not set"),
         (lambda turn: bytes(2 << 20), "body_bytes"),
         (lambda turn: bytes(5 << 20), "LIMIT_EXCEEDED"),
         (lambda turn: turn.complete(3), "not int"),

@@ -23,7 +23,7 @@ from turnwire._enums import (
 )
 from turnwire._errors import TurnwireError
 from turnwire._feed import Feed
-from turnwire._history_records import Decision, Entry, Question, Transcript, UsageTotal
+from turnwire._history_records import Decision, Entry, Transcript, UsageTotal
 from turnwire._message import Interruption, Message
 from turnwire._options import Options
 from turnwire._pieces import Artifact, Diff, Plan, PlanItem, ToolCall, ToolResult, Usage
@@ -38,8 +38,10 @@ from turnwire._records import (
     Listing,
     Notice,
     Output,
+    Question,
     Report,
     RequestedTurn,
+    Response,
     Room,
     Session,
     Snapshot,
@@ -61,6 +63,7 @@ from turnwire._recovery_records import (
 from turnwire._server_records import Cluster, IssuedToken, Link, Node, Progress, ServerInfo, Token
 from turnwire._timers import Timer
 from turnwire._worker.granted import Starting
+from turnwire._worker.steps import Step, current_step
 from turnwire._worker.turn import Job, Turn
 from turnwire._worker.worker import Worker
 from turnwire_api import __version__
@@ -120,6 +123,7 @@ __all__ = [
     "Report",
     "ReportKind",
     "RequestedTurn",
+    "Response",
     "Role",
     "Room",
     "Scope",
@@ -128,6 +132,7 @@ __all__ = [
     "SessionStatus",
     "Snapshot",
     "Starting",
+    "Step",
     "SyncClient",
     "SyncDeliveries",
     "SyncDelivery",
@@ -146,4 +151,5 @@ __all__ = [
     "UsageTotal",
     "Worker",
     "__version__",
+    "current_step",
 ]

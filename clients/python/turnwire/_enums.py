@@ -2,7 +2,7 @@
 
 from enum import StrEnum, auto
 from functools import cache
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from turnwire._errors import invalid
 from turnwire_api import v1 as pb
@@ -180,6 +180,22 @@ class EventKind(StrEnum):
     REPORT = auto()
     HOLD = auto()
     CHANGED = auto()
+    QUESTION = auto()
+
+
+# What an argument may be: a member, or its word. A type checker then catches a misspelt word.
+ModeWord = Mode | Literal["queue", "steer", "interrupt"]
+OriginWord = Origin | Literal["human", "service", "peer", "system"]
+RoleWord = Role | Literal["read", "send", "work", "approve", "operate"]
+OutcomeWord = (
+    Outcome
+    | Literal[
+        "ok", "failed", "cancelled", "timed_out", "approved", "denied", "expired", "withdrawn"
+    ]
+)
+SessionStatusWord = (
+    SessionStatus | Literal["idle", "starting", "running", "waiting", "held", "stopped", "archived"]
+)
 
 
 @cache

@@ -6,24 +6,7 @@ from datetime import datetime
 from turnwire._enums import EntryKind, Outcome
 from turnwire._message import Message
 from turnwire._pieces import Artifact, Plan, ToolCall, ToolResult, Usage
-from turnwire._records import Confirmation, Listing, TurnRecord
-
-
-@dataclass(frozen=True, slots=True)
-class Question:
-    """A turn's call for text or a choice. Unlike a confirmation, it approves nothing."""
-
-    id: str
-    session: str
-    path: list[str]
-    turn_id: str
-    message_id: str | None
-    generation: int
-    prompt: str
-    options: list[str]
-    asked_at: datetime
-    deadline: datetime | None
-    outcome: Outcome | None
+from turnwire._records import Confirmation, Listing, Question, TurnRecord
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +23,9 @@ class Decision:
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One item of a transcript. Of the fields after `cut`, only the one that `kind` names is set.
+    """One item of a transcript. Of `request` to `artifact`, only the one that `kind` names is set.
 
-    `kind` is `None` if it is newer than this client.
+    `kind` is `None` if it is newer than this client. `step` is the key of the step that wrote it.
     """
 
     position: str
@@ -65,6 +48,7 @@ class Entry:
     plan: Plan | None
     usage: Usage | None
     artifact: Artifact | None
+    step: str | None = None
 
 
 class Transcript(Listing[Entry]):

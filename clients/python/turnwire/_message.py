@@ -117,7 +117,7 @@ class Message:
 
     @property
     def body(self) -> Any:
-        """What was sent: `str`, `bytes`, or a protobuf message (`Any`, if its type is unknown)."""
+        """What was sent: `str`, `bytes`, a JSON value, or a protobuf (`Any`, if it is unknown)."""
         if self._body is None:
             self._body = decode_body(self._proto.body)
         return self._body

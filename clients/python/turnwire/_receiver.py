@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from turnwire._bodies import Body, encode_body
+from turnwire._bodies import Body, as_received, encode_body
 from turnwire._deliveries import Deliveries, Delivery
 from turnwire._errors import TurnwireError, from_refusal
 from turnwire._message import Message, by_project, project_of
@@ -30,7 +30,8 @@ async def settle(wire: Wire, holder: str, id: str, body: Body | None, error: str
         receiver_id=holder,
         request_id=wire.new_id(),
     )
-    return Message((await wire.response.call(reply=request)).reply.message, body)
+    kept = as_received(body, request.body)
+    return Message((await wire.response.call(reply=request)).reply.message, kept)
 
 
 class Receiver:

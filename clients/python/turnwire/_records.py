@@ -1,7 +1,7 @@
-"""Frozen snapshots of sessions, turns, confirmations and events."""
+"""Frozen snapshots of sessions, turns, confirmations, questions and events."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -52,6 +52,7 @@ class Session:
     supervisor: str | None
     created_at: datetime
     deleted: bool = False
+    open_questions: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +105,9 @@ class TurnRecord:
     result: Any
     previous_turn_id: str | None
     first_trigger: Trigger | None = None
+    handed_back: bool = False
+    retried: bool = False
+    unfinished_steps: list[str] = field(default_factory=list, hash=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,11 +179,48 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True)
+class Question:
+    """A turn's call for text or a choice. Unlike a confirmation, it approves nothing."""
+
+    id: str
+    session: str
+    path: list[str]
+    turn_id: str
+    message_id: str | None
+    generation: int
+    prompt: str
+    options: list[str]
+    asked_at: datetime
+    deadline: datetime | None
+    outcome: Outcome | None
+    text: str | None
+    option: str | None
+    answered_by: str | None
+    on_behalf_of: str | None
+    answered_at: datetime | None
+    requester: str | None
+    first_message_id: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    """How a question ended: `ok`, `expired` or `withdrawn`. It is true if someone responded."""
+
+    outcome: Outcome | None
+    text: str
+    option: str | None
+
+    def __bool__(self) -> bool:
+        return self.outcome is Outcome.OK
+
+
+@dataclass(frozen=True, slots=True)
 class Snapshot:
     gap: bool
     sessions: list[Session]
     confirmations: list[Confirmation]
     truncated: bool
+    questions: list[Question] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -191,7 +232,7 @@ class Output:
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """One of the fields from `snapshot` to `changed` is set, and `kind` names it."""
+    """One of `question` and the fields from `snapshot` to `changed` is set. `kind` names it."""
 
     sequence: int
     at: datetime
@@ -205,6 +246,7 @@ class Event:
     hold: HoldRecord | None
     changed: Session | None
     project: str | None = None
+    question: Question | None = None
 
     @property
     def kind(self) -> EventKind | None:

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
-from turnwire._bodies import Body, encode_body
+from turnwire._bodies import Body, as_received, encode_body
 from turnwire._composer import Composer, add_create, add_timing
-from turnwire._enums import Mode
+from turnwire._enums import ModeWord
 from turnwire._errors import invalid
 from turnwire._message import Message, id_of
 from turnwire._paging import next_page_size
-from turnwire._records import Confirmation
+from turnwire._records import Confirmation, Question
 from turnwire._requests import build
 from turnwire._times import Instant, Seconds, to_duration, to_seconds
 from turnwire._tracing import current_trace
@@ -62,7 +62,8 @@ class Sender(Composer):
         add_timing(call.send, deliver_at, ttl)
         if create is not None:
             add_create(call.send, create)
-        return Message((await self._wire.work.start(frame)).send.message, body)
+        kept = as_received(body, call.send.body)
+        return Message((await self._wire.work.start(frame)).send.message, kept)
 
     async def finish(
         self,
@@ -80,7 +81,8 @@ class Sender(Composer):
         frame, call = self._wire.work.blank()
         self._compose(call.send, pb.KIND_TERMINAL, to, body, sender, task, request_id, key)
         add_timing(call.send, deliver_at, ttl)
-        return Message((await self._wire.work.start(frame)).send.message, body)
+        kept = as_received(body, call.send.body)
+        return Message((await self._wire.work.start(frame)).send.message, kept)
 
     async def request(
         self,
@@ -89,7 +91,7 @@ class Sender(Composer):
         *,
         sender: str | None = None,
         task: str | None = None,
-        mode: Mode | str = "queue",
+        mode: ModeWord = "queue",
         deadline: Seconds | None = None,
         deliver_at: Instant | None = None,
         ttl: Seconds | None = None,
@@ -109,7 +111,8 @@ class Sender(Composer):
         if create is not None:
             add_create(call.send, create)
         call.send.wake = bool(self._turn_token) if wake is None else wake
-        return Message((await self._wire.work.start(frame)).send.message, body)
+        kept = as_received(body, call.send.body)
+        return Message((await self._wire.work.start(frame)).send.message, kept)
 
     async def ask(
         self,
@@ -118,7 +121,7 @@ class Sender(Composer):
         *,
         sender: str | None = None,
         task: str | None = None,
-        mode: Mode | str = "queue",
+        mode: ModeWord = "queue",
         deadline: Seconds | None = None,
         deliver_at: Instant | None = None,
         ttl: Seconds | None = None,
@@ -141,14 +144,14 @@ class Sender(Composer):
             return Message((await self._wire.work.wait_for(frame)).ask.reply)
 
     async def wait(
-        self, message_id: str | Message | Confirmation, *, timeout: Seconds | None = None
+        self, message_id: str | Message | Confirmation | Question, *, timeout: Seconds | None = None
     ) -> Message:
         """A request's reply, whatever the outcome. A timeout changes nothing."""
         return (await self.wait_for([message_id], timeout=timeout))[0]
 
     async def wait_for(
         self,
-        ids: Iterable[str | Message | Confirmation],
+        ids: Iterable[str | Message | Confirmation | Question],
         *,
         count: int | None = None,
         timeout: Seconds | None = None,
@@ -232,7 +235,8 @@ class Sender(Composer):
             trace_parent=trace_parent,
             trace_state=trace_state,
         )
-        return Message((await self._wire.work.call(delegate=request)).delegate.message, body)
+        kept = as_received(body, request.body)
+        return Message((await self._wire.work.call(delegate=request)).delegate.message, kept)
 
     async def inbox(self, *, limit: int | None = None) -> list[Message]:
         """Takes unread mail, which is consumed when the turn commits. For a turn, or its token."""
@@ -255,7 +259,9 @@ def time_limit(timeout: Seconds | None) -> AbstractAsyncContextManager[object]:
     return nullcontext() if timeout is None else asyncio.timeout(to_seconds("timeout", timeout))
 
 
-def some_of(ids: Iterable[str | Message | Confirmation], count: int | None) -> dict[str, Any]:
+def some_of(
+    ids: Iterable[str | Message | Confirmation | Question], count: int | None
+) -> dict[str, Any]:
     if isinstance(ids, str):
         raise TypeError("ids is a list of ids or messages, not a string")
     if count is not None and count < 1:

@@ -16,12 +16,14 @@ class Clock:
     def __init__(self, wall: Callable[[], float], elapsed: Callable[[], float] | None) -> None:
         self.set_back = 0.0
         """The sum of the steps back that it has seen, in seconds."""
+        self.ahead = 0.0
+        """How far a test has moved it on, in seconds."""
         self._wall, self._elapsed = wall, elapsed or (lambda: 0.0)
         self._lead = -math.inf
 
     def __call__(self) -> float:
         # The process can pause between two readings, which must not look like a step.
-        before, now, after = self._elapsed(), self._wall(), self._elapsed()
+        before, now, after = self._elapsed(), self._wall() + self.ahead, self._elapsed()
         if (step := self._lead - (now - before)) > SMALLEST_STEP_SECONDS:
             self.set_back += step
         self._lead = now - after

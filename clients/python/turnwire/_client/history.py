@@ -5,7 +5,7 @@ from typing import Any
 
 from turnwire._bodies import decode_body
 from turnwire._client.base import Base
-from turnwire._enums import Outcome, wire_name
+from turnwire._enums import Outcome, OutcomeWord, wire_name
 from turnwire._errors import invalid
 from turnwire._feed import Feed
 from turnwire._history_records import Entry, Transcript, UsageTotal
@@ -100,7 +100,7 @@ class History(Base):
         *,
         session: str | None = None,
         sender: str | None = None,
-        outcome: Outcome | str | None = None,
+        outcome: OutcomeWord | None = None,
         since: Instant | None = None,
         project: str | None = None,
         newest_first: bool = False,

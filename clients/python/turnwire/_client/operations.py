@@ -7,7 +7,7 @@ from contextlib import aclosing
 from pathlib import Path
 
 from turnwire._client.base import Base
-from turnwire._enums import Origin, Role, wire_name
+from turnwire._enums import Origin, OriginWord, Role, RoleWord, wire_name
 from turnwire._reading import read
 from turnwire._requests import build
 from turnwire._sender import names
@@ -25,9 +25,9 @@ class Operations(Base):
         self,
         name: str,
         *,
-        roles: Iterable[Role | str] = (),
+        roles: Iterable[RoleWord] = (),
         projects: Iterable[str] = (),
-        origin: Origin | str = "service",
+        origin: OriginWord = "service",
         link: str | None = None,
         own: bool = False,
         expires: Seconds | None = None,

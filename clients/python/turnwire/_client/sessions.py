@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 
 from turnwire._client.base import Base
-from turnwire._enums import SessionStatus, wire_name
+from turnwire._enums import SessionStatus, SessionStatusWord, wire_name
 from turnwire._reading import read
 from turnwire._records import Deletion, Explanation, Listing, Room, Session, TurnRecord
 from turnwire._requests import build
@@ -54,7 +54,7 @@ class Sessions(Base):
         roots_only: bool = False,
         agent: str | None = None,
         labels: Mapping[str, str] | None = None,
-        status: SessionStatus | str | None = None,
+        status: SessionStatusWord | None = None,
         limit: int | None = None,
         page_token: str | None = None,
     ) -> Listing[Session]:

@@ -1,7 +1,13 @@
-"""A worker's time with the server: takes grants, runs them, and gives them back on a stop."""
+"""A worker's time with the server: takes grants, runs them, and gives them back on a stop.
+
+It ends in one of three ways. A drain takes no new grant, and lets the turns end. A stop, which also
+follows a drain's limit, cancels the handlers and hands their turns back with no attempt spent. A
+kill, for tests, leaves as a dead process would.
+"""
 
 import asyncio
 import contextvars
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -10,6 +16,7 @@ from typing import Any
 from turnwire._errors import TurnwireError
 from turnwire._threads import call_from_thread, call_handler
 from turnwire._tracing import turn_span
+from turnwire._typed import Codec
 from turnwire._waiting import whole
 from turnwire._wire.blocking_channel import BlockingChannel
 from turnwire._wire.calls import Subscription
@@ -21,6 +28,9 @@ from turnwire._worker.turn import Turn
 from turnwire_api import v1 as pb
 
 STOP_SECONDS = 5.0
+# After a drain, the handlers have had their time, and the platform's SIGKILL is near.
+LAST_SECONDS = 1.0
+_POLL_SECONDS = 0.02
 
 
 class Attachment:
@@ -31,18 +41,23 @@ class Attachment:
         on_start: Callable[[Starting], Any] | None,
         on_turn: Callable[[Turn], Any],
         on_attached: Callable[[], None],
+        codec: Codec,
     ) -> None:
-        loop = asyncio.get_running_loop()
+        loop = self.loop = asyncio.get_running_loop()
         wire.connection.process.claim()  # A handler may fork before the first call.
         self._wire = wire
         self._request = request
         self._on_start = on_start
         self._on_turn = on_turn
         self._on_attached = on_attached
+        self._codec = codec
         self._context = contextvars.copy_context()
         self._runs: dict[str, Run] = {}
+        self._unbegun: list[str] = []
         self._tasks: set[asyncio.Task[None]] = set()
-        self._stopping = False
+        self._stopping = self._is_killed = False
+        self._draining: asyncio.Future[None] = loop.create_future()
+        self._drain_until = math.inf
         self._detached = asyncio.Event()
         self._refused: asyncio.Future[None] = loop.create_future()
         self._leases = Leases(
@@ -54,27 +69,59 @@ class Attachment:
         self._grants = Wire(wire.connection.endpoint, wire.connection.retry_seconds, tapped)
 
     async def serve(self) -> None:
-        exchange = self._grants.response
-        subscription = Subscription(exchange.next_id(), self._attach, self._take, self._refuse)
-        exchange.submit(subscription)
+        self._subscribe()
         try:
-            await self._refused
+            await asyncio.wait([self._refused, self._draining], return_when=asyncio.FIRST_COMPLETED)
+            if self._refused.done():
+                await self._refused
+            await self._drain()
         finally:
+            self._refused.cancel()
             try:
-                exchange.abandon(subscription.id)
-                await self._stop()
+                self._unsubscribe()
+                if not self._is_killed:
+                    await self._stop(LAST_SECONDS if self._draining.done() else STOP_SECONDS)
             finally:
                 self._leases.stop()
                 for task in self._tasks:
                     task.cancel()
                 await self._grants.close()
 
+    def drain(self, seconds: float) -> None:
+        """Makes `serve` return once the turns have ended, or after this long."""
+        self._drain_until = min(self._drain_until, self.loop.time() + seconds)
+        if not self._draining.done():
+            self._draining.set_result(None)
+
+    async def kill(self) -> list[str]:
+        """Drops the connections before any handler can react. Returns its turns' tokens."""
+        self._is_killed = self._wire.connection.closed = self._grants.connection.closed = True
+        self._leases.stop()
+        for run in self._runs.values():
+            run.ended = True
+            run.close_output()
+        tokens = [run.grant.turn_token for run in self._runs.values()]
+        for wire in (self._wire, self._grants):
+            await wire.work.close()
+            await wire.response.close()
+        self.drain(0)
+        return tokens + self._unbegun
+
+    def _subscribe(self) -> None:
+        exchange = self._grants.response
+        self._subscription = exchange.next_id()
+        exchange.submit(Subscription(self._subscription, self._attach, self._take, self._refuse))
+
+    def _unsubscribe(self) -> None:
+        self._grants.response.abandon(self._subscription)
+
     def _attach(self) -> dict[str, Any]:
+        self._request.draining = self._draining.done()
         self._request.turn_ids[:] = self._runs
         return {"attach": self._request}
 
     def _refuse(self, error: TurnwireError) -> None:
-        if not self._refused.done():
+        if not (self._refused.done() or self._draining.done() or self._is_killed):
             self._refused.set_exception(error)
 
     def _take(self, result: pb.Result) -> None:
@@ -83,8 +130,10 @@ class Attachment:
             case "lease":
                 self._wire.connection.reached = True
                 self._on_attached()
+            case "grant" if self._is_killed:
+                self._unbegun.append(response.grant.turn_token)
             case "grant" if response.grant.turn.id not in self._runs:
-                self._begin(Run(response.grant, self._wire, self._leases))
+                self._begin(Run(response.grant, self._wire, self._leases, self._codec))
             case "cancelled":
                 self._cancel(response.cancelled.turn_id)
             case "steer_turn_id" if response.steer_turn_id in self._runs:
@@ -126,7 +175,7 @@ class Attachment:
             del self._runs[id]
 
     async def _handle(self, run: Run) -> Any:
-        run.handler = asyncio.current_task()
+        run.handler, run.started = asyncio.current_task(), True
         try:
             with turn_span(run.grant):
                 if not run.admitted:
@@ -141,17 +190,42 @@ class Attachment:
         finally:
             run.handler = None
 
-    async def _stop(self) -> None:
+    async def _drain(
+        self,
+    ) -> None:
+        if self._is_killed:
+            return
+        self._unsubscribe()
+        last_grants = asyncio.create_task(self._take_last_grants())
+        try:
+            # The leases include those of jobs, which would be lost with the process.
+            while self.loop.time() < self._drain_until and (
+                self._runs or self._leases.ids or not last_grants.done()
+            ):
+                await asyncio.sleep(_POLL_SECONDS)
+        finally:
+            last_grants.cancel()
+
+    async def _take_last_grants(self) -> None:
+        """Returns once the grants that were on their way have arrived, or the stream is down."""
+        exchange = self._grants.response
+        if exchange.connected:
+            request = pb.RenewLeasesRequest(worker_id=self._request.worker_id)
+            answer = exchange.call(renew_leases=request)
+            try:
+                while exchange.connected and not answer.done():
+                    await asyncio.wait([answer], timeout=_POLL_SECONDS)
+            finally:
+                if not answer.cancel():
+                    answer.exception()  # A refusal comes after those grants, as an answer does.
+
+    async def _stop(self, seconds: float) -> None:
         self._stopping = True
         for run in self._runs.values():
             run.stop()
         with suppress(TimeoutError):
-            async with asyncio.timeout(STOP_SECONDS):
-                if self._grants.response.connected:
-                    # Grants that were on their way arrive before this answer, and are given back.
-                    request = pb.RenewLeasesRequest(worker_id=self._request.worker_id)
-                    with suppress(TurnwireError):
-                        await self._grants.response.call(renew_leases=request)
+            async with asyncio.timeout(seconds):
+                await self._take_last_grants()
                 self._detached.set()
                 if self._tasks:
                     await asyncio.wait(self._tasks)

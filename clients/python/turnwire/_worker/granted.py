@@ -4,21 +4,24 @@ import asyncio
 import concurrent.futures
 from collections.abc import Callable, Coroutine, Iterable
 from functools import cached_property
-from typing import Any, NoReturn, TypeVar
+from typing import Any, Generic, NoReturn
 
-from turnwire._bodies import encode_state
+from typing_extensions import TypeVar
+
 from turnwire._enums import Trigger, members
-from turnwire._errors import invalid
+from turnwire._errors import describe, invalid
 from turnwire._message import Message
 from turnwire._reading import read
 from turnwire._records import Answer, Confirmation
 from turnwire._requests import build, well_formed
 from turnwire._sender import names
-from turnwire._times import Seconds, to_duration
+from turnwire._times import Seconds, to_duration, to_seconds
 from turnwire._worker.run import Run
+from turnwire._worker.steps import asking_fields, require_steps
 from turnwire_api import v1 as pb
 
 T = TypeVar("T")
+State = TypeVar("State", default=Any)
 
 
 def from_grant(read: Callable[[pb.Grant], T]) -> cached_property[T]:
@@ -38,10 +41,12 @@ def _first_trigger(grant: pb.Grant) -> Trigger:
     return Trigger.REQUEST if grant.HasField("message") else Trigger.SELF
 
 
-class Granted:
+class Granted(Generic[State]):
     id = from_grant(lambda grant: grant.turn.id)
     session = from_grant(lambda grant: grant.turn.session)
-    trigger = from_grant(lambda grant: members(Trigger)[grant.turn.trigger])
+    trigger: cached_property[Trigger] = from_grant(
+        lambda grant: members(Trigger)[grant.turn.trigger]
+    )
     first_trigger = from_grant(_first_trigger)
     """Why its work began, whatever has interrupted it since. It is never `continuation`."""
     attempt = from_grant(lambda grant: grant.turn.attempt)
@@ -60,15 +65,17 @@ class Granted:
         self._turn_token = run.grant.turn_token
 
     @property
-    def state(self) -> Any:
-        """The session's saved state, `b""` at first: text, bytes, a protobuf or a JSON value.
+    def state(self) -> State:
+        """The session's saved state. It is saved when the turn completes or yields.
 
-        It is saved when the turn completes or yields.
+        In a `Worker[State]` it starts as `State()`. Otherwise it starts as `b""`, and may be text,
+        bytes, a protobuf or a JSON value.
         """
-        return self._run.state
+        state: State = self._run.state
+        return state
 
     @state.setter
-    def state(self, value: Any) -> None:
+    def state(self, value: State) -> None:
         self._run.state = value
 
     @property
@@ -108,8 +115,8 @@ class Granted:
             action=action,
             options=names("options", options),
             deadline=to_duration("deadline", deadline),
-            key=key,
             request_id=self._wire.new_id(),
+            **asking_fields(self._run, key),
         )
         result = await self._run.call_with_output("request_confirmation", request)
         return read(Confirmation, result.request_confirmation.confirmation)
@@ -118,9 +125,27 @@ class Granted:
         """Waits for the answer to what `request_confirmation` returned."""
         if not isinstance(confirmation, Confirmation):
             raise TypeError(f"expected a Confirmation, not {type(confirmation).__name__}")
-        request = build(pb.WaitRequest, message_ids=[confirmation.id], turn_token=self._turn_token)
-        reply = Message((await self._wire.response.wait(wait=request)).wait.replies[0])
+        reply = await self._reply_to(confirmation.id)
         return Answer(reply.outcome, reply.text, reply.option, confirmation.may_have_run)
+
+    async def _reply_to(self, id: str) -> Message:
+        request = build(pb.WaitRequest, message_ids=[id], turn_token=self._turn_token)
+        return Message((await self._wire.response.wait(wait=request)).wait.replies[0])
+
+    async def retry(self, error: str | BaseException, *, after: Seconds | None = None) -> NoReturn:
+        """Ends the turn, and has its work run again `after` a time, or after the usual back-off.
+
+        It spends an attempt and saves no state. The session's later requests wait behind it.
+        """
+        require_steps(self._run, "retry")
+        if after is not None and to_seconds("after", after) < 0:
+            raise invalid("after", "after must not be negative")
+        await self._run.end(
+            state=pb.TURN_STATE_LOST,
+            error=describe(error) if isinstance(error, BaseException) else well_formed(error),
+            retry=pb.Retry(after=to_duration("after", after)),
+        )
+        raise self._run.unwind()
 
     async def give_up(self, error: str) -> NoReturn:
         """Ends the turn as lost, as if its worker had died, so that it is retried."""
@@ -146,18 +171,18 @@ class Granted:
             raise asyncio.CancelledError from None  # This one passes `except Exception`.
 
 
-class Starting(Granted):
+class Starting(Granted[State]):
     """A turn whose agent is being restored. It may ask for confirmations, and may not act."""
 
     async def admit(
-        self, model: str | None, permissions: Iterable[str], *, state: Any = None
+        self, model: str | None, permissions: Iterable[str], *, state: State | None = None
     ) -> None:
         """Reports what the agent really has. Anything but the profile's is `NOT_ADMITTED`.
 
         A `state` is saved at once, so it survives whatever becomes of the turn.
         """
         try:
-            saved_state = None if state is None else encode_state(state)
+            saved_state = None if state is None else self._run.encode_state(state)
         except ValueError as error:
             raise invalid("state", f"the state cannot be JSON: {error}") from None
         request = build(

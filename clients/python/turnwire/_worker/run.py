@@ -6,8 +6,9 @@ from collections.abc import Coroutine, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from turnwire._bodies import Body, decode_body, encode_body, encode_state
+from turnwire._bodies import Body, encode_body
 from turnwire._errors import TurnwireError, describe
+from turnwire._typed import UNTYPED, Codec
 from turnwire._wire.connection import RETRYABLE
 from turnwire._wire.wire import Wire
 from turnwire._worker.gatherer import Gatherer
@@ -26,13 +27,14 @@ class TurnEnded(BaseException):
 
 
 class Run:
-    def __init__(self, grant: pb.Grant, wire: Wire, leases: Leases) -> None:
+    def __init__(self, grant: pb.Grant, wire: Wire, leases: Leases, codec: Codec = UNTYPED) -> None:
+        self.codec = codec
         self.grant = grant
         self.wire = wire
         self.leases = leases
         self.loop = asyncio.get_running_loop()
         self.admitted = grant.turn.state != pb.TURN_STATE_STARTING
-        self.ended = False
+        self.ended = self.started = False
         self.handler: asyncio.Task[Any] | None = None
         self.interruption: dict[str, Any] | None = None
         self.calls_from_threads: set[asyncio.Task[Any]] = set()
@@ -40,6 +42,10 @@ class Run:
         self._endings = 0
         self._state = _UNREAD
         self._saved: pb.Body | None = None
+
+    @cached_property
+    def step_keys(self) -> set[str]:
+        return set()
 
     @cached_property
     def steering(self) -> asyncio.Event:
@@ -53,13 +59,21 @@ class Run:
     @property
     def state(self) -> Any:
         if self._state is _UNREAD:
-            self._state = decode_body(self.grant.state, unset=b"")
-            self._saved = encode_state(self._state)
+            stored = self.grant.state
+            is_empty = stored.WhichOneof("content") in (None, "data") and not stored.data
+            self._state = self.codec.initial() if is_empty else self.codec.decode(stored)
+            self._saved = self.codec.encode(self._state)
         return self._state
 
     @state.setter
     def state(self, value: Any) -> None:
         self._state = value
+
+    def encode_state(self, state: Any) -> pb.Body:
+        encoded = self.codec.encode(state)
+        if self.codec is not UNTYPED and encoded != self._saved:
+            self.codec.decode(encoded)  # What no later turn could read must fail this one.
+        return encoded
 
     def note_saved(self, state: Any, encoded: pb.Body) -> None:
         self._state, self._saved = state, encoded
@@ -87,6 +101,20 @@ class Run:
             self.output.acknowledge(pieces)
         return result
 
+    async def call_until_stored(self, name: str, request: Any) -> None:
+        """For work that is done, and must not be thrown away in an outage."""
+        while True:
+            try:
+                await self.call_with_output(name, request)
+                return
+            except TurnwireError as error:
+                if error.reason not in RETRYABLE:
+                    raise
+                log.warning("turn %s cannot store its work yet: %s", self.grant.turn.id, error)
+            await asyncio.sleep(0.2)
+            if self.ended:
+                raise self._stale()
+
     def close_output(self) -> None:
         if self.output:
             self.output.close(self._stale())
@@ -105,7 +133,12 @@ class Run:
         self._interrupt(state=pb.TURN_STATE_CANCELLED)
 
     def stop(self) -> None:
-        self._interrupt(state=pb.TURN_STATE_LOST, stopping=True, error="its worker stopped")
+        self._interrupt(
+            state=pb.TURN_STATE_LOST,
+            stopping=True,
+            unstarted=not self.started,
+            error="its worker stopped",
+        )
 
     async def commit(self, state: pb.TurnState, body: Body | None = None, **ending: bool) -> None:
         """Completes or yields. What cannot be committed fails the turn, except a wait cycle."""
@@ -134,18 +167,13 @@ class Run:
         self.close_output()
 
     async def _end(self, ending: dict[str, Any]) -> None:
-        while not self.ended:
+        if not self.ended:
             try:
-                await self.call_with_output("end_turn", ending)
-                self.ended = True
+                await self.call_until_stored("end_turn", ending)
             except TurnwireError as error:
-                if error.reason == "STALE_TURN":
-                    self.ended = True
-                elif error.reason in RETRYABLE:  # The work is done: it must not be thrown away.
-                    log.warning("turn %s cannot end yet: %s", self.grant.turn.id, error)
-                    await asyncio.sleep(0.2)
-                else:
+                if error.reason != "STALE_TURN":
                     raise
+            self.ended = True
 
     def unwind(self) -> TurnEnded:
         """Stops the handler of a turn that has ended, even from a task that it does not await."""
@@ -166,5 +194,5 @@ class Run:
     def _changed_state(self) -> pb.Body | None:
         if self._state is _UNREAD:
             return None
-        state = encode_state(self._state)
+        state = self.encode_state(self._state)
         return None if state == (self._saved or self.grant.state) else state

@@ -1,22 +1,28 @@
 """A running turn, as its handler sees it."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar, TypeVarTuple, overload
 
 from turnwire._bodies import Body, as_text
+from turnwire._enums import Outcome
+from turnwire._errors import TurnwireError
 from turnwire._message import Message
 from turnwire._pieces import Recordable, encode_piece
 from turnwire._reading import read
 from turnwire._receiver import settle
-from turnwire._records import Boundary, Confirmation, Notice, Report, Session
+from turnwire._records import Boundary, Confirmation, Notice, Question, Report, Response, Session
 from turnwire._requests import build
-from turnwire._sender import Sender, some_of
+from turnwire._sender import Sender, names, some_of
 from turnwire._times import Seconds, to_duration
-from turnwire._worker.granted import Granted, from_grant
+from turnwire._worker.granted import Granted, State, from_grant
 from turnwire._worker.run import Run
+from turnwire._worker.steps import asking_fields, require_steps, run_step, step_key
 from turnwire_api import v1 as pb
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 
 class Job(Message):
@@ -45,7 +51,7 @@ class Job(Message):
         return reply
 
 
-class Turn(Granted, Sender):
+class Turn(Granted[State], Sender):
     """The right to act for a session. Once it has ended, its calls raise `STALE_TURN`."""
 
     message: Message | None
@@ -105,11 +111,100 @@ class Turn(Granted, Sender):
 
     async def _write(self, piece: pb.Piece) -> None:
         if self._run.grant.next_piece:
+            if step := step_key(self._run):
+                piece.step = step
             await self._run.write(piece)
         elif piece.HasField("text"):  # A 0.1.0 server shows text, and has no place for the rest.
             request = pb.SayRequest(turn_token=self._turn_token, text=piece.text)
             async with self._saying:
                 await self._wire.response.call(say=request)
+
+    @overload
+    async def step(
+        self,
+        key: str,
+        function: Callable[[*Arguments], Awaitable[T]],
+        *arguments: *Arguments,
+        returns: Any = None,
+    ) -> T: ...
+
+    @overload
+    async def step(
+        self,
+        key: str,
+        function: Callable[[*Arguments], T],
+        *arguments: *Arguments,
+        returns: Any = None,
+    ) -> T: ...
+
+    async def step(
+        self,
+        key: str,
+        function: Callable[[*Arguments], Any],
+        *arguments: *Arguments,
+        returns: Any = None,
+    ) -> Any:
+        """Runs `function(*arguments)`, sync or async, and stores its result for this request.
+
+        Once it has finished, every later turn of the request gets that result, whatever the
+        arguments. One that raised or was cut off runs again: see `current_step`. The result comes
+        back as the function's declared type, or as `returns`, and otherwise as plain JSON.
+        """
+        return await run_step(self._run, key, function, arguments, returns)
+
+    async def alarm(self, duration: Seconds, *, key: str) -> Message:
+        """A request that ends `ok` after this long, to yield on. Its key keeps the first time."""
+        require_steps(self._run, "alarms")
+        after = to_duration("duration", duration)
+        request = build(pb.SetAlarmRequest, turn_token=self._turn_token, after=after, key=key)
+        return Message((await self._wire.response.call(set_alarm=request)).set_alarm.message)
+
+    async def sleep(self, duration: Seconds, *, key: str) -> None:
+        """Waits for a stored time, so a later turn of the request waits only for what is left."""
+        reply = await self._reply_to((await self.alarm(duration, key=key)).id)
+        if reply.outcome is not Outcome.OK:
+            raise TurnwireError("WRONG_STATE", f"the sleep {key!r} was cut short: {reply.error}")
+
+    async def question(
+        self,
+        prompt: str,
+        *,
+        options: Iterable[str] = (),
+        key: str | None = None,
+        deadline: Seconds | None = None,
+    ) -> Response:
+        """Asks for text or a choice, and waits. With a `key`, a later turn does not ask again."""
+        asked = await self.request_question(prompt, options=options, key=key, deadline=deadline)
+        return await self.wait_for_response(asked)
+
+    async def request_question(
+        self,
+        prompt: str,
+        *,
+        options: Iterable[str] = (),
+        key: str | None = None,
+        deadline: Seconds | None = None,
+    ) -> Question:
+        """Asks without waiting. With a `key`, the turn can yield until the response."""
+        require_steps(self._run, "questions")
+        request = build(
+            pb.AskQuestionRequest,
+            turn_token=self._turn_token,
+            prompt=prompt,
+            options=names("options", options),
+            deadline=to_duration("deadline", deadline),
+            request_id=self._wire.new_id(),
+            **asking_fields(self._run, key),
+        )
+        result = await self._run.call_with_output("ask_question", request)
+        return read(Question, result.ask_question.question)
+
+    async def wait_for_response(self, question: Question) -> Response:
+        """Waits for the response to what `request_question` returned."""
+        if not isinstance(question, Question):
+            raise TypeError(f"expected a Question, not {type(question).__name__}")
+        reply = await self._reply_to(question.id)
+        return Response(reply.outcome, reply.text, reply.option)
 
     async def job(self, name: str, *, key: str | None = None) -> Job:
         """Opens a request for background work that may outlive the turn."""
@@ -123,7 +218,7 @@ class Turn(Granted, Sender):
         return Job((await self._wire.response.call(start_job=request)).start_job.message, self._run)
 
     async def wake_when(
-        self, ids: Iterable[str | Message | Confirmation], *, count: int | None = None
+        self, ids: Iterable[str | Message | Confirmation | Question], *, count: int | None = None
     ) -> None:
         """Holds back the wake until `count` (or all) of these requests or confirmations end."""
         request = build(pb.WakeWhenRequest, turn_token=self._turn_token, **some_of(ids, count))

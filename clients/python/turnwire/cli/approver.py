@@ -1,16 +1,21 @@
-"""Shows a session tree's confirmations as they open, and on a terminal takes their answers."""
+"""Shows a session tree's confirmations and questions as they open, and takes answers to them."""
 
 import asyncio
 import os
 import sys
 import termios
+from collections.abc import Coroutine
 from contextlib import suppress
+from typing import Any, TypeVar
 
-from turnwire import Client, Confirmation, TurnwireError
-from turnwire.cli.confirmations import describe, how_to_answer
+from turnwire import Client, Confirmation, Message, Question, TurnwireError
+from turnwire.cli import questions
+from turnwire.cli.confirmations import describe, how_to_answer, open_calls
 from turnwire.cli.output import remark
 from turnwire.cli.screen import Screen
 from turnwire.cli.text import visible
+
+T = TypeVar("T")
 
 # Descendants in other projects are outside the session's event stream.
 _POLL_SECONDS = 1.0
@@ -32,50 +37,67 @@ class Approver:
         while True:
             self._changed.clear()
             try:
-                found = await self._client.confirmations(self._session)
+                confirmations, asked = await open_calls(self._client, self._session)
             except TurnwireError as error:
                 if error.reason == "UNAVAILABLE":
                     continue
                 return  # They are for someone who can read them.
             # One at a time: the others may have ended while this one was on the screen.
+            found: list[Confirmation | Question] = [*confirmations, *asked]
             if fresh := next((each for each in found if each.id not in self._shown), None):
                 await self._present(fresh)
                 continue
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), _POLL_SECONDS)
 
-    async def _present(self, confirmation: Confirmation) -> None:
-        self._shown.add(confirmation.id)
+    async def _present(self, asked: Confirmation | Question) -> None:
+        self._shown.add(asked.id)
+        if isinstance(asked, Question):
+            lines, advice = questions.describe(asked), list(questions.how_to_respond(asked))
+        else:
+            lines, advice = describe(asked), [how_to_answer(asked)]
         async with self._screen.taken():
-            for line in describe(confirmation):
+            for line in lines:
                 remark(line)
             try:
-                if _at_terminal() and await self._put_to_user(confirmation):
+                if _at_terminal() and await self._put_to_user(asked):
                     return
             except TurnwireError as error:
                 remark(visible(f"  not answered: {error.message}"))
-            remark(how_to_answer(confirmation))
+            for line in advice:
+                remark(line)
 
-    async def _put_to_user(self, confirmation: Confirmation) -> bool:
+    async def _put_to_user(self, asked: Confirmation | Question) -> bool:
         """Return whether it has ended, by this user's answer or otherwise."""
-        ended = asyncio.create_task(self._client.wait(confirmation.id))
-        typed = asyncio.create_task(_read_answer(confirmation.options))
+        if isinstance(asked, Question):
+            text = await self._unless_ended(asked, _read_response(asked.options))
+            if isinstance(text, str):
+                remark(f"  {(await self._client.respond(asked, text=text)).outcome}")
+            return text is not None
+        answer = await self._unless_ended(asked, _read_answer(asked.options))
+        if isinstance(answer, tuple):
+            approve, option = answer
+            answered = await self._client.answer(
+                asked.id, approve=approve, option=option, generation=asked.generation
+            )
+            remark(f"  {answered.outcome}")
+        return answer is not None
+
+    async def _unless_ended(
+        self, asked: Confirmation | Question, typing: Coroutine[Any, Any, T]
+    ) -> T | Message:
+        """What the user types, or the reply if that comes first."""
+        ended = asyncio.create_task(self._client.wait(asked.id))
+        typed = asyncio.create_task(typing)
         try:
             await asyncio.wait([ended, typed], return_when=asyncio.FIRST_COMPLETED)
         finally:
             ended.cancel()
             typed.cancel()
-        if not typed.done():
-            remark(f"\n  {ended.result().outcome} meanwhile")
-            return True
-        if (answer := typed.result()) is None:
-            return False
-        approve, option = answer
-        answered = await self._client.answer(
-            confirmation.id, approve=approve, option=option, generation=confirmation.generation
-        )
-        remark(f"  {answered.outcome}")
-        return True
+        if typed.done():
+            return typed.result()
+        remark(f"\n  {ended.result().outcome} meanwhile")
+        return ended.result()
 
 
 def _at_terminal() -> bool:
@@ -89,19 +111,31 @@ def _at_terminal() -> bool:
 
 async def _read_answer(options: list[str]) -> tuple[bool, str | None] | None:
     choices = "y or n, then an option if you like" if options else "y or n"
-    while True:
-        # Keys pressed before the question was shown are no answer to it.
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)
-        remark(f"  Approve? ({choices}; Enter leaves it open) ", end="")
-        line = await _read_line()
-        if not line.endswith("\n"):  # End of input.
-            remark("")
-            return None
-        if not line.strip():
-            return None
-        word, _, option = line.strip().partition(" ")
+    while line := await _prompt(f"  Approve? ({choices}; Enter leaves it open) "):
+        word, _, option = line.partition(" ")
         if word.lower() in _WORDS and (not option or option in options):
             return _WORDS[word.lower()], option or None
+    return None
+
+
+async def _read_response(options: list[str]) -> str | None:
+    wanted = "one of the options; " if options else ""
+    while line := await _prompt(f"  Response? ({wanted}Enter leaves it open) "):
+        if not options or line in options:
+            return line
+    return None
+
+
+async def _prompt(text: str) -> str:
+    """The next line, or nothing at the end of input."""
+    # Keys pressed before the prompt was shown are no answer to it.
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    remark(text, end="")
+    line = await _read_line()
+    if not line.endswith("\n"):
+        remark("")
+        return ""
+    return line.strip()
 
 
 async def _read_line() -> str:

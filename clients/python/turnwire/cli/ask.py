@@ -59,8 +59,8 @@ async def ask(
 ) -> Result:
     """Send a request, and print its reply.
 
-    Meanwhile its output, its children's and any confirmations go to standard error, and on a
-    terminal you can answer them. It fails unless the outcome is ok.
+    Meanwhile its output, its children's and any confirmations or questions go to standard error,
+    and on a terminal you can answer them. It fails unless the outcome is ok.
     """
     at_most_one({"--no-wait": no_wait, "--timeout": timeout})
     if wake and not sender:
@@ -131,7 +131,7 @@ async def _stream(client: Client, request: Message, screen: Screen, approver: Ap
     streamer = Streamer(request.to, screen)
     with suppress(TurnwireError):  # The wait for the reply reports whatever is wrong.
         async for entry in client.stream(request, tree=True):
-            if entry.confirmation or entry.answer:
+            if entry.confirmation or entry.question or entry.answer:
                 approver.look_again()
             await streamer.show(entry)
     await streamer.finish()

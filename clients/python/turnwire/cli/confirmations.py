@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from turnwire import Client, Confirmation
+from turnwire import Client, Confirmation, Listing, Question, TurnwireError
+from turnwire.cli import questions
 from turnwire.cli.arguments import Project, Tree, at_most_one, name_option
 from turnwire.cli.connected import connected
 from turnwire.cli.output import Result, cell, counted, gaps, since
@@ -24,14 +25,41 @@ Generation = Annotated[
 
 @connected
 async def pending(client: Client, session: Tree = None, project: Project = None) -> Result:
-    """List the open confirmations, each in full. Changes nothing."""
+    """List the open confirmations and questions, each in full. Changes nothing."""
     at_most_one({"SESSION": session, "--project": project})
-    found = await client.confirmations(session, project=project)
-    lines = [line for each in found for line in [*describe(each), how_to_answer(each), ""]][:-1]
+    found, asked = await open_calls(client, session, project)
+    blocks = [[*describe(each), how_to_answer(each)] for each in found]
+    blocks += [[*questions.describe(each), *questions.how_to_respond(each)] for each in asked]
+    lines = [line for block in blocks for line in [*block, ""]][:-1]
+    errors = list(dict.fromkeys(found.errors + asked.errors))
     return Result(
-        {"confirmations": found, "complete": found.complete, "errors": found.errors},
-        (lines or ["no open confirmations"]) + gaps(found.errors),
+        {"confirmations": found, "questions": asked, "complete": not errors, "errors": errors},
+        (lines or ["no open confirmations or questions"]) + gaps(errors),
     )
+
+
+async def open_calls(
+    client: Client, session: str | None, project: str | None = None
+) -> tuple[Listing[Confirmation], Listing[Question]]:
+    """A token that only sends sees just questions, and a 0.1.0 server has just confirmations."""
+    try:
+        found = await client.confirmations(session, project=project)
+    except TurnwireError as error:
+        if error.reason != "PERMISSION_DENIED":
+            raise
+        try:
+            asked = await client.questions(session, project=project)
+        except TurnwireError:
+            raise error from None
+        found = Listing()
+        found.errors.append(f"confirmations: {error.message}")
+        return found, asked
+    try:
+        return found, await client.questions(session, project=project)
+    except TurnwireError as error:
+        if error.reason not in ("PERMISSION_DENIED", "UNIMPLEMENTED"):
+            raise
+        return found, Listing()
 
 
 def _answering(summary: str, *, approve: bool) -> Callable[..., None]:
@@ -66,7 +94,7 @@ deny = _answering("Deny a confirmation.", approve=False)
 
 
 def describe(confirmation: Confirmation) -> Iterator[str]:
-    """The whole question, with nothing cut and nothing that a terminal would obey."""
+    """The whole confirmation, with nothing cut and nothing that a terminal would obey."""
     path = " > ".join(confirmation.path or [confirmation.session])
     state = confirmation.outcome or f"open for {cell(since(confirmation.asked_at))}"
     yield visible(f"{confirmation.id} from {path}: {state}")

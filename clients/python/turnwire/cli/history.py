@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from turnwire import Client, Confirmation, Entry
+from turnwire import Client, Confirmation, Entry, Outcome
 from turnwire.cli.arguments import (
     Limit,
     Project,
@@ -163,7 +163,7 @@ async def requests(
     found = await client.requests(
         session=session,
         sender=sender,
-        outcome=outcome,
+        outcome=Outcome(outcome) if outcome else None,
         since=since,
         project=project,
         newest_first=True,

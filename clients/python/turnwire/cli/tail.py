@@ -61,6 +61,9 @@ def _summary(event: Event) -> str:
     if asked := event.confirmation:
         action = asked.action and f"action: {asked.action}"
         return _words(asked.id, asked.session, f"{asked.outcome or 'open'}:", asked.prompt, action)
+    if question := event.question:
+        state = f"{question.outcome or 'open'}:"
+        return _words(question.id, question.session, state, question.prompt)
     if event.output:
         return f"{event.session}: {event.output.text}"
     if event.report:
@@ -77,9 +80,10 @@ def _summary(event: Event) -> str:
 def _overview(snapshot: Snapshot) -> str:
     sessions = counted(len(snapshot.sessions), "session")
     confirmations = counted(len(snapshot.confirmations), "open confirmation")
+    questions = f", {counted(len(snapshot.questions), 'open question')}"
     return _words(
         "at least" if snapshot.truncated else None,
-        f"{sessions}, {confirmations}",
+        f"{sessions}, {confirmations}{questions if snapshot.questions else ''}",
         "(gap: earlier events are gone)" if snapshot.gap else None,
     )
 

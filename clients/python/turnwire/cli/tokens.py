@@ -52,7 +52,7 @@ async def create(
         name,
         roles=role or (),
         projects=project or (),
-        origin=origin,
+        origin=Origin(origin),
         link=link,
         own=own,
         expires=expires,
