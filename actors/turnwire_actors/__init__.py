@@ -7,9 +7,11 @@ from typing import TypeAlias
 
 from turnwire_actors.commands import arguments, cancelling, deleting, following, tells
 from turnwire_actors.commands import confirmations as confirmation_service
+from turnwire_actors.commands import durable as durable_service
 from turnwire_actors.commands import history as history_service
 from turnwire_actors.commands import mail as mail_service
 from turnwire_actors.commands import output as output_service
+from turnwire_actors.commands import questions as question_service
 from turnwire_actors.commands import recovery as recovery_service
 from turnwire_actors.commands import sessions as session_service
 from turnwire_actors.commands import turns as turn_service
@@ -55,6 +57,7 @@ from turnwire_actors.mail.message import (
     Details,
     Message,
     Question,
+    Requester,
     lane_of,
 )
 from turnwire_actors.mail.outbox import Parcel
@@ -64,6 +67,7 @@ from turnwire_actors.peer_mailbox.state import ClosedTask, PeerMailbox, Room
 from turnwire_actors.project import Project
 from turnwire_actors.recovery.clock import SMALLEST_STEP_SECONDS
 from turnwire_actors.recovery.needed_results import keep_needed_results
+from turnwire_actors.recovery.old_steps import remove_old_steps
 from turnwire_actors.recovery.retention import remove_unnamed
 from turnwire_actors.session.decisions import Settled
 from turnwire_actors.session.state import (
@@ -92,7 +96,7 @@ from turnwire_actors.supervisor.state import (
 from turnwire_actors.supervisor.timers import note_time
 from turnwire_actors.transcripts import Spent
 from turnwire_actors.turn_owner.leases import extend_leases, prepare_to_stop
-from turnwire_actors.turn_owner.state import Turn, TurnOwner, Work, Worker
+from turnwire_actors.turn_owner.state import Step, StepGroup, Turn, TurnOwner, Work, Worker
 from turnwire_actors.turn_owner.workers import greet_workers, reattach
 from turnwire_actors.views.entries import fill_piece, is_piece
 from turnwire_actors.views.findings import MAX_FINDINGS
@@ -161,6 +165,7 @@ __all__ = [
     "RecoveryMarker",
     "Refusal",
     "Report",
+    "Requester",
     "Rest",
     "Room",
     "SavedState",
@@ -171,6 +176,8 @@ __all__ = [
     "SharedBodyUsers",
     "Spent",
     "Status",
+    "Step",
+    "StepGroup",
     "Steps",
     "StoreReader",
     "StoredHold",
@@ -201,6 +208,7 @@ __all__ = [
     "delivered_bundle",
     "delivery",
     "denied",
+    "durable_service",
     "duration",
     "end_lost_requests",
     "ending",
@@ -229,9 +237,11 @@ __all__ = [
     "position_of",
     "prepare_to_stop",
     "probes",
+    "question_service",
     "quoted",
     "reattach",
     "recovery_service",
+    "remove_old_steps",
     "remove_unnamed",
     "resolve",
     "seconds_of",

@@ -82,6 +82,8 @@ class Context(MailKernel):
         self.holds = Holds()
         self.confirmations: dict[str, list[int]] = {}
         """The open ones, in order, under each session of their paths and under no name."""
+        self.questions: dict[str, list[int]] = {}
+        """The same for the open questions."""
         self.waits = Waits()
         self.leases = Leases()
         self.receivers = Receivers()

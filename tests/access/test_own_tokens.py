@@ -31,6 +31,7 @@ def begin(operator, caller):
         turn=grant.turn.id,
         as_turn=turn,
         confirmation=turn.call("RequestConfirmation", prompt="May I?").confirmation.id,
+        question=turn.call("AskQuestion", prompt="Which?").question.id,
     )
 
 
@@ -48,6 +49,8 @@ ABOUT = {
     "GetMessage": lambda it: {"message_id": it.request},
     "Answer": lambda it: {"confirmation_id": it.confirmation},
     "GetConfirmation": lambda it: {"confirmation_id": it.confirmation},
+    "Respond": lambda it: {"question_id": it.question, "text": "that"},
+    "GetQuestion": lambda it: {"question_id": it.question},
     "Cancel": lambda it: {"session": it.session, "turn_id": it.turn},
     "GetTurn": lambda it: {"turn_id": it.turn},
     "GetSession": lambda it: {"name": it.session},
@@ -59,7 +62,14 @@ ABOUT = {
     "GetState": lambda it: {"session": it.session},
     "ListRequests": lambda it: {"session": it.session},
 }
-OTHERS = ("BatchSend", "CreateSession", "ListSessions", "ListConfirmations", "GetServer")
+OTHERS = (
+    "BatchSend",
+    "CreateSession",
+    "ListSessions",
+    "ListConfirmations",
+    "ListQuestions",
+    "GetServer",
+)
 
 
 def ways(names):
@@ -103,6 +113,7 @@ def test_what_is_anothers_is_refused_just_as_what_does_not_exist(guest, stranger
         session="default/room-000x",
         request="default:m999998",
         confirmation="default:m999999",
+        question="default:m999997",
         turn="default:t999999",
     )
     missing = refusal(getattr(guest, way), name, **ABOUT[name](nothing))
@@ -125,6 +136,7 @@ def test_what_is_anothers_is_refused_just_as_what_does_not_exist(guest, stranger
         ("CreateSession", lambda it: {"name": "child", "parent": it.session}),
         ("GetSession", lambda it: {"name": it.session, "include_recovery": True}),
         ("ListConfirmations", lambda it: {"under": it.session}),
+        ("ListQuestions", lambda it: {"under": it.session}),
         ("Cancel", lambda it: {"session": it.session}),
         ("GetTranscript", lambda it: {"session": it.session, "tree": True}),
         ("FollowTranscript", lambda it: {"session": it.session, "tree": True}),
@@ -191,6 +203,10 @@ def test_listings_and_their_page_tokens_name_nothing_of_others(operator, guest, 
     assert [one.name for one in listed("ListSessions", "sessions")] == sessions
     assert [one.id for one in listed("ListRequests", "requests")] == [first.request, second.request]
     assert sorted(one.session for one in listed("ListConfirmations", "confirmations")) == sessions
+    assert [one.id for one in listed("ListQuestions", "questions")] == [
+        first.question,
+        second.question,
+    ]
     settled = listed("ListConfirmations", "confirmations", settled=True)
     assert [one.id for one in settled] == [first.confirmation]
 

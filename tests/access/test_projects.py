@@ -15,7 +15,7 @@ PROJECTS = ("theirs", "mine")
 NOT_ABOUT_A_PROJECT = {
     *("Exchange", "RequestConfirmation", "Admit", "EndTurn", "Boundary", "OpenInbox", "Say"),
     *("StartJob", "ReportMilestone", "GetServer", "ListTokens", "ListLinks", "GetCluster"),
-    "Record",
+    *("Record", "AskQuestion", "SetAlarm", "BeginStep", "FinishStep"),
 }
 
 
@@ -29,13 +29,15 @@ def world(operator):
     operator.call("SetContinuation", setting={"project": "theirs", "enabled": False})
     operator.mint("their-token", projects=["theirs"])
     asked = operator.call("RequestConfirmation", turn_token=grant.turn_token, prompt=HIDDEN)
+    question = operator.call("AskQuestion", turn_token=grant.turn_token, prompt=HIDDEN).question
     mine = operator.mint("mine", projects=["mine"], origin=pb.ORIGIN_HUMAN)
     return SimpleNamespace(
         token=mine,
         turn=mine.holding(start_turn(mine, mine, "mine/bot").turn_token),
         link=operator.mint("link", [], link="far", projects=["mine"]),
         their_turn=grant.turn.id,
-        question=asked.confirmation.id,
+        confirmation=asked.confirmation.id,
+        question=question.id,
         request=operator.call("Send", **mail(BOX, HIDDEN, REQUEST)).message.id,
         held=operator.call("Send", **mail(BOT, HIDDEN, REQUEST, sender=BOX)).message.id,
         own=mine.call("Send", **mail("mine/box", kind=REQUEST)).message.id,
@@ -78,9 +80,12 @@ def attempts(w):
         "Peek": [{"session": BOX}],
         "ConsumeInbox": [{"session": BOX}],
         "ListDeadLetters": [{"project": "theirs"}],
-        "Answer": [{"confirmation_id": w.question, "approve": True}],
-        "GetConfirmation": [{"confirmation_id": w.question}],
+        "Answer": [{"confirmation_id": w.confirmation, "approve": True}],
+        "GetConfirmation": [{"confirmation_id": w.confirmation}],
         "ListConfirmations": [{"project": "theirs"}, {"under": BOT}],
+        "Respond": [{"question_id": w.question, "text": "a"}],
+        "GetQuestion": [{"question_id": w.question}],
+        "ListQuestions": [{"project": "theirs"}, {"under": BOT}],
         "Attach": [{"agent": "theirs-bot", "worker_id": "w", "projects": ["theirs"]}],
         "RenewLeases": [{"worker_id": "theirs-bot", "ids": [w.their_turn]}],
         "Delegate": [{"agent": "a", "name": "theirs/child", "body": {"text": "a"}}],

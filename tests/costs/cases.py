@@ -167,6 +167,17 @@ async def question(w):
     return {"confirmation_id": await w.ask(w.token_of("asker")), "approve": True}
 
 
+async def about_a_question(w, **fields):
+    asked = await w.call("AskQuestion", turn_token=(await w.turn()).turn_token, prompt="Which?")
+    return {"question_id": asked.question.id, **fields}
+
+
+async def begun_step(w):
+    step = {"turn_token": (await w.turn()).turn_token, "key": "charge"}
+    await w.call("BeginStep", **step)
+    return {**step, "result": TEXT}
+
+
 def awaited_question(w):
     w.questions = [*w.questions[1:], w.questions[0]]
     return {"confirmation_id": w.questions[0], "approve": True}
@@ -447,6 +458,11 @@ CASES = [
     Case("GetConfirmation", lambda w: {"confirmation_id": w.questions[0]}),
     Case("ListConfirmations: a page", {"page_size": 50}),
     Case("ListConfirmations: under one session", {"under": "solo"}),
+    # Questions
+    Case("AskQuestion: beside many confirmations", by("asker", prompt="Which?")),
+    Case("Respond", partial(about_a_question, text="That.")),
+    Case("GetQuestion", about_a_question),
+    Case("ListQuestions: among many confirmations", {"page_size": 50}),
     # Turns
     Case("Attach", lambda w: {"agent": "spare", "worker_id": w.fresh("worker")}),
     Case("RenewLeases", lambda w: {"worker_id": "crew", "ids": [w.turns["busy"].turn.id]}),
@@ -457,6 +473,9 @@ CASES = [
     Case("Say", by("busy", text="x")),
     Case("Delegate", by_new_turn(agent="unserved", body=TEXT)),
     Case("StartJob", by_new_turn(name="job")),
+    Case("SetAlarm", by_new_turn(key="nap", after={"seconds": 3600})),
+    Case("BeginStep", by_new_turn(key="charge")),
+    Case("FinishStep", begun_step),
     Case("WakeWhen", lambda w: {"turn_token": w.token_of("busy"), "message_ids": w.requests[:2]}),
     Case("ReportMilestone", by("busy", text="x")),
     Case("RequestTurn", of_new_session("session")),

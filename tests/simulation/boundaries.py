@@ -32,7 +32,13 @@ _ROOT = Path(turnwire_actors.__file__).parent
 _SHARED = ("kernel", "mail", "context.py", "session_actors.py")
 _STATE = {
     "session": (session.Session, session.WakeGroup, session.SavedState),
-    "turn_owner": (turn_owner.TurnOwner, turn_owner.Turn, turn_owner.Work),
+    "turn_owner": (
+        turn_owner.TurnOwner,
+        turn_owner.Turn,
+        turn_owner.Work,
+        turn_owner.Step,
+        turn_owner.StepGroup,
+    ),
     "peer_mailbox": (
         peer_mailbox.PeerMailbox,
         peer_mailbox.Receiver,

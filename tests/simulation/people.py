@@ -51,9 +51,13 @@ class People:
         dice = self._dice
         if not (asked := self.questions(ended_too=dice.chance(0.2))):
             return self.request()
+        id = dice.recent(asked)
+        if self._mirror.messages[id].is_question != dice.chance(0.1):
+            bearer = dice.pick(HUMAN, SERVICE)
+            return op("Respond", bearer, question_id=id, text="blue", request_id=dice.id())
         bearer = SERVICE if dice.chance(0.1) else HUMAN
         fields = {"approve": dice.chance(0.7), "request_id": dice.id()}
-        return op("Answer", bearer, confirmation_id=dice.recent(asked), **fields)
+        return op("Answer", bearer, confirmation_id=id, **fields)
 
     def wait(self):
         if self._dice.chance(0.2):

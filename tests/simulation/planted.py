@@ -7,7 +7,7 @@ from unittest.mock import patch
 from tests.simulation import boundaries, promises, twins
 from tests.simulation.linked import record
 from turnwire_actors import project as project_module
-from turnwire_actors.commands import lookups, mail
+from turnwire_actors.commands import lookups, mail, questions
 from turnwire_actors.kernel.intents import Intent
 from turnwire_actors.kernel.records import Counters, Records
 from turnwire_actors.mail import delivery
@@ -15,10 +15,11 @@ from turnwire_actors.mail.message import PARKED_QUEUES
 from turnwire_actors.peer_mailbox import leases, short_cut
 from turnwire_actors.peer_mailbox.handovers import consume
 from turnwire_actors.session import confirmations
-from turnwire_actors.turn_owner import admission, endings
+from turnwire_actors.session import questions as responding
+from turnwire_actors.turn_owner import admission, durable_steps, endings, pending
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine
-from turnwire_services.engine.worker_pool import WorkerPool
+from turnwire_services.engine.worker_pool import Attachment, WorkerPool
 from turnwire_services.errors import StoreError
 from turnwire_services.links.auditor import Auditor
 
@@ -79,7 +80,7 @@ def a_denial_approves():
 
 
 def a_retry_reuses_an_approval():
-    return patch.object(confirmations, "_still_stands", lambda confirmation, turn: True)
+    return patch.object(confirmations, "_still_stands", lambda *arguments: True)
 
 
 def a_bystander_s_wait_consumes_the_reply():
@@ -166,6 +167,53 @@ def nobody_asks_what_a_restored_peer_has_lost():
     return patch.object(Auditor, "watch", lambda *arguments: None)
 
 
+def a_step_s_result_is_kept_for_its_turn_alone():
+    def find(real, context, turn, key):
+        step = real(context, turn, key)
+        return step and replace(step, finished=step.finished and step.turn == turn.number)
+
+    return wrap(durable_steps, "_find", find)
+
+
+def a_step_that_was_cut_off_cannot_tell():
+    def find(real, context, turn, key):
+        step = real(context, turn, key)
+        return step if step and (step.finished or step.turn == turn.number) else None
+
+    return wrap(durable_steps, "_find", find)
+
+
+def any_sender_may_respond():
+    return patch.object(questions, "is_requester", lambda *arguments: True)
+
+
+def a_response_ends_its_question_as_a_confirmation():
+    def settle(real, context, caller, asked, outcome, *rest):
+        real(context, caller, asked, pb.OUTCOME_DENIED, *rest)
+
+    return wrap(responding, "settle", settle)
+
+
+def a_retry_ignores_its_delay():
+    return wrap(pending, "back_off", lambda real, *arguments: real(*arguments[:-1], 0.0))
+
+
+def later_requests_overtake_a_retry():
+    def due(real, context, actors, now):
+        ready = [work for work in actors.owner.pending if work.not_before <= now]
+        return real(context, replace(actors, owner=replace(actors.owner, pending=ready)), now)
+
+    return wrap(admission, "due", due)
+
+
+def a_draining_worker_is_still_granted_turns():
+    return patch.object(Attachment, "draining", False)
+
+
+def a_hand_back_uses_an_attempt():
+    return wrap(endings, "_give_back", lambda real, *arguments, spent: real(*arguments, spent=True))
+
+
 def a_turn_owner_files_mail_by_itself():
     return patch.object(admission, "_hand_over", admission_with(FILES_MAIL)["_hand_over"])
 
@@ -198,6 +246,14 @@ BUGS = {
     an_old_turn_s_token_works_for_the_new_turn: promises.Staleness,
     a_retry_s_failure_hides_the_first_cause: promises.Outcomes,
     an_ask_skips_the_wait_graph: promises.Deadlocks,
+    a_step_s_result_is_kept_for_its_turn_alone: promises.DurableSteps,
+    a_step_that_was_cut_off_cannot_tell: promises.DurableSteps,
+    any_sender_may_respond: promises.Questions,
+    a_response_ends_its_question_as_a_confirmation: promises.Questions,
+    a_retry_ignores_its_delay: promises.Retries,
+    later_requests_overtake_a_retry: promises.Retries,
+    a_draining_worker_is_still_granted_turns: promises.Draining,
+    a_hand_back_uses_an_attempt: promises.Draining,
     the_short_cut_ignores_a_last_attempt: twins.Sameness,
     humans_starve_others_in_a_plain_mailbox: promises.Fairness,
     a_frozen_worker_is_still_granted_turns: promises.SilentWorkers,

@@ -182,7 +182,9 @@ class Run:
         """Does what only people can: answers, releases, and serves new plain mailboxes."""
         mirror, calls = self._world.mirror, []
         for id, message in mirror.open.items():
-            if message.kind == pb.KIND_CONFIRMATION:
+            if message.is_question:
+                calls.append(op("Respond", question_id=id, text="blue"))
+            elif message.kind == pb.KIND_CONFIRMATION:
                 calls.append(op("Answer", confirmation_id=id, approve=True))
         for (project, what, _), hold in mirror.holds.items():
             if what == "hold":

@@ -36,6 +36,16 @@ class Story:
     def call(self, name, bearer=HUMAN, /, **fields):
         return self.run(op(name, bearer, **fields)).answer
 
+    def in_project(self, project, name, bearer=HUMAN, /, **fields):
+        """One project's share of a call that spans them."""
+        call = op(name, bearer, **fields)
+        call.project = project
+        return self.run(call).answer
+
+    def events(self, project):
+        """A message's change of state is a tuple that begins with its number and kind."""
+        return [event for _, _, event in self.world.engine.hosted[project].log.after(0)]
+
     def turn_call(self, name, grant, /, **fields):
         return self.run(turn_op(name, grant, **fields)).answer
 
@@ -81,6 +91,27 @@ class Story:
 
     def confirm(self, grant, **fields):
         return self.turn_call("RequestConfirmation", grant, prompt="Ship?", **fields).confirmation
+
+    def question(self, grant, **fields):
+        return self.turn_call("AskQuestion", grant, prompt="Which?", **fields).question
+
+    def begin_step(self, grant, key, **fields):
+        return self.turn_call("BeginStep", grant, key=key, **fields)
+
+    def finish_step(self, grant, key, text="done", **fields):
+        return self.turn_call("FinishStep", grant, key=key, result=pb.Body(text=text), **fields)
+
+    def alarm(self, grant, seconds, key="nap"):
+        return self.turn_call("SetAlarm", grant, key=key, after={"seconds": seconds}).message.id
+
+    def wait(self, grant, id):
+        """Returns the call, whose `answer` is set once the wait is over."""
+        return self.run(turn_op("Wait", grant, message_ids=[id]))
+
+    def hand_back(self, grant, **fields):
+        """Returns the next turn of its session."""
+        self.end(grant, pb.TURN_STATE_LOST, stopping=True, **fields)
+        return self.latest(grant.turn.session)
 
     def delegate(self, grant, child, **fields):
         return self.turn_call(

@@ -45,6 +45,8 @@ def test_the_runs_reach_every_trigger_outcome_state_and_fault():
         ),
         *("consumed in a run", "moved out of a run", "the two runs agree"),
         *("frozen worker", "frozen receiver", "thawed worker", "thawed receiver"),
+        *("step run again", "step not run again", "response of a requester"),
+        *("retry that was asked for", "alarm", "hand-back"),
         *("REASON_WAIT_CYCLE", "REASON_STALE_TURN", "REASON_LIMIT_EXCEEDED"),
         *(f"a step that tests: {c.promise}" for c in (promises.Reading, promises.Staleness)),
     }

@@ -14,7 +14,11 @@ _ENDINGS = (
     *[pb.TURN_STATE_LOST] * 2,
     *(pb.TURN_STATE_FAILED, pb.TURN_STATE_CANCELLED, pb.TURN_STATE_YIELDED),
 )
-_NEW_PIECES = {"Record": (0, 1, 1, 3), "RequestConfirmation": (0, 0, 1), "EndTurn": (0, 0, 2)}
+_NEW_PIECES = {
+    "Record": (0, 1, 1, 3),
+    "EndTurn": (0, 0, 2),
+    **dict.fromkeys(("RequestConfirmation", "AskQuestion", "FinishStep"), (0, 0, 1)),
+}
 
 
 class HeldTurn:
@@ -22,7 +26,9 @@ class HeldTurn:
         self._world, self._dice, self._jobs = world, dice, jobs
         self.grant = grant
         self.admitted = grant.turn.state == pb.TURN_STATE_RUNNING
-        self.cancelled = self.over = False
+        self.cancelled = self.over = self._has_acted = False
+        self._steps = []
+        """The keys of those that it is running."""
         self.waits, self._output = [], Output(dice, grant)
         ending = pb.TURN_STATE_FAILED if grant.turn.attempt > 1 else pb.TURN_STATE_LOST
         plan = dice.pick(self.confirm, partial(self._op, "EndTurn", state=ending, error=dice.id()))
@@ -32,6 +38,8 @@ class HeldTurn:
         if dice.chance(0.7 if grant.message.sender == far else 0.15):
             question = {"to": far, "body": dice.body(), "request_id": dice.id()}
             self.plans = [partial(self._op, "Ask", **question)]  # Two of these make a cycle.
+        if grant.turn.previous_turn_id and dice.chance(0.4):
+            self.plans.append(self.begin_step)
         self._asked = [  # A wake or a retry remembers what was asked for its request.
             id
             for id, message in world.mirror.open.items()
@@ -97,7 +105,46 @@ class HeldTurn:
             key=dice.pick("", "ship", "ship"),
             deadline=dice.duration(0.4),
             request_id=dice.id(),
+            step=dice.recent(self._steps, ""),
         )
+
+    def question(self):
+        dice = self._dice
+        return self._op(
+            "AskQuestion",
+            prompt=dice.pick("Ship?", "Which?"),
+            key=dice.pick("", "ship"),
+            deadline=dice.duration(0.3),
+            request_id=dice.id(),
+            step=dice.recent(self._steps, ""),
+        )
+
+    def begin_step(self):
+        key, parent = (
+            self._dice.pick("pay", "pay", "pay", "mail"),
+            self._dice.recent(self._steps, ""),
+        )
+        return self._op("BeginStep", key=key, parent=parent, request_id=self._dice.id())
+
+    def finish_step(self):
+        if not self._steps:
+            return self.begin_step()
+        key = self._steps.pop() if self._dice.chance(0.8) else self._steps[0]
+        return self._op("FinishStep", key=key, result=pb.Body(text=self._dice.id()))
+
+    def set_alarm(self):
+        after = {"seconds": self._dice.pick(0, 1, 2)}
+        return self._op("SetAlarm", key=self._dice.pick("nap", "doze"), after=after)
+
+    def retry(self):
+        dice = self._dice
+        retry = pb.Retry(after=dice.duration(0.7))
+        retry.keep_attempt = retry.HasField("after") and dice.chance(0.2)
+        return self._op("EndTurn", state=pb.TURN_STATE_LOST, error=dice.id(), retry=retry)
+
+    def hand_back(self):
+        unstarted = not self._has_acted
+        return self._op("EndTurn", state=pb.TURN_STATE_LOST, stopping=True, unstarted=unstarted)
 
     def start_job(self):
         key = self._dice.pick("", "job")
@@ -147,14 +194,15 @@ class HeldTurn:
     def _op(self, name, /, **fields):
         if counts := _NEW_PIECES.get(name):
             fields["output"] = self._output.gather(*counts)
-        then = partial(self._learn, name, fields.get("output"))
+        self._has_acted = True
+        then = partial(self._learn, name, fields)
         op = turn_op(name, self.grant, then=then, **fields)
         if name in ("Ask", "Wait"):
             self.waits.append(op)
         return op
 
-    def _learn(self, name, output, answer):
-        self._output.learn(output, answer)
+    def _learn(self, name, fields, answer):
+        self._output.learn(fields.get("output"), answer)
         if isinstance(answer, Refusal) and answer.reason == pb.REASON_STALE_TURN:
             self.cancelled, self.over = True, self.over or name == "EndTurn"
         if not accepted(answer):
@@ -164,6 +212,14 @@ class HeldTurn:
         if name == "RequestConfirmation":
             self._asked.append(answer.confirmation.id)
             self.plans = [partial(self._op, "Wait", message_ids=[answer.confirmation.id])]
+        elif name in ("AskQuestion", "SetAlarm"):
+            self._asked.append(id := (answer.message if name == "SetAlarm" else answer.question).id)
+            self.plans = [self._dice.pick(partial(self._op, "Wait", message_ids=[id]), self.end)]
+        elif name == "BeginStep" and not answer.finished:
+            self._steps.append(fields["key"])
+            self.plans = [self._dice.pick(self.finish_step, self.finish_step, self.confirm)]
+        elif name == "FinishStep":
+            self.plans = [self._dice.pick(self.hand_back, self.retry, self.begin_step)]
         elif name == "Wait" and self._dice.chance(0.3):
             self.plans = [partial(self._op, "EndTurn", state=pb.TURN_STATE_LOST)]
         elif name == "WakeWhen":
@@ -180,5 +236,6 @@ WEIGHTS = {
     HeldTurn.delegate: 5, HeldTurn.confirm: 6, HeldTurn.start_job: 2, HeldTurn.wait: 7,
     HeldTurn.wake_when: 2, HeldTurn.boundary: 4, HeldTurn.open_inbox: 3,
     HeldTurn.report_milestone: 1, HeldTurn.cancel_child: 1, HeldTurn.withdraw: 0.5,
-    HeldTurn.record: 8,
+    HeldTurn.record: 8, HeldTurn.question: 3, HeldTurn.begin_step: 3, HeldTurn.finish_step: 2,
+    HeldTurn.set_alarm: 2, HeldTurn.retry: 2, HeldTurn.hand_back: 1,
 }  # fmt: skip

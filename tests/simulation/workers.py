@@ -39,6 +39,18 @@ class Worker:
             self._finish_job(dice.choice(list(self._jobs)))
         if self._stale and dice.chance(0.08):
             self._send(self.stale_call())
+        if self._traits["draining"]:
+            self._drain()
+        elif dice.chance(0.02):
+            self._traits["draining"] = True
+            self.disconnect()
+
+    def _drain(self):
+        turns = [turn for turn in self._turns.values() if not turn.over]
+        if not turns:
+            self.die()
+        elif self._dice.chance(0.5):
+            self._send(self._dice.choice(turns).hand_back())
 
     def stale_call(self):
         if not self._stale or not self.process.runs():
@@ -51,6 +63,10 @@ class Worker:
 
     def finish(self):
         """Behaves well: it ends all that it can, and leaves its waits alone."""
+        if self._traits["draining"]:
+            self._traits["draining"] = False
+            self.disconnect()
+            return True
         turns = [turn for turn in self._turns.values() if not turn.is_waiting]
         for turn in turns:
             self._send(turn.complete() if turn.admitted or turn.cancelled else turn.admit())
@@ -78,6 +94,7 @@ class Worker:
         self._turns, self._jobs = {}, {}
         self._traits = {
             "agent": cast.AGENT,
+            "draining": False,
             "worker_id": self._id,
             "capacity": dice.pick(1, 2, 8),
             "restores": dice.chance(0.3),

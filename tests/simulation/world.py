@@ -10,6 +10,7 @@ from tests.simulation.disk import Crash, Disk
 from tests.simulation.mirror import Mirror
 from tests.simulation.promises import CHECKS
 from tests.simulation.promises.check import Violation
+from turnwire_actors import remove_old_steps
 from turnwire_actors.context import Surroundings
 from turnwire_actors.kernel.caller import SERVER
 from turnwire_actors.kernel.refusal import Refusal
@@ -182,6 +183,7 @@ class World(logging.Handler):
         for name in self.engine.hosted:
             while finish(self.disk.sweep(name, self.now - self.limits.retention_seconds)):
                 pass
+            self.engine.enqueue(name, remove_old_steps)
         self._read_disk()
 
     def _boot(self):

@@ -85,6 +85,14 @@ def seconds(value: Duration, field: str) -> float:
     return found
 
 
+def delay(value: Duration, field: str) -> float:
+    """As `seconds`, but it may be none."""
+    found = seconds_of(value)
+    if not 0 <= found <= _MAX_YEARS * _YEAR:
+        raise invalid(field, f"must be from 0 to {_MAX_YEARS} years, not {found:g} s")
+    return found
+
+
 def moment(value: Timestamp, now: float, field: str) -> float:
     """A time in the past is now."""
     found = seconds_of(value)

@@ -120,7 +120,8 @@ def cancel_request(
     lookups.check_reader(context, caller)
     asked = lookups.message(context, request.message_id)
     if asked.kind == pb.KIND_CONFIRMATION:
-        text = f"{request.message_id} is a confirmation: answer it, or cancel the request it serves"
+        what = "question" if asked.is_question else "confirmation"
+        text = f"{request.message_id} is a {what}: answer it, or cancel the request it serves"
         raise Refusal(pb.REASON_REPLY_NOT_EXPECTED, text)
     if not asked.expects_reply:
         raise lookups.reply_not_expected(context, asked)

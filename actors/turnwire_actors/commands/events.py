@@ -1,16 +1,16 @@
 """EventService: the snapshot that a watch begins with."""
 
+from functools import partial
 from itertools import chain
 
 from turnwire_actors.commands import arguments, lookups
-from turnwire_actors.commands.confirmations import each_confirmation
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.caller import Caller
 from turnwire_actors.kernel.steps import Steps
 from turnwire_actors.kernel.times import timestamp
-from turnwire_actors.session.queries import each_session
-from turnwire_actors.views.messages import PAGE_BYTES
-from turnwire_actors.views.sessions import session_view
+from turnwire_actors.session.queries import each_session, unanswered
+from turnwire_actors.views.messages import PAGE_BYTES, each_in_page
+from turnwire_actors.views.sessions import confirmation_view, question_view, session_view
 from turnwire_api import v1 as pb
 
 
@@ -28,6 +28,17 @@ def snapshot(context: Context, caller: Caller, request: pb.WatchRequest) -> Step
             found.sessions.append(session_view(context, actors))
             space -= found.sessions[-1].ByteSize()
         yield from context.pace(6)
-    more = yield from each_confirmation(context, root, 0, most, found.confirmations)
+    more = yield from each_in_page(
+        context, partial(unanswered, context, root, for_input=False), 0, most,
+        lambda asked: found.confirmations.append(confirmation_view(context, asked)),
+    )  # fmt: skip
     found.truncated |= bool(more)
+    if root in context.questions and event.ByteSize() > PAGE_BYTES:
+        found.truncated = True
+    elif root in context.questions:
+        more = yield from each_in_page(
+            context, partial(unanswered, context, root, for_input=True), 0, most,
+            lambda asked: found.questions.append(question_view(context, asked)),
+        )  # fmt: skip
+        found.truncated |= bool(more)
     return event

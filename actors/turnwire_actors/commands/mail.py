@@ -179,6 +179,8 @@ def reply(context: Context, caller: Caller, request: pb.ReplyRequest) -> Steps[p
     context.receivers.hear(replier)
     context.changes.silent[replier] = False  # For a job, it is a worker.
     asked = lookups.message(context, request.message_id)
+    if asked.is_question:
+        raise denied("only Respond settles a question")
     if asked.kind == pb.KIND_CONFIRMATION:
         raise denied("only an approver's Answer settles a confirmation")
     if not asked.expects_reply:

@@ -12,15 +12,23 @@ def owns_session(caller: Caller, actors: SessionActors) -> bool:
 
 
 def owns_message(context: Context, caller: Caller, message: Message) -> bool:
-    """It owns what it sent, the confirmations asked for its requests, and the replies to both."""
+    """It owns what it sent, what turns ask for its requests, and the replies to both."""
     if not caller.owner:
         return True
     details = message.details
     if details.in_reply_to:
         return owns_number(context, caller, details.in_reply_to)
+    if message.is_question:
+        return is_requester(caller, message)
     if message.kind == pb.KIND_CONFIRMATION:
         return owns_number(context, caller, details.scope)
     return details.owner == caller.owner
+
+
+def is_requester(caller: Caller, question: Message) -> bool:
+    """Whether this token's request began the work that asks. It holds for any token."""
+    began = question.details.requester
+    return began is not None and (began.name, began.owner) == (caller.name, caller.owner)
 
 
 def owns_number(context: Context, caller: Caller, number: int) -> bool:

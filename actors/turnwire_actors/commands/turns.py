@@ -160,6 +160,7 @@ def end_turn(
     context.changes.silent[turn.worker] = False
     body = arguments.body_of(context.limits, request.body, optional=True)
     error = arguments.error_text(context.limits, request.error)
+    how = _giving_up(context, request) if request.state == LOST else None
     has_output = request.HasField("output")
     if has_output:
         check_pieces(request.output)
@@ -180,8 +181,21 @@ def end_turn(
             _save(context, actors, turn, state)
     if has_output:
         write_pieces(context, actors, turn, request.output)
-    endings.end_by_worker(context, actors, turn, ending, body, error, request.stopping)
+    endings.end_by_worker(context, actors, turn, ending, body, error, how)
     return _ended(context, turn)
+
+
+def _giving_up(context: Context, request: pb.EndTurnRequest) -> endings.GivingUp:
+    if not request.HasField("retry"):
+        return endings.GivingUp(request.stopping, request.stopping and request.unstarted)
+    if request.stopping:
+        raise invalid("retry", "cannot go with stopping")
+    has_delay = request.retry.HasField("after")
+    delay = arguments.delay(request.retry.after, "retry.after") if has_delay else None
+    keeps, least = request.retry.keep_attempt, context.limits.min_interval_seconds
+    if keeps and (delay or 0.0) < least:
+        raise invalid("retry.after", f"must be at least {least:g} s with keep_attempt")
+    return endings.GivingUp(False, request.unstarted, retry=True, delay=delay, keep_attempt=keeps)
 
 
 def _ended(context: Context, turn: Turn) -> pb.EndTurnResponse:

@@ -18,7 +18,7 @@ from turnwire_actors.kernel.refusal import Refusal, denied, invalid
 from turnwire_actors.kernel.steps import MORE, SIGNALS, Steps
 from turnwire_actors.kernel.times import seconds_of
 from turnwire_actors.mail import delivery, keys
-from turnwire_actors.mail.message import Details
+from turnwire_actors.mail.message import Details, Requester
 from turnwire_actors.mail.outcomes import reply_with, stamp_reply
 from turnwire_actors.peer_mailbox.filing import drop
 from turnwire_actors.peer_mailbox.posting import Draft, copied, post
@@ -181,6 +181,9 @@ class Arrival:
         if sent.kind == pb.KIND_REPLY_REQUIRED:
             details.return_to = self._source + self._suffix
             details.mode = pb.MODE_STEER if sent.mode == pb.MODE_STEER else pb.MODE_QUEUE
+            if parcel.HasField("requester") and not self._link:  # A link vouches for no token.
+                began = parcel.requester
+                details.requester = Requester(began.name, began.owner, began.message_id)
         return details
 
     def _create(self, child: pb.ParcelChild, parent: str, name: str, draft: Draft) -> None:

@@ -19,6 +19,7 @@ from turnwire_actors.mail.outcomes import cancel_request, stamp_reply
 from turnwire_actors.peer_mailbox.filing import drop
 from turnwire_actors.peer_mailbox.handovers import mark_forwarded
 from turnwire_actors.session.erasing_mail import erase_departed
+from turnwire_actors.session.queries import requester_of
 from turnwire_actors.views.messages import PAGE_BYTES, fill_message
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
@@ -51,11 +52,19 @@ def pack(
             fill_message(context, packed.message, message)
             if message.human_request > context.supervisor.boot:
                 set_time(packed.mandate, message.details.human_request_at)
+            if message.is_open and "@" not in destination:
+                _add_requester(context, packed, message)
         packed.MergeFromString(parcel.content)
         if packed.HasField("milestone"):
             packed.milestone.id = f"{parcel.key} {parcel.at}"
         space -= packed.ByteSize()
     return parcels, request
+
+
+def _add_requester(context: Context, packed: pb.Parcel, request: Message) -> None:
+    if began := requester_of(context, request.number):
+        out = packed.requester
+        out.name, out.owner, out.message_id = began.name, began.owner, began.message_id
 
 
 def _waiting(context: Context, destination: str, lane: pb.Lane) -> Iterable[Parcel]:

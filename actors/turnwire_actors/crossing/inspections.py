@@ -1,6 +1,7 @@
 """What one project tells another about the requests that it was forwarded."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 from turnwire_actors.commands import arguments
@@ -13,10 +14,10 @@ from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import Message
 from turnwire_actors.recovery.dry_restart import DryRestart, without_intents
 from turnwire_actors.recovery.preview import describe
-from turnwire_actors.session.queries import open_confirmations
+from turnwire_actors.session.queries import unanswered
 from turnwire_actors.views.findings import findings
 from turnwire_actors.views.messages import fill_receipt, first_page
-from turnwire_actors.views.sessions import confirmation_view
+from turnwire_actors.views.sessions import confirmation_view, question_view
 from turnwire_api import v1 as pb
 
 
@@ -70,5 +71,10 @@ def _fill(context: Context, inspection: pb.Inspection, copy: Message, *, brief: 
     if not brief and (actors := context.find(copy.to)):
         inspection.findings.extend(findings(context, actors))
         if actors.session.parent == copy.sender:
-            page, _ = first_page(open_confirmations(context, actors.name), arguments.PAGE_SIZE)
-            inspection.confirmations.extend(confirmation_view(context, one) for one in page)
+            both = (unanswered(context, actors.name, for_input=which) for which in (False, True))
+            page, _ = first_page(chain.from_iterable(both), arguments.PAGE_SIZE)
+            for asked in page:
+                if asked.is_question:
+                    inspection.questions.append(question_view(context, asked))
+                else:
+                    inspection.confirmations.append(confirmation_view(context, asked))

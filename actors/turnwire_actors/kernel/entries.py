@@ -24,4 +24,5 @@ class Entry(NamedTuple):
     subject: int
     """The number of its message or confirmation, or a turn's state. It is 0 for a piece."""
     data: bytes = b""
-    """A serialised `Piece`. The end of a turn whose output was cut has an empty one, with `cut`."""
+    """A serialised `Piece`. A pointer may have one without content: with `cut` on the end of a turn
+    whose output was cut, and with `step` on what a step asked and on its answer."""

@@ -20,6 +20,9 @@ class Limits:
     outbox_parcels: int = 100_000
     open_requests: int = 10_000
     open_confirmations: int = 1_000
+    open_questions: int = 1_000
+    open_steps: int = 1_000
+    request_steps: int = 10_000
     queued_calls: int = 50_000
     open_waits: int = 100_000
     deferred_work: int = 256

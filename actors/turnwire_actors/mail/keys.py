@@ -15,7 +15,7 @@ def of_number(number: int) -> str:
 
 
 def in_order(number: int) -> str:
-    """For parcels and unnamed children. It is padded so that the oldest sorts first."""
+    """For parcels, unnamed children and groups of steps. The oldest sorts first."""
     return f"{number:014}"
 
 
@@ -30,6 +30,18 @@ def cancel_hold(session: str) -> str:
 
 def descendant(ancestor: str, session: str) -> str:
     return f"{ancestor} {session}"
+
+
+def steps_of(session: str) -> str:
+    return f"{session} "
+
+
+def step(session: str, scope: int, key: str) -> str:
+    return f"{steps_of(session)}{in_order(scope)} {key}"
+
+
+def group_of_step(step: str) -> str:
+    return step.split(" ")[1]
 
 
 HOLD, EXCEPTION = "hold", "exception"
@@ -69,7 +81,7 @@ def milestone(child: str, id: str) -> str:
 
 # The request ids that the server gives messages. No caller can spell one, since it holds a tab.
 
-MAIL, CONFIRMATION = "mail", "confirmation"
+MAIL, CONFIRMATION, QUESTION, ALARM = "mail", "confirmation", "question", "alarm"
 
 
 def keyed(what: str, scope: int, key: str) -> str:

@@ -34,7 +34,7 @@ _LANES = {
 
 @dataclass(slots=True)
 class Question:
-    """What a confirmation has beyond its prompt."""
+    """What a confirmation or a question has beyond its prompt."""
 
     action: str = ""
     options: tuple[str, ...] = ()
@@ -42,9 +42,22 @@ class Question:
     keyed: bool = False
     may_have_run: bool = False
     spent: bool = False
-    """Its approval went to a turn that never committed."""
+    """Its approval went to a step, or to a turn that never committed."""
     answered_by: str = ""
     on_behalf_of: str = ""
+    for_input: bool = False
+    """It is a question, which takes text or a choice, and not a confirmation."""
+    step: str = ""
+    """The key of the latest step that asked it."""
+
+
+@dataclass(slots=True)
+class Requester:
+    """The token whose request began some work, and that request."""
+
+    name: str
+    owner: str
+    message_id: str
 
 
 @dataclass(slots=True)
@@ -104,6 +117,10 @@ class Details:
     """See `Message.erased`."""
     sender_deleted: bool = False
     """Its request id, and any late reply, mean nothing to a new session of its sender's name."""
+    alarm: bool = False
+    """It is a request that its deadline answers, or the reply to one."""
+    requester: Requester | None = None
+    """Only on a question, and on a request from another project. Others lead to it by `scope`."""
 
 
 NO_DETAILS = Details()
@@ -150,6 +167,16 @@ class Message:
     @property
     def is_open(self) -> bool:
         return self.kind >= pb.KIND_REPLY_REQUIRED and not self.details.outcome
+
+    @property
+    def is_question(self) -> bool:
+        question = self.details.question
+        return question is not None and question.for_input
+
+    @property
+    def is_job_or_alarm(self) -> bool:
+        """A request that its own session made, and that no turn serves."""
+        return bool(self.details.job_worker) or (self.details.alarm and self.expects_reply)
 
     @property
     def erased(self) -> bool:

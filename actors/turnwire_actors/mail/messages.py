@@ -119,8 +119,10 @@ class Messages:
                 self.shared_bodies.release(message.details.room_message)
         if state != before:
             assert state in TRANSITIONS[before], f"no transition from {before} to {state}"
-            self.announce(message)
-            self._kernel.changes.transitions[message.kind, state] += 1
+            # A question has events of its own, and must not be counted as a confirmation.
+            if message.details.question is None or not message.is_question:
+                self.announce(message)
+                self._kernel.changes.transitions[message.kind, state] += 1
         self.touch(message)
 
     def hand_over(self, message: Message, state: pb.DeliveryState) -> None:

@@ -36,6 +36,7 @@ def stamp_reply(
         return_to=asked.return_to,
         live_answer=bool(asked.question and not asked.question.keyed),
         interruption=asked.interruption,
+        alarm=asked.alarm,
         option=option,
         source=source,
     )

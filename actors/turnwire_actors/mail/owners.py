@@ -13,7 +13,7 @@ OWNERS = {
     ),
     ACTOR_SESSION: (
         "outcome", "error", "reply", "steered_into", "steering_requests", "disarmed", "turn",
-        "spent", "answered_by", "on_behalf_of",
+        "spent", "answered_by", "on_behalf_of", "step",
     ),
     ACTOR_TURN_OWNER: ("job_worker", "interrupted", "interruption"),
 }  # fmt: skip

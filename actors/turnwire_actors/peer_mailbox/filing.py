@@ -109,7 +109,7 @@ def on_post(context: Context, signal: signals.Post) -> None:
         messages.file(message, delivery.DISCARDED, places.DONE)
     elif context.waits.is_taken(details.in_reply_to) and not details.stale:
         messages.hand_over(message, delivery.DELIVERED)
-    elif details.outcome == pb.OUTCOME_WITHDRAWN:
+    elif details.outcome == pb.OUTCOME_WITHDRAWN or (details.alarm and details.stale):
         messages.file(message, delivery.CONSUMED, places.DONE)  # Nobody is left to tell.
     elif details.live_answer:
         messages.hand_over(message, delivery.DELIVERED)  # Its turn may not have begun to wait yet.

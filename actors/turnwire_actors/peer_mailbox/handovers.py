@@ -143,6 +143,8 @@ def on_message_due(context: Context, signal: signals.MessageDue) -> None:
     details = message.details
     if message.kind == pb.KIND_CONFIRMATION:
         drop(context, message, delivery.EXPIRED, pb.OUTCOME_EXPIRED, "nobody answered in time")
+    elif details.alarm:
+        drop(context, message, delivery.CONSUMED, pb.OUTCOME_OK, "")
     elif message.is_open and 0 < details.deadline <= context.now:
         drop(context, message, delivery.EXPIRED, pb.OUTCOME_TIMED_OUT, "its deadline passed")
     elif message.queue != places.SCHEDULED or 0 < details.expires_at <= context.now:

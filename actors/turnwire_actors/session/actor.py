@@ -29,6 +29,7 @@ HANDLERS: Handlers = {
     signals.SentRequestEnded: sent_requests.on_sent_request_ended,
     signals.ScopeEnded: cancelling.on_scope_ended,
     signals.TurnEnded: sent_requests.on_turn_ended,
+    signals.SpendApprovals: sent_requests.on_spend_approvals,
     signals.Settle: settlement.on_settle,
     signals.Steered: settlement.on_steered,
     signals.Undelivered: settlement.on_undelivered,

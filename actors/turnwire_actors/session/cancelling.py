@@ -182,6 +182,8 @@ def end_sent(context: Context, signal: signals.EndSent) -> None:
 def _is_named(signal: signals.EndSent, sent: Sent) -> bool:
     if sent.is_confirmation:
         return signal.confirmations or bool(signal.turn and sent.is_live)
+    if sent.is_alarm:
+        return signal.confirmations or signal.jobs or signal.requests
     return (
         signal.requests
         or (signal.jobs and sent.is_job)
@@ -196,6 +198,8 @@ def _end(context: Context, signal: signals.EndSent, sent: Message, is_named: boo
         context.messages.touch(sent)
     if sent.kind == pb.KIND_CONFIRMATION:
         withdraw_confirmation(context, sent, reason)
+    elif sent.details.alarm:
+        cancel_request(context, sent.number, reason, disarm=True)
     elif signal.at_any_depth and sent.details.delegation:
         cancel_one_request(context, sent, reason, tree=True)
     elif is_named or is_undelivered(sent):

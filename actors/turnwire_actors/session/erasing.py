@@ -20,7 +20,7 @@ from turnwire_actors.session.queries import sessions_after
 from turnwire_actors.session.state import DeletedName, OldState, SavedState, Sweep
 from turnwire_actors.session_actors import RecoveryMarker, SessionActors
 from turnwire_actors.transcripts import forget_spent
-from turnwire_actors.turn_owner.state import Turn
+from turnwire_actors.turn_owner.state import Step, StepGroup, Turn
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -154,6 +154,17 @@ def _erase_states(context: Context, actors: SessionActors, current: Erasure, swe
     return not more
 
 
+def _erase_steps(context: Context, actors: SessionActors, current: Erasure, sweep: Sweep) -> bool:
+    prefix = keys.steps_of(actors.name)
+    page = context.records.keys(Step, current.after_key or prefix, context.allowance + 1)
+    own, more = context.take(key for key in page if key.startswith(prefix))
+    for key in own:
+        context.records.delete(Step, key)
+        context.records.delete(StepGroup, keys.group_of_step(key))
+        current.after_key = key
+    return not more
+
+
 def _leave_rooms(context: Context, actors: SessionActors, current: Erasure, sweep: Sweep) -> bool:
     if sweep.has_left_rooms:
         return True
@@ -184,6 +195,7 @@ _PARTS: dict[int, Callable[[Context, SessionActors, Erasure, Sweep], bool]] = {
     Erasure.PART_ENTRIES: _erase_entries,
     Erasure.PART_TURNS: _erase_turns,
     Erasure.PART_STATES: _erase_states,
+    Erasure.PART_STEPS: _erase_steps,
     Erasure.PART_ROOMS: _leave_rooms,
     Erasure.PART_MAIL: _erase_mail,
 }

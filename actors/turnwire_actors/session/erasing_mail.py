@@ -99,7 +99,11 @@ def _erase(context: Context, message: Message, *, sender_deleted: bool) -> None:
     old, question = message.details, message.details.question
     if question:
         context.records.delete(Settled, keys.in_order(message.number))
-        question = Question(generation=question.generation, answered_by=question.answered_by)
+        question = Question(
+            generation=question.generation,
+            answered_by=question.answered_by,
+            for_input=question.for_input,
+        )
     elif old.delegation:
         context.records.delete(Unnamed, keys.in_order(message.number))
     details = replace(

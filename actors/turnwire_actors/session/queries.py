@@ -12,7 +12,7 @@ from turnwire_actors.kernel.reader import StoreReader
 from turnwire_actors.kernel.refusal import Refusal, quoted
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery, keys
-from turnwire_actors.mail.message import REPLIES, RESULTS, Message
+from turnwire_actors.mail.message import REPLIES, RESULTS, Message, Requester
 from turnwire_actors.peer_mailbox.queries import replies_for
 from turnwire_actors.session.state import Descendant, SavedState, Session
 from turnwire_actors.session_actors import SessionActors
@@ -21,6 +21,8 @@ from turnwire_api import v1 as pb
 
 _NAMES_AT_A_TIME = 48
 _NAMES_SAMPLED = 64
+_LONGEST_CHAIN = 64
+"""How many requests, each sent for the one before, may lie between work and its requester."""
 _SUGGESTED_PER_BATCH = 4
 """A flood of misspellings must cost no more than any other, so most of it gets no suggestion."""
 
@@ -82,13 +84,28 @@ def already_settled(context: Context, request: Message) -> Refusal:
     return Refusal(pb.REASON_ALREADY_SETTLED, message, outcome=outcome)
 
 
-def open_confirmations(context: Context, under: str, after: int = 0) -> Iterator[Message]:
-    """Those of a session's tree, or with "" of the whole project, in order."""
-    while (at := bisect_right(numbers := context.confirmations.get(under, ()), after)) < len(
-        numbers
-    ):
+def unanswered(
+    context: Context, under: str, after: int = 0, *, for_input: bool
+) -> Iterator[Message]:
+    """The open questions, or confirmations, of a session's tree or with "" of all, in order."""
+    index = context.questions if for_input else context.confirmations
+    while (at := bisect_right(numbers := index.get(under, ()), after)) < len(numbers):
         after = numbers[at]
         yield context.messages[after]
+
+
+def requester_of(context: Context, scope: int) -> Requester | None:
+    """The token whose request began this work. It is looked up, so that other work pays nothing."""
+    for _ in range(_LONGEST_CHAIN):
+        request = context.messages.find(scope)
+        if request is None:
+            break
+        if request.details.source:
+            return request.details.requester
+        if request.origin in (pb.ORIGIN_HUMAN, pb.ORIGIN_SERVICE):
+            return Requester(request.sender, request.details.owner, context.id(scope))
+        scope = request.details.scope
+    return None
 
 
 def sessions_after(context: Context, root: str, after: str, limit: int) -> list[str]:

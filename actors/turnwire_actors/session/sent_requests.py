@@ -40,20 +40,24 @@ def note_sent(context: Context, actors: SessionActors, message: Message) -> None
     details, question = message.details, message.details.question
     actors.sent[message.number] = Sent(
         details.scope, message.to, details.wake, bool(details.job_worker), details.delegation,
-        bool(question), bool(question and not question.keyed),
+        bool(question), bool(question and not question.keyed), details.alarm,
     )  # fmt: skip
-    for name in ("", *actors.session.ancestors, actors.name) if question else ():
-        insort(context.confirmations.setdefault(name, []), message.number)
+    if question:
+        index = context.questions if question.for_input else context.confirmations
+        for name in ("", *actors.session.ancestors, actors.name):
+            insort(index.setdefault(name, []), message.number)
 
 
-def forget_confirmation(context: Context, actors: SessionActors, number: int) -> None:
+def forget_confirmation(context: Context, actors: SessionActors, asked: Message) -> None:
+    number, index = asked.number, context.questions if asked.is_question else context.confirmations
     actors.session.confirmations.remove(number)
+    actors.session.question_count -= asked.is_question
     del actors.sent[number]
     for name in ("", *actors.session.ancestors, actors.name):
-        numbers = context.confirmations[name]
+        numbers = index[name]
         del numbers[bisect_left(numbers, number)]
         if not numbers:
-            del context.confirmations[name]
+            del index[name]
 
 
 def _arm(
@@ -77,6 +81,7 @@ def on_request_sent(context: Context, signal: signals.RequestSent) -> None:
     actors = context.actors(request.sender)
     session = actors.session
     session.sent_requests.append(request.number)
+    session.alarm_count += request.details.alarm
     note_sent(context, actors, request)
     if request.details.delegation:
         session.children[request.to] = session.children.get(request.to, 0) + 1
@@ -89,6 +94,7 @@ def on_sent_request_ended(context: Context, signal: signals.SentRequestEnded) ->
     session = actors.session
     if request.kind == pb.KIND_REPLY_REQUIRED:
         session.sent_requests.remove(request.number)
+        session.alarm_count -= request.details.alarm
         del actors.sent[request.number]
     if request.details.delegation:
         session.children[request.to] -= 1
@@ -103,13 +109,21 @@ def on_sent_request_ended(context: Context, signal: signals.SentRequestEnded) ->
 
 
 def on_turn_ended(context: Context, signal: signals.TurnEnded) -> None:
-    messages, actors = context.messages, context.actors(signal.session)
+    actors = context.actors(signal.session)
     end_sent(
         context, signals.EndSent(session=actors.name, turn=signal.turn, reason="its turn ended")
     )
-    for confirmation in filter(None, map(messages.find, signal.spent)):
-        assert confirmation.details.question
-        confirmation.details.question.spent = True
-        messages.touch(confirmation)
+    _spend(context, signal.spent)
     if signal.state == pb.TURN_STATE_YIELDED:
         _arm(context, actors, signal.scope, outstanding(actors, signal.scope))
+
+
+def on_spend_approvals(context: Context, signal: signals.SpendApprovals) -> None:
+    _spend(context, signal.confirmations)
+
+
+def _spend(context: Context, confirmations: Iterable[int]) -> None:
+    for confirmation in filter(None, map(context.messages.find, confirmations)):
+        assert confirmation.details.question
+        confirmation.details.question.spent = True
+        context.messages.touch(confirmation)

@@ -7,7 +7,6 @@ from turnwire_actors.mail.outcomes import stamp_reply
 from turnwire_actors.session.decisions import note_settled
 from turnwire_actors.session.queries import is_tracked
 from turnwire_actors.session.sent_requests import forget_confirmation
-from turnwire_actors.views.sessions import confirmation_view
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -44,10 +43,9 @@ def on_settle(context: Context, signal: signals.Settle) -> None:
 
 def _close_confirmation(context: Context, confirmation: Message) -> None:
     actors = context.actors(confirmation.to)
-    forget_confirmation(context, actors, confirmation.number)
+    forget_confirmation(context, actors, confirmation)
     note_settled(context, confirmation)
     context.save(actors.session)
-    context.announce(actors.name, confirmation=confirmation_view(context, confirmation))
     if actors.session.groups:
         context.send(signals.SentRequestEnded(request=confirmation.number))
 
@@ -61,11 +59,12 @@ def _end_work(context: Context, request: Message, reply: Message) -> None:
                 message_id=context.id(number), sender=request.sender, reason=details.error
             )
             context.outbox.add_cancel(request.to, stop)
-    elif actors.session.agent and not details.job_worker:
+    elif actors.session.agent and not (details.job_worker or details.alarm):
         if actors.owner.turn or actors.owner.pending or actors.owner.resuming_request:
             context.send(signals.RequestEnded(request=number))
         abandoned = details.outcome != pb.OUTCOME_OK
-        if actors.session.confirmations or (abandoned and request.delivered_at):
+        session = actors.session
+        if session.confirmations or session.alarm_count or (abandoned and request.delivered_at):
             context.send(signals.ScopeEnded(session=actors.name, scope=number, abandoned=abandoned))
     for steering in filter(None, map(context.messages.find, details.steering_requests)):
         if steering.is_open:

@@ -36,6 +36,7 @@ class Session:
     far_children: tuple[str, ...] = ()
     """Its children in other projects: the live ones, and the latest of the rest."""
     confirmations: list[int] = field(default_factory=list)
+    """Its open confirmations and questions."""
     groups: list[WakeGroup] = field(default_factory=list)
     owner: str = ""
     """The `Caller.owner` of the own token that created it, if one did."""
@@ -49,6 +50,10 @@ class Session:
     """When that session was deleted."""
     deleting: bool = False
     """It is archived, and is being erased."""
+    question_count: int = 0
+    """How many of `confirmations` are questions."""
+    alarm_count: int = 0
+    """How many of `sent_requests` are alarms."""
 
     @property
     def parent(self) -> str:
@@ -105,7 +110,8 @@ class Sent:
     is_delegation: bool
     is_confirmation: bool
     is_live: bool
-    """A confirmation without a key, which ends with its turn."""
+    """A confirmation or a question without a key, which ends with its turn."""
+    is_alarm: bool
 
 
 @dataclass(slots=True)

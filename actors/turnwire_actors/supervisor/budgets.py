@@ -27,25 +27,28 @@ def on_turn_started(context: Context, signal: signals.TurnStarted) -> None:
 def on_turn_lost(context: Context, signal: signals.TurnLost) -> None:
     actors, limits = context.actors(signal.session), context.limits
     work = next((work for work in actors.owner.pending if work.number == signal.work), None)
-    resumes = work and work.trigger == pb.TRIGGER_CONTINUATION
+    resumes = work and work.trigger == pb.TRIGGER_CONTINUATION and not work.released
     if work is None or (resumes and not continuation(context, actors.session.agent).enabled):
         return  # It has ended, or is about to be deferred: either way it is not restarted.
     supervision = actors.supervision
     # A loss is in the future if the clock has been set back since.
     window = limits.restart_window_seconds
     recent = [at for at in supervision.losses if 0 <= context.now - at < window]
-    supervision.losses = (*recent, context.now)[-limits.restart_budget - 1 :]
-    context.save(supervision)
+    if not signal.asked:  # A retry that a handler asks for is no crash.
+        supervision.losses = (*recent, context.now)[-limits.restart_budget - 1 :]
+        context.save(supervision)
 
     restart = signals.Restart(session=actors.name, work=work.number)
     if work.attempt > limits.attempts:
         restart.give_up = f"given up after {limits.attempts} attempts"
-    elif len(recent) >= limits.restart_budget:
+    elif len(recent) >= limits.restart_budget and not signal.asked:
         restart.give_up = f"{actors.name} has spent its restart_budget of {limits.restart_budget}"
     else:
         delay = limits.backoff_seconds * 2 ** min(work.attempt - 2, 30)
         restart.delay = min(delay, limits.max_backoff_seconds)
-        context.changes.counts["restarts"] += 1
+        if signal.HasField("delay"):
+            restart.delay = signal.delay
+        context.changes.counts["restarts"] += not signal.asked
     if restart.give_up:
         text = f"{work.first_error} ({restart.give_up})"
         report_upward(context, pb.REPORT_KIND_ESCALATION, actors, text)

@@ -73,7 +73,7 @@ def describe(context: Context, id: str) -> list[pb.WaitNode]:
         return [_turn_node(context, turn)] if turn else []
     request = context.messages.find(number)
     if request and request.is_open and request.kind == pb.KIND_REPLY_REQUIRED:
-        return [] if request.details.job_worker else _request_nodes(context, request)
+        return [] if request.is_job_or_alarm else _request_nodes(context, request)
     return []
 
 

@@ -56,6 +56,7 @@ def _parts(piece: pb.Piece) -> Iterator[tuple[Proto, str]]:
     kind = piece.WhichOneof("content") or ""
     if kind in ("text", "thought"):
         yield piece, kind
+    yield piece, "step"
     for name in _STRINGS.get(kind, ()):
         yield getattr(piece, kind), name
     for body in (piece.tool_call.input, piece.artifact.body):

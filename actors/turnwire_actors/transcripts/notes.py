@@ -66,7 +66,7 @@ def note_posted(context: Context, recipient: SessionActors | None, message: Mess
     if asked and asked.kind == pb.KIND_CONFIRMATION:
         return  # The Session has noted its answer.
     is_to_itself = message.sender == message.to
-    is_for_job = bool(asked and asked.details.job_worker)
+    is_for_job = bool(asked and asked.is_job_or_alarm)
     sender = None if is_for_job else context.find(message.sender)
     if sender and sender.session.agent:
         _note_reply(context, sender, message, asked)

@@ -107,7 +107,7 @@ def grant(context: Context, actors: SessionActors, worker: Worker) -> Steps[bool
     announce_turn(context, turn)
     _hand_over(context, turn)
 
-    by_peer = found.request.origin == pb.ORIGIN_PEER if found.request else not found.work
+    by_peer = found.request.origin == pb.ORIGIN_PEER if found.request else _is_charged(found)
     if by_peer or takes_reports or actors.supervision.stalled:
         cause = work.cause if by_peer else ""
         context.send(
@@ -117,6 +117,11 @@ def grant(context: Context, actors: SessionActors, worker: Worker) -> Steps[bool
     yield SIGNALS
     context.changes.to_workers.append((worker.id, grant_view(context, actors, turn, notice)))
     return True
+
+
+def _is_charged(found: Due) -> bool:
+    """A wake uses its cause's budget, unless only time has passed: polling is no runaway loop."""
+    return not (found.work or (found.results and all(r.details.alarm for r in found.results)))
 
 
 def _new_work(context: Context, actors: SessionActors, found: Due) -> Work:

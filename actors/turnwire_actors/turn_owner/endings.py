@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
 from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery
+from turnwire_actors.mail.message import Message
 from turnwire_actors.mail.outcomes import cancel_request, reply_with, stamp_reply
 from turnwire_actors.session.queries import outstanding, tree_cancel, unseen_replies
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.transcripts import note_end
+from turnwire_actors.turn_owner.durable_steps import cut_off
 from turnwire_actors.turn_owner.errors import record_error
-from turnwire_actors.turn_owner.pending import defer, drop_work, find_work, keep
+from turnwire_actors.turn_owner.pending import back_off, defer, drop_work, find_work, keep
 from turnwire_actors.turn_owner.state import (
     CANCELLED,
     COMPLETED,
@@ -33,6 +36,20 @@ from turnwire_api import v1 as pb
 _REMEMBERED_LOSERS = 8
 
 
+class GivingUp(NamedTuple):
+    """Why a worker itself ends a turn as lost. At most one of `stopping` and `retry` is set."""
+
+    stopping: bool = False
+    unstarted: bool = False
+    """Nothing has acted on the grant."""
+    retry: bool = False
+    delay: float | None = None
+    keep_attempt: bool = False
+
+
+_UNASKED = GivingUp()
+
+
 def ending_of(
     context: Context, actors: SessionActors, turn: Turn, request: pb.EndTurnRequest
 ) -> pb.TurnState:
@@ -48,7 +65,7 @@ def ending_of(
 
 def end_by_worker(
     context: Context, actors: SessionActors, turn: Turn,
-    state: pb.TurnState, body: bytes, error: str, stopping: bool,
+    state: pb.TurnState, body: bytes, error: str, how: GivingUp | None,
 ) -> None:  # fmt: skip
     if turn.cancelled:
         end_cancelled(context, actors, turn, body if state == COMPLETED else b"")
@@ -62,8 +79,9 @@ def end_by_worker(
     elif state == FAILED:
         fail(context, actors, turn, error or "its handler failed")
     else:
-        why = "its worker stopped" if stopping else "its worker gave it up"
-        lose(context, actors, turn, error or why, stopping=stopping)
+        assert how
+        why = "its handler asked for a retry" if how.retry else "its worker gave it up"
+        lose(context, actors, turn, error or ("its worker stopped" if how.stopping else why), how)
     turn.ended_by_worker = True
 
 
@@ -127,7 +145,7 @@ def end_cancelled(
 
 
 def lose(
-    context: Context, actors: SessionActors, turn: Turn, error: str, *, stopping: bool = False
+    context: Context, actors: SessionActors, turn: Turn, error: str, how: GivingUp = _UNASKED
 ) -> None:
     """The only ending that leads to another attempt."""
     if reason := tree_cancel(context, actors):
@@ -135,20 +153,18 @@ def lose(
     if turn.cancelled:
         end_cancelled(context, actors, turn)
         return
-    spent = not (stopping or turn.prepared or actors.owner.stopped)
-    resumes = stopping or turn.interrupted or (turn.continues and turn.state != STARTING)
-    given = [context.messages[number] for number in (*turn.results, *turn.inbox)]
-    approvals = [
-        reply
-        for reply in given
-        if reply.details.outcome == pb.OUTCOME_APPROVED and reply.state == delivery.DELIVERED
-    ]
-    asked = sorted({*turn.recalled, *(reply.details.in_reply_to for reply in approvals)})
+    turn.handed_back, turn.retried = how.stopping, how.retry
+    if how.stopping or how.retry:  # Its worker is there, whatever a stop of the server foresaw.
+        turn.interrupted = turn.prepared = False
+    unseen = how.unstarted and not turn.open_steps
+    spent = not (how.stopping or how.keep_attempt or turn.prepared or actors.owner.stopped)
+    resumes = not unseen and (
+        how.stopping or turn.interrupted or (turn.continues and turn.state != STARTING)
+    )
+    asked, moot = _spent_answers(context, turn, turn.granted if unseen else 0)
     if spent:
         record_error(context, actors, error)
     _close(context, actors, turn, LOST, error, asked)
-    # An approval counts once, and the answer to a live confirmation was for this turn alone.
-    moot = [reply.number for reply in given if reply in approvals or reply.details.live_answer]
     context.send(signals.Move(messages=moot, state=delivery.CONSUMED))
 
     retry = _give_back(context, actors, turn, spent=spent)
@@ -158,8 +174,36 @@ def lose(
         retry.trigger, retry.released = pb.TRIGGER_CONTINUATION, False
     if turn.prepared and not turn.may_continue:
         defer(context, actors, retry, CONTINUATION_OFF)
+    elif how.keep_attempt:
+        back_off(context, actors, retry, how.delay or 0.0)
     elif spent:
-        context.send(signals.TurnLost(session=actors.name, work=retry.number))
+        context.send(
+            signals.TurnLost(
+                session=actors.name, work=retry.number, asked=how.retry, delay=how.delay
+            )
+        )
+
+
+def _spent_answers(context: Context, turn: Turn, unseen: int) -> tuple[list[int], list[int]]:
+    """The confirmations whose approval a lost turn may have used, and the replies that are moot.
+
+    An approval counts once, and the answer to a live confirmation was for this turn alone.
+    """
+    approved, moot = set(turn.recalled), []
+    for reply in map(context.messages.__getitem__, (*turn.results[unseen:], *turn.inbox)):
+        details = reply.details
+        if details.outcome == pb.OUTCOME_APPROVED and reply.state == delivery.DELIVERED:
+            approved.add(details.in_reply_to)
+            moot.append(reply.number)
+        elif details.live_answer:
+            moot.append(reply.number)
+    # One that a finished step has spent is no longer in doubt.
+    found = filter(None, map(context.messages.find, sorted(approved)))
+    return [one.number for one in found if not _is_spent(one)], moot
+
+
+def _is_spent(confirmation: Message) -> bool:
+    return bool(confirmation.details.question and confirmation.details.question.spent)
 
 
 def stop(context: Context, actors: SessionActors, turn: Turn, reason: str) -> None:
@@ -201,7 +245,9 @@ def _close(
     turn.state, turn.error, turn.ended_at = state, error, context.now
     turn.state_turn = turn.state_turn or actors.session.state_turn
     owner.turn = None
-    if state == LOST:
+    if turn.step_confirmations:
+        cut_off(context, turn)
+    if state == LOST and not turn.retried:
         note_loss(actors, turn)
     elif state != CANCELLED:
         owner.lost_by = ()
@@ -211,7 +257,8 @@ def _close(
     context.records.put(turn, context.now)
     note_end(context, actors, turn)
     announce_turn(context, turn)
-    context.changes.counts[f"turns_{word(pb.TurnState, state)}"] += 1
+    counted = "handed_back" if turn.handed_back else "retried" if turn.retried else ""
+    context.changes.counts[f"turns_{counted or word(pb.TurnState, state)}"] += 1
 
     context.leases.remove(turn)
     context.timers.cancel((signals.LeaseDue, actors.name, turn.epoch))

@@ -46,6 +46,12 @@ def drop_work(
         context.send(signals.ScopeEnded(session=actors.name, scope=work.scope, abandoned=True))
 
 
+def back_off(context: Context, actors: SessionActors, work: Work, delay: float) -> None:
+    work.not_before = context.now + delay
+    context.save(actors.owner)
+    watch_backoff(context, actors)
+
+
 def watch_backoff(context: Context, actors: SessionActors) -> None:
     later = [work.not_before for work in actors.owner.pending if work.not_before > context.now]
     if later:
@@ -62,9 +68,7 @@ def on_restart(context: Context, signal: signals.Restart) -> None:
     if work is None:
         return  # Its request ended in the same command.
     if not signal.give_up:
-        work.not_before = context.now + signal.delay
-        context.save(actors.owner)
-        watch_backoff(context, actors)
+        back_off(context, actors, work, signal.delay)
         return
     results = islice(context.messages.queues.scan(actors.name, [RESULTS]), 2 * RESULTS_PER_TURN)
     tried = [r.number for r in results if r.attempts and r.details.scope in (0, work.scope)]

@@ -105,6 +105,37 @@ class Turn:
     output_bytes: int = 0
     output_cut: bool = False
     """Its output has passed `turn_output_bytes`."""
+    open_steps: dict[str, str] = field(default_factory=dict)
+    """The keys of the steps that it has begun and not finished, each with that of its parent."""
+    step_confirmations: dict[int, str] = field(default_factory=dict)
+    """The confirmations that those steps have asked for, each with the key of its step."""
+    handed_back: bool = False
+    retried: bool = False
+
+
+@dataclass(slots=True)
+class Step:
+    key: str
+    attempt: int = 0
+    """How many turns have begun it."""
+    turn: int = 0
+    """The latest of them, and the request id with which it did."""
+    call: str = ""
+    finished: bool = False
+    result: bytes = b""
+    approvals: tuple[int, ...] = ()
+    """Confirmations whose approval it had received when it was cut off."""
+
+
+@dataclass(slots=True)
+class StepGroup:
+    """Counts the steps of one scope of work, and lets retention find them."""
+
+    key: str
+    """The scope, padded."""
+    session: str
+    since: float
+    count: int = 0
 
 
 @dataclass(slots=True)

@@ -11,7 +11,7 @@ from turnwire_actors.mail.message import Message
 from turnwire_actors.turn_owner.state import RUNNING, Turn
 from turnwire_actors.views.messages import fill_message
 from turnwire_actors.views.positions import message_position, position_text
-from turnwire_actors.views.sessions import confirmation_view
+from turnwire_actors.views.sessions import confirmation_view, question_view
 from turnwire_actors.views.turns import fill_turn
 from turnwire_api import v1 as pb
 
@@ -26,6 +26,7 @@ _CHANGING = (
     "steer_missed", "steered_into", "interruption", "stale", "wake", "copies",
     "deliver_at", "expires_at", "deadline",  # These move when the clock steps back.
 )  # fmt: skip
+_OF_AN_ENDING = ("ended_at", "error", "handed_back", "retried", "unfinished_steps")
 _OF_AN_ANSWER = ("outcome", "answered_by", "answered_at", "text", "option", "on_behalf_of")
 
 
@@ -39,6 +40,8 @@ def fill_piece(project: str, out: pb.Entry, entry: Entry) -> None:
     piece = pb.Piece.FromString(entry.data)
     if piece.cut:
         out.cut = True
+    if step := piece.step:
+        out.step = step
     if entry.kind == pb.ENTRY_KIND_TEXT:
         out.text = piece.text
     elif entry.kind == pb.ENTRY_KIND_THOUGHT:
@@ -64,10 +67,12 @@ def entry_view(context: Context, entry: Entry) -> pb.Entry | None:
         return None
     if entry.kind in _MESSAGE_FIELDS:
         _fill_message(context, out, message)
-    elif entry.kind == pb.ENTRY_KIND_ANSWER:
+        return out
+    out.step = pb.Piece.FromString(entry.data).step
+    if entry.kind == pb.ENTRY_KIND_ANSWER:
         _fill_answer(context, out, message)
     else:
-        _fill_confirmation(context, out, message)
+        _fill_asked(context, out, message)
     return out
 
 
@@ -125,8 +130,9 @@ def _fill_turn(context: Context, out: pb.Entry, entry: Entry) -> bool:
     shown = out.turn
     fill_turn(context, shown, turn)
     if entry.subject == RUNNING:
-        shown.state, shown.error = RUNNING, ""
-        shown.ClearField("ended_at")
+        shown.state = RUNNING
+        for field in _OF_AN_ENDING:
+            shown.ClearField(field)
     else:
         out.text, out.cut = turn.error[:COPIED_CHARS], pb.Piece.FromString(entry.data).cut
         if turn.result:
@@ -134,12 +140,13 @@ def _fill_turn(context: Context, out: pb.Entry, entry: Entry) -> bool:
     return True
 
 
-def _fill_confirmation(context: Context, out: pb.Entry, confirmation: Message) -> None:
-    shown = out.confirmation
-    shown.CopyFrom(confirmation_view(context, confirmation))
+def _fill_asked(context: Context, out: pb.Entry, asked: Message) -> None:
+    shown = out.question if asked.is_question else out.confirmation
+    view = question_view if asked.is_question else confirmation_view
+    shown.MergeFromString(view(context, asked).SerializeToString())
     for field in (*_OF_AN_ANSWER, "deadline"):
         shown.ClearField(field)
-    shown.turn_id = out.turn_id  # A retry that asks again takes the confirmation over.
+    shown.turn_id = out.turn_id  # A retry that asks again takes it over.
     out.text = shown.prompt[:COPIED_CHARS]
 
 

@@ -7,18 +7,20 @@ from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN, WORK
 from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.kernel.words import word
-from turnwire_actors.mail import delivery
+from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail.message import DUE_QUEUES, Message
 from turnwire_actors.peer_mailbox.queries import unread
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import holds_on
 from turnwire_actors.turn_owner.queries import due
+from turnwire_actors.turn_owner.state import Turn, Work
 from turnwire_actors.views.sessions import waiting_on
 from turnwire_api import v1 as pb
 
 MAX_FINDINGS = 200
 _MAX_DEPTH = 32
 _TEXT_CHARS = 1000
+_NAMED_STEPS = 3
 
 
 def findings(context: Context, actors: SessionActors) -> list[pb.Finding]:
@@ -67,6 +69,8 @@ def _facts(context: Context, actors: SessionActors) -> Iterator[tuple[str, float
         doing = "being cancelled" if turn.cancelled else word(pb.TurnState, turn.state)
         trigger = word(pb.Trigger, turn.work.trigger)
         text = f"has turn {context.id(turn.number, TURN)} {doing} (trigger: {trigger})"
+        if turn.open_steps:
+            text += f", in the step {', '.join(sorted(turn.open_steps)[:_NAMED_STEPS])}"
         late = "; its worker has not come back since the restart" if turn.interrupted else ""
         yield text + late, turn.started_at, ""
     for work in owner.pending:
@@ -74,8 +78,15 @@ def _facts(context: Context, actors: SessionActors) -> Iterator[tuple[str, float
             item = f"{release} --item {context.id(work.number, WORK)}"
             yield f"has deferred work: {work.deferred}", work.since, item
         elif work.not_before > context.now:
-            yield f"backs off before attempt {work.attempt}: {work.first_error}", work.since, ""
+            yield _backing_off(context, work), work.since, ""
     yield from _queue_facts(context, actors)
+
+
+def _backing_off(context: Context, work: Work) -> str:
+    last = context.records.get(Turn, keys.of_number(work.resumes))
+    error = last.error if last and last.retried else work.first_error
+    left = work.not_before - context.now
+    return f"backs off before attempt {work.attempt}: {error} ({left:.0f} s to go)"
 
 
 def _queue_facts(context: Context, actors: SessionActors) -> Iterator[tuple[str, float, str]]:
@@ -95,7 +106,13 @@ def _awaited(context: Context, request: Message) -> tuple[str, float, str]:
     id, since = context.id(request.number), request.enqueued_at
     if request.kind == pb.KIND_CONFIRMATION:
         prompt = pb.Body.FromString(context.messages.body(request)).text
+        if request.is_question:
+            return f"waits for a response: {prompt}", since, f"turnwire respond {id}"
         return f"waits for an approval: {prompt}", since, f"turnwire approve {id}"
+    if request.details.alarm:
+        key = pb.Body.FromString(context.messages.body(request)).text
+        left = max(request.details.deadline - context.now, 0.0)
+        return f"sleeps for another {left:.0f} s, until its alarm {key}", since, ""
     if request.details.job_worker:
         return f"waits for its background job {id}", since, ""
     if not context.is_local(request.to) and request.state == delivery.QUEUED:

@@ -38,6 +38,8 @@ class Gauges:
     """Live turns: starting, running or waiting."""
     confirmations: int = 0
     confirmation_age: float = 0.0
+    questions: int = 0
+    question_age: float = 0.0
     holds: Counter[str] = field(default_factory=Counter)
     """By scope: project or session."""
     deferred: int = 0
@@ -85,9 +87,13 @@ class Gauges:
             yield from context.pace()
 
     def _add_in_hand(self, context: Context, message: Message) -> None:
-        """Confirmations wait for people, so they are counted apart and raise no queue's age."""
+        """What waits for people is counted apart, and raises no queue's age."""
         age = context.now - message.enqueued_at
-        if message.kind == pb.KIND_CONFIRMATION:
+        if message.is_question:
+            self.messages[message.kind, message.state] -= 1  # The census has it as a confirmation.
+            self.questions += 1
+            self.question_age = max(self.question_age, age)
+        elif message.kind == pb.KIND_CONFIRMATION:
             self.confirmations += 1
             self.confirmation_age = max(self.confirmation_age, age)
         elif is_held(context, message):

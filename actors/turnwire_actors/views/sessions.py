@@ -1,4 +1,6 @@
-"""Sessions and their confirmations."""
+"""Sessions, and their confirmations and questions."""
+
+from typing import Any
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
@@ -35,7 +37,8 @@ def session_view(context: Context, actors: SessionActors) -> pb.Session:
         generation=session.generation,
         queued=queues.depth(actors.name, *places),
         oldest_age=duration(context.now - min(times, default=context.now)),
-        open_confirmations=len(session.confirmations),
+        open_confirmations=len(session.confirmations) - session.question_count,
+        open_questions=session.question_count,
         last_turn_id=context.id(owner.last_turn, TURN),
         supervisor=actors.supervision.supervisor,
         created_at=timestamp(session.created_at),
@@ -74,28 +77,40 @@ def waiting_on(context: Context, actors: SessionActors) -> list[int]:
     )
 
 
-def confirmation_view(context: Context, confirmation: Message) -> pb.Confirmation:
-    details, question = confirmation.details, confirmation.details.question
+def confirmation_view(context: Context, asked: Message) -> pb.Confirmation:
+    question = asked.details.question
+    assert question
+    shared = _shared_fields(context, asked)
+    return pb.Confirmation(action=question.action, may_have_run=question.may_have_run, **shared)
+
+
+def question_view(context: Context, asked: Message) -> pb.Question:
+    view = pb.Question(**_shared_fields(context, asked))
+    if began := asked.details.requester:
+        view.requester, view.first_message_id = began.name, began.message_id
+    return view
+
+
+def _shared_fields(context: Context, asked: Message) -> dict[str, Any]:
+    details, question = asked.details, asked.details.question
     assert question
     served, reply = map(context.messages.find, (details.scope, details.reply))
-    actors = None if confirmation.erased else context.find(confirmation.to)
-    return pb.Confirmation(
-        id=context.id(confirmation.number),
-        session=confirmation.to,
-        path=(*(actors.session.ancestors if actors else ()), confirmation.to),
-        turn_id=context.id(details.turn, TURN),
-        generation=question.generation,
-        prompt=pb.Body.FromString(context.messages.body(confirmation)).text,
-        action=question.action,
-        options=question.options,
-        deadline=timestamp(details.deadline),
-        outcome=details.outcome,
-        may_have_run=question.may_have_run,
-        asked_at=timestamp(confirmation.enqueued_at),
-        answered_by=question.answered_by,
-        message_id=context.id(served.number) if served else "",
-        answered_at=timestamp(reply.enqueued_at) if reply else None,
-        text=pb.Body.FromString(context.messages.body(reply)).text if reply else "",
-        option=reply.details.option if reply else "",
-        on_behalf_of=question.on_behalf_of,
-    )
+    actors = None if asked.erased else context.find(asked.to)
+    return {
+        "id": context.id(asked.number),
+        "session": asked.to,
+        "path": (*(actors.session.ancestors if actors else ()), asked.to),
+        "turn_id": context.id(details.turn, TURN),
+        "generation": question.generation,
+        "prompt": pb.Body.FromString(context.messages.body(asked)).text,
+        "options": question.options,
+        "deadline": timestamp(details.deadline),
+        "outcome": details.outcome,
+        "asked_at": timestamp(asked.enqueued_at),
+        "answered_by": question.answered_by,
+        "message_id": context.id(served.number) if served else "",
+        "answered_at": timestamp(reply.enqueued_at) if reply else None,
+        "text": pb.Body.FromString(context.messages.body(reply)).text if reply else "",
+        "option": reply.details.option if reply else "",
+        "on_behalf_of": question.on_behalf_of,
+    }

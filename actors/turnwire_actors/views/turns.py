@@ -12,7 +12,7 @@ from turnwire_actors.peer_mailbox.queries import unread
 from turnwire_actors.session.queries import saved_state
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.state import Report
-from turnwire_actors.turn_owner.state import Turn, Work
+from turnwire_actors.turn_owner.state import LOST, Turn, Work
 from turnwire_actors.views.messages import fill_message, fill_within, set_age
 from turnwire_api import v1 as pb
 
@@ -25,6 +25,7 @@ def _facts(context: Context, turn: Turn) -> tuple[Any, ...]:
         context.id_prefix, turn.number, turn.session, turn.epoch, work.trigger, work.attempt,
         turn.state, work.request, turn.worker, turn.generation, turn.started_at, turn.ended_at,
         turn.error, turn.previous, work.first_trigger or _traced_trigger(context, work),
+        turn if turn.ended_at and (turn.open_steps or turn.state == LOST) else None,
     )  # fmt: skip
 
 
@@ -46,7 +47,7 @@ def _traced_trigger(context: Context, work: Work) -> pb.Trigger:
 def _fill(out: pb.Turn, facts: tuple[Any, ...]) -> None:
     (prefix, number, out.session, out.epoch, out.trigger, out.attempt,
      out.state, request, worker, out.generation, started_at, ended_at,
-     out.error, previous, out.first_trigger) = facts  # fmt: skip
+     out.error, previous, out.first_trigger, cut_off) = facts  # fmt: skip
     out.id = f"{prefix}{TURN}{number}"
     out.worker_id = worker.partition("/")[2]
     if request:
@@ -55,6 +56,9 @@ def _fill(out: pb.Turn, facts: tuple[Any, ...]) -> None:
         out.previous_turn_id = f"{prefix}{TURN}{previous}"
     set_time(out.started_at, started_at)
     set_time(out.ended_at, ended_at)
+    if cut_off:  # It has ended, so it can no longer change.
+        out.handed_back, out.retried = cut_off.handed_back, cut_off.retried
+        out.unfinished_steps.extend(sorted(cut_off.open_steps))
 
 
 def fill_turn(context: Context, out: pb.Turn, turn: Turn) -> None:

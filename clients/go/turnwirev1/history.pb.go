@@ -627,7 +627,8 @@ type GetTranscriptResponse struct {
 	Entries []*Entry `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
 	// The range has more entries: later ones, or with `from_end` earlier ones.
 	More bool `protobuf:"varint,2,opt,name=more,proto3" json:"more,omitempty"`
-	// With `tree`: the descendants in other projects, which are left out.
+	// With `tree`, and with neither `after` nor `before`: the descendants in other
+	// projects, which are left out.
 	Errors []string `protobuf:"bytes,3,rep,name=errors,proto3" json:"errors,omitempty"`
 }
 

@@ -75,12 +75,14 @@ class EraseTree(_message.Message):
             PART_ENTRIES: _ClassVar[EraseTree.Erasure.Part]
             PART_TURNS: _ClassVar[EraseTree.Erasure.Part]
             PART_STATES: _ClassVar[EraseTree.Erasure.Part]
+            PART_STEPS: _ClassVar[EraseTree.Erasure.Part]
             PART_ROOMS: _ClassVar[EraseTree.Erasure.Part]
             PART_MAIL: _ClassVar[EraseTree.Erasure.Part]
         PART_UNSPECIFIED: EraseTree.Erasure.Part
         PART_ENTRIES: EraseTree.Erasure.Part
         PART_TURNS: EraseTree.Erasure.Part
         PART_STATES: EraseTree.Erasure.Part
+        PART_STEPS: EraseTree.Erasure.Part
         PART_ROOMS: EraseTree.Erasure.Part
         PART_MAIL: EraseTree.Erasure.Part
         SESSION_FIELD_NUMBER: _ClassVar[int]

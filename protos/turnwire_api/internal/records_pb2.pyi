@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Terms(_message.Message):
-    __slots__ = ("in_reply_to", "outcome", "error", "reply", "stale", "superseded_by", "mode", "steer_missed", "steered_into", "riders", "wake", "disarmed", "deliver_at", "expires_at", "deadline", "cause", "mandate", "mandate_at", "scope", "turn", "delegation", "job_worker", "room", "copies", "trace_parent", "source", "source_at", "return_to", "option", "question", "interrupted", "live_answer", "interruption", "trace_state", "owner", "room_message", "shares_body", "erased", "sender_deleted")
+    __slots__ = ("in_reply_to", "outcome", "error", "reply", "stale", "superseded_by", "mode", "steer_missed", "steered_into", "riders", "wake", "disarmed", "deliver_at", "expires_at", "deadline", "cause", "mandate", "mandate_at", "scope", "turn", "delegation", "job_worker", "room", "copies", "trace_parent", "source", "source_at", "return_to", "option", "question", "interrupted", "live_answer", "interruption", "trace_state", "owner", "room_message", "shares_body", "erased", "sender_deleted", "alarm", "requester")
     IN_REPLY_TO_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
@@ -50,6 +50,8 @@ class Terms(_message.Message):
     SHARES_BODY_FIELD_NUMBER: _ClassVar[int]
     ERASED_FIELD_NUMBER: _ClassVar[int]
     SENDER_DELETED_FIELD_NUMBER: _ClassVar[int]
+    ALARM_FIELD_NUMBER: _ClassVar[int]
+    REQUESTER_FIELD_NUMBER: _ClassVar[int]
     in_reply_to: int
     outcome: _message_pb2.Outcome
     error: str
@@ -89,10 +91,22 @@ class Terms(_message.Message):
     shares_body: bool
     erased: bool
     sender_deleted: bool
-    def __init__(self, in_reply_to: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., stale: bool = ..., superseded_by: _Optional[int] = ..., mode: _Optional[_Union[_message_pb2.Mode, str]] = ..., steer_missed: bool = ..., steered_into: _Optional[int] = ..., riders: _Optional[_Iterable[int]] = ..., wake: bool = ..., disarmed: bool = ..., deliver_at: _Optional[float] = ..., expires_at: _Optional[float] = ..., deadline: _Optional[float] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., scope: _Optional[int] = ..., turn: _Optional[int] = ..., delegation: bool = ..., job_worker: _Optional[str] = ..., room: _Optional[str] = ..., copies: _Optional[_Iterable[int]] = ..., trace_parent: _Optional[str] = ..., source: _Optional[str] = ..., source_at: _Optional[float] = ..., return_to: _Optional[str] = ..., option: _Optional[str] = ..., question: _Optional[_Union[Question, _Mapping]] = ..., interrupted: bool = ..., live_answer: bool = ..., interruption: _Optional[bytes] = ..., trace_state: _Optional[str] = ..., owner: _Optional[str] = ..., room_message: _Optional[int] = ..., shares_body: bool = ..., erased: bool = ..., sender_deleted: bool = ...) -> None: ...
+    alarm: bool
+    requester: Requester
+    def __init__(self, in_reply_to: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., stale: bool = ..., superseded_by: _Optional[int] = ..., mode: _Optional[_Union[_message_pb2.Mode, str]] = ..., steer_missed: bool = ..., steered_into: _Optional[int] = ..., riders: _Optional[_Iterable[int]] = ..., wake: bool = ..., disarmed: bool = ..., deliver_at: _Optional[float] = ..., expires_at: _Optional[float] = ..., deadline: _Optional[float] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., scope: _Optional[int] = ..., turn: _Optional[int] = ..., delegation: bool = ..., job_worker: _Optional[str] = ..., room: _Optional[str] = ..., copies: _Optional[_Iterable[int]] = ..., trace_parent: _Optional[str] = ..., source: _Optional[str] = ..., source_at: _Optional[float] = ..., return_to: _Optional[str] = ..., option: _Optional[str] = ..., question: _Optional[_Union[Question, _Mapping]] = ..., interrupted: bool = ..., live_answer: bool = ..., interruption: _Optional[bytes] = ..., trace_state: _Optional[str] = ..., owner: _Optional[str] = ..., room_message: _Optional[int] = ..., shares_body: bool = ..., erased: bool = ..., sender_deleted: bool = ..., alarm: bool = ..., requester: _Optional[_Union[Requester, _Mapping]] = ...) -> None: ...
+
+class Requester(_message.Message):
+    __slots__ = ("name", "owner", "message_id")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    owner: str
+    message_id: str
+    def __init__(self, name: _Optional[str] = ..., owner: _Optional[str] = ..., message_id: _Optional[str] = ...) -> None: ...
 
 class Question(_message.Message):
-    __slots__ = ("action", "options", "generation", "keyed", "may_have_run", "spent", "answered_by", "on_behalf_of")
+    __slots__ = ("action", "options", "generation", "keyed", "may_have_run", "spent", "answered_by", "on_behalf_of", "for_input", "step")
     ACTION_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
@@ -101,6 +115,8 @@ class Question(_message.Message):
     SPENT_FIELD_NUMBER: _ClassVar[int]
     ANSWERED_BY_FIELD_NUMBER: _ClassVar[int]
     ON_BEHALF_OF_FIELD_NUMBER: _ClassVar[int]
+    FOR_INPUT_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
     action: str
     options: _containers.RepeatedScalarFieldContainer[str]
     generation: int
@@ -109,7 +125,9 @@ class Question(_message.Message):
     spent: bool
     answered_by: str
     on_behalf_of: str
-    def __init__(self, action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ..., keyed: bool = ..., may_have_run: bool = ..., spent: bool = ..., answered_by: _Optional[str] = ..., on_behalf_of: _Optional[str] = ...) -> None: ...
+    for_input: bool
+    step: str
+    def __init__(self, action: _Optional[str] = ..., options: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ..., keyed: bool = ..., may_have_run: bool = ..., spent: bool = ..., answered_by: _Optional[str] = ..., on_behalf_of: _Optional[str] = ..., for_input: bool = ..., step: _Optional[str] = ...) -> None: ...
 
 class Settled(_message.Message):
     __slots__ = ("key", "at")
@@ -182,7 +200,7 @@ class Receipt(_message.Message):
     def __init__(self, key: _Optional[str] = ..., numbers: _Optional[_Iterable[int]] = ..., text: _Optional[str] = ...) -> None: ...
 
 class Session(_message.Message):
-    __slots__ = ("key", "agent", "model", "permissions", "ceiling", "worktree", "labels", "ancestors", "generation", "created_at", "archived", "state_turn", "errands", "children", "far_children", "confirmations", "groups", "owner", "first_number", "first_position", "deleted_generation", "deleted_at", "deleting")
+    __slots__ = ("key", "agent", "model", "permissions", "ceiling", "worktree", "labels", "ancestors", "generation", "created_at", "archived", "state_turn", "errands", "children", "far_children", "confirmations", "groups", "owner", "first_number", "first_position", "deleted_generation", "deleted_at", "deleting", "question_count", "alarm_count")
     class LabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -220,6 +238,8 @@ class Session(_message.Message):
     DELETED_GENERATION_FIELD_NUMBER: _ClassVar[int]
     DELETED_AT_FIELD_NUMBER: _ClassVar[int]
     DELETING_FIELD_NUMBER: _ClassVar[int]
+    QUESTION_COUNT_FIELD_NUMBER: _ClassVar[int]
+    ALARM_COUNT_FIELD_NUMBER: _ClassVar[int]
     key: str
     agent: str
     model: str
@@ -243,7 +263,9 @@ class Session(_message.Message):
     deleted_generation: int
     deleted_at: float
     deleting: bool
-    def __init__(self, key: _Optional[str] = ..., agent: _Optional[str] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ..., ceiling: _Optional[_Iterable[str]] = ..., worktree: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., ancestors: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ..., created_at: _Optional[float] = ..., archived: bool = ..., state_turn: _Optional[int] = ..., errands: _Optional[_Iterable[int]] = ..., children: _Optional[_Mapping[str, int]] = ..., far_children: _Optional[_Iterable[str]] = ..., confirmations: _Optional[_Iterable[int]] = ..., groups: _Optional[_Iterable[_Union[WakeGroup, _Mapping]]] = ..., owner: _Optional[str] = ..., first_number: _Optional[int] = ..., first_position: _Optional[int] = ..., deleted_generation: _Optional[int] = ..., deleted_at: _Optional[float] = ..., deleting: bool = ...) -> None: ...
+    question_count: int
+    alarm_count: int
+    def __init__(self, key: _Optional[str] = ..., agent: _Optional[str] = ..., model: _Optional[str] = ..., permissions: _Optional[_Iterable[str]] = ..., ceiling: _Optional[_Iterable[str]] = ..., worktree: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., ancestors: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ..., created_at: _Optional[float] = ..., archived: bool = ..., state_turn: _Optional[int] = ..., errands: _Optional[_Iterable[int]] = ..., children: _Optional[_Mapping[str, int]] = ..., far_children: _Optional[_Iterable[str]] = ..., confirmations: _Optional[_Iterable[int]] = ..., groups: _Optional[_Iterable[_Union[WakeGroup, _Mapping]]] = ..., owner: _Optional[str] = ..., first_number: _Optional[int] = ..., first_position: _Optional[int] = ..., deleted_generation: _Optional[int] = ..., deleted_at: _Optional[float] = ..., deleting: bool = ..., question_count: _Optional[int] = ..., alarm_count: _Optional[int] = ...) -> None: ...
 
 class WakeGroup(_message.Message):
     __slots__ = ("scope", "requests", "missing")
@@ -352,7 +374,21 @@ class Work(_message.Message):
     def __init__(self, number: _Optional[int] = ..., trigger: _Optional[_Union[_turns_pb2.Trigger, str]] = ..., scope: _Optional[int] = ..., request: _Optional[int] = ..., attempt: _Optional[int] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., note: _Optional[str] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., approvals: _Optional[_Iterable[int]] = ..., first_error: _Optional[str] = ..., resumes: _Optional[int] = ..., since: _Optional[float] = ..., not_before: _Optional[float] = ..., deferred: _Optional[str] = ..., released: bool = ..., first_trigger: _Optional[_Union[_turns_pb2.Trigger, str]] = ...) -> None: ...
 
 class Turn(_message.Message):
-    __slots__ = ("key", "number", "session", "epoch", "generation", "work", "state", "worker", "steers", "continues", "previous", "started_at", "results", "inbox", "steering", "steered", "last_call", "last_given", "cancelled", "interrupted", "prepared", "may_continue", "ended_at", "ended_by_worker", "error", "result", "state_turn", "lease_until", "recalled", "rearmed", "granted", "last_piece", "output_bytes", "output_cut")
+    __slots__ = ("key", "number", "session", "epoch", "generation", "work", "state", "worker", "steers", "continues", "previous", "started_at", "results", "inbox", "steering", "steered", "last_call", "last_given", "cancelled", "interrupted", "prepared", "may_continue", "ended_at", "ended_by_worker", "error", "result", "state_turn", "lease_until", "recalled", "rearmed", "granted", "last_piece", "output_bytes", "output_cut", "open_steps", "handed_back", "retried", "step_confirmations")
+    class OpenStepsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class StepConfirmationsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: str
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[str] = ...) -> None: ...
     KEY_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
@@ -387,6 +423,10 @@ class Turn(_message.Message):
     LAST_PIECE_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_BYTES_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_CUT_FIELD_NUMBER: _ClassVar[int]
+    OPEN_STEPS_FIELD_NUMBER: _ClassVar[int]
+    HANDED_BACK_FIELD_NUMBER: _ClassVar[int]
+    RETRIED_FIELD_NUMBER: _ClassVar[int]
+    STEP_CONFIRMATIONS_FIELD_NUMBER: _ClassVar[int]
     key: str
     number: int
     session: str
@@ -421,7 +461,41 @@ class Turn(_message.Message):
     last_piece: int
     output_bytes: int
     output_cut: bool
-    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., generation: _Optional[int] = ..., work: _Optional[_Union[Work, _Mapping]] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., worker: _Optional[str] = ..., steers: bool = ..., continues: bool = ..., previous: _Optional[int] = ..., started_at: _Optional[float] = ..., results: _Optional[_Iterable[int]] = ..., inbox: _Optional[_Iterable[int]] = ..., steering: _Optional[_Iterable[int]] = ..., steered: _Optional[_Iterable[int]] = ..., last_call: _Optional[str] = ..., last_given: _Optional[_Iterable[int]] = ..., cancelled: _Optional[str] = ..., interrupted: bool = ..., prepared: bool = ..., may_continue: bool = ..., ended_at: _Optional[float] = ..., ended_by_worker: bool = ..., error: _Optional[str] = ..., result: _Optional[bytes] = ..., state_turn: _Optional[int] = ..., lease_until: _Optional[float] = ..., recalled: _Optional[_Iterable[int]] = ..., rearmed: _Optional[_Iterable[int]] = ..., granted: _Optional[int] = ..., last_piece: _Optional[int] = ..., output_bytes: _Optional[int] = ..., output_cut: bool = ...) -> None: ...
+    open_steps: _containers.ScalarMap[str, str]
+    handed_back: bool
+    retried: bool
+    step_confirmations: _containers.ScalarMap[int, str]
+    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., generation: _Optional[int] = ..., work: _Optional[_Union[Work, _Mapping]] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., worker: _Optional[str] = ..., steers: bool = ..., continues: bool = ..., previous: _Optional[int] = ..., started_at: _Optional[float] = ..., results: _Optional[_Iterable[int]] = ..., inbox: _Optional[_Iterable[int]] = ..., steering: _Optional[_Iterable[int]] = ..., steered: _Optional[_Iterable[int]] = ..., last_call: _Optional[str] = ..., last_given: _Optional[_Iterable[int]] = ..., cancelled: _Optional[str] = ..., interrupted: bool = ..., prepared: bool = ..., may_continue: bool = ..., ended_at: _Optional[float] = ..., ended_by_worker: bool = ..., error: _Optional[str] = ..., result: _Optional[bytes] = ..., state_turn: _Optional[int] = ..., lease_until: _Optional[float] = ..., recalled: _Optional[_Iterable[int]] = ..., rearmed: _Optional[_Iterable[int]] = ..., granted: _Optional[int] = ..., last_piece: _Optional[int] = ..., output_bytes: _Optional[int] = ..., output_cut: bool = ..., open_steps: _Optional[_Mapping[str, str]] = ..., handed_back: bool = ..., retried: bool = ..., step_confirmations: _Optional[_Mapping[int, str]] = ...) -> None: ...
+
+class Step(_message.Message):
+    __slots__ = ("key", "attempt", "turn", "call", "finished", "result", "approvals")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
+    CALL_FIELD_NUMBER: _ClassVar[int]
+    FINISHED_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    APPROVALS_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    attempt: int
+    turn: int
+    call: str
+    finished: bool
+    result: bytes
+    approvals: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, key: _Optional[str] = ..., attempt: _Optional[int] = ..., turn: _Optional[int] = ..., call: _Optional[str] = ..., finished: bool = ..., result: _Optional[bytes] = ..., approvals: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class StepGroup(_message.Message):
+    __slots__ = ("key", "session", "since", "count")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    SINCE_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    session: str
+    since: float
+    count: int
+    def __init__(self, key: _Optional[str] = ..., session: _Optional[str] = ..., since: _Optional[float] = ..., count: _Optional[int] = ...) -> None: ...
 
 class Spent(_message.Message):
     __slots__ = ("key", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost")

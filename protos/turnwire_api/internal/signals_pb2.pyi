@@ -192,6 +192,12 @@ class TurnEnded(_message.Message):
     spent: _containers.RepeatedScalarFieldContainer[int]
     def __init__(self, session: _Optional[str] = ..., turn: _Optional[int] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., scope: _Optional[int] = ..., spent: _Optional[_Iterable[int]] = ...) -> None: ...
 
+class SpendApprovals(_message.Message):
+    __slots__ = ("confirmations",)
+    CONFIRMATIONS_FIELD_NUMBER: _ClassVar[int]
+    confirmations: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, confirmations: _Optional[_Iterable[int]] = ...) -> None: ...
+
 class Steered(_message.Message):
     __slots__ = ("request", "steering_requests", "undo")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
@@ -327,12 +333,16 @@ class TurnStarted(_message.Message):
     def __init__(self, session: _Optional[str] = ..., cause: _Optional[str] = ..., took_reports: bool = ...) -> None: ...
 
 class TurnLost(_message.Message):
-    __slots__ = ("session", "work")
+    __slots__ = ("session", "work", "asked", "delay")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     WORK_FIELD_NUMBER: _ClassVar[int]
+    ASKED_FIELD_NUMBER: _ClassVar[int]
+    DELAY_FIELD_NUMBER: _ClassVar[int]
     session: str
     work: int
-    def __init__(self, session: _Optional[str] = ..., work: _Optional[int] = ...) -> None: ...
+    asked: bool
+    delay: float
+    def __init__(self, session: _Optional[str] = ..., work: _Optional[int] = ..., asked: bool = ..., delay: _Optional[float] = ...) -> None: ...
 
 class Answered(_message.Message):
     __slots__ = ("request",)

@@ -270,10 +270,12 @@ class EndTurnRequest(_message.Message):
     def __init__(self, turn_token: _Optional[str] = ..., state: _Optional[_Union[TurnState, str]] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., saved_state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., error: _Optional[str] = ..., stopping: bool = ..., yield_if_outstanding: bool = ..., output: _Optional[_Union[_output_pb2.Pieces, _Mapping]] = ..., retry: _Optional[_Union[Retry, _Mapping]] = ..., unstarted: bool = ...) -> None: ...
 
 class Retry(_message.Message):
-    __slots__ = ("after",)
+    __slots__ = ("after", "keep_attempt")
     AFTER_FIELD_NUMBER: _ClassVar[int]
+    KEEP_ATTEMPT_FIELD_NUMBER: _ClassVar[int]
     after: _duration_pb2.Duration
-    def __init__(self, after: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+    keep_attempt: bool
+    def __init__(self, after: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., keep_attempt: bool = ...) -> None: ...
 
 class EndTurnResponse(_message.Message):
     __slots__ = ("turn",)

@@ -7,7 +7,14 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from turnwire_actors import Refusal, keep_needed_results, note_time, prepare_to_stop, remove_unnamed
+from turnwire_actors import (
+    Refusal,
+    keep_needed_results,
+    note_time,
+    prepare_to_stop,
+    remove_old_steps,
+    remove_unnamed,
+)
 from turnwire_services.engine.budget import LONG_EFFORT
 from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.scrubbing import finish_scrubbing
@@ -124,6 +131,7 @@ class Driver:
                     log.warning("retention failed", extra={"project": name, "error": str(error)})
                 if name in engine.hosted:
                     engine.enqueue(name, remove_unnamed)
+                    engine.enqueue(name, remove_old_steps)
 
     async def _sweep_project(self, name: str, cutoff: float) -> None:
         engine, more = self._engine, True

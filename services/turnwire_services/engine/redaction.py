@@ -4,8 +4,9 @@ from turnwire_api import v1 as pb
 
 _TEXTS = {
     "output": ("text",),
-    "turn": ("error", "result"),
+    "turn": ("error", "result", "unfinished_steps"),
     "confirmation": ("prompt", "action", "options", "text", "option", "on_behalf_of"),
+    "question": ("prompt", "options", "text", "option", "on_behalf_of"),
     "report": ("text", "name"),
     "hold": ("reason",),
     "changed": (

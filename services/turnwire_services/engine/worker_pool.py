@@ -30,6 +30,10 @@ class Attachment:
     passed_over: bool = False
     """In this batch, work that it had lost was kept for another worker's offer."""
 
+    @property
+    def draining(self) -> bool:
+        return bool(self.call.request.draining)
+
     def serves(self, project: str) -> bool:
         return self.projects is None or project in self.projects
 
@@ -41,6 +45,7 @@ class WorkerPool:
         self.loads = Loads()
         self.by_id: dict[str, Attachment] = {}
         self.by_agent: dict[str, list[Attachment]] = {}
+        """Those that take new turns. One that is draining is only in `by_id`."""
         self.silent: dict[Attachment, float] = {}
         """Those that let a lease run out and have not been heard from since, and when their
         streams end. A worker with no turns makes no calls, but it does attach again."""
@@ -61,7 +66,8 @@ class WorkerPool:
             frozenset(request.projects) or call.caller.projects,
             self.attachments,
         )
-        self.by_agent.setdefault(request.agent, []).append(attachment)
+        if not attachment.draining:
+            self.by_agent.setdefault(request.agent, []).append(attachment)
         return attachment, replaced
 
     def detach(self, call: Call) -> None:
@@ -70,6 +76,8 @@ class WorkerPool:
         if attachment and attachment.call is call:
             del self.by_id[id]
             self.silent.pop(attachment, None)
+            if attachment.draining:
+                return
             self.by_agent[attachment.agent].remove(attachment)
             if not self.by_agent[attachment.agent]:
                 del self.by_agent[attachment.agent]

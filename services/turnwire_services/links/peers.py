@@ -87,15 +87,18 @@ def _respell(found: pb.Inspection, link: str, parent: str) -> None:
             finding.remedy += f"  # on the server {link}"
     # How that server spells this one: what it added to the parent's name.
     here = found.message.sender.removeprefix(parent)
-    for confirmation in found.confirmations:
+    both: list[pb.Confirmation | pb.Question] = [*found.confirmations, *found.questions]
+    for asked in both:
         # An id of that server may also be one here, and an answer must never go to the wrong one.
-        confirmation.id += f"@{link}"
-        confirmation.turn_id += f"@{link}"
-        confirmation.session += f"@{link}"
-        confirmation.path[:] = [
-            name.removesuffix(here) if "@" in name else f"{name}@{link}"
-            for name in confirmation.path
+        asked.id += f"@{link}"
+        asked.turn_id += f"@{link}"
+        asked.session += f"@{link}"
+        asked.message_id += f"@{link}" if asked.message_id else ""
+        asked.path[:] = [
+            name.removesuffix(here) if "@" in name else f"{name}@{link}" for name in asked.path
         ]
+    for question in found.questions:
+        question.requester = question.first_message_id = ""  # They name nothing of this server.
 
 
 def _metadata_of(error: grpc.aio.AioRpcError) -> dict[str, str]:

@@ -7,6 +7,7 @@ from turnwire_api import v1 as pb
 
 log = logging.getLogger(__name__)
 
+_LOGGED_TURNS = ("turns_lost", "turns_failed", "turns_retried", "turns_handed_back")
 _HOLD_EVENTS = {
     pb.HOLD_ACTION_HOLD: "a hold was placed",
     pb.HOLD_ACTION_CANCEL: "a hold was placed",
@@ -18,7 +19,7 @@ _HOLD_EVENTS = {
 def log_incidents(project: str, changes: Changes) -> None:
     """For a batch that has committed."""
     # Turns' events are rendered on demand, which would cost too much for every batch.
-    has_bad_turns = "turns_lost" in changes.counts or "turns_failed" in changes.counts
+    has_bad_turns = not changes.counts.keys().isdisjoint(_LOGGED_TURNS)
     has_dead = any(state == delivery.DEAD for _, state in changes.transitions)
     events = changes.events if has_dead else [e for e in changes.events if type(e) is not tuple]
     for event in events:
@@ -37,7 +38,11 @@ def _log_event(project: str, event: pb.Event) -> None:
     turn, hold, asked = event.turn, event.hold, event.confirmation
     if turn.state in (pb.TURN_STATE_LOST, pb.TURN_STATE_FAILED):
         facts |= {"turn_id": turn.id, "attempt": turn.attempt, "message_id": turn.message_id}
-        if turn.state == pb.TURN_STATE_LOST:
+        if turn.handed_back:
+            log.info("a turn was handed back", extra=facts)
+        elif turn.retried:
+            log.info("a turn asked for a retry", extra=facts)
+        elif turn.state == pb.TURN_STATE_LOST:
             log.warning("a turn was lost", extra=facts)
         else:
             log.info("a turn failed", extra=facts)
@@ -48,5 +53,8 @@ def _log_event(project: str, event: pb.Event) -> None:
         outcome = word(pb.Outcome, asked.outcome)
         facts |= {"confirmation_id": asked.id, "outcome": outcome, "by": asked.answered_by}
         log.info("a confirmation was answered", extra=facts)
+    elif event.question.answered_by:
+        facts |= {"question_id": event.question.id, "by": event.question.answered_by}
+        log.info("a question was answered", extra=facts)
     elif event.changed.status == pb.SESSION_STATUS_STOPPED:
         log.warning("a session is stopped", extra=facts)

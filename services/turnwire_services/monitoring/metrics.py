@@ -100,6 +100,10 @@ def _present(engine: Engine, gauges: Gauges) -> Iterator[Metric]:
         "Age of the oldest open confirmation.",
         gauges.confirmation_age,
     )
+    yield gauge("questions_open", "Questions without a response.", gauges.questions)
+    yield gauge(
+        "question_oldest_age_seconds", "Age of the oldest open question.", gauges.question_age
+    )
     yield gauge("deferred_work", "Work that waits for a release.", gauges.deferred)
     yield gauge("sessions_stopped", "Sessions that acted outside a turn.", gauges.stopped)
     in_force = gauges.holds + Counter(all=bool(engine.globals.hold))
@@ -116,6 +120,12 @@ def _totals(stats: Stats) -> Iterator[Metric]:
     yield counter("message_transitions", "Messages entering a state.", transitions, "kind", "state")
     ended: Series = {(outcome,): stats.counts[f"turns_{outcome}"] for outcome in _TURN_OUTCOMES}
     yield counter("turns", "Turns that have ended.", ended, "outcome")
+    yield counter(
+        "turns_handed_back",
+        "Turns that a stopping worker gave back.",
+        stats.counts["turns_handed_back"],
+    )
+    yield counter("turns_retried", "Turns that asked to run again.", stats.counts["turns_retried"])
     refusals: Series = {
         (name.removeprefix("REASON_"),): stats.refusals.get(reason, 0)  # type: ignore[call-overload]
         for name, reason in pb.Reason.items()

@@ -17,6 +17,7 @@ from turnwire_actors import (
     check_name,
     confirmation_service,
     deleting,
+    durable_service,
     following,
     guarded,
     history_service,
@@ -28,6 +29,7 @@ from turnwire_actors import (
     output_service,
     parse_id,
     probes,
+    question_service,
     recovery_service,
     resolve,
     send,
@@ -175,7 +177,7 @@ def _route(
 
 
 _session, _name, _message = by_session("session"), by_session("name"), by_id("message_id")
-_question = by_id("confirmation_id")
+_confirmation, _question = by_id("confirmation_id"), by_id("question_id")
 READS, WRITES, WAITS, STREAMS = Shape.READ, Shape.WRITE, Shape.WAIT, Shape.STREAM
 RESPONSE, WORK_LANE, AMBIENT = pb.LANE_RESPONSE, pb.LANE_WORK, pb.LANE_AMBIENT
 ONE, PAGE, TREE, PROJECT = Cost.ONE, Cost.PAGE, Cost.TREE, Cost.PROJECT
@@ -212,14 +214,18 @@ _TABLE = [
     # Confirmations
     _route("RequestConfirmation", (TURN,), WRITES, RESPONSE, ONE,
            by_turn, confirmation_service.request_confirmation),
-    _route("Answer", (APPROVE,), WRITES, RESPONSE, ONE, _question, confirmation_service.answer),
+    _route("Answer", (APPROVE,), WRITES, RESPONSE, ONE, _confirmation, confirmation_service.answer),
     _route("GetConfirmation", (READ, APPROVE, TURN), READS, WORK_LANE, ONE,
-           _question, confirmation_service.get_confirmation),
+           _confirmation, confirmation_service.get_confirmation),
     _route("ListConfirmations", (READ, APPROVE), READS, WORK_LANE, PAGE,
            None, confirmation_service.list_confirmations),
     # Questions
-    _route("AskQuestion", (), WRITES, RESPONSE, ONE, by_turn, None),
-    _route("Respond", (), WRITES, RESPONSE, ONE, by_turn, None),
+    _route("AskQuestion", (TURN,), WRITES, RESPONSE, ONE, by_turn, question_service.ask_question),
+    _route("Respond", (APPROVE, SEND), WRITES, RESPONSE, ONE, _question, question_service.respond),
+    _route("GetQuestion", (READ, APPROVE, SEND, TURN), READS, WORK_LANE, ONE,
+           _question, question_service.get_question),
+    _route("ListQuestions", (READ, APPROVE, SEND), READS, WORK_LANE, PAGE,
+           None, question_service.list_questions),
     # Turns
     Route("Attach", frozenset((WORK,)), ATTACH, None, RESPONSE, PAGE),
     _route("RenewLeases", (WORK,), WRITES, RESPONSE, PAGE, None, turn_service.renew_leases,
@@ -233,9 +239,9 @@ _TABLE = [
     _route("Record", (TURN,), WRITES, AMBIENT, PAGE, by_turn, output_service.record),
     _route("Delegate", (TURN,), WRITES, WORK_LANE, ONE, by_turn, turn_service.delegate),
     _route("StartJob", (TURN,), WRITES, RESPONSE, ONE, by_turn, turn_service.start_job),
-    _route("SetAlarm", (), WRITES, RESPONSE, ONE, by_turn, None),
-    _route("BeginStep", (), WRITES, RESPONSE, ONE, by_turn, None),
-    _route("FinishStep", (), WRITES, RESPONSE, ONE, by_turn, None),
+    _route("SetAlarm", (TURN,), WRITES, RESPONSE, ONE, by_turn, durable_service.set_alarm),
+    _route("BeginStep", (TURN,), WRITES, RESPONSE, ONE, by_turn, durable_service.begin_step),
+    _route("FinishStep", (TURN,), WRITES, RESPONSE, ONE, by_turn, durable_service.finish_step),
     _route("WakeWhen", (TURN,), WRITES, RESPONSE, PAGE, by_turn, wake_when),
     _route("ReportMilestone", (TURN,), WRITES, AMBIENT, ONE,
            by_turn, turn_service.report_milestone),

@@ -21,6 +21,7 @@ _NAMES = (
     "Mail",
     "Turn",
     "Confirmation",
+    "Question",
     "Session",
     "Event",
     "History",

@@ -293,6 +293,10 @@ def write_Question(value: state.Question, record: internal.Question) -> None:
         record.answered_by = answered_by_
     if on_behalf_of_ := value.on_behalf_of:
         record.on_behalf_of = on_behalf_of_
+    if for_input_ := value.for_input:
+        record.for_input = for_input_
+    if step_ := value.step:
+        record.step = step_
 
 
 def read_Question(record: internal.Question) -> state.Question:
@@ -305,6 +309,8 @@ def read_Question(record: internal.Question) -> state.Question:
         record.spent,
         record.answered_by,
         record.on_behalf_of,
+        record.for_input,
+        record.step,
     )
 
 
@@ -351,6 +357,23 @@ def read_Report(record: internal.Report) -> state.Report:
         record.text,
         record.name,
         record.at,
+    )
+
+
+def write_Requester(value: state.Requester, record: internal.Requester) -> None:
+    if name_ := value.name:
+        record.name = name_
+    if owner_ := value.owner:
+        record.owner = owner_
+    if message_id_ := value.message_id:
+        record.message_id = message_id_
+
+
+def read_Requester(record: internal.Requester) -> state.Requester:
+    return state.Requester(
+        record.name,
+        record.owner,
+        record.message_id,
     )
 
 
@@ -458,6 +481,10 @@ def write_Session(value: state.Session, record: internal.Session) -> None:
         record.deleted_at = deleted_at_
     if deleting_ := value.deleting:
         record.deleting = deleting_
+    if question_count_ := value.question_count:
+        record.question_count = question_count_
+    if alarm_count_ := value.alarm_count:
+        record.alarm_count = alarm_count_
 
 
 def read_Session(record: internal.Session) -> state.Session:
@@ -485,6 +512,8 @@ def read_Session(record: internal.Session) -> state.Session:
         record.deleted_generation,
         record.deleted_at,
         record.deleting,
+        record.question_count,
+        record.alarm_count,
     )
 
 
@@ -553,6 +582,55 @@ def read_Spent(record: internal.Spent) -> state.Spent:
         record.cache_read_tokens,
         record.cache_write_tokens,
         record.cost,
+    )
+
+
+def write_Step(value: state.Step, record: internal.Step) -> None:
+    if key_ := value.key:
+        record.key = key_
+    if attempt_ := value.attempt:
+        record.attempt = attempt_
+    if turn_ := value.turn:
+        record.turn = turn_
+    if call_ := value.call:
+        record.call = call_
+    if finished_ := value.finished:
+        record.finished = finished_
+    if result_ := value.result:
+        record.result = result_
+    if approvals_ := value.approvals:
+        record.approvals.extend(approvals_)
+
+
+def read_Step(record: internal.Step) -> state.Step:
+    return state.Step(
+        record.key,
+        record.attempt,
+        record.turn,
+        record.call,
+        record.finished,
+        record.result,
+        tuple(record.approvals),
+    )
+
+
+def write_StepGroup(value: state.StepGroup, record: internal.StepGroup) -> None:
+    if key_ := value.key:
+        record.key = key_
+    if session_ := value.session:
+        record.session = session_
+    if since_ := value.since:
+        record.since = since_
+    if count_ := value.count:
+        record.count = count_
+
+
+def read_StepGroup(record: internal.StepGroup) -> state.StepGroup:
+    return state.StepGroup(
+        record.key,
+        record.session,
+        record.since,
+        record.count,
     )
 
 
@@ -745,6 +823,11 @@ def write_Terms(value: state.Details, record: internal.Terms) -> None:
         record.erased = erased_
     if sender_deleted_ := value.sender_deleted:
         record.sender_deleted = sender_deleted_
+    if alarm_ := value.alarm:
+        record.alarm = alarm_
+    if requester_ := value.requester:
+        record.requester.SetInParent()
+        write_Requester(requester_, record.requester)
 
 
 def read_Terms(record: internal.Terms) -> state.Details:
@@ -788,6 +871,8 @@ def read_Terms(record: internal.Terms) -> state.Details:
         record.shares_body,
         record.erased,
         record.sender_deleted,
+        record.alarm,
+        read_Requester(record.requester) if record.HasField("requester") else None,
     )
 
 
@@ -881,6 +966,14 @@ def write_Turn(value: state.Turn, record: internal.Turn) -> None:
         record.output_bytes = output_bytes_
     if output_cut_ := value.output_cut:
         record.output_cut = output_cut_
+    if open_steps_ := value.open_steps:
+        record.open_steps.update(open_steps_)
+    if step_confirmations_ := value.step_confirmations:
+        record.step_confirmations.update(step_confirmations_)
+    if handed_back_ := value.handed_back:
+        record.handed_back = handed_back_
+    if retried_ := value.retried:
+        record.retried = retried_
 
 
 def read_Turn(record: internal.Turn) -> state.Turn:
@@ -919,6 +1012,10 @@ def read_Turn(record: internal.Turn) -> state.Turn:
         record.last_piece,
         record.output_bytes,
         record.output_cut,
+        dict(sorted(record.open_steps.items())),
+        dict(sorted(record.step_confirmations.items())),
+        record.handed_back,
+        record.retried,
     )
 
 
@@ -1089,6 +1186,7 @@ WRITERS: dict[type, tuple[type[Proto], Callable[[Any, Any], None]]] = {
     state.Question: (internal.Question, write_Question),
     state.CommandResult: (internal.Receipt, write_Receipt),
     state.Report: (internal.Report, write_Report),
+    state.Requester: (internal.Requester, write_Requester),
     state.Room: (internal.Room, write_Room),
     state.SavedState: (internal.SavedState, write_SavedState),
     state.Secret: (internal.Secret, write_Secret),
@@ -1098,6 +1196,8 @@ WRITERS: dict[type, tuple[type[Proto], Callable[[Any, Any], None]]] = {
     state.SharedBody: (internal.SharedBody, write_SharedBody),
     state.SharedBodyUsers: (internal.SharedBodyUsers, write_SharedBodyUsers),
     state.Spent: (internal.Spent, write_Spent),
+    state.Step: (internal.Step, write_Step),
+    state.StepGroup: (internal.StepGroup, write_StepGroup),
     state.StoredHold: (internal.StoredHold, write_StoredHold),
     state.StoredToken: (internal.StoredToken, write_StoredToken),
     state.Supervision: (internal.Supervision, write_Supervision),
@@ -1129,6 +1229,7 @@ READERS: dict[type, tuple[type[Proto], Callable[[Any], Any]]] = {
     state.Question: (internal.Question, read_Question),
     state.CommandResult: (internal.Receipt, read_Receipt),
     state.Report: (internal.Report, read_Report),
+    state.Requester: (internal.Requester, read_Requester),
     state.Room: (internal.Room, read_Room),
     state.SavedState: (internal.SavedState, read_SavedState),
     state.Secret: (internal.Secret, read_Secret),
@@ -1138,6 +1239,8 @@ READERS: dict[type, tuple[type[Proto], Callable[[Any], Any]]] = {
     state.SharedBody: (internal.SharedBody, read_SharedBody),
     state.SharedBodyUsers: (internal.SharedBodyUsers, read_SharedBodyUsers),
     state.Spent: (internal.Spent, read_Spent),
+    state.Step: (internal.Step, read_Step),
+    state.StepGroup: (internal.StepGroup, read_StepGroup),
     state.StoredHold: (internal.StoredHold, read_StoredHold),
     state.StoredToken: (internal.StoredToken, read_StoredToken),
     state.Supervision: (internal.Supervision, read_Supervision),

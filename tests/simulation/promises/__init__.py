@@ -4,14 +4,17 @@ from tests.simulation.promises.approvals import Approvals
 from tests.simulation.promises.coverage import Coverage
 from tests.simulation.promises.deadlocks import Deadlocks
 from tests.simulation.promises.durability import Durability
+from tests.simulation.promises.durable_steps import DurableSteps
 from tests.simulation.promises.fairness import Fairness
 from tests.simulation.promises.handovers import Handovers
 from tests.simulation.promises.memory import Memory
 from tests.simulation.promises.outcomes import Outcomes
 from tests.simulation.promises.ownership import Ownership
 from tests.simulation.promises.preference import AnotherReceiver, AnotherWorker
+from tests.simulation.promises.questions import Questions
 from tests.simulation.promises.reading import Reading
 from tests.simulation.promises.responses import Responses
+from tests.simulation.promises.retries import Draining, Retries
 from tests.simulation.promises.silence import SilentReceivers, SilentWorkers
 from tests.simulation.promises.slices import Slices
 from tests.simulation.promises.staleness import Staleness
@@ -20,7 +23,7 @@ from tests.simulation.promises.triggers import Triggers
 
 PROMISES = (
     Durability, Responses, Ownership, Triggers, Approvals, Reading, Staleness, Outcomes, Deadlocks,
-    Slices,
+    Slices, DurableSteps, Questions, Retries, Draining,
 )  # fmt: skip
 SHARING = (Fairness, SilentWorkers, SilentReceivers, AnotherWorker, AnotherReceiver)
 CHECKS = (*PROMISES, *SHARING, Handovers, Transcripts, Memory, Coverage)

@@ -13,6 +13,8 @@ class Approvals(Check):
     def submitted(self, op):
         if op.name == "Answer" and op.bearer is HUMAN and op.request.approve:
             self._approved.add(op.request.confirmation_id)
+        elif op.name == "EndTurn" and op.request.unstarted:
+            self._first_told = {id: t for id, t in self._first_told.items() if t != op.turn}
 
     def answered(self, op, answer):
         if op.name == "Answer" and accepted(answer):

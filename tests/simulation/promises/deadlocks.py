@@ -34,7 +34,7 @@ class Deadlocks(Check):
     def _needs_of(self, id, request):
         mirror, details = self.mirror, request.details
         is_local = request.to.startswith(f"{project_of(id)}/")
-        if request.kind == pb.KIND_CONFIRMATION or details.job_worker or not is_local:
+        if request.kind == pb.KIND_CONFIRMATION or request.is_job_or_alarm or not is_local:
             return []
         if details.steered_into:
             return [([beside(id, details.steered_into)], 1)]

@@ -36,7 +36,7 @@ class Handovers(Check):
             return
         for id, old, message in self.mirror.changes(self.mirror.messages):
             is_local = message.to.startswith(f"{project_of(id)}/")
-            is_pushed = message.details.job_worker or message.details.live_answer
+            is_pushed = message.is_job_or_alarm or message.details.live_answer
             was_waiting = not old or old.state < pb.DELIVERY_STATE_CLAIMED
             if message.state == pb.DELIVERY_STATE_DELIVERED and was_waiting and is_local:
                 self.require(is_pushed or id in self._shown, f"{id} was delivered to nobody")

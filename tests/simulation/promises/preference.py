@@ -38,6 +38,7 @@ class AnotherWorker(Check):
                     previous
                     and turn.previous
                     and turns[previous].state == pb.TURN_STATE_LOST
+                    and not turns[previous].retried
                     and id in granted
                 ):
                     self._check_retry(id, previous)
@@ -50,6 +51,7 @@ class AnotherWorker(Check):
         for other in (op.request for op in self.world.open if op.name == "Attach"):
             name = other.worker_id
             is_free = name not in self._doubted and loads[name] < other.capacity
+            is_free &= not other.draining
             self.require(not is_free, f"{worker} lost {lost}, and is given {id} before {name}")
 
 

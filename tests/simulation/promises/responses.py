@@ -2,7 +2,7 @@ from tests.simulation.promises.check import Check, awaited_by, open_waits
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
 
-_RESPONSES = ("Answer", "Reply", "EndTurn", "Cancel", "Rollback", "RenewLeases")
+_RESPONSES = ("Answer", "Respond", "Reply", "EndTurn", "Cancel", "Rollback", "RenewLeases")
 
 
 class Responses(Check):

@@ -12,7 +12,7 @@ from turnwire_actors.views.positions import parse_position
 from turnwire_api import v1 as pb
 
 _END = 2**62
-_CARRIERS = ("Record", "RequestConfirmation", "EndTurn")
+_CARRIERS = ("Record", "RequestConfirmation", "AskQuestion", "FinishStep", "EndTurn")
 
 
 def stored_entries(world, session, after=0, page_size=1000):
@@ -91,7 +91,10 @@ class Transcripts(Check):
         self._agents = agents
         for id, old, message in self.mirror.changes(self.mirror.messages):
             if message.kind == pb.KIND_CONFIRMATION:
-                wanted = [pb.ENTRY_KIND_CONFIRMATION, pb.ENTRY_KIND_ANSWER][: 2 - message.is_open]
+                first = (
+                    pb.ENTRY_KIND_QUESTION if message.is_question else pb.ENTRY_KIND_CONFIRMATION
+                )
+                wanted = [first, pb.ENTRY_KIND_ANSWER][: 2 - message.is_open]
                 found = self._kinds[message.to, id]
                 is_told = found == wanted or message.to in self._dying
                 self.require(is_told, f"{message.to} has {id} as {found}")
@@ -165,7 +168,9 @@ class Transcripts(Check):
         elif entry.kind < pb.ENTRY_KIND_TEXT:
             id = f"{project}:m{entry.subject}"
             self.require(id in self.mirror.before, f"{entry} points at nothing of its commit")
-            self.require(not entry.data, f"{entry} is a copy")
+            self.require(
+                not pb.Piece.FromString(entry.data).WhichOneof("content"), f"{entry} is a copy"
+            )
             self._kinds[entry.session, id].append(entry.kind)
         else:
             is_live = self._states[turn] == [pb.TURN_STATE_RUNNING]
@@ -183,7 +188,7 @@ class Transcripts(Check):
         asked_id = beside(id, details.in_reply_to)
         asked = self.mirror.messages.get(asked_id)
         is_refused_copy = details.room and details.error
-        is_job = (asked or message).details.job_worker
+        is_job = (asked or message).is_job_or_alarm
         if (asked and asked.kind == pb.KIND_CONFIRMATION) or is_refused_copy:
             return
         if asked and asked.details.sender_deleted and self.mirror.is_erased(message):

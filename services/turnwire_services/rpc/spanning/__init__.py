@@ -30,6 +30,7 @@ SPANNING: dict[str, Callable[..., Any]] = {
     "Watch": watch,
     "ListSessions": listings.list_sessions,
     "ListConfirmations": listings.list_confirmations,
+    "ListQuestions": listings.list_questions,
     "ListRequests": listings.list_requests,
     "FollowTranscript": following.follow_transcript,
     "StreamReply": following.stream_reply,

@@ -11,6 +11,7 @@ from turnwire_actors import (
     history_service,
     invalid,
     page_size,
+    question_service,
     quoted,
     resolve,
 )
@@ -20,6 +21,7 @@ from turnwire_services.node import Node
 from turnwire_services.rpc.router import check_covers
 
 UNREACHABLE = (pb.REASON_UNAVAILABLE, pb.REASON_STORAGE_FAILED)
+_Asked = pb.ListConfirmationsRequest | pb.ListQuestionsRequest
 
 
 def projects_in(node: Node, caller: Caller, project: str) -> list[str]:
@@ -55,23 +57,42 @@ async def list_requests(
 async def list_confirmations(
     node: Node, caller: Caller, request: pb.ListConfirmationsRequest
 ) -> pb.ListConfirmationsResponse:
-    response, projects = pb.ListConfirmationsResponse(), projects_in(node, caller, request.project)
-    root = resolve(request.under, caller.home, "under") if request.under else None
-    if root:
-        request.under = root.full
-        projects = sorted({*projects, check_covers(caller, root.project)})
+    response, projects = pb.ListConfirmationsResponse(), _projects_under(node, caller, request)
     found = response.confirmations
     await _fill(node, caller, "ListConfirmations", projects, request, response, found)
-    if root and node.peers.links and not response.next_page_token:
-        await _add_linked_confirmations(node, caller, request, response)
+    if request.under and node.peers.links and not response.next_page_token:
+        await _add_linked(node, caller, request, response, "confirmations")
     return response
 
 
-async def _add_linked_confirmations(
+async def list_questions(
+    node: Node, caller: Caller, request: pb.ListQuestionsRequest
+) -> pb.ListQuestionsResponse:
+    response, projects = pb.ListQuestionsResponse(), _projects_under(node, caller, request)
+    await _fill(node, caller, "ListQuestions", projects, request, response, response.questions)
+    # One behind a link has no requester or request on this server.
+    is_unfiltered = question_service.sees_all(caller) and not request.message_id
+    if request.under and node.peers.links and not response.next_page_token and is_unfiltered:
+        await _add_linked(node, caller, request, response, "questions")
+    return response
+
+
+def _projects_under(node: Node, caller: Caller, request: _Asked) -> list[str]:
+    """It also gives the request's `under` its full address."""
+    projects = projects_in(node, caller, request.project)
+    if not request.under:
+        return projects
+    root = resolve(request.under, caller.home, "under")
+    request.under = root.full
+    return sorted({*projects, check_covers(caller, root.project)})
+
+
+async def _add_linked(
     node: Node,
     caller: Caller,
-    request: pb.ListConfirmationsRequest,
-    response: pb.ListConfirmationsResponse,
+    request: _Asked,
+    response: pb.ListConfirmationsResponse | pb.ListQuestionsResponse,
+    field: str,
 ) -> None:
     """Those of the descendants behind links. They go on the last page."""
     asked = pb.PreviewRecoveryRequest(scope=pb.Scope(session=request.under))
@@ -96,12 +117,11 @@ async def _add_linked_confirmations(
             response.errors.append(f"{one.child}: list its ended ones on the server {one.link}")
             continue
         if filled + there.ByteSize() > PAGE_BYTES * 3 // 2:
-            response.errors.append(f"{one.child}: its confirmations do not fit in this page")
+            response.errors.append(f"{one.child}: its {field} do not fit in this page")
         else:
-            response.confirmations.extend(
-                c for c in there.confirmations if c.asked_at.ToMicroseconds() >= since
-            )
-            filled += sum(asked.ByteSize() for asked in there.confirmations)
+            found = [c for c in getattr(there, field) if c.asked_at.ToMicroseconds() >= since]
+            getattr(response, field).extend(found)
+            filled += sum(asked.ByteSize() for asked in found)
         response.errors.extend(
             f"{finding.session} waits for {finding.through}: list that on the server {one.link}"
             for finding in there.findings

@@ -314,7 +314,8 @@ export type GetTranscriptResponse = Message<"turnwire.v1.GetTranscriptResponse">
   more: boolean;
 
   /**
-   * With `tree`: the descendants in other projects, which are left out.
+   * With `tree`, and with neither `after` nor `before`: the descendants in other
+   * projects, which are left out.
    *
    * @generated from field: repeated string errors = 3;
    */

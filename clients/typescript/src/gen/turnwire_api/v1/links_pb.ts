@@ -22,7 +22,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnwire_api/v1/links.proto.
  */
 export const file_turnwire_api_v1_links: GenFile = /*@__PURE__*/
-  fileDesc("Cht0dXJud2lyZV9hcGkvdjEvbGlua3MucHJvdG8SC3R1cm53aXJlLnYxIowBCg5Gb3J3YXJkUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEhYKDnNvdXJjZV9wcm9qZWN0GAIgASgJEiQKB3BhcmNlbHMYAyADKAsyEy50dXJud2lyZS52MS5QYXJjZWwSKwoHc2VudF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAi8gEKBlBhcmNlbBInCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZUgAEisKBmNhbmNlbBgCIAEoCzIZLnR1cm53aXJlLnYxLlBhcmNlbENhbmNlbEgAEjEKCW1pbGVzdG9uZRgDIAEoCzIcLnR1cm53aXJlLnYxLlBhcmNlbE1pbGVzdG9uZUgAEicKBWNoaWxkGAQgASgLMhgudHVybndpcmUudjEuUGFyY2VsQ2hpbGQSKwoHbWFuZGF0ZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCCQoHY29udGVudCJUCgtQYXJjZWxDaGlsZBIyCgdzZXNzaW9uGAEgASgLMiEudHVybndpcmUudjEuQ3JlYXRlU2Vzc2lvblJlcXVlc3QSEQoJYW5jZXN0b3JzGAIgAygJIqQBCgxQYXJjZWxDYW5jZWwSEgoKbWVzc2FnZV9pZBgBIAEoCRIOCgZzZW5kZXIYAiABKAkSDgoGcmVhc29uGAMgASgJEhIKCmlmX3dhaXRpbmcYBCABKAgSDQoFY2hpbGQYBSABKAkSLwoLZW5xdWV1ZWRfYXQYBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEgwKBHRyZWUYByABKAgiXgoPUGFyY2VsTWlsZXN0b25lEg4KBnBhcmVudBgBIAEoCRINCgVjaGlsZBgCIAEoCRIMCgR0ZXh0GAMgASgJEgoKAmlkGAQgASgJEhIKCm1lc3NhZ2VfaWQYBSABKAkilgEKD0ZvcndhcmRSZXNwb25zZRI8CghyZWZ1c2FscxgBIAMoCzIqLnR1cm53aXJlLnYxLkZvcndhcmRSZXNwb25zZS5SZWZ1c2Fsc0VudHJ5GkUKDVJlZnVzYWxzRW50cnkSCwoDa2V5GAEgASgNEiMKBXZhbHVlGAIgASgLMhQudHVybndpcmUudjEuUmVmdXNhbDoCOAEiLwoJRm9yd2FyZGVkEhIKCm1lc3NhZ2VfaWQYASABKAkSDgoGc2VuZGVyGAIgASgJImUKDFByb2JlUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEigKCHJlcXVlc3RzGAIgAygLMhYudHVybndpcmUudjEuRm9yd2FyZGVkEgwKBHNlZW4YAyADKAkSDAoEaG9wcxgEIAEoDSJyCghXYWl0Tm9kZRIKCgJpZBgBIAEoCRIPCgdzZXNzaW9uGAIgASgJEiQKBW5lZWRzGAMgAygLMhUudHVybndpcmUudjEuV2FpdE5lZWQSEwoLZGVzdGluYXRpb24YBCABKAkSDgoGc2VuZGVyGAUgASgJIlYKCFdhaXROZWVkEhAKCG5vZGVfaWRzGAEgAygJEg0KBWNvdW50GAIgASgNEikKBXNpbmNlGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCJYCg1Qcm9iZVJlc3BvbnNlEhAKCHJvb3RfaWRzGAEgAygJEiQKBW5vZGVzGAIgAygLMhUudHVybndpcmUudjEuV2FpdE5vZGUSDwoHYm9vdF9pZBgDIAEoCSJaCg5JbnNwZWN0UmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEigKCHJlcXVlc3RzGAIgAygLMhYudHVybndpcmUudjEuRm9yd2FyZGVkEg0KBWJyaWVmGAMgASgIIo4CCgpJbnNwZWN0aW9uEhIKCm1lc3NhZ2VfaWQYASABKAkSJQoHbWVzc2FnZRgCIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USGAoQcmVwbHlfaW5fdHJhbnNpdBgDIAEoCBInCghyZWNvdmVyeRgEIAEoCzIVLnR1cm53aXJlLnYxLlJlY292ZXJ5EiYKCGZpbmRpbmdzGAUgAygLMhQudHVybndpcmUudjEuRmluZGluZxIwCg1jb25maXJtYXRpb25zGAYgAygLMhkudHVybndpcmUudjEuQ29uZmlybWF0aW9uEigKCXF1ZXN0aW9ucxgHIAMoCzIVLnR1cm53aXJlLnYxLlF1ZXN0aW9uIj8KD0luc3BlY3RSZXNwb25zZRIsCgtpbnNwZWN0aW9ucxgBIAMoCzIXLnR1cm53aXJlLnYxLkluc3BlY3Rpb24y2QEKC0xpbmtTZXJ2aWNlEkQKB0ZvcndhcmQSGy50dXJud2lyZS52MS5Gb3J3YXJkUmVxdWVzdBocLnR1cm53aXJlLnYxLkZvcndhcmRSZXNwb25zZRI+CgVQcm9iZRIZLnR1cm53aXJlLnYxLlByb2JlUmVxdWVzdBoaLnR1cm53aXJlLnYxLlByb2JlUmVzcG9uc2USRAoHSW5zcGVjdBIbLnR1cm53aXJlLnYxLkluc3BlY3RSZXF1ZXN0GhwudHVybndpcmUudjEuSW5zcGVjdFJlc3BvbnNlQhVaE3R1cm53aXJlL3R1cm53aXJldjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_turnwire_api_v1_confirmations, file_turnwire_api_v1_message, file_turnwire_api_v1_questions, file_turnwire_api_v1_recovery, file_turnwire_api_v1_sessions]);
+  fileDesc("Cht0dXJud2lyZV9hcGkvdjEvbGlua3MucHJvdG8SC3R1cm53aXJlLnYxIowBCg5Gb3J3YXJkUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEhYKDnNvdXJjZV9wcm9qZWN0GAIgASgJEiQKB3BhcmNlbHMYAyADKAsyEy50dXJud2lyZS52MS5QYXJjZWwSKwoHc2VudF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiowIKBlBhcmNlbBInCgdtZXNzYWdlGAEgASgLMhQudHVybndpcmUudjEuTWVzc2FnZUgAEisKBmNhbmNlbBgCIAEoCzIZLnR1cm53aXJlLnYxLlBhcmNlbENhbmNlbEgAEjEKCW1pbGVzdG9uZRgDIAEoCzIcLnR1cm53aXJlLnYxLlBhcmNlbE1pbGVzdG9uZUgAEicKBWNoaWxkGAQgASgLMhgudHVybndpcmUudjEuUGFyY2VsQ2hpbGQSKwoHbWFuZGF0ZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLwoJcmVxdWVzdGVyGAYgASgLMhwudHVybndpcmUudjEuUGFyY2VsUmVxdWVzdGVyQgkKB2NvbnRlbnQiQgoPUGFyY2VsUmVxdWVzdGVyEgwKBG5hbWUYASABKAkSDQoFb3duZXIYAiABKAkSEgoKbWVzc2FnZV9pZBgDIAEoCSJUCgtQYXJjZWxDaGlsZBIyCgdzZXNzaW9uGAEgASgLMiEudHVybndpcmUudjEuQ3JlYXRlU2Vzc2lvblJlcXVlc3QSEQoJYW5jZXN0b3JzGAIgAygJIqQBCgxQYXJjZWxDYW5jZWwSEgoKbWVzc2FnZV9pZBgBIAEoCRIOCgZzZW5kZXIYAiABKAkSDgoGcmVhc29uGAMgASgJEhIKCmlmX3dhaXRpbmcYBCABKAgSDQoFY2hpbGQYBSABKAkSLwoLZW5xdWV1ZWRfYXQYBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEgwKBHRyZWUYByABKAgiXgoPUGFyY2VsTWlsZXN0b25lEg4KBnBhcmVudBgBIAEoCRINCgVjaGlsZBgCIAEoCRIMCgR0ZXh0GAMgASgJEgoKAmlkGAQgASgJEhIKCm1lc3NhZ2VfaWQYBSABKAkilgEKD0ZvcndhcmRSZXNwb25zZRI8CghyZWZ1c2FscxgBIAMoCzIqLnR1cm53aXJlLnYxLkZvcndhcmRSZXNwb25zZS5SZWZ1c2Fsc0VudHJ5GkUKDVJlZnVzYWxzRW50cnkSCwoDa2V5GAEgASgNEiMKBXZhbHVlGAIgASgLMhQudHVybndpcmUudjEuUmVmdXNhbDoCOAEiLwoJRm9yd2FyZGVkEhIKCm1lc3NhZ2VfaWQYASABKAkSDgoGc2VuZGVyGAIgASgJImUKDFByb2JlUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEigKCHJlcXVlc3RzGAIgAygLMhYudHVybndpcmUudjEuRm9yd2FyZGVkEgwKBHNlZW4YAyADKAkSDAoEaG9wcxgEIAEoDSJyCghXYWl0Tm9kZRIKCgJpZBgBIAEoCRIPCgdzZXNzaW9uGAIgASgJEiQKBW5lZWRzGAMgAygLMhUudHVybndpcmUudjEuV2FpdE5lZWQSEwoLZGVzdGluYXRpb24YBCABKAkSDgoGc2VuZGVyGAUgASgJIlYKCFdhaXROZWVkEhAKCG5vZGVfaWRzGAEgAygJEg0KBWNvdW50GAIgASgNEikKBXNpbmNlGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCJYCg1Qcm9iZVJlc3BvbnNlEhAKCHJvb3RfaWRzGAEgAygJEiQKBW5vZGVzGAIgAygLMhUudHVybndpcmUudjEuV2FpdE5vZGUSDwoHYm9vdF9pZBgDIAEoCSJaCg5JbnNwZWN0UmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEigKCHJlcXVlc3RzGAIgAygLMhYudHVybndpcmUudjEuRm9yd2FyZGVkEg0KBWJyaWVmGAMgASgIIo4CCgpJbnNwZWN0aW9uEhIKCm1lc3NhZ2VfaWQYASABKAkSJQoHbWVzc2FnZRgCIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2USGAoQcmVwbHlfaW5fdHJhbnNpdBgDIAEoCBInCghyZWNvdmVyeRgEIAEoCzIVLnR1cm53aXJlLnYxLlJlY292ZXJ5EiYKCGZpbmRpbmdzGAUgAygLMhQudHVybndpcmUudjEuRmluZGluZxIwCg1jb25maXJtYXRpb25zGAYgAygLMhkudHVybndpcmUudjEuQ29uZmlybWF0aW9uEigKCXF1ZXN0aW9ucxgHIAMoCzIVLnR1cm53aXJlLnYxLlF1ZXN0aW9uIj8KD0luc3BlY3RSZXNwb25zZRIsCgtpbnNwZWN0aW9ucxgBIAMoCzIXLnR1cm53aXJlLnYxLkluc3BlY3Rpb24y2QEKC0xpbmtTZXJ2aWNlEkQKB0ZvcndhcmQSGy50dXJud2lyZS52MS5Gb3J3YXJkUmVxdWVzdBocLnR1cm53aXJlLnYxLkZvcndhcmRSZXNwb25zZRI+CgVQcm9iZRIZLnR1cm53aXJlLnYxLlByb2JlUmVxdWVzdBoaLnR1cm53aXJlLnYxLlByb2JlUmVzcG9uc2USRAoHSW5zcGVjdBIbLnR1cm53aXJlLnYxLkluc3BlY3RSZXF1ZXN0GhwudHVybndpcmUudjEuSW5zcGVjdFJlc3BvbnNlQhVaE3R1cm53aXJlL3R1cm53aXJldjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_turnwire_api_v1_confirmations, file_turnwire_api_v1_message, file_turnwire_api_v1_questions, file_turnwire_api_v1_recovery, file_turnwire_api_v1_sessions]);
 
 /**
  * @generated from message turnwire.v1.ForwardRequest
@@ -103,6 +103,13 @@ export type Parcel = Message<"turnwire.v1.Parcel"> & {
    * @generated from field: google.protobuf.Timestamp mandate = 5;
    */
   mandate?: Timestamp | undefined;
+
+  /**
+   * For a request between a server's own projects. One from a link is ignored.
+   *
+   * @generated from field: turnwire.v1.ParcelRequester requester = 6;
+   */
+  requester?: ParcelRequester | undefined;
 };
 
 /**
@@ -111,6 +118,37 @@ export type Parcel = Message<"turnwire.v1.Parcel"> & {
  */
 export const ParcelSchema: GenMessage<Parcel> = /*@__PURE__*/
   messageDesc(file_turnwire_api_v1_links, 1);
+
+/**
+ * The token whose request began the work, and which may respond to its questions.
+ *
+ * @generated from message turnwire.v1.ParcelRequester
+ */
+export type ParcelRequester = Message<"turnwire.v1.ParcelRequester"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * For an own token, what tells it from any other of its name.
+   *
+   * @generated from field: string owner = 2;
+   */
+  owner: string;
+
+  /**
+   * @generated from field: string message_id = 3;
+   */
+  messageId: string;
+};
+
+/**
+ * Describes the message turnwire.v1.ParcelRequester.
+ * Use `create(ParcelRequesterSchema)` to create a new message.
+ */
+export const ParcelRequesterSchema: GenMessage<ParcelRequester> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_links, 2);
 
 /**
  * @generated from message turnwire.v1.ParcelChild
@@ -135,7 +173,7 @@ export type ParcelChild = Message<"turnwire.v1.ParcelChild"> & {
  * Use `create(ParcelChildSchema)` to create a new message.
  */
 export const ParcelChildSchema: GenMessage<ParcelChild> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_links, 2);
+  messageDesc(file_turnwire_api_v1_links, 3);
 
 /**
  * Ends a forwarded message, even one that has not arrived yet.
@@ -192,7 +230,7 @@ export type ParcelCancel = Message<"turnwire.v1.ParcelCancel"> & {
  * Use `create(ParcelCancelSchema)` to create a new message.
  */
 export const ParcelCancelSchema: GenMessage<ParcelCancel> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_links, 3);
+  messageDesc(file_turnwire_api_v1_links, 4);
 
 /**
  * @generated from message turnwire.v1.ParcelMilestone
@@ -233,7 +271,7 @@ export type ParcelMilestone = Message<"turnwire.v1.ParcelMilestone"> & {
  * Use `create(ParcelMilestoneSchema)` to create a new message.
  */
 export const ParcelMilestoneSchema: GenMessage<ParcelMilestone> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_links, 4);
+  messageDesc(file_turnwire_api_v1_links, 5);
 
 /**
  * @generated from message turnwire.v1.ForwardResponse
@@ -252,7 +290,7 @@ export type ForwardResponse = Message<"turnwire.v1.ForwardResponse"> & {
  * Use `create(ForwardResponseSchema)` to create a new message.
  */
 export const ForwardResponseSchema: GenMessage<ForwardResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_links, 5);
+  messageDesc(file_turnwire_api_v1_links, 6);
 
 /**
  * A message, as the project that forwarded it knows it.
@@ -276,7 +314,7 @@ export type Forwarded = Message<"turnwire.v1.Forwarded"> & {
  * Use `create(ForwardedSchema)` to create a new message.
  */
 export const ForwardedSchema: GenMessage<Forwarded> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_links, 6);
+  messageDesc(file_turnwire_api_v1_links, 7);
 
 /**
  * @generated from message turnwire.v1.ProbeRequest
@@ -312,7 +350,7 @@ export type ProbeRequest = Message<"turnwire.v1.ProbeRequest"> & {
  * Use `create(ProbeRequestSchema)` to create a new message.
  */
 export const ProbeRequestSchema: GenMessage<ProbeRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_links, 7);
+  messageDesc(file_turnwire_api_v1_links, 8);
 
 /**
  * A request or a turn. It can end if every one of its needs can be met.
@@ -353,7 +391,7 @@ export type WaitNode = Message<"turnwire.v1.WaitNode"> & {
  * Use `create(WaitNodeSchema)` to create a new message.
  */
 export const WaitNodeSchema: GenMessage<WaitNode> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_links, 8);
+  messageDesc(file_turnwire_api_v1_links, 9);
 
 /**
  * Met when `count` of the nodes can end.
@@ -384,7 +422,7 @@ export type WaitNeed = Message<"turnwire.v1.WaitNeed"> & {
  * Use `create(WaitNeedSchema)` to create a new message.
  */
 export const WaitNeedSchema: GenMessage<WaitNeed> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_links, 9);
+  messageDesc(file_turnwire_api_v1_links, 10);
 
 /**
  * @generated from message turnwire.v1.ProbeResponse
@@ -416,7 +454,7 @@ export type ProbeResponse = Message<"turnwire.v1.ProbeResponse"> & {
  * Use `create(ProbeResponseSchema)` to create a new message.
  */
 export const ProbeResponseSchema: GenMessage<ProbeResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_links, 10);
+  messageDesc(file_turnwire_api_v1_links, 11);
 
 /**
  * @generated from message turnwire.v1.InspectRequest
@@ -445,7 +483,7 @@ export type InspectRequest = Message<"turnwire.v1.InspectRequest"> & {
  * Use `create(InspectRequestSchema)` to create a new message.
  */
 export const InspectRequestSchema: GenMessage<InspectRequest> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_links, 11);
+  messageDesc(file_turnwire_api_v1_links, 12);
 
 /**
  * @generated from message turnwire.v1.Inspection
@@ -498,7 +536,7 @@ export type Inspection = Message<"turnwire.v1.Inspection"> & {
  * Use `create(InspectionSchema)` to create a new message.
  */
 export const InspectionSchema: GenMessage<Inspection> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_links, 12);
+  messageDesc(file_turnwire_api_v1_links, 13);
 
 /**
  * @generated from message turnwire.v1.InspectResponse
@@ -515,7 +553,7 @@ export type InspectResponse = Message<"turnwire.v1.InspectResponse"> & {
  * Use `create(InspectResponseSchema)` to create a new message.
  */
 export const InspectResponseSchema: GenMessage<InspectResponse> = /*@__PURE__*/
-  messageDesc(file_turnwire_api_v1_links, 13);
+  messageDesc(file_turnwire_api_v1_links, 14);
 
 /**
  * What one server asks of a linked one. Projects of one server use the same
