@@ -25,6 +25,29 @@ _OPENCODE_FEATURES = [
     "EXTERNAL_SKILLS",
     "PROJECT_CONFIG",
 ]
+_QUIET = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+}
+_CODEX = """
+model = "scripted"
+model_provider = "scripted"
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics.enabled = false
+feedback.enabled = false
+otel = {{ exporter = "none", trace_exporter = "none", metrics_exporter = "none" }}
+features = {{ plugins = false, apps = false }}
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{url}"
+wire_api = "responses"
+env_key = "OPENAI_API_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+"""
 
 
 def offline(test):
@@ -64,13 +87,13 @@ def agents_environment(home, model_url):
             "providers": {"scripted": {**provider, "models": [{"id": name} for name in MODELS]}}
         },
         ".pi/agent/settings.json": {"cacheWarming": "off", "retry": {"enabled": False}},
-        ".qwen/settings.json": {
-            "security": {"auth": {"selectedType": "openai"}},
-            "general": {"enableAutoUpdate": False},
-            "privacy": {"usageStatisticsEnabled": False},
-            "telemetry": {"enabled": False},
-            "tools": {"approvalMode": "default"},
+        ".qwen/settings.json": {"security": {"auth": {"selectedType": "openai"}}, **_QUIET},
+        ".gemini/settings.json": {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            **_QUIET,
         },
+        ".gemini/trustedFolders.json": {str(home.parent): "TRUST_FOLDER"},
+        ".codex/config.toml": _CODEX.format(url=model_url),
         # With these two in place, opencode installs nothing.
         ".config/opencode/node_modules/.package-lock.json": {},
         ".config/opencode/package-lock.json": {
@@ -79,7 +102,7 @@ def agents_environment(home, model_url):
     }
     for name, content in files.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / name).write_text(json.dumps(content))
+        (home / name).write_text(content if isinstance(content, str) else json.dumps(content))
     opencode = {
         "share": "disabled",
         "enabled_providers": ["scripted"],
@@ -103,6 +126,16 @@ def agents_environment(home, model_url):
         "OPENAI_BASE_URL": model_url,
         "OPENAI_API_KEY": "unused",
         "OPENAI_MODEL": "qwen",
+        "ANTHROPIC_BASE_URL": model_url.removesuffix("/v1"),
+        "ANTHROPIC_API_KEY": "unused",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_MAX_RETRIES": "0",
+        "DISABLE_TELEMETRY": "1",
+        "DISABLE_ERROR_REPORTING": "1",
+        "DISABLE_AUTOUPDATER": "1",
+        "GOOGLE_GEMINI_BASE_URL": model_url.removesuffix("/v1"),
+        "GEMINI_API_KEY": "unused",
+        "NO_BROWSER": "1",
     }
 
 

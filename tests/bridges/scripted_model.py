@@ -1,10 +1,26 @@
-"""An OpenAI-compatible model server on loopback that says what a test has lined up."""
+"""A model server on loopback that says what a test has lined up.
+
+Steps are lined up by the name of the model. Claude Code, Codex and Gemini CLI each have an API to
+themselves, so theirs go by the names `claude`, `codex` and `gemini`.
+"""
 
 import json
 import threading
+import uuid
 from collections import defaultdict, deque
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.bridges.model_formats import Answer, Gemini, format_of
+
+# What Gemini CLI wants to hear when it asks which model to use, or who speaks next.
+_ROUTING = {
+    "complexity_reasoning": "simple",
+    "complexity_score": 1,
+    "reasoning": "simple",
+    "model_choice": "flash",
+    "next_speaker": "user",
+}
 
 
 class Use:
@@ -15,10 +31,34 @@ class Use:
 
 
 @dataclass
+class CutOff:
+    """A step whose text ends at the limit of tokens."""
+
+    text: str
+
+
+@dataclass
+class Refuse:
+    """A step that answers with an HTTP error."""
+
+    status: int
+    message: str = "scripted failure"
+
+
+def shell(agent, command):
+    """The step that has this agent run a command."""
+    if agent == "codex":
+        return Use("exec_command", cmd=command)
+    tool = {"claude": "Bash", "qwen": "run_shell_command", "gemini": "run_shell_command"}
+    return Use(tool.get(agent, "bash"), command=command, description="x")
+
+
+@dataclass
 class Call:
     model: str
     messages: list
     tools: list
+    path: str
 
     def said_by(self, *roles):
         texts = []
@@ -39,7 +79,8 @@ class Call:
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """A step is text, a `Use`, an HTTP status, or a function of the `Call` that returns one."""
+    """A step is text, a `Use`, a `CutOff`, a `Refuse` or its status, or a function of the `Call`
+    that returns one."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -70,32 +111,42 @@ class ScriptedModel(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        tools = [tool["function"]["name"] for tool in request.get("tools", [])]
-        step = self.server.answer(Call(request["model"], request["messages"], tools))
-        if isinstance(step, int):
-            self.send_error(step, "scripted failure")
-            return
+        if "count_tokens" in self.path or "countTokens" in self.path:
+            return self._send_json(200, {"input_tokens": 10, "totalTokens": 10})
+        api = format_of(self.path)
+        messages, tools = api.read(request)
+        names = [name for _, name in tools]
+        step = self.server.answer(Call(api.agent or request["model"], messages, names, self.path))
+        step = Refuse(step) if isinstance(step, int) else step
+        if isinstance(step, Refuse):
+            error = {"type": "invalid_request_error", "message": step.message, "code": step.status}
+            return self._send_json(step.status, {"type": "error", "error": error})
+        answer = Answer(uuid.uuid4().hex)
+        if ":generateContent" in self.path:
+            answer.text = json.dumps(_ROUTING)
+            return self._send_json(200, next(Gemini.write(answer)))
         if isinstance(step, Use):
-            name = next((tool for tool in tools if tool.endswith(f"_{step.tool}")), step.tool)
-            function = {"name": name, "arguments": json.dumps(step.arguments)}
-            call = {"index": 0, "id": f"call_{len(self.server.calls)}", "type": "function"}
-            deltas, finish = [{"tool_calls": [{**call, "function": function}]}], "tool_calls"
+            exact = (tool for tool in tools if tool[1] == step.tool)
+            prefixed = (tool for tool in tools if tool[1].endswith(f"_{step.tool}"))
+            answer.tool = (*next(exact, next(prefixed, (None, step.tool))), step.arguments)
         else:
-            half = len(step) // 2
-            deltas, finish = [{"content": step[:half]}, {"content": step[half:]}], "stop"
+            answer.cut_off = isinstance(step, CutOff)
+            answer.text = step.text if answer.cut_off else step
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
-        choices = [{"delta": {"role": "assistant", **delta}} for delta in deltas]
-        for choice in [*choices, {"delta": {}, "finish_reason": finish}]:
-            chunk = {
-                "id": f"completion_{len(self.server.calls)}",
-                "object": "chat.completion.chunk",
-                "model": request["model"],
-                "choices": [{"index": 0, **choice}],
-            }
-            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
-        self.wfile.write(b"data: [DONE]\n\n")
+        for event in api.write(answer):
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            data = event if isinstance(event, str) else json.dumps(event)
+            self.wfile.write(f"{name}data: {data}\n\n".encode())
+
+    def _send_json(self, status, content):
+        data = json.dumps(content).encode()
+        self.send_response(status)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
 
     def log_message(self, *_):
         pass
