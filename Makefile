@@ -58,7 +58,7 @@ check-generated: .venv-generate/.ready
 	touch $@
 
 .venv/.test: .venv/.product $(wildcard requirements/test*.txt)
-	$(BIN)/python $(PIP) -e ".[agents,otel,postgres]" $(addprefix -r ,$(wildcard requirements/test*.txt))
+	$(BIN)/python $(PIP) -e ".[agents,otel,postgres,web]" $(addprefix -r ,$(wildcard requirements/test*.txt))
 	touch $@
 
 .venv/.lint: .venv/.test requirements/lint.txt

@@ -137,6 +137,7 @@ class _File(Table):
     limits: _LimitsTable = Field(default_factory=_LimitsTable)  # type: ignore[valid-type]
     links: dict[Name, Link] = {}
     agents: dict[str, Any] = {}
+    gateway: dict[str, Any] = {}
 
 
 class Settings(ServerTable):

@@ -24,7 +24,8 @@ type OperationServiceClient interface {
 	CreateToken(ctx context.Context, in *CreateTokenRequest, opts ...grpc.CallOption) (*CreateTokenResponse, error)
 	// Role: operate.
 	ListTokens(ctx context.Context, in *ListTokensRequest, opts ...grpc.CallOption) (*ListTokensResponse, error)
-	// Also ends the token's open streams and waits. Role: operate.
+	// Also ends the token's open streams and waits. Role: operate, but any token
+	// except a link's may revoke itself.
 	RevokeToken(ctx context.Context, in *RevokeTokenRequest, opts ...grpc.CallOption) (*RevokeTokenResponse, error)
 	// Streams a consistent copy of the SQLite database while serving.
 	// Role: operate, over every project.
@@ -152,7 +153,8 @@ type OperationServiceServer interface {
 	CreateToken(context.Context, *CreateTokenRequest) (*CreateTokenResponse, error)
 	// Role: operate.
 	ListTokens(context.Context, *ListTokensRequest) (*ListTokensResponse, error)
-	// Also ends the token's open streams and waits. Role: operate.
+	// Also ends the token's open streams and waits. Role: operate, but any token
+	// except a link's may revoke itself.
 	RevokeToken(context.Context, *RevokeTokenRequest) (*RevokeTokenResponse, error)
 	// Streams a consistent copy of the SQLite database while serving.
 	// Role: operate, over every project.

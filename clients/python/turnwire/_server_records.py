@@ -7,18 +7,6 @@ from turnwire._enums import Origin, Role
 
 
 @dataclass(frozen=True, slots=True)
-class ServerInfo:
-    version: str
-    store: str
-    format_version: int
-    settings: dict[str, float]
-    projects: list[str]
-    default_project: str
-    workers: dict[str, int]
-    features: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True, slots=True)
 class Token:
     name: str
     origin: Origin
@@ -28,6 +16,20 @@ class Token:
     created_at: datetime | None
     own: bool = False
     expires_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ServerInfo:
+    version: str
+    store: str
+    format_version: int
+    settings: dict[str, float]
+    projects: list[str]
+    default_project: str
+    workers: dict[str, int]
+    features: list[str] = field(default_factory=list)
+    token: Token | None = None
+    """The caller's own. A turn has none."""
 
 
 @dataclass(frozen=True, slots=True)

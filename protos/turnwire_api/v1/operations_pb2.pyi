@@ -52,7 +52,7 @@ class GetServerRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetServerResponse(_message.Message):
-    __slots__ = ("version", "store", "format_version", "settings", "projects", "default_project", "workers", "features")
+    __slots__ = ("version", "store", "format_version", "settings", "projects", "default_project", "workers", "features", "token")
     class SettingsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -75,6 +75,7 @@ class GetServerResponse(_message.Message):
     DEFAULT_PROJECT_FIELD_NUMBER: _ClassVar[int]
     WORKERS_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
     version: str
     store: str
     format_version: int
@@ -83,7 +84,8 @@ class GetServerResponse(_message.Message):
     default_project: str
     workers: _containers.ScalarMap[str, int]
     features: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, version: _Optional[str] = ..., store: _Optional[str] = ..., format_version: _Optional[int] = ..., settings: _Optional[_Mapping[str, float]] = ..., projects: _Optional[_Iterable[str]] = ..., default_project: _Optional[str] = ..., workers: _Optional[_Mapping[str, int]] = ..., features: _Optional[_Iterable[str]] = ...) -> None: ...
+    token: Token
+    def __init__(self, version: _Optional[str] = ..., store: _Optional[str] = ..., format_version: _Optional[int] = ..., settings: _Optional[_Mapping[str, float]] = ..., projects: _Optional[_Iterable[str]] = ..., default_project: _Optional[str] = ..., workers: _Optional[_Mapping[str, int]] = ..., features: _Optional[_Iterable[str]] = ..., token: _Optional[_Union[Token, _Mapping]] = ...) -> None: ...
 
 class CreateTokenRequest(_message.Message):
     __slots__ = ("token", "expires")

@@ -104,7 +104,8 @@ class OperationServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def RevokeToken(self, request, context):
-        """Also ends the token's open streams and waits. Role: operate.
+        """Also ends the token's open streams and waits. Role: operate, but any token
+        except a link's may revoke itself.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

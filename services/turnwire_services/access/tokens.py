@@ -71,6 +71,13 @@ class Tokens:
             t.name: seconds_of(t.expires_at) for t in tokens.values() if t.HasField("expires_at")
         }
 
+    def described(self, caller: Caller) -> pb.Token | None:
+        """The caller's token, unless it has just been revoked."""
+        if caller.token == OPERATOR.name:
+            return OPERATOR  # It is stored under the name of its node.
+        stored = self.stored.get(caller.token)
+        return pb.Token.FromString(stored.token) if stored else None
+
     def seconds_left(self, name: str) -> float:
         return self.expiries[name] - self.clock() if name in self.expiries else math.inf
 

@@ -37,6 +37,8 @@ class Router:
         elif caller.link:
             if LINK not in allowed:
                 raise denied(f"a link's token cannot call {route.name}")
+        elif isinstance(request, pb.RevokeTokenRequest) and request.name == caller.token:
+            pass  # Signing out needs no role.
         elif allowed.isdisjoint(caller.roles):
             roles = [
                 word(pb.Role, role) for role in sorted(r for r in allowed if isinstance(r, int))

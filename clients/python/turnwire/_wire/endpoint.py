@@ -49,7 +49,8 @@ class Endpoint:
         token = os.environ.get("TURNWIRE_TOKEN") if token is None else token
         self._given = None if token is None else _bearer(token)
         data = _setting(options, "data") or platformdirs.user_data_path("turnwire")
-        self._token_file = Path(os.path.expanduser(data), "operator.token")
+        self.data = Path(os.path.expanduser(data))
+        self._token_file = self.data / "operator.token"
         self.project: str = _setting(options, "project") or ""
         self.credentials = _credentials(options)
 

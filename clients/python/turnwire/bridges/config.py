@@ -114,6 +114,7 @@ class _File(BaseModel):
     server: Any = None
     limits: Any = None
     links: Any = None
+    gateway: Any = None
 
 
 def load_agents(path: Path) -> dict[str, AgentConfig]:

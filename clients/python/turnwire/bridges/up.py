@@ -21,6 +21,7 @@ from turnwire.bridges.config import AgentConfig, load_agents
 from turnwire.bridges.process import Process, ProcessLost
 from turnwire.bridges.spawn import TURNWIRE
 from turnwire.cli.text import prose
+from turnwire.gateway.child import child_gateway, wants_gateway
 
 _SERVER_STOP_SECONDS = 30
 
@@ -65,6 +66,7 @@ async def _until_signal(work: Coroutine[Any, Any, None]) -> None:
 
 
 async def _up(path: Path, agents: dict[str, AgentConfig], *, serve: bool) -> None:
+    has_gateway = wants_gateway(path)
     async with AsyncExitStack() as stack:
         server = _Server(os.environ.get("TURNWIRE_ADDRESS") or DEFAULT_ADDRESS)
         if serve:
@@ -75,7 +77,12 @@ async def _up(path: Path, agents: dict[str, AgentConfig], *, serve: bool) -> Non
             sessions += await prepare_sessions(client, name, config)
             hosting = bridge(name, config, client, server.address, server.token)
             workers.append(await stack.enter_async_context(hosting))
-        serving = _serve(workers, _greeting(server, sessions))
+        greeting = _greeting(server, sessions)
+        if has_gateway:
+            gateway = child_gateway(path, server.address, server.token, server.data)
+            url = await stack.enter_async_context(gateway)
+            greeting += f"\nThe gateway is on {url}, and `turnwire console` opens the console."
+        serving = _serve(workers, greeting)
         await (server.process.guard(serving) if server.process else serving)
 
 

@@ -23,6 +23,7 @@ from turnwire.cli import (
     supervision,
     tokens,
     turns,
+    web,
 )
 from turnwire.cli.ask import ask
 from turnwire.cli.demo import demo
@@ -67,6 +68,8 @@ app = _group(
         "doctor": agents.doctor,
         "up": agents.up,
         "mcp": agents.mcp,
+        "console": web.console,
+        "gateway": web.gateway,
         "tell": mail.tell,
         "finish": mail.finish,
         "ask": ask,

@@ -29,7 +29,7 @@ async def settings(client: Client) -> Result:
         for name, value in sorted(server.settings.items())
     }
     lines = [
-        *details({**record(server), "settings": None}),
+        *details({**record(server), "settings": None, "token": server.token and server.token.name}),
         "",
         *_describe_continuation(continuation),
         "",

@@ -13,6 +13,8 @@ export interface ServerInfo {
   readonly workers: Record<string, number>;
   /** What it can do that 0.1.0 could not, such as `history`. */
   readonly features: string[];
+  /** The caller's own. A turn has none. */
+  readonly token?: Token;
 }
 
 export interface Token {

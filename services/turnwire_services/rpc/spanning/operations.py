@@ -27,6 +27,7 @@ async def get_server(
         projects=node.router.projects(caller),
         default_project=caller.home,
         features=FEATURES,
+        token=None if caller.is_turn else node.router.authenticator.tokens.described(caller),
         workers={
             agent: count
             for agent, attached in engine.pool.by_agent.items()
