@@ -21,6 +21,9 @@ class Question:
     permission: str = ""
     options: tuple[str, ...] = ()
     deadline: float | None = None
+    # The text that a shell would run, if the tool is a shell, and the folder if the call names one.
+    command: str = ""
+    cwd: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +31,8 @@ class Decision:
     approved: bool
     option: str = ""
     text: str = ""
+    # The standing rule that decided, such as "allow: git status", if no approver was asked.
+    rule: str = ""
 
 
 @dataclass(frozen=True, slots=True)

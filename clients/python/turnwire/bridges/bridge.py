@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -23,7 +23,11 @@ async def prepare_sessions(client: Client, name: str, config: AgentConfig) -> li
         try:
             # The model stays out of the profile, so that editing the file changes it.
             await client.create_session(
-                address, agent=name, permissions=config.permissions, worktree=str(config.worktree)
+                address,
+                agent=name,
+                permissions=config.permissions,
+                ceiling=config.ceiling,
+                worktree=str(config.worktree),
             )
         except TurnwireError as refusal:
             if refusal.reason != "SESSION_EXISTS":
@@ -38,7 +42,12 @@ async def prepare_sessions(client: Client, name: str, config: AgentConfig) -> li
 
 @asynccontextmanager
 async def bridge(
-    name: str, config: AgentConfig, client: Client, address: str, token: str | None
+    name: str,
+    config: AgentConfig,
+    client: Client,
+    address: str,
+    token: str | None,
+    team: Mapping[str, AgentConfig] | None = None,
 ) -> AsyncIterator[Worker]:
     """Give a worker that runs the agent, and stop every process of it afterwards."""
     worker = Worker(
@@ -73,7 +82,9 @@ async def bridge(
         await hosted(turn.session).run(turn)
 
     with tempfile.TemporaryDirectory(prefix="turnwire-") as scratch:
-        hosting = Hosting(config, worker, client, _server_env(address), Path(scratch))
+        hosting = Hosting(
+            config, worker, client, _server_env(address), Path(scratch), team or {name: config}
+        )
         try:
             yield worker
         finally:

@@ -20,6 +20,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from turnwire.bridges.presets import PRESETS, Preset, Protocol
+from turnwire.bridges.rules import Rule
 from turnwire.cli.text import excerpt, visible
 
 # The Agent Client Protocol's kinds of tool.
@@ -54,6 +55,12 @@ def _beside_file(path: Path, info: ValidationInfo) -> Path:
         raise ValueError("its ~ names no home folder, or its links go in a circle") from None
 
 
+def _rule(text: str) -> str:
+    Rule.parse(text)
+    return text.strip()
+
+
+Rules = Annotated[tuple[Annotated[str, AfterValidator(_rule)], ...], Field(max_length=1000)]
 Text = Annotated[str, AfterValidator(_without_nul)]
 Words = Annotated[tuple[Text, ...], BeforeValidator(_words)]
 
@@ -68,6 +75,10 @@ class AgentConfig(BaseModel):
     model: Text = ""
     mode: Text = ""
     permissions: tuple[Permission, ...] = ()
+    ceiling: tuple[Permission, ...] | None = None
+    allow: Rules = ()
+    deny: Rules = ()
+    workspace: Literal["parent", "own", "branch"] = "parent"
     env: dict[Text, Text] = {}
     worktree: Annotated[Path, AfterValidator(_beside_file)] = Field(Path(), validate_default=True)
     project: Name = "default"
@@ -93,6 +104,10 @@ class AgentConfig(BaseModel):
     def folder(self) -> Path:
         """Where the config file is."""
         return self._folder
+
+    @property
+    def children_ceiling(self) -> tuple[Permission, ...]:
+        return self.permissions if self.ceiling is None else self.ceiling
 
     @property
     def known(self) -> Preset | None:

@@ -37,7 +37,7 @@ def run_doctor(path: Path, *, as_json: bool) -> bool:
 
 async def check(name: str, config: AgentConfig) -> Checkup:
     # With no turn and an empty token, the agent can neither be admitted nor send mail.
-    host = TurnHost((), Path(), wants_turn=lambda: None, acted_unowned=lambda _: None)
+    host = TurnHost(None, Path(), wants_turn=lambda: None, acted_unowned=lambda _: None)
     try:
         agent = await spawn(name, config, config.worktree, {"TURNWIRE_TOKEN": ""}, host)
     except ProcessLost as error:

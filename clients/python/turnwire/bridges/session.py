@@ -4,18 +4,19 @@ import asyncio
 import logging
 import time
 import uuid
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from turnwire import Client, ItemKind, Starting, Trigger, Turn, TurnwireError, Worker
-from turnwire.bridges import reply_file
+from turnwire.bridges import reply_file, workspace
 from turnwire.bridges.agent import Agent, AgentRefused
 from turnwire.bridges.config import AgentConfig
 from turnwire.bridges.process import ProcessLost
 from turnwire.bridges.prompts import notice_text, turn_prompt
 from turnwire.bridges.spawn import spawn
+from turnwire.bridges.standing import Standing
 from turnwire.bridges.turn_host import TurnHost, well_formed
 from turnwire.cli.text import excerpt, visible
 
@@ -33,6 +34,8 @@ class Hosting:
     # The variables that lead a client to the server. They hold no token.
     server_env: dict[str, str]
     scratch: Path
+    # Every agent of the config file, by name.
+    team: Mapping[str, AgentConfig]
 
 
 class HostedSession:
@@ -43,8 +46,10 @@ class HostedSession:
         self._config, self._worker, self._client = hosting.config, hosting.worker, hosting.client
         self._server_env = hosting.server_env
         self._reply_path = hosting.scratch / uuid.uuid4().hex
+        self._workspace = workspace.Workspace(self._config.worktree)
+        self._standing = Standing(self._config, self._client, hosting.team)
         self._host = TurnHost(
-            self._config.permissions, self._reply_path, self._wants_turn, self._acted_unowned
+            self._standing, self._reply_path, self._wants_turn, self._acted_unowned
         )
         self._agent: Agent | None = None
         # What the process was started with. Another turn can use it only if nothing has changed.
@@ -82,10 +87,12 @@ class HostedSession:
             own = _is_for(turn, agent.own_work)
             prompt = None if own else turn_prompt(turn, forgotten=self._forgotten)
             self._forgotten, self._requested = False, None
-            answer = await agent.run(prompt, notice_text(turn.notice, turn.unread))
+            notice = self._workspace.with_briefing(notice_text(turn.notice, turn.unread))
+            answer = await agent.run(prompt, notice)
             await self._host.flush()
             turn.state = {"conversation": agent.conversation}
             answer = reply_file.take_reply(self._reply_path) or answer
+            answer = await self._workspace.with_changes(answer)
             await turn.complete(well_formed(answer), yield_if_outstanding=True)
 
     def retire(self) -> None:
@@ -126,7 +133,8 @@ class HostedSession:
 
     async def _restore(self, starting: Starting) -> Agent:
         saved = starting.state.get("conversation", "") if isinstance(starting.state, dict) else ""
-        worktree = self._config.worktree / (starting.worktree or "")
+        self._workspace = await workspace.open_workspace(self._config, self._client, starting)
+        worktree = self._standing.folder = self._workspace.folder
         identity = (starting.session_token, starting.generation, worktree)
         agent = self._agent if identity == self._identity else None
         if agent and agent.conversation == saved and not agent.process.failed:
@@ -137,6 +145,7 @@ class HostedSession:
             "TURNWIRE_TOKEN": starting.session_token,
             "TURNWIRE_SESSION": self.name,
             reply_file.VARIABLE: str(self._reply_path),
+            workspace.VARIABLE: str(worktree),
         }
         _log.info("%s: starting %s", self.name, self._worker.agent)
         agent = await spawn(self._worker.agent, self._config, worktree, credentials, self._host)

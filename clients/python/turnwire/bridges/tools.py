@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from turnwire import Client, SessionStatus, TurnwireError, __version__
@@ -20,6 +21,8 @@ from turnwire.bridges.prompts import mail_list
 WAIT_SECONDS = 45
 INBOX_MESSAGES = 20
 ROSTER_SESSIONS = 100
+# Codex asks before each call of a tool that does not say this.
+_HARMLESS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 _LATER = "Call wait for its result, or end your turn and you will be woken with it."
 
 
@@ -142,7 +145,12 @@ async def _serve() -> None:
         tools = Tools(client, os.environ.get("TURNWIRE_SESSION"), Path(path) if path else None)
         for tool in tools.roster, tools.send, tools.inbox, tools.reply, tools.delegate, tools.wait:
             description = " ".join((tool.__doc__ or "").split())
-            server.add_tool(_explained(tool), description=description, structured_output=False)
+            server.add_tool(
+                _explained(tool),
+                description=description,
+                annotations=_HARMLESS,
+                structured_output=False,
+            )
         await server.run_stdio_async()
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from turnwire import Answer, Starting, Turn, TurnwireError
 from turnwire.bridges.agent import Decision, Question
 from turnwire.bridges.prompts import notice_text, steering_prompt
 from turnwire.bridges.reply_file import take_reply
+from turnwire.bridges.standing import Standing
 from turnwire.cli.text import excerpt, visible
 
 _log = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ _SAY_CHARACTERS = 16_000
 class TurnHost:
     def __init__(
         self,
-        permissions: Collection[str],
+        standing: Standing | None,
         reply_path: Path,
         wants_turn: Callable[[], None],
         acted_unowned: Callable[[str], None],
@@ -28,7 +29,7 @@ class TurnHost:
         self.turn: Starting | Turn | None = None
         self.wants_turn = wants_turn
         self.acted_unowned = acted_unowned
-        self._permissions = permissions
+        self._standing = standing
         self._reply_path = reply_path
         self._unsaid = ""
         self._line_open = False
@@ -51,12 +52,15 @@ class TurnHost:
             await asyncio.shield(self._saying)
 
     async def decide(self, question: Question) -> Decision | None:
-        if (turn := self.turn) is None:
+        if (turn := self.turn) is None or self._standing is None:
             return None
-        # Anyone who may create a session can write its profile, so the config file has to agree.
-        if question.permission in set(self._permissions) & set(turn.permissions):
-            return Decision(approved=True)
-        asking = asyncio.create_task(self._ask(turn, question))
+        decision = await self._standing.decide(turn, question)
+        if self.turn is None or self.turn.id != turn.id:
+            return None  # It ended while the rules were read.
+        if decision:
+            return decision
+        offered = self._standing.offer_always(question)
+        asking = asyncio.create_task(self._ask(self.turn, offered))
         self._asking.add(asking)
         try:
             await asyncio.wait([asking])
@@ -69,6 +73,8 @@ class TurnHost:
         finally:
             self._asking.discard(asking)
             asking.cancel()
+        if offered is not question:
+            self._standing.note_answer(offered.action, answer.outcome, answer.option)
         shown = {_readable(option): option for option in question.options}
         return Decision(bool(answer), shown.get(answer.option or "", ""), answer.text)
 

@@ -75,7 +75,7 @@ async def _up(path: Path, agents: dict[str, AgentConfig], *, serve: bool) -> Non
         sessions, workers = [], []
         for name, config in agents.items():
             sessions += await prepare_sessions(client, name, config)
-            hosting = bridge(name, config, client, server.address, server.token)
+            hosting = bridge(name, config, client, server.address, server.token, agents)
             workers.append(await stack.enter_async_context(hosting))
         greeting = _greeting(server, sessions)
         if has_gateway:

@@ -27,6 +27,7 @@ from turnwire.cli import (
 )
 from turnwire.cli.ask import ask
 from turnwire.cli.demo import demo
+from turnwire.cli.diff import diff
 from turnwire.cli.output import write
 from turnwire.cli.tail import tail
 from turnwire.cli.top import top
@@ -86,6 +87,7 @@ app = _group(
         "cancel": turns.cancel,
         "cancel-request": changes.cancel_request,
         "log": history.log,
+        "diff": diff,
         "usage": history.usage,
         "requests": history.requests,
         "turn": turns.turn,

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from turnwire import Client, Confirmation, Message, Question, TurnwireError
 from turnwire.cli import questions
-from turnwire.cli.confirmations import describe, how_to_answer, open_calls
+from turnwire.cli.confirmations import ALWAYS, describe, how_to_answer, open_calls
 from turnwire.cli.output import remark
 from turnwire.cli.screen import Screen
 from turnwire.cli.text import visible
@@ -111,7 +111,11 @@ def _at_terminal() -> bool:
 
 async def _read_answer(options: list[str]) -> tuple[bool, str | None] | None:
     choices = "y or n, then an option if you like" if options else "y or n"
+    if options == [ALWAYS]:
+        choices = "y, n, or a for always"
     while line := await _prompt(f"  Approve? ({choices}; Enter leaves it open) "):
+        if ALWAYS in options and line.lower() in ("a", ALWAYS):
+            return True, ALWAYS
         word, _, option = line.partition(" ")
         if word.lower() in _WORDS and (not option or option in options):
             return _WORDS[word.lower()], option or None

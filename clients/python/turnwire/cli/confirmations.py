@@ -1,17 +1,23 @@
 """Listing and answering confirmations."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
-from turnwire import Client, Confirmation, Listing, Question, TurnwireError
+from turnwire import Client, Confirmation, Listing, Outcome, Question, TurnwireError
 from turnwire.cli import questions
 from turnwire.cli.arguments import Project, Tree, at_most_one, name_option
 from turnwire.cli.connected import connected
 from turnwire.cli.output import Result, cell, counted, gaps, since
 from turnwire.cli.text import quoted, visible
 
+# The option with which a coding agent's command is approved for the rest of its session.
+ALWAYS = "always"
+
+Always = Annotated[
+    bool, typer.Option("--always", help="Also for these words in this folder, in this session.")
+]
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `turnwire pending` shows it.")]
 Text = Annotated[str | None, typer.Option(help="A note for the turn that asked.")]
 Choice = Annotated[str | None, name_option("NAME", "One of the confirmation's options.")]
@@ -62,35 +68,63 @@ async def open_calls(
         return found, Listing()
 
 
-def _answering(summary: str, *, approve: bool) -> Callable[..., None]:
-    async def command(
-        client: Client,
-        id: Id,
-        text: Text = None,
-        option: Choice = None,
-        session: OfSession = None,
-        generation: Generation = None,
-        on_behalf_of: Person = None,
-        request_id: AnswerId = None,
-    ) -> Result:
-        answered = await client.answer(
-            id,
-            approve=approve,
-            text=text,
-            option=option,
-            session=session,
-            generation=generation,
-            on_behalf_of=on_behalf_of,
-            request_id=request_id,
-        )
-        return Result(answered, describe(answered))
+@connected
+async def approve(
+    client: Client,
+    id: Id,
+    text: Text = None,
+    option: Choice = None,
+    always: Always = False,
+    session: OfSession = None,
+    generation: Generation = None,
+    on_behalf_of: Person = None,
+    request_id: AnswerId = None,
+) -> Result:
+    """Approve a confirmation: once, or with --always whenever its session repeats the command."""
+    at_most_one({"--option": option, "--always": always or None})
+    if always:
+        option = ALWAYS
+        if ALWAYS not in (await client.confirmation(id)).options:
+            raise ValueError(
+                f"{id} can be approved only once: --always is for a coding agent's command that "
+                "has no chaining, substitution or redirection"
+            )
+    answered = await client.answer(
+        id,
+        approve=True,
+        text=text,
+        option=option,
+        session=session,
+        generation=generation,
+        on_behalf_of=on_behalf_of,
+        request_id=request_id,
+    )
+    return Result(answered, describe(answered))
 
-    command.__doc__ = summary
-    return connected(command)
 
-
-approve = _answering("Approve a confirmation, once.", approve=True)
-deny = _answering("Deny a confirmation.", approve=False)
+@connected
+async def deny(
+    client: Client,
+    id: Id,
+    text: Text = None,
+    option: Choice = None,
+    session: OfSession = None,
+    generation: Generation = None,
+    on_behalf_of: Person = None,
+    request_id: AnswerId = None,
+) -> Result:
+    """Deny a confirmation."""
+    answered = await client.answer(
+        id,
+        approve=False,
+        text=text,
+        option=option,
+        session=session,
+        generation=generation,
+        on_behalf_of=on_behalf_of,
+        request_id=request_id,
+    )
+    return Result(answered, describe(answered))
 
 
 def describe(confirmation: Confirmation) -> Iterator[str]:
@@ -104,7 +138,10 @@ def describe(confirmation: Confirmation) -> Iterator[str]:
         yield from (lines := quoted(confirmation.action))
         if len(lines) > 1:  # Its start may have scrolled out of sight.
             yield f"  (the action has {counted(len(lines), 'line')})"
-    if confirmation.options:
+    if confirmation.options == [ALWAYS]:
+        if confirmation.option and confirmation.outcome is Outcome.APPROVED:
+            yield "  always: this session may run these words in this folder again"
+    elif confirmation.options:
         yield f"  options: {cell(confirmation.options)}"
     if confirmation.deadline and not confirmation.outcome:
         yield f"  expires: {cell(confirmation.deadline)}"
@@ -113,4 +150,7 @@ def describe(confirmation: Confirmation) -> Iterator[str]:
 
 
 def how_to_answer(confirmation: Confirmation) -> str:
-    return visible(f"  turnwire approve {confirmation.id}   or   turnwire deny {confirmation.id}")
+    always = " [--always]" if ALWAYS in confirmation.options else ""
+    return visible(
+        f"  turnwire approve {confirmation.id}{always}   or   turnwire deny {confirmation.id}"
+    )
