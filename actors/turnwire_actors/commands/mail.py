@@ -31,6 +31,7 @@ from turnwire_actors.supervisor.wait_graph import check_wait
 from turnwire_actors.turn_owner import inputs
 from turnwire_actors.turn_owner.interruptions import note_no_turns
 from turnwire_actors.views.messages import each_in_page, fill_receipt, fill_record
+from turnwire_actors.views.trails import fill_trail
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -43,7 +44,9 @@ def get_message(
 ) -> pb.GetMessageResponse:
     lookups.check_reader(context, caller)
     response = pb.GetMessageResponse()
-    fill_record(context, response.message, lookups.message(context, request.message_id))
+    message = lookups.message(context, request.message_id)
+    fill_record(context, response.message, message)
+    fill_trail(context, response, message)
     return response
 
 

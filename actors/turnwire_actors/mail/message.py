@@ -121,6 +121,8 @@ class Details:
     """It is a request that its deadline answers, or the reply to one."""
     requester: Requester | None = None
     """Only on a question, and on a request from another project. Others lead to it by `scope`."""
+    trail: bytes = b""
+    """See `trail`."""
 
 
 NO_DETAILS = Details()

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from turnwire_actors.kernel.base import Kernel
 from turnwire_actors.kernel.reader import Bundle
-from turnwire_actors.mail import delivery
+from turnwire_actors.mail import delivery, trail
 from turnwire_actors.mail.bundles import delivered_bundle
 from turnwire_actors.mail.delivery import TRANSITIONS
 from turnwire_actors.mail.message import (
@@ -102,6 +102,8 @@ class Messages:
     def file(self, message: Message, state: pb.DeliveryState, queue: int) -> None:
         """Moves a message to a delivery state and a queue, and stores the change."""
         before, was_in, census = message.state, message.queue, self.census[message.kind]
+        if state != before and message.details is not NO_DETAILS:
+            trail.extend(message, state, self._kernel.now)
         message.state = state
         if queue != was_in:
             if DONE < was_in < IN_HAND:

@@ -9,7 +9,7 @@ OWNERS = {
     ACTOR_PEER_MAILBOX: (
         "state", "queue", "attempts", "enqueued_at", "delivered_at", "ended_at", "stale", "wake",
         "superseded_by", "mode", "steer_missed", "deliver_at", "expires_at", "deadline", "copies",
-        "return_to",
+        "return_to", "trail",
     ),
     ACTOR_SESSION: (
         "outcome", "error", "reply", "steered_into", "steering_requests", "disarmed", "turn",

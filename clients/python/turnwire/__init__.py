@@ -45,6 +45,7 @@ from turnwire._records import (
     Room,
     Session,
     Snapshot,
+    Stage,
     TurnRecord,
 )
 from turnwire._recovery_records import (
@@ -131,6 +132,7 @@ __all__ = [
     "Session",
     "SessionStatus",
     "Snapshot",
+    "Stage",
     "Starting",
     "Step",
     "SyncClient",

@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypeVar
 
-from turnwire._enums import EventKind, Outcome, ReportKind, SessionStatus, Trigger, TurnState
+from turnwire._enums import (
+    DeliveryState,
+    EventKind,
+    Outcome,
+    ReportKind,
+    SessionStatus,
+    Trigger,
+    TurnState,
+)
 from turnwire._message import Message
 from turnwire._recovery_records import HoldRecord
 
@@ -61,6 +69,14 @@ class Deletion:
 
     deleted: int
     errors: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """A delivery state that a message was in, and since when, if that is stored."""
+
+    state: DeliveryState
+    at: datetime | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -252,10 +252,20 @@ class GetMessageRequest(_message.Message):
     def __init__(self, message_id: _Optional[str] = ...) -> None: ...
 
 class GetMessageResponse(_message.Message):
-    __slots__ = ("message",)
+    __slots__ = ("message", "trail")
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    TRAIL_FIELD_NUMBER: _ClassVar[int]
     message: _message_pb2.Message
-    def __init__(self, message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ...) -> None: ...
+    trail: _containers.RepeatedCompositeFieldContainer[Stage]
+    def __init__(self, message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., trail: _Optional[_Iterable[_Union[Stage, _Mapping]]] = ...) -> None: ...
+
+class Stage(_message.Message):
+    __slots__ = ("state", "at")
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    AT_FIELD_NUMBER: _ClassVar[int]
+    state: _message_pb2.DeliveryState
+    at: _timestamp_pb2.Timestamp
+    def __init__(self, state: _Optional[_Union[_message_pb2.DeliveryState, str]] = ..., at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class PeekRequest(_message.Message):
     __slots__ = ("session", "page_size", "page_token")

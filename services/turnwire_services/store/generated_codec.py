@@ -828,6 +828,8 @@ def write_Terms(value: state.Details, record: internal.Terms) -> None:
     if requester_ := value.requester:
         record.requester.SetInParent()
         write_Requester(requester_, record.requester)
+    if trail_ := value.trail:
+        record.trail = trail_
 
 
 def read_Terms(record: internal.Terms) -> state.Details:
@@ -873,6 +875,7 @@ def read_Terms(record: internal.Terms) -> state.Details:
         record.sender_deleted,
         record.alarm,
         read_Requester(record.requester) if record.HasField("requester") else None,
+        record.trail,
     )
 
 

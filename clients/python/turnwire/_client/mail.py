@@ -5,13 +5,13 @@ from functools import partial
 from turnwire._bodies import Body, encode_body
 from turnwire._client.base import Base
 from turnwire._deliveries import Deliveries, Delivery
-from turnwire._errors import TurnwireError, invalid
+from turnwire._errors import TurnwireError, invalid, too_old
 from turnwire._feed import Feed
 from turnwire._message import Message, id_of
 from turnwire._paging import next_page_size
 from turnwire._reading import read
 from turnwire._receiver import Batcher, Receiver
-from turnwire._records import Confirmation, Listing, TurnRecord
+from turnwire._records import Confirmation, Listing, Stage, TurnRecord
 from turnwire._requests import build
 from turnwire._times import Instant, to_timestamp
 from turnwire_api import v1 as pb
@@ -24,6 +24,13 @@ class Mail(Base):
         """A message's present record. A pure read."""
         request = build(pb.GetMessageRequest, message_id=id_of(id))
         return Message((await self._wire.unary(request, pb.GetMessageResponse)).message)
+
+    async def trail(self, id: str | Message) -> list[Stage]:
+        """The delivery states that a message has been in, oldest first. A pure read."""
+        request = build(pb.GetMessageRequest, message_id=id_of(id))
+        if not (stages := (await self._wire.unary(request, pb.GetMessageResponse)).trail):
+            raise too_old("trails")
+        return [read(Stage, stage) for stage in stages]
 
     async def peek(self, session: str, *, limit: int | None = None) -> Listing[Message]:
         """A session's unread mail, oldest first. A pure read."""

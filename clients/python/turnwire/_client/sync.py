@@ -132,6 +132,7 @@ class SyncClient:
     inbox = _blocking(Client.inbox)
     complete = _blocking(Client.complete)
     message = _blocking(Client.message)
+    trail = _blocking(Client.trail)
     peek = _blocking(Client.peek)
     consume_inbox = _blocking(Client.consume_inbox)
     dead_letters = _blocking(Client.dead_letters)

@@ -21,10 +21,11 @@ from turnwire.cli.arguments import (
     Task,
     Timeout,
     Ttl,
+    at_most_one,
     name_option,
 )
 from turnwire.cli.connected import connected
-from turnwire.cli.output import Result, counted, details, duration, record
+from turnwire.cli.output import Result, counted, details, duration, record, table
 from turnwire.cli.text import prose, quoted, visible
 
 
@@ -127,12 +128,20 @@ async def message(
         bool, typer.Option("--wait", help="Wait for this request's reply, and print that.")
     ] = False,
     timeout: Timeout = None,
+    trail: Annotated[
+        bool, typer.Option("--trail", help="Show the delivery states that it has been in.")
+    ] = False,
 ) -> Result:
     """Show a message and its delivery record. Changes nothing."""
+    at_most_one({"--wait": wait, "--trail": trail})
     if wait:
         return outcome(await client.wait(id, timeout=timeout))
     if timeout is not None:
         raise typer.BadParameter("--timeout needs --wait")
+    if trail:
+        stages = await client.trail(id)
+        rows = ([stage.state, stage.at] for stage in stages)
+        return Result({"trail": stages}, table(["state", "since"], rows, empty=""))
     found = await client.message(id)
     fields = {**record(found), "age": timedelta(seconds=found.age), "body": None, "text": None}
     fields["interruption"] = found.interruption and found.interruption.text

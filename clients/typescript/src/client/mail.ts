@@ -2,9 +2,9 @@
 
 import { idOf, type MessageOrId, nextPageSize, toBigInt } from "../arguments.js";
 import { type Body, encodeReply } from "../bodies.js";
-import { TurnwireError } from "../errors.js";
+import { tooOld, TurnwireError } from "../errors.js";
 import * as pb from "../gen/index.js";
-import type { Confirmation, Message } from "../records/mail.js";
+import type { Confirmation, Message, Stage } from "../records/mail.js";
 import { read, readMessage } from "../records/read.js";
 import type { TurnRecord } from "../records/sessions.js";
 import { toTimestamp } from "../times.js";
@@ -45,6 +45,13 @@ export class Mail extends Sessions {
   /** A message's present record. A pure read. */
   async message(id: MessageOrId): Promise<Message> {
     return readMessage((await this.unary(methods.getMessage, { messageId: idOf(id) })).message);
+  }
+
+  /** The delivery states that a message has been in, oldest first. A pure read. */
+  async trail(id: MessageOrId): Promise<Stage[]> {
+    const { trail } = await this.unary(methods.getMessage, { messageId: idOf(id) });
+    if (!trail.length) throw tooOld("trails");
+    return trail.map((stage) => read(pb.StageSchema, stage));
   }
 
   /** A session's unread mail, oldest first. A pure read. */

@@ -97,3 +97,9 @@ export interface Answer {
   readonly option?: string;
   readonly mayHaveRun: boolean;
 }
+
+/** A delivery state that a message was in, and since when, if that is stored. */
+export interface Stage {
+  readonly state: DeliveryState;
+  readonly at?: Date;
+}
