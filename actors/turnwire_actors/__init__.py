@@ -11,6 +11,7 @@ from turnwire_actors.commands import durable as durable_service
 from turnwire_actors.commands import history as history_service
 from turnwire_actors.commands import mail as mail_service
 from turnwire_actors.commands import output as output_service
+from turnwire_actors.commands import policies as policy_service
 from turnwire_actors.commands import questions as question_service
 from turnwire_actors.commands import recovery as recovery_service
 from turnwire_actors.commands import sessions as session_service
@@ -82,11 +83,13 @@ from turnwire_actors.session.state import (
 from turnwire_actors.session_actors import RecoveryMarker
 from turnwire_actors.supervisor.cycles import cycle_from, ending, sessions_in
 from turnwire_actors.supervisor.holds import KEPT_HISTORY
+from turnwire_actors.supervisor.policies import put_policy
 from turnwire_actors.supervisor.state import (
     EVERYWHERE,
     Cause,
     Globals,
     Hold,
+    Policy,
     Report,
     StoredHold,
     Supervision,
@@ -156,6 +159,7 @@ __all__ = [
     "OnSnapshot",
     "Parcel",
     "PeerMailbox",
+    "Policy",
     "Progress",
     "Project",
     "Question",
@@ -234,9 +238,11 @@ __all__ = [
     "pack",
     "page_size",
     "parse_id",
+    "policy_service",
     "position_of",
     "prepare_to_stop",
     "probes",
+    "put_policy",
     "question_service",
     "quoted",
     "reattach",

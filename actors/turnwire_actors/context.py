@@ -42,6 +42,10 @@ class Door(Protocol):
     ) -> Self: ...
 
 
+def _no_calendar(cron: str, timezone: str, after: float) -> float:
+    raise AssertionError("the engine gives every project its calendar")
+
+
 @dataclass(frozen=True, slots=True)
 class Surroundings:
     """What the server tells every project."""
@@ -56,6 +60,10 @@ class Surroundings:
     """Those of them that may have parcels for a project of this server."""
     restored_at: float = 0.0
     """When the store was last restored from a backup, or 0 if it never was."""
+    running_elsewhere: Callable[[str, str], int] = lambda project, agent: 0
+    """How many turns of an agent run in this node's other projects."""
+    next_tick: Callable[[str, str, float], float] = _no_calendar
+    """For a cron expression and a time zone: the first tick after a time. It may refuse."""
 
 
 class Context(MailKernel):

@@ -41,6 +41,7 @@ from turnwire_actors.session import actor as session
 from turnwire_actors.supervisor import actor as supervisor
 from turnwire_actors.supervisor import stalls
 from turnwire_actors.supervisor.holds import apply_globals
+from turnwire_actors.supervisor.queries import full_limit
 from turnwire_actors.supervisor.state import Globals
 from turnwire_actors.supervisor.timers import note_time
 from turnwire_actors.turn_owner import actor as turn_owner
@@ -198,10 +199,12 @@ class Project:
         stalls.watch_for_stalls(context)
 
     def grant(self, agent: str, matcher: Matcher) -> None:
-        """Starts turns for as long as sessions want them and workers have room."""
+        """Starts turns for as long as sessions want them, and workers and policies have room."""
         context = self._context
         ready, passed = context.ready[agent], {}
         while ready and matcher.has_room() and self._granting < GRANT_EFFORT:
+            if full_limit(context, agent):
+                break
             effort = self.status.effort
             name, since = ready.popitem(last=False)
             if until := matcher.postponed(name):
@@ -226,7 +229,6 @@ class Project:
         assert not context.changed, "changed sessions must be reviewed first"
         if self.has_writes:
             note_time(context)
-        if context.changes.count:
             context.counters.events += len(context.changes.events)
             context.records.put(context.counters)
             # A marker outlives its reason until the session leaves memory, to save writes.

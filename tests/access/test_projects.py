@@ -27,6 +27,7 @@ def world(operator):
     operator.call("UpdateRoom", name=ROOM, add=[BOX, HIDDEN])
     operator.call("PlaceHold", scope={"session": BOT}, reason=HIDDEN)
     operator.call("SetContinuation", setting={"project": "theirs", "enabled": False})
+    operator.call("SetPolicy", policy={"agent": "a", "project": "theirs", "attempts": 2})
     operator.mint("their-token", projects=["theirs"])
     asked = operator.call("RequestConfirmation", turn_token=grant.turn_token, prompt=HIDDEN)
     question = operator.call("AskQuestion", turn_token=grant.turn_token, prompt=HIDDEN).question
@@ -131,6 +132,8 @@ def attempts(w):
         "Release": [*scopes, everything, *items],
         "Discard": [*scopes, everything, *items],
         "SetContinuation": [{"setting": s} for s in ({"project": "theirs"}, {"agent": "a"}, {})],
+        "SetPolicy": [{"policy": {"agent": "a", "project": p}} for p in ("theirs", "")],
+        "ListPolicies": [{"project": "theirs"}],
         "ListContinuation": [{"project": "theirs"}],
         "ListProgress": [{"project": "theirs"}],
         "CreateToken": [{"token": {"name": "t", "roles": ["ROLE_READ"], "projects": ["theirs"]}}],
@@ -148,6 +151,7 @@ def their_state(operator):
         operator.call("Watch", project="theirs").events[0].sequence,
         operator.call("GetRoom", name=ROOM),
         operator.call("ListContinuation"),
+        operator.call("ListPolicies"),
         operator.call("ListTokens"),
     )
 
@@ -178,6 +182,7 @@ def test_no_method_reaches_another_project(operator, world, name):
         ("ListConfirmations", {}),
         ("ListRequests", {}),
         ("ListContinuation", {}),
+        ("ListPolicies", {}),
         ("ListTokens", {}),
         ("GetServer", {}),
         ("GetCluster", {}),

@@ -75,6 +75,8 @@ RULES = {
     "GetHoldStatus": "read",
     "Release": "operate",
     "Discard": "operate",
+    "SetPolicy": "operate",
+    "ListPolicies": "read operate",
     "SetContinuation": "operate",
     "ListContinuation": "read",
     "GetServer": "read send work approve operate turn",

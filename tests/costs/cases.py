@@ -539,6 +539,8 @@ CASES = [
     Case("Discard: one session", on_new_hold()),
     Long("SetContinuation", {"setting": {"project": "default", "enabled": True}}),
     Case("ListContinuation", PROJECT),
+    Case("SetPolicy", {"policy": {"agent": "other", "project": "default", "concurrency": 5}}),
+    Case("ListPolicies", PROJECT),
     # Operations and links
     Case("GetServer", {}),
     Case("CreateToken", lambda w: {"token": {"name": w.fresh("token"), "roles": [pb.ROLE_READ]}}),

@@ -4,6 +4,7 @@ from tests.simulation import cast
 from tests.simulation.calls import FLEET, HUMAN, SERVICE, WAITS, op
 from tests.simulation.changes import Changes
 from tests.simulation.mirror import beside
+from turnwire_actors.supervisor.state import Policy
 from turnwire_api import v1 as pb
 
 
@@ -18,6 +19,7 @@ class People:
             self.set_continuation: 1, self.supervise: 1.5, self.set_timer: 1.5,
             self.consume_inbox: 1, self.request_turn: 1.5, self.report_error: 0.5, self.read: 3,
             changes.cancel_request: 2, changes.update: 1, changes.delete: 1,
+            self.set_policy: 1.5,
         })  # fmt: skip
 
     def act(self):
@@ -29,6 +31,8 @@ class People:
             fields.update(sender=cast.anyone(dice), wake=dice.chance(0.7))
         elif dice.chance(0.08):
             fields.update(mode=pb.MODE_INTERRUPT)
+        if dice.chance(0.1):
+            fields.update(create=cast.AGENT)
         if dice.chance(0.3):
             return op("Ask", dice.pick(HUMAN, SERVICE), request=fields)
         return op("Send", dice.pick(HUMAN, SERVICE), **fields)
@@ -117,6 +121,22 @@ class People:
         call.project = project
         return call
 
+    def set_policy(self):
+        dice = self._dice
+        if dice.chance(0.4):
+            self._world.share_policy(cast.AGENT, Policy(concurrency=dice.pick(0, 1, 2, 3)))
+        policy = pb.Policy(
+            agent=cast.AGENT,
+            project=dice.choice(cast.PROJECTS),
+            concurrency=dice.pick(None, 1, 1, 2),
+            attempts=dice.pick(None, None, 1, 5),
+            backoff=dice.duration(0.2),
+            cause_turns=dice.pick(None, None, 2, 6),
+        )
+        call = op("SetPolicy", policy=policy)
+        call.project = policy.project
+        return call
+
     def supervise(self):
         dice = self._dice
         return op(
@@ -129,6 +149,8 @@ class People:
 
     def set_timer(self):
         times = {"delay": self._dice.duration(0.8), "interval": self._dice.duration(0.3)}
+        if self._dice.chance(0.2):
+            times = {"cron": "*/3 * * * * *"}
         return op("SetTimer", session=self._session(), name="tick", **times)
 
     def consume_inbox(self):

@@ -19,6 +19,7 @@ from turnwire_actors.session import questions as responding
 from turnwire_actors.turn_owner import admission, durable_steps, endings, pending
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine
+from turnwire_services.engine.running import Running
 from turnwire_services.engine.worker_pool import Attachment, WorkerPool
 from turnwire_services.errors import StoreError
 from turnwire_services.links.auditor import Auditor
@@ -125,6 +126,14 @@ def the_short_cut_ignores_a_last_attempt():
 
 def humans_starve_others_in_a_plain_mailbox():
     return patch.object(leases, "_count_streak", lambda context, request: None)
+
+
+def a_project_s_limit_is_not_checked_between_grants():
+    return patch.object(project_module, "full_limit", lambda *arguments: None)
+
+
+def a_shared_limit_forgets_the_other_projects():
+    return patch.object(Running, "recount", lambda *arguments: None)
 
 
 def a_frozen_worker_is_still_granted_turns():
@@ -256,6 +265,8 @@ BUGS = {
     a_hand_back_uses_an_attempt: promises.Draining,
     the_short_cut_ignores_a_last_attempt: twins.Sameness,
     humans_starve_others_in_a_plain_mailbox: promises.Fairness,
+    a_project_s_limit_is_not_checked_between_grants: promises.Concurrency,
+    a_shared_limit_forgets_the_other_projects: promises.Concurrency,
     a_frozen_worker_is_still_granted_turns: promises.SilentWorkers,
     a_frozen_receiver_is_still_given_mail: promises.SilentReceivers,
     a_retry_returns_to_the_worker_that_lost_it: promises.AnotherWorker,

@@ -106,6 +106,8 @@ class Run:
         world.submit(op("UpdateRoom", name=cast.ROOM, add=["p/a", "p/b", "p/box"]))
         if dice.chance(0.3):
             world.submit(self._people.set_continuation())
+        if dice.chance(0.2):
+            world.submit(self._people.set_policy())
 
     def storm(self):
         world, dice = self._world, self._dice

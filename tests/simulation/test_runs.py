@@ -47,6 +47,7 @@ def test_the_runs_reach_every_trigger_outcome_state_and_fault():
         *("frozen worker", "frozen receiver", "thawed worker", "thawed receiver"),
         *("step run again", "step not run again", "response of a requester"),
         *("retry that was asked for", "alarm", "hand-back"),
+        *("a project's limit is reached", "a shared limit is reached"),
         *("REASON_WAIT_CYCLE", "REASON_STALE_TURN", "REASON_LIMIT_EXCEEDED"),
         *(f"a step that tests: {c.promise}" for c in (promises.Reading, promises.Staleness)),
     }

@@ -15,6 +15,7 @@ from turnwire_actors.context import Surroundings
 from turnwire_actors.kernel.caller import SERVER
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.kernel.steps import OnSnapshot, Rest
+from turnwire_actors.supervisor.state import Globals
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator
 from turnwire_services.access.tokens import Tokens
@@ -50,6 +51,7 @@ class World(logging.Handler):
         super().__init__(logging.ERROR)
         self.limits, self.now = limits, EPOCH
         self._set_back = 0.0
+        self.globals = Globals()
         self.disk = Disk(self._read_disk)
         self.mirror = Mirror(self.disk.connection)
         self.trace, self.reached = [], Counter()
@@ -178,6 +180,16 @@ class World(logging.Handler):
         if seconds > 0:
             self.engine.forgive()
 
+    def share_policy(self, agent, policy):
+        """Sets a policy for every project, as a node does once it has stored it."""
+        self.note("a policy for every project")
+        policies = self.globals.policies | {agent: policy}
+        self.globals = self.engine.globals = Globals(
+            "", self.globals.version + 1, policies=policies
+        )
+        for name in self.engine.hosted:
+            self.engine.enqueue(name, lambda context: None)
+
     def sweep(self):
         self.note("sweep")
         for name in self.engine.hosted:
@@ -191,6 +203,7 @@ class World(logging.Handler):
         surroundings = Surroundings(self.limits, True, lambda address: None)
         clocks = (lambda: self.now, lambda: self.elapsed)
         self.engine = Engine(self.disk, surroundings, authenticator.sign, *clocks)
+        self.engine.globals = self.globals
         self.router = Router(self.engine, authenticator)
         self.settled = False
         for name in self.disk.projects():

@@ -14,6 +14,7 @@ from turnwire_actors.kernel.intents import Progress
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.refusal import Refusal, denied, invalid, quoted
 from turnwire_actors.kernel.steps import Steps
+from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.mail import keys
 from turnwire_actors.peer_mailbox.posting import set_members
 from turnwire_actors.peer_mailbox.state import Room
@@ -22,6 +23,7 @@ from turnwire_actors.session.queries import check_founding, saved_state
 from turnwire_actors.session.state import Session
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor import child_groups, timers, waits
+from turnwire_actors.supervisor.state import Timer
 from turnwire_actors.views.findings import findings
 from turnwire_actors.views.messages import PAGE_BYTES
 from turnwire_actors.views.sessions import session_view, status
@@ -248,13 +250,32 @@ def set_timer(context: Context, caller: Caller, request: pb.SetTimerRequest) -> 
         lookups.check_generation(actors, request.generation)
     name = arguments.name(limits, request.name, "name")
     text = arguments.text(limits, request.text, "text")
+    timer = _timer(context, request, actors.session.generation, text)
+    if timer is None:
+        timers.remove_timer(context, actors, name)
+        return pb.SetTimerResponse()
+    count = len({*actors.supervision.timers, name})
+    limits.check("session_timers", count, f"the timers of {actors.name}")
+    timers.put_timer(context, actors, name, timer)
+    return pb.SetTimerResponse(due_at=timestamp(timer.due))
+
+
+def _timer(
+    context: Context, request: pb.SetTimerRequest, generation: int, text: str
+) -> Timer | None:
+    """None if the request gives no time."""
+    if request.cron:
+        if request.HasField("delay") or request.HasField("interval"):
+            raise invalid("cron", "cannot be given with a delay or an interval")
+        cron = arguments.label(context.limits, request.cron, "cron")
+        timezone = arguments.label(context.limits, request.timezone, "timezone")
+        due = context.surroundings.next_tick(cron, timezone, context.now)
+        return Timer(generation, due, text=text, cron=cron, timezone=timezone)
+    if request.timezone:
+        raise invalid("timezone", "is for a timer with cron")
     interval = _interval(context, request.interval) if request.HasField("interval") else 0.0
     delay = arguments.seconds(request.delay, "delay") if request.HasField("delay") else interval
-    if delay:
-        count = len({*actors.supervision.timers, name})
-        limits.check("session_timers", count, f"the timers of {actors.name}")
-    timers.set_timer(context, actors, name, delay, interval, text)
-    return pb.SetTimerResponse()
+    return Timer(generation, context.now + delay, interval, text) if delay else None
 
 
 def _woken(context: Context, caller: Caller, name: str, field: str) -> SessionActors:

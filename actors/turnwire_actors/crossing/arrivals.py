@@ -180,6 +180,7 @@ class Arrival:
                 )
         if sent.kind == pb.KIND_REPLY_REQUIRED:
             details.return_to = self._source + self._suffix
+            details.cause_turns = 0 if self._link else parcel.cause_turns
             details.mode = pb.MODE_STEER if sent.mode == pb.MODE_STEER else pb.MODE_QUEUE
             if parcel.HasField("requester") and not self._link:  # A link vouches for no token.
                 began = parcel.requester
@@ -190,7 +191,7 @@ class Arrival:
         context = self._context
         context.limits.check("tree_depth", len(child.ancestors), f"the depth of {name}")
         check_founding(context)
-        check_cause(context, draft.details.cause)
+        check_cause(context, draft.details, None)
         named = (resolve(ancestor, "-", "ancestors") for ancestor in child.ancestors[:-1])
         ancestors = [a.full if a.link or not self._link else a.full + self._suffix for a in named]
         here = pb.ParcelChild(session=child.session, ancestors=[*ancestors, parent])

@@ -50,6 +50,7 @@ def pack(
             continue  # It ended while it waited, and travels as an empty parcel.
         if message:
             fill_message(context, packed.message, message)
+            packed.cause_turns = message.details.cause_turns
             if message.human_request > context.supervisor.boot:
                 set_time(packed.mandate, message.details.human_request_at)
             if message.is_open and "@" not in destination:

@@ -82,6 +82,8 @@ class Details:
     expires_at: float = 0.0
     deadline: float = 0.0
     cause: str = ""
+    cause_turns: int = 0
+    """The budget that policies gave its cause where it was sent, or 0."""
     human_request: int = 0
     """The human request that this one is, or descends from by delegation. Holds look at it."""
     human_request_at: float = 0.0

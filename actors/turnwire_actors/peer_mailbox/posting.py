@@ -84,9 +84,9 @@ def check_requester(
     details, limits = draft.details, context.limits
     if recipient and recipient.session.parent == draft.sender:
         details.delegation = True
-    if draft.origin == pb.ORIGIN_PEER:
-        check_cause(context, details.cause)
     sender = context.find(draft.sender)
+    if draft.origin == pb.ORIGIN_PEER:
+        details.cause_turns = check_cause(context, details, sender)
     if sender is None:
         return
     session = sender.session

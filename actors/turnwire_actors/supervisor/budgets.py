@@ -1,7 +1,7 @@
 """Budgets: of turns for a cause, and of attempts and restarts for lost turns."""
 
 from turnwire_actors.context import Context
-from turnwire_actors.supervisor.queries import continuation
+from turnwire_actors.supervisor.queries import attempts, backoff, continuation, policy_of
 from turnwire_actors.supervisor.reports import report_upward
 from turnwire_actors.supervisor.state import Cause
 from turnwire_api import internal as signals
@@ -18,8 +18,10 @@ def on_turn_started(context: Context, signal: signals.TurnStarted) -> None:
     if signal.cause:
         cause = context.records.get(Cause, signal.cause) or Cause(signal.cause)
         cause.turns += 1
+        own = policy_of(context, actors.session.agent).cause_turns
+        cause.budget = max(cause.budget, signal.cause_turns, own)
         context.records.put(cause, context.now)
-        if cause.turns == context.limits.cause_turns:
+        if cause.turns == (cause.budget or context.limits.cause_turns):
             text = f"{cause.key} has spent its {cause.turns} turns (cause_turns): no more requests"
             report_upward(context, pb.REPORT_KIND_BUDGET, actors, text)
 
@@ -34,18 +36,20 @@ def on_turn_lost(context: Context, signal: signals.TurnLost) -> None:
     # A loss is in the future if the clock has been set back since.
     window = limits.restart_window_seconds
     recent = [at for at in supervision.losses if 0 <= context.now - at < window]
+    agent = actors.session.agent
+    # A policy that asks for more attempts must not be cut short by the server's own budget.
+    restart_budget = max(limits.restart_budget, policy_of(context, agent).attempts - 1)
     if not signal.asked:  # A retry that a handler asks for is no crash.
-        supervision.losses = (*recent, context.now)[-limits.restart_budget - 1 :]
+        supervision.losses = (*recent, context.now)[-restart_budget - 1 :]
         context.save(supervision)
 
     restart = signals.Restart(session=actors.name, work=work.number)
-    if work.attempt > limits.attempts:
-        restart.give_up = f"given up after {limits.attempts} attempts"
-    elif len(recent) >= limits.restart_budget and not signal.asked:
-        restart.give_up = f"{actors.name} has spent its restart_budget of {limits.restart_budget}"
+    if work.attempt > attempts(context, agent):
+        restart.give_up = f"given up after {work.attempt - 1} attempts"
+    elif len(recent) >= restart_budget and not signal.asked:
+        restart.give_up = f"{actors.name} has spent its restart_budget of {restart_budget}"
     else:
-        delay = limits.backoff_seconds * 2 ** min(work.attempt - 2, 30)
-        restart.delay = min(delay, limits.max_backoff_seconds)
+        restart.delay = backoff(context, agent, work.attempt)
         if signal.HasField("delay"):
             restart.delay = signal.delay
         context.changes.counts["restarts"] += not signal.asked

@@ -1,14 +1,24 @@
 """What anyone may ask the Supervisor: which holds, settings and budgets apply."""
 
+import math
+from dataclasses import replace
 from typing import NamedTuple
 
 from turnwire_actors.context import Context
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.delivery import QUEUED
-from turnwire_actors.mail.message import Message
+from turnwire_actors.mail.message import Details, Message
 from turnwire_actors.session_actors import SessionActors
-from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT, Cause, Hold
+from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT, UNSET, Cause, Hold, Policy
 from turnwire_api import v1 as pb
+
+_NO_POLICY = Policy()
+
+
+class FullLimit(NamedTuple):
+    project: str
+    """Empty if it is that of the policy for every project."""
+    concurrency: int
 
 
 def project_holds(context: Context) -> list[Hold]:
@@ -101,10 +111,70 @@ def is_orphaned(context: Context, parent: SessionActors) -> bool:
     return by_another and supervisor_of(context, parent) is None
 
 
-def check_cause(context: Context, cause: str) -> None:
+def policy_of(context: Context, agent: str) -> Policy:
+    """Each value is the project's own, or else that for every project, or else unset."""
+    own, shared = _policies(context, agent)
+    if own is _NO_POLICY or shared is _NO_POLICY:
+        return shared if own is _NO_POLICY else own
+    return Policy(
+        own.attempts or shared.attempts,
+        own.concurrency or shared.concurrency,
+        own.cause_turns or shared.cause_turns,
+        shared.backoff if own.backoff == UNSET else own.backoff,
+        shared.max_backoff if own.max_backoff == UNSET else own.max_backoff,
+    )
+
+
+def _policies(context: Context, agent: str) -> tuple[Policy, Policy]:
+    supervisor = context.supervisor
+    everywhere = supervisor.globals.policies if supervisor.globals else {}
+    return supervisor.policies.get(agent, _NO_POLICY), everywhere.get(agent, _NO_POLICY)
+
+
+def attempts(context: Context, agent: str) -> int:
+    return policy_of(context, agent).attempts or context.limits.attempts
+
+
+def backoff(context: Context, agent: str, attempt: int) -> float:
+    """The pause before an attempt, of which the second is the first to have one."""
+    policy, limits = policy_of(context, agent), context.limits
+    first = limits.backoff_seconds if policy.backoff == UNSET else policy.backoff
+    longest = policy.max_backoff
+    if longest == UNSET:
+        longest = max(policy.backoff, limits.max_backoff_seconds)
+    return min(first * 2.0 ** min(attempt - 2, 30), longest)
+
+
+def room_in_project(context: Context, agent: str) -> float:
+    """How many more turns of the agent the project's own `concurrency` lets start."""
+    own = context.supervisor.policies.get(agent)
+    if own is None or not own.concurrency:
+        return math.inf
+    return max(own.concurrency - context.leases.running.get(agent, 0), 0)
+
+
+def full_limit(context: Context, agent: str) -> FullLimit | None:
+    """The `concurrency` that keeps the agent's next turn from starting, if one does."""
+    own, shared = _policies(context, agent)
+    if own.concurrency and not room_in_project(context, agent):
+        return FullLimit(context.name, own.concurrency)
+    if shared.concurrency:
+        elsewhere = context.surroundings.running_elsewhere(context.name, agent)
+        if elsewhere + context.leases.running.get(agent, 0) >= shared.concurrency:
+            return FullLimit("", shared.concurrency)
+    return None
+
+
+def check_cause(context: Context, details: Details, sender: SessionActors | None) -> int:
+    """Refuses a request whose cause is spent. Returns the budget that policies give it, or 0."""
+    cause = details.cause
     spent = context.records.get(Cause, cause) if cause else None
-    if spent and spent.turns >= context.limits.cause_turns:
-        raise context.limits.exceeded("cause_turns", f"{cause} has caused {spent.turns} turns")
+    own = policy_of(context, sender.session.agent).cause_turns if sender else 0
+    budget = max(own, details.cause_turns, spent.budget if spent else 0)
+    if spent and spent.turns >= (budget or context.limits.cause_turns):
+        limits = replace(context.limits, cause_turns=budget or context.limits.cause_turns)
+        raise limits.exceeded("cause_turns", f"{cause} has caused {spent.turns} turns")
+    return budget
 
 
 def is_discarding(context: Context) -> bool:

@@ -6,6 +6,7 @@ from turnwire_actors.context import Context
 from turnwire_actors.kernel.steps import Steps
 from turnwire_actors.peer_mailbox.queries import unread
 from turnwire_actors.session_actors import SessionActors
+from turnwire_actors.supervisor.queries import full_limit
 from turnwire_actors.supervisor.reports import report_upward
 from turnwire_actors.turn_owner.queries import due
 from turnwire_api import internal as signals
@@ -33,6 +34,8 @@ def on_stalls_due(context: Context, signal: signals.StallsDue) -> None:
 def _report_stalls(context: Context) -> Steps[None]:
     seconds = context.limits.stall_seconds
     for agent, sessions in list(context.ready.items()):
+        if full_limit(context, agent):
+            continue  # Its workers are as busy as its policy lets them be.
         for index, name in enumerate(list(sessions)):
             if sessions.get(name, _REPORTED) <= context.now - seconds:
                 _report(context, agent, context.actors(name))

@@ -7,6 +7,7 @@ from turnwire_api import v1 as pb
 
 EVERYWHERE = "*"
 PROJECT = "."
+UNSET = -1.0
 
 
 @dataclass(slots=True)
@@ -26,6 +27,17 @@ class Hold:
 
 
 @dataclass(slots=True)
+class Policy:
+    """Settings for the turns of one agent. A count of 0 is unset."""
+
+    attempts: int = 0
+    concurrency: int = 0
+    cause_turns: int = 0
+    backoff: float = UNSET
+    max_backoff: float = UNSET
+
+
+@dataclass(slots=True)
 class Globals:
     """Settings of the whole server. Each project keeps the latest version that it has applied."""
 
@@ -34,6 +46,7 @@ class Globals:
     hold: Hold | None = None
     continuation: dict[str, bool] = field(default_factory=dict)
     """By agent; "" is for all."""
+    policies: dict[str, Policy] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -49,6 +62,7 @@ class Supervisor:
     continuation: dict[str, bool] = field(default_factory=dict)
     """By agent; "" is for all."""
     globals: Globals | None = None
+    policies: dict[str, Policy] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -72,6 +86,8 @@ class Timer:
     due: float
     interval: float = 0.0
     text: str = ""
+    cron: str = ""
+    timezone: str = ""
 
 
 @dataclass(slots=True)
@@ -110,6 +126,8 @@ class Supervision:
 class Cause:
     key: str
     turns: int = 0
+    budget: int = 0
+    """The highest `cause_turns` among the policies of its agents so far, or 0."""
 
 
 @dataclass(slots=True, eq=False)

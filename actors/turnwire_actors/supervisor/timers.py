@@ -1,5 +1,7 @@
 """A session's durable timers. Each is fenced by the generation that set it."""
 
+from dataclasses import replace
+
 from turnwire_actors.context import Context
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.holds import forget_holds
@@ -12,6 +14,8 @@ from turnwire_api import v1 as pb
 
 HEARTBEAT = "(heartbeat)"
 """No timer of a user's can have this name."""
+_CORRECTION_SECONDS = 3 * 3600
+"""A smaller step back repeats no cron tick. After a larger one, cron timers follow the new time."""
 
 
 def set_timer(
@@ -21,7 +25,11 @@ def set_timer(
     if not delay:
         remove_timer(context, actors, name)
         return
-    timer = Timer(actors.session.generation, context.now + delay, interval, text)
+    due = context.now + delay
+    put_timer(context, actors, name, Timer(actors.session.generation, due, interval, text))
+
+
+def put_timer(context: Context, actors: SessionActors, name: str, timer: Timer) -> None:
     actors.supervision.timers[name] = timer
     context.timers.set((signals.TimerDue, actors.name, name), timer.due)
     context.save(actors.supervision)
@@ -40,7 +48,10 @@ def on_timer_due(context: Context, signal: signals.TimerDue) -> None:
     if timer.generation != actors.session.generation or wake is None:
         remove_timer(context, actors, name)  # Whoever set it is gone.
         return
-    set_timer(context, actors, name, timer.interval, timer.interval, timer.text)
+    if timer.cron:  # The next tick is counted from now, so those that were missed merge.
+        put_timer(context, actors, name, replace(timer, due=_next_tick(context, timer)))
+    else:
+        set_timer(context, actors, name, timer.interval, timer.interval, timer.text)
     if name != HEARTBEAT or actors.session.children:
         group = actors.name if name == HEARTBEAT else ""
         report(
@@ -52,6 +63,10 @@ def on_timer_due(context: Context, signal: signals.TimerDue) -> None:
             group=group,
             name=name,
         )
+
+
+def _next_tick(context: Context, timer: Timer) -> float:
+    return context.surroundings.next_tick(timer.cron, timer.timezone, context.now)
 
 
 def on_session_reset(context: Context, signal: signals.SessionReset) -> None:
@@ -73,8 +88,8 @@ def on_session_reset(context: Context, signal: signals.SessionReset) -> None:
 def watch_timers(context: Context, actors: SessionActors, step: float = 0.0) -> None:
     """For a session that has just been loaded, or whose clock has gone back by `step`."""
     for name, timer in actors.supervision.timers.items():
-        if step:
-            timer.due -= step
+        if step > (_CORRECTION_SECONDS if timer.cron else 0):
+            timer.due = _next_tick(context, timer) if timer.cron else timer.due - step
             context.save(actors.supervision)
         context.timers.set((signals.TimerDue, actors.name, name), timer.due)
 

@@ -110,9 +110,10 @@ def grant(context: Context, actors: SessionActors, worker: Worker) -> Steps[bool
     by_peer = found.request.origin == pb.ORIGIN_PEER if found.request else _is_charged(found)
     if by_peer or takes_reports or actors.supervision.stalled:
         cause = work.cause if by_peer else ""
-        context.send(
-            signals.TurnStarted(session=actors.name, cause=cause, took_reports=takes_reports)
-        )
+        started = signals.TurnStarted(session=actors.name, cause=cause, took_reports=takes_reports)
+        if found.request:
+            started.cause_turns = found.request.details.cause_turns
+        context.send(started)
     notice = show_notice(context, actors)
     yield SIGNALS
     context.changes.to_workers.append((worker.id, grant_view(context, actors, turn, notice)))

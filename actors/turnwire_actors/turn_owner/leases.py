@@ -17,7 +17,7 @@ from turnwire_api import internal as signals
 
 def grant_lease(context: Context, turn: Turn) -> None:
     turn.lease_until = context.now + _length(context, turn)
-    context.leases.add(turn)
+    context.leases.add(turn, context.actors(turn.session).session.agent)
     if turn.number not in context.waits.by_turn:
         context.leases.take_slot(turn.worker, turn.number)
     context.timers.set((signals.LeaseDue, turn.session, turn.epoch), turn.lease_until)

@@ -182,26 +182,38 @@ class Leases:
         self.turns: dict[int, Turn] = {}
         self.slots: dict[str, set[int]] = {}
         """By worker: its turns that are not waiting."""
+        self.running: dict[str, int] = {}
+        """By agent: how many of its turns are not waiting."""
+        self._agents: dict[int, str] = {}
         self.by_worker: dict[str, dict[int, Turn]] = {}
         self.jobs: dict[int, float] = {}
         self.forgiven_at = -math.inf
         """When the server last found that it could not have heard renewals. No lease ends within
         its length of that time."""
 
-    def add(self, turn: Turn) -> None:
+    def add(self, turn: Turn, agent: str) -> None:
         self.turns[turn.number] = self.by_worker.setdefault(turn.worker, {})[turn.number] = turn
+        self._agents[turn.number] = agent
 
     def remove(self, turn: Turn) -> None:
+        self.free_slot(turn.worker, turn.number)
         del self.turns[turn.number], self.by_worker[turn.worker][turn.number]
+        del self._agents[turn.number]
         if not self.by_worker[turn.worker]:
             del self.by_worker[turn.worker]
-        self.free_slot(turn.worker, turn.number)
 
     def take_slot(self, worker: str, turn: int) -> None:
-        self.slots.setdefault(worker, set()).add(turn)
+        turns, agent = self.slots.setdefault(worker, set()), self._agents[turn]
+        if turn not in turns:
+            turns.add(turn)
+            self.running[agent] = self.running.get(agent, 0) + 1
 
     def free_slot(self, worker: str, turn: int) -> None:
-        if turns := self.slots.get(worker):
-            turns.discard(turn)
+        turns, agent = self.slots.get(worker), self._agents[turn]
+        if turns and turn in turns:
+            turns.remove(turn)
             if not turns:
                 del self.slots[worker]
+            self.running[agent] -= 1
+            if not self.running[agent]:
+                del self.running[agent]

@@ -11,7 +11,7 @@ from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail.message import DUE_QUEUES, Message
 from turnwire_actors.peer_mailbox.queries import unread
 from turnwire_actors.session_actors import SessionActors
-from turnwire_actors.supervisor.queries import holds_on
+from turnwire_actors.supervisor.queries import full_limit, holds_on
 from turnwire_actors.turn_owner.queries import due
 from turnwire_actors.turn_owner.state import Turn, Work
 from turnwire_actors.views.sessions import waiting_on
@@ -97,7 +97,13 @@ def _queue_facts(context: Context, actors: SessionActors) -> Iterator[tuple[str,
         if (count := unread(context, actors)) and actors.name not in context.receivers.by_session:
             yield f"has {count} waiting, and no receiver", since, ""
     elif due(context, actors, context.now):
-        yield f"has a turn due, and no free worker for the agent {agent}", since, "turnwire up"
+        if full := full_limit(context, agent):
+            where = f"the project {full.project}" if full.project else "all projects"
+            limit = f"its concurrency limit of {full.concurrency} for {where}"
+            text = f"has a turn due, and the agent {agent} is at {limit}"
+            yield text, since, "turnwire policy list"
+        else:
+            yield f"has a turn due, and no free worker for the agent {agent}", since, "turnwire up"
     elif places:
         yield f"has {queues.depth(actors.name, *places)} queued", since, ""
 

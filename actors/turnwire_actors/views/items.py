@@ -11,7 +11,7 @@ from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.mail.message import DUE_QUEUES, REPLIES, RESULTS, SCHEDULED, Message
 from turnwire_actors.session.queries import open_jobs, sent_requests
 from turnwire_actors.session_actors import SessionActors
-from turnwire_actors.supervisor.queries import holds_back, is_held
+from turnwire_actors.supervisor.queries import attempts, holds_back, is_held
 from turnwire_actors.turn_owner.state import Work
 from turnwire_actors.views.messages import fill_receipt
 from turnwire_api import v1 as pb
@@ -72,7 +72,7 @@ def candidates(
             at=timestamp(turn.started_at),
             detail="an interrupted turn" if turn.interrupted else "a live turn",
         )
-        if turn.work.attempt >= context.limits.attempts:
+        if turn.work.attempt >= attempts(context, actors.session.agent):
             found.detail += ", on its last attempt: a crash would give it up"
         found.MergeFrom(item)
         yield found

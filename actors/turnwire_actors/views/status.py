@@ -1,10 +1,11 @@
 """What the server may know of a project at any moment, without a query."""
 
-from collections.abc import KeysView
+from collections.abc import KeysView, Mapping
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.changes import Changes
 from turnwire_actors.mail.message import Message
+from turnwire_actors.supervisor.queries import room_in_project
 from turnwire_api import v1 as pb
 
 
@@ -38,11 +39,21 @@ class Status:
         return any("@" not in destination for destination, _ in self._context.outbox.lanes)
 
     def wanted_agents(self) -> list[str]:
-        return [agent for agent, sessions in self._context.ready.items() if agent and sessions]
+        context = self._context
+        return [
+            agent
+            for agent, sessions in context.ready.items()
+            if agent and sessions and room_in_project(context, agent)
+        ]
 
     def demand(self, agent: str) -> int:
         """How many sessions may want a worker for this agent."""
-        return len(self._context.ready.get(agent, ()))
+        wanting = len(self._context.ready.get(agent, ()))
+        return int(min(wanting, room_in_project(self._context, agent)))
+
+    def running(self) -> Mapping[str, int]:
+        """By agent: how many of its turns here are not waiting."""
+        return self._context.leases.running
 
     def load(self, worker: str) -> int:
         """How many of the worker's slots its turns here take."""

@@ -31,7 +31,7 @@ type Policy struct {
 	Agent string `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
 	// Empty for every project, present and future.
 	Project string `protobuf:"bytes,2,opt,name=project,proto3" json:"project,omitempty"`
-	// How many turns may try one piece of work. At least 1.
+	// How many turns may try one piece of work: from 1 to 1000.
 	Attempts *uint32 `protobuf:"varint,3,opt,name=attempts,proto3,oneof" json:"attempts,omitempty"`
 	// The pause before the second attempt. It doubles for each one after that.
 	Backoff *durationpb.Duration `protobuf:"bytes,4,opt,name=backoff,proto3" json:"backoff,omitempty"`
@@ -40,11 +40,13 @@ type Policy struct {
 	MaxBackoff *durationpb.Duration `protobuf:"bytes,5,opt,name=max_backoff,json=maxBackoff,proto3" json:"max_backoff,omitempty"`
 	// The most turns that run at once, over all workers. At least 1. With no
 	// project it counts those of all projects together, and holds beside each
-	// project's own limit. A turn that waits is not counted, and goes on as soon
-	// as it has its answer.
+	// project's own limit. In a cluster a project's limit is exact, but the one with
+	// no project is kept by each node, over the projects that the node runs. A turn
+	// that waits is not counted, and goes on as soon as it has its answer, even if
+	// that passes the limit.
 	Concurrency *uint32 `protobuf:"varint,6,opt,name=concurrency,proto3,oneof" json:"concurrency,omitempty"`
-	// How many turns a cause may start, once this agent takes part in it. If
-	// several such agents have one, the highest applies. At least 1.
+	// How many turns a cause may start in a project, once a turn of this agent has
+	// taken part in it. A cause keeps the highest that it has met. At least 1.
 	CauseTurns *uint32 `protobuf:"varint,7,opt,name=cause_turns,json=causeTurns,proto3,oneof" json:"cause_turns,omitempty"`
 }
 

@@ -1736,9 +1736,11 @@ type SetTimerRequest struct {
 	Generation *uint64 `protobuf:"varint,6,opt,name=generation,proto3,oneof" json:"generation,omitempty"`
 	TurnToken  string  `protobuf:"bytes,7,opt,name=turn_token,json=turnToken,proto3" json:"turn_token,omitempty"`
 	// Repeats by the calendar, in place of `delay` and `interval`: five fields, as
-	// in `30 9 * * mon-fri`, or a name such as `@daily`. Ticks that were missed
-	// merge into one. A fixed time that daylight saving skips ticks when the clock
-	// has jumped, and one that it repeats ticks once.
+	// in `30 9 * * mon-fri`, six with the second first, or a name such as `@daily`.
+	// Ticks that were missed merge into one. A fixed time that daylight saving skips
+	// ticks when the clock has jumped, and one that it repeats ticks once. With six
+	// fields, or a minute or hour that begins with `*`, it ticks whenever the local
+	// time matches.
 	Cron string `protobuf:"bytes,8,opt,name=cron,proto3" json:"cron,omitempty"`
 	// For `cron`: an IANA name, such as `Europe/Paris`. Default: UTC.
 	Timezone string `protobuf:"bytes,9,opt,name=timezone,proto3" json:"timezone,omitempty"`

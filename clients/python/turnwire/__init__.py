@@ -2,6 +2,7 @@
 
 from turnwire._bodies import Body
 from turnwire._client.client import Client
+from turnwire._client.policies import Policy
 from turnwire._client.sync import SyncClient, SyncDeliveries, SyncDelivery, SyncFeed
 from turnwire._deliveries import Deliveries, Delivery
 from turnwire._enums import (
@@ -116,6 +117,7 @@ __all__ = [
     "Plan",
     "PlanItem",
     "PlanStatus",
+    "Policy",
     "PredictedTurn",
     "Progress",
     "Question",

@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Terms(_message.Message):
-    __slots__ = ("in_reply_to", "outcome", "error", "reply", "stale", "superseded_by", "mode", "steer_missed", "steered_into", "riders", "wake", "disarmed", "deliver_at", "expires_at", "deadline", "cause", "mandate", "mandate_at", "scope", "turn", "delegation", "job_worker", "room", "copies", "trace_parent", "source", "source_at", "return_to", "option", "question", "interrupted", "live_answer", "interruption", "trace_state", "owner", "room_message", "shares_body", "erased", "sender_deleted", "alarm", "requester", "trail")
+    __slots__ = ("in_reply_to", "outcome", "error", "reply", "stale", "superseded_by", "mode", "steer_missed", "steered_into", "riders", "wake", "disarmed", "deliver_at", "expires_at", "deadline", "cause", "mandate", "mandate_at", "scope", "turn", "delegation", "job_worker", "room", "copies", "trace_parent", "source", "source_at", "return_to", "option", "question", "interrupted", "live_answer", "interruption", "trace_state", "owner", "room_message", "shares_body", "erased", "sender_deleted", "cause_turns", "alarm", "requester", "trail")
     IN_REPLY_TO_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
@@ -50,6 +50,7 @@ class Terms(_message.Message):
     SHARES_BODY_FIELD_NUMBER: _ClassVar[int]
     ERASED_FIELD_NUMBER: _ClassVar[int]
     SENDER_DELETED_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_TURNS_FIELD_NUMBER: _ClassVar[int]
     ALARM_FIELD_NUMBER: _ClassVar[int]
     REQUESTER_FIELD_NUMBER: _ClassVar[int]
     TRAIL_FIELD_NUMBER: _ClassVar[int]
@@ -92,10 +93,11 @@ class Terms(_message.Message):
     shares_body: bool
     erased: bool
     sender_deleted: bool
+    cause_turns: int
     alarm: bool
     requester: Requester
     trail: bytes
-    def __init__(self, in_reply_to: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., stale: bool = ..., superseded_by: _Optional[int] = ..., mode: _Optional[_Union[_message_pb2.Mode, str]] = ..., steer_missed: bool = ..., steered_into: _Optional[int] = ..., riders: _Optional[_Iterable[int]] = ..., wake: bool = ..., disarmed: bool = ..., deliver_at: _Optional[float] = ..., expires_at: _Optional[float] = ..., deadline: _Optional[float] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., scope: _Optional[int] = ..., turn: _Optional[int] = ..., delegation: bool = ..., job_worker: _Optional[str] = ..., room: _Optional[str] = ..., copies: _Optional[_Iterable[int]] = ..., trace_parent: _Optional[str] = ..., source: _Optional[str] = ..., source_at: _Optional[float] = ..., return_to: _Optional[str] = ..., option: _Optional[str] = ..., question: _Optional[_Union[Question, _Mapping]] = ..., interrupted: bool = ..., live_answer: bool = ..., interruption: _Optional[bytes] = ..., trace_state: _Optional[str] = ..., owner: _Optional[str] = ..., room_message: _Optional[int] = ..., shares_body: bool = ..., erased: bool = ..., sender_deleted: bool = ..., alarm: bool = ..., requester: _Optional[_Union[Requester, _Mapping]] = ..., trail: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, in_reply_to: _Optional[int] = ..., outcome: _Optional[_Union[_message_pb2.Outcome, str]] = ..., error: _Optional[str] = ..., reply: _Optional[int] = ..., stale: bool = ..., superseded_by: _Optional[int] = ..., mode: _Optional[_Union[_message_pb2.Mode, str]] = ..., steer_missed: bool = ..., steered_into: _Optional[int] = ..., riders: _Optional[_Iterable[int]] = ..., wake: bool = ..., disarmed: bool = ..., deliver_at: _Optional[float] = ..., expires_at: _Optional[float] = ..., deadline: _Optional[float] = ..., cause: _Optional[str] = ..., mandate: _Optional[int] = ..., mandate_at: _Optional[float] = ..., scope: _Optional[int] = ..., turn: _Optional[int] = ..., delegation: bool = ..., job_worker: _Optional[str] = ..., room: _Optional[str] = ..., copies: _Optional[_Iterable[int]] = ..., trace_parent: _Optional[str] = ..., source: _Optional[str] = ..., source_at: _Optional[float] = ..., return_to: _Optional[str] = ..., option: _Optional[str] = ..., question: _Optional[_Union[Question, _Mapping]] = ..., interrupted: bool = ..., live_answer: bool = ..., interruption: _Optional[bytes] = ..., trace_state: _Optional[str] = ..., owner: _Optional[str] = ..., room_message: _Optional[int] = ..., shares_body: bool = ..., erased: bool = ..., sender_deleted: bool = ..., cause_turns: _Optional[int] = ..., alarm: bool = ..., requester: _Optional[_Union[Requester, _Mapping]] = ..., trail: _Optional[bytes] = ...) -> None: ...
 
 class Requester(_message.Message):
     __slots__ = ("name", "owner", "message_id")
@@ -558,7 +560,7 @@ class Parcel(_message.Message):
     def __init__(self, key: _Optional[str] = ..., destination: _Optional[str] = ..., lane: _Optional[_Union[_message_pb2.Lane, str]] = ..., at: _Optional[float] = ..., message: _Optional[int] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class Supervisor(_message.Message):
-    __slots__ = ("key", "boot", "boot_at", "holds", "exceptions", "history", "continuation", "globals")
+    __slots__ = ("key", "boot", "boot_at", "holds", "exceptions", "history", "continuation", "globals", "policies")
     class HoldsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -580,6 +582,13 @@ class Supervisor(_message.Message):
         key: str
         value: bool
         def __init__(self, key: _Optional[str] = ..., value: bool = ...) -> None: ...
+    class PoliciesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Policy
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Policy, _Mapping]] = ...) -> None: ...
     KEY_FIELD_NUMBER: _ClassVar[int]
     BOOT_FIELD_NUMBER: _ClassVar[int]
     BOOT_AT_FIELD_NUMBER: _ClassVar[int]
@@ -588,6 +597,7 @@ class Supervisor(_message.Message):
     HISTORY_FIELD_NUMBER: _ClassVar[int]
     CONTINUATION_FIELD_NUMBER: _ClassVar[int]
     GLOBALS_FIELD_NUMBER: _ClassVar[int]
+    POLICIES_FIELD_NUMBER: _ClassVar[int]
     key: str
     boot: int
     boot_at: float
@@ -596,7 +606,8 @@ class Supervisor(_message.Message):
     history: _containers.RepeatedCompositeFieldContainer[Hold]
     continuation: _containers.ScalarMap[str, bool]
     globals: Globals
-    def __init__(self, key: _Optional[str] = ..., boot: _Optional[int] = ..., boot_at: _Optional[float] = ..., holds: _Optional[_Mapping[str, Hold]] = ..., exceptions: _Optional[_Mapping[str, Hold]] = ..., history: _Optional[_Iterable[_Union[Hold, _Mapping]]] = ..., continuation: _Optional[_Mapping[str, bool]] = ..., globals: _Optional[_Union[Globals, _Mapping]] = ...) -> None: ...
+    policies: _containers.MessageMap[str, Policy]
+    def __init__(self, key: _Optional[str] = ..., boot: _Optional[int] = ..., boot_at: _Optional[float] = ..., holds: _Optional[_Mapping[str, Hold]] = ..., exceptions: _Optional[_Mapping[str, Hold]] = ..., history: _Optional[_Iterable[_Union[Hold, _Mapping]]] = ..., continuation: _Optional[_Mapping[str, bool]] = ..., globals: _Optional[_Union[Globals, _Mapping]] = ..., policies: _Optional[_Mapping[str, Policy]] = ...) -> None: ...
 
 class Hold(_message.Message):
     __slots__ = ("action", "scope", "by", "at", "reason", "tree", "mark", "count")
@@ -619,7 +630,7 @@ class Hold(_message.Message):
     def __init__(self, action: _Optional[_Union[_recovery_pb2.HoldAction, str]] = ..., scope: _Optional[str] = ..., by: _Optional[str] = ..., at: _Optional[float] = ..., reason: _Optional[str] = ..., tree: bool = ..., mark: _Optional[int] = ..., count: _Optional[int] = ...) -> None: ...
 
 class Globals(_message.Message):
-    __slots__ = ("key", "version", "hold", "continuation")
+    __slots__ = ("key", "version", "hold", "continuation", "policies")
     class ContinuationEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -627,15 +638,38 @@ class Globals(_message.Message):
         key: str
         value: bool
         def __init__(self, key: _Optional[str] = ..., value: bool = ...) -> None: ...
+    class PoliciesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Policy
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Policy, _Mapping]] = ...) -> None: ...
     KEY_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     HOLD_FIELD_NUMBER: _ClassVar[int]
     CONTINUATION_FIELD_NUMBER: _ClassVar[int]
+    POLICIES_FIELD_NUMBER: _ClassVar[int]
     key: str
     version: int
     hold: Hold
     continuation: _containers.ScalarMap[str, bool]
-    def __init__(self, key: _Optional[str] = ..., version: _Optional[int] = ..., hold: _Optional[_Union[Hold, _Mapping]] = ..., continuation: _Optional[_Mapping[str, bool]] = ...) -> None: ...
+    policies: _containers.MessageMap[str, Policy]
+    def __init__(self, key: _Optional[str] = ..., version: _Optional[int] = ..., hold: _Optional[_Union[Hold, _Mapping]] = ..., continuation: _Optional[_Mapping[str, bool]] = ..., policies: _Optional[_Mapping[str, Policy]] = ...) -> None: ...
+
+class Policy(_message.Message):
+    __slots__ = ("attempts", "concurrency", "cause_turns", "backoff", "max_backoff")
+    ATTEMPTS_FIELD_NUMBER: _ClassVar[int]
+    CONCURRENCY_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_TURNS_FIELD_NUMBER: _ClassVar[int]
+    BACKOFF_FIELD_NUMBER: _ClassVar[int]
+    MAX_BACKOFF_FIELD_NUMBER: _ClassVar[int]
+    attempts: int
+    concurrency: int
+    cause_turns: int
+    backoff: float
+    max_backoff: float
+    def __init__(self, attempts: _Optional[int] = ..., concurrency: _Optional[int] = ..., cause_turns: _Optional[int] = ..., backoff: _Optional[float] = ..., max_backoff: _Optional[float] = ...) -> None: ...
 
 class Supervision(_message.Message):
     __slots__ = ("key", "supervisor", "supervisor_generation", "cancel_on_failure", "outcomes", "timers", "reports", "losses", "stalled", "orphans")
@@ -676,16 +710,20 @@ class Supervision(_message.Message):
     def __init__(self, key: _Optional[str] = ..., supervisor: _Optional[str] = ..., supervisor_generation: _Optional[int] = ..., cancel_on_failure: bool = ..., outcomes: _Optional[_Mapping[str, int]] = ..., timers: _Optional[_Mapping[str, Timer]] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., losses: _Optional[_Iterable[float]] = ..., stalled: bool = ..., orphans: _Optional[_Iterable[_Union[Report, _Mapping]]] = ...) -> None: ...
 
 class Timer(_message.Message):
-    __slots__ = ("generation", "due", "interval", "text")
+    __slots__ = ("generation", "due", "interval", "text", "cron", "timezone")
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     DUE_FIELD_NUMBER: _ClassVar[int]
     INTERVAL_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    CRON_FIELD_NUMBER: _ClassVar[int]
+    TIMEZONE_FIELD_NUMBER: _ClassVar[int]
     generation: int
     due: float
     interval: float
     text: str
-    def __init__(self, generation: _Optional[int] = ..., due: _Optional[float] = ..., interval: _Optional[float] = ..., text: _Optional[str] = ...) -> None: ...
+    cron: str
+    timezone: str
+    def __init__(self, generation: _Optional[int] = ..., due: _Optional[float] = ..., interval: _Optional[float] = ..., text: _Optional[str] = ..., cron: _Optional[str] = ..., timezone: _Optional[str] = ...) -> None: ...
 
 class Report(_message.Message):
     __slots__ = ("number", "kind", "session", "batch", "text", "name", "at")
@@ -706,12 +744,14 @@ class Report(_message.Message):
     def __init__(self, number: _Optional[int] = ..., kind: _Optional[_Union[_turns_pb2.ReportKind, str]] = ..., session: _Optional[str] = ..., batch: _Optional[str] = ..., text: _Optional[str] = ..., name: _Optional[str] = ..., at: _Optional[float] = ...) -> None: ...
 
 class Cause(_message.Message):
-    __slots__ = ("key", "turns")
+    __slots__ = ("key", "turns", "budget")
     KEY_FIELD_NUMBER: _ClassVar[int]
     TURNS_FIELD_NUMBER: _ClassVar[int]
+    BUDGET_FIELD_NUMBER: _ClassVar[int]
     key: str
     turns: int
-    def __init__(self, key: _Optional[str] = ..., turns: _Optional[int] = ...) -> None: ...
+    budget: int
+    def __init__(self, key: _Optional[str] = ..., turns: _Optional[int] = ..., budget: _Optional[int] = ...) -> None: ...
 
 class Secret(_message.Message):
     __slots__ = ("key", "value")

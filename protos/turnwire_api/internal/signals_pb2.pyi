@@ -323,14 +323,16 @@ class DiscardWork(_message.Message):
     def __init__(self, session: _Optional[str] = ..., work: _Optional[int] = ..., reason: _Optional[str] = ..., fence: bool = ...) -> None: ...
 
 class TurnStarted(_message.Message):
-    __slots__ = ("session", "cause", "took_reports")
+    __slots__ = ("session", "cause", "took_reports", "cause_turns")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     CAUSE_FIELD_NUMBER: _ClassVar[int]
     TOOK_REPORTS_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_TURNS_FIELD_NUMBER: _ClassVar[int]
     session: str
     cause: str
     took_reports: bool
-    def __init__(self, session: _Optional[str] = ..., cause: _Optional[str] = ..., took_reports: bool = ...) -> None: ...
+    cause_turns: int
+    def __init__(self, session: _Optional[str] = ..., cause: _Optional[str] = ..., took_reports: bool = ..., cause_turns: _Optional[int] = ...) -> None: ...
 
 class TurnLost(_message.Message):
     __slots__ = ("session", "work", "asked", "delay")

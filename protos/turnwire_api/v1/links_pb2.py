@@ -30,7 +30,7 @@ from turnwire_api.v1 import recovery_pb2 as turnwire__api_dot_v1_dot_recovery__p
 from turnwire_api.v1 import sessions_pb2 as turnwire__api_dot_v1_dot_sessions__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bturnwire_api/v1/links.proto\x12\x0bturnwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a#turnwire_api/v1/confirmations.proto\x1a\x1dturnwire_api/v1/message.proto\x1a\x1fturnwire_api/v1/questions.proto\x1a\x1eturnwire_api/v1/recovery.proto\x1a\x1eturnwire_api/v1/sessions.proto\"\x8c\x01\n\x0e\x46orwardRequest\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x16\n\x0esource_project\x18\x02 \x01(\t\x12$\n\x07parcels\x18\x03 \x03(\x0b\x32\x13.turnwire.v1.Parcel\x12+\n\x07sent_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xa3\x02\n\x06Parcel\x12\'\n\x07message\x18\x01 \x01(\x0b\x32\x14.turnwire.v1.MessageH\x00\x12+\n\x06\x63\x61ncel\x18\x02 \x01(\x0b\x32\x19.turnwire.v1.ParcelCancelH\x00\x12\x31\n\tmilestone\x18\x03 \x01(\x0b\x32\x1c.turnwire.v1.ParcelMilestoneH\x00\x12\'\n\x05\x63hild\x18\x04 \x01(\x0b\x32\x18.turnwire.v1.ParcelChild\x12+\n\x07mandate\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\trequester\x18\x06 \x01(\x0b\x32\x1c.turnwire.v1.ParcelRequesterB\t\n\x07\x63ontent\"B\n\x0fParcelRequester\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05owner\x18\x02 \x01(\t\x12\x12\n\nmessage_id\x18\x03 \x01(\t\"T\n\x0bParcelChild\x12\x32\n\x07session\x18\x01 \x01(\x0b\x32!.turnwire.v1.CreateSessionRequest\x12\x11\n\tancestors\x18\x02 \x03(\t\"\xa4\x01\n\x0cParcelCancel\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x0e\n\x06sender\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x12\n\nif_waiting\x18\x04 \x01(\x08\x12\r\n\x05\x63hild\x18\x05 \x01(\t\x12/\n\x0b\x65nqueued_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04tree\x18\x07 \x01(\x08\"^\n\x0fParcelMilestone\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\r\n\x05\x63hild\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x12\n\nmessage_id\x18\x05 \x01(\t\"\x96\x01\n\x0f\x46orwardResponse\x12<\n\x08refusals\x18\x01 \x03(\x0b\x32*.turnwire.v1.ForwardResponse.RefusalsEntry\x1a\x45\n\rRefusalsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.turnwire.v1.Refusal:\x02\x38\x01\"/\n\tForwarded\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x0e\n\x06sender\x18\x02 \x01(\t\"e\n\x0cProbeRequest\x12\x0f\n\x07project\x18\x01 \x01(\t\x12(\n\x08requests\x18\x02 \x03(\x0b\x32\x16.turnwire.v1.Forwarded\x12\x0c\n\x04seen\x18\x03 \x03(\t\x12\x0c\n\x04hops\x18\x04 \x01(\r\"r\n\x08WaitNode\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12$\n\x05needs\x18\x03 \x03(\x0b\x32\x15.turnwire.v1.WaitNeed\x12\x13\n\x0b\x64\x65stination\x18\x04 \x01(\t\x12\x0e\n\x06sender\x18\x05 \x01(\t\"V\n\x08WaitNeed\x12\x10\n\x08node_ids\x18\x01 \x03(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12)\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"X\n\rProbeResponse\x12\x10\n\x08root_ids\x18\x01 \x03(\t\x12$\n\x05nodes\x18\x02 \x03(\x0b\x32\x15.turnwire.v1.WaitNode\x12\x0f\n\x07\x62oot_id\x18\x03 \x01(\t\"Z\n\x0eInspectRequest\x12\x0f\n\x07project\x18\x01 \x01(\t\x12(\n\x08requests\x18\x02 \x03(\x0b\x32\x16.turnwire.v1.Forwarded\x12\r\n\x05\x62rief\x18\x03 \x01(\x08\"\x8e\x02\n\nInspection\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12%\n\x07message\x18\x02 \x01(\x0b\x32\x14.turnwire.v1.Message\x12\x18\n\x10reply_in_transit\x18\x03 \x01(\x08\x12\'\n\x08recovery\x18\x04 \x01(\x0b\x32\x15.turnwire.v1.Recovery\x12&\n\x08\x66indings\x18\x05 \x03(\x0b\x32\x14.turnwire.v1.Finding\x12\x30\n\rconfirmations\x18\x06 \x03(\x0b\x32\x19.turnwire.v1.Confirmation\x12(\n\tquestions\x18\x07 \x03(\x0b\x32\x15.turnwire.v1.Question\"?\n\x0fInspectResponse\x12,\n\x0binspections\x18\x01 \x03(\x0b\x32\x17.turnwire.v1.Inspection2\xd9\x01\n\x0bLinkService\x12\x44\n\x07\x46orward\x12\x1b.turnwire.v1.ForwardRequest\x1a\x1c.turnwire.v1.ForwardResponse\x12>\n\x05Probe\x12\x19.turnwire.v1.ProbeRequest\x1a\x1a.turnwire.v1.ProbeResponse\x12\x44\n\x07Inspect\x12\x1b.turnwire.v1.InspectRequest\x1a\x1c.turnwire.v1.InspectResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bturnwire_api/v1/links.proto\x12\x0bturnwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a#turnwire_api/v1/confirmations.proto\x1a\x1dturnwire_api/v1/message.proto\x1a\x1fturnwire_api/v1/questions.proto\x1a\x1eturnwire_api/v1/recovery.proto\x1a\x1eturnwire_api/v1/sessions.proto\"\x8c\x01\n\x0e\x46orwardRequest\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x16\n\x0esource_project\x18\x02 \x01(\t\x12$\n\x07parcels\x18\x03 \x03(\x0b\x32\x13.turnwire.v1.Parcel\x12+\n\x07sent_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xb8\x02\n\x06Parcel\x12\'\n\x07message\x18\x01 \x01(\x0b\x32\x14.turnwire.v1.MessageH\x00\x12+\n\x06\x63\x61ncel\x18\x02 \x01(\x0b\x32\x19.turnwire.v1.ParcelCancelH\x00\x12\x31\n\tmilestone\x18\x03 \x01(\x0b\x32\x1c.turnwire.v1.ParcelMilestoneH\x00\x12\'\n\x05\x63hild\x18\x04 \x01(\x0b\x32\x18.turnwire.v1.ParcelChild\x12+\n\x07mandate\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x63\x61use_turns\x18\x07 \x01(\r\x12/\n\trequester\x18\x06 \x01(\x0b\x32\x1c.turnwire.v1.ParcelRequesterB\t\n\x07\x63ontent\"B\n\x0fParcelRequester\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05owner\x18\x02 \x01(\t\x12\x12\n\nmessage_id\x18\x03 \x01(\t\"T\n\x0bParcelChild\x12\x32\n\x07session\x18\x01 \x01(\x0b\x32!.turnwire.v1.CreateSessionRequest\x12\x11\n\tancestors\x18\x02 \x03(\t\"\xa4\x01\n\x0cParcelCancel\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x0e\n\x06sender\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x12\n\nif_waiting\x18\x04 \x01(\x08\x12\r\n\x05\x63hild\x18\x05 \x01(\t\x12/\n\x0b\x65nqueued_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04tree\x18\x07 \x01(\x08\"^\n\x0fParcelMilestone\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\r\n\x05\x63hild\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x12\n\nmessage_id\x18\x05 \x01(\t\"\x96\x01\n\x0f\x46orwardResponse\x12<\n\x08refusals\x18\x01 \x03(\x0b\x32*.turnwire.v1.ForwardResponse.RefusalsEntry\x1a\x45\n\rRefusalsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.turnwire.v1.Refusal:\x02\x38\x01\"/\n\tForwarded\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x0e\n\x06sender\x18\x02 \x01(\t\"e\n\x0cProbeRequest\x12\x0f\n\x07project\x18\x01 \x01(\t\x12(\n\x08requests\x18\x02 \x03(\x0b\x32\x16.turnwire.v1.Forwarded\x12\x0c\n\x04seen\x18\x03 \x03(\t\x12\x0c\n\x04hops\x18\x04 \x01(\r\"r\n\x08WaitNode\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12$\n\x05needs\x18\x03 \x03(\x0b\x32\x15.turnwire.v1.WaitNeed\x12\x13\n\x0b\x64\x65stination\x18\x04 \x01(\t\x12\x0e\n\x06sender\x18\x05 \x01(\t\"V\n\x08WaitNeed\x12\x10\n\x08node_ids\x18\x01 \x03(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12)\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"X\n\rProbeResponse\x12\x10\n\x08root_ids\x18\x01 \x03(\t\x12$\n\x05nodes\x18\x02 \x03(\x0b\x32\x15.turnwire.v1.WaitNode\x12\x0f\n\x07\x62oot_id\x18\x03 \x01(\t\"Z\n\x0eInspectRequest\x12\x0f\n\x07project\x18\x01 \x01(\t\x12(\n\x08requests\x18\x02 \x03(\x0b\x32\x16.turnwire.v1.Forwarded\x12\r\n\x05\x62rief\x18\x03 \x01(\x08\"\x8e\x02\n\nInspection\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12%\n\x07message\x18\x02 \x01(\x0b\x32\x14.turnwire.v1.Message\x12\x18\n\x10reply_in_transit\x18\x03 \x01(\x08\x12\'\n\x08recovery\x18\x04 \x01(\x0b\x32\x15.turnwire.v1.Recovery\x12&\n\x08\x66indings\x18\x05 \x03(\x0b\x32\x14.turnwire.v1.Finding\x12\x30\n\rconfirmations\x18\x06 \x03(\x0b\x32\x19.turnwire.v1.Confirmation\x12(\n\tquestions\x18\x07 \x03(\x0b\x32\x15.turnwire.v1.Question\"?\n\x0fInspectResponse\x12,\n\x0binspections\x18\x01 \x03(\x0b\x32\x17.turnwire.v1.Inspection2\xd9\x01\n\x0bLinkService\x12\x44\n\x07\x46orward\x12\x1b.turnwire.v1.ForwardRequest\x1a\x1c.turnwire.v1.ForwardResponse\x12>\n\x05Probe\x12\x19.turnwire.v1.ProbeRequest\x1a\x1a.turnwire.v1.ProbeResponse\x12\x44\n\x07Inspect\x12\x1b.turnwire.v1.InspectRequest\x1a\x1c.turnwire.v1.InspectResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,35 +42,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FORWARDREQUEST']._serialized_start=243
   _globals['_FORWARDREQUEST']._serialized_end=383
   _globals['_PARCEL']._serialized_start=386
-  _globals['_PARCEL']._serialized_end=677
-  _globals['_PARCELREQUESTER']._serialized_start=679
-  _globals['_PARCELREQUESTER']._serialized_end=745
-  _globals['_PARCELCHILD']._serialized_start=747
-  _globals['_PARCELCHILD']._serialized_end=831
-  _globals['_PARCELCANCEL']._serialized_start=834
-  _globals['_PARCELCANCEL']._serialized_end=998
-  _globals['_PARCELMILESTONE']._serialized_start=1000
-  _globals['_PARCELMILESTONE']._serialized_end=1094
-  _globals['_FORWARDRESPONSE']._serialized_start=1097
-  _globals['_FORWARDRESPONSE']._serialized_end=1247
-  _globals['_FORWARDRESPONSE_REFUSALSENTRY']._serialized_start=1178
-  _globals['_FORWARDRESPONSE_REFUSALSENTRY']._serialized_end=1247
-  _globals['_FORWARDED']._serialized_start=1249
-  _globals['_FORWARDED']._serialized_end=1296
-  _globals['_PROBEREQUEST']._serialized_start=1298
-  _globals['_PROBEREQUEST']._serialized_end=1399
-  _globals['_WAITNODE']._serialized_start=1401
-  _globals['_WAITNODE']._serialized_end=1515
-  _globals['_WAITNEED']._serialized_start=1517
-  _globals['_WAITNEED']._serialized_end=1603
-  _globals['_PROBERESPONSE']._serialized_start=1605
-  _globals['_PROBERESPONSE']._serialized_end=1693
-  _globals['_INSPECTREQUEST']._serialized_start=1695
-  _globals['_INSPECTREQUEST']._serialized_end=1785
-  _globals['_INSPECTION']._serialized_start=1788
-  _globals['_INSPECTION']._serialized_end=2058
-  _globals['_INSPECTRESPONSE']._serialized_start=2060
-  _globals['_INSPECTRESPONSE']._serialized_end=2123
-  _globals['_LINKSERVICE']._serialized_start=2126
-  _globals['_LINKSERVICE']._serialized_end=2343
+  _globals['_PARCEL']._serialized_end=698
+  _globals['_PARCELREQUESTER']._serialized_start=700
+  _globals['_PARCELREQUESTER']._serialized_end=766
+  _globals['_PARCELCHILD']._serialized_start=768
+  _globals['_PARCELCHILD']._serialized_end=852
+  _globals['_PARCELCANCEL']._serialized_start=855
+  _globals['_PARCELCANCEL']._serialized_end=1019
+  _globals['_PARCELMILESTONE']._serialized_start=1021
+  _globals['_PARCELMILESTONE']._serialized_end=1115
+  _globals['_FORWARDRESPONSE']._serialized_start=1118
+  _globals['_FORWARDRESPONSE']._serialized_end=1268
+  _globals['_FORWARDRESPONSE_REFUSALSENTRY']._serialized_start=1199
+  _globals['_FORWARDRESPONSE_REFUSALSENTRY']._serialized_end=1268
+  _globals['_FORWARDED']._serialized_start=1270
+  _globals['_FORWARDED']._serialized_end=1317
+  _globals['_PROBEREQUEST']._serialized_start=1319
+  _globals['_PROBEREQUEST']._serialized_end=1420
+  _globals['_WAITNODE']._serialized_start=1422
+  _globals['_WAITNODE']._serialized_end=1536
+  _globals['_WAITNEED']._serialized_start=1538
+  _globals['_WAITNEED']._serialized_end=1624
+  _globals['_PROBERESPONSE']._serialized_start=1626
+  _globals['_PROBERESPONSE']._serialized_end=1714
+  _globals['_INSPECTREQUEST']._serialized_start=1716
+  _globals['_INSPECTREQUEST']._serialized_end=1806
+  _globals['_INSPECTION']._serialized_start=1809
+  _globals['_INSPECTION']._serialized_end=2079
+  _globals['_INSPECTRESPONSE']._serialized_start=2081
+  _globals['_INSPECTRESPONSE']._serialized_end=2144
+  _globals['_LINKSERVICE']._serialized_start=2147
+  _globals['_LINKSERVICE']._serialized_end=2364
 # @@protoc_insertion_point(module_scope)

@@ -27,20 +27,22 @@ class ForwardRequest(_message.Message):
     def __init__(self, project: _Optional[str] = ..., source_project: _Optional[str] = ..., parcels: _Optional[_Iterable[_Union[Parcel, _Mapping]]] = ..., sent_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class Parcel(_message.Message):
-    __slots__ = ("message", "cancel", "milestone", "child", "mandate", "requester")
+    __slots__ = ("message", "cancel", "milestone", "child", "mandate", "cause_turns", "requester")
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     CANCEL_FIELD_NUMBER: _ClassVar[int]
     MILESTONE_FIELD_NUMBER: _ClassVar[int]
     CHILD_FIELD_NUMBER: _ClassVar[int]
     MANDATE_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_TURNS_FIELD_NUMBER: _ClassVar[int]
     REQUESTER_FIELD_NUMBER: _ClassVar[int]
     message: _message_pb2.Message
     cancel: ParcelCancel
     milestone: ParcelMilestone
     child: ParcelChild
     mandate: _timestamp_pb2.Timestamp
+    cause_turns: int
     requester: ParcelRequester
-    def __init__(self, message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., cancel: _Optional[_Union[ParcelCancel, _Mapping]] = ..., milestone: _Optional[_Union[ParcelMilestone, _Mapping]] = ..., child: _Optional[_Union[ParcelChild, _Mapping]] = ..., mandate: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., requester: _Optional[_Union[ParcelRequester, _Mapping]] = ...) -> None: ...
+    def __init__(self, message: _Optional[_Union[_message_pb2.Message, _Mapping]] = ..., cancel: _Optional[_Union[ParcelCancel, _Mapping]] = ..., milestone: _Optional[_Union[ParcelMilestone, _Mapping]] = ..., child: _Optional[_Union[ParcelChild, _Mapping]] = ..., mandate: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., cause_turns: _Optional[int] = ..., requester: _Optional[_Union[ParcelRequester, _Mapping]] = ...) -> None: ...
 
 class ParcelRequester(_message.Message):
     __slots__ = ("name", "owner", "message_id")

@@ -61,7 +61,8 @@ class Shares:
         for attachment, share in list(self._attached()):
             agent, turns = attachment.agent, self._engine.pool.loads.total[attachment.worker.id]
             silent, wanted = attachment in self._engine.pool.silent, 0
-            wanting = () if attachment.draining else wanting_workers.get(agent, ())
+            is_barred = attachment.draining or self._engine.is_at_limit(agent)
+            wanting = () if is_barred else wanting_workers.get(agent, ())
             for name in served([attachment], wanting):
                 wanted += projects[name].status.demand(agent) if name in projects else 0
                 if wanted >= attachment.capacity:

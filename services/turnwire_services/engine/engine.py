@@ -14,7 +14,7 @@ import contextlib
 import logging
 import math
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Collection, Generator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -57,12 +57,14 @@ from turnwire_services.engine.call import (
     mark_applied,
 )
 from turnwire_services.engine.clock import Clock
+from turnwire_services.engine.cron import next_tick
 from turnwire_services.engine.hosted import HostedProject
 from turnwire_services.engine.intake import Intake, Quota
 from turnwire_services.engine.parking import Parking
 from turnwire_services.engine.project_step import Broken, ProjectStep, refusal_for
 from turnwire_services.engine.reads import Reads
 from turnwire_services.engine.restores import read_lineage
+from turnwire_services.engine.running import Running
 from turnwire_services.engine.schedule import Schedule
 from turnwire_services.engine.stats import Stats
 from turnwire_services.engine.worker_pool import Attachment, Match, WorkerPool, served, serving
@@ -125,6 +127,7 @@ class Engine:
         self.projects: dict[str, Project] = {}
         self.globals = Globals()
         self.pool = WorkerPool()
+        self.running = Running()
         self.stats = Stats()
         self.store_error = ""
         """Why the latest commit failed, if it did."""
@@ -142,6 +145,8 @@ class Engine:
             projects=self.projects,
             with_parcels=self._with_parcels,
             restored_at=restored_at,
+            running_elsewhere=self.running.elsewhere,
+            next_tick=next_tick,
         )
         self._sign = sign
         self._schedule = Schedule()
@@ -195,6 +200,7 @@ class Engine:
             self.intake.unpark(name)
             self._refuse(one.calls, refusal)
         self._drop(name)
+        self.running.recount(name, {})
         self._unloaded.pop(name, None)
         self._schedule.cancel(name)
         if hosted := self.hosted.pop(name, None):
@@ -255,6 +261,11 @@ class Engine:
         """Whether every call has been applied."""
         is_busy = self.intake or self._parked_steps or self._may_grant
         return not is_busy and self._reads.is_idle()
+
+    def is_at_limit(self, agent: str) -> bool:
+        """Whether the agent's policy for every project lets no more turns start."""
+        policy = self.globals.policies.get(agent)
+        return policy is not None and 0 < policy.concurrency <= self.running.total[agent]
 
     def is_recovering(self) -> bool:
         return bool(self._unloaded) and not self.store_error
@@ -419,9 +430,13 @@ class Engine:
                 one.parked_at = self.time.steady()
             if one.match:
                 one.match.park()
+                if project := self.projects.get(name):  # A grant may be half made.
+                    half_made = Counter(project.status.running()) + Counter([one.agent])
+                    self.running.recount(name, half_made)
             return
         status = one.project.status
         self.pool.loads.recount(name, status)
+        self.running.recount(name, status.running())
         silent = status.changes.silent
         while silent:
             worker, is_silent = silent.popitem()
@@ -478,13 +493,15 @@ class Engine:
     def _match(self, agent: str) -> bool:
         """Returns whether another round might start more turns."""
         pool, budget, wanting = self.pool, self._budget, self._wanting_workers[agent]
+        if self.is_at_limit(agent):
+            return False
         workers = pool.available(agent)
         if not (with_room := [worker for worker in workers if worker.free > 0]):
             return False
         names = list(islice(served(with_room, wanting), _MATCHES_PER_ROUND))
         again = False
         for name in names:
-            if budget.left <= 0 or not serving(with_room, name):
+            if budget.left <= 0 or self.is_at_limit(agent) or not serving(with_room, name):
                 continue
             del wanting[name]
             budget.spent += 1

@@ -60,6 +60,8 @@ class ProjectStep:
         self.parked_at: float | None = None
         self.match: Match | None = None
         """The one under way."""
+        self.agent = ""
+        """That of the latest match."""
         self.is_blocked = False
         """The latest call that it ran has more to do, and those behind it must wait."""
         self._load = load
@@ -88,7 +90,7 @@ class ProjectStep:
 
     def grant(self, agent: str, match: Match) -> None:
         """Grants turns while sessions want them and workers have room."""
-        self.match = match
+        self.match, self.agent = match, agent
         self._safely(partial(self._grant, agent, match))
         self.match = None
 

@@ -28,6 +28,7 @@ from turnwire_actors import (
     mail_service,
     output_service,
     parse_id,
+    policy_service,
     probes,
     question_service,
     recovery_service,
@@ -290,6 +291,10 @@ _TABLE = [
            None, recovery_service.set_continuation),
     _route("ListContinuation", (READ,), READS, WORK_LANE, PAGE,
            None, recovery_service.list_continuation),
+    # Policies
+    _route("SetPolicy", (OPERATE,), WRITES, RESPONSE, PAGE, None, policy_service.set_policy),
+    _route("ListPolicies", (READ, OPERATE), READS, WORK_LANE, PAGE,
+           None, policy_service.list_policies),
     # Operations
     _route("GetServer", ANYONE, READS, WORK_LANE, PAGE, None, None),
     _route("CreateToken", (OPERATE,), WRITES, RESPONSE, ONE, None, None),

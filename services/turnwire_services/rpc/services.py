@@ -26,6 +26,7 @@ _NAMES = (
     "Event",
     "History",
     "Recovery",
+    "Policy",
     "Operation",
     "Link",
     "Exchange",

@@ -14,12 +14,15 @@ def write_Cause(value: state.Cause, record: internal.Cause) -> None:
         record.key = key_
     if turns_ := value.turns:
         record.turns = turns_
+    if budget_ := value.budget:
+        record.budget = budget_
 
 
 def read_Cause(record: internal.Cause) -> state.Cause:
     return state.Cause(
         record.key,
         record.turns,
+        record.budget,
     )
 
 
@@ -101,6 +104,9 @@ def write_Globals(value: state.Globals, record: internal.Globals) -> None:
         write_Hold(hold_, record.hold)
     if continuation_ := value.continuation:
         record.continuation.update(continuation_)
+    if policies_ := value.policies:
+        for key in policies_:
+            write_Policy(policies_[key], record.policies[key])
 
 
 def read_Globals(record: internal.Globals) -> state.Globals:
@@ -109,6 +115,7 @@ def read_Globals(record: internal.Globals) -> state.Globals:
         record.version,
         read_Hold(record.hold) if record.HasField("hold") else None,
         dict(sorted(record.continuation.items())),
+        {key: read_Policy(record.policies[key]) for key in sorted(record.policies)},
     )
 
 
@@ -250,6 +257,29 @@ def read_PeerMailbox(record: internal.PeerMailbox) -> state.PeerMailbox:
         record.generation,
         record.noticed,
         record.human_streak,
+    )
+
+
+def write_Policy(value: state.Policy, record: internal.Policy) -> None:
+    if attempts_ := value.attempts:
+        record.attempts = attempts_
+    if concurrency_ := value.concurrency:
+        record.concurrency = concurrency_
+    if cause_turns_ := value.cause_turns:
+        record.cause_turns = cause_turns_
+    if backoff_ := value.backoff:
+        record.backoff = backoff_
+    if max_backoff_ := value.max_backoff:
+        record.max_backoff = max_backoff_
+
+
+def read_Policy(record: internal.Policy) -> state.Policy:
+    return state.Policy(
+        record.attempts,
+        record.concurrency,
+        record.cause_turns,
+        record.backoff,
+        record.max_backoff,
     )
 
 
@@ -728,6 +758,9 @@ def write_Supervisor(value: state.Supervisor, record: internal.Supervisor) -> No
     if globals_ := value.globals:
         record.globals.SetInParent()
         write_Globals(globals_, record.globals)
+    if policies_ := value.policies:
+        for key in policies_:
+            write_Policy(policies_[key], record.policies[key])
 
 
 def read_Supervisor(record: internal.Supervisor) -> state.Supervisor:
@@ -740,6 +773,7 @@ def read_Supervisor(record: internal.Supervisor) -> state.Supervisor:
         list(map(read_Hold, record.history)),
         dict(sorted(record.continuation.items())),
         read_Globals(record.globals) if record.HasField("globals") else None,
+        {key: read_Policy(record.policies[key]) for key in sorted(record.policies)},
     )
 
 
@@ -776,6 +810,8 @@ def write_Terms(value: state.Details, record: internal.Terms) -> None:
         record.deadline = deadline_
     if cause_ := value.cause:
         record.cause = cause_
+    if cause_turns_ := value.cause_turns:
+        record.cause_turns = cause_turns_
     if human_request_ := value.human_request:
         record.mandate = human_request_
     if human_request_at_ := value.human_request_at:
@@ -850,6 +886,7 @@ def read_Terms(record: internal.Terms) -> state.Details:
         record.expires_at,
         record.deadline,
         record.cause,
+        record.cause_turns,
         record.mandate,
         record.mandate_at,
         record.scope,
@@ -888,6 +925,10 @@ def write_Timer(value: state.Timer, record: internal.Timer) -> None:
         record.interval = interval_
     if text_ := value.text:
         record.text = text_
+    if cron_ := value.cron:
+        record.cron = cron_
+    if timezone_ := value.timezone:
+        record.timezone = timezone_
 
 
 def read_Timer(record: internal.Timer) -> state.Timer:
@@ -896,6 +937,8 @@ def read_Timer(record: internal.Timer) -> state.Timer:
         record.due,
         record.interval,
         record.text,
+        record.cron,
+        record.timezone,
     )
 
 
@@ -1185,6 +1228,7 @@ WRITERS: dict[type, tuple[type[Proto], Callable[[Any, Any], None]]] = {
     state.OldState: (internal.OldState, write_OldState),
     state.Parcel: (internal.Parcel, write_Parcel),
     state.PeerMailbox: (internal.PeerMailbox, write_PeerMailbox),
+    state.Policy: (internal.Policy, write_Policy),
     state.Progress: (internal.Progress, write_Progress),
     state.Question: (internal.Question, write_Question),
     state.CommandResult: (internal.Receipt, write_Receipt),
@@ -1228,6 +1272,7 @@ READERS: dict[type, tuple[type[Proto], Callable[[Any], Any]]] = {
     state.OldState: (internal.OldState, read_OldState),
     state.Parcel: (internal.Parcel, read_Parcel),
     state.PeerMailbox: (internal.PeerMailbox, read_PeerMailbox),
+    state.Policy: (internal.Policy, read_Policy),
     state.Progress: (internal.Progress, read_Progress),
     state.Question: (internal.Question, read_Question),
     state.CommandResult: (internal.Receipt, read_Receipt),

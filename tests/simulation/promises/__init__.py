@@ -1,6 +1,7 @@
 """The checks. Each judges by what clients saw and what the store holds."""
 
 from tests.simulation.promises.approvals import Approvals
+from tests.simulation.promises.concurrency import Concurrency
 from tests.simulation.promises.coverage import Coverage
 from tests.simulation.promises.deadlocks import Deadlocks
 from tests.simulation.promises.durability import Durability
@@ -25,5 +26,5 @@ PROMISES = (
     Durability, Responses, Ownership, Triggers, Approvals, Reading, Staleness, Outcomes, Deadlocks,
     Slices, DurableSteps, Questions, Retries, Draining,
 )  # fmt: skip
-SHARING = (Fairness, SilentWorkers, SilentReceivers, AnotherWorker, AnotherReceiver)
+SHARING = (Concurrency, Fairness, SilentWorkers, SilentReceivers, AnotherWorker, AnotherReceiver)
 CHECKS = (*PROMISES, *SHARING, Handovers, Transcripts, Memory, Coverage)

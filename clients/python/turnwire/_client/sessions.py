@@ -1,6 +1,7 @@
 """Sessions, rooms, supervision and the records of turns."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from functools import partial
 
 from turnwire._client.base import Base
@@ -10,6 +11,7 @@ from turnwire._records import Deletion, Explanation, Listing, Room, Session, Tur
 from turnwire._requests import build
 from turnwire._sender import names, permission_set, time_limit
 from turnwire._times import Seconds, to_duration
+from turnwire._wakes import set_timer
 from turnwire_api import v1 as pb
 
 
@@ -167,10 +169,15 @@ class Sessions(Base):
         *,
         delay: Seconds | None = None,
         interval: Seconds | None = None,
+        cron: str | None = None,
+        timezone: str | None = None,
         text: str | None = None,
         generation: int | None = None,
-    ) -> None:
-        """Sets a durable timer that wakes a session. With no `delay` or `interval`, removes it."""
+    ) -> datetime | None:
+        """Sets a durable timer that wakes the session, and returns the time of its first tick.
+
+        `cron` repeats by the calendar, in `timezone` or else UTC. Given no time, it removes it.
+        """
         request = build(
             pb.SetTimerRequest,
             session=self._qualify(session),
@@ -180,7 +187,7 @@ class Sessions(Base):
             text=text,
             generation=generation,
         )
-        await self._wire.unary(request, pb.SetTimerResponse)
+        return await set_timer(self._wire, request, cron, timezone)
 
     async def update_room(
         self, name: str, *, add: Iterable[str] = (), remove: Iterable[str] = ()

@@ -166,6 +166,8 @@ class SyncClient:
     hold_status = _blocking(Client.hold_status)
     release = _blocking(Client.release)
     discard = _blocking(Client.discard)
+    set_policy = _blocking(Client.set_policy)
+    policies = _blocking(Client.policies)
     set_continuation = _blocking(Client.set_continuation)
     continuation = _blocking(Client.continuation)
     server_info = _blocking(Client.server_info)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from datetime import datetime
 from functools import cached_property
 from typing import Any, NoReturn, TypeVar, TypeVarTuple, overload
 
@@ -16,6 +17,7 @@ from turnwire._records import Boundary, Confirmation, Notice, Question, Report, 
 from turnwire._requests import build
 from turnwire._sender import Sender, names, some_of
 from turnwire._times import Seconds, to_duration
+from turnwire._wakes import set_timer
 from turnwire._worker.granted import Granted, State, from_grant
 from turnwire._worker.run import Run
 from turnwire._worker.steps import asking_fields, require_steps, run_step, step_key
@@ -253,9 +255,14 @@ class Turn(Granted[State], Sender):
         *,
         delay: Seconds | None = None,
         interval: Seconds | None = None,
+        cron: str | None = None,
+        timezone: str | None = None,
         text: str | None = None,
-    ) -> None:
-        """Sets a durable timer that wakes the session; with neither time given, removes it."""
+    ) -> datetime | None:
+        """Sets a durable timer that wakes the session, and returns the time of its first tick.
+
+        `cron` repeats by the calendar, in `timezone` or else UTC. Given no time, it removes it.
+        """
         request = build(
             pb.SetTimerRequest,
             session=self.session,
@@ -265,7 +272,7 @@ class Turn(Granted[State], Sender):
             text=text,
             turn_token=self._turn_token,
         )
-        await self._wire.unary(request, pb.SetTimerResponse)
+        return await set_timer(self._wire, request, cron, timezone)
 
     async def complete(
         self, body: Body | None = None, *, yield_if_outstanding: bool = False

@@ -15,6 +15,7 @@ from turnwire.cli import (
     holds,
     mail,
     operations,
+    policies,
     questions,
     recovery,
     rooms,
@@ -122,6 +123,11 @@ _GROUPS = {
     "timer": _group(
         "Manage durable timers, which wake a session.",
         {"set": supervision.set_timer, "remove": supervision.remove_timer},
+    ),
+    "policy": _group(
+        "Manage the policies of agents: attempts, back-off and limits.",
+        {"list": policies.list_, "set": policies.set_, "remove": policies.remove},
+        default="list",
     ),
     "dead-letters": _group(
         "List mail whose every attempt was lost, or send it again.",

@@ -7,7 +7,7 @@ import typer
 from turnwire import Client
 from turnwire.cli.arguments import SessionName, duration_option, name_option
 from turnwire.cli.connected import connected
-from turnwire.cli.output import Result
+from turnwire.cli.output import Result, cell
 from turnwire.cli.text import visible
 
 TimerName = Annotated[str, typer.Argument(metavar="NAME", help="The timer's name.")]
@@ -42,14 +42,24 @@ async def set_timer(
     name: TimerName,
     delay: Annotated[float | None, duration_option("First wake after this long.")] = None,
     interval: Annotated[float | None, duration_option("Wake this often.")] = None,
+    cron: Annotated[
+        str | None, name_option("EXPRESSION", "Wake by the calendar, as in '30 9 * * mon-fri'.")
+    ] = None,
+    timezone: Annotated[
+        str | None, name_option("ZONE", "For --cron, as in Europe/Paris. Default: UTC.")
+    ] = None,
     text: Annotated[str | None, typer.Option(help="What the turn is told.")] = None,
 ) -> Result:
     """Set a timer, or replace the one of this name."""
-    if delay is None and interval is None:
-        raise typer.BadParameter("give --delay, --interval or both")
-    await client.set_timer(session, name, delay=delay, interval=interval, text=text)
+    if delay is None and interval is None and cron is None:
+        raise typer.BadParameter("give --delay, --interval or both, or else --cron")
+    due_at = await client.set_timer(
+        session, name, delay=delay, interval=interval, cron=cron, timezone=timezone, text=text
+    )
     timer = {"session": session, "name": name, "delay": delay, "interval": interval}
-    return Result(timer, [visible(f"timer {name} of {session} is set")])
+    first = f", and first ticks at {cell(due_at)}" if cron else ""
+    calendar = {"cron": cron, "timezone": timezone, "due_at": due_at}
+    return Result(timer | calendar, [visible(f"timer {name} of {session} is set{first}")])
 
 
 @connected

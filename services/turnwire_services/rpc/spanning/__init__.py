@@ -7,6 +7,7 @@ from typing import Any
 from turnwire_services.fibers import without_blocking
 from turnwire_services.rpc.spanning import following, holds, listings, operations, recovery, tokens
 from turnwire_services.rpc.spanning.deleting import delete_session
+from turnwire_services.rpc.spanning.policies import list_policies, set_policy
 from turnwire_services.rpc.spanning.sessions import (
     create_session,
     explain,
@@ -42,6 +43,8 @@ SPANNING: dict[str, Callable[..., Any]] = {
     "Discard": _to_the_end(holds.discard),
     "SetContinuation": _to_the_end(holds.set_continuation),
     "ListContinuation": holds.list_continuation,
+    "SetPolicy": _to_the_end(set_policy),
+    "ListPolicies": list_policies,
     "CreateToken": _to_the_end(tokens.create_token),
     "ListTokens": tokens.list_tokens,
     "RevokeToken": _to_the_end(tokens.revoke_token),

@@ -34,7 +34,7 @@ async def place_hold(node: Node, caller: Caller, request: pb.PlaceHoldRequest) -
     if not request.scope.all:
         return await node.router.call("PlaceHold", caller, request)
     hold = _action(node, caller, pb.HOLD_ACTION_HOLD, request.reason)
-    await _change_globals(node, caller, lambda settings: setattr(settings, "hold", hold))
+    await change_globals(node, caller, lambda settings: setattr(settings, "hold", hold))
     return pb.PlaceHoldResponse(hold=await _record(node, hold))
 
 
@@ -43,7 +43,7 @@ async def release(node: Node, caller: Caller, request: pb.ReleaseRequest) -> Any
         return await node.router.call("Release", caller, request)
     action = _action(node, caller, pb.HOLD_ACTION_RELEASE, request.reason)
     if not request.item_ids:
-        await _change_globals(node, caller, lambda settings: setattr(settings, "hold", None))
+        await change_globals(node, caller, lambda settings: setattr(settings, "hold", None))
     response, listed = pb.ReleaseResponse(), set()
     async for share in _in_each(node, caller, "Release", request):
         for hold in share.remaining:
@@ -127,7 +127,7 @@ async def set_continuation(node: Node, caller: Caller, request: pb.SetContinuati
         if setting.HasField("enabled"):
             settings.continuation[agent] = setting.enabled
 
-    await _change_globals(node, caller, change)
+    await change_globals(node, caller, change)
     return pb.SetContinuationResponse()
 
 
@@ -163,7 +163,7 @@ async def _record(node: Node, action: Hold) -> pb.HoldRecord:
     return hold_view("", action)
 
 
-async def _change_globals(node: Node, caller: Caller, change: Callable[[Globals], None]) -> None:
+async def change_globals(node: Node, caller: Caller, change: Callable[[Globals], None]) -> None:
     """Once stored it binds every project's next batch, even after a crash. This waits for each."""
 
     def changed(old: Globals) -> Globals:

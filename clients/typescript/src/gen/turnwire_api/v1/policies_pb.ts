@@ -34,7 +34,7 @@ export type Policy = Message<"turnwire.v1.Policy"> & {
   project: string;
 
   /**
-   * How many turns may try one piece of work. At least 1.
+   * How many turns may try one piece of work: from 1 to 1000.
    *
    * @generated from field: optional uint32 attempts = 3;
    */
@@ -58,16 +58,18 @@ export type Policy = Message<"turnwire.v1.Policy"> & {
   /**
    * The most turns that run at once, over all workers. At least 1. With no
    * project it counts those of all projects together, and holds beside each
-   * project's own limit. A turn that waits is not counted, and goes on as soon
-   * as it has its answer.
+   * project's own limit. In a cluster a project's limit is exact, but the one with
+   * no project is kept by each node, over the projects that the node runs. A turn
+   * that waits is not counted, and goes on as soon as it has its answer, even if
+   * that passes the limit.
    *
    * @generated from field: optional uint32 concurrency = 6;
    */
   concurrency?: number | undefined;
 
   /**
-   * How many turns a cause may start, once this agent takes part in it. If
-   * several such agents have one, the highest applies. At least 1.
+   * How many turns a cause may start in a project, once a turn of this agent has
+   * taken part in it. A cause keeps the highest that it has met. At least 1.
    *
    * @generated from field: optional uint32 cause_turns = 7;
    */

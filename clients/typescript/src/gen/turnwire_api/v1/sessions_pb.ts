@@ -870,9 +870,11 @@ export type SetTimerRequest = Message<"turnwire.v1.SetTimerRequest"> & {
 
   /**
    * Repeats by the calendar, in place of `delay` and `interval`: five fields, as
-   * in `30 9 * * mon-fri`, or a name such as `@daily`. Ticks that were missed
-   * merge into one. A fixed time that daylight saving skips ticks when the clock
-   * has jumped, and one that it repeats ticks once.
+   * in `30 9 * * mon-fri`, six with the second first, or a name such as `@daily`.
+   * Ticks that were missed merge into one. A fixed time that daylight saving skips
+   * ticks when the clock has jumped, and one that it repeats ticks once. With six
+   * fields, or a minute or hour that begins with `*`, it ticks whenever the local
+   * time matches.
    *
    * @generated from field: string cron = 8;
    */
