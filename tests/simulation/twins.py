@@ -13,6 +13,7 @@ from unittest.mock import patch
 from tests.simulation.calls import Op, accepted, mail_in
 from tests.simulation.promises.check import Violation
 from tests.simulation.run import STEPS, Result, simulate
+from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.peer_mailbox import short_cut
 from turnwire_api import v1 as pb
@@ -43,10 +44,13 @@ def simulate_both_ways(seed, steps=STEPS):
 
 
 def compare(short, long):
+    unheard = ""
     for step, (one, other) in enumerate(zip_longest(_steps(short), _steps(long), fillvalue={})):
+        if short.limits.lane_messages < Limits().lane_messages and _lost_receipts(one):
+            unheard = "a crash may have hidden that a lane had room sooner"
         if one == other:
             continue
-        if reason := _may_part(one, other):
+        if reason := _may_part(one, other) or unheard:
             short.reached[f"the two runs part: {reason}"] += 1
             return
         key = next(key for key in (*one, *other) if one.get(key) != other.get(key))
@@ -112,6 +116,11 @@ def _may_part(short, long):
         # Mail that took it has left its lane at once, and not at the end of the commit.
         return "a lane had room sooner"
     return ""
+
+
+def _lost_receipts(seen):
+    answers = (values for key, values in seen.items() if key[::2] == ("answer", "BatchSend"))
+    return any(refusal.reason == "UNAVAILABLE" for values in answers for refusal in values)
 
 
 def _full_lanes(seen):

@@ -86,5 +86,6 @@ class SilentReceivers(Silence):
         for id, old, new in self.mirror.changes(self.mirror.messages):
             if old and old.state == pb.DELIVERY_STATE_DELIVERED:
                 is_back = new.state in (pb.DELIVERY_STATE_QUEUED, pb.DELIVERY_STATE_DEAD)
-                if is_back or new.attempts > old.attempts:
+                # A receiver that closes gives its mail back unspent, perhaps over several steps.
+                if (is_back and new.attempts == old.attempts) or new.attempts > old.attempts:
                     yield id
