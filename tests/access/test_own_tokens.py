@@ -333,4 +333,4 @@ def test_its_roles_still_limit_it(operator):
     plain = operator.mint("by-default", [], own=True)
     mine = begin(operator, plain)
     assert outcome(plain.call, "Answer", confirmation_id=mine.confirmation) == "PERMISSION_DENIED"
-    assert list(plain.call("GetServer").features) == ["history"]
+    assert "history" in plain.call("GetServer").features

@@ -171,6 +171,6 @@ def _near_names(reader: StoreReader[Message], address: str) -> list[str]:
         for start in (name[:1], name[: len(name) // 2]):
             known += reader.keys(Session, prefix + start, _NAMES_SAMPLED // 2)
     pairs = [name[at : at + 2] for at in range(0, len(name), max(len(name) // 6, 1))]
-    names = sorted({key.removeprefix(prefix) for key in known})
+    names = sorted({key.removeprefix(prefix) for key in known} - {name})
     likeliest = heapq.nlargest(4, names, key=lambda other: sum(map(other.__contains__, pairs)))
     return [prefix + other for other in get_close_matches(name, likeliest)]

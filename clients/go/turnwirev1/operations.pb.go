@@ -254,6 +254,7 @@ type GetServerResponse struct {
 	// What it can do that 0.1.0 could not, for clients whose new fields an older
 	// server would ignore. `history`: transcripts, the filters on listings,
 	// `on_behalf_of`, a watch of all projects, and own and expiring tokens.
+	// `steps`: steps, questions, alarms, `retry`, `unstarted` and `draining`.
 	Features []string `protobuf:"bytes,8,rep,name=features,proto3" json:"features,omitempty"`
 	// The caller's own token, from which a program learns what it may do. Unset for
 	// a turn. Under `--no-auth` it is the operator's.

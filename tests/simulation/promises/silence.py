@@ -8,6 +8,9 @@ from turnwire_api import v1 as pb
 class Silence(Check):
     """Any call counts as being heard from. After a fault, the server may forget who was silent."""
 
+    gives_last = True
+    """Whether a step gives work only after it has found whose lease has run out."""
+
     def __init__(self, world):
         super().__init__(world)
         self.holders = {}
@@ -28,6 +31,7 @@ class Silence(Check):
     def stepped(self):
         heard, given, self._heard, self._given = self._heard, self._given, set(), []
         listening = {self.speaker(op) for op in self.world.open if op.name in STREAMS}
+        earlier = set(self._silent)
         for id in self.lapsed():
             if id in self.holders:
                 self._silent.setdefault(self.holders[id], id)
@@ -38,7 +42,7 @@ class Silence(Check):
         }
         self.world.reached[f"a step that tests: {self.promise}"] += bool(self._silent)
         for id, client in given:
-            lost = self._silent.get(client)
+            lost = self._silent.get(client) if self.gives_last or client in earlier else None
             self.require(not lost, f"{client} lost {lost}, has not spoken since, and is given {id}")
             self.holders[id] = client
 
@@ -73,6 +77,7 @@ class SilentWorkers(Silence):
 
 class SilentReceivers(Silence):
     promise = "a receiver that lost a lease gets nothing until it is heard from"
+    gives_last = False
 
     def speaker(self, op):
         return getattr(op.request, "receiver_id", "")

@@ -146,11 +146,11 @@ class Transcripts(Check):
         shown = [parse_position(project, entry.position, "position")[0] for entry in page.entries]
         cutoff = self._latest - self.world.limits.retention_seconds
         due = {entry.position for entry in self._due[op] if entry.at > cutoff}
-        wanted = [
-            entry.position
-            for entry in stored_entries(self.world, name, after)
-            if entry.position in due or entry.position in shown
-        ]
+        stored = [entry.position for entry in stored_entries(self.world, name, after)]
+        # Retention may have removed what an early slice of the read had found.
+        old = {entry.position for entry in self._due[op]} - due
+        shown = [position for position in shown if position in stored or position not in old]
+        wanted = [position for position in stored if position in due or position in shown]
         is_whole = shown == (wanted[: len(shown)] if page.more else wanted)
         self.require(is_whole, f"#{op.number} read {shown}, and not {wanted}")
         for entry in page.entries:

@@ -12,7 +12,7 @@ from turnwire_services.rpc.router import check_covers_all
 from turnwire_services.rpc.spanning.listings import projects_in
 from turnwire_services.rpc.spanning.shares import shares
 
-FEATURES = ("history",)
+FEATURES = ("history", "steps")
 
 
 async def get_server(

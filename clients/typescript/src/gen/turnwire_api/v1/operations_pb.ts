@@ -153,6 +153,7 @@ export type GetServerResponse = Message<"turnwire.v1.GetServerResponse"> & {
    * What it can do that 0.1.0 could not, for clients whose new fields an older
    * server would ignore. `history`: transcripts, the filters on listings,
    * `on_behalf_of`, a watch of all projects, and own and expiring tokens.
+   * `steps`: steps, questions, alarms, `retry`, `unstarted` and `draining`.
    *
    * @generated from field: repeated string features = 8;
    */
