@@ -63,7 +63,9 @@ def test_all_that_a_session_was_told_did_and_saved_goes(story):
         story.end(turn, state, body=SECRET, error="SECRET", saved_state=SECRET)
     story.call("Send", to="p/c", kind=pb.KIND_INFORMATIONAL, body={"text": "SECRET" * 1000})
     story.call("PlaceHold", scope={"session": "p/c"}, reason="SECRET")
-    assert {"entries", "messages", "bodies", "records"} <= {t for t, _ in holding(story, "SECRET")}
+    with story.world.disk.folded():
+        tables = {table for table, _ in holding(story, "SECRET")}
+    assert {"entries", "messages", "bodies", "records"} <= tables
     delete(story, "p/c")
     story.advance(seconds=30)
     assert holding(story, "SECRET") == []

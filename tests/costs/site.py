@@ -16,6 +16,7 @@ from turnwire_services.monitoring.metrics import collect
 from turnwire_services.rpc.router import Router
 from turnwire_services.server import Server
 from turnwire_services.settings import Link, Settings
+from turnwire_services.store import sqlite_journal
 
 # The wire only looks these addresses up. Nothing binds or connects to them.
 _HERE, _THERE = "127.0.0.1:1", "127.0.0.1:2"
@@ -161,6 +162,8 @@ async def _on(site, coroutine):
 def _only_periodic(name):
     """A job that runs by the clock would add its work to whichever case it happened to meet."""
     with ExitStack() as stack:
+        # So would a fold of SQLite's journal. Its own tests show that a fold is bounded.
+        stack.enter_context(patch.object(sqlite_journal.Journal, "append", lambda *_: False))
         for job in _PERIODIC.keys() - {name}:
             stack.enter_context(patch.object(_PERIODIC[job], "INTERVAL_SECONDS", _NEVER))
         yield

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from turnwire_services.store.sqlite_journal import Journal
+
 MIB = 1 << 20
 PATIENCE_SECONDS = 60
 
@@ -37,8 +39,14 @@ async def metric(server, name, **labels):
 
 
 def query(database, sql):
-    with contextlib.closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as connection:
-        return connection.execute(sql).fetchall()
+    """Asks a copy of the database, with its journal folded."""
+    with (
+        contextlib.closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as stored,
+        contextlib.closing(sqlite3.connect(":memory:")) as copy,
+    ):
+        stored.backup(copy)
+        Journal(copy).fold()
+        return copy.execute(sql).fetchall()
 
 
 def logged_errors(server):

@@ -2,11 +2,14 @@
 
 import sqlite3
 import tempfile
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 from pathlib import Path
 
 from turnwire_services.errors import StoreError
 from turnwire_services.store.sqlite import SqliteStore
+from turnwire_services.store.sqlite_journal import Journal
+from turnwire_services.store.sqlite_reader import SqliteReader
 
 FAILED, UNSURE = "failed commit", "commit that only reports failure"
 CRASH_BEFORE, CRASH_AFTER = "crash before a commit", "crash after a commit"
@@ -24,7 +27,10 @@ class Disk(SqliteStore):
         self.armed = None
         """The fault that the next commit will meet."""
         self.struck = None
+        self.writes = 0
+        """How many transactions it has committed."""
         self._on_commit = on_commit
+        self._journal.most_rows = 48  # So that a short run folds often.
 
     async def commit(self, batches):
         fault = self.struck = self.armed
@@ -33,7 +39,24 @@ class Disk(SqliteStore):
             await super().commit(batches)
             self._on_commit()
         if fault:
+            self.lose_memory()
             raise StoreError(fault) if fault in (FAILED, UNSURE) else Crash
+
+    def lose_memory(self):
+        self._journal.roll_back()
+
+    @contextmanager
+    def folded(self):
+        """Shows the tables as a restart would fold them, and leaves the journal as it was."""
+        self.reader = partial(SqliteReader, self._connection, self._ids)
+        self._connection.execute("SAVEPOINT looking")
+        try:
+            Journal(self._connection).fold()
+            yield
+        finally:
+            del self.reader
+            self._connection.execute("ROLLBACK TO looking")
+            self._connection.execute("RELEASE looking")
 
     async def scrub(self):
         """A database in memory has no files."""
@@ -44,12 +67,18 @@ class Disk(SqliteStore):
 
     async def _open_snapshot(self):
         """No second connection can reach a database in memory, so it gets a copy."""
+        writes = self.writes
+        await self._fold()
+        self.writes = writes  # A fold changes nothing that can be read.
         self._connection.backup(copy := self._connect())
         return copy
 
     @asynccontextmanager
     async def _transaction(self, size):
         """The real one moves to a thread, depending on the time that it takes."""
-        with self._connection:
-            self._connection.execute("BEGIN")
+        with self._rolling_back():
+            if not self._connection.in_transaction:
+                self._connection.execute("BEGIN")
             yield
+            self._connection.commit()
+        self.writes += 1

@@ -199,6 +199,7 @@ class World(logging.Handler):
         self._read_disk()
 
     def _boot(self):
+        self.disk.lose_memory()
         authenticator = Authenticator(Tokens(), b"secret", required=False)
         surroundings = Surroundings(self.limits, True, lambda address: None)
         clocks = (lambda: self.now, lambda: self.elapsed)
@@ -217,7 +218,9 @@ class World(logging.Handler):
                 self._cursors[name] = sequence
 
     def _read_disk(self):
-        for id, message in self.mirror.read().items():
+        with self.disk.folded():
+            gone = self.mirror.read()
+        for id, message in gone.items():
             self.reached["removed by retention"] += 1
             self.trace.append((self.now, ("removed", id)))
             self._tell("removed", id, message)

@@ -1,4 +1,4 @@
-"""Transcripts as rows: the entries that a session gains in one commit are stored together.
+"""Transcripts as rows: the entries that a session gains in one write are stored together.
 
 A row has a head of fixed size for each entry, and then their pieces. A session's rows never overlap
 in position, and nor do those with one root, so a row's last position is enough to order it.

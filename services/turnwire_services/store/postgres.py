@@ -244,7 +244,7 @@ class PostgresStore:
             rows.add(fence.id, changes)
         writes = {name: getattr(rows, name) for name in _WRITES}
         if rows.entries:
-            writes["entries"] = rows.entries
+            writes["entries"] = rows.entry_rows()
         if rows.erased or rows.erased_entries:
             writes |= await self._erasing(rows)
         arrays = (

@@ -50,6 +50,7 @@ class Rows:
     deleted: list[Row] = field(default_factory=list)
     retired: list[Row] = field(default_factory=list)
     entries: list[Row] = field(default_factory=list)
+    """Project, and the entries that it gains. `entry_rows` packs them."""
     erased: list[Row] = field(default_factory=list)
     """The keys of stored messages that lose their bodies. Such a row has none, and a size of 0."""
     erased_mail: list[Row] = field(default_factory=list)
@@ -97,6 +98,9 @@ class Rows:
         if changes.entries or changes.erased_entries:
             self._add_entries(project, changes)
 
+    def entry_rows(self) -> list[Row]:
+        return [row for project, entries in self.entries for row in rows_of(project, entries)]
+
     def erase_in(self, runs: Iterable[Any], straddling: Iterable[Any]) -> None:
         """Rewrites the stored rows that lose only a part.
 
@@ -117,7 +121,8 @@ class Rows:
         if erased := dict(sorted(changes.erased_entries)):
             entries = [entry for entry in entries if entry.position > erased.get(entry.session, 0)]
             self.erased_entries += [(project, *up_to) for up_to in erased.items()]
-        self.entries += rows_of(project, entries)
+        if entries:
+            self.entries.append((project, entries))
 
     def _add_bundles(self, project: int, changes: Changes, ends: dict[int, Ends]) -> None:
         base = project << NUMBER_BITS

@@ -21,10 +21,12 @@ from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_BY
 from turnwire_services.store.entry_retention import OWNERS, SWEEP_ENTRY_ROWS, TURNS, OldEntries
 from turnwire_services.store.lineage import after_restore
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, Rows
+from turnwire_services.store.sqlite_journal import Journal
+from turnwire_services.store.sqlite_journal_reader import JournalReader
 from turnwire_services.store.sqlite_reader import SqliteReader
 from turnwire_services.store.sqlite_scrubber import Scrubber
 from turnwire_services.store.sqlite_snapshot import SqliteSnapshot
-from turnwire_services.store.sqlite_writes import EntryWriter, write
+from turnwire_services.store.sqlite_writes import write
 
 _OLDEST_SQLITE = (3, 35)
 _BACKUP_PREFIX = "turnwire.db-copying-"
@@ -63,11 +65,11 @@ class SqliteStore:
                 shutil.rmtree(unfinished)  # A kill left it.
             with contextlib.ExitStack() as undo:
                 self._connection = undo.enter_context(contextlib.closing(self._connect()))
-                self._entries = EntryWriter(self._connection)
+                self._journal = Journal(self._connection)
                 self._scrubber = Scrubber(self._connection, path)
                 self._prepare()
                 undo.pop_all()
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, StoreError) as error:
             remedy = "free some space, or restore a backup if it is damaged"
             raise StartupError(f"cannot open the database {path}: {error}; {remedy}") from None
 
@@ -75,22 +77,26 @@ class SqliteStore:
         return sorted(self._ids.keys() - {SERVER_RECORDS})
 
     def reader(self, project: str) -> SqliteReader:
-        return SqliteReader(self._connection, self._ids, project)
+        return JournalReader(self._connection, self._ids, project, self._journal)
 
     def snapshot(self) -> SqliteSnapshot:
         return SqliteSnapshot(self._open_snapshot, self._ids)
 
     async def commit(self, batches: Mapping[str, Changes]) -> None:
         rows, founded = Rows(), {}
-        async with self._transaction(sum(changes.size for changes in batches.values())):
+        size = sum(changes.size for changes in batches.values())
+        scrub = any(changes.scrub for changes in batches.values())
+        # After a read has folded the journal, the tables' pages will be written anyway.
+        may_wait = not (scrub or self._connection.in_transaction)
+        async with self._transaction(size):
             for name, changes in batches.items():
                 if name not in self._ids:
                     sql = "INSERT INTO projects (name) VALUES (?) RETURNING id"
                     ((founded[name],),) = self._connection.execute(sql, (name,)).fetchall()
                 rows.add(founded[name] if name in founded else self._ids[name], changes)
-            write(self._connection, rows)
-            self._entries.append(rows.entries)
-            if scrub := any(changes.scrub for changes in batches.values()):
+            if not (may_wait and self._journal.append(rows, size)):
+                self._journal.write_through(rows)
+            if scrub:
                 self._connection.execute("INSERT OR IGNORE INTO scrubbing VALUES (1)")
         self._ids.update(founded)
         if scrub:
@@ -105,6 +111,7 @@ class SqliteStore:
     async def scrub(self) -> None:
         if self.scrubbed()():
             return
+        await self._fold()
         try:
             await asyncio.get_running_loop().run_in_executor(self._syncer, self._scrubber.step)
         except (sqlite3.Error, OSError) as error:
@@ -122,6 +129,7 @@ class SqliteStore:
         execute, each = self._connection.execute, "(SELECT value FROM json_each(?2))"
         of_sort = f"FROM records WHERE project = ?1 AND key IN {each} AND sort = ?3"
         async with self._transaction(SWEEP_ROWS):
+            self._journal.fold()
             page = execute(
                 "SELECT key, at, session, heads, length(data) FROM entries "
                 f"WHERE key > ? AND key <= ? ORDER BY key LIMIT {SWEEP_ENTRY_ROWS}",
@@ -149,6 +157,7 @@ class SqliteStore:
         base = id << NUMBER_BITS
         execute = self._connection.execute
         async with self._transaction(SWEEP_ROWS):
+            self._journal.fold()
             # Keys are in order of acceptance, so old history needs no index of its own.
             page = execute(
                 "SELECT key, enqueued_at < ? OR queue != 0 OR terms != x'', "
@@ -197,6 +206,8 @@ class SqliteStore:
                     yield chunk
 
     async def close(self) -> None:
+        with contextlib.suppress(StoreError, sqlite3.Error):  # The journal can wait for a start.
+            await self._fold()
         self._syncer.shutdown()
         self._connection.close()
         self._scrubber.close()
@@ -207,6 +218,7 @@ class SqliteStore:
         )
 
     async def _open_snapshot(self) -> sqlite3.Connection:
+        await self._fold()
         # Snapshots in quick succession would keep the log from ever starting again.
         with contextlib.suppress(StoreError):
             await self.scrub()
@@ -218,6 +230,9 @@ class SqliteStore:
     def _prepare(self) -> None:
         version = sqlite_schema.check_format(self._connection, self._path)
         if version and self._connection.execute("PRAGMA journal_mode").fetchone() == ("delete",):
+            if version > 1:
+                self._journal.fold()
+                self._connection.commit()
             self._note_restore()
         self._connection.executescript(
             "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; "
@@ -230,6 +245,7 @@ class SqliteStore:
         self._connection.execute("PRAGMA temp_store = MEMORY")
         if self._connection.execute("SELECT 1 FROM scrubbing").fetchall():
             self._scrubber.begin()
+        self._journal.load()
         self._ids: dict[str, int] = dict(self._connection.execute("SELECT name, id FROM projects"))
 
     def _note_restore(self) -> None:
@@ -246,11 +262,18 @@ class SqliteStore:
         rows.add(ids[SERVER_RECORDS], records.changes)
         write(self._connection, rows)
 
+    async def _fold(self) -> None:
+        """Commits all that the journal has, for what uses the tables through another door."""
+        if self._journal.unfolded.bytes or self._connection.in_transaction:
+            async with self._transaction(_LARGE_COMMIT_SIZE):
+                self._journal.fold()
+
     @contextlib.asynccontextmanager
     async def _transaction(self, size: int) -> AsyncIterator[None]:
         is_busy = time.perf_counter() - self._committed_at < _BUSY_GAP_SECONDS
         with self._rolling_back():
-            self._connection.execute("BEGIN IMMEDIATE")
+            if not self._connection.in_transaction:
+                self._connection.execute("BEGIN IMMEDIATE")
             yield
             is_large = size >= _LARGE_COMMIT_SIZE
             if is_busy or is_large or self._commit_seconds > _SLOW_COMMIT_SECONDS:
@@ -269,8 +292,7 @@ class SqliteStore:
         try:
             yield
         except Exception as error:
-            with contextlib.suppress(sqlite3.Error):  # SQLite may have rolled back by itself.
-                self._connection.execute("ROLLBACK")
+            self._journal.roll_back()
             if isinstance(error, sqlite3.Error):
                 raise StoreError(f"{self._path.name} cannot be written: {error}") from error
             raise

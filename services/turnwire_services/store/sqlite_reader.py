@@ -32,9 +32,7 @@ class SqliteReader:
 
     def records(self, record_types: Sequence[type[Record]], key: str) -> list[Record]:
         by_name = {STORED_NAMES[record_type]: record_type for record_type in record_types}
-        marks = ", ".join("?" * len(by_name))
-        sql = f"SELECT sort, data FROM records WHERE project = ? AND key = ? AND sort IN ({marks})"
-        rows = self._rows(sql, key, *by_name)
+        rows = self._records(list(by_name), key)
         spend(sum(len(data) for _, data in rows) // BYTES_PER_EFFORT)
         return [decode(by_name[record_type], data) for record_type, data in rows]
 
@@ -55,8 +53,8 @@ class SqliteReader:
         return [decode(record_type, data) for (data,) in rows]
 
     def message(self, number: int) -> Message | None:
-        found = self._messages("WHERE project = ? AND key = ?", self._key(number))
-        return found[0] if found else None
+        sql = f"SELECT {READ} FROM messages WHERE project = ? AND key = ?"
+        return next(map(message_of, self._query(sql, self._key(number))), None)
 
     def bundle(self, number: int) -> StoredBundle | None:
         before = "(SELECT key FROM runs WHERE key <= ? ORDER BY key DESC LIMIT 1)"
@@ -71,7 +69,7 @@ class SqliteReader:
 
     def body(self, number: int) -> bytes:
         sql = f"SELECT body FROM bodies WHERE key = (? << {NUMBER_BITS}) + ?"
-        for (body,) in self._rows(sql, number):
+        for (body,) in self._query(sql, number):
             spend(len(body) // BYTES_PER_EFFORT)
             return bytes(body)
         raise StoreError(f"the database is damaged: message {number} has no body")
@@ -84,7 +82,7 @@ class SqliteReader:
         )
 
     def sent(self, request_ids: Sequence[str]) -> Iterable[tuple[str, str, int]]:
-        return self._rows(
+        return self._query(
             f"SELECT sender, request_id, key & {MAX_NUMBER} FROM messages INDEXED BY sent "
             f"WHERE project = ? AND request_id != '' AND request_id IN {_EACH}",
             json.dumps(request_ids, ensure_ascii=False),
@@ -171,6 +169,11 @@ class SqliteReader:
             until,
         )
 
+    def _records(self, sorts: list[str], key: str) -> list[tuple[str, bytes]]:
+        marks = ", ".join("?" * len(sorts))
+        sql = f"SELECT sort, data FROM records WHERE project = ? AND key = ? AND sort IN ({marks})"
+        return self._query(sql, key, *sorts)
+
     def _by_key(self, column: str, record_type: type[Record], after: str, limit: int) -> list[Any]:
         where = "project = ? AND sort = ? AND key > ? ORDER BY key LIMIT ?"
         return self._rows(
@@ -199,11 +202,15 @@ class SqliteReader:
             f"SELECT key & {MAX_NUMBER}, mail, ends FROM runs NOT INDEXED "
             f"CROSS JOIN run_mail USING (key) WHERE project = ? AND {where} ORDER BY key"
         )
-        rows = self._rows(sql, *values)
+        rows = self._query(sql, *values)
         spend(sum(len(mail) for _, mail, _ in rows) // BYTES_PER_EFFORT)
         return [StoredBundle(*row) for row in rows]
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
+        """A search, as opposed to a look-up by key."""
+        return self._query(sql, *values)
+
+    def _query(self, sql: str, *values: object) -> list[Any]:
         """The first parameter of every query is the project."""
         if self._name not in self._ids:
             return []

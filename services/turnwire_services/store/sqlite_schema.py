@@ -64,6 +64,9 @@ MIGRATIONS = [
     CREATE INDEX ended_by_sort ON records (project, sort, ended_at, key) WHERE ended_at != 0
         AND sort NOT IN ('Turn', 'Receipt', 'SavedState', 'Cause', 'ClosedTask', 'SharedBody');
 
+    -- Commits whose writes are not in the other tables yet.
+    CREATE TABLE journal (key INTEGER PRIMARY KEY, rows BLOB NOT NULL);
+
     -- It has a row for as long as erased data may be left in the files.
     CREATE TABLE scrubbing (wanted INTEGER PRIMARY KEY);
     """,

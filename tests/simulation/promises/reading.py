@@ -16,13 +16,13 @@ class ChangesNothing(Check):
         queued = len(world.engine.intake)
         alone = world.settled and queued == len(waiting) and world.engine.seconds_until_due() > 0
         self._calls = waiting if alone and all(map(self.is_harmless, waiting)) else []
-        self._writes = world.disk.connection.total_changes
+        self._writes = world.disk.writes
 
     def stepped(self):
         if self._calls:
             self.world.reached[f"a step that tests: {self.promise}"] += 1
             names = [f"#{op.number} {op.name}" for op in self._calls]
-            self.require(self.world.disk.connection.total_changes == self._writes, f"{names} wrote")
+            self.require(self.world.disk.writes == self._writes, f"{names} wrote")
             changed = next(differences(self.world), None)
             self.require(not changed, f"{names} changed {changed}")
 

@@ -65,9 +65,10 @@ class Transcripts(Check):
         self.stepping()
 
     def stepped(self):
-        if self._writes != (writes := self.world.disk.connection.total_changes):
+        if self._writes != (writes := self.world.disk.writes):
             self._writes = writes
-            self._read()
+            with self.world.disk.folded():
+                self._read()
         for turn, last in self._acknowledged.items():
             is_kept = self._pieces[turn] >= last or self.mirror.turns[turn].session in self._dying
             self.require(is_kept, f"piece {last} of {turn} is not stored")

@@ -1,0 +1,150 @@
+"""Lets a small commit append one row, where it would change a page of every table and index.
+
+That row of `journal` holds the commit's writes. They are also merged in memory, by key, so that a
+request which was stored, delivered and ended becomes one row. Later they are *folded*: one
+transaction writes them to the tables and empties the journal. Both are in the same database, so
+SQLite deals with torn writes, and a backup or a crash always has each write once.
+"""
+
+import contextlib
+import sqlite3
+from typing import Any
+
+import msgpack
+
+from turnwire_services.errors import StoreError
+from turnwire_services.store.rows import CHANGING, FIXED, Row, Rows
+from turnwire_services.store.sqlite_writes import EntryWriter, write
+
+MOST_ROWS, MOST_BYTES = 2048, 1 << 20
+"""The journal is folded before it has more than this, so that a fold is a short step."""
+_LARGEST_COMMIT = 512
+_BYTES_PER_ROW, _SPARE_BYTES = 512, 8192
+"""A commit of larger rows than this is cheaper to write once, straight to the tables."""
+_FIRST_FIXED = len(CHANGING)
+_SENDER, _REQUEST_ID = (_FIRST_FIXED + FIXED.index(name) for name in ("sender", "request_id"))
+
+
+class Unfolded:
+    """The journal's writes, merged."""
+
+    def __init__(self) -> None:
+        self.bytes = 0
+        self.new: dict[int, Row] = {}
+        self.changed: dict[int, Row] = {}
+        self.sent: dict[str, list[tuple[str, int]]] = {}
+        """By request id: the sender and key of each new message that has it."""
+        self.records: dict[Row, Row | None] = {}
+        """By project, sort and key. None for one that is deleted."""
+        self.retired: dict[Row, Row] = {}
+        self.entries: dict[int, list[Any]] = {}
+
+    def __len__(self) -> int:
+        mail = len(self.new) + len(self.changed) + sum(map(len, self.entries.values()))
+        return mail + len(self.records) + len(self.retired)
+
+    def add(self, rows: Rows) -> None:
+        new, records, retired = self.new, self.records, self.retired
+        for row in rows.new:
+            new[row[0]] = row
+            if request_id := row[_REQUEST_ID]:
+                self.sent.setdefault(request_id, []).append((row[_SENDER], row[0]))
+        for row in rows.changed:
+            if first := new.get(row[0]):
+                new[row[0]] = row + first[_FIRST_FIXED:]
+            else:
+                self.changed[row[0]] = row
+        for row in rows.records:
+            records[key := row[:3]] = row
+            if retired:
+                retired.pop(key, None)
+        records.update(dict.fromkeys(rows.deleted))
+        for row in rows.retired:
+            if written := records.get(key := row[:3]):
+                records[key] = *written[:4], row[3]
+            else:
+                retired[key] = row
+        for project, entries in rows.entries:
+            self.entries.setdefault(project, []).extend(entries)
+
+    def rows(self) -> Rows:
+        return Rows(
+            new=list(self.new.values()),
+            changed=list(self.changed.values()),
+            records=list(filter(None, self.records.values())),
+            deleted=[key for key, row in self.records.items() if row is None],
+            retired=list(self.retired.values()),
+            entries=list(self.entries.items()),
+        )
+
+
+# A journal's row is a MessagePack array of these lists of `Rows`. This is stored.
+_PARTS = ("new", "changed", "records", "deleted", "retired", "entries")
+
+
+def read_journal(connection: sqlite3.Connection) -> Unfolded:
+    unfolded = Unfolded()
+    try:
+        for (data,) in connection.execute("SELECT rows FROM journal ORDER BY key").fetchall():
+            parts = msgpack.unpackb(data, use_list=False)
+            unfolded.add(Rows(**dict(zip(_PARTS, parts, strict=True))))
+            unfolded.bytes += len(data)
+    except (sqlite3.Error, ValueError, TypeError, LookupError) as error:
+        raise StoreError(f"the database's journal cannot be read: {error}") from error
+    return unfolded
+
+
+class Journal:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.most_rows = MOST_ROWS
+        self._connection = connection
+        self._entries = EntryWriter(connection)
+        self._unfolded: Unfolded | None = None
+        self._pack = msgpack.Packer().pack
+
+    def load(self) -> Unfolded:
+        self._unfolded = read_journal(self._connection)
+        return self._unfolded
+
+    @property
+    def unfolded(self) -> Unfolded:
+        return self.load() if self._unfolded is None else self._unfolded
+
+    def append(self, rows: Rows, size: int) -> bool:
+        """Takes a commit of `size` writes if it is small, and has only what can be merged."""
+        unfolded = self.unfolded
+        if rows.runs or rows.run_ends or rows.erased or rows.erased_entries:
+            return False
+        if size > _LARGEST_COMMIT or size + len(unfolded) > self.most_rows:
+            return False
+        data = self._pack([getattr(rows, part) for part in _PARTS])
+        if len(data) > min(_SPARE_BYTES + size * _BYTES_PER_ROW, MOST_BYTES - unfolded.bytes):
+            return False
+        self._connection.execute("INSERT INTO journal (rows) VALUES (?)", (data,))
+        if rows.bodies:  # These only ever append.
+            write(self._connection, Rows(bodies=rows.bodies))
+        unfolded.add(rows)
+        unfolded.bytes += len(data)
+        return True
+
+    def write_through(self, rows: Rows) -> None:
+        self.fold()
+        self._write(rows)
+
+    def fold(self) -> None:
+        """It leaves its transaction to the next commit, since no sync is needed to make it safe."""
+        if (unfolded := self.unfolded).bytes:
+            if not self._connection.in_transaction:
+                self._connection.execute("BEGIN IMMEDIATE")
+            self._write(unfolded.rows())
+            self._connection.execute("DELETE FROM journal")
+            self._unfolded = Unfolded()
+
+    def roll_back(self) -> None:
+        self._unfolded = None
+        with contextlib.suppress(sqlite3.Error):  # SQLite may have rolled back by itself.
+            self._connection.rollback()
+
+    def _write(self, rows: Rows) -> None:
+        write(self._connection, rows)
+        self._entries.append(rows.entry_rows())

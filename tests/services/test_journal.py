@@ -1,0 +1,129 @@
+"""SQLite's journal: whatever has been folded, and whenever, a reader sees the same."""
+
+import random
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from turnwire_actors import Changes, Records
+from turnwire_actors.mail.sequences import Sender
+from turnwire_services.errors import StartupError
+from turnwire_services.store.sqlite import SqliteStore
+from turnwire_services.store.sqlite_journal import MOST_BYTES, MOST_ROWS
+
+
+@pytest.fixture
+async def store(tmp_path):
+    store = SqliteStore(tmp_path / "turnwire.db")
+    yield store
+    await store.close()
+
+
+async def put(store, *records):
+    writes = Records(store.reader("p"), Changes())
+    for record in records:
+        writes.put(record)
+    await store.commit({"p": writes.changes})
+
+
+def query(path, sql):
+    with closing(sqlite3.connect(path)) as connection:
+        return connection.execute(sql).fetchall()
+
+
+def as_after_a_kill(folder):
+    copy = folder / "copy"
+    shutil.rmtree(copy, ignore_errors=True)
+    copy.mkdir()
+    for name in "turnwire.db", "turnwire.db-wal":
+        shutil.copy(folder / name, copy)
+    return copy / "turnwire.db"
+
+
+async def stored_in(path):
+    store = SqliteStore(path)
+    try:
+        return {one.key: one.sequence for one in store.reader("p").page(Sender, "", 10_000)}
+    finally:
+        await store.close()
+
+
+async def test_small_commits_append_one_row_each_and_are_merged(store, tmp_path):
+    for number in range(20):
+        await put(store, Sender("a", number))
+    path = tmp_path / "turnwire.db"
+    assert query(path, "SELECT count(*) FROM journal") == [(20,)]
+    assert query(path, "SELECT count(*) FROM records") == [(0,)]
+    assert store.reader("p").records([Sender], "a") == [Sender("a", 19)]
+    assert await stored_in(as_after_a_kill(tmp_path)) == {"a": 19}
+
+
+@pytest.mark.parametrize("key_bytes", [1, 400])
+async def test_the_journal_is_folded_before_it_is_long(store, tmp_path, key_bytes):
+    most_rows = most_bytes = 0
+    for first in range(0, 6000, 100):
+        await put(store, *(Sender(f"{n:0{key_bytes // 2}}", n) for n in range(first, first + 100)))
+        sql = "SELECT count(*) * 100, total(length(rows)) FROM journal"
+        ((rows, size),) = query(tmp_path / "turnwire.db", sql)
+        most_rows, most_bytes = max(most_rows, rows), max(most_bytes, size)
+    assert MOST_ROWS // 2 < most_rows <= MOST_ROWS
+    assert most_bytes <= MOST_BYTES
+    assert len(await stored_in(as_after_a_kill(tmp_path))) == 6000
+
+
+@pytest.mark.parametrize("seed", range(5))
+async def test_reads_and_kills_agree_with_a_plain_model(store, tmp_path, seed):
+    dice, model, ended = random.Random(seed), {}, {}
+    for number in range(1, 120):
+        writes, key = Records(store.reader("p"), Changes()), dice.choice("abcde")
+        match dice.randrange(4):
+            case 0:
+                writes.delete(Sender, key)
+                model.pop(key, None)
+            case 1:
+                writes.retire(Sender, key, number)
+                ended[key] = number
+            case _:
+                writes.put(Sender(key, number))
+                model[key], ended[key] = number, 0
+        await store.commit({"p": writes.changes})
+        reader = store.reader("p")
+        found = [one for key in "abcde" for one in reader.records([Sender], key)]
+        assert {one.key: one.sequence for one in found} == model
+        if dice.random() < 0.1:
+            assert reader.keys(Sender, "", 10) == sorted(model)
+        if dice.random() < 0.1:
+            path = as_after_a_kill(tmp_path)
+            assert await stored_in(path) == model
+            times = dict(query(path, "SELECT key, ended_at FROM records"))
+            assert times == {key: ended[key] for key in model}
+
+
+async def test_a_torn_tail_loses_only_the_commit_that_was_being_written(store, tmp_path):
+    await put(store, Sender("a", 1))
+    whole = (tmp_path / "turnwire.db-wal").stat().st_size
+    await put(store, Sender("a", 2), Sender("b", 2))
+    end = (tmp_path / "turnwire.db-wal").stat().st_size
+    for size in whole + 1, (whole + end) // 2, end - 1:
+        path = as_after_a_kill(tmp_path)
+        with open(f"{path}-wal", "r+b") as log:
+            log.truncate(size)
+        assert await stored_in(path) == {"a": 1}
+
+
+async def test_a_backup_has_what_is_not_folded(store, tmp_path):
+    await put(store, Sender("a", 1))
+    backup = tmp_path / "backup.db"
+    backup.write_bytes(b"".join([chunk async for chunk in store.backup()]))
+    assert query(backup, "SELECT count(*) FROM journal") == [(1,)]
+    assert await stored_in(backup) == {"a": 1}
+
+
+async def test_a_damaged_journal_stops_the_start(store, tmp_path):
+    await put(store, Sender("a", 1))
+    with closing(sqlite3.connect(path := as_after_a_kill(tmp_path))) as connection, connection:
+        connection.execute("UPDATE journal SET rows = substr(rows, 1, 9)")
+    with pytest.raises(StartupError, match=r"journal cannot be read.*restore a backup"):
+        SqliteStore(path)
