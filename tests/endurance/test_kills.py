@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 
 from tests.endurance import kills
+from turnwire_services.store.sqlite_journal import Journal
 
 
 @pytest.fixture(scope="module")
@@ -100,6 +101,7 @@ async def test_the_ledger_notices_a_server_that_really_loses_one_message(tmp_pat
         fleet.server.kill()
         database = sqlite3.connect(fleet.server.data / "turnwire.db")
         with contextlib.closing(database), database:
+            Journal(database).fold()
             oldest = "SELECT min(key) FROM messages WHERE recipient = 'default/vault'"
             database.execute(f"DELETE FROM messages WHERE key = ({oldest})")
         await asyncio.to_thread(fleet.server.start)
