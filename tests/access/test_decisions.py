@@ -114,6 +114,7 @@ def test_every_end_is_one_entry_and_is_listed(bot, way):
     ENDINGS[way](bot, asked)
     [opened] = [entry for entry in bot.entries() if entry.HasField("confirmation")]
     [ended] = [entry for entry in bot.entries() if entry.HasField("answer")]
+    asked.ClearField("deadline")  # An entry never changes, and a step of the clock moves this.
     assert opened.confirmation == asked
     expected = pb.Outcome.Value(f"OUTCOME_{way.split()[0].upper()}")
     assert (ended.answer.id, ended.answer.outcome) == (asked.id, expected)

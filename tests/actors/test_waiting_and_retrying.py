@@ -156,6 +156,14 @@ def test_a_released_continuation_that_retries_still_waits(story):
     assert len(story.turns("p/a")) == 3
 
 
+def test_a_retry_is_not_deferred_when_continuation_is_off(story):
+    story.in_project("p", "SetContinuation", setting={"project": "p", "enabled": False})
+    story.attach(continues=True)
+    retry(story, story.turn("p/a"), seconds=5)
+    story.advance(6)
+    assert story.triggers("p/a") == ["request", "continuation"]
+
+
 def test_a_draining_worker_gets_no_new_turn_but_still_hears_of_cancels(story):
     turn = story.turn("p/a")
     story.attach(draining=True, turn_ids=[turn.turn.id])

@@ -6,6 +6,7 @@ import grpc
 
 from turnwire_api import v1 as pb
 from turnwire_api.v1.confirmations_pb2_grpc import ConfirmationServiceStub
+from turnwire_api.v1.questions_pb2_grpc import QuestionServiceStub
 from turnwire_api.v1.turns_pb2_grpc import TurnServiceStub
 
 AGENT = "puppet"
@@ -36,7 +37,12 @@ class Puppet:
 
     def call(self, method, **fields):
         request = getattr(pb, f"{method}Request")(**fields)
-        stub = self._stub if hasattr(self._stub, method) else ConfirmationServiceStub(self._channel)
+        stubs = (
+            self._stub,
+            ConfirmationServiceStub(self._channel),
+            QuestionServiceStub(self._channel),
+        )
+        stub = next(one for one in stubs if hasattr(one, method))
         return getattr(stub, method)(request, metadata=self._metadata, timeout=PATIENCE)
 
     def __enter__(self):
@@ -65,6 +71,9 @@ class Played:
 
     def ask_to_confirm(self, prompt):
         self._call("RequestConfirmation", prompt=prompt)
+
+    def question(self, prompt):
+        self._call("AskQuestion", prompt=prompt)
 
     def complete(self, text="done"):
         self._call("EndTurn", state=pb.TURN_STATE_COMPLETED, body=pb.Body(text=text))

@@ -205,6 +205,22 @@ def test_a_descendants_confirmation_is_listed_under_the_root(ends):
     assert here.client.confirmations(under=here.own("parent")) == []
 
 
+def test_a_descendants_question_is_listed_under_the_root_and_answered_where_it_is(ends):
+    here, there = ends
+    asked, turn = parent_turn(here)
+    turn.delegate(there.seen("child"))
+    there.worker.take().question("which?")
+    [listed] = here.client.questions(under=here.own("parent"))
+    assert listed.path == [here.own("parent"), there.seen("child")]
+    assert here.client.confirmations(under=here.own("parent")) == []
+    if there.link:
+        with pytest.raises(TurnwireError, match="NOT_FOUND"):
+            here.client.respond(listed.id, text="that")
+    ended = there.client.respond(listed.id.removesuffix(there.link), text="that")
+    assert ended.requester == (None if there.link else asked.sender)
+    assert here.client.questions(under=here.own("parent")) == []
+
+
 @pytest.mark.parametrize("wanted", [{"model": "small"}, {"permissions": {"names": []}}])
 def test_a_child_elsewhere_is_not_reused_with_another_profile_than_was_asked_for(ends, wanted):
     here, there = ends

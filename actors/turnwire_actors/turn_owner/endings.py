@@ -172,6 +172,8 @@ def lose(
     retry.first_error = retry.first_error or (error if spent else "")
     if resumes:
         retry.trigger, retry.released = pb.TRIGGER_CONTINUATION, False
+    if how.retry and retry.trigger == pb.TRIGGER_CONTINUATION:
+        retry.released = True  # Nothing interrupted it, so the continuation setting has no say.
     if turn.prepared and not turn.may_continue:
         defer(context, actors, retry, CONTINUATION_OFF)
     elif how.keep_attempt:

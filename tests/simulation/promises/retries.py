@@ -25,8 +25,6 @@ class Retries(Check):
 
     def stepped(self):
         for id, old, turn in self.mirror.changes(self.mirror.turns):
-            if old is None and turn.work.released:
-                continue  # An operator's release ends the wait.
             if old is None and turn.work.resumes:
                 due = self._due.get(beside(id, turn.work.resumes, "t"), 0.0)
                 self.require(turn.started_at >= due, f"{id} is early: its retry is due at {due}")
