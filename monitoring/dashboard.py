@@ -63,6 +63,54 @@ ROWS = {
             "sum(turnwire_sessions_stopped)",
         ),
     ],
+    "Agents": [
+        graph(
+            "Failing turns", "The share of turns that failed, were lost or asked for a retry.",
+            units.PercentUnit,
+            {
+                "{{agent}}": rate('agent_turns_total{outcome=~"failed|lost|retried"}', "agent")
+                + " / " + rate('agent_turns_total{outcome!~"cancelled|handed_back"}', "agent")
+            },
+        ),
+        graph(
+            "Workers by agent", "Those that take new turns. Each node of a cluster sees them all.",
+            units.Short, {"{{agent}}": "max by (agent) (turnwire_agent_workers)"},
+        ),
+        graph(
+            "Sessions waiting for a turn", "They wait for a worker, or for room under a policy.",
+            units.Short,
+            {
+                "{{agent}}": "sum by (agent) (turnwire_agent_sessions_due)",
+                "{{agent}}, no worker": "sum by (agent) (turnwire_agent_sessions_unserved) > 0",
+            },
+        ),
+        graph(
+            "Turns by agent", "Turns that have ended.", units.OpsPerSecond,
+            {"{{agent}}": rate("agent_turns_total", "agent")},
+        ).span(6),
+        graph(
+            "Running turns", "What a policy's concurrency counts.", units.Short,
+            {"{{agent}}": "sum by (agent) (turnwire_agent_turns_running)"},
+        ).span(6),
+        graph(
+            "Turn duration", "From the grant to the end, waits included.", units.Seconds,
+            {
+                "{{agent}}, median": quantile(0.5, "agent_turn_seconds", "le, agent"),
+                "{{agent}}, 95%": quantile(0.95, "agent_turn_seconds", "le, agent"),
+            },
+        ).span(12),
+        graph(
+            "Tokens", "In the hour before, as turns recorded them.", units.Short,
+            {
+                "{{agent}}, {{type}}":
+                "sum by (agent, type) (increase(turnwire_agent_tokens_total[1h])) > 0"
+            },
+        ).span(12),
+        graph(
+            "Cost", "In the hour before, as turns recorded it.", "currencyUSD",
+            {"{{agent}}": "sum by (agent) (increase(turnwire_agent_cost_dollars_total[1h])) > 0"},
+        ).span(12),
+    ],
     "Mail": [
         graph(
             "Queue age by lane", "Queued mail only: parked and held mail is meant to wait.",
@@ -100,8 +148,13 @@ ROWS = {
             {"{{state}}": "sum by (state) (turnwire_turns_active)"},
         ),
         graph(
-            "Turns by outcome", "Only a lost turn is retried.", units.OpsPerSecond,
-            {"{{outcome}}": rate("turns_total", "outcome"), "retried": rate("restarts_total")},
+            "Turns by outcome", "A failed turn is not tried again.", units.OpsPerSecond,
+            {
+                "{{outcome}}": rate("turns_total", "outcome"),
+                "restarted": rate("restarts_total"),
+                "asked for a retry": rate("turns_retried_total"),
+                "handed back": rate("turns_handed_back_total"),
+            },
         ),
         graph(
             "Wakes avoided", "Mail that parked, and results that a waiting turn took.",
@@ -109,8 +162,11 @@ ROWS = {
             {"wakes avoided": rate("wakes_avoided_total"), "turns": rate("turns_total")},
         ),
         graph(
-            "Oldest confirmation", "How long a question has waited for an approver.",
-            units.Seconds, {"age": "max(turnwire_confirmation_oldest_age_seconds)"},
+            "Oldest confirmation and question", "`turnwire pending` lists them.", units.Seconds,
+            {
+                "confirmation": "max(turnwire_confirmation_oldest_age_seconds)",
+                "question": "max(turnwire_question_oldest_age_seconds)",
+            },
         ),
         graph(
             "Holds", "Holds in force by scope, and work that waits for a release.", units.Short,

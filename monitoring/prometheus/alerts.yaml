@@ -67,3 +67,42 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Mail cannot reach a linked server or another project.
+
+  # These sum over a cluster's nodes. A turn that is handed back or cancelled is no failure.
+  - name: turnwire-agents
+    rules:
+      - alert: TurnwireAgentFailing
+        expr: |
+          sum by (job, agent) (rate(turnwire_agent_turns_total{outcome=~"failed|lost|retried"}[2m]))
+            / sum by (job, agent) (rate(turnwire_agent_turns_total{outcome!~"cancelled|handed_back"}[2m])) > 0.5
+          and sum by (job, agent) (increase(turnwire_agent_turns_total{outcome=~"failed|lost|retried"}[5m])) >= 3
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Most turns of {{ $labels.agent }} fail. Run `turnwire requests --outcome failed`.
+
+      - alert: TurnwireAgentHasNoWorker
+        expr: sum by (job, agent) (turnwire_agent_sessions_unserved) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Work waits for {{ $labels.agent }}, and no worker serves it.
+
+      - alert: TurnwireAgentSlow
+        expr: |
+          sum by (job, agent) (rate(turnwire_agent_turn_seconds_sum[15m]))
+            / sum by (job, agent) (rate(turnwire_agent_turn_seconds_count[15m])) > 10
+          > 4 * sum by (job, agent) (rate(turnwire_agent_turn_seconds_sum[1d] offset 1h))
+            / sum by (job, agent) (rate(turnwire_agent_turn_seconds_count[1d] offset 1h))
+        for: 20m
+        labels: {severity: info}
+        annotations:
+          summary: Turns of {{ $labels.agent }} take four times as long as in the day before.
+
+      - alert: TurnwireAgentUsageHigh
+        expr: |
+          sum by (job, agent) (increase(turnwire_agent_tokens_total{type=~"input|output"}[1h])) > 1e6
+          > 4 * sum by (job, agent) (max_over_time(increase(turnwire_agent_tokens_total{type=~"input|output"}[1h])[1d:30m] offset 1h))
+        labels: {severity: warning}
+        annotations:
+          summary: The agent {{ $labels.agent }} uses four times the tokens of its busiest hour in the day before.

@@ -189,3 +189,85 @@ tests:
           - exp_labels: {severity: warning, destination: link}
             exp_annotations:
               summary: Mail cannot reach a linked server or another project.
+
+  - name: an agent whose every turn begins to fail, beside one that fails a few
+    interval: 15s
+    input_series:
+      - series: 'turnwire_agent_turns_total{agent="support", outcome="completed", instance="a"}'
+        values: 0+10x40 400x20
+      - series: 'turnwire_agent_turns_total{agent="support", outcome="failed", instance="a"}'
+        values: 0x40 5+5x20
+      - series: 'turnwire_agent_turns_total{agent="support", outcome="retried", instance="b"}'
+        values: 0x40 5+5x20
+      - series: 'turnwire_agent_turns_total{agent="search", outcome="completed"}'
+        values: 0+10x60
+      - series: 'turnwire_agent_turns_total{agent="search", outcome="failed"}'
+        values: 0+2x60
+    alert_rule_test:
+      - {alertname: TurnwireAgentFailing, eval_time: 10m}
+      - alertname: TurnwireAgentFailing
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: {severity: critical, agent: support}
+            exp_annotations:
+              summary: Most turns of support fail. Run `turnwire requests --outcome failed`.
+
+  - name: a deploy that hands turns back, and one failure of a quiet agent, fire nothing
+    interval: 15s
+    input_series:
+      - series: 'turnwire_agent_turns_total{agent="support", outcome="handed_back"}'
+        values: 0+10x40
+      - series: 'turnwire_agent_turns_total{agent="support", outcome="failed"}'
+        values: 0x40
+      - series: 'turnwire_agent_sessions_unserved{agent="support"}'
+        values: 0x4 10x4 0x30
+      - series: 'turnwire_agent_turns_total{agent="quiet", outcome="failed"}'
+        values: 0x8 1x30
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[10m])
+        eval_time: 10m
+        exp_samples: []
+
+  - name: an agent with work and no worker
+    interval: 15s
+    input_series:
+      - series: 'turnwire_agent_sessions_unserved{agent="billing"}'
+        values: 0 1x20
+    alert_rule_test:
+      - alertname: TurnwireAgentHasNoWorker
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, agent: billing}
+            exp_annotations:
+              summary: Work waits for billing, and no worker serves it.
+
+  - name: turns that grow slow and costly, beside those that always were
+    interval: 5m
+    input_series:
+      - series: 'turnwire_agent_turn_seconds_count{agent="support"}'
+        values: 0+10x48
+      - series: 'turnwire_agent_turn_seconds_sum{agent="support"}'
+        values: 0+50x36 2400+600x11
+      - series: 'turnwire_agent_turn_seconds_count{agent="coder"}'
+        values: 0+10x48
+      - series: 'turnwire_agent_turn_seconds_sum{agent="coder"}'
+        values: 0+6000x48
+      - series: 'turnwire_agent_tokens_total{agent="support", type="input"}'
+        values: 0+10000x36 860000+500000x11
+      - series: 'turnwire_agent_tokens_total{agent="coder", type="input"}'
+        values: 0+500000x48
+    alert_rule_test:
+      - {alertname: TurnwireAgentSlow, eval_time: 3h}
+      - {alertname: TurnwireAgentUsageHigh, eval_time: 3h}
+      - alertname: TurnwireAgentSlow
+        eval_time: 3h45m
+        exp_alerts:
+          - exp_labels: {severity: info, agent: support}
+            exp_annotations:
+              summary: Turns of support take four times as long as in the day before.
+      - alertname: TurnwireAgentUsageHigh
+        eval_time: 3h45m
+        exp_alerts:
+          - exp_labels: {severity: warning, agent: support}
+            exp_annotations:
+              summary: The agent support uses four times the tokens of its busiest hour in the day before.

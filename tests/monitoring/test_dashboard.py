@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 import pytest
 import yaml
 
+from tests.access.bearer import start_turn
 from tests.monitoring.scraping import Scrape, eventually, fetch
 from tests.monitoring.traffic import drive
 
@@ -16,6 +17,7 @@ with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # T
 
 ROOT = Path(__file__).parents[2]
 RULES = ROOT / "monitoring/prometheus"
+USAGE = {"usage": {"input_tokens": 10, "cost": 0.25}}
 QUERIES = [
     (panel["title"], target["expr"].replace("$__rate_interval", "5m"))
     for panel in json.loads(dashboard.OUTPUT.read_text())["panels"]
@@ -82,7 +84,12 @@ def test_every_panel_has_data_and_queue_age_matches_the_api(operator, prometheus
     def value(series):
         return float(series["value"][1])
 
-    eventually(lambda: prometheus("up == 1"))  # A rate needs a sample from before the traffic.
+    early = start_turn(operator, operator, "shop/early")
+    # A rate needs a sample from before the traffic.
+    operator.call("Record", turn_token=early.turn_token, output={"first": 1, "items": [USAGE]})
+    eventually(lambda: prometheus("turnwire_agent_tokens_total > 0"))
+    ending = {"state": "TURN_STATE_FAILED", "output": {"first": 2, "items": [USAGE]}}
+    operator.call("EndTurn", turn_token=early.turn_token, **ending)
     drive(operator)
     eventually(lambda: prometheus("turnwire_refusals_total > 0"))
     eventually(lambda: prometheus('turnwire_queue_oldest_age_seconds{state="queued"} > 3'))
@@ -107,6 +114,10 @@ def test_every_panel_has_data_and_queue_age_matches_the_api(operator, prometheus
     }
     assert before <= by_lane.pop("work") * 1e9 <= age_in_api()
     assert by_lane == {"response": 0, "ambient": 0}
-    alerts = eventually(lambda: len(found := prometheus("ALERTS")) >= 2 and found)
+    alerts = eventually(
+        lambda: len(found := prometheus('ALERTS{alertstate="firing"}')) >= 2 and found
+    )
     names = {alert["metric"]["alertname"] for alert in alerts}
     assert names == {"TurnwireDeadLetters", "TurnwireSessionStopped"}
+    [absent] = eventually(lambda: prometheus('ALERTS{alertname="TurnwireAgentHasNoWorker"}'))
+    assert (absent["metric"]["agent"], absent["metric"]["alertstate"]) == ("absent", "pending")

@@ -34,7 +34,7 @@ def assert_work_lane_matches_the_api(server, operator, ids):
 
 def test_the_manual_lists_every_metric_with_its_labels_and_each_starts_at_zero(server):
     page = (Path(__file__).parents[2] / "docs/monitoring.md").read_text()
-    table = page.split("\n## Metrics\n")[1].split("\n#")[0]
+    table = page.split("\n## Metrics\n")[1].split("\n### In a cluster")[0]
     rows = re.findall(r"^\| `(turnwire_\w+)` \|([^|]*)\|", table, re.MULTILINE)
     families = [f for f in Scrape(server).families if f.name.startswith("turnwire_")]
     assert {name: set(re.findall(r"`(\w+)`", labels)) for name, labels in rows} == {
@@ -45,9 +45,10 @@ def test_the_manual_lists_every_metric_with_its_labels_and_each_starts_at_zero(s
     assert busy == {"turnwire_build_info", "turnwire_store_up"}
 
 
-def test_traffic_is_counted_and_adds_no_series(server, operator):
+def test_traffic_is_counted_and_adds_no_series_but_by_agent(server, operator):
     def series(scrape):
-        return [(s.name, s.labels) for family in scrape.families for s in family.samples]
+        samples = (sample for family in scrape.families for sample in family.samples)
+        return [(s.name, s.labels) for s in samples if "agent" not in s.labels]
 
     idle = Scrape(server)
     drive(operator)

@@ -67,6 +67,10 @@ class Changes(Generic[M]):
         default_factory=lambda: defaultdict(int)
     )
     counts: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+    ended_turns: list[tuple[str, str, float]] = field(default_factory=list)
+    """Each one's agent, outcome and seconds."""
+    usages: list[tuple[str, pb.Usage]] = field(default_factory=list)
+    """What turns have recorded, each with its agent."""
 
     suggestions: dict[str, list[str]] = field(default_factory=dict)
     """The near names that this batch has found for unknown addresses."""

@@ -38,6 +38,7 @@ class Limits:
     resident_sessions: int = 10_000
     resident_messages: int = 50_000
     kept_events: int = 100_000
+    metric_agents: int = 100
     lease_seconds: float = 10.0
     cancel_grace_seconds: float = 10.0
     backoff_seconds: float = 0.25

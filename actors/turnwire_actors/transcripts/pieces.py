@@ -83,4 +83,5 @@ def _write(context: Context, actors: SessionActors, turn: Turn, pieces: list[pb.
     context.effort += (MAX_ITEMS - items_left) >> 3
     if usages:
         add_spent(context, actors.name, usages)
+        context.changes.usages += ((actors.session.agent, usage) for usage in usages)
     context.records.put(actors.owner)  # Unlike `save`, this asks for no review: nothing fell due.

@@ -260,7 +260,9 @@ def _close(
     note_end(context, actors, turn)
     announce_turn(context, turn)
     counted = "handed_back" if turn.handed_back else "retried" if turn.retried else ""
-    context.changes.counts[f"turns_{counted or word(pb.TurnState, state)}"] += 1
+    counted, seconds = counted or word(pb.TurnState, state), max(context.now - turn.started_at, 0)
+    context.changes.counts[f"turns_{counted}"] += 1
+    context.changes.ended_turns.append((actors.session.agent, counted, seconds))
 
     context.leases.remove(turn)
     context.timers.cancel((signals.LeaseDue, actors.name, turn.epoch))

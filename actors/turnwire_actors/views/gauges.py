@@ -13,7 +13,7 @@ from turnwire_actors.mail import message as places
 from turnwire_actors.mail.message import Message
 from turnwire_actors.supervisor.queries import hold_mark, holds_back, is_held, project_holds
 from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT
-from turnwire_actors.turn_owner.queries import passing_requests
+from turnwire_actors.turn_owner.queries import due, passing_requests
 from turnwire_api import v1 as pb
 
 T = TypeVar("T")
@@ -36,6 +36,8 @@ class Gauges:
     messages: Counter[tuple[int, pb.DeliveryState]] = field(default_factory=Counter)
     turns: Counter[str] = field(default_factory=Counter)
     """Live turns: starting, running or waiting."""
+    due: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By project and agent: the sessions whose next turn waits for a worker or a policy."""
     confirmations: int = 0
     confirmation_age: float = 0.0
     questions: int = 0
@@ -84,6 +86,21 @@ class Gauges:
             yield from self._add_mailbox(context, to, has_tree_hold)
         for name in list(context.to_recover):
             self._add_session(context, name)
+            yield from context.pace()
+        for agent in [agent for agent, sessions in context.ready.items() if agent and sessions]:
+            yield from self._add_due(context, agent, has_tree_hold)
+
+    def _add_due(self, context: Context, agent: str, has_tree_hold: bool) -> Steps[None]:
+        """One that is not in memory is listed for its queued mail, which only a hold stops."""
+        for name in list(context.ready[agent]):
+            if name not in context.ready[agent]:
+                continue
+            if actors := context.loaded.get(name):
+                is_due = due(context, actors, context.now) is not None
+            else:
+                is_due = not _is_covered(context, name, has_tree_hold)
+            if is_due:
+                self.due[context.name, agent] += 1
             yield from context.pace()
 
     def _add_in_hand(self, context: Context, message: Message) -> None:

@@ -24,7 +24,7 @@ from turnwire_services.cluster.service import node_service
 from turnwire_services.cluster.settings import check_settings
 from turnwire_services.data_folder import DataFolder
 from turnwire_services.errors import StoreError
-from turnwire_services.monitoring.metrics import Series, counter, gauge
+from turnwire_services.monitoring.families import Series, counter, gauge
 from turnwire_services.node import Node
 from turnwire_services.settings import Settings
 from turnwire_services.store.base import SERVER_RECORDS

@@ -128,7 +128,7 @@ class Engine:
         self.globals = Globals()
         self.pool = WorkerPool()
         self.running = Running()
-        self.stats = Stats()
+        self.stats = Stats(self.limits.metric_agents)
         self.store_error = ""
         """Why the latest commit failed, if it did."""
         self.on_parcels: Callable[[str, str], None] = lambda project, destination: None

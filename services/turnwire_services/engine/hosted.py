@@ -43,7 +43,7 @@ class HostedProject:
         sequence = status.event_sequence
         if self.log is None:
             self.log = EventLog(sequence - len(changes.events), kept)
-        if sequence != self.log.sequence or changes.counts:
+        if sequence != self.log.sequence or changes.counts or changes.usages:
             self.log.append(sequence, status.now, changes.events, stats.add(changes))
             log_incidents(name, changes)
             if changes.erased_entries:

@@ -1,11 +1,11 @@
 """What the engine has done, in plain numbers. A metrics library would cost more than a send."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Sequence
 
 from turnwire_actors import Changes
 from turnwire_api import v1 as pb
+from turnwire_services.engine.agent_stats import AgentStats
+from turnwire_services.engine.histogram import Histogram
 
 SECONDS = (
     0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0, 600.0,
@@ -15,30 +15,9 @@ SIZES = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0, 512.0, 1024.0, 4096
 LANES = (pb.LANE_RESPONSE, pb.LANE_WORK, pb.LANE_AMBIENT)
 
 
-class Histogram:
-    def __init__(self, bounds: Sequence[float]) -> None:
-        self.bounds = bounds
-        self.counts = [0] * (len(bounds) + 1)
-        self.sum = 0.0
-
-    def observe(self, value: float) -> None:
-        self.counts[bisect_left(self.bounds, value)] += 1
-        self.sum += value
-
-    def observe_all(self, values: list[float]) -> None:
-        values.sort()
-        self.sum += sum(values)
-        start = 0
-        while start < len(values):
-            bucket = bisect_left(self.bounds, values[start])
-            last = bucket == len(self.bounds)
-            end = len(values) if last else bisect_right(values, self.bounds[bucket])
-            self.counts[bucket] += end - start
-            start = end
-
-
 class Stats:
-    def __init__(self) -> None:
+    def __init__(self, metric_agents: int) -> None:
+        self.agents = AgentStats(metric_agents)
         self.transitions: Counter[tuple[pb.Kind, pb.DeliveryState]] = Counter()
         self.counts: Counter[str] = Counter()
         self.refusals: Counter[pb.Reason] = Counter()
@@ -55,6 +34,7 @@ class Stats:
         self.transitions.update(changes.transitions)
         if changes.counts:
             self.counts.update(changes.counts)
+        self.agents.add(changes)
         for lane, waits in changes.queue_waits.items():
             self.queue_waits[lane].observe_all(waits)
         return size

@@ -1,24 +1,21 @@
-"""Every metric. Series exist from the start, at 0, and no label holds a name or an id."""
+"""Every metric. But for those by agent, series exist from the start and hold no name or id."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import accumulate, product
+from itertools import product
 from typing import Any
 
 from prometheus_client import Metric
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
-from prometheus_client.utils import floatToGoString
 
 from turnwire_actors import Gauges, Refusal, count_project, delivery, word
 from turnwire_api import __version__
 from turnwire_api import v1 as pb
 from turnwire_services.engine.engine import Engine
-from turnwire_services.engine.stats import LANES, Histogram, Stats
+from turnwire_services.engine.stats import LANES, Stats
+from turnwire_services.monitoring.agents import agent_gauges, agent_totals
+from turnwire_services.monitoring.families import Histograms, Series, counter, gauge, histogram
 from turnwire_services.node import Node
 from turnwire_services.rpc.routes import ROUTES
-
-Series = Mapping[tuple[str, ...], float]
-Histograms = Mapping[tuple[str, ...], Histogram]
 
 _KINDS = [kind for kind in pb.Kind.values() if kind]
 _STATES = [state for state in delivery.TRANSITIONS if state]
@@ -33,10 +30,11 @@ async def collect(node: Node) -> list[Metric]:
     try:
         for name in list(engine.hosted):
             await _count(engine, name, gauges)
-        present = list(_present(engine, gauges))
+        present = [*_present(engine, gauges), *agent_gauges(engine, gauges)]
     except Refusal:
         present = []  # No figure is better than a wrong one, and the rest tell of the fault.
-    return [*present, *_totals(engine.stats), *_server(engine), *node.metrics()]
+    totals = [*_totals(engine.stats), *agent_totals(engine)]
+    return [*present, *totals, *_server(engine), *node.metrics()]
 
 
 async def _count(engine: Engine, name: str, gauges: Gauges) -> None:
@@ -45,29 +43,6 @@ async def _count(engine: Engine, name: str, gauges: Gauges) -> None:
     except Refusal:
         if name in engine.hosted:  # Or it has moved to another node.
             raise
-
-
-def gauge(name: str, help: str, values: float | Series, *labels: str) -> Metric:
-    return _filled(GaugeMetricFamily(f"turnwire_{name}", help, labels=labels), values)
-
-
-def counter(name: str, help: str, values: float | Series, *labels: str) -> Metric:
-    return _filled(CounterMetricFamily(f"turnwire_{name}", help, labels=labels), values)
-
-
-def _filled(family: GaugeMetricFamily | CounterMetricFamily, values: float | Series) -> Metric:
-    for labels, value in (values if isinstance(values, Mapping) else {(): values}).items():
-        family.add_metric(labels, value)
-    return family
-
-
-def _histogram(name: str, help: str, series: Histograms, *labels: str) -> Metric:
-    family = HistogramMetricFamily(f"turnwire_{name}", help, labels=labels)
-    for values, histogram in series.items():
-        bounds = [*map(floatToGoString, histogram.bounds), "+Inf"]
-        buckets = list(zip(bounds, accumulate(histogram.counts), strict=True))
-        family.add_metric(values, buckets, histogram.sum)
-    return family
 
 
 def _by_lane(values: Mapping[tuple[pb.Lane, pb.DeliveryState], float]) -> Series:
@@ -144,9 +119,9 @@ def _totals(stats: Stats) -> Iterator[Metric]:
         "commit_failures", "Batches that the store refused.", stats.counts["failed_commits"]
     )
     waits: Histograms = {(word(pb.Lane, lane),): one for lane, one in stats.queue_waits.items()}
-    yield _histogram("queue_wait_seconds", "Time until a first delivery.", waits, "lane")
-    yield _histogram("commit_seconds", "Time to commit a batch.", {(): stats.commit_seconds})
-    yield _histogram("commit_writes", "Messages and records in a batch.", {(): stats.commit_writes})
+    yield histogram("queue_wait_seconds", "Time until a first delivery.", waits, "lane")
+    yield histogram("commit_seconds", "Time to commit a batch.", {(): stats.commit_seconds})
+    yield histogram("commit_writes", "Messages and records in a batch.", {(): stats.commit_writes})
 
 
 def _server(engine: Engine) -> Iterator[Metric]:
