@@ -1,8 +1,10 @@
-"""The data folder: one server at a time, the operator's token, and the node's name."""
+"""The data folder: one server at a time, the operator's token, and the node's name and address."""
 
 import fcntl
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -36,6 +38,21 @@ class DataFolder:
         if self._lock:
             self._lock.close()
             self._lock = None
+
+    @contextmanager
+    def announcing(self, address: str) -> Iterator[None]:
+        """Tells commands where this folder's server is. They trust the file while it is locked."""
+        path, draft = self.path / "server.address", self.path / "server.new"
+        with ExitStack() as stack:
+            with suppress(OSError):  # A full disk must not keep the server from starting.
+                draft.unlink(missing_ok=True)
+                flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+                file = stack.enter_context(open(os.open(draft, flags, 0o600), "wb", buffering=0))
+                fcntl.flock(file, fcntl.LOCK_EX)
+                file.write(f"{address}\n".encode())
+                draft.replace(path)
+                stack.callback(path.unlink, missing_ok=True)
+            yield
 
     def operator_token(self) -> str:
         """Deleting the file, and restarting, replaces the token."""

@@ -103,6 +103,7 @@ class Server:
         undo.push_async_callback(checks.enter_graceful_shutdown)
         undo.callback(asyncio.create_task(self._report_health(checks.set, names)).cancel)
         await server.start()
+        undo.enter_context(folder.announcing(self.address))
         log.info("serving", extra={"address": self.address, "metrics": self.metrics_address})
 
     async def _open_node(self, folder: DataFolder) -> Node:

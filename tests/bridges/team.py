@@ -27,10 +27,10 @@ class Team:
         text = f"[server]\n{server}\n[limits]\n{limits}\n{agents}"
         (self.folder / "turnwire.toml").write_text(text)
 
-    async def up(self, agents=None, **pipes):
+    async def up(self, agents=None, flags=(), **pipes):
         if agents:
             self.configure(agents)
-        self.process = await self._start("up", **pipes)
+        self.process = await self._start("up", *flags, **pipes)
         greeting = (await self.process.stdout.readline()).decode()
         address = re.search(r"turnwire is up on (\S+)", greeting)[1]
         self._console = {"TURNWIRE_ADDRESS": address, "TURNWIRE_DATA": str(self._data)}
@@ -82,7 +82,10 @@ class Team:
             *TURNWIRE,
             *words,
             cwd=self.folder,
-            env={**self._env, **({} if words == ("up",) else self._console)},
+            env={
+                **self._env,
+                **({} if words[0] == "up" and "--no-server" not in words else self._console),
+            },
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             **pipes,

@@ -2,6 +2,7 @@ import tomllib
 
 import pytest
 
+from tests.bridges.crew import git
 from turnwire.bridges.config import load_agents, session_names
 from turnwire.bridges.presets import PRESETS
 from turnwire.bridges.starter import write_starter
@@ -60,6 +61,11 @@ def test_a_capitalised_preset_and_a_quoted_number_are_read(load):
         ("[agents.a]\npreset = pi", "not valid TOML: Invalid value (at line 2"),
         pytest.param("a = " + "[" * 5000, "not valid TOML", id="nested too deep"),
         ('[agents.a]\npreset = "pi"\nworktree = "~no-such-user"', "names no home folder"),
+        ('[agents.a]\npreset = "pi"\nallow = ["ls | wc"]', "allow.0 = 'ls | wc': a rule is"),
+        ('[agents.a]\npreset = "pi"\ndeny = [" "]', "deny.0 = ' ': a rule is"),
+        ('[agents.a]\npreset = "pi"\ndeny = ["git push:*"]', 'end it with " *"'),
+        ('[agents.a]\npreset = "pi"\nallow = "ls"', "allow = 'ls': write a list"),
+        ('[agents.a]\npreset = "pi"\nworkspace = "git"', "'parent', 'own' or 'branch'"),
         ("[server]", "names no agent"),
     ],
 )
@@ -105,3 +111,13 @@ def test_init_keeps_an_existing_file(tmp_path):
     with pytest.raises(ValueError, match="--force"):
         write_starter(tmp_path / "turnwire.toml", replace=False)
     assert (tmp_path / "turnwire.toml").read_text() == "mine"
+
+
+@pytest.mark.parametrize("workspace", ["parent", "branch"])
+def test_init_gives_children_branches_only_in_a_git_repository(tmp_path, monkeypatch, workspace):
+    install(tmp_path, "pi")
+    monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
+    if workspace == "branch":
+        git(tmp_path, "init")
+    write_starter(tmp_path / "turnwire.toml", replace=False)
+    assert load_agents(tmp_path / "turnwire.toml")["pi"].workspace == workspace

@@ -8,7 +8,7 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 from mcp.server.mcpserver.exceptions import ToolError
 
 from tests.bridges.waiting import question, session_where
-from turnwire import Client
+from turnwire import Client, TurnwireError
 from turnwire.bridges.tools import Tools
 
 
@@ -51,7 +51,7 @@ async def test_the_attached_server_speaks_as_the_session_and_only_in_its_turn(cl
     async with stdio_client(attached(received)) as streams, ClientSession(*streams) as mcp:
         await mcp.initialize()
         names = [tool.name for tool in (await mcp.list_tools()).tools]
-        assert names == ["roster", "send", "inbox", "reply", "delegate", "wait"]
+        assert names == ["roster", "send", "inbox", "reply", "delegate", "wait", "cancel"]
         roster = (await mcp.call_tool("roster")).content[0].text
         assert "- default/coder: agent coder, you" in roster
         assert roster.endswith("Agents: coder")
@@ -139,3 +139,50 @@ async def test_delegating_to_an_agent_that_nobody_runs_is_refused(client, during
 
 async def test_the_tools_never_fall_back_to_the_operators_token(team):
     assert "TURNWIRE_TOKEN is not set" in await team.command("mcp", status=1)
+
+
+async def pages_of(tools, first=None):
+    pages = [first] if first else []
+    while (page := await tools.inbox()) != "No unread mail.":
+        pages.append(page)
+        assert len(pages) < 50
+    assert max(len(page.encode()) for page in pages) < 17_000
+    return pages
+
+
+async def test_the_inbox_takes_no_more_than_it_shows(client, during_turn):
+    texts = [f"{number:02} " + "x" * 2000 for number in range(20)]
+    for text in texts:
+        await client.tell("coder", text)
+    async with during_turn() as (tools, _):
+        first = await tools.inbox()
+        shown = [text for text in texts if text in first]
+        assert len(shown) + (await client.session("coder")).unread == 20
+        assert re.findall(r"> (.*x)\n", "".join(await pages_of(tools, first))) == texts
+
+
+@pytest.mark.parametrize("text", ["字" * 20_000, "a line\n" * 9000], ids=["one line", "many lines"])
+async def test_a_long_result_comes_whole_and_quoted_in_pages(client, during_turn, text):
+    async with during_turn() as (tools, _):
+        sent = id_in(await tools.send("peer", "a long job", "reply_required"))
+        async with client.receive("peer") as mail:
+            await (await anext(mail)).reply(text)
+        pages = await pages_of(tools, await tools.wait([sent]))
+    assert all(page.endswith("call inbox now, for the rest.") for page in pages[:-1])
+    quoted = re.findall(r"^> (.*)", "\n".join(pages), re.MULTILINE)
+    assert "".join(quoted) == text.replace("\n", "")
+
+
+async def test_a_lead_cancels_its_child_and_nobody_else(client, during_turn):
+    async with during_turn() as (tools, request):
+        sent = id_in(await tools.delegate("coder", "a job", "child"))
+        await client.wait(sent)
+        await tools.wait([sent])
+        await client.hold(session="child")
+        held = id_in(await tools.delegate("coder", "another job", "child"))
+        assert held in await tools.cancel("child", "no longer needed")
+        with pytest.raises(TurnwireError, match="only its descendants"):
+            await tools.cancel("peer")
+    assert "no longer needed" in (await client.wait(held)).error
+    assert (await client.wait(request)).outcome == "ok"
+    assert (await client.session("coder")).turns_started == 1

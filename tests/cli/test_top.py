@@ -23,3 +23,18 @@ def test_the_live_view_follows_changes_and_never_shows_part_of_an_action(cli, pr
         user.expect("\x1b[?1049l")  # It leaves the alternate screen.
         assert user.process.wait(PATIENCE) == 130
         assert b"harmless start" not in user.screen
+
+
+def test_it_says_what_each_session_is_working_on(cli, project):
+    request = cli.json("ask", "bot", "delegate child confirm make deploy", "--no-wait")
+    eventually(lambda: cli.json("top", "--project", project)["confirmations"])
+    working_on = cli.json("top", "--project", project)["working_on"]
+    assert working_on.keys() == {f"{project}/bot", f"{project}/child"}
+    assert working_on[f"{project}/bot"]["message_id"] == request["id"]
+    child = cli("top", "--project", project).splitlines()[5]
+    assert child.endswith("needs approval   confirm make deploy")
+
+    cli("cancel", "bot", "--tree")
+    cli("ask", "bot", "delegate child confirm " + "a long request " * 20, "--no-wait")
+    with terminal("top", "--project", project) as user:
+        user.expect("working on: delegate child confirm a long request")

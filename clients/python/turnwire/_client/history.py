@@ -1,7 +1,7 @@
 """Transcripts, usage, saved state and past requests."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 from turnwire._bodies import decode_body
 from turnwire._client.base import Base
@@ -100,7 +100,7 @@ class History(Base):
         *,
         session: str | None = None,
         sender: str | None = None,
-        outcome: OutcomeWord | None = None,
+        outcome: OutcomeWord | Literal["open"] | None = None,
         since: Instant | None = None,
         project: str | None = None,
         newest_first: bool = False,

@@ -103,7 +103,8 @@ async def open_branch(session: Session, parent_folder: Path) -> Branch:
         branch = branch or await _reserve(session, parent_folder)
         home = _home(branch.common)
         (home / WORKTREES).mkdir(parents=True, exist_ok=True)
-        (home / WORKTREES / ".gitignore").write_text("*\n")
+        with suppress(FileExistsError), (home / WORKTREES / ".gitignore").open("x") as ignore:
+            ignore.write("*\n")
         if await git_or_none(home, "rev-parse", "--verify", branch.ref) is None:
             await git(home, "branch", "--no-track", branch.name, branch.base)
         # With --force it takes the place of a worktree whose folder was deleted, and of no files.

@@ -16,8 +16,13 @@ from turnwire.bridges.session import HostedSession, Hosting
 _log = logging.getLogger(__name__)
 
 
-async def prepare_sessions(client: Client, name: str, config: AgentConfig) -> list[str]:
-    """Create the agent's sessions and apply its continuation policy. Return their addresses."""
+async def prepare_sessions(
+    client: Client, name: str, config: AgentConfig, *, widen: bool = False
+) -> list[str]:
+    """Create the agent's sessions and apply its continuation policy. Return their addresses.
+
+    Existing sessions lose what the table no longer gives, and gain the rest only with `widen`.
+    """
     addresses = [f"{config.project}/{session}" for session in session_names(name, config)]
     for address in addresses:
         try:
@@ -32,7 +37,7 @@ async def prepare_sessions(client: Client, name: str, config: AgentConfig) -> li
         except TurnwireError as refusal:
             if refusal.reason != "SESSION_EXISTS":
                 raise
-            await _check_existing(client, address, name, config)
+            await _update_existing(client, address, name, config, widen=widen)
     if config.continuation is not None:
         # A project exists only once it has a session.
         project = config.project if addresses else None
@@ -101,7 +106,9 @@ def _server_env(address: str) -> dict[str, str]:
     return env
 
 
-async def _check_existing(client: Client, address: str, name: str, config: AgentConfig) -> None:
+async def _update_existing(
+    client: Client, address: str, name: str, config: AgentConfig, *, widen: bool
+) -> None:
     session = await client.session(address)
     replace = f"`turnwire session archive {address}`"
     if (session.agent, session.worktree) != (name, str(config.worktree)):
@@ -110,9 +117,21 @@ async def _check_existing(client: Client, address: str, name: str, config: Agent
             f"{session.agent!r} in {session.worktree!r}. Give this agent another `project` or "
             f"other `sessions`, or start `turnwire serve` and run {replace}"
         )
-    if missing := set(config.permissions) - set(session.permissions):
+    has = (set(session.permissions), set(session.ceiling))
+    given = (set[str](config.permissions), set[str](config.children_ceiling))
+    permissions, ceiling = given if widen else (has[0] & given[0], has[1] & given[1])
+    if (permissions, ceiling) != has:
+        try:
+            await client.update_session(address, permissions=permissions, ceiling=ceiling)
+        except TurnwireError as refusal:
+            # The bridge goes by the file as well as the profile, so what is narrower still holds.
+            _log.warning("%s keeps its profile: %s", address, refusal)
+            return
+        shown = (", ".join(sorted(kinds)) or "none" for kinds in (permissions, ceiling))
+        _log.info("%s now has the permissions: %s; and the ceiling: %s", address, *shown)
+    if missing := (given[0] - permissions) | (given[1] - ceiling):
         _log.warning(
-            "%s was created without %s, and goes on asking for it. To start afresh, run %s "
-            "and restart",
-            *(address, ", ".join(sorted(missing)), replace),
+            "%s has less than agents.%s gives, so it or its children go on asking for %s. "
+            "To change that, restart with `turnwire up --accept-changes`",
+            *(address, name, ", ".join(sorted(missing))),
         )

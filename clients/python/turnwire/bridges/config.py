@@ -134,15 +134,23 @@ class _File(BaseModel):
 
 def load_agents(path: Path) -> dict[str, AgentConfig]:
     """Raise ValueError, naming the file and each key at fault, unless the agents can be run."""
+    return agents_in(read_tables(path), path)
+
+
+def read_tables(path: Path) -> dict[str, Any]:
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        agents = _File.model_validate(tables, context=path.parent).agents
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         raise ValueError(f"{path} does not exist: `turnwire init` writes one") from None
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ValueError(f"{path} is not valid TOML: {error}") from None
+
+
+def agents_in(tables: dict[str, Any], path: Path) -> dict[str, AgentConfig]:
+    try:
+        agents = _File.model_validate(tables, context=path.parent).agents
     except ValidationError as error:
         raise ValueError(f"{path}: " + "; ".join(map(_explain, error.errors()))) from None
     if not agents:

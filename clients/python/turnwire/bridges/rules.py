@@ -60,6 +60,10 @@ class Rule:
         rest = iter(command)
         return all(any(_may_fit(word, wanted) for word in rest) for wanted in self.words)
 
+    def covers(self, other: "Rule") -> bool:
+        """Whether it matches every command that the other does."""
+        return self.allows(other.words) and (self.open_ended or not other.open_ended)
+
     def _has_length_of(self, command: Words) -> bool:
         extra = len(command) - len(self.words)
         return extra >= 0 if self.open_ended else extra == 0

@@ -1,8 +1,10 @@
 """Writes a first turnwire.toml."""
 
+import asyncio
 import shutil
 from pathlib import Path
 
+from turnwire.bridges.git import git_or_none
 from turnwire.bridges.presets import PRESETS, Preset
 
 _HEADER = """\
@@ -19,6 +21,10 @@ _HEADER = """\
 #   model = "provider/model"   Default: the agent's own choice.
 #   mode = "plan"              One of the agent's modes.
 #   permissions = ["edit"]     Kinds of tool that need no approval, such as edit or execute.
+#   allow = ["pytest *"]       Commands that need no approval. A last * stands for any words.
+#   deny = ["git push *"]      Commands that are refused.
+#   ceiling = ["execute"]      What its children may have. Their `allow` rules need execute here.
+#   workspace = "branch"       As a child, it gets a git branch and worktree of its own.
 #   worktree = "."             Where it works, relative to this file.
 #   project = "default"        The project of its sessions.
 #   sessions = ["one", "two"]  The sessions to create, each with its own conversation.
@@ -39,7 +45,9 @@ _FOOTER = """
 def write_starter(path: Path, *, replace: bool) -> str:
     """Write the file, and return what to tell the user."""
     found = [name for name, preset in PRESETS.items() if shutil.which(preset.command[0])]
-    tables = [_table(name, preset, name in found) for name, preset in PRESETS.items()]
+    in_git = asyncio.run(git_or_none(path.parent, "rev-parse", "--is-inside-work-tree")) == "true"
+    keys = 'workspace = "branch"\n' if in_git else ""
+    tables = [_table(name, preset, keys, name in found) for name, preset in PRESETS.items()]
     try:
         with path.open("w" if replace else "x", encoding="utf-8") as file:
             file.write(_HEADER + "".join(tables) + _FOOTER)
@@ -55,13 +63,15 @@ def write_starter(path: Path, *, replace: bool) -> str:
         for name, preset in PRESETS.items()
         if name not in found and preset.adapts and shutil.which(preset.adapts)
     ]
+    if in_git:
+        report.append("This is a git repository, so each child will work on a branch of its own.")
     if found:
         report.append(f'Next: turnwire doctor, turnwire up, then turnwire ask {found[0]} "hello".')
     return "\n".join(report)
 
 
-def _table(name: str, preset: Preset, found: bool) -> str:
-    table = f'[agents.{name}]\npreset = "{name}"\n{preset.advice}'
+def _table(name: str, preset: Preset, keys: str, found: bool) -> str:
+    table = f'[agents.{name}]\npreset = "{name}"\n{keys}{preset.advice}'
     if found:
         return f"\n{table}"
     commented = "".join(f"# {line}\n" for line in table.splitlines())

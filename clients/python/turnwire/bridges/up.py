@@ -15,11 +15,12 @@ import platformdirs
 
 from turnwire import Client, Worker
 from turnwire._wire.endpoint import DEFAULT_ADDRESS
+from turnwire.bridges.accepted import Accepted, review
 from turnwire.bridges.agent import AgentRefused
 from turnwire.bridges.bridge import bridge, prepare_sessions
-from turnwire.bridges.config import AgentConfig, load_agents
 from turnwire.bridges.process import Process, ProcessLost
 from turnwire.bridges.spawn import TURNWIRE
+from turnwire.cli.project_server import config_files, find_server, reachable
 from turnwire.cli.text import prose
 from turnwire.gateway.child import child_gateway, wants_gateway
 
@@ -44,14 +45,14 @@ class _Console(logging.Formatter):
         return prose(text).replace("\n", "\n    ")
 
 
-def run_up(path: Path, *, serve: bool) -> None:
-    agents = load_agents(path)
+def run_up(path: Path, *, serve: bool, accept_changes: bool) -> None:
+    accepted = review(path, accept_changes=accept_changes)
     console = logging.StreamHandler()
     console.setFormatter(_Console())
     logging.basicConfig(handlers=[console])
     logging.getLogger(__package__).setLevel(logging.INFO)
     try:
-        asyncio.run(_until_signal(_up(path, agents, serve=serve)))
+        asyncio.run(_until_signal(_up(accepted, serve=serve)))
     except ProcessLost as error:
         raise ChildProcessError(str(error)) from None
 
@@ -65,23 +66,23 @@ async def _until_signal(work: Coroutine[Any, Any, None]) -> None:
         await task
 
 
-async def _up(path: Path, agents: dict[str, AgentConfig], *, serve: bool) -> None:
+async def _up(accepted: Accepted, *, serve: bool) -> None:
+    path, agents = accepted.path, accepted.agents
     has_gateway = wants_gateway(path)
     async with AsyncExitStack() as stack:
-        server = _Server(os.environ.get("TURNWIRE_ADDRESS") or DEFAULT_ADDRESS)
-        if serve:
-            server = await stack.enter_async_context(_own_server(path))
+        server = await stack.enter_async_context(_own_server(path)) if serve else _running_server()
         client = await stack.enter_async_context(Client(server.address, token=server.token))
         sessions, workers = [], []
         for name, config in agents.items():
-            sessions += await prepare_sessions(client, name, config)
+            sessions += await prepare_sessions(client, name, config, widen=name in accepted.widened)
             hosting = bridge(name, config, client, server.address, server.token, agents)
             workers.append(await stack.enter_async_context(hosting))
-        greeting = _greeting(server, sessions)
+        greeting = _greeting(server, sessions, path)
         if has_gateway:
             gateway = child_gateway(path, server.address, server.token, server.data)
             url = await stack.enter_async_context(gateway)
             greeting += f"\nThe gateway is on {url}, and `turnwire console` opens the console."
+        accepted.remember()
         serving = _serve(workers, greeting)
         await (server.process.guard(serving) if server.process else serving)
 
@@ -99,6 +100,14 @@ async def _serve(workers: list[Worker], greeting: str) -> None:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
+def _running_server() -> _Server:
+    address, data = find_server(None, None)
+    address = address or os.environ.get("TURNWIRE_ADDRESS") or DEFAULT_ADDRESS
+    if data is None or "TURNWIRE_TOKEN" in os.environ:
+        return _Server(address)
+    return _Server(address, (data / "operator.token").read_text(), data)
+
+
 @asynccontextmanager
 async def _own_server(path: Path) -> AsyncIterator[_Server]:
     command = [*TURNWIRE, "serve", f"--config={path}", "--json", "--log-level=warning"]
@@ -111,13 +120,13 @@ async def _own_server(path: Path) -> AsyncIterator[_Server]:
             raise ProcessLost("the server did not start: see its error above")
         data = Path(ready["data"])
         token = data / "operator.token"
-        address = ready["address"].replace("0.0.0.0:", "127.0.0.1:").replace("[::]:", "[::1]:")
+        address = reachable(ready["address"])
         yield _Server(address, token.read_text() if token.exists() else "", data, process)
     finally:
         await process.stop()
 
 
-def _greeting(server: _Server, sessions: list[str]) -> str:
+def _greeting(server: _Server, sessions: list[str], path: Path) -> str:
     lines = [f"turnwire is up on {server.address} with the sessions: {', '.join(sessions)}"]
     exports = []
     if server.address != DEFAULT_ADDRESS:
@@ -125,8 +134,9 @@ def _greeting(server: _Server, sessions: list[str]) -> str:
     if server.data not in (None, platformdirs.user_data_path("turnwire")):
         exports.append(f"TURNWIRE_DATA={shlex.quote(str(server.data))}")
     if sessions:
-        lines.append("In another terminal:")
-        if exports:
+        is_found = server.process and path.absolute() == next(config_files(), None)
+        lines.append(f"In another terminal{', in this folder' if is_found else ''}:")
+        if exports and not is_found:
             lines.append(f"  export {' '.join(exports)}")
         lines.append(f'  turnwire ask {sessions[0].removeprefix("default/")} "hello"')
     return prose("\n".join(lines))

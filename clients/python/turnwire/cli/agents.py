@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from turnwire.cli.arguments import AsJson, path_option
+from turnwire.cli.arguments import AsJson, name_option, path_option
+from turnwire.cli.connected import Address, Data
 from turnwire.cli.output import write
 from turnwire.cli.text import prose
 
@@ -42,20 +43,37 @@ def up(
             help="Start a server, or use the one that TURNWIRE_ADDRESS and TURNWIRE_TOKEN name.",
         ),
     ] = True,
+    accept_changes: Annotated[
+        bool,
+        typer.Option("--accept-changes", help="Apply the file's wider changes without asking."),
+    ] = False,
 ) -> None:
     """Run the server and the configured agents until interrupted."""
     _require_extra()
     from turnwire.bridges.up import run_up
 
-    run_up(config, serve=serve)
+    run_up(config, serve=serve, accept_changes=accept_changes)
 
 
-def mcp() -> None:
+def mcp(
+    name: Annotated[
+        str | None,
+        name_option("NAME", "For an agent that you run yourself: act as this mailbox.", "--as"),
+    ] = None,
+    address: Address = None,
+    data: Data = None,
+) -> None:
     """Serve an agent its mail tools over MCP on standard input. `up` attaches it to each agent."""
     _require_extra()
+    from turnwire.bridges.mailbox_tools import serve_mailbox
     from turnwire.bridges.tools import serve_tools
 
-    serve_tools()
+    if name:
+        serve_mailbox(name, address, data)
+    elif address or data:
+        raise typer.BadParameter("--address and --data go with --as")
+    else:
+        serve_tools()
 
 
 def _require_extra() -> None:

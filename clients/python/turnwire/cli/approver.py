@@ -60,7 +60,7 @@ class Approver:
             for line in lines:
                 remark(line)
             try:
-                if _at_terminal() and await self._put_to_user(asked):
+                if at_terminal() and await self._put_to_user(asked):
                     return
             except TurnwireError as error:
                 remark(visible(f"  not answered: {error.message}"))
@@ -100,7 +100,7 @@ class Approver:
         return ended.result()
 
 
-def _at_terminal() -> bool:
+def at_terminal() -> bool:
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         return False
     with suppress(OSError):

@@ -12,10 +12,13 @@ import typer
 from turnwire import Client
 from turnwire.cli.arguments import AsJson, name_option, path_option
 from turnwire.cli.output import Result, show
+from turnwire.cli.project_server import find_server
 
 Address = Annotated[
     str | None,
-    name_option("HOST:PORT", "The server. Default: TURNWIRE_ADDRESS, or 127.0.0.1:7411."),
+    name_option(
+        "HOST:PORT", "Default: TURNWIRE_ADDRESS, that of turnwire.toml, or 127.0.0.1:7411."
+    ),
 ]
 Token = Annotated[
     str | None,
@@ -41,6 +44,7 @@ def connected(command: Callable[..., Awaitable[Result | None]]) -> Callable[...,
     ) -> None:
         if wants_format:
             arguments["as_json"] = as_json
+        address, data = find_server(address, data)
         async with Client(address, token=token, data=data) as client:
             result = await command(client, **arguments)
         if result is not None:

@@ -1,17 +1,21 @@
-"""One sample of a server, drawn as a session tree above its open confirmations."""
+"""One sample of a server, drawn as a session tree above its open confirmations and questions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 from rich.console import Console, ConsoleOptions
 from rich.text import Text
 
-from turnwire import Confirmation, Listing, Session, SessionStatus
+from turnwire import Confirmation, Listing, Question, Session, SessionStatus
+from turnwire.cli import questions
+from turnwire.cli.assignments import Assignment
 from turnwire.cli.confirmations import describe
 from turnwire.cli.output import counted, oldest, table
 from turnwire.cli.text import excerpt, visible
 
+_COLUMNS = ["session", "agent", "status", "turns", "queued", "oldest", "unread", "note"]
+_COLUMNS += ["working on"]
 _COLOURS = {
     SessionStatus.STARTING: "cyan",
     SessionStatus.RUNNING: "green",
@@ -23,11 +27,19 @@ _COLOURS = {
 
 class Overview:
     def __init__(
-        self, address: str, sessions: Listing[Session], confirmations: Listing[Confirmation]
+        self,
+        address: str,
+        sessions: Listing[Session],
+        confirmations: Listing[Confirmation],
+        asked: Listing[Question] | None = None,
+        working_on: Mapping[str, Assignment] | None = None,
     ) -> None:
         self.sessions = [each for each in sessions if each.status is not SessionStatus.ARCHIVED]
         self.confirmations = confirmations
-        self.gaps = list(dict.fromkeys(sessions.errors + confirmations.errors))
+        self.questions = Listing[Question]() if asked is None else asked
+        self.working_on = working_on or {}
+        errors = sessions.errors + confirmations.errors + self.questions.errors
+        self.gaps = list(dict.fromkeys(errors))
         if sessions.next_page_token:
             self.gaps.append(f"only the first {len(sessions)} sessions are shown; use --project")
         self.stale = False
@@ -35,8 +47,8 @@ class Overview:
         self._sampled_at = datetime.now()
 
     def lines(self) -> list[Text]:
-        questions = [line for each in self.confirmations for line in _question(each)]
-        return [*self._heading(), *self._tree(), *questions]
+        calls = [line for block in self._open_calls() for line in block]
+        return [*self._heading(), *self._tree(self.working_on), *calls]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
         """Fit the screen by leaving out whole rows and whole confirmations, never part of one."""
@@ -45,16 +57,31 @@ class Overview:
             return [part for line in lines for part in line.wrap(console, options.max_width)]
 
         heading = wrapped(self._heading())
-        rows = [wrapped([row]) for row in self._tree()]
+        # Beside "needs approval", the start of a request could be taken for the action.
+        asking = {confirmation.session for confirmation in self.confirmations}
+        working_on = {name: work for name, work in self.working_on.items() if name not in asking}
+        rows = [[row] for row in self._tree(working_on)]
+        if any(row.cell_len > options.max_width for (row,) in rows):
+            rows = [wrapped([row]) for row in self._tree({})]
+            for block, (_, session) in zip(rows[1:], _branches(self.sessions), strict=True):
+                if work := working_on.get(session.name):
+                    block.append(Text(visible(f"      working on: {work.text}"), "dim"))
+                    block[-1].truncate(options.max_width, overflow="ellipsis")
         room = options.size.height - len(heading)
-        questions = _fitted(
-            [wrapped(_question(each)) for each in self.confirmations],
+        calls = _fitted(
+            [wrapped(block) for block in self._open_calls()],
             max(room // 2, room - sum(map(len, rows))),
-            "confirmation",
+            "open call" if self.questions else "confirmation",
             "turnwire pending",
         )
-        tree = _fitted(rows, room - len(questions), "session", "turnwire top --once")
-        yield from heading + tree + questions
+        tree = _fitted(rows, room - len(calls), "session", "turnwire top --once")
+        yield from heading + tree + calls
+
+    def _open_calls(self) -> list[list[Text]]:
+        described = [*map(describe, self.confirmations), *map(questions.describe, self.questions)]
+        return [
+            [Text(), Text(first, "bold yellow"), *map(Text, rest)] for first, *rest in described
+        ]
 
     def _heading(self) -> list[Text]:
         title = Text.assemble(
@@ -69,14 +96,17 @@ class Overview:
                 totals.append(", ").append(f"{statuses[status]} {status}", colour)
         totals.append(f"; {sum(session.queued for session in self.sessions)} queued")
         totals.append(f"; {counted(len(self.confirmations), 'open confirmation')}")
+        if self.questions:
+            totals.append(f"; {counted(len(self.questions), 'open question')}")
         gaps = [Text(visible(f"incomplete: {gap}"), "red") for gap in self.gaps]
         return [title, totals, *gaps, Text()]
 
-    def _tree(self) -> list[Text]:
+    def _tree(self, working_on: Mapping[str, Assignment]) -> list[Text]:
         branches = list(_branches(self.sessions))
+        width = len(_COLUMNS) - (not working_on)
         heading, *lines = table(
-            ["session", "agent", "status", "turns", "queued", "oldest", "unread", "note"],
-            (_row(label, session) for label, session in branches),
+            _COLUMNS[:width],
+            (_row(label, each, working_on.get(each.name))[:width] for label, each in branches),
             empty="no sessions",
         )
         rows = [Text(heading, "bold")]
@@ -85,17 +115,26 @@ class Overview:
         return rows
 
 
-def _row(label: str, session: Session) -> list[object]:
+def _row(label: str, session: Session, work: Assignment | None) -> list[object]:
     note = " "
     if session.first_error:
         note = excerpt(session.first_error, 40)
     elif session.open_confirmations:
         note = "needs approval"
+    elif session.open_questions:
+        note = "has a question"
     elif session.waiting_on:
         note = f"awaits {counted(len(session.waiting_on), 'result')}"
     age = oldest(session.queued, session.oldest_age)
     counts = [session.turns_started, session.queued, age, session.unread]
-    return [label, session.agent, session.status, *counts, note]
+    return [
+        label,
+        session.agent,
+        session.status,
+        *counts,
+        note,
+        excerpt(work.text) if work else " ",
+    ]
 
 
 def _branches(sessions: list[Session]) -> Iterator[tuple[str, Session]]:
@@ -114,11 +153,6 @@ def _branches(sessions: list[Session]) -> Iterator[tuple[str, Session]]:
     for root in children[None]:
         yield root.name, root
         yield from below(root, "")
-
-
-def _question(confirmation: Confirmation) -> list[Text]:
-    first, *rest = describe(confirmation)
-    return [Text(), Text(first, "bold yellow"), *map(Text, rest)]
 
 
 def _fitted(blocks: list[list[Text]], height: int, noun: str, command: str) -> list[Text]:

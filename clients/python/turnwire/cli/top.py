@@ -6,8 +6,10 @@ from typing import Annotated
 
 import typer
 
-from turnwire import Client, Confirmation, Listing, Session, TurnwireError
+from turnwire import Client, TurnwireError
 from turnwire.cli.arguments import Project, duration_option
+from turnwire.cli.assignments import Assignments
+from turnwire.cli.confirmations import open_calls
 from turnwire.cli.connected import connected
 from turnwire.cli.output import Result
 
@@ -25,18 +27,28 @@ async def top(
     ] = False,
     as_json: bool = False,
 ) -> Result | None:
-    """Watch the session tree, its queues and open confirmations. Ctrl-C quits."""
+    """Watch the session tree, what each session works on, and what awaits you. Ctrl-C quits."""
     # Drawing takes a tenth of a second to import, which no other command should pay.
     from rich.console import Console
     from rich.live import Live
 
     from turnwire.cli.overview import Overview
 
-    overview = Overview(client.address, *await _sample(client, project))
+    assignments = Assignments(client)
+
+    async def take_sample() -> Overview:
+        sessions = await client.sessions(project, limit=_MOST_SESSIONS)
+        confirmations, questions = await open_calls(client, None, project)
+        working_on = await assignments.of(sessions)
+        return Overview(client.address, sessions, confirmations, questions, working_on)
+
+    overview = await take_sample()
     if once or as_json or not sys.stdout.isatty():
         sample = {
             "sessions": overview.sessions,
             "confirmations": overview.confirmations,
+            "questions": overview.questions,
+            "working_on": overview.working_on,
             "complete": not overview.gaps,
             "errors": overview.gaps,
         }
@@ -47,20 +59,13 @@ async def top(
             await asyncio.sleep(
                 max(1.0 if interval is None else interval, _SHORTEST_INTERVAL_SECONDS)
             )
-            sampling = asyncio.create_task(_sample(client, project))
+            sampling = asyncio.create_task(take_sample())
             while not (await asyncio.wait([sampling], timeout=2))[0]:
                 overview.stale = True
                 live.refresh()
             try:
-                overview = Overview(client.address, *sampling.result())
+                overview = sampling.result()
             except TurnwireError as error:
                 if error.reason != "UNAVAILABLE":
                     raise
             live.update(overview)
-
-
-async def _sample(
-    client: Client, project: str | None
-) -> tuple[Listing[Session], Listing[Confirmation]]:
-    sessions = await client.sessions(project, limit=_MOST_SESSIONS)
-    return sessions, await client.confirmations(project=project)

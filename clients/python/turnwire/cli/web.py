@@ -18,6 +18,7 @@ from turnwire._wire.endpoint import Endpoint
 from turnwire.cli.arguments import AsJson, duration_option, name_option, path_option
 from turnwire.cli.connected import Address, Data, Token
 from turnwire.cli.output import Result, remark, show
+from turnwire.cli.project_server import find_server
 from turnwire.cli.text import visible
 from turnwire.gateway import require_extra
 
@@ -57,6 +58,8 @@ def gateway(
     from turnwire.gateway.server import serving
 
     settings = load_config(config, listen=listen, url=url, tls_cert=tls_cert, tls_key=tls_key)
+
+    address, data = find_server(address, data)
 
     async def serve() -> None:
         endpoint = Endpoint(address, token, {"data": data})
@@ -106,6 +109,8 @@ def console(
     from turnwire.gateway.server import serving
 
     settings = load_config(config, listen=listen)
+
+    address, data = find_server(address, data)
 
     async def sign_in() -> None:
         async with AsyncExitStack() as stack:
