@@ -3,7 +3,7 @@ BIN := .venv/bin
 BASELINE := tests/compatibility/protos.binpb
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-all test-versions lint generate generate-all check-generated promise programs bench simulate
+.PHONY: demo test test-all test-versions lint generate generate-all console check-generated promise programs bench simulate
 
 demo: .venv/.product
 	$(BIN)/turnwire demo
@@ -43,6 +43,11 @@ generate: .venv-generate/.ready
 
 generate-all: generate programs
 	bash clients/generate.sh
+	$(MAKE) console
+
+# Rebuilds the bundle that the gateway serves. It holds the TypeScript stubs too.
+console:
+	PATH="$(CURDIR)/.tools/bin:$$PATH" npm run build --prefix clients/console
 
 # At a release: adds today's protos and public names to what must never break.
 promise: lint

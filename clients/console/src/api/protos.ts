@@ -1,0 +1,1 @@
+export * from "../../../typescript/src/gen/index.ts";
