@@ -35,6 +35,8 @@ def test_a_sleep_ends_at_the_time_that_it_was_first_given(story):
 def test_an_alarm_wakes_a_request_that_yielded_even_after_a_restart(story):
     alarm = story.alarm(turn := story.turn("p/a"), 3600)
     story.end(turn, YIELDED)
+    [timer] = story.call("PreviewRecovery", scope={"session": "p/a"}).recovery.timers
+    assert (timer.message_id, timer.detail) == (alarm, "the alarm nap")
     story.end(story.turn("p/a"))  # Other requests are served meanwhile.
     story.world.restart()
     story.attach()
@@ -137,6 +139,19 @@ def test_a_retry_can_keep_its_attempt(story):
         assert why(story)[0] == f"backs off before attempt 1: quota {count} (60 s to go)"
         story.advance(61)
     assert story.served("p/a") == [request] * 4
+
+
+@pytest.mark.limits(stall_seconds=4)
+def test_a_long_retry_is_no_stall(story):
+    story.call("Supervise", session="p/b")
+    story.delegate(parent := story.turn("p/b"), "p/kid")
+    story.end(parent, YIELDED)
+    retry(story, story.latest("p/kid"), seconds=3600)
+    story.request("p/kid")
+    for _ in range(8):
+        story.advance(1)
+    events = [event for event in story.events("p") if isinstance(event, pb.Event)]
+    assert not any(event.HasField("report") for event in events)
 
 
 def test_a_cancel_ends_the_wait_behind_a_retry(story):

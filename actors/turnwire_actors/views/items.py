@@ -46,11 +46,21 @@ def mail_items(context: Context, actors: SessionActors, places: Iterable[int]) -
 
 
 def future_items(context: Context, actors: SessionActors) -> Iterator[pb.Item]:
-    """Timers and scheduled requests that are not due yet."""
+    """Timers, alarms and scheduled requests that are not due yet."""
     for name, timer in sorted(actors.supervision.timers.items()):
         if timer.generation == actors.session.generation:
             due = timestamp(timer.due)
             yield pb.Item(kind=pb.ITEM_KIND_TIMER, session=actors.name, at=due, detail=name)
+    for number, sent in actors.sent.items() if actors.session.alarm_count else ():
+        if sent.is_alarm:
+            alarm = context.messages[number]
+            yield pb.Item(
+                kind=pb.ITEM_KIND_TIMER,
+                session=actors.name,
+                message_id=context.id(number),
+                at=timestamp(alarm.details.deadline),
+                detail=f"the alarm {pb.Body.FromString(context.messages.body(alarm)).text}",
+            )
     for message in _first(context, actors, SCHEDULED):
         if message.is_open:
             yield _message_item(context, message)
