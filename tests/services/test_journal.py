@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from turnwire_actors import Changes, Records
+from turnwire_actors import Changes, Records, SavedState
 from turnwire_actors.mail.sequences import Sender
 from turnwire_services.errors import StartupError
 from turnwire_services.store.sqlite import SqliteStore
@@ -127,3 +127,23 @@ async def test_a_damaged_journal_stops_the_start(store, tmp_path):
         connection.execute("UPDATE journal SET rows = substr(rows, 1, 9)")
     with pytest.raises(StartupError, match=r"journal cannot be read.*restore a backup"):
         SqliteStore(path)
+
+
+async def test_a_large_state_is_written_once_and_goes_with_its_record(store, tmp_path):
+    path, log = tmp_path / "turnwire.db", tmp_path / "turnwire.db-wal"
+    states = [SavedState(key, key.encode() * 200_000) for key in "123"]
+    await put(store, *states)
+    assert store.reader("p").records([SavedState], "1") == states[:1]
+    await store.sweep("p", 0)
+    before = log.stat().st_size
+    writes = Records(store.reader("p"), Changes())
+    writes.retire(SavedState, "1", 5.0)
+    await store.commit({"p": writes.changes})
+    await store.sweep("p", 0)
+    assert 0 < log.stat().st_size - before < 100_000
+    writes = Records(store.reader("p"), Changes())
+    writes.delete(SavedState, "2")
+    await store.commit({"p": writes.changes})
+    await store.sweep("p", 6.0)
+    assert [store.reader("p").records([SavedState], key) for key in "123"] == [[], [], states[2:]]
+    assert query(path, "SELECT count(*) FROM states") == [(1,)]

@@ -16,6 +16,7 @@ from turnwire_services.store.postgres_schema import migrated
 from turnwire_services.store.record_types import STORED_NAMES
 from turnwire_services.store.rows import CHANGING, FIXED
 from turnwire_services.store.sqlite import SqliteStore
+from turnwire_services.store.sqlite_writes import OF_STATE
 
 _MESSAGES = ", ".join(
     f"CAST({name} AS BLOB) AS {name}" if name in TEXT_AS_BYTES else name
@@ -30,7 +31,8 @@ _TABLES = {
     "run_mail": "SELECT * FROM run_mail",
     "entries": f"SELECT {entry_rows.COLUMNS} FROM entries",
     "records": (
-        "SELECT project, sort, CAST(key AS BLOB) AS key, ended_at, data FROM records "
+        "SELECT project, sort, CAST(key AS BLOB) AS key, ended_at, "
+        f"coalesce(nullif(data, x''), (SELECT data {OF_STATE}), data) AS data FROM records "
         f"WHERE (sort, records.key) != ('{STORED_NAMES[StoredToken]}', '{OPERATOR.name}')"
     ),
 }

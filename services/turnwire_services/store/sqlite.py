@@ -26,7 +26,7 @@ from turnwire_services.store.sqlite_journal_reader import JournalReader
 from turnwire_services.store.sqlite_reader import SqliteReader
 from turnwire_services.store.sqlite_scrubber import Scrubber
 from turnwire_services.store.sqlite_snapshot import SqliteSnapshot
-from turnwire_services.store.sqlite_writes import write
+from turnwire_services.store.sqlite_writes import OF_STATE, STATE, state_key, write, write_apart
 
 _OLDEST_SQLITE = (3, 35)
 _BACKUP_PREFIX = "turnwire.db-copying-"
@@ -94,6 +94,7 @@ class SqliteStore:
                     sql = "INSERT INTO projects (name) VALUES (?) RETURNING id"
                     ((founded[name],),) = self._connection.execute(sql, (name,)).fetchall()
                 rows.add(founded[name] if name in founded else self._ids[name], changes)
+            write_apart(self._connection, rows)
             if not (may_wait and self._journal.append(rows, size)):
                 self._journal.write_through(rows)
             if scrub:
@@ -185,14 +186,18 @@ class SqliteStore:
             ).fetchall()
             runs, more_runs = _cut(runs, SWEEP_BUNDLES)
             records = execute(
-                "SELECT rowid, length(data) FROM records INDEXED BY ended "
+                "SELECT rowid, sort, key, "
+                f"coalesce((SELECT length(data) {OF_STATE}), length(data)) "
+                "FROM records INDEXED BY ended "
                 f"WHERE project = ? AND ended_at != 0 AND ended_at < ? LIMIT {SWEEP_ROWS}",
                 (id, cutoff),
             ).fetchall()
             records, more_records = _cut(records, SWEEP_ROWS)
-            for table, rows in (("runs", runs), ("run_mail", runs), ("records", records)):
+            states = [(state_key(id, key),) for _, sort, key, _ in records if sort == STATE]
+            gone = {"runs": runs, "run_mail": runs, "records": records, "states": states}
+            for table, rows in gone.items():
                 sql = f"DELETE FROM {table} WHERE rowid IN (SELECT value FROM json_each(?))"
-                execute(sql, (json.dumps([key for key, _ in rows]),))
+                execute(sql, (json.dumps([row[0] for row in rows]),))
         more = more and any(old for _, old, _ in page)
         self._swept_to[project] = end if more else base
         return more or more_records or more_runs

@@ -121,8 +121,6 @@ class Journal:
         if len(data) > min(_SPARE_BYTES + size * _BYTES_PER_ROW, MOST_BYTES - unfolded.bytes):
             return False
         self._connection.execute("INSERT INTO journal (rows) VALUES (?)", (data,))
-        if rows.bodies:  # These only ever append.
-            write(self._connection, Rows(bodies=rows.bodies))
         unfolded.add(rows)
         unfolded.bytes += len(data)
         return True

@@ -16,6 +16,7 @@ from turnwire_services.store.codec import decode
 from turnwire_services.store.entry_rows import PAGE_COLUMNS, read_page, request_position
 from turnwire_services.store.record_types import LISTED_BY_END, STORED_NAMES
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
+from turnwire_services.store.sqlite_writes import STATE
 
 _EACH = "(SELECT value FROM json_each(?))"
 _OF_SESSION = "entries INDEXED BY transcript WHERE project = ? AND session = ?"
@@ -32,7 +33,10 @@ class SqliteReader:
 
     def records(self, record_types: Sequence[type[Record]], key: str) -> list[Record]:
         by_name = {STORED_NAMES[record_type]: record_type for record_type in record_types}
-        rows = self._records(list(by_name), key)
+        rows = [
+            (sort, self._state(key) if sort == STATE and not data else data)
+            for sort, data in self._records(list(by_name), key)
+        ]
         spend(sum(len(data) for _, data in rows) // BYTES_PER_EFFORT)
         return [decode(by_name[record_type], data) for record_type, data in rows]
 
@@ -173,6 +177,12 @@ class SqliteReader:
         marks = ", ".join("?" * len(sorts))
         sql = f"SELECT sort, data FROM records WHERE project = ? AND key = ? AND sort IN ({marks})"
         return self._query(sql, key, *sorts)
+
+    def _state(self, key: str) -> bytes:
+        sql = f"SELECT data FROM states WHERE key = (? << {NUMBER_BITS}) + ?"
+        for (data,) in self._query(sql, int(key)):
+            return bytes(data)
+        raise StoreError(f"the database is damaged: the state that turn {key} saved is missing")
 
     def _by_key(self, column: str, record_type: type[Record], after: str, limit: int) -> list[Any]:
         where = "project = ? AND sort = ? AND key > ? ORDER BY key LIMIT ?"

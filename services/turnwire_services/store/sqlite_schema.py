@@ -64,6 +64,9 @@ MIGRATIONS = [
     CREATE INDEX ended_by_sort ON records (project, sort, ended_at, key) WHERE ended_at != 0
         AND sort NOT IN ('Turn', 'Receipt', 'SavedState', 'Cause', 'ClosedTask', 'SharedBody');
 
+    -- The data of large SavedState records. Retiring a record rewrites its row, but not this.
+    CREATE TABLE states (key INTEGER PRIMARY KEY, data BLOB NOT NULL);
+
     -- Commits whose writes are not in the other tables yet.
     CREATE TABLE journal (key INTEGER PRIMARY KEY, rows BLOB NOT NULL);
 

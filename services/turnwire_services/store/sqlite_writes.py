@@ -12,8 +12,18 @@ from functools import cache
 from itertools import chain
 from operator import itemgetter
 
+from turnwire_actors import SavedState
 from turnwire_services.store import entry_rows
+from turnwire_services.store.record_types import STORED_NAMES
 from turnwire_services.store.rows import CHANGING, FIXED, MAX_NUMBER, NUMBER_BITS, Row, Rows
+
+STATE = STORED_NAMES[SavedState]
+OF_STATE = (
+    f"FROM states WHERE sort = '{STATE}' "
+    f"AND states.key = (project << {NUMBER_BITS}) + CAST(records.key AS INTEGER)"
+)
+"""In a query of `records`, this finds a row's data if it is apart."""
+_LARGE_STATE_BYTES = 2048
 
 _ROWS_PER_STATEMENT = (128, 32, 8, 4, 2, 1)
 _ALIKE_ROWS = 8
@@ -53,6 +63,21 @@ _APPEND = f"INSERT INTO entries (key, {entry_rows.COLUMNS}) VALUES {{}}"
 _EACH = "(SELECT value FROM json_each(?))"
 
 
+def state_key(project: int, key: str) -> int:
+    return (project << NUMBER_BITS) + int(key)
+
+
+def write_apart(connection: sqlite3.Connection, rows: Rows) -> None:
+    """Writes the large values, which never change. A record whose data is apart has none."""
+    _execute(connection, "INSERT INTO bodies VALUES {}", rows.bodies)
+    states = []
+    for index, (project, sort, key, data, ended_at) in enumerate(rows.records):
+        if sort == STATE and len(data) > _LARGE_STATE_BYTES:
+            states.append((state_key(project, key), data))
+            rows.records[index] = project, sort, key, b"", ended_at
+    _execute(connection, "INSERT OR REPLACE INTO states VALUES {}", states)
+
+
 def write(connection: sqlite3.Connection, rows: Rows) -> None:
     groups, rest = _alike(rows.new, _shared)
     for shared, members in groups:
@@ -64,13 +89,14 @@ def write(connection: sqlite3.Connection, rows: Rows) -> None:
         connection.execute(_CHANGE_ALIKE, (*shared, json.dumps([row[0] for row in members])))
     _execute(connection, _CHANGE, rest)
 
-    _execute(connection, "INSERT INTO bodies VALUES {}", rows.bodies)
     _execute(connection, "INSERT INTO runs VALUES {}", rows.runs)
     _execute(connection, "INSERT INTO run_mail VALUES {}", rows.run_mail)
     _execute(connection, _END_RUNS, rows.run_ends)
     _execute(connection, _PUT, rows.records)
     _execute(connection, _DELETE, rows.deleted)
     _execute(connection, _RETIRE, rows.retired)
+    if states := [state_key(project, key) for project, sort, key in rows.deleted if sort == STATE]:
+        connection.execute(f"DELETE FROM states WHERE key IN {_EACH}", (json.dumps(states),))
     if rows.erased or rows.erased_entries:
         _erase(connection, rows)
 
