@@ -6,6 +6,7 @@ import pytest
 from google.protobuf.duration_pb2 import Duration
 
 from turnwire import Client, SyncClient, TurnwireError, Worker
+from turnwire._typed import Codec
 from turnwire._wire.blocking_channel import _BlockingStream
 
 
@@ -220,3 +221,16 @@ async def test_a_stopping_worker_is_not_granted_the_turn_that_it_gives_back(
         monkeypatch.setattr(_BlockingStream, "write", write_late)
     session = await client.session("bot")
     assert (session.turns_started, session.turn_id) == (1, None)
+
+
+async def test_a_worker_encodes_its_own_state_once_in_a_turn(client, serving, monkeypatch):
+    def count(turn):
+        turn.state = {"turns": (turn.state or {"turns": 0})["turns"] + 1}
+        return turn.state
+
+    encoded, encode = [], Codec.encode
+    async with serving(count):
+        await client.ask("bot", "first")
+        monkeypatch.setattr(Codec, "encode", lambda *call: encoded.append(call) or encode(*call))
+        assert (await client.ask("bot", "second")).body == {"turns": 2}
+    assert len(encoded) == 1

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Generic, TypeAlias
+from typing import Any, Generic, TypeAlias
 
 from google.protobuf.message import Message as Proto
 
@@ -21,8 +21,20 @@ Answer: TypeAlias = Proto | Refusal | None
 Transition: TypeAlias = tuple[int, pb.Kind, str, str, pb.DeliveryState, pb.Outcome]
 """A message's event, kept small: its number, kind, sender, recipient, state and outcome."""
 
-LazyEvent: TypeAlias = Callable[[], pb.Event]
-"""A frequent event, which is rendered only if someone watches."""
+
+@dataclass(slots=True)
+class LazyEvent:
+    """A frequent event, which is rendered only if someone watches."""
+
+    session: str
+    render: Callable[[Any], pb.Event]
+    facts: Any
+    size: int = 0
+    """The bytes of any long text among its facts."""
+
+    def __call__(self) -> pb.Event:
+        return self.render(self.facts)
+
 
 Happening: TypeAlias = Transition | pb.Event | LazyEvent
 

@@ -24,13 +24,30 @@ def note(
     session = actors.session
     if not session.agent:
         return
-    root = next(filter(context.is_local, session.ancestors), "") if session.ancestors else ""
+    root = _root(context, actors) if session.ancestors else ""
     counters, changes = context.counters, context.changes
     counters.position += 1
     changes.count += 1
     changes.entries.append(
         Entry(counters.position, actors.name, root, kind, context.now, turn, request, subject, data)
     )
+
+
+def note_pieces(
+    context: Context, actors: SessionActors, turn: Turn, pieces: list[tuple[pb.EntryKind, bytes]]
+) -> None:
+    """As `note` for each kind and its data."""
+    name, root, now, request = actors.name, _root(context, actors), context.now, turn.work.request
+    context.changes.entries += [
+        Entry(position, name, root, kind, now, turn.number, request, 0, data)
+        for position, (kind, data) in enumerate(pieces, context.counters.position + 1)
+    ]
+    context.counters.position += len(pieces)
+    context.changes.count += len(pieces)
+
+
+def _root(context: Context, actors: SessionActors) -> str:
+    return next(filter(context.is_local, actors.session.ancestors), "")
 
 
 def note_end(context: Context, actors: SessionActors, turn: Turn) -> None:

@@ -4,10 +4,11 @@ import math
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
+from turnwire_actors.kernel.changes import LazyEvent
 from turnwire_actors.kernel.refusal import invalid
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.transcripts.cutting import fit
-from turnwire_actors.transcripts.notes import note
+from turnwire_actors.transcripts.notes import note_pieces
 from turnwire_actors.transcripts.spending import add_spent
 from turnwire_actors.turn_owner.state import Turn
 from turnwire_api import v1 as pb
@@ -16,6 +17,7 @@ MAX_PIECES = 1000
 MAX_ITEMS = 20_000
 """The plan items, and the diffs of pieces that are too large, which one call may walk through."""
 _MAX_NUMBER = 2**63
+_TEXT, _PLAN, _USAGE = pb.ENTRY_KIND_TEXT, pb.ENTRY_KIND_PLAN, pb.ENTRY_KIND_USAGE
 
 _KINDS = {
     "text": pb.ENTRY_KIND_TEXT,
@@ -58,30 +60,39 @@ def write_text(context: Context, actors: SessionActors, turn: Turn, text: str) -
 
 def _write(context: Context, actors: SessionActors, turn: Turn, pieces: list[pb.Piece]) -> None:
     limits, request, items_left, usages = context.limits, turn.work.request, MAX_ITEMS, []
-    turn_id, message_id = context.id(turn.number, TURN), context.id(request)
+    name, said, kept = actors.name, [], []
+    heading = name, context.id(turn.number, TURN), context.id(request)
     for sent in pieces:
         kind = _KINDS.get(sent.WhichOneof("content") or "")
         if kind is None:
             continue
         piece, data = sent, sent.SerializeToString()
-        context.effort += len(data) >> 13
-        if len(data) > limits.body_bytes or kind == pb.ENTRY_KIND_PLAN:
+        if len(data) > limits.body_bytes or kind == _PLAN:
+            context.effort += len(data) >> 13
             piece = pb.Piece.FromString(data)  # The engine may run the same call again.
             items_left -= fit(piece, limits.body_bytes, items_left)
             data = piece.SerializeToString()
-        turn.output_cut |= turn.output_bytes + len(data) > limits.turn_output_bytes and (
-            kind != pb.ENTRY_KIND_USAGE
-        )
-        if kind == pb.ENTRY_KIND_USAGE or not turn.output_cut:
-            turn.output_bytes += len(data)
-            note(context, actors, kind, turn=turn.number, request=request, data=data)
-        if kind == pb.ENTRY_KIND_TEXT:
-            output = pb.Output(turn_id=turn_id, message_id=message_id, text=piece.text)
-            context.announce(actors.name, output=output)
-        elif kind == pb.ENTRY_KIND_USAGE:
+        size = len(data)
+        if kind == _USAGE:
             usages.append(piece.usage)
+        elif turn.output_bytes + size > limits.turn_output_bytes:
+            turn.output_cut = True
+        if kind == _USAGE or not turn.output_cut:
+            turn.output_bytes += size
+            kept.append((kind, data))
+        if kind == _TEXT:
+            said.append(LazyEvent(name, _output_event, (heading, data), size))
+        context.effort += size >> 13
+    note_pieces(context, actors, turn, kept)
+    context.changes.events += said
     context.effort += (MAX_ITEMS - items_left) >> 3
     if usages:
         add_spent(context, actors.name, usages)
         context.changes.usages += ((actors.session.agent, usage) for usage in usages)
     context.records.put(actors.owner)  # Unlike `save`, this asks for no review: nothing fell due.
+
+
+def _output_event(facts: tuple[tuple[str, str, str], bytes]) -> pb.Event:
+    (session, turn_id, message_id), data = facts
+    output = pb.Output(turn_id=turn_id, message_id=message_id, text=pb.Piece.FromString(data).text)
+    return pb.Event(session=session, output=output)

@@ -1,26 +1,18 @@
 """Which sessions, and so which trees, an event concerns. Nothing here renders an event."""
 
 from collections.abc import Iterable
-from functools import partial
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.changes import Happening
 from turnwire_actors.kernel.steps import MORE, Steps
 from turnwire_actors.session.state import Session
-from turnwire_api import v1 as pb
 
 _READS_PER_SLICE = 64
 
 
 def sessions_of(event: Happening) -> tuple[str, ...]:
     """A message concerns both of its ends. "" stands for the whole project, as in a hold on it."""
-    if isinstance(event, tuple):
-        return event[2:4]
-    if isinstance(event, pb.Event):
-        return (event.session,)
-    assert isinstance(event, partial)
-    _, _, session, *_ = event.args[0]  # These are the facts that `announce_turn` has kept.
-    return (session,)
+    return event[2:4] if isinstance(event, tuple) else (event.session,)
 
 
 def trees_of(context: Context, names: Iterable[str]) -> Steps[dict[str, tuple[str, ...]]]:

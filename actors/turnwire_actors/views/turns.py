@@ -1,10 +1,10 @@
 """Turns and their grants."""
 
-from functools import partial
 from typing import Any
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import MESSAGE, TURN
+from turnwire_actors.kernel.changes import LazyEvent
 from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.kernel.times import set_time, timestamp
 from turnwire_actors.mail import delivery, keys
@@ -66,7 +66,7 @@ def fill_turn(context: Context, out: pb.Turn, turn: Turn) -> None:
 
 
 def announce_turn(context: Context, turn: Turn) -> None:
-    context.changes.events.append(partial(_event, _facts(context, turn)))
+    context.changes.events.append(LazyEvent(turn.session, _event, _facts(context, turn)))
 
 
 def _event(facts: tuple[Any, ...]) -> pb.Event:

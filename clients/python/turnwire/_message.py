@@ -9,7 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from turnwire._bodies import as_text, decode_body
 from turnwire._enums import DeliveryState, Kind, Mode, Origin, Outcome, members
-from turnwire._times import from_duration
+from turnwire._times import from_duration, from_timestamp
 from turnwire_api import v1 as pb
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ def _optional(proto: pb.Message, name: str) -> Any:
 
 
 def _time(proto: Any, name: str) -> Any:
-    return getattr(proto, name).ToDatetime(UTC) if proto.HasField(name) else None
+    return from_timestamp(getattr(proto, name)) if proto.HasField(name) else None
 
 
 def _word(enum: type[StrEnum]) -> Callable[[pb.Message, str], Any]:

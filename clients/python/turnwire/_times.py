@@ -11,6 +11,8 @@ from turnwire._errors import invalid
 Seconds = float | timedelta
 Instant = datetime | float
 
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
 
 def to_seconds(field: str, span: Seconds) -> float:
     if isinstance(span, timedelta):
@@ -49,3 +51,7 @@ def to_timestamp(field: str, at: Instant | None) -> Timestamp | None:
 
 def from_duration(duration: Duration) -> float:
     return duration.seconds + duration.nanos / 1e9
+
+
+def from_timestamp(stamp: Timestamp) -> datetime:
+    return _EPOCH + timedelta(0, stamp.seconds, stamp.nanos // 1000)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 _AS_STORED = (Any, str, bytes, None, NoneType)
+_REMEMBERED = 16_384
 
 
 class Codec:
@@ -29,6 +30,7 @@ class Codec:
         self.declared = declared
         self.name = declared.__name__ if isinstance(declared, type) else str(declared)
         self._adapter = None if declared in _AS_STORED else _adapter_for(declared)
+        self._written: set[int] = set()
 
     def encode(self, value: Any) -> pb.Body:
         if self._adapter is None or isinstance(value, str | bytes | Proto):
@@ -45,6 +47,16 @@ class Codec:
         if body.HasField("json"):
             return self._adapter.validate_json(body.json)
         return self._adapter.validate_python(decode_body(body))
+
+    def note_written(self, body: pb.Body) -> None:
+        if text := body.json:
+            if len(self._written) == _REMEMBERED:
+                self._written.clear()
+            self._written.add(hash(text))
+
+    def wrote(self, body: pb.Body) -> bool:
+        """Whether this is JSON that it encoded lately, and so would encode alike again."""
+        return hash(body.json) in self._written
 
     def initial(self) -> Any:
         """The state of a session that has saved none."""

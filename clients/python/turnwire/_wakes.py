@@ -1,9 +1,10 @@
 """Setting a durable timer, for a client and for a turn."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from turnwire._errors import invalid, too_old
 from turnwire._requests import build
+from turnwire._times import from_timestamp
 from turnwire._wire.wire import Wire
 from turnwire_api import v1 as pb
 
@@ -17,7 +18,7 @@ async def set_timer(
     request.MergeFrom(build(pb.SetTimerRequest, cron=cron, timezone=timezone))
     response = await wire.unary(request, pb.SetTimerResponse)
     if response.HasField("due_at"):
-        return response.due_at.ToDatetime(UTC)
+        return from_timestamp(response.due_at)
     if cron:
         raise too_old("cron timers")
     return None

@@ -29,8 +29,8 @@ class Stats:
     def add(self, changes: Changes) -> int:
         """Counts a committed batch. Returns roughly how many bytes its larger events hold."""
         size = 0
-        for event in [event for event in changes.events if type(event) is not tuple]:
-            size += 1000 + event.ByteSize() if isinstance(event, pb.Event) else 500
+        for event in [event for event in changes.events if not isinstance(event, tuple)]:
+            size += 1000 + event.ByteSize() if isinstance(event, pb.Event) else 500 + event.size
         self.transitions.update(changes.transitions)
         if changes.counts:
             self.counts.update(changes.counts)

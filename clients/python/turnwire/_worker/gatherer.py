@@ -8,6 +8,7 @@ neither of those has to wait for the open `Record`.
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import Callable
 from itertools import islice
@@ -24,6 +25,7 @@ log = logging.getLogger("turnwire")
 
 GATHER_SECONDS = 0.09
 RETRY_SECONDS = 0.2
+_LONGEST_RUN_SECONDS = 0.001
 # One call carries no more than this, or else one piece. Past either bound, writers wait.
 WINDOW_PIECES = 1000
 WINDOW_BYTES = 512 << 10
@@ -40,6 +42,7 @@ class Gatherer:
         self._first = grant.next_piece  # The number of the oldest unacknowledged piece.
         self._pieces: deque[tuple[pb.Piece, int]] = deque()
         self._bytes = 0
+        self._paused_at = 0.0
         self._timer: asyncio.TimerHandle | None = None
         self._call: asyncio.Future[pb.Result] | None = None
         self._changed = asyncio.Event()
@@ -63,7 +66,10 @@ class Gatherer:
         self._bytes += size
         if self._fits(WINDOW_BYTES):
             self._send_soon()
-            await asyncio.sleep(0)  # A handler that only writes must still let the timer fire.
+            # A handler that only writes must still let the timer fire, and other turns run.
+            if time.monotonic() - self._paused_at > _LONGEST_RUN_SECONDS:
+                await asyncio.sleep(0)
+                self._paused_at = time.monotonic()
         else:
             await self._until(lambda: self._fits(WINDOW_BYTES))
 

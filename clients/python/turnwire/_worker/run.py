@@ -62,7 +62,8 @@ class Run:
             stored = self.grant.state
             is_empty = stored.WhichOneof("content") in (None, "data") and not stored.data
             self._state = self.codec.initial() if is_empty else self.codec.decode(stored)
-            self._saved = self.codec.encode(self._state)
+            # Encoding another's state may change it, and only a change by the turn must be saved.
+            self._saved = stored if self.codec.wrote(stored) else self.codec.encode(self._state)
         return self._state
 
     @state.setter
@@ -195,4 +196,5 @@ class Run:
         if self._state is _UNREAD:
             return None
         state = self.encode_state(self._state)
+        self.codec.note_written(state)
         return None if state == (self._saved or self.grant.state) else state
