@@ -138,6 +138,7 @@ class _File(Table):
     links: dict[Name, Link] = {}
     agents: dict[str, Any] = {}
     gateway: dict[str, Any] = {}
+    webhooks: dict[str, Any] = {}
 
 
 class Settings(ServerTable):

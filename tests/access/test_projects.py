@@ -133,6 +133,11 @@ def attempts(w):
         "Discard": [*scopes, everything, *items],
         "SetContinuation": [{"setting": s} for s in ({"project": "theirs"}, {"agent": "a"}, {})],
         "SetPolicy": [{"policy": {"agent": "a", "project": p}} for p in ("theirs", "")],
+        "SetSubscription": [
+            {"subscription": {"mailbox": mailbox, "events": ["TOPIC_SETTLED"]}}
+            for mailbox in (BOX, "mine/box")
+        ],
+        "ListSubscriptions": [{}],
         "ListPolicies": [{"project": "theirs"}],
         "ListContinuation": [{"project": "theirs"}],
         "ListProgress": [{"project": "theirs"}],

@@ -75,6 +75,8 @@ RULES = {
     "GetHoldStatus": "read",
     "Release": "operate",
     "Discard": "operate",
+    "SetSubscription": "operate",
+    "ListSubscriptions": "operate",
     "SetPolicy": "operate",
     "ListPolicies": "read operate",
     "SetContinuation": "operate",

@@ -419,6 +419,14 @@ SOLO, TREE, HELD = {"session": "solo"}, {"session": "root"}, {"session": "held"}
 PROJECT, ALL = {"project": "default"}, {"all": True}
 COMPLETED, YIELDED = pb.TURN_STATE_COMPLETED, pb.TURN_STATE_YIELDED
 HOUR = {"seconds": 3600}
+
+
+async def subscribed(w):
+    await w.call("CreateSession", name="hooks/box")
+    await w.call("SetSubscription", subscription=SUBSCRIPTION)
+
+
+SUBSCRIPTION = {"mailbox": "hooks/box", "events": pb.Topic.values()[1:]}
 Long = partial(Case, grows=True)
 Last = partial(Case, grows=True, spoils=True)
 
@@ -589,6 +597,11 @@ CASES = [
         {"name": "root", "tree": True},
         reaches=("ListFarChildren", "DeleteSubtree"),
     ),
+    # With a mailbox of another project subscribed to every event.
+    Case("ListSubscriptions", {}, stage=subscribed),
+    Long("SetSubscription", {"subscription": SUBSCRIPTION}, stage=subscribed),
+    Case("Ask: with a subscription", whole_ask, stage=subscribed),
+    Last("Discard: with a subscription", {"scope": HELD}, stage=subscribed),
     # After much output.
     Case("Record", next_pieces, stage=with_history),
     Case(

@@ -3,6 +3,7 @@ import uuid
 import pytest
 
 from tests.gateway.running import GatewayProcess
+from tests.postgres import postgres, postgres_url  # noqa: F401
 from tests.processes import ServerProcess
 
 

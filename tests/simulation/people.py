@@ -4,7 +4,7 @@ from tests.simulation import cast
 from tests.simulation.calls import FLEET, HUMAN, SERVICE, WAITS, op
 from tests.simulation.changes import Changes
 from tests.simulation.mirror import beside
-from turnwire_actors.supervisor.state import Policy
+from turnwire_actors.supervisor.state import Policy, Subscription
 from turnwire_api import v1 as pb
 
 
@@ -19,7 +19,7 @@ class People:
             self.set_continuation: 1, self.supervise: 1.5, self.set_timer: 1.5,
             self.consume_inbox: 1, self.request_turn: 1.5, self.report_error: 0.5, self.read: 3,
             changes.cancel_request: 2, changes.update: 1, changes.delete: 1,
-            self.set_policy: 1.5,
+            self.set_policy: 1.5, self.subscribe: 0.5,
         })  # fmt: skip
 
     def act(self):
@@ -136,6 +136,13 @@ class People:
         call = op("SetPolicy", policy=policy)
         call.project = policy.project
         return call
+
+    def subscribe(self):
+        dice = self._dice
+        events = tuple(topic for topic in pb.Topic.values()[1:] if dice.chance(0.8))
+        projects = dice.pick((), (), ("p",), ("q",))
+        self._world.subscribe(dice.choice(cast.MAILBOXES), Subscription(events, projects))
+        return self.request()
 
     def supervise(self):
         dice = self._dice

@@ -14,7 +14,7 @@ from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import PARKED_QUEUES
 from turnwire_actors.peer_mailbox import leases, short_cut
 from turnwire_actors.peer_mailbox.handovers import consume
-from turnwire_actors.session import confirmations
+from turnwire_actors.session import confirmations, settlement
 from turnwire_actors.session import questions as responding
 from turnwire_actors.turn_owner import admission, durable_steps, endings, pending
 from turnwire_api import v1 as pb
@@ -134,6 +134,10 @@ def a_project_s_limit_is_not_checked_between_grants():
 
 def a_shared_limit_forgets_the_other_projects():
     return patch.object(Running, "recount", lambda *arguments: None)
+
+
+def a_settled_request_is_not_announced():
+    return patch.object(settlement, "subscriptions", lambda context: {})
 
 
 def a_frozen_worker_is_still_granted_turns():
@@ -267,6 +271,7 @@ BUGS = {
     humans_starve_others_in_a_plain_mailbox: promises.Fairness,
     a_project_s_limit_is_not_checked_between_grants: promises.Concurrency,
     a_shared_limit_forgets_the_other_projects: promises.Concurrency,
+    a_settled_request_is_not_announced: promises.Notifications,
     a_frozen_worker_is_still_granted_turns: promises.SilentWorkers,
     a_frozen_receiver_is_still_given_mail: promises.SilentReceivers,
     a_retry_returns_to_the_worker_that_lost_it: promises.AnotherWorker,

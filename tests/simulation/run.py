@@ -108,6 +108,8 @@ class Run:
             world.submit(self._people.set_continuation())
         if dice.chance(0.2):
             world.submit(self._people.set_policy())
+        if dice.chance(0.2):
+            world.submit(self._people.subscribe())
 
     def storm(self):
         world, dice = self._world, self._dice

@@ -48,6 +48,7 @@ def test_the_runs_reach_every_trigger_outcome_state_and_fault():
         *("step run again", "step not run again", "response of a requester"),
         *("retry that was asked for", "alarm", "hand-back"),
         *("a project's limit is reached", "a shared limit is reached"),
+        *(f"notification: {topic}" for topic in ("confirmation", "question", "settled")),
         *("REASON_WAIT_CYCLE", "REASON_STALE_TURN", "REASON_LIMIT_EXCEEDED"),
         *(f"a step that tests: {c.promise}" for c in (promises.Reading, promises.Staleness)),
     }

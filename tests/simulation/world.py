@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 from tests.simulation.calls import STREAMS, accepted
@@ -183,10 +184,15 @@ class World(logging.Handler):
     def share_policy(self, agent, policy):
         """Sets a policy for every project, as a node does once it has stored it."""
         self.note("a policy for every project")
-        policies = self.globals.policies | {agent: policy}
-        self.globals = self.engine.globals = Globals(
-            "", self.globals.version + 1, policies=policies
-        )
+        self._change_globals(policies=self.globals.policies | {agent: policy})
+
+    def subscribe(self, mailbox, subscription):
+        self.note("a subscription")
+        self._change_globals(subscriptions=self.globals.subscriptions | {mailbox: subscription})
+
+    def _change_globals(self, **changes):
+        version = self.globals.version + 1
+        self.globals = self.engine.globals = replace(self.globals, version=version, **changes)
         for name in self.engine.hosted:
             self.engine.enqueue(name, lambda context: None)
 

@@ -28,6 +28,7 @@ class Limits:
     deferred_work: int = 256
     session_timers: int = 64
     room_members: int = 1_000
+    subscriptions: int = 16
     projects: int = 10_000
     tree_depth: int = 8
     live_children: int = 64

@@ -125,6 +125,9 @@ class Messages:
             if message.details.question is None or not message.is_question:
                 self.announce(message)
                 self._kernel.changes.transitions[message.kind, state] += 1
+            if state == delivery.DEAD:
+                dead = signals.Notify(topic=pb.TOPIC_DEAD_LETTER, message=message.number)
+                self._kernel.send(dead)
         self.touch(message)
 
     def hand_over(self, message: Message, state: pb.DeliveryState) -> None:

@@ -36,6 +36,9 @@ class Outbox:
         for parcel in parcels:
             self._keep(parcel)
 
+    def has_space(self, destination: str, lane: pb.Lane) -> bool:
+        return len(self.lanes.get((destination, lane), ())) < self._kernel.limits.outbox_parcels
+
     def check_space(self, destination: str, lane: pb.Lane) -> None:
         backlog = len(self.lanes.get((destination, lane), ()))
         self._kernel.limits.check("outbox_parcels", backlog + 1, f"parcels for {destination}")

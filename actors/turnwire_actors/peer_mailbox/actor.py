@@ -15,6 +15,7 @@ from turnwire_actors.peer_mailbox import (
     handovers,
     leases,
     notices,
+    notifying,
     posting,
     tasks,
     withdrawing,
@@ -23,6 +24,7 @@ from turnwire_api import internal as signals
 
 HANDLERS: Handlers = {
     signals.Post: filing.on_post,
+    signals.Notify: notifying.on_notify,
     signals.Move: handovers.on_move,
     signals.Return: handovers.on_return,
     signals.Retire: handovers.on_retire,

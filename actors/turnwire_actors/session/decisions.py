@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from turnwire_actors.context import Context
 from turnwire_actors.mail import keys
 from turnwire_actors.mail.message import Message
+from turnwire_actors.supervisor.queries import subscriptions
 from turnwire_actors.transcripts import note
 from turnwire_actors.views.sessions import confirmation_view, question_view
+from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 
@@ -22,6 +24,9 @@ class Settled:
 def note_asked(context: Context, asked: Message) -> None:
     kind = pb.ENTRY_KIND_QUESTION if asked.is_question else pb.ENTRY_KIND_CONFIRMATION
     _note(context, kind, asked)
+    if subscriptions(context):
+        topic = pb.TOPIC_QUESTION if asked.is_question else pb.TOPIC_CONFIRMATION
+        context.send(signals.Notify(topic=topic, message=asked.number))
 
 
 def note_settled(context: Context, asked: Message) -> None:

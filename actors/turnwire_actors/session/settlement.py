@@ -7,6 +7,7 @@ from turnwire_actors.mail.outcomes import stamp_reply
 from turnwire_actors.session.decisions import note_settled
 from turnwire_actors.session.queries import is_tracked
 from turnwire_actors.session.sent_requests import forget_confirmation
+from turnwire_actors.supervisor.queries import subscriptions
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -39,6 +40,9 @@ def on_settle(context: Context, signal: signals.Settle) -> None:
         _end_work(context, request, reply)
     context.send(signals.Post(message=reply.number))
     context.send(signals.Answered(request=request.number))
+    is_request = request.kind == pb.KIND_REPLY_REQUIRED
+    if subscriptions(context) and is_request and not request.is_job_or_alarm:
+        context.send(signals.Notify(topic=pb.TOPIC_SETTLED, message=request.number))
 
 
 def _close_confirmation(context: Context, confirmation: Message) -> None:

@@ -9,7 +9,15 @@ from turnwire_actors.mail import keys
 from turnwire_actors.mail.delivery import QUEUED
 from turnwire_actors.mail.message import Details, Message
 from turnwire_actors.session_actors import SessionActors
-from turnwire_actors.supervisor.state import EVERYWHERE, PROJECT, UNSET, Cause, Hold, Policy
+from turnwire_actors.supervisor.state import (
+    EVERYWHERE,
+    PROJECT,
+    UNSET,
+    Cause,
+    Hold,
+    Policy,
+    Subscription,
+)
 from turnwire_api import v1 as pb
 
 _NO_POLICY = Policy()
@@ -19,6 +27,12 @@ class FullLimit(NamedTuple):
     project: str
     """Empty if it is that of the policy for every project."""
     concurrency: int
+
+
+def subscriptions(context: Context) -> dict[str, Subscription]:
+    """By mailbox."""
+    settings = context.supervisor.globals
+    return settings.subscriptions if settings else {}
 
 
 def project_holds(context: Context) -> list[Hold]:

@@ -38,6 +38,16 @@ class Policy:
 
 
 @dataclass(slots=True)
+class Subscription:
+    events: tuple[pb.Topic, ...] = ()
+    projects: tuple[str, ...] = ()
+    """Empty for every project of this server."""
+
+    def covers(self, place: str) -> bool:
+        return place in self.projects if self.projects else bool(place) and "@" not in place
+
+
+@dataclass(slots=True)
 class Globals:
     """Settings of the whole server. Each project keeps the latest version that it has applied."""
 
@@ -47,6 +57,8 @@ class Globals:
     continuation: dict[str, bool] = field(default_factory=dict)
     """By agent; "" is for all."""
     policies: dict[str, Policy] = field(default_factory=dict)
+    subscriptions: dict[str, Subscription] = field(default_factory=dict)
+    """By mailbox."""
 
 
 @dataclass(slots=True)

@@ -21,6 +21,68 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What a mailbox can subscribe to.
+type Topic int32
+
+const (
+	Topic_TOPIC_UNSPECIFIED Topic = 0
+	// A confirmation has opened.
+	Topic_TOPIC_CONFIRMATION Topic = 1
+	// A question has opened.
+	Topic_TOPIC_QUESTION Topic = 2
+	// A request has ended, with any outcome. Jobs and alarms do not count. One
+	// that went between two projects counts once, under the id that its sender
+	// has if the subscription covers that project.
+	Topic_TOPIC_SETTLED Topic = 3
+	// A message has become a dead letter.
+	Topic_TOPIC_DEAD_LETTER Topic = 4
+)
+
+// Enum value maps for Topic.
+var (
+	Topic_name = map[int32]string{
+		0: "TOPIC_UNSPECIFIED",
+		1: "TOPIC_CONFIRMATION",
+		2: "TOPIC_QUESTION",
+		3: "TOPIC_SETTLED",
+		4: "TOPIC_DEAD_LETTER",
+	}
+	Topic_value = map[string]int32{
+		"TOPIC_UNSPECIFIED":  0,
+		"TOPIC_CONFIRMATION": 1,
+		"TOPIC_QUESTION":     2,
+		"TOPIC_SETTLED":      3,
+		"TOPIC_DEAD_LETTER":  4,
+	}
+)
+
+func (x Topic) Enum() *Topic {
+	p := new(Topic)
+	*p = x
+	return p
+}
+
+func (x Topic) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Topic) Descriptor() protoreflect.EnumDescriptor {
+	return file_turnwire_api_v1_events_proto_enumTypes[0].Descriptor()
+}
+
+func (Topic) Type() protoreflect.EnumType {
+	return &file_turnwire_api_v1_events_proto_enumTypes[0]
+}
+
+func (x Topic) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Topic.Descriptor instead.
+func (Topic) EnumDescriptor() ([]byte, []int) {
+	return file_turnwire_api_v1_events_proto_rawDescGZIP(), []int{0}
+}
+
 type WatchRequest struct {
 	state         protoimpl.MessageState
 	sizeCache     protoimpl.SizeCache
@@ -522,6 +584,250 @@ func (x *Output) GetText() string {
 	return ""
 }
 
+// Unlike a watch, it misses nothing while nobody listens. Each event sends the
+// mailbox a notification, in the event's own commit: informational mail from
+// `@turnwire`, with a JSON body such as
+//
+//	{"event": "settled", "id": "shop:m12", "at": "2031-05-04T09:30:00Z"}
+//
+// Read the message of that id for the rest. Nothing is sent about the mail of a
+// subscribed mailbox, or of a session that is being deleted. A notification is
+// discarded if its mailbox is gone, or if its lane or the outbox is full.
+type Subscription struct {
+	state         protoimpl.MessageState
+	sizeCache     protoimpl.SizeCache
+	unknownFields protoimpl.UnknownFields
+
+	// A plain mailbox of this server, in any project.
+	Mailbox string  `protobuf:"bytes,1,opt,name=mailbox,proto3" json:"mailbox,omitempty"`
+	Events  []Topic `protobuf:"varint,2,rep,packed,name=events,proto3,enum=turnwire.v1.Topic" json:"events,omitempty"`
+	// Whose events. Empty for every project, present and future.
+	Projects []string `protobuf:"bytes,3,rep,name=projects,proto3" json:"projects,omitempty"`
+}
+
+func (x *Subscription) Reset() {
+	*x = Subscription{}
+	if protoimpl.UnsafeEnabled {
+		mi := &file_turnwire_api_v1_events_proto_msgTypes[5]
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		ms.StoreMessageInfo(mi)
+	}
+}
+
+func (x *Subscription) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Subscription) ProtoMessage() {}
+
+func (x *Subscription) ProtoReflect() protoreflect.Message {
+	mi := &file_turnwire_api_v1_events_proto_msgTypes[5]
+	if protoimpl.UnsafeEnabled && x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Subscription.ProtoReflect.Descriptor instead.
+func (*Subscription) Descriptor() ([]byte, []int) {
+	return file_turnwire_api_v1_events_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Subscription) GetMailbox() string {
+	if x != nil {
+		return x.Mailbox
+	}
+	return ""
+}
+
+func (x *Subscription) GetEvents() []Topic {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
+func (x *Subscription) GetProjects() []string {
+	if x != nil {
+		return x.Projects
+	}
+	return nil
+}
+
+type SetSubscriptionRequest struct {
+	state         protoimpl.MessageState
+	sizeCache     protoimpl.SizeCache
+	unknownFields protoimpl.UnknownFields
+
+	Subscription *Subscription `protobuf:"bytes,1,opt,name=subscription,proto3" json:"subscription,omitempty"`
+}
+
+func (x *SetSubscriptionRequest) Reset() {
+	*x = SetSubscriptionRequest{}
+	if protoimpl.UnsafeEnabled {
+		mi := &file_turnwire_api_v1_events_proto_msgTypes[6]
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		ms.StoreMessageInfo(mi)
+	}
+}
+
+func (x *SetSubscriptionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetSubscriptionRequest) ProtoMessage() {}
+
+func (x *SetSubscriptionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_turnwire_api_v1_events_proto_msgTypes[6]
+	if protoimpl.UnsafeEnabled && x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetSubscriptionRequest.ProtoReflect.Descriptor instead.
+func (*SetSubscriptionRequest) Descriptor() ([]byte, []int) {
+	return file_turnwire_api_v1_events_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *SetSubscriptionRequest) GetSubscription() *Subscription {
+	if x != nil {
+		return x.Subscription
+	}
+	return nil
+}
+
+type SetSubscriptionResponse struct {
+	state         protoimpl.MessageState
+	sizeCache     protoimpl.SizeCache
+	unknownFields protoimpl.UnknownFields
+}
+
+func (x *SetSubscriptionResponse) Reset() {
+	*x = SetSubscriptionResponse{}
+	if protoimpl.UnsafeEnabled {
+		mi := &file_turnwire_api_v1_events_proto_msgTypes[7]
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		ms.StoreMessageInfo(mi)
+	}
+}
+
+func (x *SetSubscriptionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetSubscriptionResponse) ProtoMessage() {}
+
+func (x *SetSubscriptionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_turnwire_api_v1_events_proto_msgTypes[7]
+	if protoimpl.UnsafeEnabled && x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetSubscriptionResponse.ProtoReflect.Descriptor instead.
+func (*SetSubscriptionResponse) Descriptor() ([]byte, []int) {
+	return file_turnwire_api_v1_events_proto_rawDescGZIP(), []int{7}
+}
+
+type ListSubscriptionsRequest struct {
+	state         protoimpl.MessageState
+	sizeCache     protoimpl.SizeCache
+	unknownFields protoimpl.UnknownFields
+}
+
+func (x *ListSubscriptionsRequest) Reset() {
+	*x = ListSubscriptionsRequest{}
+	if protoimpl.UnsafeEnabled {
+		mi := &file_turnwire_api_v1_events_proto_msgTypes[8]
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		ms.StoreMessageInfo(mi)
+	}
+}
+
+func (x *ListSubscriptionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSubscriptionsRequest) ProtoMessage() {}
+
+func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_turnwire_api_v1_events_proto_msgTypes[8]
+	if protoimpl.UnsafeEnabled && x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSubscriptionsRequest.ProtoReflect.Descriptor instead.
+func (*ListSubscriptionsRequest) Descriptor() ([]byte, []int) {
+	return file_turnwire_api_v1_events_proto_rawDescGZIP(), []int{8}
+}
+
+type ListSubscriptionsResponse struct {
+	state         protoimpl.MessageState
+	sizeCache     protoimpl.SizeCache
+	unknownFields protoimpl.UnknownFields
+
+	Subscriptions []*Subscription `protobuf:"bytes,1,rep,name=subscriptions,proto3" json:"subscriptions,omitempty"`
+}
+
+func (x *ListSubscriptionsResponse) Reset() {
+	*x = ListSubscriptionsResponse{}
+	if protoimpl.UnsafeEnabled {
+		mi := &file_turnwire_api_v1_events_proto_msgTypes[9]
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		ms.StoreMessageInfo(mi)
+	}
+}
+
+func (x *ListSubscriptionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSubscriptionsResponse) ProtoMessage() {}
+
+func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_turnwire_api_v1_events_proto_msgTypes[9]
+	if protoimpl.UnsafeEnabled && x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSubscriptionsResponse.ProtoReflect.Descriptor instead.
+func (*ListSubscriptionsResponse) Descriptor() ([]byte, []int) {
+	return file_turnwire_api_v1_events_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ListSubscriptionsResponse) GetSubscriptions() []*Subscription {
+	if x != nil {
+		return x.Subscriptions
+	}
+	return nil
+}
+
 var File_turnwire_api_v1_events_proto protoreflect.FileDescriptor
 
 var file_turnwire_api_v1_events_proto_rawDesc = []byte{
@@ -620,14 +926,55 @@ var file_turnwire_api_v1_events_proto_rawDesc = []byte{
 	0x1d, 0x0a, 0x0a, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x69, 0x64, 0x18, 0x02, 0x20,
 	0x01, 0x28, 0x09, 0x52, 0x09, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x49, 0x64, 0x12, 0x12,
 	0x0a, 0x04, 0x74, 0x65, 0x78, 0x74, 0x18, 0x03, 0x20, 0x01, 0x28, 0x09, 0x52, 0x04, 0x74, 0x65,
-	0x78, 0x74, 0x32, 0x50, 0x0a, 0x0c, 0x45, 0x76, 0x65, 0x6e, 0x74, 0x53, 0x65, 0x72, 0x76, 0x69,
-	0x63, 0x65, 0x12, 0x40, 0x0a, 0x05, 0x57, 0x61, 0x74, 0x63, 0x68, 0x12, 0x19, 0x2e, 0x74, 0x75,
-	0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e, 0x57, 0x61, 0x74, 0x63, 0x68, 0x52,
-	0x65, 0x71, 0x75, 0x65, 0x73, 0x74, 0x1a, 0x1a, 0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72,
-	0x65, 0x2e, 0x76, 0x31, 0x2e, 0x57, 0x61, 0x74, 0x63, 0x68, 0x52, 0x65, 0x73, 0x70, 0x6f, 0x6e,
-	0x73, 0x65, 0x30, 0x01, 0x42, 0x15, 0x5a, 0x13, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65,
-	0x2f, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x76, 0x31, 0x62, 0x06, 0x70, 0x72, 0x6f,
-	0x74, 0x6f, 0x33,
+	0x78, 0x74, 0x22, 0x70, 0x0a, 0x0c, 0x53, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69,
+	0x6f, 0x6e, 0x12, 0x18, 0x0a, 0x07, 0x6d, 0x61, 0x69, 0x6c, 0x62, 0x6f, 0x78, 0x18, 0x01, 0x20,
+	0x01, 0x28, 0x09, 0x52, 0x07, 0x6d, 0x61, 0x69, 0x6c, 0x62, 0x6f, 0x78, 0x12, 0x2a, 0x0a, 0x06,
+	0x65, 0x76, 0x65, 0x6e, 0x74, 0x73, 0x18, 0x02, 0x20, 0x03, 0x28, 0x0e, 0x32, 0x12, 0x2e, 0x74,
+	0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e, 0x54, 0x6f, 0x70, 0x69, 0x63,
+	0x52, 0x06, 0x65, 0x76, 0x65, 0x6e, 0x74, 0x73, 0x12, 0x1a, 0x0a, 0x08, 0x70, 0x72, 0x6f, 0x6a,
+	0x65, 0x63, 0x74, 0x73, 0x18, 0x03, 0x20, 0x03, 0x28, 0x09, 0x52, 0x08, 0x70, 0x72, 0x6f, 0x6a,
+	0x65, 0x63, 0x74, 0x73, 0x22, 0x57, 0x0a, 0x16, 0x53, 0x65, 0x74, 0x53, 0x75, 0x62, 0x73, 0x63,
+	0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x52, 0x65, 0x71, 0x75, 0x65, 0x73, 0x74, 0x12, 0x3d,
+	0x0a, 0x0c, 0x73, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x18, 0x01,
+	0x20, 0x01, 0x28, 0x0b, 0x32, 0x19, 0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e,
+	0x76, 0x31, 0x2e, 0x53, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x52,
+	0x0c, 0x73, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x22, 0x19, 0x0a,
+	0x17, 0x53, 0x65, 0x74, 0x53, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e,
+	0x52, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65, 0x22, 0x1a, 0x0a, 0x18, 0x4c, 0x69, 0x73, 0x74,
+	0x53, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x73, 0x52, 0x65, 0x71,
+	0x75, 0x65, 0x73, 0x74, 0x22, 0x5c, 0x0a, 0x19, 0x4c, 0x69, 0x73, 0x74, 0x53, 0x75, 0x62, 0x73,
+	0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x73, 0x52, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73,
+	0x65, 0x12, 0x3f, 0x0a, 0x0d, 0x73, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f,
+	0x6e, 0x73, 0x18, 0x01, 0x20, 0x03, 0x28, 0x0b, 0x32, 0x19, 0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77,
+	0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e, 0x53, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74,
+	0x69, 0x6f, 0x6e, 0x52, 0x0d, 0x73, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f,
+	0x6e, 0x73, 0x2a, 0x74, 0x0a, 0x05, 0x54, 0x6f, 0x70, 0x69, 0x63, 0x12, 0x15, 0x0a, 0x11, 0x54,
+	0x4f, 0x50, 0x49, 0x43, 0x5f, 0x55, 0x4e, 0x53, 0x50, 0x45, 0x43, 0x49, 0x46, 0x49, 0x45, 0x44,
+	0x10, 0x00, 0x12, 0x16, 0x0a, 0x12, 0x54, 0x4f, 0x50, 0x49, 0x43, 0x5f, 0x43, 0x4f, 0x4e, 0x46,
+	0x49, 0x52, 0x4d, 0x41, 0x54, 0x49, 0x4f, 0x4e, 0x10, 0x01, 0x12, 0x12, 0x0a, 0x0e, 0x54, 0x4f,
+	0x50, 0x49, 0x43, 0x5f, 0x51, 0x55, 0x45, 0x53, 0x54, 0x49, 0x4f, 0x4e, 0x10, 0x02, 0x12, 0x11,
+	0x0a, 0x0d, 0x54, 0x4f, 0x50, 0x49, 0x43, 0x5f, 0x53, 0x45, 0x54, 0x54, 0x4c, 0x45, 0x44, 0x10,
+	0x03, 0x12, 0x15, 0x0a, 0x11, 0x54, 0x4f, 0x50, 0x49, 0x43, 0x5f, 0x44, 0x45, 0x41, 0x44, 0x5f,
+	0x4c, 0x45, 0x54, 0x54, 0x45, 0x52, 0x10, 0x04, 0x32, 0x92, 0x02, 0x0a, 0x0c, 0x45, 0x76, 0x65,
+	0x6e, 0x74, 0x53, 0x65, 0x72, 0x76, 0x69, 0x63, 0x65, 0x12, 0x40, 0x0a, 0x05, 0x57, 0x61, 0x74,
+	0x63, 0x68, 0x12, 0x19, 0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31,
+	0x2e, 0x57, 0x61, 0x74, 0x63, 0x68, 0x52, 0x65, 0x71, 0x75, 0x65, 0x73, 0x74, 0x1a, 0x1a, 0x2e,
+	0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e, 0x57, 0x61, 0x74, 0x63,
+	0x68, 0x52, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65, 0x30, 0x01, 0x12, 0x5c, 0x0a, 0x0f, 0x53,
+	0x65, 0x74, 0x53, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x12, 0x23,
+	0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e, 0x53, 0x65, 0x74,
+	0x53, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x52, 0x65, 0x71, 0x75,
+	0x65, 0x73, 0x74, 0x1a, 0x24, 0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76,
+	0x31, 0x2e, 0x53, 0x65, 0x74, 0x53, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f,
+	0x6e, 0x52, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65, 0x12, 0x62, 0x0a, 0x11, 0x4c, 0x69, 0x73,
+	0x74, 0x53, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x73, 0x12, 0x25,
+	0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2e, 0x76, 0x31, 0x2e, 0x4c, 0x69, 0x73,
+	0x74, 0x53, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x73, 0x52, 0x65,
+	0x71, 0x75, 0x65, 0x73, 0x74, 0x1a, 0x26, 0x2e, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65,
+	0x2e, 0x76, 0x31, 0x2e, 0x4c, 0x69, 0x73, 0x74, 0x53, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70,
+	0x74, 0x69, 0x6f, 0x6e, 0x73, 0x52, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65, 0x42, 0x15, 0x5a,
+	0x13, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69, 0x72, 0x65, 0x2f, 0x74, 0x75, 0x72, 0x6e, 0x77, 0x69,
+	0x72, 0x65, 0x76, 0x31, 0x62, 0x06, 0x70, 0x72, 0x6f, 0x74, 0x6f, 0x33,
 }
 
 var (
@@ -642,46 +989,60 @@ func file_turnwire_api_v1_events_proto_rawDescGZIP() []byte {
 	return file_turnwire_api_v1_events_proto_rawDescData
 }
 
-var file_turnwire_api_v1_events_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_turnwire_api_v1_events_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_turnwire_api_v1_events_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_turnwire_api_v1_events_proto_goTypes = []interface{}{
-	(*WatchRequest)(nil),          // 0: turnwire.v1.WatchRequest
-	(*WatchResponse)(nil),         // 1: turnwire.v1.WatchResponse
-	(*Event)(nil),                 // 2: turnwire.v1.Event
-	(*Snapshot)(nil),              // 3: turnwire.v1.Snapshot
-	(*Output)(nil),                // 4: turnwire.v1.Output
-	nil,                           // 5: turnwire.v1.WatchRequest.AfterByProjectEntry
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
-	(*Message)(nil),               // 7: turnwire.v1.Message
-	(*Turn)(nil),                  // 8: turnwire.v1.Turn
-	(*Confirmation)(nil),          // 9: turnwire.v1.Confirmation
-	(*Report)(nil),                // 10: turnwire.v1.Report
-	(*HoldRecord)(nil),            // 11: turnwire.v1.HoldRecord
-	(*Session)(nil),               // 12: turnwire.v1.Session
-	(*Question)(nil),              // 13: turnwire.v1.Question
+	(Topic)(0),                        // 0: turnwire.v1.Topic
+	(*WatchRequest)(nil),              // 1: turnwire.v1.WatchRequest
+	(*WatchResponse)(nil),             // 2: turnwire.v1.WatchResponse
+	(*Event)(nil),                     // 3: turnwire.v1.Event
+	(*Snapshot)(nil),                  // 4: turnwire.v1.Snapshot
+	(*Output)(nil),                    // 5: turnwire.v1.Output
+	(*Subscription)(nil),              // 6: turnwire.v1.Subscription
+	(*SetSubscriptionRequest)(nil),    // 7: turnwire.v1.SetSubscriptionRequest
+	(*SetSubscriptionResponse)(nil),   // 8: turnwire.v1.SetSubscriptionResponse
+	(*ListSubscriptionsRequest)(nil),  // 9: turnwire.v1.ListSubscriptionsRequest
+	(*ListSubscriptionsResponse)(nil), // 10: turnwire.v1.ListSubscriptionsResponse
+	nil,                               // 11: turnwire.v1.WatchRequest.AfterByProjectEntry
+	(*timestamppb.Timestamp)(nil),     // 12: google.protobuf.Timestamp
+	(*Message)(nil),                   // 13: turnwire.v1.Message
+	(*Turn)(nil),                      // 14: turnwire.v1.Turn
+	(*Confirmation)(nil),              // 15: turnwire.v1.Confirmation
+	(*Report)(nil),                    // 16: turnwire.v1.Report
+	(*HoldRecord)(nil),                // 17: turnwire.v1.HoldRecord
+	(*Session)(nil),                   // 18: turnwire.v1.Session
+	(*Question)(nil),                  // 19: turnwire.v1.Question
 }
 var file_turnwire_api_v1_events_proto_depIdxs = []int32{
-	5,  // 0: turnwire.v1.WatchRequest.after_by_project:type_name -> turnwire.v1.WatchRequest.AfterByProjectEntry
-	2,  // 1: turnwire.v1.WatchResponse.events:type_name -> turnwire.v1.Event
-	6,  // 2: turnwire.v1.Event.at:type_name -> google.protobuf.Timestamp
-	3,  // 3: turnwire.v1.Event.snapshot:type_name -> turnwire.v1.Snapshot
-	7,  // 4: turnwire.v1.Event.message:type_name -> turnwire.v1.Message
-	8,  // 5: turnwire.v1.Event.turn:type_name -> turnwire.v1.Turn
-	9,  // 6: turnwire.v1.Event.confirmation:type_name -> turnwire.v1.Confirmation
-	4,  // 7: turnwire.v1.Event.output:type_name -> turnwire.v1.Output
-	10, // 8: turnwire.v1.Event.report:type_name -> turnwire.v1.Report
-	11, // 9: turnwire.v1.Event.hold:type_name -> turnwire.v1.HoldRecord
-	12, // 10: turnwire.v1.Event.changed:type_name -> turnwire.v1.Session
-	13, // 11: turnwire.v1.Event.question:type_name -> turnwire.v1.Question
-	12, // 12: turnwire.v1.Snapshot.sessions:type_name -> turnwire.v1.Session
-	9,  // 13: turnwire.v1.Snapshot.confirmations:type_name -> turnwire.v1.Confirmation
-	13, // 14: turnwire.v1.Snapshot.questions:type_name -> turnwire.v1.Question
-	0,  // 15: turnwire.v1.EventService.Watch:input_type -> turnwire.v1.WatchRequest
-	1,  // 16: turnwire.v1.EventService.Watch:output_type -> turnwire.v1.WatchResponse
-	16, // [16:17] is the sub-list for method output_type
-	15, // [15:16] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	11, // 0: turnwire.v1.WatchRequest.after_by_project:type_name -> turnwire.v1.WatchRequest.AfterByProjectEntry
+	3,  // 1: turnwire.v1.WatchResponse.events:type_name -> turnwire.v1.Event
+	12, // 2: turnwire.v1.Event.at:type_name -> google.protobuf.Timestamp
+	4,  // 3: turnwire.v1.Event.snapshot:type_name -> turnwire.v1.Snapshot
+	13, // 4: turnwire.v1.Event.message:type_name -> turnwire.v1.Message
+	14, // 5: turnwire.v1.Event.turn:type_name -> turnwire.v1.Turn
+	15, // 6: turnwire.v1.Event.confirmation:type_name -> turnwire.v1.Confirmation
+	5,  // 7: turnwire.v1.Event.output:type_name -> turnwire.v1.Output
+	16, // 8: turnwire.v1.Event.report:type_name -> turnwire.v1.Report
+	17, // 9: turnwire.v1.Event.hold:type_name -> turnwire.v1.HoldRecord
+	18, // 10: turnwire.v1.Event.changed:type_name -> turnwire.v1.Session
+	19, // 11: turnwire.v1.Event.question:type_name -> turnwire.v1.Question
+	18, // 12: turnwire.v1.Snapshot.sessions:type_name -> turnwire.v1.Session
+	15, // 13: turnwire.v1.Snapshot.confirmations:type_name -> turnwire.v1.Confirmation
+	19, // 14: turnwire.v1.Snapshot.questions:type_name -> turnwire.v1.Question
+	0,  // 15: turnwire.v1.Subscription.events:type_name -> turnwire.v1.Topic
+	6,  // 16: turnwire.v1.SetSubscriptionRequest.subscription:type_name -> turnwire.v1.Subscription
+	6,  // 17: turnwire.v1.ListSubscriptionsResponse.subscriptions:type_name -> turnwire.v1.Subscription
+	1,  // 18: turnwire.v1.EventService.Watch:input_type -> turnwire.v1.WatchRequest
+	7,  // 19: turnwire.v1.EventService.SetSubscription:input_type -> turnwire.v1.SetSubscriptionRequest
+	9,  // 20: turnwire.v1.EventService.ListSubscriptions:input_type -> turnwire.v1.ListSubscriptionsRequest
+	2,  // 21: turnwire.v1.EventService.Watch:output_type -> turnwire.v1.WatchResponse
+	8,  // 22: turnwire.v1.EventService.SetSubscription:output_type -> turnwire.v1.SetSubscriptionResponse
+	10, // 23: turnwire.v1.EventService.ListSubscriptions:output_type -> turnwire.v1.ListSubscriptionsResponse
+	21, // [21:24] is the sub-list for method output_type
+	18, // [18:21] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_turnwire_api_v1_events_proto_init() }
@@ -756,6 +1117,66 @@ func file_turnwire_api_v1_events_proto_init() {
 				return nil
 			}
 		}
+		file_turnwire_api_v1_events_proto_msgTypes[5].Exporter = func(v interface{}, i int) interface{} {
+			switch v := v.(*Subscription); i {
+			case 0:
+				return &v.state
+			case 1:
+				return &v.sizeCache
+			case 2:
+				return &v.unknownFields
+			default:
+				return nil
+			}
+		}
+		file_turnwire_api_v1_events_proto_msgTypes[6].Exporter = func(v interface{}, i int) interface{} {
+			switch v := v.(*SetSubscriptionRequest); i {
+			case 0:
+				return &v.state
+			case 1:
+				return &v.sizeCache
+			case 2:
+				return &v.unknownFields
+			default:
+				return nil
+			}
+		}
+		file_turnwire_api_v1_events_proto_msgTypes[7].Exporter = func(v interface{}, i int) interface{} {
+			switch v := v.(*SetSubscriptionResponse); i {
+			case 0:
+				return &v.state
+			case 1:
+				return &v.sizeCache
+			case 2:
+				return &v.unknownFields
+			default:
+				return nil
+			}
+		}
+		file_turnwire_api_v1_events_proto_msgTypes[8].Exporter = func(v interface{}, i int) interface{} {
+			switch v := v.(*ListSubscriptionsRequest); i {
+			case 0:
+				return &v.state
+			case 1:
+				return &v.sizeCache
+			case 2:
+				return &v.unknownFields
+			default:
+				return nil
+			}
+		}
+		file_turnwire_api_v1_events_proto_msgTypes[9].Exporter = func(v interface{}, i int) interface{} {
+			switch v := v.(*ListSubscriptionsResponse); i {
+			case 0:
+				return &v.state
+			case 1:
+				return &v.sizeCache
+			case 2:
+				return &v.unknownFields
+			default:
+				return nil
+			}
+		}
 	}
 	file_turnwire_api_v1_events_proto_msgTypes[0].OneofWrappers = []interface{}{}
 	file_turnwire_api_v1_events_proto_msgTypes[2].OneofWrappers = []interface{}{
@@ -774,13 +1195,14 @@ func file_turnwire_api_v1_events_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: file_turnwire_api_v1_events_proto_rawDesc,
-			NumEnums:      0,
-			NumMessages:   6,
+			NumEnums:      1,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_turnwire_api_v1_events_proto_goTypes,
 		DependencyIndexes: file_turnwire_api_v1_events_proto_depIdxs,
+		EnumInfos:         file_turnwire_api_v1_events_proto_enumTypes,
 		MessageInfos:      file_turnwire_api_v1_events_proto_msgTypes,
 	}.Build()
 	File_turnwire_api_v1_events_proto = out.File

@@ -21,6 +21,12 @@ type EventServiceClient interface {
 	// server keeps recent events in memory: a watcher that has missed older ones
 	// gets a snapshot with `gap` set. A pure read. Role: read.
 	Watch(ctx context.Context, in *WatchRequest, opts ...grpc.CallOption) (EventService_WatchClient, error)
+	// Replaces a mailbox's subscription. One with no events is removed. It applies
+	// to every event after its response. Role: operate, over every project.
+	// Refusals: SESSION_NOT_FOUND, SESSION_ARCHIVED, LIMIT_EXCEEDED.
+	SetSubscription(ctx context.Context, in *SetSubscriptionRequest, opts ...grpc.CallOption) (*SetSubscriptionResponse, error)
+	// A pure read. Role: operate, over every project.
+	ListSubscriptions(ctx context.Context, in *ListSubscriptionsRequest, opts ...grpc.CallOption) (*ListSubscriptionsResponse, error)
 }
 
 type eventServiceClient struct {
@@ -63,6 +69,24 @@ func (x *eventServiceWatchClient) Recv() (*WatchResponse, error) {
 	return m, nil
 }
 
+func (c *eventServiceClient) SetSubscription(ctx context.Context, in *SetSubscriptionRequest, opts ...grpc.CallOption) (*SetSubscriptionResponse, error) {
+	out := new(SetSubscriptionResponse)
+	err := c.cc.Invoke(ctx, "/turnwire.v1.EventService/SetSubscription", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *eventServiceClient) ListSubscriptions(ctx context.Context, in *ListSubscriptionsRequest, opts ...grpc.CallOption) (*ListSubscriptionsResponse, error) {
+	out := new(ListSubscriptionsResponse)
+	err := c.cc.Invoke(ctx, "/turnwire.v1.EventService/ListSubscriptions", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // EventServiceServer is the server API for EventService service.
 // All implementations must embed UnimplementedEventServiceServer
 // for forward compatibility
@@ -71,6 +95,12 @@ type EventServiceServer interface {
 	// server keeps recent events in memory: a watcher that has missed older ones
 	// gets a snapshot with `gap` set. A pure read. Role: read.
 	Watch(*WatchRequest, EventService_WatchServer) error
+	// Replaces a mailbox's subscription. One with no events is removed. It applies
+	// to every event after its response. Role: operate, over every project.
+	// Refusals: SESSION_NOT_FOUND, SESSION_ARCHIVED, LIMIT_EXCEEDED.
+	SetSubscription(context.Context, *SetSubscriptionRequest) (*SetSubscriptionResponse, error)
+	// A pure read. Role: operate, over every project.
+	ListSubscriptions(context.Context, *ListSubscriptionsRequest) (*ListSubscriptionsResponse, error)
 	mustEmbedUnimplementedEventServiceServer()
 }
 
@@ -80,6 +110,12 @@ type UnimplementedEventServiceServer struct {
 
 func (UnimplementedEventServiceServer) Watch(*WatchRequest, EventService_WatchServer) error {
 	return status.Errorf(codes.Unimplemented, "method Watch not implemented")
+}
+func (UnimplementedEventServiceServer) SetSubscription(context.Context, *SetSubscriptionRequest) (*SetSubscriptionResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method SetSubscription not implemented")
+}
+func (UnimplementedEventServiceServer) ListSubscriptions(context.Context, *ListSubscriptionsRequest) (*ListSubscriptionsResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method ListSubscriptions not implemented")
 }
 func (UnimplementedEventServiceServer) mustEmbedUnimplementedEventServiceServer() {}
 
@@ -115,10 +151,55 @@ func (x *eventServiceWatchServer) Send(m *WatchResponse) error {
 	return x.ServerStream.SendMsg(m)
 }
 
+func _EventService_SetSubscription_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetSubscriptionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EventServiceServer).SetSubscription(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/turnwire.v1.EventService/SetSubscription",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EventServiceServer).SetSubscription(ctx, req.(*SetSubscriptionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _EventService_ListSubscriptions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListSubscriptionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EventServiceServer).ListSubscriptions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/turnwire.v1.EventService/ListSubscriptions",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EventServiceServer).ListSubscriptions(ctx, req.(*ListSubscriptionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 var _EventService_serviceDesc = grpc.ServiceDesc{
 	ServiceName: "turnwire.v1.EventService",
 	HandlerType: (*EventServiceServer)(nil),
-	Methods:     []grpc.MethodDesc{},
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "SetSubscription",
+			Handler:    _EventService_SetSubscription_Handler,
+		},
+		{
+			MethodName: "ListSubscriptions",
+			Handler:    _EventService_ListSubscriptions_Handler,
+		},
+	},
 	Streams: []grpc.StreamDesc{
 		{
 			StreamName:    "Watch",

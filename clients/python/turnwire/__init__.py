@@ -3,6 +3,7 @@
 from turnwire._bodies import Body
 from turnwire._client.client import Client
 from turnwire._client.policies import Policy
+from turnwire._client.subscriptions import Subscription
 from turnwire._client.sync import SyncClient, SyncDeliveries, SyncDelivery, SyncFeed
 from turnwire._deliveries import Deliveries, Delivery
 from turnwire._enums import (
@@ -19,6 +20,7 @@ from turnwire._enums import (
     ReportKind,
     Role,
     SessionStatus,
+    Topic,
     Trigger,
     TurnState,
 )
@@ -137,6 +139,7 @@ __all__ = [
     "Stage",
     "Starting",
     "Step",
+    "Subscription",
     "SyncClient",
     "SyncDeliveries",
     "SyncDelivery",
@@ -145,6 +148,7 @@ __all__ = [
     "Token",
     "ToolCall",
     "ToolResult",
+    "Topic",
     "Transcript",
     "Trigger",
     "Turn",

@@ -169,6 +169,15 @@ class PlanStatus(StrEnum):
     COMPLETED = auto()
 
 
+class Topic(StrEnum):
+    """What a mailbox can subscribe to."""
+
+    CONFIRMATION = auto()
+    QUESTION = auto()
+    SETTLED = auto()
+    DEAD_LETTER = auto()
+
+
 class EventKind(StrEnum):
     """Names the field of an `Event` that is set."""
 
@@ -187,6 +196,7 @@ class EventKind(StrEnum):
 ModeWord = Mode | Literal["queue", "steer", "interrupt"]
 OriginWord = Origin | Literal["human", "service", "peer", "system"]
 RoleWord = Role | Literal["read", "send", "work", "approve", "operate"]
+TopicWord = Topic | Literal["confirmation", "question", "settled", "dead_letter"]
 OutcomeWord = (
     Outcome
     | Literal[
@@ -211,4 +221,5 @@ def wire_name(enum: type[E], word: str) -> str:
         if member == word:
             return str(getattr(pb, enum.__name__).Name(number))
     field = "status" if enum.__name__.endswith("Status") else enum.__name__.lower()
+    field = "events" if enum is Topic else field
     raise invalid(field, f"{field} must be one of {', '.join(enum)}, not {word!r}")

@@ -1,3 +1,4 @@
+from turnwire_api.v1 import events_pb2 as _events_pb2
 from turnwire_api.v1 import message_pb2 as _message_pb2
 from turnwire_api.v1 import recovery_pb2 as _recovery_pb2
 from turnwire_api.v1 import turns_pb2 as _turns_pb2
@@ -630,7 +631,7 @@ class Hold(_message.Message):
     def __init__(self, action: _Optional[_Union[_recovery_pb2.HoldAction, str]] = ..., scope: _Optional[str] = ..., by: _Optional[str] = ..., at: _Optional[float] = ..., reason: _Optional[str] = ..., tree: bool = ..., mark: _Optional[int] = ..., count: _Optional[int] = ...) -> None: ...
 
 class Globals(_message.Message):
-    __slots__ = ("key", "version", "hold", "continuation", "policies")
+    __slots__ = ("key", "version", "hold", "continuation", "policies", "subscriptions")
     class ContinuationEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -645,17 +646,34 @@ class Globals(_message.Message):
         key: str
         value: Policy
         def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Policy, _Mapping]] = ...) -> None: ...
+    class SubscriptionsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Subscription
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Subscription, _Mapping]] = ...) -> None: ...
     KEY_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     HOLD_FIELD_NUMBER: _ClassVar[int]
     CONTINUATION_FIELD_NUMBER: _ClassVar[int]
     POLICIES_FIELD_NUMBER: _ClassVar[int]
+    SUBSCRIPTIONS_FIELD_NUMBER: _ClassVar[int]
     key: str
     version: int
     hold: Hold
     continuation: _containers.ScalarMap[str, bool]
     policies: _containers.MessageMap[str, Policy]
-    def __init__(self, key: _Optional[str] = ..., version: _Optional[int] = ..., hold: _Optional[_Union[Hold, _Mapping]] = ..., continuation: _Optional[_Mapping[str, bool]] = ..., policies: _Optional[_Mapping[str, Policy]] = ...) -> None: ...
+    subscriptions: _containers.MessageMap[str, Subscription]
+    def __init__(self, key: _Optional[str] = ..., version: _Optional[int] = ..., hold: _Optional[_Union[Hold, _Mapping]] = ..., continuation: _Optional[_Mapping[str, bool]] = ..., policies: _Optional[_Mapping[str, Policy]] = ..., subscriptions: _Optional[_Mapping[str, Subscription]] = ...) -> None: ...
+
+class Subscription(_message.Message):
+    __slots__ = ("events", "projects")
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    PROJECTS_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedScalarFieldContainer[_events_pb2.Topic]
+    projects: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, events: _Optional[_Iterable[_Union[_events_pb2.Topic, str]]] = ..., projects: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Policy(_message.Message):
     __slots__ = ("attempts", "concurrency", "cause_turns", "backoff", "max_backoff")

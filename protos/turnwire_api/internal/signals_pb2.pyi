@@ -1,4 +1,5 @@
 from google.protobuf import descriptor_pb2 as _descriptor_pb2
+from turnwire_api.v1 import events_pb2 as _events_pb2
 from turnwire_api.v1 import message_pb2 as _message_pb2
 from turnwire_api.v1 import turns_pb2 as _turns_pb2
 from google.protobuf.internal import containers as _containers
@@ -41,6 +42,14 @@ class Post(_message.Message):
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     message: int
     def __init__(self, message: _Optional[int] = ...) -> None: ...
+
+class Notify(_message.Message):
+    __slots__ = ("topic", "message")
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    topic: _events_pb2.Topic
+    message: int
+    def __init__(self, topic: _Optional[_Union[_events_pb2.Topic, str]] = ..., message: _Optional[int] = ...) -> None: ...
 
 class Move(_message.Message):
     __slots__ = ("messages", "state", "unspent")

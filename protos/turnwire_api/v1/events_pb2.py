@@ -31,7 +31,7 @@ from turnwire_api.v1 import sessions_pb2 as turnwire__api_dot_v1_dot_sessions__p
 from turnwire_api.v1 import turns_pb2 as turnwire__api_dot_v1_dot_turns__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cturnwire_api/v1/events.proto\x12\x0bturnwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a#turnwire_api/v1/confirmations.proto\x1a\x1dturnwire_api/v1/message.proto\x1a\x1fturnwire_api/v1/questions.proto\x1a\x1eturnwire_api/v1/recovery.proto\x1a\x1eturnwire_api/v1/sessions.proto\x1a\x1bturnwire_api/v1/turns.proto\"\xdb\x01\n\x0cWatchRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07project\x18\x02 \x01(\t\x12\x12\n\x05\x61\x66ter\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x0b\n\x03\x61ll\x18\x04 \x01(\x08\x12G\n\x10\x61\x66ter_by_project\x18\x05 \x03(\x0b\x32-.turnwire.v1.WatchRequest.AfterByProjectEntry\x1a\x35\n\x13\x41\x66terByProjectEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x42\x08\n\x06_after\"3\n\rWatchResponse\x12\"\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Event\"\xe1\x03\n\x05\x45vent\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07session\x18\x03 \x01(\t\x12)\n\x08snapshot\x18\x04 \x01(\x0b\x32\x15.turnwire.v1.SnapshotH\x00\x12\'\n\x07message\x18\x05 \x01(\x0b\x32\x14.turnwire.v1.MessageH\x00\x12!\n\x04turn\x18\x06 \x01(\x0b\x32\x11.turnwire.v1.TurnH\x00\x12\x31\n\x0c\x63onfirmation\x18\x07 \x01(\x0b\x32\x19.turnwire.v1.ConfirmationH\x00\x12%\n\x06output\x18\x08 \x01(\x0b\x32\x13.turnwire.v1.OutputH\x00\x12%\n\x06report\x18\t \x01(\x0b\x32\x13.turnwire.v1.ReportH\x00\x12\'\n\x04hold\x18\n \x01(\x0b\x32\x17.turnwire.v1.HoldRecordH\x00\x12\'\n\x07\x63hanged\x18\x0b \x01(\x0b\x32\x14.turnwire.v1.SessionH\x00\x12)\n\x08question\x18\r \x01(\x0b\x32\x15.turnwire.v1.QuestionH\x00\x12\x0f\n\x07project\x18\x0c \x01(\tB\x07\n\x05\x65vent\"\xae\x01\n\x08Snapshot\x12\x0b\n\x03gap\x18\x01 \x01(\x08\x12&\n\x08sessions\x18\x02 \x03(\x0b\x32\x14.turnwire.v1.Session\x12\x30\n\rconfirmations\x18\x03 \x03(\x0b\x32\x19.turnwire.v1.Confirmation\x12\x11\n\ttruncated\x18\x04 \x01(\x08\x12(\n\tquestions\x18\x05 \x03(\x0b\x32\x15.turnwire.v1.Question\";\n\x06Output\x12\x0f\n\x07turn_id\x18\x01 \x01(\t\x12\x12\n\nmessage_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t2P\n\x0c\x45ventService\x12@\n\x05Watch\x12\x19.turnwire.v1.WatchRequest\x1a\x1a.turnwire.v1.WatchResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cturnwire_api/v1/events.proto\x12\x0bturnwire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a#turnwire_api/v1/confirmations.proto\x1a\x1dturnwire_api/v1/message.proto\x1a\x1fturnwire_api/v1/questions.proto\x1a\x1eturnwire_api/v1/recovery.proto\x1a\x1eturnwire_api/v1/sessions.proto\x1a\x1bturnwire_api/v1/turns.proto\"\xdb\x01\n\x0cWatchRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07project\x18\x02 \x01(\t\x12\x12\n\x05\x61\x66ter\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x0b\n\x03\x61ll\x18\x04 \x01(\x08\x12G\n\x10\x61\x66ter_by_project\x18\x05 \x03(\x0b\x32-.turnwire.v1.WatchRequest.AfterByProjectEntry\x1a\x35\n\x13\x41\x66terByProjectEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x42\x08\n\x06_after\"3\n\rWatchResponse\x12\"\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Event\"\xe1\x03\n\x05\x45vent\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07session\x18\x03 \x01(\t\x12)\n\x08snapshot\x18\x04 \x01(\x0b\x32\x15.turnwire.v1.SnapshotH\x00\x12\'\n\x07message\x18\x05 \x01(\x0b\x32\x14.turnwire.v1.MessageH\x00\x12!\n\x04turn\x18\x06 \x01(\x0b\x32\x11.turnwire.v1.TurnH\x00\x12\x31\n\x0c\x63onfirmation\x18\x07 \x01(\x0b\x32\x19.turnwire.v1.ConfirmationH\x00\x12%\n\x06output\x18\x08 \x01(\x0b\x32\x13.turnwire.v1.OutputH\x00\x12%\n\x06report\x18\t \x01(\x0b\x32\x13.turnwire.v1.ReportH\x00\x12\'\n\x04hold\x18\n \x01(\x0b\x32\x17.turnwire.v1.HoldRecordH\x00\x12\'\n\x07\x63hanged\x18\x0b \x01(\x0b\x32\x14.turnwire.v1.SessionH\x00\x12)\n\x08question\x18\r \x01(\x0b\x32\x15.turnwire.v1.QuestionH\x00\x12\x0f\n\x07project\x18\x0c \x01(\tB\x07\n\x05\x65vent\"\xae\x01\n\x08Snapshot\x12\x0b\n\x03gap\x18\x01 \x01(\x08\x12&\n\x08sessions\x18\x02 \x03(\x0b\x32\x14.turnwire.v1.Session\x12\x30\n\rconfirmations\x18\x03 \x03(\x0b\x32\x19.turnwire.v1.Confirmation\x12\x11\n\ttruncated\x18\x04 \x01(\x08\x12(\n\tquestions\x18\x05 \x03(\x0b\x32\x15.turnwire.v1.Question\";\n\x06Output\x12\x0f\n\x07turn_id\x18\x01 \x01(\t\x12\x12\n\nmessage_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\"U\n\x0cSubscription\x12\x0f\n\x07mailbox\x18\x01 \x01(\t\x12\"\n\x06\x65vents\x18\x02 \x03(\x0e\x32\x12.turnwire.v1.Topic\x12\x10\n\x08projects\x18\x03 \x03(\t\"I\n\x16SetSubscriptionRequest\x12/\n\x0csubscription\x18\x01 \x01(\x0b\x32\x19.turnwire.v1.Subscription\"\x19\n\x17SetSubscriptionResponse\"\x1a\n\x18ListSubscriptionsRequest\"M\n\x19ListSubscriptionsResponse\x12\x30\n\rsubscriptions\x18\x01 \x03(\x0b\x32\x19.turnwire.v1.Subscription*t\n\x05Topic\x12\x15\n\x11TOPIC_UNSPECIFIED\x10\x00\x12\x16\n\x12TOPIC_CONFIRMATION\x10\x01\x12\x12\n\x0eTOPIC_QUESTION\x10\x02\x12\x11\n\rTOPIC_SETTLED\x10\x03\x12\x15\n\x11TOPIC_DEAD_LETTER\x10\x04\x32\x92\x02\n\x0c\x45ventService\x12@\n\x05Watch\x12\x19.turnwire.v1.WatchRequest\x1a\x1a.turnwire.v1.WatchResponse0\x01\x12\\\n\x0fSetSubscription\x12#.turnwire.v1.SetSubscriptionRequest\x1a$.turnwire.v1.SetSubscriptionResponse\x12\x62\n\x11ListSubscriptions\x12%.turnwire.v1.ListSubscriptionsRequest\x1a&.turnwire.v1.ListSubscriptionsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,6 +40,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_WATCHREQUEST_AFTERBYPROJECTENTRY']._loaded_options = None
   _globals['_WATCHREQUEST_AFTERBYPROJECTENTRY']._serialized_options = b'8\001'
+  _globals['_TOPIC']._serialized_start=1565
+  _globals['_TOPIC']._serialized_end=1681
   _globals['_WATCHREQUEST']._serialized_start=273
   _globals['_WATCHREQUEST']._serialized_end=492
   _globals['_WATCHREQUEST_AFTERBYPROJECTENTRY']._serialized_start=429
@@ -52,6 +54,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SNAPSHOT']._serialized_end=1206
   _globals['_OUTPUT']._serialized_start=1208
   _globals['_OUTPUT']._serialized_end=1267
-  _globals['_EVENTSERVICE']._serialized_start=1269
-  _globals['_EVENTSERVICE']._serialized_end=1349
+  _globals['_SUBSCRIPTION']._serialized_start=1269
+  _globals['_SUBSCRIPTION']._serialized_end=1354
+  _globals['_SETSUBSCRIPTIONREQUEST']._serialized_start=1356
+  _globals['_SETSUBSCRIPTIONREQUEST']._serialized_end=1429
+  _globals['_SETSUBSCRIPTIONRESPONSE']._serialized_start=1431
+  _globals['_SETSUBSCRIPTIONRESPONSE']._serialized_end=1456
+  _globals['_LISTSUBSCRIPTIONSREQUEST']._serialized_start=1458
+  _globals['_LISTSUBSCRIPTIONSREQUEST']._serialized_end=1484
+  _globals['_LISTSUBSCRIPTIONSRESPONSE']._serialized_start=1486
+  _globals['_LISTSUBSCRIPTIONSRESPONSE']._serialized_end=1563
+  _globals['_EVENTSERVICE']._serialized_start=1684
+  _globals['_EVENTSERVICE']._serialized_end=1958
 # @@protoc_insertion_point(module_scope)

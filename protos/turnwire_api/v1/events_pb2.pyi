@@ -8,12 +8,26 @@ from turnwire_api.v1 import recovery_pb2 as _recovery_pb2
 from turnwire_api.v1 import sessions_pb2 as _sessions_pb2
 from turnwire_api.v1 import turns_pb2 as _turns_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from collections.abc import Iterable as _Iterable, Mapping as _Mapping
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class Topic(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    TOPIC_UNSPECIFIED: _ClassVar[Topic]
+    TOPIC_CONFIRMATION: _ClassVar[Topic]
+    TOPIC_QUESTION: _ClassVar[Topic]
+    TOPIC_SETTLED: _ClassVar[Topic]
+    TOPIC_DEAD_LETTER: _ClassVar[Topic]
+TOPIC_UNSPECIFIED: Topic
+TOPIC_CONFIRMATION: Topic
+TOPIC_QUESTION: Topic
+TOPIC_SETTLED: Topic
+TOPIC_DEAD_LETTER: Topic
 
 class WatchRequest(_message.Message):
     __slots__ = ("session", "project", "after", "all", "after_by_project")
@@ -95,3 +109,33 @@ class Output(_message.Message):
     message_id: str
     text: str
     def __init__(self, turn_id: _Optional[str] = ..., message_id: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
+
+class Subscription(_message.Message):
+    __slots__ = ("mailbox", "events", "projects")
+    MAILBOX_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    PROJECTS_FIELD_NUMBER: _ClassVar[int]
+    mailbox: str
+    events: _containers.RepeatedScalarFieldContainer[Topic]
+    projects: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, mailbox: _Optional[str] = ..., events: _Optional[_Iterable[_Union[Topic, str]]] = ..., projects: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class SetSubscriptionRequest(_message.Message):
+    __slots__ = ("subscription",)
+    SUBSCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    subscription: Subscription
+    def __init__(self, subscription: _Optional[_Union[Subscription, _Mapping]] = ...) -> None: ...
+
+class SetSubscriptionResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListSubscriptionsRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListSubscriptionsResponse(_message.Message):
+    __slots__ = ("subscriptions",)
+    SUBSCRIPTIONS_FIELD_NUMBER: _ClassVar[int]
+    subscriptions: _containers.RepeatedCompositeFieldContainer[Subscription]
+    def __init__(self, subscriptions: _Optional[_Iterable[_Union[Subscription, _Mapping]]] = ...) -> None: ...

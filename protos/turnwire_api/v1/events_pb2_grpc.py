@@ -40,6 +40,16 @@ class EventServiceStub(object):
                 request_serializer=turnwire__api_dot_v1_dot_events__pb2.WatchRequest.SerializeToString,
                 response_deserializer=turnwire__api_dot_v1_dot_events__pb2.WatchResponse.FromString,
                 _registered_method=True)
+        self.SetSubscription = channel.unary_unary(
+                '/turnwire.v1.EventService/SetSubscription',
+                request_serializer=turnwire__api_dot_v1_dot_events__pb2.SetSubscriptionRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_v1_dot_events__pb2.SetSubscriptionResponse.FromString,
+                _registered_method=True)
+        self.ListSubscriptions = channel.unary_unary(
+                '/turnwire.v1.EventService/ListSubscriptions',
+                request_serializer=turnwire__api_dot_v1_dot_events__pb2.ListSubscriptionsRequest.SerializeToString,
+                response_deserializer=turnwire__api_dot_v1_dot_events__pb2.ListSubscriptionsResponse.FromString,
+                _registered_method=True)
 
 
 class EventServiceServicer(object):
@@ -55,6 +65,22 @@ class EventServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetSubscription(self, request, context):
+        """Replaces a mailbox's subscription. One with no events is removed. It applies
+        to every event after its response. Role: operate, over every project.
+        Refusals: SESSION_NOT_FOUND, SESSION_ARCHIVED, LIMIT_EXCEEDED.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSubscriptions(self, request, context):
+        """A pure read. Role: operate, over every project.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_EventServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -62,6 +88,16 @@ def add_EventServiceServicer_to_server(servicer, server):
                     servicer.Watch,
                     request_deserializer=turnwire__api_dot_v1_dot_events__pb2.WatchRequest.FromString,
                     response_serializer=turnwire__api_dot_v1_dot_events__pb2.WatchResponse.SerializeToString,
+            ),
+            'SetSubscription': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetSubscription,
+                    request_deserializer=turnwire__api_dot_v1_dot_events__pb2.SetSubscriptionRequest.FromString,
+                    response_serializer=turnwire__api_dot_v1_dot_events__pb2.SetSubscriptionResponse.SerializeToString,
+            ),
+            'ListSubscriptions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSubscriptions,
+                    request_deserializer=turnwire__api_dot_v1_dot_events__pb2.ListSubscriptionsRequest.FromString,
+                    response_serializer=turnwire__api_dot_v1_dot_events__pb2.ListSubscriptionsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -92,6 +128,60 @@ class EventService(object):
             '/turnwire.v1.EventService/Watch',
             turnwire__api_dot_v1_dot_events__pb2.WatchRequest.SerializeToString,
             turnwire__api_dot_v1_dot_events__pb2.WatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetSubscription(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnwire.v1.EventService/SetSubscription',
+            turnwire__api_dot_v1_dot_events__pb2.SetSubscriptionRequest.SerializeToString,
+            turnwire__api_dot_v1_dot_events__pb2.SetSubscriptionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSubscriptions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/turnwire.v1.EventService/ListSubscriptions',
+            turnwire__api_dot_v1_dot_events__pb2.ListSubscriptionsRequest.SerializeToString,
+            turnwire__api_dot_v1_dot_events__pb2.ListSubscriptionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -271,6 +271,8 @@ _TABLE = [
            _name, session_service.update_room),
     _route("GetRoom", (READ,), READS, WORK_LANE, ONE, _name, session_service.get_room),
     _route("Watch", (READ,), READS, WORK_LANE, TREE, _by_watch, snapshot),
+    _route("SetSubscription", (OPERATE,), WRITES, RESPONSE, PROJECT, None, None),
+    _route("ListSubscriptions", (OPERATE,), READS, WORK_LANE, PAGE, None, None),
     # History
     _route("GetTranscript", (READ,), READS, WORK_LANE, PAGE,
            _session, history_service.get_transcript, bulky=True),

@@ -107,6 +107,9 @@ def write_Globals(value: state.Globals, record: internal.Globals) -> None:
     if policies_ := value.policies:
         for key in policies_:
             write_Policy(policies_[key], record.policies[key])
+    if subscriptions_ := value.subscriptions:
+        for key in subscriptions_:
+            write_Subscription(subscriptions_[key], record.subscriptions[key])
 
 
 def read_Globals(record: internal.Globals) -> state.Globals:
@@ -116,6 +119,7 @@ def read_Globals(record: internal.Globals) -> state.Globals:
         read_Hold(record.hold) if record.HasField("hold") else None,
         dict(sorted(record.continuation.items())),
         {key: read_Policy(record.policies[key]) for key in sorted(record.policies)},
+        {key: read_Subscription(record.subscriptions[key]) for key in sorted(record.subscriptions)},
     )
 
 
@@ -696,6 +700,20 @@ def read_StoredToken(record: internal.StoredToken) -> state.StoredToken:
     )
 
 
+def write_Subscription(value: state.Subscription, record: internal.Subscription) -> None:
+    if events_ := value.events:
+        record.events.extend(events_)
+    if projects_ := value.projects:
+        record.projects.extend(projects_)
+
+
+def read_Subscription(record: internal.Subscription) -> state.Subscription:
+    return state.Subscription(
+        tuple(record.events),
+        tuple(record.projects),
+    )
+
+
 def write_Supervision(value: state.Supervision, record: internal.Supervision) -> None:
     if key_ := value.key:
         record.key = key_
@@ -1247,6 +1265,7 @@ WRITERS: dict[type, tuple[type[Proto], Callable[[Any, Any], None]]] = {
     state.StepGroup: (internal.StepGroup, write_StepGroup),
     state.StoredHold: (internal.StoredHold, write_StoredHold),
     state.StoredToken: (internal.StoredToken, write_StoredToken),
+    state.Subscription: (internal.Subscription, write_Subscription),
     state.Supervision: (internal.Supervision, write_Supervision),
     state.Supervisor: (internal.Supervisor, write_Supervisor),
     state.Details: (internal.Terms, write_Terms),
@@ -1291,6 +1310,7 @@ READERS: dict[type, tuple[type[Proto], Callable[[Any], Any]]] = {
     state.StepGroup: (internal.StepGroup, read_StepGroup),
     state.StoredHold: (internal.StoredHold, read_StoredHold),
     state.StoredToken: (internal.StoredToken, read_StoredToken),
+    state.Subscription: (internal.Subscription, read_Subscription),
     state.Supervision: (internal.Supervision, read_Supervision),
     state.Supervisor: (internal.Supervisor, read_Supervisor),
     state.Details: (internal.Terms, read_Terms),

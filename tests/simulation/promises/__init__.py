@@ -9,6 +9,7 @@ from tests.simulation.promises.durable_steps import DurableSteps
 from tests.simulation.promises.fairness import Fairness
 from tests.simulation.promises.handovers import Handovers
 from tests.simulation.promises.memory import Memory
+from tests.simulation.promises.notifications import Notifications
 from tests.simulation.promises.outcomes import Outcomes
 from tests.simulation.promises.ownership import Ownership
 from tests.simulation.promises.preference import AnotherReceiver, AnotherWorker
@@ -24,7 +25,7 @@ from tests.simulation.promises.triggers import Triggers
 
 PROMISES = (
     Durability, Responses, Ownership, Triggers, Approvals, Reading, Staleness, Outcomes, Deadlocks,
-    Slices, DurableSteps, Questions, Retries, Draining,
+    Slices, DurableSteps, Questions, Retries, Draining, Notifications,
 )  # fmt: skip
 SHARING = (Concurrency, Fairness, SilentWorkers, SilentReceivers, AnotherWorker, AnotherReceiver)
 CHECKS = (*PROMISES, *SHARING, Handovers, Transcripts, Memory, Coverage)

@@ -13,6 +13,7 @@ from turnwire._client.mail import Mail
 from turnwire._client.operations import Operations
 from turnwire._client.policies import Policies
 from turnwire._client.questions import Questions
+from turnwire._client.subscriptions import Subscriptions
 from turnwire._options import Addresses, Options
 from turnwire._wire.channel import AsyncChannel, Channel
 from turnwire._wire.endpoint import Endpoint
@@ -23,7 +24,7 @@ RETRY_SECONDS = 30.0
 CALLBACK_SECONDS = 1.0
 
 
-class Client(Mail, Questions, Events, History, Holds, Policies, Operations):
+class Client(Mail, Questions, Events, History, Holds, Policies, Subscriptions, Operations):
     """A connection to a Turnwire server, for one event loop.
 
     It connects on first use, and reconnects and retries by itself. Concurrent calls share

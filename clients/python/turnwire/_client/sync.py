@@ -168,6 +168,8 @@ class SyncClient:
     discard = _blocking(Client.discard)
     set_policy = _blocking(Client.set_policy)
     policies = _blocking(Client.policies)
+    set_subscription = _blocking(Client.set_subscription)
+    subscriptions = _blocking(Client.subscriptions)
     set_continuation = _blocking(Client.set_continuation)
     continuation = _blocking(Client.continuation)
     server_info = _blocking(Client.server_info)

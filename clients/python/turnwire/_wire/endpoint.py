@@ -47,6 +47,7 @@ class Endpoint:
         self._local = {address for address in self.addresses if _is_loopback(address)}
         # An empty token counts as given: a variable left blank must not make an operator.
         token = os.environ.get("TURNWIRE_TOKEN") if token is None else token
+        self.token = token
         self._given = None if token is None else _bearer(token)
         data = _setting(options, "data") or platformdirs.user_data_path("turnwire")
         self.data = Path(os.path.expanduser(data))

@@ -21,6 +21,7 @@ from turnwire.cli import (
     rooms,
     serve,
     sessions,
+    subscriptions,
     supervision,
     tokens,
     turns,
@@ -123,6 +124,11 @@ _GROUPS = {
     "timer": _group(
         "Manage durable timers, which wake a session.",
         {"set": supervision.set_timer, "remove": supervision.remove_timer},
+    ),
+    "subscription": _group(
+        "Have plain mailboxes told of events, as webhooks are.",
+        {"list": subscriptions.list_, "set": subscriptions.set_, "remove": subscriptions.remove},
+        default="list",
     ),
     "policy": _group(
         "Manage the policies of agents: attempts, back-off and limits.",

@@ -32,6 +32,8 @@ async def child_gateway(
     """Gives its URL. If it dies it is started again, since the agents need not stop for that."""
     settings = {"TURNWIRE_ADDRESS": address, "TURNWIRE_TOKEN": token, "TURNWIRE_DATA": data}
     env = os.environ | {name: str(value) for name, value in settings.items() if value is not None}
+    for webhook in load_config(path).webhooks.values():
+        os.environ.pop(webhook.secret_env, None)  # Agents inherit this process's environment.
     process, url = await _start(path, env)
 
     async def keep_running() -> None:

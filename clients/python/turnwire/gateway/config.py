@@ -17,6 +17,8 @@ from pydantic import (
     model_validator,
 )
 
+from turnwire import Topic
+
 DEFAULT_LISTEN = "127.0.0.1:7413"
 _HOST = r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|\[[0-9A-Fa-f:.]+\]"
 _AUTHORITY = re.compile(rf"({_HOST})(?::([0-9]{{1,5}}))?", re.ASCII)
@@ -72,7 +74,7 @@ def _beside_file(path: Path, info: ValidationInfo) -> Path:
 
 
 FilePath = Annotated[Path, AfterValidator(_beside_file)]
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=128)]
 
 
 class Table(BaseModel):
@@ -103,14 +105,45 @@ class GatewayTable(Table):
         return not all(map(is_loopback, hosts))
 
 
+class WebhookTable(Table):
+    url: str = Field(max_length=2048, repr=False)
+    events: tuple[Topic, ...] = Field(min_length=1)
+    secret_env: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=128)
+    projects: tuple[Name, ...] = ()
+    """Empty for every project."""
+    insecure: bool = False
+
+    @model_validator(mode="after")
+    def _is_reachable(self) -> Self:
+        try:
+            parts = urlsplit(self.url)
+            host, _ = split_authority(parts.netloc.rpartition("@")[2])
+            if parts.scheme not in ("http", "https") or not self.url.isprintable():
+                raise ValueError
+        except ValueError:
+            raise ValueError("url must be like https://example.com/hook") from None
+        if parts.scheme == "http" and not (is_loopback(host) or self.insecure):
+            raise ValueError(f"{host} is not loopback: use https://, or set insecure = true")
+        if self.secret_env.startswith("whsec_"):
+            raise ValueError("secret_env names an environment variable, and is not the secret")
+        return self
+
+
 class Config(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     gateway: GatewayTable = GatewayTable()
+    webhooks: dict[Name, WebhookTable] = {}
     server: Any = None
     limits: Any = None
     links: Any = None
     agents: Any = None
+    _path: Path | None = None
+
+    @property
+    def path(self) -> Path | None:
+        """The file that it was read from."""
+        return self._path
 
     @property
     def needs_gateway(self) -> bool:
@@ -141,9 +174,11 @@ def load_config(path: Path | None = None, **flags: object) -> Config:
     if given and isinstance(table := tables.get("gateway", {}), dict):
         tables["gateway"] = table | given
     try:
-        return Config.model_validate(tables, context=path and path.parent)
+        config = Config.model_validate(tables, context=path and path.parent)
     except ValidationError as error:
         raise ValueError(f"{path}: {_describe(error)}" if path else _describe(error)) from None
+    config._path = path
+    return config
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from turnwire.gateway.refusals import Refused
 from turnwire.gateway.registry import Location, registered
 from turnwire.gateway.sign_in import SignIn
 from turnwire.gateway.upstream import Upstream
+from turnwire.gateway.webhooks.running import running_webhooks
 from turnwire_api import v1 as pb
 
 _STOP_SECONDS = 3
@@ -50,6 +51,7 @@ async def serving(
         http = asyncio.create_task(server.serve([listener]))
         stack.push_async_callback(_stop, server, http, upstream)
         stack.callback(asyncio.create_task(gateway.sign_in.forget_old_links()).cancel)
+        await stack.enter_async_context(running_webhooks(config, upstream))
         stack.enter_context(registered(endpoint, location))
         yield gateway
 

@@ -9,6 +9,7 @@ import grpc
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message as Proto
 
+from turnwire import Client
 from turnwire._errors import from_rpc
 from turnwire._wire.endpoint import Endpoint, Metadata
 from turnwire.gateway.refusals import Refused
@@ -63,6 +64,14 @@ class Upstream:
                     yield response.FromString(frame)
             finally:
                 call.cancel()
+
+    def client(self, token: str) -> Client:
+        """A client of the same server, with this token alone. The caller closes it."""
+        return Client(self.endpoint.addresses, token=token)
+
+    def own_client(self) -> Client:
+        """A client with the token that the gateway was started with. No request may use it."""
+        return Client(self.endpoint.addresses, token=self.endpoint.token, data=self.endpoint.data)
 
     async def close(self) -> None:
         """Gives calls a moment to finish, and then ends them as `unavailable`."""

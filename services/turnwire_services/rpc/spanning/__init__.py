@@ -14,6 +14,7 @@ from turnwire_services.rpc.spanning.sessions import (
     renew_leases,
     update_session,
 )
+from turnwire_services.rpc.spanning.subscriptions import list_subscriptions, set_subscription
 from turnwire_services.rpc.spanning.watching import watch
 
 
@@ -29,6 +30,8 @@ SPANNING: dict[str, Callable[..., Any]] = {
     "DeleteSession": _to_the_end(delete_session),
     "Explain": explain,
     "Watch": watch,
+    "SetSubscription": _to_the_end(set_subscription),
+    "ListSubscriptions": list_subscriptions,
     "ListSessions": listings.list_sessions,
     "ListConfirmations": listings.list_confirmations,
     "ListQuestions": listings.list_questions,

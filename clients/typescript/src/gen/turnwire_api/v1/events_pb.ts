@@ -2,8 +2,8 @@
 // @generated from file turnwire_api/v1/events.proto (package turnwire.v1, syntax proto3)
 /* eslint-disable */
 
-import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
-import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
+import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Confirmation } from "./confirmations_pb.js";
@@ -24,7 +24,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file turnwire_api/v1/events.proto.
  */
 export const file_turnwire_api_v1_events: GenFile = /*@__PURE__*/
-  fileDesc("Chx0dXJud2lyZV9hcGkvdjEvZXZlbnRzLnByb3RvEgt0dXJud2lyZS52MSLbAQoMV2F0Y2hSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDwoHcHJvamVjdBgCIAEoCRISCgVhZnRlchgDIAEoBEgAiAEBEgsKA2FsbBgEIAEoCBJHChBhZnRlcl9ieV9wcm9qZWN0GAUgAygLMi0udHVybndpcmUudjEuV2F0Y2hSZXF1ZXN0LkFmdGVyQnlQcm9qZWN0RW50cnkaNQoTQWZ0ZXJCeVByb2plY3RFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAQ6AjgBQggKBl9hZnRlciIzCg1XYXRjaFJlc3BvbnNlEiIKBmV2ZW50cxgBIAMoCzISLnR1cm53aXJlLnYxLkV2ZW50IuEDCgVFdmVudBIQCghzZXF1ZW5jZRgBIAEoBBImCgJhdBgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHc2Vzc2lvbhgDIAEoCRIpCghzbmFwc2hvdBgEIAEoCzIVLnR1cm53aXJlLnYxLlNuYXBzaG90SAASJwoHbWVzc2FnZRgFIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2VIABIhCgR0dXJuGAYgASgLMhEudHVybndpcmUudjEuVHVybkgAEjEKDGNvbmZpcm1hdGlvbhgHIAEoCzIZLnR1cm53aXJlLnYxLkNvbmZpcm1hdGlvbkgAEiUKBm91dHB1dBgIIAEoCzITLnR1cm53aXJlLnYxLk91dHB1dEgAEiUKBnJlcG9ydBgJIAEoCzITLnR1cm53aXJlLnYxLlJlcG9ydEgAEicKBGhvbGQYCiABKAsyFy50dXJud2lyZS52MS5Ib2xkUmVjb3JkSAASJwoHY2hhbmdlZBgLIAEoCzIULnR1cm53aXJlLnYxLlNlc3Npb25IABIpCghxdWVzdGlvbhgNIAEoCzIVLnR1cm53aXJlLnYxLlF1ZXN0aW9uSAASDwoHcHJvamVjdBgMIAEoCUIHCgVldmVudCKuAQoIU25hcHNob3QSCwoDZ2FwGAEgASgIEiYKCHNlc3Npb25zGAIgAygLMhQudHVybndpcmUudjEuU2Vzc2lvbhIwCg1jb25maXJtYXRpb25zGAMgAygLMhkudHVybndpcmUudjEuQ29uZmlybWF0aW9uEhEKCXRydW5jYXRlZBgEIAEoCBIoCglxdWVzdGlvbnMYBSADKAsyFS50dXJud2lyZS52MS5RdWVzdGlvbiI7CgZPdXRwdXQSDwoHdHVybl9pZBgBIAEoCRISCgptZXNzYWdlX2lkGAIgASgJEgwKBHRleHQYAyABKAkyUAoMRXZlbnRTZXJ2aWNlEkAKBVdhdGNoEhkudHVybndpcmUudjEuV2F0Y2hSZXF1ZXN0GhoudHVybndpcmUudjEuV2F0Y2hSZXNwb25zZTABQhVaE3R1cm53aXJlL3R1cm53aXJldjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_turnwire_api_v1_confirmations, file_turnwire_api_v1_message, file_turnwire_api_v1_questions, file_turnwire_api_v1_recovery, file_turnwire_api_v1_sessions, file_turnwire_api_v1_turns]);
+  fileDesc("Chx0dXJud2lyZV9hcGkvdjEvZXZlbnRzLnByb3RvEgt0dXJud2lyZS52MSLbAQoMV2F0Y2hSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDwoHcHJvamVjdBgCIAEoCRISCgVhZnRlchgDIAEoBEgAiAEBEgsKA2FsbBgEIAEoCBJHChBhZnRlcl9ieV9wcm9qZWN0GAUgAygLMi0udHVybndpcmUudjEuV2F0Y2hSZXF1ZXN0LkFmdGVyQnlQcm9qZWN0RW50cnkaNQoTQWZ0ZXJCeVByb2plY3RFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAQ6AjgBQggKBl9hZnRlciIzCg1XYXRjaFJlc3BvbnNlEiIKBmV2ZW50cxgBIAMoCzISLnR1cm53aXJlLnYxLkV2ZW50IuEDCgVFdmVudBIQCghzZXF1ZW5jZRgBIAEoBBImCgJhdBgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHc2Vzc2lvbhgDIAEoCRIpCghzbmFwc2hvdBgEIAEoCzIVLnR1cm53aXJlLnYxLlNuYXBzaG90SAASJwoHbWVzc2FnZRgFIAEoCzIULnR1cm53aXJlLnYxLk1lc3NhZ2VIABIhCgR0dXJuGAYgASgLMhEudHVybndpcmUudjEuVHVybkgAEjEKDGNvbmZpcm1hdGlvbhgHIAEoCzIZLnR1cm53aXJlLnYxLkNvbmZpcm1hdGlvbkgAEiUKBm91dHB1dBgIIAEoCzITLnR1cm53aXJlLnYxLk91dHB1dEgAEiUKBnJlcG9ydBgJIAEoCzITLnR1cm53aXJlLnYxLlJlcG9ydEgAEicKBGhvbGQYCiABKAsyFy50dXJud2lyZS52MS5Ib2xkUmVjb3JkSAASJwoHY2hhbmdlZBgLIAEoCzIULnR1cm53aXJlLnYxLlNlc3Npb25IABIpCghxdWVzdGlvbhgNIAEoCzIVLnR1cm53aXJlLnYxLlF1ZXN0aW9uSAASDwoHcHJvamVjdBgMIAEoCUIHCgVldmVudCKuAQoIU25hcHNob3QSCwoDZ2FwGAEgASgIEiYKCHNlc3Npb25zGAIgAygLMhQudHVybndpcmUudjEuU2Vzc2lvbhIwCg1jb25maXJtYXRpb25zGAMgAygLMhkudHVybndpcmUudjEuQ29uZmlybWF0aW9uEhEKCXRydW5jYXRlZBgEIAEoCBIoCglxdWVzdGlvbnMYBSADKAsyFS50dXJud2lyZS52MS5RdWVzdGlvbiI7CgZPdXRwdXQSDwoHdHVybl9pZBgBIAEoCRISCgptZXNzYWdlX2lkGAIgASgJEgwKBHRleHQYAyABKAkiVQoMU3Vic2NyaXB0aW9uEg8KB21haWxib3gYASABKAkSIgoGZXZlbnRzGAIgAygOMhIudHVybndpcmUudjEuVG9waWMSEAoIcHJvamVjdHMYAyADKAkiSQoWU2V0U3Vic2NyaXB0aW9uUmVxdWVzdBIvCgxzdWJzY3JpcHRpb24YASABKAsyGS50dXJud2lyZS52MS5TdWJzY3JpcHRpb24iGQoXU2V0U3Vic2NyaXB0aW9uUmVzcG9uc2UiGgoYTGlzdFN1YnNjcmlwdGlvbnNSZXF1ZXN0Ik0KGUxpc3RTdWJzY3JpcHRpb25zUmVzcG9uc2USMAoNc3Vic2NyaXB0aW9ucxgBIAMoCzIZLnR1cm53aXJlLnYxLlN1YnNjcmlwdGlvbip0CgVUb3BpYxIVChFUT1BJQ19VTlNQRUNJRklFRBAAEhYKElRPUElDX0NPTkZJUk1BVElPThABEhIKDlRPUElDX1FVRVNUSU9OEAISEQoNVE9QSUNfU0VUVExFRBADEhUKEVRPUElDX0RFQURfTEVUVEVSEAQykgIKDEV2ZW50U2VydmljZRJACgVXYXRjaBIZLnR1cm53aXJlLnYxLldhdGNoUmVxdWVzdBoaLnR1cm53aXJlLnYxLldhdGNoUmVzcG9uc2UwARJcCg9TZXRTdWJzY3JpcHRpb24SIy50dXJud2lyZS52MS5TZXRTdWJzY3JpcHRpb25SZXF1ZXN0GiQudHVybndpcmUudjEuU2V0U3Vic2NyaXB0aW9uUmVzcG9uc2USYgoRTGlzdFN1YnNjcmlwdGlvbnMSJS50dXJud2lyZS52MS5MaXN0U3Vic2NyaXB0aW9uc1JlcXVlc3QaJi50dXJud2lyZS52MS5MaXN0U3Vic2NyaXB0aW9uc1Jlc3BvbnNlQhVaE3R1cm53aXJlL3R1cm53aXJldjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_turnwire_api_v1_confirmations, file_turnwire_api_v1_message, file_turnwire_api_v1_questions, file_turnwire_api_v1_recovery, file_turnwire_api_v1_sessions, file_turnwire_api_v1_turns]);
 
 /**
  * @generated from message turnwire.v1.WatchRequest
@@ -273,6 +273,155 @@ export const OutputSchema: GenMessage<Output> = /*@__PURE__*/
   messageDesc(file_turnwire_api_v1_events, 4);
 
 /**
+ * Unlike a watch, it misses nothing while nobody listens. Each event sends the
+ * mailbox a notification, in the event's own commit: informational mail from
+ * `@turnwire`, with a JSON body such as
+ *
+ *   {"event": "settled", "id": "shop:m12", "at": "2031-05-04T09:30:00Z"}
+ *
+ * Read the message of that id for the rest. Nothing is sent about the mail of a
+ * subscribed mailbox, or of a session that is being deleted. A notification is
+ * discarded if its mailbox is gone, or if its lane or the outbox is full.
+ *
+ * @generated from message turnwire.v1.Subscription
+ */
+export type Subscription = Message<"turnwire.v1.Subscription"> & {
+  /**
+   * A plain mailbox of this server, in any project.
+   *
+   * @generated from field: string mailbox = 1;
+   */
+  mailbox: string;
+
+  /**
+   * @generated from field: repeated turnwire.v1.Topic events = 2;
+   */
+  events: Topic[];
+
+  /**
+   * Whose events. Empty for every project, present and future.
+   *
+   * @generated from field: repeated string projects = 3;
+   */
+  projects: string[];
+};
+
+/**
+ * Describes the message turnwire.v1.Subscription.
+ * Use `create(SubscriptionSchema)` to create a new message.
+ */
+export const SubscriptionSchema: GenMessage<Subscription> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_events, 5);
+
+/**
+ * @generated from message turnwire.v1.SetSubscriptionRequest
+ */
+export type SetSubscriptionRequest = Message<"turnwire.v1.SetSubscriptionRequest"> & {
+  /**
+   * @generated from field: turnwire.v1.Subscription subscription = 1;
+   */
+  subscription?: Subscription | undefined;
+};
+
+/**
+ * Describes the message turnwire.v1.SetSubscriptionRequest.
+ * Use `create(SetSubscriptionRequestSchema)` to create a new message.
+ */
+export const SetSubscriptionRequestSchema: GenMessage<SetSubscriptionRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_events, 6);
+
+/**
+ * @generated from message turnwire.v1.SetSubscriptionResponse
+ */
+export type SetSubscriptionResponse = Message<"turnwire.v1.SetSubscriptionResponse"> & {
+};
+
+/**
+ * Describes the message turnwire.v1.SetSubscriptionResponse.
+ * Use `create(SetSubscriptionResponseSchema)` to create a new message.
+ */
+export const SetSubscriptionResponseSchema: GenMessage<SetSubscriptionResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_events, 7);
+
+/**
+ * @generated from message turnwire.v1.ListSubscriptionsRequest
+ */
+export type ListSubscriptionsRequest = Message<"turnwire.v1.ListSubscriptionsRequest"> & {
+};
+
+/**
+ * Describes the message turnwire.v1.ListSubscriptionsRequest.
+ * Use `create(ListSubscriptionsRequestSchema)` to create a new message.
+ */
+export const ListSubscriptionsRequestSchema: GenMessage<ListSubscriptionsRequest> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_events, 8);
+
+/**
+ * @generated from message turnwire.v1.ListSubscriptionsResponse
+ */
+export type ListSubscriptionsResponse = Message<"turnwire.v1.ListSubscriptionsResponse"> & {
+  /**
+   * @generated from field: repeated turnwire.v1.Subscription subscriptions = 1;
+   */
+  subscriptions: Subscription[];
+};
+
+/**
+ * Describes the message turnwire.v1.ListSubscriptionsResponse.
+ * Use `create(ListSubscriptionsResponseSchema)` to create a new message.
+ */
+export const ListSubscriptionsResponseSchema: GenMessage<ListSubscriptionsResponse> = /*@__PURE__*/
+  messageDesc(file_turnwire_api_v1_events, 9);
+
+/**
+ * What a mailbox can subscribe to.
+ *
+ * @generated from enum turnwire.v1.Topic
+ */
+export enum Topic {
+  /**
+   * @generated from enum value: TOPIC_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * A confirmation has opened.
+   *
+   * @generated from enum value: TOPIC_CONFIRMATION = 1;
+   */
+  CONFIRMATION = 1,
+
+  /**
+   * A question has opened.
+   *
+   * @generated from enum value: TOPIC_QUESTION = 2;
+   */
+  QUESTION = 2,
+
+  /**
+   * A request has ended, with any outcome. Jobs and alarms do not count. One
+   * that went between two projects counts once, under the id that its sender
+   * has if the subscription covers that project.
+   *
+   * @generated from enum value: TOPIC_SETTLED = 3;
+   */
+  SETTLED = 3,
+
+  /**
+   * A message has become a dead letter.
+   *
+   * @generated from enum value: TOPIC_DEAD_LETTER = 4;
+   */
+  DEAD_LETTER = 4,
+}
+
+/**
+ * Describes the enum turnwire.v1.Topic.
+ */
+export const TopicSchema: GenEnum<Topic> = /*@__PURE__*/
+  enumDesc(file_turnwire_api_v1_events, 0);
+
+/**
  * What happens in a project, as it commits.
  *
  * @generated from service turnwire.v1.EventService
@@ -289,6 +438,28 @@ export const EventService: GenService<{
     methodKind: "server_streaming";
     input: typeof WatchRequestSchema;
     output: typeof WatchResponseSchema;
+  },
+  /**
+   * Replaces a mailbox's subscription. One with no events is removed. It applies
+   * to every event after its response. Role: operate, over every project.
+   * Refusals: SESSION_NOT_FOUND, SESSION_ARCHIVED, LIMIT_EXCEEDED.
+   *
+   * @generated from rpc turnwire.v1.EventService.SetSubscription
+   */
+  setSubscription: {
+    methodKind: "unary";
+    input: typeof SetSubscriptionRequestSchema;
+    output: typeof SetSubscriptionResponseSchema;
+  },
+  /**
+   * A pure read. Role: operate, over every project.
+   *
+   * @generated from rpc turnwire.v1.EventService.ListSubscriptions
+   */
+  listSubscriptions: {
+    methodKind: "unary";
+    input: typeof ListSubscriptionsRequestSchema;
+    output: typeof ListSubscriptionsResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_turnwire_api_v1_events, 0);
