@@ -130,6 +130,7 @@ class _File(BaseModel):
     limits: Any = None
     links: Any = None
     gateway: Any = None
+    webhooks: Any = None
 
 
 def load_agents(path: Path) -> dict[str, AgentConfig]:
