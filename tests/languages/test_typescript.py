@@ -28,9 +28,9 @@ def test_the_packed_package_runs_the_manual_outside_the_checkout(tmp_path, turnw
         "npm", "install", "--prefer-offline", f"./turnwire-{__version__}.tgz", *pinned, cwd=tmp_path
     )
 
-    worker, client = examples("languages.md", "ts")
+    worker, client, refunds = examples("languages.md", "ts")
     stubs = 'import { TurnService } from "turnwire/v1"; console.log(TurnService.typeName);'
-    sources = {"worker.ts": worker, "client.ts": client, "stubs.ts": stubs}
+    sources = {"worker.ts": worker, "client.ts": client, "refunds.ts": refunds, "stubs.ts": stubs}
     for name, source in sources.items():
         (tmp_path / name).write_text(source)
     flags = ["--strict", "--module", "nodenext", "--target", "es2022", "--types", "node"]
@@ -39,3 +39,4 @@ def test_the_packed_package_runs_the_manual_outside_the_checkout(tmp_path, turnw
     assert run("node", "stubs.js", cwd=tmp_path) == "turnwire.v1.TurnService\n"
     with running("node", "worker.js", cwd=tmp_path):
         assert run("node", "client.js", cwd=tmp_path) == "deployed v2\n"
+    assert json.loads(run("node", "refunds.js", cwd=tmp_path)) == {"receipt": "A7 refunded by card"}

@@ -4,11 +4,11 @@ import { type Any, AnySchema } from "@bufbuild/protobuf/wkt";
 import { invalid } from "./errors.js";
 import * as pb from "./gen/index.js";
 
-/** Text, bytes, or a protobuf message packed with `anyPack`. */
-export type Body = string | Uint8Array | Any;
+/** Text, bytes, a protobuf message packed with `anyPack`, or an object or array to send as JSON. */
+export type Body = string | Uint8Array | Any | object;
 
-/** What a body is read as. Saved state may also be any JSON value. */
-export type Content = Body | JsonValue;
+/** What a body, saved state or a step's result is read as. */
+export type Content = string | Uint8Array | Any | JsonValue;
 
 export function encodeBody(body: Body): pb.Body {
   if (typeof body === "string") {
@@ -21,9 +21,35 @@ export function encodeBody(body: Body): pb.Body {
   if (isMessage(body, AnySchema)) {
     return create(pb.BodySchema, { content: { case: "message", value: body } });
   }
+  if (typeof body === "object" && body !== null && !isMessage(body)) return encodeValue(body);
   throw new TypeError(
-    `a body is a string, a Uint8Array or a message packed with anyPack, not this ${typeof body}`,
+    "a body is a string, a Uint8Array, an object, an array or a message packed with anyPack, " +
+      `not this ${isMessage(body) ? body.$typeName : body === null ? "null" : typeof body}`,
   );
+}
+
+/** Refuses whatever JSON would not carry whole. `check` sees each object in the value. */
+export function encodeValue(value: unknown, check?: (part: object) => void): pb.Body {
+  if (isOwnBody(value)) return encodeBody(value);
+  const json = JSON.stringify(value, (key, part: unknown) => {
+    const isObject = typeof part === "object" && part !== null;
+    const type = Object.prototype.toString.call(part).slice("[object ".length, -1);
+    const isLost = isObject
+      ? type !== "Object" && type !== "Array"
+      : ["function", "symbol", "bigint"].includes(typeof part) ||
+        (typeof part === "number" && !Number.isFinite(part));
+    if (isLost) {
+      const what = typeof part === "number" ? part : `of the type ${type}`;
+      throw new TypeError(`${key ? JSON.stringify(key) : "it"} is ${what}, which JSON cannot hold`);
+    }
+    if (isObject) check?.(part);
+    return part;
+  });
+  return create(pb.BodySchema, { content: { case: "json", value: json } });
+}
+
+function isOwnBody(value: unknown): value is Body {
+  return typeof value === "string" || value instanceof Uint8Array || isMessage(value);
 }
 
 export function encodeReply(body: Body | null | void): pb.Body | undefined {
@@ -31,9 +57,7 @@ export function encodeReply(body: Body | null | void): pb.Body | undefined {
 }
 
 export function encodeState(state: unknown): pb.Body {
-  if (typeof state === "string" || state instanceof Uint8Array || isMessage(state)) {
-    return encodeBody(state as Body);
-  }
+  if (isOwnBody(state)) return encodeBody(state);
   const value = JSON.stringify(state ?? null, refuseLosses);
   return create(pb.BodySchema, { content: { case: "json", value } });
 }

@@ -2,6 +2,7 @@
 
 export { Client, type FollowOptions, type WatchOptions } from "./client/client.js";
 export { type Reason, TurnwireError } from "./errors.js";
+export { currentStep, type Step, type Stored } from "./worker/steps.js";
 export { type RequestTurnOptions, Worker, type WorkerOptions } from "./worker/worker.js";
 
 export type { Body, Content } from "./bodies.js";
@@ -11,6 +12,8 @@ export type { RequestFilter, Transcript, TranscriptOptions } from "./client/hist
 export type { ItemOptions } from "./client/holds.js";
 export type { AnswerOptions, ConfirmationFilter } from "./client/mail.js";
 export type { TokenOptions } from "./client/operations.js";
+export type { Policy, PolicyOptions } from "./client/policies.js";
+export type { QuestionFilter, RespondOptions } from "./client/questions.js";
 export type { Delivery, ReceiveOptions } from "./client/receiver.js";
 export type {
   SessionChanges,
@@ -47,4 +50,4 @@ export type { Seconds, WaitOptions } from "./times.js";
 export type { Options } from "./wire/endpoint.js";
 export type { StartHandler, TurnHandler } from "./worker/attachment.js";
 export type { ConfirmOptions, Starting } from "./worker/granted.js";
-export type { Job, Turn } from "./worker/turn.js";
+export type { Job, QuestionOptions, Turn } from "./worker/turn.js";

@@ -2,6 +2,7 @@
 
 import { idOf, type MessageOrId, nextPageSize, permissionSet, someOf } from "./arguments.js";
 import { type Body, encodeBody } from "./bodies.js";
+import { invalid } from "./errors.js";
 import * as pb from "./gen/index.js";
 import type { Message } from "./records/mail.js";
 import { readMessage } from "./records/read.js";
@@ -22,6 +23,8 @@ export interface SendOptions {
   requestId?: string;
   /** For turns: a retry or a wake that uses the same key gets the first message again. */
   key?: string;
+  /** An agent. If there is no session `to`, it is created with this message. Not for a turn. */
+  create?: string;
   /** A W3C `traceparent`. A turn passes on that of its request by default. */
   traceParent?: string;
   /** The W3C `tracestate` that goes with `traceParent`. */
@@ -73,12 +76,12 @@ export class Sender {
     options: SendOptions & { supersede?: string } = {},
   ): Promise<Message> {
     const request = this.#compose(pb.Kind.INFORMATIONAL, to, body, options);
-    return this.#send({ ...request, supersede: options.supersede }, body);
+    return this.#send({ ...request, supersede: options.supersede });
   }
 
   /** Sends a terminal that closes `task`. It starts no turn, and ends none. */
   async finish(to: string, body: Body, options: SendOptions & { task: string }): Promise<Message> {
-    return this.#send(this.#compose(pb.Kind.TERMINAL, to, body, options), body);
+    return this.#send(this.#compose(pb.Kind.TERMINAL, to, body, options));
   }
 
   /**
@@ -91,7 +94,7 @@ export class Sender {
     options: RequestOptions & { wake?: boolean } = {},
   ): Promise<Message> {
     const request = this.#compose(pb.Kind.REPLY_REQUIRED, to, body, options);
-    return this.#send({ ...request, wake: options.wake ?? this.#actor !== undefined }, body);
+    return this.#send({ ...request, wake: options.wake ?? this.#actor !== undefined });
   }
 
   /** Sends a request and gives its reply, whatever the outcome. A `timeout` leaves it open. */
@@ -154,10 +157,11 @@ export class Sender {
   /** Sends a request to a child session. For a turn, or a client with a turn's token. */
   async delegate(agent: string, body: Body, options: DelegateOptions = {}): Promise<Message> {
     const { name, model, worktree, key } = options;
+    const sent = encodeBody(body);
     const { message } = await this.call("delegate", {
       turnToken: this.#actor?.token,
       agent,
-      body: encodeBody(body),
+      body: sent,
       name,
       model,
       permissions: permissionSet(options.permissions),
@@ -167,7 +171,7 @@ export class Sender {
       requestId: key ? undefined : newId(),
       ...this.#trace(options),
     });
-    return readMessage(message, body);
+    return readMessage(message, sent);
   }
 
   /** Takes unread mail, which is consumed when the turn commits. For a turn, or its token. */
@@ -206,8 +210,8 @@ export class Sender {
     return this.#actor?.heed(call) ?? call;
   }
 
-  async #send(request: Request<"send">, body: Body): Promise<Message> {
-    return readMessage((await this.call("send", request, orderOf(request))).message, body);
+  async #send(request: Request<"send"> & { body: pb.Body }): Promise<Message> {
+    return readMessage((await this.call("send", request, orderOf(request))).message, request.body);
   }
 
   /** The state belongs to its trace, so a send that names another does not inherit it. */
@@ -217,6 +221,8 @@ export class Sender {
   }
 
   #compose(kind: pb.Kind, to: string, body: Body, options: RequestOptions) {
+    if (options.create === "")
+      throw invalid("create", "create names an agent, and cannot be empty");
     return {
       to: this.qualify(to),
       kind,
@@ -230,6 +236,7 @@ export class Sender {
       ttl: toDuration("ttl", options.ttl),
       turnToken: this.#actor?.token,
       key: options.key,
+      create: options.create,
       ...this.#trace(options),
     };
   }

@@ -14,15 +14,16 @@ export interface Settleable {
 
 export function settleable(wire: Wire, holder: string, id: string, letGo: () => void): Settleable {
   async function settle(body: Body | undefined, error?: string): Promise<Message> {
+    const sent = encodeReply(body);
     const { message } = await wire.response.call("reply", {
       messageId: id,
-      body: encodeReply(body),
+      body: sent,
       error,
       receiverId: holder,
       requestId: newId(),
     });
     letGo();
-    return readMessage(message, body);
+    return readMessage(message, sent);
   }
   // On the wire an empty error would mean success.
   return {

@@ -83,7 +83,7 @@ test("bad arguments are refused by name, and nothing is sent", async (t) => {
   await assert.rejects(client.request("a", "x", { mode: "shout" as never }), field("mode"));
   await assert.rejects(client.hold({}), field("scope"));
   await assert.rejects(client.discard("a", { items: [] }), field("items"));
-  await assert.rejects(client.tell("a", { text: "x" } as never), TypeError);
+  await assert.rejects(client.tell("a", 7 as never), TypeError);
   await assert.rejects(client.answer("p:1", { approve: "no" as never }), TypeError);
   await assert.rejects(client.createSession("b", { permissions: "write" }), TypeError);
   assert.throws(() => new Client({ address: "localhost" }), field("address"));

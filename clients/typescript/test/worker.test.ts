@@ -28,13 +28,13 @@ test("an error, or what cannot be committed, fails the request and is not retrie
   await agent("a", (turn) => {
     if (turn.text === "throws") throw new RangeError("too far");
     if (turn.text === "state") turn.state = { ids: new Set([1]) };
-    return { large: "x".repeat(2 << 20), object: {} as never }[turn.text];
+    return { large: "x".repeat(2 << 20), number: 7 as never }[turn.text];
   });
   const causes = {
     throws: /RangeError: too far/,
     state: /"ids"/,
     large: /body_bytes/,
-    object: /a body is/,
+    number: /a body is/,
   };
   for (const [text, cause] of Object.entries(causes)) {
     const reply = await client.ask("a", text);

@@ -14,7 +14,7 @@ import type {
   Release,
   Scope,
 } from "../records/recovery.js";
-import { Mail } from "./mail.js";
+import { Policies } from "./policies.js";
 
 const methods = pb.RecoveryService.method;
 
@@ -24,7 +24,7 @@ export interface ItemOptions {
   reason?: string;
 }
 
-export class Holds extends Mail {
+export class Holds extends Policies {
   /** What a restart would start. A scope is a session, `{ project }` or `{ all: true }`. */
   async recovery(scope: Scope | string): Promise<Recovery> {
     const { recovery } = await this.unary(methods.previewRecovery, { scope: this.#scope(scope) });

@@ -1,6 +1,9 @@
 /** Sessions, rooms, supervision and the records of turns. */
 
+import { timestampDate } from "@bufbuild/protobuf/wkt";
+
 import { list, permissionSet, toBigInt } from "../arguments.js";
+import { invalid, tooOld } from "../errors.js";
 import * as pb from "../gen/index.js";
 import { read } from "../records/read.js";
 import type { Deletion, Explanation, Room, Session, TurnRecord } from "../records/sessions.js";
@@ -44,6 +47,10 @@ export interface SuperviseOptions {
 export interface TimerOptions {
   delay?: Seconds;
   interval?: Seconds;
+  /** Repeats by the calendar, as in `30 9 * * mon-fri`, in place of `delay` and `interval`. */
+  cron?: string;
+  /** For `cron`: an IANA name, such as `Europe/Paris`. Default: UTC. */
+  timezone?: string;
   text?: string;
 }
 
@@ -51,8 +58,18 @@ export function supervision({ cancelOnFailure, heartbeat }: SuperviseOptions) {
   return { cancelOnFailure, heartbeat: toDuration("heartbeat", heartbeat) };
 }
 
-export function timing({ delay, interval, text }: TimerOptions) {
-  return { delay: toDuration("delay", delay), interval: toDuration("interval", interval), text };
+export function timing({ delay, interval, cron, timezone, text }: TimerOptions) {
+  if (cron === "") throw invalid("cron", "cron is empty"); // On the wire, that removes the timer.
+  const lengths = { delay: toDuration("delay", delay), interval: toDuration("interval", interval) };
+  return { ...lengths, cron, timezone, text };
+}
+
+export function firstTick(
+  { dueAt }: pb.SetTimerResponse,
+  { cron }: TimerOptions,
+): Date | undefined {
+  if (cron && !dueAt) throw tooOld("cron timers");
+  return dueAt && timestampDate(dueAt);
 }
 
 export function sessionOf(response: { session?: pb.Session }): Session {
@@ -167,18 +184,19 @@ export class Sessions extends Base {
     return sessionOf(await this.unary(methods.supervise, request));
   }
 
-  /** Sets a durable timer that wakes a session. With no `delay` or `interval`, removes it. */
+  /** Sets a durable timer that wakes a session, and gives its first tick. No time removes it. */
   async setTimer(
     session: string,
     name: string,
     options: TimerOptions & { generation?: number } = {},
-  ): Promise<void> {
-    await this.unary(methods.setTimer, {
+  ): Promise<Date | undefined> {
+    const response = await this.unary(methods.setTimer, {
       ...timing(options),
       session: this.qualify(session),
       name,
       generation: toBigInt("generation", options.generation),
     });
+    return firstTick(response, options);
   }
 
   /** Creates a room, or changes its members. */

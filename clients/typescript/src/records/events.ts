@@ -1,6 +1,7 @@
 /** What a watcher sees. */
 
 import type * as pb from "../gen/index.js";
+import type { Question } from "./history.js";
 import type { Confirmation, Message } from "./mail.js";
 import type { HoldRecord } from "./recovery.js";
 import type { Report, Session, TurnRecord } from "./sessions.js";
@@ -11,6 +12,7 @@ export interface Snapshot {
   readonly gap: boolean;
   readonly sessions: Session[];
   readonly confirmations: Confirmation[];
+  readonly questions: Question[];
   readonly truncated: boolean;
 }
 
@@ -31,6 +33,7 @@ export interface Event {
   readonly message?: Message;
   readonly turn?: TurnRecord;
   readonly confirmation?: Confirmation;
+  readonly question?: Question;
   readonly output?: Output;
   readonly report?: Report;
   readonly hold?: HoldRecord;

@@ -83,7 +83,24 @@ export interface Question {
   readonly options: string[];
   readonly askedAt: Date;
   readonly deadline?: Date;
+  /** `ok`, `expired` or `withdrawn`, and never `approved`. */
   readonly outcome?: Outcome;
+  /** The response's text, and the option that it chose. */
+  readonly text: string;
+  readonly option?: string;
+  readonly answeredBy?: string;
+  readonly onBehalfOf?: string;
+  readonly answeredAt?: Date;
+  /** The token whose request began the work, and that request. */
+  readonly requester?: string;
+  readonly firstMessageId?: string;
+}
+
+/** How a question ended: `ok` if someone responded, or else `expired` or `withdrawn`. */
+export interface Response {
+  readonly outcome: Outcome;
+  readonly text: string;
+  readonly option?: string;
 }
 
 /** How the confirmation or question `id` ended. */
@@ -106,6 +123,8 @@ export interface Entry {
   /** Unset for a kind that is newer than this client. */
   readonly kind?: EntryKind;
   readonly text: string;
+  /** The key of the step that wrote it or asked it. */
+  readonly step?: string;
   readonly cut: boolean;
   readonly request?: Message;
   readonly reply?: Message;

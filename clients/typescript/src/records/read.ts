@@ -3,7 +3,7 @@
 import type { DescEnum, DescField, DescMessage, MessageShape } from "@bufbuild/protobuf";
 import { DurationSchema, timestampDate, TimestampSchema } from "@bufbuild/protobuf/wkt";
 
-import { asText, type Body, decodeBody } from "../bodies.js";
+import { asText, decodeBody } from "../bodies.js";
 import * as pb from "../gen/index.js";
 import { fromDuration } from "../times.js";
 import type { Message } from "./mail.js";
@@ -35,12 +35,12 @@ export function read<Record, Schema extends DescMessage = DescMessage>(
 }
 
 /** A receipt has no body on the wire, so its sender supplies it. */
-export function readMessage(proto: pb.Message | undefined, sent?: Body | null | void): Message {
+export function readMessage(proto: pb.Message | undefined, sent?: pb.Body): Message {
   const message = read<{ -readonly [Name in keyof Message]: Message[Name] }>(
     pb.MessageSchema,
     proto,
   );
-  const body = sent ?? (proto?.body?.content.case ? message.body : "");
+  const body = decodeBody(sent) ?? (proto?.body?.content.case ? message.body : "");
   const until = message.deliveredAt?.getTime() ?? Date.now();
   message.body = body;
   message.text = asText(body);

@@ -25,6 +25,7 @@ export interface Session {
   readonly queued: number;
   readonly oldestAge?: Seconds;
   readonly openConfirmations: number;
+  readonly openQuestions: number;
   readonly lastTurnId?: string;
   readonly supervisor?: string;
   readonly createdAt: Date;
@@ -75,6 +76,11 @@ export interface TurnRecord {
   readonly result?: Content;
   readonly previousTurnId?: string;
   readonly firstTrigger?: Trigger;
+  /** With `lost`: its worker gave it back in good order, or its handler asked for a retry. */
+  readonly handedBack: boolean;
+  readonly retried: boolean;
+  /** The steps that it began and did not finish. The output of its others still counts. */
+  readonly unfinishedSteps: string[];
 }
 
 /** Unless it is `deferred` until a release, a turn follows. */

@@ -22,6 +22,8 @@ export interface CallOptions {
 export interface Subscription {
   /** Ends it on the server. Results that are on their way still arrive until `forget`. */
   abandon(): void;
+  /** It is not sent again, since another will take its place on the server. */
+  supersede(): void;
   forget(): void;
 }
 
@@ -95,6 +97,7 @@ export class Exchange {
         wanted = false;
         this.#abandon(call);
       },
+      supersede: () => void (wanted = false),
       forget: () => this.#forget(call),
     };
   }

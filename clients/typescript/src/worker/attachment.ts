@@ -25,12 +25,15 @@ export interface Handlers<State> {
 }
 
 const STOP_SECONDS = 5;
+// After a drain, the handlers have had their time, and the platform's SIGKILL is near.
+const LAST_SECONDS = 1;
 
 export class Attachment<State> {
   readonly #wire: Wire;
   readonly #handlers: Handlers<State>;
   readonly #leases: Leases;
   readonly #runs = new Map<string, { run: Run; done: Promise<void> }>();
+  #draining = false;
   #stopping = false;
 
   constructor(wire: Wire, attach: LeaseSetup["attach"], handlers: Handlers<State>) {
@@ -40,13 +43,27 @@ export class Attachment<State> {
     this.#leases = new Leases(setup, (event) => this.#take(event), handlers.onFailure);
   }
 
+  /** Takes no new grant, and resolves once its turns have ended, and its jobs too. */
+  async drain(): Promise<void> {
+    if (this.#stopping) return; // Attaching again would undo the stop.
+    this.#draining = true;
+    await this.#leases.drain();
+    while (!this.#stopping && (this.#runs.size || this.#leases.jobs.length)) {
+      await Promise.all([
+        ...[...this.#runs.values()].map(({ done }) => done),
+        ...this.#leases.jobs,
+      ]);
+    }
+  }
+
   async stop(): Promise<void> {
     this.#stopping = true;
     // Detaching first keeps the turns from being granted straight back to this worker.
     await this.#leases.detach();
     const runs = [...this.#runs.values()];
     for (const { run } of runs) run.stop();
-    await atMost(STOP_SECONDS, Promise.all(runs.map(({ done }) => done)));
+    const patience = this.#draining ? LAST_SECONDS : STOP_SECONDS;
+    await atMost(patience, Promise.all(runs.map(({ done }) => done)));
     // A handler cannot be killed. The turns of those that ignore their signal go back even so.
     for (const { run } of this.#runs.values()) {
       if (run.interruption) run.end(run.interruption).catch(() => {});
@@ -95,6 +112,7 @@ export class Attachment<State> {
     const { onStart, onTurn } = this.#handlers;
     const { grant, signal } = run;
     signal.throwIfAborted();
+    run.started = true;
     if (!run.admitted) {
       const starting = new StartingTurn<State>(run);
       await onStart?.(starting);

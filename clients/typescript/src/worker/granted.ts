@@ -1,7 +1,10 @@
 /** What a turn has from the moment that it is granted. */
 
+import { create } from "@bufbuild/protobuf";
+
 import { list } from "../arguments.js";
 import { encodeState } from "../bodies.js";
+import { invalid } from "../errors.js";
 import * as pb from "../gen/index.js";
 import type { Answer, Confirmation } from "../records/mail.js";
 import { read } from "../records/read.js";
@@ -10,7 +13,8 @@ import type { Trigger } from "../records/words.js";
 import { Sender } from "../sender.js";
 import { type Seconds, toDuration } from "../times.js";
 import { newId } from "../wire/wire.js";
-import type { Run } from "./run.js";
+import { describe, type Run } from "./run.js";
+import { askingFields, unstorable } from "./steps.js";
 
 export interface ConfirmOptions {
   /** What would really run, such as a command line. */
@@ -95,9 +99,10 @@ export class Granted<State> extends Sender {
   }
 
   /** Asks an approver and waits. True only if approved. `waitForAnswer` gives the whole answer. */
-  async confirm(prompt: string, options: ConfirmOptions = {}): Promise<boolean> {
+  confirm(prompt: string, options: ConfirmOptions = {}): Promise<boolean> {
+    const answer = this.requestConfirmation(prompt, options).then((it) => this.waitForAnswer(it));
     // An object is always truthy, so returning the answer would let `if` approve a denial.
-    return (await this.waitForAnswer(await this.requestConfirmation(prompt, options))).approved;
+    return unstorable(answer.then(({ approved }) => approved));
   }
 
   /** Asks an approver without waiting. With a `key`, the turn can yield until the answer. */
@@ -108,8 +113,8 @@ export class Granted<State> extends Sender {
       action: options.action,
       options: list("options", options.options),
       deadline: toDuration("deadline", options.deadline),
-      key: options.key,
       requestId: newId(),
+      ...askingFields(this.#run, options.key),
     };
     const { confirmation } = await this.#run.track(
       this.#run.withOutput("requestConfirmation", request, (it) =>
@@ -121,7 +126,24 @@ export class Granted<State> extends Sender {
 
   async waitForAnswer({ id, mayHaveRun }: Confirmation): Promise<Answer> {
     const { outcome, text, option } = await this.wait(id);
-    return { approved: outcome === "approved", outcome, text, option, mayHaveRun };
+    return unstorable({ approved: outcome === "approved", outcome, text, option, mayHaveRun });
+  }
+
+  /**
+   * Ends the turn, and has its work run again `after` a time, or after the usual back-off. It spends
+   * an attempt and saves no state, and the session's later requests wait behind it. It rejects, to
+   * unwind the handler.
+   */
+  async retry(error: unknown, { after }: { after?: Seconds } = {}): Promise<never> {
+    this.#run.requireSteps("retry");
+    if (after !== undefined && after < 0) throw invalid("after", "after must not be negative");
+    this.signal.throwIfAborted(); // A handler that retries on any error may have caught its abort.
+    await this.#run.end({
+      state: pb.TurnState.LOST,
+      error: typeof error === "string" ? error : describe(error),
+      retry: create(pb.RetrySchema, { after: toDuration("after", after) }),
+    });
+    throw this.signal.reason;
   }
 
   /** Ends the turn as lost, as if its worker had died, so that it is retried. */

@@ -8,6 +8,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import { TurnwireError } from "../errors.js";
 import type * as pb from "../gen/index.js";
 import { atMost, fromDuration, timerMs } from "../times.js";
+import type { Subscription } from "../wire/exchange.js";
 import { CLOSE_SECONDS, Wire } from "../wire/wire.js";
 import type { LeaseCommand, LeaseEvent, LeaseSetup } from "./leases.js";
 
@@ -17,26 +18,58 @@ const turns = new Set<string>();
 /** The turns and jobs to renew. A cancelled turn leaves this, and is still in `turns`. */
 const leased = new Set<string>();
 let renewal: NodeJS.Timeout | undefined;
+let draining = false;
+/** A 0.1.0 server ignores `draining`, so a worker drains there by detaching. */
+let isOldServer = false;
 
-const subscription = exchange.subscribe(
-  "attach",
-  () => ({ ...attach, turnIds: [...turns] }),
-  take,
-  refuse,
-);
+let subscription = subscribe(take);
+/** The one from before a drain, until the server has ended it. */
+let replaced: Subscription | undefined;
 
 parentPort!.on("message", (command: LeaseCommand) => {
-  if (command.type === "hold") {
-    leased.add(command.id);
-  } else if (command.type === "release") {
-    leased.delete(command.id);
-    turns.delete(command.id);
-  } else {
-    subscription.abandon();
-    // Grants that were on their way arrive before this renewal's answer.
-    void atMost(CLOSE_SECONDS, renew()).then(() => post({ type: "detached" }));
+  switch (command.type) {
+    case "hold":
+      return void leased.add(command.id);
+    case "release":
+      leased.delete(command.id);
+      return void turns.delete(command.id);
+    case "drain":
+      return void drain().then(() => post({ type: "draining" }));
+    case "detach":
+      return void detach().then(() => post({ type: "detached" }));
   }
 });
+
+function subscribe(onEvent: (response: pb.AttachResponse) => void): Subscription {
+  const request = () => ({ ...attach, draining, turnIds: [...turns] });
+  const opened = exchange.subscribe("attach", request, onEvent, (error) => {
+    if (opened === subscription) refuse(error);
+  });
+  return opened;
+}
+
+/** Resolves after the last grant. The new stream goes on bringing cancels and steering. */
+async function drain(): Promise<void> {
+  draining = true;
+  if (isOldServer) return detach();
+  replaced = subscription;
+  const attached = Promise.withResolvers<void>();
+  // To abandon the old stream first would lose a grant that the server is committing.
+  replaced.supersede();
+  subscription = subscribe((response) => {
+    take(response);
+    replaced?.forget();
+    attached.resolve();
+  });
+  if (exchange.connected) await atMost(CLOSE_SECONDS, attached.promise.then(renew));
+}
+
+/** Grants that were on their way arrive before the renewal's answer. */
+async function detach(): Promise<void> {
+  replaced?.abandon();
+  subscription.abandon();
+  await atMost(CLOSE_SECONDS, renew());
+}
 
 function take({ event }: pb.AttachResponse): void {
   switch (event.case) {
@@ -48,6 +81,8 @@ function take({ event }: pb.AttachResponse): void {
     case "grant": {
       const { id } = event.value.turn!;
       if (turns.has(id)) return;
+      isOldServer = !event.value.nextPiece;
+      if (draining && isOldServer) subscription.abandon();
       turns.add(id);
       leased.add(id);
       return post({ type: "grant", grant: event.value });

@@ -8,10 +8,11 @@ import type { Endpoint } from "../wire/endpoint.js";
 
 export interface LeaseSetup {
   endpoint: Endpoint;
-  attach: Omit<pb.AttachRequest, "$typeName" | "turnIds">;
+  attach: Omit<pb.AttachRequest, "$typeName" | "turnIds" | "draining">;
 }
 
-export type LeaseCommand = { type: "hold" | "release"; id: string } | { type: "detach" };
+export type LeaseCommand =
+  { type: "hold" | "release"; id: string } | { type: "drain" } | { type: "detach" };
 
 export type TurnEvent =
   | { type: "attached" }
@@ -19,11 +20,14 @@ export type TurnEvent =
   | { type: "cancelled"; id: string; reason: string }
   | { type: "steer"; id: string };
 
-export type LeaseEvent = TurnEvent | { type: "refused"; refusal: Refusal } | { type: "detached" };
+export type LeaseEvent =
+  TurnEvent | { type: "refused"; refusal: Refusal } | { type: "draining" } | { type: "detached" };
 
 export class Leases {
   readonly workerId: string;
   readonly #thread: Thread;
+  readonly #jobs = new Map<string, PromiseWithResolvers<void>>();
+  readonly #draining = Promise.withResolvers<unknown>();
   readonly #detached = Promise.withResolvers<unknown>();
 
   constructor(
@@ -39,19 +43,37 @@ export class Leases {
     });
     this.#thread.on("message", (event: LeaseEvent) => {
       if (event.type === "refused") onFailure(fromRefusal(event.refusal));
+      else if (event.type === "draining") this.#draining.resolve(undefined);
       else if (event.type === "detached") this.#detached.resolve(undefined);
-      else onEvent(event);
+      else {
+        if (event.type === "cancelled") this.#forgetJob(event.id);
+        onEvent(event);
+      }
     });
     this.#thread.on("error", onFailure).on("exit", this.#detached.resolve);
+    this.#thread.on("exit", this.#draining.resolve);
   }
 
   /** Renews a job. A turn is renewed from its grant on. */
   hold(id: string): void {
+    if (!this.#jobs.has(id)) this.#jobs.set(id, Promise.withResolvers());
     this.#post({ type: "hold", id });
   }
 
   release(id: string): void {
+    this.#forgetJob(id);
     this.#post({ type: "release", id });
+  }
+
+  /** A promise for each open job, which resolves when that ends. */
+  get jobs(): Promise<void>[] {
+    return [...this.#jobs.values()].map(({ promise }) => promise);
+  }
+
+  /** Resolves after the last grant. Renewals, cancels and steering go on. */
+  async drain(): Promise<void> {
+    this.#post({ type: "drain" });
+    await this.#draining.promise;
   }
 
   /** Resolves after the last grant. Renewals go on. */
@@ -62,6 +84,11 @@ export class Leases {
 
   async close(): Promise<void> {
     await this.#thread.terminate();
+  }
+
+  #forgetJob(id: string): void {
+    this.#jobs.get(id)?.resolve();
+    this.#jobs.delete(id);
   }
 
   #post(command: LeaseCommand): void {

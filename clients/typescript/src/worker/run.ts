@@ -6,7 +6,7 @@ import { inspect } from "node:util";
 import { equals } from "@bufbuild/protobuf";
 
 import { type Body, decodeBody, encodeReply, encodeState } from "../bodies.js";
-import { isRetryable, refusedAs, TurnwireError } from "../errors.js";
+import { isRetryable, refusedAs, tooOld, TurnwireError } from "../errors.js";
 import * as pb from "../gen/index.js";
 import type { Actor, Trace } from "../sender.js";
 import { encodeCall, type Request } from "../wire/calls.js";
@@ -14,9 +14,9 @@ import type { Wire } from "../wire/wire.js";
 import { Gatherer } from "./gatherer.js";
 
 type Ending = Pick<pb.EndTurnRequest, "state"> &
-  Partial<
-    Pick<pb.EndTurnRequest, "body" | "savedState" | "error" | "stopping" | "yieldIfOutstanding">
-  >;
+  Partial<Omit<pb.EndTurnRequest, "$typeName" | "$unknown" | "turnToken" | "output">>;
+
+type Carrier = "endTurn" | "finishStep" | "requestConfirmation" | "askQuestion";
 
 const ERROR_CHARACTERS = 4000;
 
@@ -31,7 +31,10 @@ export class Run implements Actor {
   reported: [model: string | undefined, permissions: string[]];
   /** How the turn ends, once it has been cancelled or its worker is stopping. */
   interruption: Ending | undefined;
+  /** Whether a handler has been given it. */
+  started = false;
   ended = false;
+  readonly stepKeys = new Set<string>();
   readonly #aborting = new AbortController();
   readonly #calls = new Set<Promise<unknown>>();
   #steering = Promise.withResolvers<void>();
@@ -88,7 +91,8 @@ export class Run implements Actor {
   }
 
   async write(piece: pb.Piece): Promise<void> {
-    this.signal.throwIfAborted();
+    // A step that finishes while its turn is being handed back is kept, and so is its output.
+    if (this.ended || !this.interruption?.stopping) this.signal.throwIfAborted();
     this.#output ??= new Gatherer(this.grant, (output) => this.#record(output));
     const isLate = this.#endings > 0;
     await this.#output.add(piece);
@@ -101,7 +105,7 @@ export class Run implements Actor {
   }
 
   /** Makes a call that carries the pieces which the server has yet to acknowledge. */
-  async withOutput<N extends "endTurn" | "requestConfirmation", T>(
+  async withOutput<N extends Carrier, T>(
     name: N,
     request: Request<N>,
     call: (request: Request<N>) => Promise<T>,
@@ -111,6 +115,25 @@ export class Run implements Actor {
     const response = await call({ ...request, output } as Request<N>);
     if (output) this.#output.acknowledge(output);
     return response;
+  }
+
+  /** For work that is done, and must not be thrown away in an outage. */
+  async store<N extends "endTurn" | "finishStep">(name: N, request: Request<N>): Promise<void> {
+    for (let failures = 1; !this.ended; failures++) {
+      try {
+        await this.withOutput(name, request, (it) => this.wire.response.call(name, it));
+        return;
+      } catch (error) {
+        if (!isRetryable(error)) throw error;
+        await this.wire.connection.pause(failures);
+      }
+    }
+    throw new TurnwireError("STALE_TURN", `turn ${this.turn.id} has ended`);
+  }
+
+  /** A 0.1.0 server ignores the fields that it does not know. */
+  requireSteps(what: string): void {
+    if (!this.grant.nextPiece) throw tooOld(what);
   }
 
   steer(): void {
@@ -135,7 +158,10 @@ export class Run implements Actor {
 
   stop(): void {
     const ending = { state: pb.TurnState.LOST, stopping: true, error: "its worker stopped" };
-    this.#interrupt(ending, "is being given back, because its worker is stopping");
+    this.#interrupt(
+      { ...ending, unstarted: !this.started },
+      "is being given back, because its worker is stopping",
+    );
   }
 
   /** Completes or yields. What cannot be committed fails the turn, except a wait cycle. */
@@ -170,17 +196,12 @@ export class Run implements Actor {
   }
 
   async #end(request: Request<"endTurn">): Promise<void> {
-    for (let failures = 1; !this.ended; failures++) {
-      try {
-        await this.withOutput("endTurn", request, (it) => this.wire.response.call("endTurn", it));
-        this.ended = true;
-      } catch (error) {
-        if (refusedAs(error, "STALE_TURN")) this.ended = true;
-        // The work is done, and must not be thrown away.
-        else if (isRetryable(error)) await this.wire.connection.pause(failures);
-        else throw error;
-      }
+    try {
+      await this.store("endTurn", request);
+    } catch (error) {
+      if (!refusedAs(error, "STALE_TURN")) throw error;
     }
+    this.ended = true;
   }
 
   async #record(output: pb.Pieces): Promise<void> {
@@ -214,7 +235,7 @@ export class Run implements Actor {
 }
 
 /** Whatever was thrown, as a turn's error. */
-function describe(error: unknown): string {
+export function describe(error: unknown): string {
   const text =
     error instanceof TurnwireError
       ? `${error.name}: ${error.reason}: ${error.message}`

@@ -1,26 +1,37 @@
 /** A running turn, as its handler sees it. */
 
-import { type MessageOrId, someOf } from "../arguments.js";
-import { asText, type Body } from "../bodies.js";
+import { list, type MessageOrId, someOf } from "../arguments.js";
+import { asText, type Body, decodeBody, encodeBody } from "../bodies.js";
 import {
+  firstTick,
   sessionOf,
   type SuperviseOptions,
   supervision,
   type TimerOptions,
   timing,
 } from "../client/sessions.js";
-import { refusedAs } from "../errors.js";
+import { refusedAs, TurnwireError } from "../errors.js";
 import * as pb from "../gen/index.js";
-import type { Recordable } from "../records/history.js";
+import type { Question, Recordable, Response } from "../records/history.js";
 import type { Message } from "../records/mail.js";
 import { read, readMessage } from "../records/read.js";
 import type { Boundary, Notice, Report, Session } from "../records/sessions.js";
 import { type Settleable, settleable } from "../settle.js";
+import { type Seconds, toDuration } from "../times.js";
 import { newId } from "../wire/wire.js";
 import { Granted } from "./granted.js";
 import type { Leases } from "./leases.js";
 import { pieceOf, speech } from "./pieces.js";
 import type { Run } from "./run.js";
+import { askingFields, runStep, stepKey, type Stored } from "./steps.js";
+
+export interface QuestionOptions {
+  /** If there are any, the response must choose one. */
+  options?: Iterable<string>;
+  /** Makes it, and its response, survive a yield or a lost turn. */
+  key?: string;
+  deadline?: Seconds;
+}
 
 /** A request that this worker settles later, which wakes its session. It is renewed until then. */
 export interface Job extends Message, Settleable {}
@@ -91,6 +102,7 @@ export class Turn<State = unknown> extends Granted<State> {
   }
 
   async #write(piece: pb.Piece): Promise<void> {
+    piece.step = stepKey(this.#run) ?? "";
     try {
       if (this.#run.grant.nextPiece) await this.#run.write(piece);
       // A 0.1.0 server shows text, and has no place for the rest.
@@ -101,6 +113,66 @@ export class Turn<State = unknown> extends Granted<State> {
       // Unawaited, this rejection would end the process at every cancel.
       if (!refusedAs(error, "STALE_TURN")) throw error;
     }
+  }
+
+  /**
+   * Runs `work(...args)`, and stores its result for this request. Once it has finished, every later
+   * turn of the request gets that result, whatever the arguments. One that threw or was cut off
+   * runs again: see `currentStep`. The result is a body, a JSON value or `undefined`.
+   */
+  async step<Result, Args extends unknown[]>(
+    key: string,
+    work: (...args: Args) => Result,
+    ...args: Args
+  ): Promise<Stored<Awaited<Result>>> {
+    if (typeof work !== "function") {
+      throw new TypeError("a step takes a function and its arguments: step(key, charge, order)");
+    }
+    return (await runStep(this.#run, key, () => work(...args))) as Stored<Awaited<Result>>;
+  }
+
+  /** A request that ends `ok` after this long, to yield on. Its key keeps the first time. */
+  async alarm(duration: Seconds, { key }: { key: string }): Promise<Message> {
+    this.#run.requireSteps("alarms");
+    const request = { turnToken: this.token, after: toDuration("duration", duration), key };
+    return readMessage((await this.call("setAlarm", request)).message);
+  }
+
+  /** Waits for a stored time, so a later turn of the request waits only for what is left. */
+  async sleep(duration: Seconds, { key }: { key: string }): Promise<void> {
+    const { outcome, error } = await this.wait(await this.alarm(duration, { key }));
+    if (outcome === "ok") return;
+    throw new TurnwireError(
+      "WRONG_STATE",
+      `the sleep ${JSON.stringify(key)} was cut short: ${error}`,
+    );
+  }
+
+  /** Asks for text or a choice, and waits. With a `key`, a later turn does not ask again. */
+  async question(prompt: string, options: QuestionOptions = {}): Promise<Response> {
+    return this.waitForResponse(await this.requestQuestion(prompt, options));
+  }
+
+  /** Asks without waiting. With a `key`, the turn can yield until the response. */
+  async requestQuestion(prompt: string, options: QuestionOptions = {}): Promise<Question> {
+    this.#run.requireSteps("questions");
+    const request = {
+      turnToken: this.token,
+      prompt,
+      options: list("options", options.options),
+      deadline: toDuration("deadline", options.deadline),
+      requestId: newId(),
+      ...askingFields(this.#run, options.key),
+    };
+    const { question } = await this.#run.track(
+      this.#run.withOutput("askQuestion", request, (it) => this.call("askQuestion", it)),
+    );
+    return read(pb.QuestionSchema, question);
+  }
+
+  async waitForResponse({ id }: Question): Promise<Response> {
+    const { outcome, text, option } = await this.wait(id);
+    return { outcome: outcome!, text, option };
   }
 
   /** Opens a request for background work that may outlive the turn. */
@@ -122,7 +194,8 @@ export class Turn<State = unknown> extends Granted<State> {
 
   /** Reports progress to the session's supervisor, if it has one. */
   async milestone(body: Body): Promise<void> {
-    await this.call("reportMilestone", { turnToken: this.token, text: asText(body) });
+    const text = typeof body === "string" ? body : asText(decodeBody(encodeBody(body))!);
+    await this.call("reportMilestone", { turnToken: this.token, text });
   }
 
   /** Has this session woken with reports on its own children, or on those of `session`. */
@@ -137,11 +210,12 @@ export class Turn<State = unknown> extends Granted<State> {
     return sessionOf(await this.wire.connection.unary(supervise, request, { signal: this.signal }));
   }
 
-  /** Sets a durable timer that wakes the session; with neither time given, removes it. */
-  async setTimer(name: string, options: TimerOptions = {}): Promise<void> {
+  /** Sets a durable timer that wakes the session, and gives its first tick. No time removes it. */
+  async setTimer(name: string, options: TimerOptions = {}): Promise<Date | undefined> {
     const request = { ...timing(options), session: this.session, name, turnToken: this.token };
     const { setTimer } = pb.SessionService.method;
-    await this.wire.connection.unary(setTimer, request, { signal: this.signal });
+    const response = await this.wire.connection.unary(setTimer, request, { signal: this.signal });
+    return firstTick(response, options);
   }
 
   /**

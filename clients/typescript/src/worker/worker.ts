@@ -1,9 +1,11 @@
 /** The worker: runs the turns of one kind of agent. */
 
 import { list, permissionSet, positive } from "../arguments.js";
+import { invalid } from "../errors.js";
 import * as pb from "../gen/index.js";
 import { read } from "../records/read.js";
 import type { RequestedTurn } from "../records/sessions.js";
+import { atMost, type Seconds } from "../times.js";
 import { encode } from "../wire/encoding.js";
 import { type Endpoint, type Options, qualify, resolveEndpoint } from "../wire/endpoint.js";
 import { newId, Wire } from "../wire/wire.js";
@@ -19,6 +21,8 @@ export interface WorkerOptions extends Options {
   continues?: boolean;
   /** Set to false if the handler never calls `boundary()`, so that steering queues at once. */
   steers?: boolean;
+  /** How long a drain lets turns go on. Default 25. */
+  drainSeconds?: Seconds;
 }
 
 export interface RequestTurnOptions {
@@ -29,21 +33,32 @@ export interface RequestTurnOptions {
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
+interface Serving {
+  readonly done: Promise<void>;
+  drain(): void;
+  stop(): void;
+}
+
 /** Runs the turns of every session whose agent is `agent`. `State` types their saved state. */
 export class Worker<State = unknown> implements AsyncDisposable {
   readonly agent: string;
   readonly #endpoint: Endpoint;
   readonly #attach: Omit<LeaseSetup["attach"], "workerId" | "restores">;
+  readonly #drainSeconds: Seconds;
   #wire: Wire;
   #onTurn: TurnHandler<State> | undefined;
   #onStart: StartHandler<State> | undefined;
-  #serving: { done: Promise<void>; stop(): void } | undefined;
+  #serving: Serving | undefined;
   #attached = unawaited();
 
   constructor(agent: string, options: WorkerOptions = {}) {
     this.agent = agent;
     this.#endpoint = resolveEndpoint(options, Infinity);
     this.#wire = new Wire(this.#endpoint);
+    this.#drainSeconds = options.drainSeconds ?? 25;
+    if (typeof this.#drainSeconds !== "number" || !(this.#drainSeconds >= 0)) {
+      throw invalid("drainSeconds", `drainSeconds must be at least 0, not ${this.#drainSeconds}`);
+    }
     this.#attach = {
       agent,
       capacity: positive("capacity", options.capacity) ?? 16,
@@ -66,18 +81,24 @@ export class Worker<State = unknown> implements AsyncDisposable {
     return this;
   }
 
-  /** Serves until SIGINT or SIGTERM. */
+  /** Serves until a signal. SIGTERM drains it; SIGINT, or a second signal, stops it now. */
   async run(): Promise<void> {
-    const stop = () => this.#serving?.stop();
-    for (const signal of STOP_SIGNALS) process.once(signal, stop);
+    let signals = 0;
+    const onSignal = (signal: NodeJS.Signals) => {
+      if (++signals === 1 && signal === "SIGTERM") return this.#serving?.drain();
+      this.#serving?.stop();
+      if (signals > 1) stopListening(); // One more ends the process.
+    };
+    const stopListening = () => STOP_SIGNALS.forEach((signal) => process.off(signal, onSignal));
+    for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
     try {
       await this.serve();
     } finally {
-      for (const signal of STOP_SIGNALS) process.off(signal, stop);
+      stopListening();
     }
   }
 
-  /** Serves until `signal` or `stop()`, and then gives its turns back with no attempt spent. */
+  /** Serves until it has drained. `signal` or `stop()` gives its turns back, with no attempt spent. */
   async serve({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
     if (signal?.aborted) return;
     const { done, stop } = this.#begin();
@@ -93,6 +114,15 @@ export class Worker<State = unknown> implements AsyncDisposable {
       console.error(`turnwire: the worker of ${this.agent} has stopped:`, error),
     );
     return this;
+  }
+
+  /**
+   * Takes no new turn, lets its turns and jobs end, and resolves once it has stopped. Turns that are
+   * still running after `drainSeconds` are handed back, with no attempt spent.
+   */
+  async drain(): Promise<void> {
+    this.#serving?.drain();
+    await this.#serving?.done.catch(() => {}); // Whoever began the serving is told of a failure.
   }
 
   /** Stops serving. Handlers' signals abort, and they have five seconds to return. */
@@ -132,7 +162,7 @@ export class Worker<State = unknown> implements AsyncDisposable {
     await this.#wire.connection.unary(pb.TurnService.method.reportError, request);
   }
 
-  #begin(): { done: Promise<void>; stop(): void } {
+  #begin(): Serving {
     if (this.#serving) throw new Error("this worker is already serving");
     if (!this.#onTurn) throw new Error("the worker has no handler: set one with onTurn()");
     const { promise: ended, resolve: stop, reject: onFailure } = Promise.withResolvers<void>();
@@ -146,7 +176,12 @@ export class Worker<State = unknown> implements AsyncDisposable {
         onFailure,
       },
     );
-    return (this.#serving = { done: this.#serveUntil(ended, attachment), stop: () => stop() });
+    let draining: Promise<void> | undefined;
+    const drain = () => {
+      draining ??= atMost(this.#drainSeconds, Promise.race([attachment.drain(), ended])).then(stop);
+    };
+    const done = this.#serveUntil(ended, attachment);
+    return (this.#serving = { done, drain, stop: () => stop() });
   }
 
   async #serveUntil(ended: Promise<void>, attachment: Attachment<State>): Promise<void> {
