@@ -15,4 +15,5 @@ done
 # Apart from .venv, where their pytest plugins would load into every test run.
 .venv/bin/python -m venv .tools/frameworks
 .tools/frameworks/bin/python -m pip install --quiet --disable-pip-version-check \
-    -e . -r clients/python/examples/frameworks/requirements.txt
+    -e . -r clients/python/examples/frameworks/requirements.txt \
+    -r clients/python/examples/chat/requirements.txt

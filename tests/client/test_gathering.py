@@ -60,8 +60,6 @@ async def granted(**grant):
         stream.answer(attach, attach={"grant": {"turn": turn, "turn_token": "token", **grant}})
         yield Scene(server, *await turns.get(), lambda **event: stream.answer(attach, **event))
         stream.refuse(attach, "PERMISSION_DENIED")
-        [renewal] = [call for call in await stream.calls(1) if call.HasField("renew_leases")]
-        stream.answer(renewal, renew_leases={})
         with pytest.raises(TurnwireError):
             await serving
 

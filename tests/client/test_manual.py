@@ -1,4 +1,4 @@
-"""Runs each example of docs/python.md and docs/history.md as its reader would."""
+"""Runs each example of the pages on Python as its reader would."""
 
 import re
 import subprocess
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
-MANUAL = (DOCS / "python.md").read_text() + (DOCS / "history.md").read_text()
+MANUAL = "".join((DOCS / f"{page}.md").read_text() for page in ("python", "history", "workers"))
 EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 
 

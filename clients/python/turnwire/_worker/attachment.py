@@ -18,10 +18,9 @@ from turnwire._threads import call_from_thread, call_handler
 from turnwire._tracing import turn_span
 from turnwire._typed import Codec
 from turnwire._waiting import whole
-from turnwire._wire.blocking_channel import BlockingChannel
-from turnwire._wire.calls import Subscription
 from turnwire._wire.wire import Wire
 from turnwire._worker.granted import Starting
+from turnwire._worker.grants import Grants
 from turnwire._worker.leases import Leases
 from turnwire._worker.run import Run, log
 from turnwire._worker.turn import Turn
@@ -46,7 +45,6 @@ class Attachment:
         loop = self.loop = asyncio.get_running_loop()
         wire.connection.process.claim()  # A handler may fork before the first call.
         self._wire = wire
-        self._request = request
         self._on_start = on_start
         self._on_turn = on_turn
         self._on_attached = on_attached
@@ -59,33 +57,31 @@ class Attachment:
         self._draining: asyncio.Future[None] = loop.create_future()
         self._drain_until = math.inf
         self._detached = asyncio.Event()
-        self._refused: asyncio.Future[None] = loop.create_future()
         self._leases = Leases(
             wire.connection.endpoint,
             request.worker_id,
             lambda id: call_from_thread(loop, partial(self._cancel, id)),
         )
-        tapped = partial(BlockingChannel, tap=self._leases.observe)
-        self._grants = Wire(wire.connection.endpoint, wire.connection.retry_seconds, tapped)
+        self._grants = Grants(wire, request, self._leases, self._runs.keys(), self._take)
 
     async def serve(self) -> None:
-        self._subscribe()
+        refused = self._grants.refused
+        self._grants.open()
         try:
-            await asyncio.wait([self._refused, self._draining], return_when=asyncio.FIRST_COMPLETED)
-            if self._refused.done():
-                await self._refused
+            causes: list[asyncio.Future[Any]] = [refused, self._draining]
+            await asyncio.wait(causes, return_when=asyncio.FIRST_COMPLETED)
+            if refused.done() and not self._is_killed:
+                raise refused.result()
             await self._drain()
         finally:
-            self._refused.cancel()
             try:
-                self._unsubscribe()
                 if not self._is_killed:
                     await self._stop(LAST_SECONDS if self._draining.done() else STOP_SECONDS)
             finally:
                 self._leases.stop()
                 for task in self._tasks:
                     task.cancel()
-                await self._grants.close()
+                await self._grants.wire.close()
 
     def drain(self, seconds: float) -> None:
         """Makes `serve` return once the turns have ended, or after this long."""
@@ -95,44 +91,26 @@ class Attachment:
 
     async def kill(self) -> list[str]:
         """Drops the connections before any handler can react. Returns its turns' tokens."""
-        self._is_killed = self._wire.connection.closed = self._grants.connection.closed = True
+        self._is_killed = self._wire.connection.closed = self._grants.wire.connection.closed = True
         self._leases.stop()
         for run in self._runs.values():
             run.ended = True
             run.close_output()
         tokens = [run.grant.turn_token for run in self._runs.values()]
-        for wire in (self._wire, self._grants):
+        for wire in (self._wire, self._grants.wire):
             await wire.work.close()
             await wire.response.close()
         self.drain(0)
         return tokens + self._unbegun
 
-    def _subscribe(self) -> None:
-        exchange = self._grants.response
-        self._subscription = exchange.next_id()
-        exchange.submit(Subscription(self._subscription, self._attach, self._take, self._refuse))
-
-    def _unsubscribe(self) -> None:
-        self._grants.response.abandon(self._subscription)
-
-    def _attach(self) -> dict[str, Any]:
-        self._request.draining = self._draining.done()
-        self._request.turn_ids[:] = self._runs
-        return {"attach": self._request}
-
-    def _refuse(self, error: TurnwireError) -> None:
-        if not (self._refused.done() or self._draining.done() or self._is_killed):
-            self._refused.set_exception(error)
-
-    def _take(self, result: pb.Result) -> None:
-        response = result.attach
+    def _take(self, response: pb.AttachResponse) -> None:
         match response.WhichOneof("event"):
             case "lease":
                 self._wire.connection.reached = True
                 self._on_attached()
             case "grant" if self._is_killed:
                 self._unbegun.append(response.grant.turn_token)
-            case "grant" if response.grant.turn.id not in self._runs:
+            case "grant":
                 self._begin(Run(response.grant, self._wire, self._leases, self._codec))
             case "cancelled":
                 self._cancel(response.cancelled.turn_id)
@@ -190,34 +168,18 @@ class Attachment:
         finally:
             run.handler = None
 
-    async def _drain(
-        self,
-    ) -> None:
+    async def _drain(self) -> None:
         if self._is_killed:
             return
-        self._unsubscribe()
-        last_grants = asyncio.create_task(self._take_last_grants())
+        declined = asyncio.create_task(self._grants.decline(linger=True))
         try:
             # The leases include those of jobs, which would be lost with the process.
             while self.loop.time() < self._drain_until and (
-                self._runs or self._leases.ids or not last_grants.done()
+                self._runs or self._leases.ids or not declined.done()
             ):
                 await asyncio.sleep(_POLL_SECONDS)
         finally:
-            last_grants.cancel()
-
-    async def _take_last_grants(self) -> None:
-        """Returns once the grants that were on their way have arrived, or the stream is down."""
-        exchange = self._grants.response
-        if exchange.connected:
-            request = pb.RenewLeasesRequest(worker_id=self._request.worker_id)
-            answer = exchange.call(renew_leases=request)
-            try:
-                while exchange.connected and not answer.done():
-                    await asyncio.wait([answer], timeout=_POLL_SECONDS)
-            finally:
-                if not answer.cancel():
-                    answer.exception()  # A refusal comes after those grants, as an answer does.
+            declined.cancel()
 
     async def _stop(self, seconds: float) -> None:
         self._stopping = True
@@ -225,11 +187,11 @@ class Attachment:
             run.stop()
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self._take_last_grants()
+                await self._grants.decline()
                 self._detached.set()
                 if self._tasks:
                     await asyncio.wait(self._tasks)
-        if self._grants.response.connected:
+        if self._grants.wire.response.connected:
             # Whatever is left has ignored its cancel. Ending its turn fences it.
             endings = [
                 run.end(**run.interruption) for run in self._runs.values() if run.interruption

@@ -132,10 +132,17 @@ class Granted(Generic[State]):
         request = build(pb.WaitRequest, message_ids=[id], turn_token=self._turn_token)
         return Message((await self._wire.response.wait(wait=request)).wait.replies[0])
 
-    async def retry(self, error: str | BaseException, *, after: Seconds | None = None) -> NoReturn:
+    async def retry(
+        self,
+        error: str | BaseException,
+        *,
+        after: Seconds | None = None,
+        keep_attempt: bool = False,
+    ) -> NoReturn:
         """Ends the turn, and has its work run again `after` a time, or after the usual back-off.
 
-        It spends an attempt and saves no state. The session's later requests wait behind it.
+        It saves no state, and the session's later requests wait behind it. It spends an attempt,
+        unless it has `keep_attempt`, which needs `after`.
         """
         require_steps(self._run, "retry")
         if after is not None and to_seconds("after", after) < 0:
@@ -143,7 +150,7 @@ class Granted(Generic[State]):
         await self._run.end(
             state=pb.TURN_STATE_LOST,
             error=describe(error) if isinstance(error, BaseException) else well_formed(error),
-            retry=pb.Retry(after=to_duration("after", after)),
+            retry=pb.Retry(after=to_duration("after", after), keep_attempt=keep_attempt),
         )
         raise self._run.unwind()
 
