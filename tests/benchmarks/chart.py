@@ -12,6 +12,14 @@ STYLE = {"svg.fonttype": "none", "svg.hashsalt": "turnwire", "font.size": 10}
 
 def draw(results, path):
     panels = {
+        "Agent turns a second, 200 conversations\nmore is better": (
+            "agents",
+            {"Turnwire": "turnwire", "Restate": "restate", "Rivet": "rivet"},
+        ),
+        "An agent turn, p99 in ms\nless is better": (
+            "agents",
+            {"Turnwire": "turnwire p99", "Restate": "restate p99", "Rivet": "rivet p99"},
+        ),
         "Messages a second, 100 mailboxes\nmore is better": (
             "mailboxes",
             {
@@ -34,9 +42,9 @@ def draw(results, path):
         ),
     }
     with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(9.6, 4.2), layout="constrained")
+        figure = Figure(figsize=(9.6, 6.3), layout="constrained")
         figure.get_layout_engine().set(hspace=0.12, wspace=0.05, w_pad=0.15, h_pad=0.1)
-        for axes, title in zip(figure.subplots(2, 2).flat, panels, strict=True):
+        for axes, title in zip(figure.subplots(3, 2).flat, panels, strict=True):
             _panel(axes, title, results, *panels[title])
         figure.savefig(path, metadata={"Date": None})
 

@@ -17,3 +17,7 @@ conda_forge nodejs=24 node npm npx
 npm install --prefix .tools/restate --ignore-scripts --no-audit --no-fund --no-update-notifier \
     --save-exact --loglevel=error @restatedev/restate-server@1.8.1
 ln -sf "$PWD"/.tools/restate/node_modules/@restatedev/restate-server-*/bin/restate-server .tools/bin/
+
+npm install --prefix .tools/rivet --ignore-scripts --no-audit --no-fund --no-update-notifier \
+    --save-exact --loglevel=error rivetkit@3.0.0
+ln -sf "$PWD"/.tools/rivet/node_modules/@rivetkit/engine-cli-*/rivet-engine .tools/bin/

@@ -1,9 +1,11 @@
 """256-byte messages to 100 mailboxes, synced, received and acknowledged."""
 
-from tests.benchmarks.traffic import mailbox_throughput
+from tests.benchmarks.traffic import drain_throughput, mailbox_throughput
 
 MESSAGES = 100_000
 REDIS_DEPTHS = (64, 256, 1024, 4096)
+DRAIN_DEPTH = 64
+"""For each of the 100 streams, in one read."""
 
 
 async def measure(run):
@@ -13,6 +15,8 @@ async def measure(run):
             run.record_throughput("turnwire", await mailbox_throughput(server, count))
         with run.turnwire() as server:
             run.record_throughput("singly", await mailbox_throughput(server, count, singly=True))
+        with run.turnwire() as server:
+            run.record_throughput("drain", await drain_throughput(server, count))
         if run.peers:
             await _measure_peers(run, count)
 
@@ -25,6 +29,9 @@ async def _measure_peers(run, count):
         with run.folder() as folder:
             result = await redis_streams.throughput(folder, count, depth)
         run.record_throughput(f"redis {depth}", result)
+    with run.folder() as folder:
+        result = await redis_streams.throughput(folder, count, DRAIN_DEPTH, backlog=True)
+    run.record_throughput("drain of redis", result)
     run.systems["NATS JetStream"] = jetstream.describe()
     with run.folder() as folder:
         run.record_throughput("jetstream", await jetstream.throughput(folder, count // 2))

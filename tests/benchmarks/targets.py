@@ -46,14 +46,24 @@ def rows(results):
     ]
 
 
+def _agents(of, results):
+    work, p99 = "Agent turns in 200 conversations", "An agent turn, p99"
+    for peer in "Restate", "Rivet":
+        yield Row(work, "/s", of("turnwire"), peer, of(peer.lower()), least=2)
+        yield Row(p99, " ms", of("turnwire p99"), peer, of(f"{peer.lower()} p99"), most=1)
+
+
 def _mailboxes(of, results):
     redis = results.best_redis()
     row = partial(Row, "256-byte messages to 100 mailboxes", "/s", of("turnwire"))
     versus = f"Redis Streams, pipelines of {redis.split()[1]}"
-    yield row(versus, of(redis), least=1)
+    yield row(versus, of(redis), least=1.5)
     yield row("NATS JetStream, not synced", of("jetstream"))
     work = "256-byte messages, with a task for each acknowledgement"
-    yield Row(work, "/s", of("singly"), versus, of(redis))
+    yield Row(work, "/s", of("singly"), versus, of(redis), least=1)
+    yield Row("256-byte messages, in TypeScript", "/s", of("typescript"), versus, of(redis))
+    work = "Draining a backlog of 100,000"
+    yield Row(work, "/s", of("drain"), "Redis Streams", of("drain of redis"), least=0.5)
 
 
 def _turns(of, results):
@@ -131,6 +141,7 @@ def _memory(state, megabytes):
 
 
 ROWS = {
+    "agents": _agents,
     "mailboxes": _mailboxes,
     "turns": _turns,
     "ask": _ask,

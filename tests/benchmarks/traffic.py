@@ -109,3 +109,15 @@ async def mailbox_throughput(server, count, *, mailboxes=MAILBOXES, singly=False
         while await traffic.waiting() != backlog:  # What was fetched ahead is on its way back.
             await asyncio.sleep(0.05)
     return throughput
+
+
+async def drain_throughput(server, count):
+    """Times the receiving and acknowledging of a backlog of `count`."""
+    async with asyncio.timeout(TIMEOUT_SECONDS), server.client() as client:
+        traffic = await Traffic.create(client)
+        await traffic.send(count)
+        meter = Meter(server.process.pid)
+        await traffic.receive(count)
+        throughput = meter.stop(count)
+        assert set(traffic.sent) == set(traffic.acknowledged)
+    return throughput

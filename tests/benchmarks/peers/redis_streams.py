@@ -23,7 +23,8 @@ def describe():
     }
 
 
-async def throughput(folder, count, depth):
+async def throughput(folder, count, depth, *, backlog=False):
+    """With `backlog`, everything is sent before the clock starts."""
     [port] = free_ports(1)
     command = [PROGRAM, "--bind", HOST, "--port", port, "--dir", folder, "--save", ""]
     command += ["--appendonly", "yes", "--appendfsync", "always"]
@@ -35,6 +36,8 @@ async def throughput(folder, count, depth):
             for stream in STREAMS:
                 await redis.xgroup_create(stream, GROUP, mkstream=True)
             batches = (range(at, min(at + depth, count)) for at in range(0, count, depth))
+            if backlog:
+                await _send(redis, batches)
             meter = Meter(process.pid)
             senders = [_send(redis, batches) for _ in range(PIPELINES)]
             acknowledged, *_ = await asyncio.gather(_receive(redis, count, depth), *senders)

@@ -1,12 +1,16 @@
 """A Restate server with one partition, a handler's process, and a way to call the handler."""
 
 import asyncio
+import json
 import sys
+from collections import Counter
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from importlib.metadata import version
 
 import aiohttp
 
+from tests.benchmarks.conversations import REQUEST
 from tests.benchmarks.program import HOST, START_SECONDS, TOOLS, free_ports, output_of, serving
 
 PROGRAM = TOOLS / "bin/restate-server"
@@ -38,29 +42,60 @@ def describe():
 
 @asynccontextmanager
 async def asking(folder):
-    """Gives `ask(body)`. It uses aiohttp, which is quicker than the SDK's own client."""
+    """Gives `ask(body)`."""
+    async with _deployed(folder, "restate_echo") as post:
+
+        def ask(body):
+            return post("Echo/one/ask", data=body)
+
+        await _once_up(lambda: ask(b"hello"))
+        yield ask
+
+
+@asynccontextmanager
+async def chatting(folder):
+    """Gives the `take_turn` of the agent workload."""
+    offsets = Counter()
+    async with _deployed(folder, "restate_chat") as post:
+
+        async def read(conversation):
+            offset = offsets[conversation]
+            offsets[conversation] += 1
+            output = json.loads(await post(f"Topic/{conversation}/pull", json=offset))
+            if awakeable := output.get("confirmation"):
+                await post(f"restate/awakeables/{awakeable}/resolve", json=True)
+            return output["pieces"]
+
+        async def take_turn(conversation, asks):
+            turn = post(f"Chat/{conversation}/turn", json=f"{asks:d}{REQUEST}")
+            count, pieces = await asyncio.gather(turn, read(conversation))
+            return int(count), pieces
+
+        await _once_up(lambda: post("Topic/first/publish", json={}))
+        yield take_turn
+
+
+@asynccontextmanager
+async def _deployed(folder, module):
+    """Gives a way to post to the ingress. It uses aiohttp, which is quicker than the SDK's own."""
     node, admin, ingress, handler = free_ports(4)
     config = folder / "restate.toml"
     ports = {"node": node, "admin": admin, "ingress": ingress}
     config.write_text(CONFIG.format(folder=folder, host=HOST, **ports))
-    echo = [sys.executable, "-m", f"{__package__}.restate_echo", handler]
     with (
         serving([PROGRAM, "--config-file", config], folder, admin, env={"DO_NOT_TRACK": "1"}),
-        serving(echo, folder, handler),
+        serving([sys.executable, "-m", f"{__package__}.{module}", handler], folder, handler),
     ):
-        async with aiohttp.ClientSession(raise_for_status=True) as http:
+        unlimited = aiohttp.TCPConnector(limit=0)
+        async with aiohttp.ClientSession(connector=unlimited, raise_for_status=True) as http:
 
             async def post(port, path, **content):
                 async with http.post(f"http://{HOST}:{port}/{path}", **content) as response:
                     return await response.read()
 
-            def ask(body):
-                return post(ingress, "Echo/one/ask", data=body)
-
             deployment = {"uri": f"http://{HOST}:{handler}"}
             await _once_up(lambda: post(admin, "deployments", json=deployment))
-            await _once_up(lambda: ask(b"hello"))
-            yield ask
+            yield partial(post, ingress)
 
 
 async def _once_up(call):
