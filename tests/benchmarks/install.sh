@@ -21,3 +21,6 @@ ln -sf "$PWD"/.tools/restate/node_modules/@restatedev/restate-server-*/bin/resta
 npm install --prefix .tools/rivet --ignore-scripts --no-audit --no-fund --no-update-notifier \
     --save-exact --loglevel=error rivetkit@3.0.0
 ln -sf "$PWD"/.tools/rivet/node_modules/@rivetkit/engine-cli-*/rivet-engine .tools/bin/
+
+bash .ci/programs/languages.sh
+npm run --silent --prefix clients/typescript build

@@ -1,6 +1,9 @@
 """256-byte messages to 100 mailboxes, synced, received and acknowledged."""
 
-from tests.benchmarks.traffic import drain_throughput, mailbox_throughput
+import subprocess
+
+from tests.benchmarks.program import ROOT, TOOLS
+from tests.benchmarks.traffic import TIMEOUT_SECONDS, drain_throughput, mailbox_throughput
 
 MESSAGES = 100_000
 REDIS_DEPTHS = (64, 256, 1024, 4096)
@@ -18,7 +21,15 @@ async def measure(run):
         with run.turnwire() as server:
             run.record_throughput("drain", await drain_throughput(server, count))
         if run.peers:
+            _measure_typescript(run, count)
             await _measure_peers(run, count)
+
+
+def _measure_typescript(run, count):
+    with run.turnwire() as server:
+        command = [TOOLS / "bin/node", ROOT / "clients/typescript/test/traffic.ts", str(count)]
+        rate = subprocess.check_output(command, env=server.environment, timeout=TIMEOUT_SECONDS)
+    run.record("typescript", float(rate), "a second")
 
 
 async def _measure_peers(run, count):

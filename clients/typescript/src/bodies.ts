@@ -10,6 +10,8 @@ export type Body = string | Uint8Array | Any | object;
 /** What a body, saved state or a step's result is read as. */
 export type Content = string | Uint8Array | Any | JsonValue;
 
+const UTF8 = new TextDecoder();
+
 export function encodeBody(body: Body): pb.Body {
   if (typeof body === "string") {
     if (!body.isWellFormed()) throw invalid("body", "the text is not valid Unicode");
@@ -73,7 +75,7 @@ export function decodeBody(body: pb.Body | undefined): Content | undefined {
 
 export function asText(content: Content): string {
   if (typeof content === "string") return content;
-  if (content instanceof Uint8Array) return new TextDecoder().decode(content);
+  if (content instanceof Uint8Array) return UTF8.decode(content);
   return isMessage(content, AnySchema) ? content.typeUrl : JSON.stringify(content);
 }
 

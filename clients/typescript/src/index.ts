@@ -14,7 +14,7 @@ export type { AnswerOptions, ConfirmationFilter } from "./client/mail.js";
 export type { TokenOptions } from "./client/operations.js";
 export type { Policy, PolicyOptions } from "./client/policies.js";
 export type { QuestionFilter, RespondOptions } from "./client/questions.js";
-export type { Delivery, ReceiveOptions } from "./client/receiver.js";
+export type { Deliveries, Delivery, ReceiveOptions } from "./client/receiver.js";
 export type {
   SessionChanges,
   SessionFilter,

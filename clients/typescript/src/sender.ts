@@ -75,6 +75,12 @@ export class Sender {
     body: Body,
     options: SendOptions & { supersede?: string } = {},
   ): Promise<Message> {
+    const { sender, ...rest } = options;
+    if (!this.#actor && Object.values(rest).every((option) => option === undefined)) {
+      const route = { to: this.qualify(to), sender: this.qualify(sender) };
+      const receipt = this.wire.tells.add(route.to, route.sender, body, orderOf(route));
+      if (receipt) return receipt;
+    }
     const request = this.#compose(pb.Kind.INFORMATIONAL, to, body, options);
     return this.#send({ ...request, supersede: options.supersede });
   }

@@ -19,6 +19,10 @@ type Script = (request: pb.Call["request"]) => Response | "break";
 const ACCEPTED: Response = { case: "send", value: { message: { id: "p:1" } } };
 const MOVING: Response = { case: "refusal", value: { reason: "UNAVAILABLE", message: "moving" } };
 
+/** A message on a task is a call of its own, where a plain one would join a batch. */
+const alone = (client: Client, to: string, body: string | Uint8Array) =>
+  client.tell(to, body, { task: "t" });
+
 async function scripted(t: TestContext, script: Script, options: Options = {}) {
   const frames: pb.Call[][] = [];
   const seen = { discards: 0, consumes: 0 };
@@ -70,7 +74,7 @@ function textOf(request: pb.Call["request"]): unknown {
 test("concurrent calls share frames, in order", async (t) => {
   const { client, frames } = await scripted(t, () => ACCEPTED);
   const texts = Array.from({ length: 1000 }, (_, index) => `${index}`);
-  await Promise.all(texts.map((text) => client.tell("a", text)));
+  await Promise.all(texts.map((text) => alone(client, "a", text)));
   assert.deepEqual(
     frames.flat().map((call) => textOf(call.request)),
     texts,
@@ -80,8 +84,8 @@ test("concurrent calls share frames, in order", async (t) => {
 
 test("large calls are split between frames, and one too large fails alone", async (t) => {
   const { client } = await scripted(t, () => ACCEPTED);
-  const large = Array.from({ length: 8 }, () => client.tell("a", new Uint8Array(1 << 20)));
-  await assert.rejects(client.tell("a", new Uint8Array(5 << 20)), { reason: "LIMIT_EXCEEDED" });
+  const large = Array.from({ length: 8 }, () => alone(client, "a", new Uint8Array(1 << 20)));
+  await assert.rejects(alone(client, "a", new Uint8Array(5 << 20)), { reason: "LIMIT_EXCEEDED" });
   assert.equal((await Promise.all(large)).length, 8);
 });
 
@@ -91,7 +95,7 @@ test("an answer passes a flood that the server has not answered", async (t) => {
       return { case: "answer", value: { confirmation: { id: "p:9" } } };
     return undefined;
   });
-  const flood = Promise.allSettled(Array.from({ length: 5000 }, () => client.tell("a", "x")));
+  const flood = Promise.allSettled(Array.from({ length: 5000 }, () => alone(client, "a", "x")));
   await until(async () => frames.flat().length >= 2048);
   assert.equal((await client.answer("p:9", { approve: true })).id, "p:9");
   assert.equal(frames.flat().length, 2049, "the window holds back the rest of the flood");
@@ -104,7 +108,7 @@ test("an answer passes a flood that the server has not answered", async (t) => {
 test("a send whose receipt is lost goes again with the same request id", async (t) => {
   let calls = 0;
   const { client, frames } = await scripted(t, () => (++calls === 1 ? "break" : ACCEPTED));
-  await client.tell("a", "once");
+  await alone(client, "a", "once");
   const [first, second] = frames.flat().map((call) => call.request.value as pb.SendRequest);
   assert.ok(first?.requestId);
   assert.deepEqual(second, first);
@@ -118,17 +122,17 @@ test("sends keep their order while a project is moving, and other projects go on
     accepted.push(textOf(request));
     return ACCEPTED;
   });
-  const sends = ["1", "2", "3"].map((text) => client.tell("p/a", text));
+  const sends = ["1", "2", "3"].map((text) => alone(client, "p/a", text));
   await until(async () => frames.flat().length > 3);
-  await client.tell("q/a", "elsewhere");
+  await alone(client, "q/a", "elsewhere");
   moving = false;
-  await Promise.all([...sends, client.tell("p/a", "4")]);
+  await Promise.all([...sends, alone(client, "p/a", "4")]);
   assert.deepEqual(accepted, ["elsewhere", "1", "2", "3", "4"]);
 });
 
 test("a project that stays unavailable fails its calls after retrySeconds", async (t) => {
   const { client } = await scripted(t, () => MOVING, { retrySeconds: 0.2 });
-  const sends = ["1", "2"].map((text) => client.tell("a", text));
+  const sends = ["1", "2"].map((text) => alone(client, "a", text));
   await Promise.all(sends.map((send) => assert.rejects(send, { reason: "UNAVAILABLE" })));
 });
 
@@ -162,5 +166,5 @@ test("an address that accepts connections and says nothing is passed over", asyn
   await once(silent, "listening");
   const address = `127.0.0.1:${(silent.address() as AddressInfo).port}`;
   const { client } = await scripted(t, () => ACCEPTED, { address });
-  assert.equal((await client.tell("a", "hello")).id, "p:1");
+  assert.equal((await alone(client, "a", "hello")).id, "p:1");
 });

@@ -7,7 +7,7 @@ import { fromRefusal } from "../errors.js";
 import type * as pb from "../gen/index.js";
 import type { Exchange } from "../wire/exchange.js";
 
-const ACKS_PER_CALL = 1000;
+export const ACKS_PER_CALL = 1000;
 
 interface Batch {
   ids: string[];

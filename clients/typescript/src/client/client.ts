@@ -12,7 +12,7 @@ import { type Options, resolveEndpoint } from "../wire/endpoint.js";
 import { Wire } from "../wire/wire.js";
 import { type Feed, feed } from "./feed.js";
 import { History } from "./history.js";
-import { type Delivery, type ReceiveOptions, Receiver } from "./receiver.js";
+import { type Deliveries, type Delivery, type ReceiveOptions, Receiver } from "./receiver.js";
 import { Binding, Timer } from "./timers.js";
 import { follow, watch } from "./watcher.js";
 
@@ -56,13 +56,26 @@ export class Client extends History implements AsyncDisposable {
 
   /** Iterates over the mail of plain mailboxes: replies first, then requests, then the rest. */
   receive(sessions: string | Iterable<string>, options: ReceiveOptions = {}): Feed<Delivery> {
+    const [receiver, mailboxes] = this.#receiver(sessions, options);
+    return this.#feed(options.signal, (signal) => receiver.deliveries(mailboxes, signal));
+  }
+
+  /** As `receive`, but each item has all that has arrived, up to 1,000 messages. */
+  receiveBatches(
+    sessions: string | Iterable<string>,
+    options: ReceiveOptions = {},
+  ): Feed<Deliveries> {
+    const [receiver, mailboxes] = this.#receiver(sessions, options);
+    return this.#feed(options.signal, (signal) => receiver.batches(mailboxes, signal));
+  }
+
+  #receiver(sessions: string | Iterable<string>, options: ReceiveOptions): [Receiver, string[]] {
     const names = typeof sessions === "string" ? [sessions] : [...sessions];
     if (!names.length) throw invalid("sessions", "name at least one mailbox to receive from");
     if (typeof options === "string") throw new TypeError("give several mailboxes as one list");
     positive("window", options.window);
     const mailboxes = names.map((name) => this.qualify(name));
-    const receiver = new Receiver(this.wire, options, this.#receivers);
-    return this.#feed(options.signal, (signal) => receiver.deliveries(mailboxes, signal));
+    return [new Receiver(this.wire, options, this.#receivers), mailboxes];
   }
 
   /**

@@ -3,12 +3,12 @@
 import { projectOf } from "../arguments.js";
 import * as pb from "../gen/index.js";
 import type { Message } from "../records/mail.js";
-import { readMessage } from "../records/read.js";
+import { readRun } from "../records/read.js";
 import { type Settleable, settleable } from "../settle.js";
 import { atMost, fromDuration, timerMs } from "../times.js";
 import type { Subscription } from "../wire/exchange.js";
 import { CLOSE_SECONDS, newId, type Wire } from "../wire/wire.js";
-import { Acknowledgements } from "./acknowledgements.js";
+import { Acknowledgements, ACKS_PER_CALL } from "./acknowledgements.js";
 
 /** A received message. It returns to its mailbox unless it is acknowledged or replied to. */
 export interface Delivery extends Message, Settleable {
@@ -16,6 +16,12 @@ export interface Delivery extends Message, Settleable {
   ack(): Promise<void>;
   /** Returns it to its mailbox now. The attempt counts. */
   nack(): Promise<void>;
+}
+
+/** Messages that arrived together. Each can still be settled alone. */
+export interface Deliveries extends Array<Delivery> {
+  /** Consumes all that are in the array. It rejects with the first refusal, if there is one. */
+  ack(): Promise<void>;
 }
 
 export interface ReceiveOptions {
@@ -37,9 +43,9 @@ export class Receiver {
   readonly #acknowledgements: Acknowledgements;
   readonly #subscriptions = new Map<string, Subscription>();
   /** What the application has not seen yet, by id: replies, requests, and the rest. */
-  readonly #lanes = [0, 1, 2].map(() => new Map<string, pb.Message>());
+  readonly #lanes = [0, 1, 2].map(() => new Map<string, Message>());
   readonly #unsettled = new Set<string>();
-  #latest: string | undefined;
+  readonly #latest = new Set<string>();
   #arrived = Promise.withResolvers<void>();
   #failure: unknown;
   #renewal: NodeJS.Timeout | undefined;
@@ -53,15 +59,30 @@ export class Receiver {
     this.#acknowledgements = new Acknowledgements(wire.response, this.#id);
   }
 
-  async *deliveries(sessions: string[], signal: AbortSignal): AsyncGenerator<Delivery, void> {
+  deliveries(sessions: string[], signal: AbortSignal): AsyncGenerator<Delivery, void> {
+    return this.#arrivals(sessions, signal, () => this.#takeUpTo(1)[0]!);
+  }
+
+  batches(sessions: string[], signal: AbortSignal): AsyncGenerator<Deliveries, void> {
+    return this.#arrivals(sessions, signal, () => {
+      const batch = this.#takeUpTo(ACKS_PER_CALL);
+      const ack = async () => void (await Promise.all(batch.map((message) => message.ack())));
+      return Object.defineProperty(batch, "ack", { value: ack }) as Deliveries;
+    });
+  }
+
+  async *#arrivals<T>(
+    sessions: string[],
+    signal: AbortSignal,
+    take: () => T,
+  ): AsyncGenerator<T, void> {
     const stop = () => void this.#stop();
     signal.addEventListener("abort", stop);
     try {
       await this.#subscribe(sessions, signal);
       while (!this.#stopping) {
-        this.#latest = undefined;
-        const [message] = this.#lanes.find((lane) => lane.size)?.values() ?? [];
-        if (message) yield this.#handOver(message);
+        this.#latest.clear();
+        if (this.#lanes.some((lane) => lane.size)) yield take();
         else await (this.#arrived = Promise.withResolvers()).promise;
       }
       if (this.#failure) throw this.#failure;
@@ -91,7 +112,12 @@ export class Receiver {
     for (const [project, names] of Map.groupBy(sessions, home)) {
       const subscription = this.#wire.response.subscribe(
         "receive",
-        () => ({ sessions: names, receiverId: this.#id, window: this.#options.window }),
+        () => ({
+          sessions: names,
+          receiverId: this.#id,
+          window: this.#options.window,
+          compact: true,
+        }),
         (response) => this.#take(project, response),
         (error) => {
           this.#failure ??= error;
@@ -102,7 +128,7 @@ export class Receiver {
     }
   }
 
-  #take(project: string, { lease, messages }: pb.ReceiveResponse): void {
+  #take(project: string, { lease, runs }: pb.ReceiveResponse): void {
     if (this.#stopping) return;
     if (lease) {
       // A new stream: what the old one brought has gone back, and may be another receiver's now.
@@ -110,19 +136,29 @@ export class Receiver {
       clearInterval(this.#renewal);
       this.#renewal = setInterval(() => this.#renew(), timerMs(fromDuration(lease) / 3)).unref();
     }
-    for (const message of messages) {
-      const lane = message.kind === pb.Kind.REPLY_REQUIRED ? 1 : message.inReplyTo ? 0 : 2;
+    for (const message of runs.flatMap((run) => readRun(run))) {
+      const lane = message.kind === "reply_required" ? 1 : message.inReplyTo ? 0 : 2;
       this.#lanes[lane]!.set(message.id, message);
     }
     this.#arrived.resolve();
   }
 
-  #handOver(message: pb.Message): Delivery {
+  #takeUpTo(limit: number): Delivery[] {
+    const taken: Delivery[] = [];
+    for (const lane of this.#lanes) {
+      for (const message of lane.values()) {
+        if (taken.push(this.#handOver(message)) === limit) return taken;
+      }
+    }
+    return taken;
+  }
+
+  #handOver(message: Message): Delivery {
     const { id } = message;
     this.#drop(id);
     this.#unsettled.add(id);
-    this.#latest = id;
-    return Object.assign(readMessage(message), {
+    this.#latest.add(id);
+    return Object.assign(message, {
       ...settleable(this.#wire, this.#id, id, () => this.#letGo(id)),
       ack: () => {
         this.#drop(id);
@@ -162,7 +198,7 @@ export class Receiver {
   #renew(): void {
     const { renew } = this.#options;
     const inHand = [...this.#unsettled].filter(
-      (id) => renew || (id === this.#latest && !this.#stopping),
+      (id) => renew || (this.#latest.has(id) && !this.#stopping),
     );
     for (const [project, renewIds] of Map.groupBy([...this.#prefetched(), ...inHand], projectOf)) {
       void this.#update(project, { renewIds });

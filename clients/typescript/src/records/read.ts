@@ -1,9 +1,15 @@
 /** Turns a proto into the plain record with the same field names. */
 
-import type { DescEnum, DescField, DescMessage, MessageShape } from "@bufbuild/protobuf";
+import {
+  type DescEnum,
+  type DescField,
+  type DescMessage,
+  fromBinary,
+  type MessageShape,
+} from "@bufbuild/protobuf";
 import { DurationSchema, timestampDate, TimestampSchema } from "@bufbuild/protobuf/wkt";
 
-import { asText, decodeBody } from "../bodies.js";
+import { asText, type Content, decodeBody } from "../bodies.js";
 import * as pb from "../gen/index.js";
 import { fromDuration } from "../times.js";
 import type { Message } from "./mail.js";
@@ -41,11 +47,41 @@ export function readMessage(proto: pb.Message | undefined, sent?: pb.Body): Mess
     proto,
   );
   const body = decodeBody(sent) ?? (proto?.body?.content.case ? message.body : "");
-  const until = message.deliveredAt?.getTime() ?? Date.now();
   message.body = body;
   message.text = asText(body);
-  message.age ??= Math.max(0, until - (message.enqueuedAt?.getTime() ?? until)) / 1000;
+  message.age ??= ageOf(message.enqueuedAt, message.deliveredAt);
   return message;
+}
+
+/** Messages that came as columns. For receipts, `sent` gives the bodies in order. */
+export function readRun(run: pb.Run, sent?: Iterator<Content, undefined>): Message[] {
+  const shared = readMessage(run.shared);
+  if (!run.ids.length) {
+    const body = sent?.next().value;
+    return [body === undefined ? shared : { ...shared, body, text: asText(body) }];
+  }
+  return run.ids.map((id, index) => {
+    const stored = run.bodies[index];
+    const body = stored ? decodeBody(fromBinary(pb.BodySchema, stored)) : sent?.next().value;
+    const enqueuedAt = new Date(Math.round(run.enqueuedAt[index]! * 1000));
+    return {
+      ...shared,
+      id,
+      sender: run.senders[index]!,
+      to: run.to[index]!,
+      sequence: Number(run.sequences[index]),
+      body: body === undefined ? "" : body,
+      text: body === undefined ? "" : asText(body),
+      enqueuedAt,
+      age: run.shared?.age ? shared.age : ageOf(enqueuedAt, shared.deliveredAt),
+      copies: [...shared.copies],
+    };
+  });
+}
+
+function ageOf(enqueuedAt: Date | undefined, deliveredAt: Date | undefined): number {
+  const until = deliveredAt?.getTime() ?? Date.now();
+  return Math.max(0, until - (enqueuedAt?.getTime() ?? until)) / 1000;
 }
 
 function convert(field: DescField, value: any): unknown {

@@ -61,16 +61,33 @@ export class Exchange {
     signal?.throwIfAborted();
     const id = ++this.#lastId;
     const data = encodeCall(id, name, request);
-    const { promise, resolve, reject } = Promise.withResolvers<Response<N>>();
-    const encode = () => data;
-    const call: Call = { id, patient, order: order ?? id, endless: false, encode, resolve, reject };
+    return this.#answer({ id, patient, order: order ?? id, encode: () => data }, signal);
+  }
+
+  /** A call whose request can grow until it is sent, or until a later call would be overtaken. */
+  gather<N extends CallName>(name: N, request: () => Request<N>, order: string) {
+    const id = ++this.#lastId;
+    let data: Uint8Array | undefined;
+    const encode = () => (data ??= encodeCall(id, name, request()));
+    return {
+      isOpen: () => !data && id === this.#lastId && this.#open.has(id),
+      response: this.#answer<Response<N>>({ id, patient: false, order, encode }),
+    };
+  }
+
+  async #answer<T>(
+    what: Pick<Call, "id" | "patient" | "order" | "encode">,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    const { promise, resolve, reject } = Promise.withResolvers<T>();
+    const call: Call = { ...what, endless: false, resolve, reject };
     const giveUp = () => {
       this.#abandon(call);
       this.#fail(call, signal?.reason);
     };
     this.#submit(call);
     signal?.addEventListener("abort", giveUp);
-    if (!patient) this.#ending.add(promise);
+    if (!call.patient) this.#ending.add(promise);
     try {
       return await promise;
     } finally {
