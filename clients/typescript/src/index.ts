@@ -11,7 +11,7 @@ export type { Feed } from "./client/feed.js";
 export type { RequestFilter, Transcript, TranscriptOptions } from "./client/history.js";
 export type { ItemOptions } from "./client/holds.js";
 export type { AnswerOptions, ConfirmationFilter } from "./client/mail.js";
-export type { TokenOptions } from "./client/operations.js";
+export type { SubscriptionOptions, TokenOptions } from "./client/operations.js";
 export type { Policy, PolicyOptions } from "./client/policies.js";
 export type { QuestionFilter, RespondOptions } from "./client/questions.js";
 export type { Deliveries, Delivery, ReceiveOptions } from "./client/receiver.js";
@@ -42,6 +42,7 @@ export type {
   ReportKind,
   Role,
   SessionStatus,
+  Topic,
   Trigger,
   TurnState,
 } from "./records/words.js";

@@ -6,8 +6,16 @@ import { dirname, join } from "node:path";
 import { list } from "../arguments.js";
 import * as pb from "../gen/index.js";
 import { read } from "../records/read.js";
-import type { Cluster, IssuedToken, Link, Progress, ServerInfo, Token } from "../records/server.js";
-import { fromWord, type Origin, type Role } from "../records/words.js";
+import type {
+  Cluster,
+  IssuedToken,
+  Link,
+  Progress,
+  ServerInfo,
+  Subscription,
+  Token,
+} from "../records/server.js";
+import { fromWord, type Origin, type Role, type Topic } from "../records/words.js";
 import { type Seconds, toDuration } from "../times.js";
 import { Holds } from "./holds.js";
 
@@ -26,10 +34,33 @@ export interface TokenOptions {
   expires?: Seconds;
 }
 
+export interface SubscriptionOptions {
+  /** With none, the subscription is removed. */
+  events: Iterable<Topic>;
+  /** By default, every project. */
+  projects?: Iterable<string>;
+}
+
 export class Operations extends Holds {
   /** The server's version, settings, projects and attached workers. */
   async serverInfo(): Promise<ServerInfo> {
     return read(pb.GetServerResponseSchema, await this.unary(methods.getServer, {}));
+  }
+
+  /** Has a plain mailbox sent `{ event, id, at }` for each such event, in the event's own commit. */
+  async setSubscription(mailbox: string, options: SubscriptionOptions): Promise<void> {
+    const subscription = {
+      mailbox: this.qualify(mailbox),
+      events: list("events", options.events).map((event) => fromWord("events", pb.Topic, event)),
+      projects: list("projects", options.projects),
+    };
+    await this.unary(pb.EventService.method.setSubscription, { subscription });
+  }
+
+  /** Every subscription, those of webhooks too. A pure read. */
+  async subscriptions(): Promise<Subscription[]> {
+    const { subscriptions } = await this.unary(pb.EventService.method.listSubscriptions, {});
+    return subscriptions.map((one) => read(pb.SubscriptionSchema, one));
   }
 
   async createToken(name: string, options: TokenOptions = {}): Promise<IssuedToken> {

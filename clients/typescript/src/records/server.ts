@@ -1,7 +1,7 @@
 /** Snapshots of a server, its tokens, its links and its cluster. */
 
 import type { Seconds } from "../times.js";
-import type { Origin, Role } from "./words.js";
+import type { Origin, Role, Topic } from "./words.js";
 
 export interface ServerInfo {
   readonly version: string;
@@ -32,6 +32,13 @@ export interface Token {
 export interface IssuedToken {
   readonly token: Token;
   readonly secret: string;
+}
+
+export interface Subscription {
+  readonly mailbox: string;
+  readonly events: Topic[];
+  /** Empty for every project. */
+  readonly projects: string[];
 }
 
 export interface Link {

@@ -17,6 +17,7 @@ export type PlanStatus = Word<typeof pb.PlanStatus>;
 export type ReportKind = Word<typeof pb.ReportKind>;
 export type Role = Word<typeof pb.Role>;
 export type SessionStatus = Word<typeof pb.SessionStatus>;
+export type Topic = Word<typeof pb.Topic>;
 export type Trigger = Word<typeof pb.Trigger>;
 export type TurnState = Word<typeof pb.TurnState>;
 
