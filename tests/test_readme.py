@@ -9,11 +9,11 @@ from pathlib import Path
 
 from tests.processes import ServerProcess
 
-README = (Path(__file__).parents[1] / "README.md").read_text().split("## A worker")[1]
+README = (Path(__file__).parents[1] / "README.md").read_text().split("## Write a worker")[1]
 
 
-def block(language):
-    return README.split(f"```{language}\n")[1].split("```")[0]
+def block(language, number=1):
+    return README.split(f"```{language}\n")[number].split("```")[0]
 
 
 def test_the_question_outlasts_a_kill_of_the_server_and_of_the_worker(tmp_path):
@@ -42,6 +42,12 @@ def test_the_question_outlasts_a_kill_of_the_server_and_of_the_worker(tmp_path):
             start("deployer.py")
             turnwire("approve", pending[0]["id"])
             assert asking.communicate()[0].strip() == "deployed v2.4"
+
+            service = start("-c", block("python", 2))
+            while not (pending := json.loads(turnwire("pending", "--json"))["confirmations"]):
+                time.sleep(0.05)
+            turnwire("approve", pending[0]["id"])
+            assert service.communicate()[0].endswith("reply deployed v2.5\n")
         finally:
             for process in started:
                 process.kill()
