@@ -138,3 +138,15 @@ async def test_ask_names_a_child_on_each_of_its_lines(capsys):
         await streamer.show(entry("text", text, session))
     await streamer.finish()
     assert capsys.readouterr().err == "mine\n[p/kid] ab\n[p/kid] \\x1bc\n"
+
+
+@pytest.mark.parametrize(
+    ("ending", "said"),
+    [
+        ({"handed_back": True}, "handed back; only the output of its finished steps still counts"),
+        ({"retried": True, "unfinished_steps": ["a"]}, "asked for a retry; its output above is"),
+    ],
+)
+def test_a_lost_turn_says_how_it_ended_and_what_still_counts(ending, said):
+    end = {"state": "TURN_STATE_LOST", "ended_at": {"seconds": 2}, **ending}
+    assert said in told(entry("text", "Hi", step="a"), entry("turn", end))[-1]

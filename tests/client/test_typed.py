@@ -91,6 +91,16 @@ async def test_a_handlers_annotation_types_the_state_too(client, serving):
         assert (await client.ask("bot", "x")).text == "Cart"
 
 
+async def test_a_subclass_keeps_its_state_type(server, client):
+    class Shop(Worker[Cart]):
+        pass
+
+    worker = Shop("agent", server.address, token=server.token)
+    worker.on_turn(lambda turn: type(turn.state).__name__)
+    async with worker:
+        assert (await client.ask("bot", "x")).text == "Cart"
+
+
 async def test_a_type_with_no_first_state_says_what_to_do(server, client):
     async with typed(server, Order, lambda turn: turn.state):
         assert "Worker[Order | None]" in (await client.ask("bot", "x")).error

@@ -207,10 +207,12 @@ class Worker(Generic[State]):
 
     def _state_codec(self, handler: Callable[..., Any]) -> Codec:
         """The state's type is in `Worker[State](...)`, or else in the handler's `Turn[State]`."""
-        made_as = getattr(self, "__orig_class__", None)
-        for alias, origin in ((made_as, Worker), (annotation(handler, of_result=False), Turn)):
-            if get_origin(alias) is origin and (declared := get_args(alias)[0]) is not Any:
-                return codec_for(declared)
+        aliases = [getattr(self, "__orig_class__", None), *getattr(self, "__orig_bases__", ())]
+        for alias in [*aliases, annotation(handler, of_result=False)]:
+            if get_origin(alias) in (Worker, Turn):
+                [declared] = get_args(alias)
+                if declared is not Any and not isinstance(declared, TypeVar):
+                    return codec_for(declared)
         return UNTYPED
 
     def _on_attached(self) -> None:

@@ -52,9 +52,13 @@ class Story:
         self._held: dict[str, tuple[Entry, str]] = {}
         self._last_calls: dict[str, ToolCall] = {}
         self._previous: Entry | None = None
+        self._steps: dict[str | None, set[str]] = {}
+        """By turn that has not ended: the steps that have written output."""
 
     def tell(self, entry: Entry) -> str:
         """What to print for this entry. It may stop in the middle of a line."""
+        if entry.step:
+            self._steps.setdefault(entry.turn_id, set()).add(entry.step)
         told = "".join(self._speech(entry) if entry.kind in _SPEECH else self._event(entry))
         self._previous = entry
         return told
@@ -124,7 +128,9 @@ class Story:
             yield from _body(mail)
         elif turn := entry.turn:
             has_failed = turn.state in (TurnState.FAILED, TurnState.LOST, TurnState.CANCELLED)
-            yield self._heading(entry, _turn(turn), "red" if has_failed else None)
+            has_kept = bool(self._steps.pop(entry.turn_id, set()) - set(turn.unfinished_steps))
+            is_red = has_failed and not turn.handed_back
+            yield self._heading(entry, _turn(turn, has_kept), "red" if is_red else None)
             yield from _quoted(turn.error)
         elif confirmation := entry.confirmation:
             yield self._heading(entry, f"asks for approval ({confirmation.id})", "yellow")
@@ -246,13 +252,20 @@ def _mail(session: str, mail: Message) -> str:
     return f"hears from {mail.sender}" + (f": {mail.outcome}" if mail.outcome else "")
 
 
-def _turn(turn: TurnRecord) -> str:
+def _turn(turn: TurnRecord, has_finished_steps: bool) -> str:
     if turn.ended_at is None:
         attempt = f", attempt {turn.attempt}" if turn.attempt > 1 else ""
         return f"begins a turn ({turn.trigger}{attempt})"
     took = duration((turn.ended_at - turn.started_at).total_seconds())
-    lost = "; its output above is from a lost attempt" if turn.state is TurnState.LOST else ""
-    return f"ends its turn after {took}: {turn.state}{lost}"
+    if turn.state is not TurnState.LOST:
+        return f"ends its turn after {took}: {turn.state}"
+    how = "handed back" if turn.handed_back else "asked for a retry" if turn.retried else "lost"
+    output = (
+        "only the output of its finished steps still counts"
+        if has_finished_steps
+        else "its output above is from a lost attempt"
+    )
+    return f"ends its turn after {took}: {how}; {output}"
 
 
 def _decision(answer: Decision) -> str:
