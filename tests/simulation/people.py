@@ -57,7 +57,7 @@ class People:
             return self.request()
         id = dice.recent(asked)
         if self._mirror.messages[id].is_question != dice.chance(0.1):
-            bearer = dice.pick(HUMAN, SERVICE)
+            bearer = dice.pick(HUMAN, SERVICE, SERVICE)
             return op("Respond", bearer, question_id=id, text="blue", request_id=dice.id())
         bearer = SERVICE if dice.chance(0.1) else HUMAN
         fields = {"approve": dice.chance(0.7), "request_id": dice.id()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from unittest.mock import patch
 
 from tests.simulation import boundaries, cast
-from tests.simulation.calls import op
+from tests.simulation.calls import HUMAN, SERVICE, op
 from tests.simulation.courier import Courier
 from tests.simulation.customers import Customers
 from tests.simulation.dice import Dice
@@ -91,8 +91,8 @@ class Run:
         self._customers = Customers(dice, send)
         self._readers = Readers(dice, send)
         self._courier = Courier(world, send)
-        menu = dice.menu(WEIGHTS)
-        self._workers = [Worker(world, dice, send, menu) for _ in range(2)]
+        menu, is_durable = dice.menu(WEIGHTS), dice.chance(0.25)
+        self._workers = [Worker(world, dice, send, menu, is_durable) for _ in range(2)]
         self._receivers = [Receiver(world, dice, send, n) for n in ("p/box", *cast.MAILBOXES)]
         self._fault_rate = dice.pick(0.0, 0.03, 0.1, 0.2)
         self._freeze_rate = dice.pick(0.0, 0.05, 0.15)
@@ -187,7 +187,9 @@ class Run:
         mirror, calls = self._world.mirror, []
         for id, message in mirror.open.items():
             if message.is_question:
-                calls.append(op("Respond", question_id=id, text="blue"))
+                began = message.details.requester
+                bearer = SERVICE if began and began.name == SERVICE.name else HUMAN
+                calls.append(op("Respond", bearer, question_id=id, text="blue"))
             elif message.kind == pb.KIND_CONFIRMATION:
                 calls.append(op("Answer", confirmation_id=id, approve=True))
         for (project, what, _), hold in mirror.holds.items():

@@ -22,7 +22,7 @@ _NEW_PIECES = {
 
 
 class HeldTurn:
-    def __init__(self, world, dice, grant, jobs):
+    def __init__(self, world, dice, grant, jobs, is_durable):
         self._world, self._dice, self._jobs = world, dice, jobs
         self.grant = grant
         self.admitted = grant.turn.state == pb.TURN_STATE_RUNNING
@@ -38,8 +38,8 @@ class HeldTurn:
         if dice.chance(0.7 if grant.message.sender == far else 0.15):
             question = {"to": far, "body": dice.body(), "request_id": dice.id()}
             self.plans = [partial(self._op, "Ask", **question)]  # Two of these make a cycle.
-        if grant.turn.previous_turn_id and dice.chance(0.4):
-            self.plans.append(self.begin_step)
+        if is_durable:
+            self.plans = [dice.pick(*[self.begin_step] * 3, self.question, self.set_alarm)]
         self._asked = [  # A wake or a retry remembers what was asked for its request.
             id
             for id, message in world.mirror.open.items()
@@ -217,9 +217,11 @@ class HeldTurn:
             self.plans = [self._dice.pick(partial(self._op, "Wait", message_ids=[id]), self.end)]
         elif name == "BeginStep" and not answer.finished:
             self._steps.append(fields["key"])
-            self.plans = [self._dice.pick(self.finish_step, self.finish_step, self.confirm)]
-        elif name == "FinishStep":
-            self.plans = [self._dice.pick(self.hand_back, self.retry, self.begin_step)]
+            next_moves = (*[self.finish_step] * 2, self.confirm, self.hand_back, self.retry)
+            self.plans = [self._dice.choice(next_moves)]
+        elif name in ("BeginStep", "FinishStep"):
+            next_moves = (*[self.hand_back] * 2, self.retry, self.set_alarm, self.question)
+            self.plans = [self._dice.choice(next_moves)]
         elif name == "Wait" and self._dice.chance(0.3):
             self.plans = [partial(self._op, "EndTurn", state=pb.TURN_STATE_LOST)]
         elif name == "WakeWhen":

@@ -7,7 +7,9 @@ from tests.simulation.turns import HeldTurn
 
 
 class Worker:
-    def __init__(self, world, dice, send, menu):
+    def __init__(self, world, dice, send, menu, is_durable):
+        """A durable one begins each turn with a step or a question."""
+        self._is_durable = is_durable
         self.process = Process(world, send, "worker")
         self._world, self._dice, self._send = world, dice, self.process.send
         self._next = menu
@@ -117,7 +119,7 @@ class Worker:
         if not accepted(event):
             return
         if event.HasField("grant"):
-            turn = HeldTurn(self._world, self._dice, event.grant, self._jobs)
+            turn = HeldTurn(self._world, self._dice, event.grant, self._jobs, self._is_durable)
             self._turns.setdefault(event.grant.turn.id, turn)
         elif turn := self._turns.get(event.cancelled.turn_id):
             turn.cancelled = True

@@ -88,9 +88,11 @@ class SilentReceivers(Silence):
 
     def lapsed(self):
         """Mail that has left a receiver's hands. If that made no call, its lease ran out."""
+        lease = self.world.limits.lease_seconds
         for id, old, new in self.mirror.changes(self.mirror.messages):
             if old and old.state == pb.DELIVERY_STATE_DELIVERED:
                 is_back = new.state in (pb.DELIVERY_STATE_QUEUED, pb.DELIVERY_STATE_DEAD)
-                # A receiver that closes gives its mail back unspent, perhaps over several steps.
-                if (is_back and new.attempts == old.attempts) or new.attempts > old.attempts:
+                has_left = (is_back and new.attempts == old.attempts) or new.attempts > old.attempts
+                # After a close or a hang-up, mail also goes back, perhaps over several steps.
+                if has_left and old.delivered_at + lease <= self.world.now:
                     yield id
