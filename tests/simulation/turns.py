@@ -26,7 +26,7 @@ class HeldTurn:
         self._world, self._dice, self._jobs = world, dice, jobs
         self.grant = grant
         self.admitted = grant.turn.state == pb.TURN_STATE_RUNNING
-        self.cancelled = self.over = self._has_acted = False
+        self.cancelled = self.over = self.has_acted = False
         self._steps = []
         """The keys of those that it is running."""
         self.waits, self._output = [], Output(dice, grant)
@@ -121,7 +121,7 @@ class HeldTurn:
 
     def begin_step(self):
         key, parent = (
-            self._dice.pick("pay", "pay", "pay", "mail"),
+            self._dice.pick(*["pay"] * 5, "mail"),
             self._dice.recent(self._steps, ""),
         )
         return self._op("BeginStep", key=key, parent=parent, request_id=self._dice.id())
@@ -143,7 +143,7 @@ class HeldTurn:
         return self._op("EndTurn", state=pb.TURN_STATE_LOST, error=dice.id(), retry=retry)
 
     def hand_back(self):
-        unstarted = not self._has_acted
+        unstarted = not self.has_acted
         return self._op("EndTurn", state=pb.TURN_STATE_LOST, stopping=True, unstarted=unstarted)
 
     def start_job(self):
@@ -194,7 +194,7 @@ class HeldTurn:
     def _op(self, name, /, **fields):
         if counts := _NEW_PIECES.get(name):
             fields["output"] = self._output.gather(*counts)
-        self._has_acted = True
+        self.has_acted = True
         then = partial(self._learn, name, fields)
         op = turn_op(name, self.grant, then=then, **fields)
         if name in ("Ask", "Wait"):

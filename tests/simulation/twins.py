@@ -44,12 +44,16 @@ def simulate_both_ways(seed, steps=STEPS):
 
 
 def compare(short, long):
-    unheard = ""
+    unheard, deleting = "", set()
     for step, (one, other) in enumerate(zip_longest(_steps(short), _steps(long), fillvalue={})):
         if short.limits.lane_messages < Limits().lane_messages and _lost_receipts(one):
             unheard = "a crash may have hidden that a lane had room sooner"
+        deleting.update(key[1] for key in one if key[0] == "deleting")
         if one == other:
+            deleting -= {number for number in deleting if _has_ended(one, number)}
             continue
+        if deleting:  # Mail that shares a row changes where its slices end.
+            unheard = "a deletion may have taken other slices"
         if reason := _may_part(one, other) or unheard:
             short.reached[f"the two runs part: {reason}"] += 1
             return
@@ -77,6 +81,8 @@ def _seen(entry, step):
     lanes, or of different messages' events, nor of how a stream's mail is split into frames.
     """
     match entry:
+        case Op(name="DeleteSession") as op:
+            yield ("deleting", op.number), True
         case (Op() as op, Refusal() as refusal):
             yield ("answer", op.number, op.name), refusal.encode()
         case (Op(name="Receive") as op, answer) if accepted(answer) and mail_in(answer):
@@ -116,6 +122,12 @@ def _may_part(short, long):
         # Mail that took it has left its lane at once, and not at the end of the commit.
         return "a lane had room sooner"
     return ""
+
+
+def _has_ended(seen, deletion):
+    answers = seen.get(("answer", deletion, "DeleteSession"), ())
+    outages = ("UNAVAILABLE", "STORAGE_FAILED")
+    return any(getattr(answer, "reason", "") not in outages for answer in answers)
 
 
 def _lost_receipts(seen):

@@ -71,7 +71,10 @@ class Worker:
             return True
         turns = [turn for turn in self._turns.values() if not turn.is_waiting]
         for turn in turns:
-            self._send(turn.complete() if turn.admitted or turn.cancelled else turn.admit())
+            if self._is_durable and turn.admitted and not (turn.cancelled or turn.has_acted):
+                self._send(turn.begin_step())
+            else:
+                self._send(turn.complete() if turn.admitted or turn.cancelled else turn.admit())
         for job in (jobs := list(self._jobs)):
             self._finish_job(job)
         return bool(turns or jobs)
