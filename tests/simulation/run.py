@@ -92,6 +92,7 @@ class Run:
         self._readers = Readers(dice, send)
         self._courier = Courier(world, send)
         menu, is_durable = dice.menu(WEIGHTS), dice.chance(0.25)
+        self._is_durable = is_durable
         self._workers = [Worker(world, dice, send, menu, is_durable) for _ in range(2)]
         self._receivers = [Receiver(world, dice, send, n) for n in ("p/box", *cast.MAILBOXES)]
         self._fault_rate = dice.pick(0.0, 0.03, 0.1, 0.2)
@@ -125,6 +126,10 @@ class Run:
             receiver.act()
         for _ in range(dice.randint(0, self._load)):
             self._people.act()
+        if self._is_durable and dice.chance(0.4):  # Steps need turns, and several for one request.
+            to, kind = dice.pick("p/a", "p/b", "q/x"), pb.KIND_REPLY_REQUIRED
+            fields = {"to": to, "kind": kind, "body": dice.body(), "request_id": dice.id()}
+            self._send(op("Send", dice.pick(HUMAN, SERVICE), **fields))
         self._customers.act()
         self._readers.act()
         if dice.chance(self._attention) and self._people.questions():

@@ -220,7 +220,7 @@ class HeldTurn:
             next_moves = (*[self.finish_step] * 2, self.confirm, self.hand_back, self.retry)
             self.plans = [self._dice.choice(next_moves)]
         elif name in ("BeginStep", "FinishStep"):
-            next_moves = (*[self.hand_back] * 2, self.retry, self.set_alarm, self.question)
+            next_moves = (*[self.hand_back] * 4, self.retry, self.set_alarm, self.question)
             self.plans = [self._dice.choice(next_moves)]
         elif name == "Wait" and self._dice.chance(0.3):
             self.plans = [partial(self._op, "EndTurn", state=pb.TURN_STATE_LOST)]

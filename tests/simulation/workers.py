@@ -112,7 +112,7 @@ class Worker:
             return turn.end()
         if not turn.admitted and self._dice.chance(0.6):
             return turn.admit()
-        if turn.plans and self._dice.chance(0.7):
+        if turn.plans and self._dice.chance(0.95 if self._is_durable else 0.7):
             return turn.plans.pop()()
         if turn.is_being_steered and self._dice.chance(0.3):
             return turn.boundary()
