@@ -148,3 +148,21 @@ async def test_it_outlasts_the_server_and_stops_with_a_stream_open(tmp_path):
                 *_, last = [frame async for frame in frames_of(response)]
         assert last["error"]["code"] == "unavailable"
         assert gateway.log.read_text() == ""
+
+
+async def test_it_goes_on_to_the_next_address(tmp_path):
+    flags = ["--no-auth"]
+    with (
+        ServerProcess(tmp_path / "a", flags=flags, attempts=1) as one,
+        ServerProcess(tmp_path / "b", flags=flags, attempts=2) as other,
+        GatewayProcess(one, flags=["--address", f"{one.address},{other.address}"]) as gateway,
+    ):
+        async with gateway.http() as http:
+
+            async def reached():
+                for _ in range(2):  # The first call may be the one that finds a server gone.
+                    answer = await http.post(GET_SERVER, json={})
+                return {1: one, 2: other}[answer.json()["settings"]["attempts"]]
+
+            (first := await reached()).kill()
+            assert await reached() is not first

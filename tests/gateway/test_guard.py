@@ -1,5 +1,6 @@
 import asyncio
 import gzip
+import socket
 import ssl
 from contextlib import asynccontextmanager
 
@@ -12,7 +13,7 @@ from tests.gateway.running import GatewayProcess, envelope
 from tests.processes import ServerProcess
 from turnwire import TurnwireError
 from turnwire._wire.endpoint import Endpoint
-from turnwire.gateway import guard
+from turnwire.gateway import connections, guard
 from turnwire.gateway import server as gateway_server
 from turnwire.gateway.config import GatewayTable, load_config
 from turnwire.gateway.refusals import Refused
@@ -154,11 +155,6 @@ async def test_sizes_are_limited(server):
 
 @pytest.mark.parametrize("path", ["/turnwire.v1.MailService/Wait", "/v1/messages/{}/stream"])
 async def test_a_client_that_leaves_gives_its_place_back(server, client, path):
-    async def until_status(status):
-        async with asyncio.timeout(30):
-            while (await http.post(GET_SERVER, json={})).status_code != status:
-                await asyncio.sleep(0.02)
-
     async def stay():
         while True:  # It may meet the other call, and be refused itself.
             if path.startswith("/v1"):
@@ -169,9 +165,9 @@ async def test_a_client_that_leaves_gives_its_place_back(server, client, path):
     sent = await client.request("box", "never answered")
     async with own_gateway(server, open_requests=1) as http:
         staying = asyncio.create_task(stay())
-        await until_status(429)
+        await until_status(http, 429)
         staying.cancel()
-        await until_status(200)
+        await until_status(http, 200)
 
 
 @pytest.mark.parametrize(
@@ -183,8 +179,8 @@ async def test_a_client_that_leaves_gives_its_place_back(server, client, path):
     ],
 )
 async def test_a_request_that_never_finishes_is_cut_off(server, monkeypatch, sent, answer):
-    monkeypatch.setattr(guard, "READ_SECONDS", 0.2)
-    monkeypatch.setattr(gateway_server, "READ_SECONDS", 1.0)
+    monkeypatch.setattr(guard, "BODY_SECONDS", 0.2)
+    monkeypatch.setattr(connections, "HEADER_SECONDS", 1.0)
     async with own_gateway(server) as http, asyncio.timeout(20):
         reader, writer = await asyncio.open_connection("127.0.0.1", http.base_url.port)
         writer.write(sent)
@@ -193,7 +189,7 @@ async def test_a_request_that_never_finishes_is_cut_off(server, monkeypatch, sen
 
 
 async def test_a_stream_outlasts_the_time_for_a_request(server, client, project, monkeypatch):
-    monkeypatch.setattr(gateway_server, "READ_SECONDS", 1.0)
+    monkeypatch.setattr(connections, "HEADER_SECONDS", 1.0)
     headers = {"content-type": "application/connect+json"}
     path, asked = "/turnwire.v1.EventService/Watch", envelope({"project": project})
     async with (
@@ -206,6 +202,46 @@ async def test_a_stream_outlasts_the_time_for_a_request(server, client, project,
             if sent.id.encode() in chunk:
                 return
     raise AssertionError("the stream was cut off")
+
+
+async def until_status(http, status, content=b"{}"):
+    async with asyncio.timeout(30):
+        while (await http.post(GET_SERVER, content=content, headers=JSON)).status_code != status:
+            await asyncio.sleep(0.02)
+
+
+async def test_a_client_that_reads_nothing_is_cut_off(server, client, project, monkeypatch):
+    monkeypatch.setattr(connections, "WRITE_SECONDS", 0.5)
+    for _ in range(12):  # More than the kernel's buffers hold.
+        await client.tell("box", "x" * 1_000_000)
+    asked = envelope({"sessions": [f"{project}/box"], "receiverId": "r"})
+    head = (
+        "POST /turnwire.v1.MailService/Receive HTTP/1.1\r\nhost: localhost\r\n"
+        f"authorization: Bearer {server.token}\r\ncontent-type: application/connect+json\r\n"
+        f"content-length: {len(asked)}\r\n\r\n"
+    )
+    async with own_gateway(server, open_requests=1) as http:
+        with socket.socket() as deaf:
+            deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            deaf.connect(("127.0.0.1", http.base_url.port))
+            deaf.sendall(head.encode() + asked)
+            await until_status(http, 429)
+            await until_status(http, 200)
+
+
+async def test_large_bodies_are_limited_in_number_and_small_ones_pass(server, monkeypatch):
+    monkeypatch.setattr(guard, "LARGE_BODIES", 1)
+    large = b"{" + b" " * guard.SMALL_BODY_BYTES + b"}"
+    async with own_gateway(server) as http:
+        _, writer = await asyncio.open_connection("127.0.0.1", http.base_url.port)
+        writer.write(
+            b"POST / HTTP/1.1\r\nhost: localhost\r\ncontent-length: 999999\r\n\r\n" + large
+        )
+        await until_status(http, 200)
+        await until_status(http, 429, large)
+        await until_status(http, 200)
+        writer.close()
+        await until_status(http, 200, large)
 
 
 async def test_tls_serves_calls_and_sign_in_links(tmp_path):

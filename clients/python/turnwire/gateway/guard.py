@@ -16,9 +16,10 @@ from turnwire.gateway.config import GatewayTable, ip_of, is_loopback, split_auth
 from turnwire.gateway.refusals import Refused, over_limit
 
 HEADER_BYTES = 16 << 10
-READ_SECONDS = 30.0
-"""For a request's headers, and again for its body."""
-WRITE_SECONDS = 60.0
+BODY_SECONDS = 30.0
+SMALL_BODY_BYTES = 64 << 10
+LARGE_BODIES = 32
+"""How many requests may have a larger body at once. They need no token to take memory."""
 
 CONTENT_POLICY = "; ".join(
     [
@@ -82,6 +83,7 @@ class Guard:
         self._app = app
         self._table = table
         self._open = 0
+        self._large: set[Receive] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -90,8 +92,7 @@ class Guard:
                 for name, value in _RESPONSE_HEADERS.items():
                     headers.setdefault(name, value)
                 message = {**message, "headers": headers.raw}
-            async with asyncio.timeout(WRITE_SECONDS):
-                await send(message)
+            await send(message)
 
         self._open += 1
         try:
@@ -105,6 +106,7 @@ class Guard:
                 await self._app(scope, _replaying(body, receive), send_guarded)
         finally:
             self._open -= 1
+            self._large.discard(receive)
 
     def _check(self, scope: Scope) -> None:
         headers, table = Headers(scope=scope), self._table
@@ -128,14 +130,18 @@ class Guard:
         """None if the client has left."""
         body = bytearray()
         try:
-            async with asyncio.timeout(READ_SECONDS):
+            async with asyncio.timeout(BODY_SECONDS):
                 while (message := await receive())["type"] == "http.request":
                     body += message.get("body", b"")
                     self._check_size(len(body))
+                    if len(body) > SMALL_BODY_BYTES and receive not in self._large:
+                        if len(self._large) >= LARGE_BODIES:
+                            raise over_limit(f"{LARGE_BODIES} large requests are under way")
+                        self._large.add(receive)
                     if not message.get("more_body"):
                         return bytes(body)
         except TimeoutError:
-            text = f"the request's body did not arrive in {READ_SECONDS:g} s"
+            text = f"the request's body did not arrive in {BODY_SECONDS:g} s"
             raise Refused("deadline_exceeded", text, status=408) from None
         return None
 

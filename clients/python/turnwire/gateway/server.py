@@ -6,16 +6,15 @@ import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from typing import Any
 
 import uvicorn
-from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from turnwire._errors import TurnwireError
 from turnwire._wire.endpoint import Endpoint
 from turnwire.gateway.app import Gateway, build_app
 from turnwire.gateway.config import Config, GatewayTable, join_authority, split_authority
-from turnwire.gateway.guard import HEADER_BYTES, READ_SECONDS
+from turnwire.gateway.connections import HEADER_SECONDS, Connection
+from turnwire.gateway.guard import HEADER_BYTES
 from turnwire.gateway.refusals import Refused
 from turnwire.gateway.registry import Location, registered
 from turnwire.gateway.sign_in import SignIn
@@ -69,39 +68,11 @@ class _Server(uvicorn.Server):
         yield  # They are the command's to handle.
 
 
-class _Protocol(H11Protocol):
-    """Closes a connection that is slow to send a request's headers, which uvicorn would keep."""
-
-    _deadline: asyncio.TimerHandle | None = None
-
-    def connection_made(self, transport: Any) -> None:
-        super().connection_made(transport)
-        self._expect_request()
-
-    def on_response_complete(self) -> None:
-        self._expect_request()
-        super().on_response_complete()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        if self._deadline:
-            self._deadline.cancel()
-        super().connection_lost(exc)
-
-    def _expect_request(self) -> None:
-        if self._deadline:
-            self._deadline.cancel()
-        self._deadline = self.loop.call_later(READ_SECONDS, self._close_unless_after, self.cycle)
-
-    def _close_unless_after(self, last_request: object) -> None:
-        if self.cycle is last_request:
-            self.transport.abort()
-
-
 def _http_settings(gateway: Gateway) -> uvicorn.Config:
     table = gateway.config.gateway
     return uvicorn.Config(
         build_app(gateway),
-        http=_Protocol,
+        http=Connection,
         ws="none",
         lifespan="off",
         interface="asgi3",
@@ -110,7 +81,7 @@ def _http_settings(gateway: Gateway) -> uvicorn.Config:
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        timeout_keep_alive=int(READ_SECONDS),
+        timeout_keep_alive=int(HEADER_SECONDS),
         timeout_graceful_shutdown=_STOP_SECONDS,
         h11_max_incomplete_event_size=4 * HEADER_BYTES,
         ssl_certfile=table.tls_cert,

@@ -45,6 +45,7 @@ class Upstream:
         self._is_exposed = is_exposed
         self._channels = [self._open(address) for address in endpoint.addresses]
         self._current: Any = None
+        self._troubled: Any = None
 
     async def unary(self, request: Proto, response: type[R], authorization: str) -> R:
         metadata = _metadata(authorization)
@@ -90,37 +91,45 @@ class Upstream:
         if self._current and self._current.get_state() == grpc.ChannelConnectivity.READY:
             return self._current
         self._current = None
-        channel = await self._first_ready()
+        others = [one for one in self._channels if one is not self._troubled]
+        channel = await _first_ready(others) if others and self._troubled else None
+        if (channel := channel or await _first_ready(self._channels)) is None:
+            raise Refused("unavailable", "the gateway cannot reach the Turnwire server")
+        self._troubled = None
         if self._is_exposed:
             # Asked on each new connection, since the server may have restarted with other flags.
             await _check_demands_tokens(channel)
         self._current = channel
         return channel
 
-    async def _first_ready(self) -> Any:
-        attempts = {asyncio.ensure_future(one.channel_ready()): one for one in self._channels}
-        try:
-            ready, _ = await asyncio.wait(
-                attempts, timeout=CONNECT_SECONDS, return_when=asyncio.FIRST_COMPLETED
-            )
-        finally:
-            for attempt in attempts:
-                attempt.cancel()
-        if not [attempt for attempt in ready if attempt.exception() is None]:
-            raise Refused("unavailable", "the gateway cannot reach the Turnwire server")
-        return attempts[ready.pop()]
-
     @contextmanager
     def _refusals(self) -> Iterator[None]:
         try:
             yield
         except grpc.aio.AioRpcError as error:
-            raise _stopping() if self.closed else _refusal(error) from None
+            refusal = _stopping() if self.closed else _refusal(error)
+            if refusal.reason == "UNAVAILABLE" and self._current:
+                # A node that has lost its database keeps its connections, and refuses each call.
+                self._troubled, self._current = self._current, None
+            raise refusal from None
         except (asyncio.CancelledError, grpc.aio.UsageError):
             task = asyncio.current_task()
             if self.closed and task and not task.cancelling():
                 raise _stopping() from None  # Closing a channel cancels its calls.
             raise
+
+
+async def _first_ready(channels: list[Any]) -> Any:
+    attempts = {asyncio.ensure_future(one.channel_ready()): one for one in channels}
+    try:
+        done, _ = await asyncio.wait(
+            attempts, timeout=CONNECT_SECONDS, return_when=asyncio.FIRST_COMPLETED
+        )
+    finally:
+        for attempt in attempts:
+            attempt.cancel()
+    ready = [attempts[attempt] for attempt in done if attempt.exception() is None]
+    return ready[0] if ready else None
 
 
 async def _check_demands_tokens(channel: Any) -> None:

@@ -30,7 +30,10 @@ class Undelivered(Exception):
 class Receiver:
     def __init__(self, name: str, table: WebhookTable) -> None:
         """Raises ValueError unless the environment has its secret."""
-        self._url = table.url
+        try:
+            self._url = httpx2.URL(table.url)
+        except httpx2.InvalidURL:
+            raise ValueError(f"webhooks.{name}.url is not a valid URL") from None
         self._signers = [Webhook(key) for key in _keys(name, table.secret_env)]
         self._http = httpx2.AsyncClient(
             headers={"user-agent": f"turnwire/{__version__}", "content-type": "application/json"},
@@ -53,7 +56,7 @@ class Receiver:
                 response = await self._http.send(request, stream=True)
         except TimeoutError:
             raise Undelivered(f"it did not answer in {ATTEMPT_SECONDS:g} s") from None
-        except httpx2.HTTPError as error:
+        except (httpx2.HTTPError, OSError) as error:
             raise Undelivered(f"{type(error).__name__}: {error}"[:200]) from None
         await _discard_body(response)
         if not response.is_success:
