@@ -17,7 +17,7 @@ class Team:
         self.folder = folder / "work"
         self.folder.mkdir()
         self._data = folder / "data"
-        self._env = env
+        self.env = env
         self._console = {}
         self.process = self.client = None
 
@@ -83,7 +83,7 @@ class Team:
             *words,
             cwd=self.folder,
             env={
-                **self._env,
+                **self.env,
                 **({} if words[0] == "up" and "--no-server" not in words else self._console),
             },
             stdin=asyncio.subprocess.DEVNULL,

@@ -7,6 +7,7 @@ import pytest
 
 from tests.bridges.crew import crew, git, new_repository, tool
 from tests.bridges.team import TURNWIRE
+from turnwire.bridges.tidying import tidy
 
 FREE = {"permissions": ["execute"]}
 CODER = {**FREE, "workspace": "branch", "sessions": []}
@@ -141,3 +142,25 @@ async def test_a_child_that_cannot_have_a_branch_says_why(client, tmp_path, caus
     assert cause in reply.error
     assert "agents.coder.workspace" in reply.error
     assert not (folder / "made").exists()
+
+
+async def test_only_what_is_archived_merged_and_clean_is_tidied_away(client, repo):
+    work = {
+        "merged": "$ touch m; git add m; git commit -qm m",
+        "unmerged": "$ touch u; git add u; git commit -qm u",
+        "detached": "$ git switch -q --detach; git commit -q --allow-empty -m d",
+        "untracked": "$ touch new",
+        "edited": "$ echo two >> notes",
+        "ignored": "$ touch results.log",
+        "living": "hello",
+    }
+    await asyncio.gather(*(child(client, name, text) for name, text in work.items()))
+    for name in work.keys() - {"living"}:
+        await client.archive(name)
+    git(repo, "merge", "turnwire/merged")
+    await tidy(client, repo)
+    kept = sorted(work.keys() - {"merged"})
+    assert sorted(path.name for path in repo.glob(".turnwire/worktrees/[a-z]*")) == kept
+    assert (
+        git(repo, "branch", "--list", "turnwire/*", "--format=%(refname:lstrip=3)").split() == kept
+    )

@@ -53,8 +53,13 @@ class Branch:
     common: Path
 
     @property
+    def home(self) -> Path:
+        """The main worktree. A bare repository or a submodule has only its own folder to offer."""
+        return self.common.parent if self.common.name == ".git" else self.common
+
+    @property
     def worktree(self) -> Path:
-        return _home(self.common) / WORKTREES / self.name.removeprefix("turnwire/")
+        return self.home / WORKTREES / self.name.removeprefix("turnwire/")
 
     @property
     def ref(self) -> str:
@@ -101,7 +106,7 @@ async def open_branch(session: Session, parent_folder: Path) -> Branch:
         return branch
     async with locked(branch.common if branch else await _common_folder(parent_folder)):
         branch = branch or await _reserve(session, parent_folder)
-        home = _home(branch.common)
+        home = branch.home
         (home / WORKTREES).mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError), (home / WORKTREES / ".gitignore").open("x") as ignore:
             ignore.write("*\n")
@@ -114,7 +119,7 @@ async def open_branch(session: Session, parent_folder: Path) -> Branch:
 
 async def changes_of(branch: Branch, parent_folder: Path, *, with_diff: bool = False) -> Changes:
     """All that differs from where it began: commits, edits, and files that git does not ignore."""
-    home, env = _home(branch.common), branch.own_env()
+    home, env = branch.home, branch.own_env()
     folder = branch.worktree if env else home
     head = await git(folder, "rev-parse", "--verify", "HEAD" if env else branch.ref, env=env)
     on = await git(folder, "rev-parse", "--symbolic-full-name", "HEAD", env=env) if env else None
@@ -186,11 +191,6 @@ async def _reserve(session: Session, parent_folder: Path) -> Branch:
 
 async def _common_folder(folder: Path) -> Path:
     return (folder / await git(folder, "rev-parse", "--git-common-dir")).resolve()
-
-
-def _home(common: Path) -> Path:
-    """The main worktree. A bare repository or a submodule has only its own folder to offer."""
-    return common.parent if common.name == ".git" else common
 
 
 def _files(counts: str, uncommitted: set[str]) -> list[ChangedFile]:

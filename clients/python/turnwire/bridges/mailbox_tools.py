@@ -16,6 +16,7 @@ from pydantic import Field
 from turnwire import Client, Message, Session, TurnwireError
 from turnwire._receiver import settle
 from turnwire.bridges import tool_server
+from turnwire.bridges.ancestry import under_hosted_agent
 from turnwire.bridges.prompts import mail
 from turnwire.bridges.tools import (
     WAIT_SECONDS,
@@ -152,7 +153,8 @@ class MailboxTools(SharedTools):
 
 
 def serve_mailbox(name: str, address: str | None, data: Path | None) -> None:
-    asyncio.run(_serve(name, address, data))
+    # The agents that `up` runs read their user's settings too. They must not act as this mailbox.
+    asyncio.run(tool_server.serve([]) if under_hosted_agent() else _serve(name, address, data))
 
 
 async def _serve(name: str, address: str | None, data: Path | None) -> None:

@@ -20,6 +20,7 @@ from turnwire.bridges.agent import AgentRefused
 from turnwire.bridges.bridge import bridge, prepare_sessions
 from turnwire.bridges.process import Process, ProcessLost
 from turnwire.bridges.spawn import TURNWIRE
+from turnwire.bridges.tidying import tidy
 from turnwire.cli.project_server import config_files, find_server, reachable
 from turnwire.cli.text import prose
 from turnwire.gateway.child import child_gateway, wants_gateway
@@ -83,6 +84,9 @@ async def _up(accepted: Accepted, *, serve: bool) -> None:
             url = await stack.enter_async_context(gateway)
             greeting += f"\nThe gateway is on {url}, and `turnwire console` opens the console."
         accepted.remember()
+        if any(config.workspace == "branch" for config in agents.values()):
+            for folder in {config.worktree for config in agents.values()}:
+                await tidy(client, folder)
         serving = _serve(workers, greeting)
         await (server.process.guard(serving) if server.process else serving)
 

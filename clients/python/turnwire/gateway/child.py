@@ -34,6 +34,7 @@ async def child_gateway(
     env = os.environ | {name: str(value) for name, value in settings.items() if value is not None}
     for webhook in load_config(path).webhooks.values():
         os.environ.pop(webhook.secret_env, None)  # Agents inherit this process's environment.
+    tables = _own_tables(path)
     process, url = await _start(path, env)
 
     async def keep_running() -> None:
@@ -44,6 +45,10 @@ async def child_gateway(
             except ProcessLost as error:
                 log.warning("%s: starting it again", error)
             await asyncio.sleep(_RESTART_SECONDS)
+            if _own_tables(path) != tables:
+                # An agent can edit the file, and only a start of `up` has a person accept that.
+                log.warning("%s has changed, so the gateway stays down until `up` restarts", path)
+                return
             with suppress(ProcessLost):
                 process, _ = await _start(path, env)
 
@@ -54,6 +59,12 @@ async def child_gateway(
         keeper.cancel()
         await asyncio.wait([keeper])
         await process.stop()
+
+
+def _own_tables(path: Path) -> dict[str, object] | None:
+    with suppress(ValueError):
+        return load_config(path).model_dump(exclude={"server", "limits", "links", "agents"})
+    return None
 
 
 async def _start(path: Path, env: dict[str, str]) -> tuple[Process, str]:
