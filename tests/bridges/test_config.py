@@ -66,6 +66,9 @@ def test_a_capitalised_preset_and_a_quoted_number_are_read(load):
         ('[agents.a]\npreset = "pi"\ndeny = ["git push:*"]', 'end it with " *"'),
         ('[agents.a]\npreset = "pi"\nallow = "ls"', "allow = 'ls': write a list"),
         ('[agents.a]\npreset = "pi"\nworkspace = "git"', "'parent', 'own' or 'branch'"),
+        ('[agents.a]\npreset = "pi"\ndeny = ["rm *, git push *"]', "give each rule its own"),
+        ('```toml\n[agents.a]\npreset = "pi"\n```', "remove the Markdown fence"),
+        ('[agents.a]\npreset =\u00a0"pi"', "retype the no-break space"),
         ("[server]", "names no agent"),
     ],
 )

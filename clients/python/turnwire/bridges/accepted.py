@@ -15,9 +15,10 @@ from typing import Any
 
 import platformdirs
 
-from turnwire.bridges.config import AgentConfig, agents_in, read_tables
+from turnwire.bridges.config import AgentConfig, agents_in
 from turnwire.bridges.config_changes import Change, compare_agent, compare_others
 from turnwire.cli.approver import at_terminal
+from turnwire.cli.config_file import read_tables
 from turnwire.cli.output import remark
 from turnwire.cli.text import visible
 

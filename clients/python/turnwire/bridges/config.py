@@ -1,7 +1,6 @@
 """Reads the [agents.NAME] tables of turnwire.toml. The server reads the others."""
 
 import shlex
-import tomllib
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -21,6 +20,7 @@ from pydantic_core import ErrorDetails
 
 from turnwire.bridges.presets import PRESETS, Preset, Protocol
 from turnwire.bridges.rules import Rule
+from turnwire.cli.config_file import read_tables
 from turnwire.cli.text import excerpt, visible
 
 # The Agent Client Protocol's kinds of tool.
@@ -136,17 +136,6 @@ class _File(BaseModel):
 def load_agents(path: Path) -> dict[str, AgentConfig]:
     """Raise ValueError, naming the file and each key at fault, unless the agents can be run."""
     return agents_in(read_tables(path), path)
-
-
-def read_tables(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        raise ValueError(f"{path} does not exist: `turnwire init` writes one") from None
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text: save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"{path} is not valid TOML: {error}") from None
 
 
 def agents_in(tables: dict[str, Any], path: Path) -> dict[str, AgentConfig]:

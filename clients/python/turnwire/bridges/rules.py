@@ -28,6 +28,8 @@ class Rule:
             )
         if any(word.expands and word.text.endswith(":*") for word in words[-1:]):
             raise ValueError('for any further words, end it with " *" and not ":*"')
+        if any(word.expands and word.text.endswith("*,") for word in words):
+            raise ValueError('give each rule its own quotes, as in ["ls *", "cat *"]')
         open_ended = words[-1] == Word("*", expands=True)
         return cls(text, words[:-1] if open_ended else words, open_ended)
 

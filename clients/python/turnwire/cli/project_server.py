@@ -6,7 +6,6 @@ have edited it. So an address counts only if the data folder's running server ha
 
 import fcntl
 import os
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,11 +14,11 @@ import platformdirs
 
 from turnwire._wire.endpoint import DEFAULT_ADDRESS
 from turnwire.bridges.branches import WORKTREES
+from turnwire.cli.config_file import read_tables
 from turnwire.cli.output import remark
 from turnwire.cli.text import visible
 
 FILE_NAME = "turnwire.toml"
-_MOST_BYTES = 1 << 20
 
 
 def find_server(
@@ -33,8 +32,8 @@ def find_server(
     try:
         listen, named_data = _server_table(path)
         folder = Path(os.path.expanduser(given_data)) if given_data else named_data
-    except (OSError, ValueError, RuntimeError) as error:
-        problem = f"cannot be read ({error})"
+    except (ValueError, RuntimeError) as error:
+        problem = f"cannot be read ({str(error).removeprefix(f'{path} ')})"
     else:
         running = running_address(folder or platformdirs.user_data_path("turnwire"))
         if given_address:
@@ -84,8 +83,7 @@ def reachable(address: str) -> str:
 
 
 def _server_table(path: Path) -> tuple[str, Path | None]:
-    with path.open("rb") as file:
-        table = tomllib.loads(file.read(_MOST_BYTES).decode("utf-8-sig")).get("server", {})
+    table = read_tables(path).get("server", {})
     if not isinstance(table, dict):
         raise ValueError("server is not a table")
     listen, data = table.get("listen", DEFAULT_ADDRESS), table.get("data")

@@ -2,7 +2,6 @@
 
 import ipaddress
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
@@ -18,6 +17,7 @@ from pydantic import (
 )
 
 from turnwire import Topic
+from turnwire.cli.config_file import read_tables
 
 DEFAULT_LISTEN = "127.0.0.1:7413"
 _HOST = r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|\[[0-9A-Fa-f:.]+\]"
@@ -165,7 +165,7 @@ class Config(BaseModel):
 
 def load_config(path: Path | None = None, **flags: object) -> Config:
     """`flags` override the [gateway] table, unless they are None. Raises ValueError."""
-    tables = _read(path) if path else {}
+    tables = read_tables(path) if path else {}
     given = {
         name: value.absolute() if isinstance(value, Path) else value
         for name, value in flags.items()
@@ -179,17 +179,6 @@ def load_config(path: Path | None = None, **flags: object) -> Config:
         raise ValueError(f"{path}: {_describe(error)}" if path else _describe(error)) from None
     config._path = path
     return config
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text: save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"{path} is not valid TOML: {error}") from None
 
 
 def _describe(error: ValidationError) -> str:
