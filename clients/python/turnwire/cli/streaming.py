@@ -29,8 +29,10 @@ class Streamer:
         elif entry.kind is not EntryKind.THOUGHT:
             await self._finish_line(entry.session)
             if entry.turn and entry.turn.state is TurnState.LOST:
+                how = "was handed back" if entry.turn.handed_back else "was lost"
+                how = "asked for a retry" if entry.turn.retried else how
                 async with self._screen.taken():
-                    remark(visible(f"a turn of {entry.session} was lost: {entry.text}"))
+                    remark(visible(f"a turn of {entry.session} {how}: {entry.text}"))
 
     async def finish(self) -> None:
         for session in list(self._unfinished):
