@@ -113,7 +113,10 @@ def _without_progress(receipt):
 
 
 def _may_part(short, long):
-    """The short cut may give a client more than the long way, in two cases, and never less."""
+    """The short cut may give a client more than the long way, in two cases, and never less.
+
+    A deletion may also take other commits, since its slices count the rows that it searches.
+    """
     removed = [{key for key in seen if key[0] == "removed"} for seen in (short, long)]
     if removed[0] < removed[1]:
         # Mail that took it together shares a row, which is kept until all of that mail is old.
@@ -121,6 +124,8 @@ def _may_part(short, long):
     if _full_lanes(short) < _full_lanes(long):
         # Mail that took it has left its lane at once, and not at the end of the commit.
         return "a lane had room sooner"
+    if any(key[::2] == ("answer", "DeleteSession") for key in short.keys() ^ long.keys()):
+        return "a deletion took more slices, or fewer"
     return ""
 
 
