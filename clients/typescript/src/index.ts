@@ -50,5 +50,5 @@ export type { DelegateOptions, RequestOptions, SendOptions } from "./sender.js";
 export type { Seconds, WaitOptions } from "./times.js";
 export type { Options } from "./wire/endpoint.js";
 export type { StartHandler, TurnHandler } from "./worker/attachment.js";
-export type { ConfirmOptions, Starting } from "./worker/granted.js";
+export type { ConfirmOptions, RetryOptions, Starting } from "./worker/granted.js";
 export type { Job, QuestionOptions, Turn } from "./worker/turn.js";

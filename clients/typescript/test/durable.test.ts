@@ -115,11 +115,11 @@ test("later requests wait behind a retry, whose attempts a policy sets", async (
   });
   const turns: string[] = [];
   await agent("a", async (turn) => {
-    turns.push(turn.text);
+    if (turns.push(turn.text) === 1) await turn.retry("quota", { after: 0.1, keepAttempt: true });
     if (turn.text === "busy") await turn.retry(new RangeError("429"), { after: 0.02 });
   });
   const [busy] = await Promise.all([client.ask("a", "busy"), client.ask("a", "next")]);
-  assert.deepEqual(turns, [...Array(5).fill("busy"), "next"]);
+  assert.deepEqual(turns, [...Array(6).fill("busy"), "next"]);
   assert.match(busy.error!, /RangeError: 429.*5 attempts/);
   await client.setPolicy("a", { project });
   assert.deepEqual(await client.policies(project), []);

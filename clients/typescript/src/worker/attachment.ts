@@ -1,5 +1,7 @@
 /** A worker's time with the server: takes grants, runs them, and gives them back on a stop. */
 
+import { setTimeout as sleep } from "node:timers/promises";
+
 import type { Body } from "../bodies.js";
 import * as pb from "../gen/index.js";
 import { atMost } from "../times.js";
@@ -27,6 +29,8 @@ export interface Handlers<State> {
 const STOP_SECONDS = 5;
 // After a drain, the handlers have had their time, and the platform's SIGKILL is near.
 const LAST_SECONDS = 1;
+// After a break, or from another node of a cluster, a last grant can follow the server's answer.
+const LINGER_MS = 250;
 
 export class Attachment<State> {
   readonly #wire: Wire;
@@ -45,9 +49,9 @@ export class Attachment<State> {
 
   /** Takes no new grant, and resolves once its turns have ended, and its jobs too. */
   async drain(): Promise<void> {
-    if (this.#stopping) return; // Attaching again would undo the stop.
     this.#draining = true;
     await this.#leases.drain();
+    await sleep(LINGER_MS);
     while (!this.#stopping && (this.#runs.size || this.#leases.jobs.length)) {
       await Promise.all([
         ...[...this.#runs.values()].map(({ done }) => done),
@@ -58,8 +62,8 @@ export class Attachment<State> {
 
   async stop(): Promise<void> {
     this.#stopping = true;
-    // Detaching first keeps the turns from being granted straight back to this worker.
-    await this.#leases.detach();
+    // Declining grants first keeps the turns from being granted straight back to this worker.
+    await this.#leases.drain();
     const runs = [...this.#runs.values()];
     for (const { run } of runs) run.stop();
     const patience = this.#draining ? LAST_SECONDS : STOP_SECONDS;

@@ -25,6 +25,13 @@ export interface ConfirmOptions {
   deadline?: Seconds;
 }
 
+export interface RetryOptions {
+  /** By default, the agent's back-off. */
+  after?: Seconds;
+  /** Spends no attempt, as while a quota is used up. It needs `after`. */
+  keepAttempt?: boolean;
+}
+
 /** A 0.1.0 server does not say, but a continuation has the input of the turn that it continues. */
 function inferFirstTrigger(trigger: Trigger, { results, reports, message }: pb.Grant): Trigger {
   if (trigger !== "continuation") return trigger;
@@ -130,18 +137,17 @@ export class Granted<State> extends Sender {
   }
 
   /**
-   * Ends the turn, and has its work run again `after` a time, or after the usual back-off. It spends
-   * an attempt and saves no state, and the session's later requests wait behind it. It rejects, to
-   * unwind the handler.
+   * Ends the turn, and has its work run again later. It saves no state, and the session's later
+   * requests wait behind it. It rejects, to unwind the handler.
    */
-  async retry(error: unknown, { after }: { after?: Seconds } = {}): Promise<never> {
+  async retry(error: unknown, { after, keepAttempt }: RetryOptions = {}): Promise<never> {
     this.#run.requireSteps("retry");
     if (after !== undefined && after < 0) throw invalid("after", "after must not be negative");
     this.signal.throwIfAborted(); // A handler that retries on any error may have caught its abort.
     await this.#run.end({
       state: pb.TurnState.LOST,
       error: typeof error === "string" ? error : describe(error),
-      retry: create(pb.RetrySchema, { after: toDuration("after", after) }),
+      retry: create(pb.RetrySchema, { after: toDuration("after", after), keepAttempt }),
     });
     throw this.signal.reason;
   }

@@ -19,12 +19,12 @@ const turns = new Set<string>();
 const leased = new Set<string>();
 let renewal: NodeJS.Timeout | undefined;
 let draining = false;
+/** While draining: the server repeats a grant that crossed the new attach, even if it has ended. */
+const given = new Set<string>();
 /** A 0.1.0 server ignores `draining`, so a worker drains there by detaching. */
 let isOldServer = false;
 
 let subscription = subscribe(take);
-/** The one from before a drain, until the server has ended it. */
-let replaced: Subscription | undefined;
 
 parentPort!.on("message", (command: LeaseCommand) => {
   switch (command.type) {
@@ -35,8 +35,6 @@ parentPort!.on("message", (command: LeaseCommand) => {
       return void turns.delete(command.id);
     case "drain":
       return void drain().then(() => post({ type: "draining" }));
-    case "detach":
-      return void detach().then(() => post({ type: "detached" }));
   }
 });
 
@@ -51,14 +49,15 @@ function subscribe(onEvent: (response: pb.AttachResponse) => void): Subscription
 /** Resolves after the last grant. The new stream goes on bringing cancels and steering. */
 async function drain(): Promise<void> {
   draining = true;
+  for (const id of turns) given.add(id);
   if (isOldServer) return detach();
-  replaced = subscription;
+  const replaced = subscription;
   const attached = Promise.withResolvers<void>();
   // To abandon the old stream first would lose a grant that the server is committing.
   replaced.supersede();
   subscription = subscribe((response) => {
     take(response);
-    replaced?.forget();
+    replaced.forget();
     attached.resolve();
   });
   if (exchange.connected) await atMost(CLOSE_SECONDS, attached.promise.then(renew));
@@ -66,7 +65,6 @@ async function drain(): Promise<void> {
 
 /** Grants that were on their way arrive before the renewal's answer. */
 async function detach(): Promise<void> {
-  replaced?.abandon();
   subscription.abandon();
   await atMost(CLOSE_SECONDS, renew());
 }
@@ -80,7 +78,8 @@ function take({ event }: pb.AttachResponse): void {
       return post({ type: "attached" });
     case "grant": {
       const { id } = event.value.turn!;
-      if (turns.has(id)) return;
+      if (turns.has(id) || given.has(id)) return;
+      if (draining) given.add(id);
       isOldServer = !event.value.nextPiece;
       if (draining && isOldServer) subscription.abandon();
       turns.add(id);

@@ -11,8 +11,7 @@ export interface LeaseSetup {
   attach: Omit<pb.AttachRequest, "$typeName" | "turnIds" | "draining">;
 }
 
-export type LeaseCommand =
-  { type: "hold" | "release"; id: string } | { type: "drain" } | { type: "detach" };
+export type LeaseCommand = { type: "hold" | "release"; id: string } | { type: "drain" };
 
 export type TurnEvent =
   | { type: "attached" }
@@ -20,15 +19,14 @@ export type TurnEvent =
   | { type: "cancelled"; id: string; reason: string }
   | { type: "steer"; id: string };
 
-export type LeaseEvent =
-  TurnEvent | { type: "refused"; refusal: Refusal } | { type: "draining" } | { type: "detached" };
+export type LeaseEvent = TurnEvent | { type: "refused"; refusal: Refusal } | { type: "draining" };
 
 export class Leases {
   readonly workerId: string;
   readonly #thread: Thread;
   readonly #jobs = new Map<string, PromiseWithResolvers<void>>();
   readonly #draining = Promise.withResolvers<unknown>();
-  readonly #detached = Promise.withResolvers<unknown>();
+  #isDraining = false;
 
   constructor(
     setup: LeaseSetup,
@@ -44,14 +42,12 @@ export class Leases {
     this.#thread.on("message", (event: LeaseEvent) => {
       if (event.type === "refused") onFailure(fromRefusal(event.refusal));
       else if (event.type === "draining") this.#draining.resolve(undefined);
-      else if (event.type === "detached") this.#detached.resolve(undefined);
       else {
         if (event.type === "cancelled") this.#forgetJob(event.id);
         onEvent(event);
       }
     });
-    this.#thread.on("error", onFailure).on("exit", this.#detached.resolve);
-    this.#thread.on("exit", this.#draining.resolve);
+    this.#thread.on("error", onFailure).on("exit", this.#draining.resolve);
   }
 
   /** Renews a job. A turn is renewed from its grant on. */
@@ -72,14 +68,9 @@ export class Leases {
 
   /** Resolves after the last grant. Renewals, cancels and steering go on. */
   async drain(): Promise<void> {
-    this.#post({ type: "drain" });
+    if (!this.#isDraining) this.#post({ type: "drain" });
+    this.#isDraining = true;
     await this.#draining.promise;
-  }
-
-  /** Resolves after the last grant. Renewals go on. */
-  async detach(): Promise<void> {
-    this.#post({ type: "detach" });
-    await this.#detached.promise;
   }
 
   async close(): Promise<void> {
