@@ -4,11 +4,12 @@ import { me } from "../api/account.ts";
 import { api } from "../api/client.ts";
 import { Kind, type Message, Origin, Outcome } from "../api/protos.ts";
 import { load, save } from "../api/storage.ts";
-import { navigate, paths } from "../router.ts";
+import { paths } from "../router.ts";
 import { counted, word } from "../text/format.ts";
 import { excerpt } from "../text/visible.ts";
 import { isLeader, listen } from "./feed.ts";
 import { type Ask, inbox, isConfirmation } from "./inbox.ts";
+import { notify } from "./notifier.ts";
 
 const MAX_BURST = 5;
 const BURST_MS = 10_000;
@@ -28,20 +29,6 @@ export async function setNotifications(on: boolean): Promise<void> {
 
 const isWanted = () => isLeader() && read() === "on";
 
-function show(tag: string, title: string, body: string, path: string): Notification | undefined {
-  try {
-    const notification = new Notification(title, { tag, body: excerpt(body, 200) });
-    notification.addEventListener("click", () => {
-      focus();
-      navigate(path);
-      notification.close();
-    });
-    return notification;
-  } catch {
-    return undefined; // Phones allow notifications only from a service worker.
-  }
-}
-
 /** A gate that lets a few through in each period. */
 function bursts(): () => boolean {
   let times: number[] = [];
@@ -53,22 +40,27 @@ function bursts(): () => boolean {
 
 function announceAsks(): void {
   const hasRoom = bursts();
-  let known: Map<string, Notification | undefined> | undefined;
+  let known: Map<string, (() => void) | undefined> | undefined;
   const announce = (ask: Ask) => {
     const title = `${ask.session} ${isConfirmation(ask) ? "needs an approval" : "has a question"}`;
-    return show(ask.id, title, ask.prompt, paths.ask(ask.id));
+    return notify(ask.id, title, excerpt(ask.prompt, 200), paths.ask(ask.id));
   };
   effect(() => {
     const open = inbox.value.data?.items;
     if (!open) return;
     const next = new Map(open.map(({ id }) => [id, known?.get(id)]));
-    for (const [id, notification] of known ?? []) if (!next.has(id)) notification?.close();
+    for (const [id, close] of known ?? []) if (!next.has(id)) close?.();
     const fresh = known && isWanted() ? open.filter(({ id }) => !known?.has(id)) : [];
     known = next;
     for (const ask of fresh) {
       if (hasRoom()) next.set(ask.id, announce(ask));
       else
-        return void show("inbox", `${counted(open.length, "item")} in the inbox`, "", paths.inbox);
+        return void notify(
+          "inbox",
+          `${counted(open.length, "item")} in the inbox`,
+          "",
+          paths.inbox,
+        );
     }
   });
 }
@@ -96,7 +88,7 @@ function announceReplies(): void {
     if (announced.has(id) || !hasRoom()) return;
     announced.add(id);
     const title = outcome === Outcome.OK ? `${to} is done` : `${to}: ${word(Outcome, outcome)}`;
-    show(id, title, `Request ${id} from ${sender} has settled.`, paths.session(to));
+    notify(id, title, `Request ${id} from ${sender} has settled.`, paths.session(to));
   }
 
   listen({

@@ -7,8 +7,9 @@ import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { Code, Text } from "./Text.tsx";
 
-/** Longer text is shown as it is, since some input takes the lexer quadratic time. */
+/** Long text and long blanks can take the lexer quadratic time, so they are shown as written. */
 const MAX_CHARS = 32_000;
+const LONG_BLANK = /\s{200}/;
 const MAX_DEPTH = 16;
 
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', nbsp: "\u00a0" };
@@ -104,7 +105,7 @@ function draw(token: MarkedToken, depth: number): ComponentChildren {
 
 function render(text: string): ComponentChildren {
   try {
-    if (text.length <= MAX_CHARS) {
+    if (text.length <= MAX_CHARS && !LONG_BLANK.test(text)) {
       const tokens = new Lexer({ gfm: true, breaks: true }).lex(text);
       return tokens.map((token) => draw(token as MarkedToken, 0));
     }

@@ -49,6 +49,15 @@ export function AnswerForm({ ask, place }: { ask: Ask; place?: unknown }) {
     return () => clearTimeout(timer);
   }, [place]);
 
+  // The form goes when the ask ends, and must not take the focus with it.
+  useLayoutEffect(() => {
+    const own = form.current;
+    return () => {
+      if (own?.contains(document.activeElement))
+        own.closest("article")?.focus({ preventScroll: true });
+    };
+  }, []);
+
   const confirms = isConfirmation(ask);
   const isComplete = confirms || (ask.options.length ? option !== "" : text.trim() !== "");
 
@@ -56,11 +65,10 @@ export function AnswerForm({ ask, place }: { ask: Ask; place?: unknown }) {
     const isPointer = event.detail > 0;
     if (!isComplete || (moving && isPointer)) return;
     const given = { approve, text, option: approve ? option : "" };
-    const card = form.current?.closest("article");
+
     void command.run(JSON.stringify(given), async (requestId) => {
       const settled = await send(ask, given, requestId);
-      // The form is about to go, and the focus would go with it.
-      if (card?.contains(document.activeElement)) card.focus({ preventScroll: true });
+
       if (settled) noteAsks([settled]);
     });
   }

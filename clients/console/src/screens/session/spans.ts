@@ -1,5 +1,5 @@
 /** The stretches of time in a transcript: turns, and what each session waited for. */
-import { type Entry, EntryKind, Kind, Outcome, TurnState } from "../../api/protos.ts";
+import { type Entry, EntryKind, Kind, Mode, Outcome, TurnState } from "../../api/protos.ts";
 import { millis, shortName, word } from "../../text/format.ts";
 
 export interface Span {
@@ -34,7 +34,8 @@ export function spans(entries: Entry[]): Span[] {
     };
     switch (detail.case) {
       case "request":
-        begin("queue", detail.value.id, "In the queue");
+        // No entry says when a steer joined its turn.
+        if (detail.value.mode !== Mode.STEER) begin("queue", detail.value.id, "In the queue");
         break;
       case "reply":
         end("queue", messageId);
