@@ -24,6 +24,7 @@ async def test_an_operator_holds_previews_discards_and_releases(stage):
     await expect(page.get_by_role("region", name="Holds")).to_contain_text("All projects · upgrade")
 
     held = page.get_by_role("region", name="Held work")
+    await expect(held).to_contain_text("job 2")
     await held.get_by_label("Select all 3").check()
     await held.get_by_role("checkbox").last.uncheck()
     await held.get_by_role("button", name="Discard…").click()

@@ -3,7 +3,7 @@ import { word } from "../text/format.ts";
 
 const TONES = {
   good: ["running", "ok", "approved", "answered", "completed", "consumed"],
-  busy: ["starting", "claimed", "delivered", "question", "scheduled", "yielded"],
+  busy: ["starting", "claimed", "delivered", "open", "question", "scheduled", "yielded"],
   wait: ["waiting", "queued", "approval", "timed out", "expired", "deferred"],
   held: ["held"],
   bad: ["stopped", "failed", "denied", "dead", "lost"],
@@ -21,8 +21,10 @@ export const StatusBadge = ({ status }: { status: SessionStatus }) => (
 );
 
 /** How a message ended, or else where it is. */
-export const MessageBadge = ({ message }: { message: Message }) => (
-  <Badge>
-    {message.outcome ? word(Outcome, message.outcome) : word(DeliveryState, message.state)}
-  </Badge>
-);
+export function MessageBadge({ message }: { message: Message }) {
+  const { outcome, state, replyExpected } = message;
+  if (outcome) return <Badge>{word(Outcome, outcome)}</Badge>;
+  // A request that a session has yielded on is consumed, but not finished.
+  const isTaken = replyExpected && state === DeliveryState.CONSUMED;
+  return <Badge>{isTaken ? "open" : word(DeliveryState, state)}</Badge>;
+}

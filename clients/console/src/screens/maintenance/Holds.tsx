@@ -7,9 +7,10 @@ import {
   type Item,
   ItemKind,
 } from "../../api/protos.ts";
-import { isChange, useQuery } from "../../live/query.ts";
-import { capital, counted, millis, word } from "../../text/format.ts";
+import { inBackground, isChange, useQuery } from "../../live/query.ts";
+import { bodyText, capital, counted, millis, word } from "../../text/format.ts";
 import { Text } from "../../text/Text.tsx";
+import { excerpt } from "../../text/visible.ts";
 import { Badge } from "../../ui/Badge.tsx";
 import { Icon } from "../../ui/Icon.tsx";
 import { Section, useFirst } from "../../ui/layout.tsx";
@@ -109,10 +110,25 @@ function InForce({ status, scope }: { status: GetHoldStatusResponse; scope: Scop
   );
 }
 
+/** The start of an item's request, so that nobody discards work by its id alone. */
+function Gist({ id }: { id: string }) {
+  const { data } = useQuery(id, (call) =>
+    inBackground(() => api.mail.getMessage({ messageId: id }, call)),
+  );
+  const text = excerpt(bodyText(data?.message?.body), 120);
+  return text ? (
+    <>
+      {" "}
+      · <bdi>{text}</bdi>
+    </>
+  ) : null;
+}
+
 const describeItem = ({ session, kind, sender, messageId, detail, at }: Item) => (
   <span class="summary">
     <span>
-      <SessionLink name={session} />{" "}
+      <SessionLink name={session} />
+      {messageId && <Gist id={messageId} />}{" "}
       {detail && (
         <>
           · <Text>{detail}</Text>

@@ -100,7 +100,9 @@ function Trail({ trail }: { trail: Stage[] }) {
                 </span>
               )}
             </p>
-            <p class="muted">{MEANINGS[state]}</p>
+            {trail.findIndex((stage) => stage.state === state) === index && (
+              <p class="muted">{MEANINGS[state]}</p>
+            )}
           </li>
         );
       })}
@@ -123,7 +125,7 @@ function Content({ message }: { message?: Message }) {
   return (
     <>
       <BodyView body={message.body} />
-      {message.error && (
+      {message.error && !message.replyId && (
         <p class="error verbatim">
           <Text>{message.error}</Text>
         </p>
@@ -185,19 +187,17 @@ export function MessageScreen({ id }: { id: string }) {
         {({ trail }) =>
           message && (
             <div class="halves">
-              <div class="stack">
-                <Section title="Trail">
-                  <Trail trail={trail} />
-                </Section>
-                <Section title="Envelope">
-                  <Envelope message={message} />
-                </Section>
-              </div>
+              <Section title="Trail">
+                <Trail trail={trail} />
+              </Section>
               <div class="stack">
                 <Section title="Body">
                   <Content message={message} />
                 </Section>
                 {message.replyId && <Reply id={message.replyId} />}
+                <Section title="Envelope">
+                  <Envelope message={message} />
+                </Section>
               </div>
             </div>
           )
