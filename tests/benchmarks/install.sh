@@ -5,7 +5,7 @@ pip_install=(-m pip install --quiet --disable-pip-version-check)
 
 conda_forge redis-server=8.8.0 redis-server
 
-debian nats-server
+debian chromium fonts-dejavu-core nats-server
 ln -sf /usr/sbin/nats-server .tools/bin/
 
 # AutoGen pins older releases of gRPC and protobuf than Turnwire's.

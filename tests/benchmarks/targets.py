@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 MEMORY_MB = 300
+FIRST_VIEW_MS = 1000
 STALL_MS, STALLS_MEMORY_MB = 50, 400
 STORES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
 
@@ -136,6 +137,13 @@ def _transcripts(of, results):
     yield Row(work, " ms", of("long page"), "one of 20,000", of("short page"), most=1.1)
 
 
+def _console(of, results):
+    views = {"sessions": "5,000 sessions", "transcript": "a transcript of 50,000 entries"}
+    for figure, what in views.items():
+        work = f"The console's first view of {what}"
+        yield Row(work, " ms", of(figure), "the budget", FIRST_VIEW_MS, most=1)
+
+
 def _memory(state, megabytes):
     return Row(f"Resident memory with {state}", " MB", megabytes, "the budget", MEMORY_MB, most=1)
 
@@ -152,4 +160,5 @@ ROWS = {
     "stalls": _stalls,
     "watchers": _watchers,
     "transcripts": _transcripts,
+    "console": _console,
 }

@@ -7,8 +7,12 @@ import pytest
 from tests.benchmarks.run import Run
 from tests.benchmarks.targets import ROWS, Row
 
+WORKLOADS = [
+    pytest.param(name, marks=[pytest.mark.programs] if name == "console" else []) for name in ROWS
+]
 
-@pytest.mark.parametrize("name", ROWS)
+
+@pytest.mark.parametrize("name", WORKLOADS)
 async def test_a_workload_accounts_for_all_its_mail(tmp_path, name):
     run = Run(tmp_path, rounds=1, divisor=500, peers=False, cases=["Peek", "Discard: the project"])
     await importlib.import_module(f"tests.benchmarks.{name}").measure(run)
