@@ -41,6 +41,11 @@ def is_plain(message: Message) -> bool:
     return message.details is NO_DETAILS and not (message.task or message.supersede)
 
 
+def is_fresh(message: Message) -> bool:
+    """Plain, small, and never yet handed over."""
+    return not message.attempts and message.size <= RESIDENT_BODY_BYTES and is_plain(message)
+
+
 def are_small(limits: Limits, sizes: list[int]) -> bool:
     """Whether contents of these sizes, with their framing, stay in memory as bundles must."""
     return min(sizes, default=0) > 0 and max(sizes) <= min(

@@ -6,9 +6,10 @@ from operator import attrgetter
 from turnwire_actors.kernel.base import Kernel
 from turnwire_actors.kernel.reader import Bundle
 from turnwire_actors.mail import delivery, trail
-from turnwire_actors.mail.bundles import delivered_bundle
+from turnwire_actors.mail.bundles import delivered_bundle, is_fresh
 from turnwire_actors.mail.delivery import TRANSITIONS
 from turnwire_actors.mail.message import (
+    AMBIENT,
     DONE,
     IN_HAND,
     NO_DETAILS,
@@ -140,6 +141,24 @@ class Messages:
         if state == delivery.DELIVERED:
             message.delivered_at = kernel.now
         self.file(message, state, IN_HAND)
+
+    def deliver_plain(self, to: str, most: int) -> list[Message]:
+        """As `hand_over` for each, for the small, plain and untried mail that is first in line."""
+        changes, now = self._kernel.changes, self._kernel.now
+        messages = self.queues.take_while(to, AMBIENT, most, is_fresh)
+        if not messages:
+            return messages
+        census = self.census[pb.KIND_INFORMATIONAL]
+        changes.queue_waits[pb.LANE_AMBIENT] += [now - one.enqueued_at for one in messages]
+        for message in messages:
+            census[message.state] -= 1
+            message.state, message.queue = delivery.DELIVERED, IN_HAND
+            message.attempts, message.delivered_at = 1, now
+            changes.messages[message.number] = message
+        changes.count += len(messages)
+        census[delivery.DELIVERED] += len(messages)
+        self._announce_all(messages, delivery.DELIVERED)
+        return messages
 
     def consume_all(self, messages: list[Message]) -> None:
         """As `file` for each, for plain informational messages that are delivered."""

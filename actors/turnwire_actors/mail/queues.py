@@ -3,7 +3,8 @@
 import heapq
 from bisect import insort
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, takewhile
 from operator import attrgetter
 
 from turnwire_actors.kernel.base import Kernel
@@ -99,6 +100,22 @@ class Queues:
             for message in queue.head:
                 message.in_head = True
         return queue.head[0]
+
+    def take_while(
+        self, to: str, place: int, most: int, wanted: Callable[[Message], bool]
+    ) -> list[Message]:
+        """Removes some of the first messages, as far as they are in memory."""
+        if self.first(to, place) is None:
+            return []
+        queue = self._open(to, place)
+        assert queue.head
+        taken = list(takewhile(wanted, islice(queue.head, most)))
+        for _ in taken:
+            queue.head.popleft().in_head = False
+        queue.depth -= len(taken)
+        self.total -= len(taken)
+        queue.oldest = 0.0
+        return taken
 
     def oldest(self, to: str, place: int) -> float:
         """When the first message of a queue that is not empty was enqueued."""

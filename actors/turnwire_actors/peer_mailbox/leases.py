@@ -185,7 +185,16 @@ def _serve(
     until = context.now + context.limits.lease_seconds
     last_attempt = context.limits.attempts - 1
     most = _AT_A_TIME if len(context.receivers.by_session[session]) == 1 else 1
-    for _ in range(min(most, receiver.window - credit.messages)):
+    most = min(most, receiver.window - credit.messages)
+    has_room = credit.bytes + most * places.RESIDENT_BODY_BYTES < WINDOW_BYTES
+    if lane == pb.LANE_AMBIENT and most > 1 and has_room and not receiver.last_attempts:
+        plain = context.messages.deliver_plain(session, most)  # The loop below, but cheaper.
+        context.receivers.lease_bundle(receiver, plain, until)
+        context.changes.handed_over += len(plain)
+        most -= len(plain)
+        if plain:
+            given[receiver] += plain
+    for _ in range(most):
         message = _next(context, session, lane)
         if message is None:
             return
