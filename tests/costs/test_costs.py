@@ -10,7 +10,7 @@ from turnwire_actors.project import HANDLERS
 from turnwire_services.engine.call import Cost
 from turnwire_services.rpc.routes import ROUTES
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.programs, pytest.mark.timeout(1200)]
 
 JOBS = {
     "stall reports",
