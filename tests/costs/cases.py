@@ -167,6 +167,15 @@ async def question(w):
     return {"confirmation_id": await w.ask(w.token_of("asker")), "approve": True}
 
 
+async def ended_confirmations(w):
+    """Its own, since the smaller world still has the answers to its earlier ones in memory."""
+    token = (await w.turn()).turn_token
+    first = await w.call("RequestConfirmation", turn_token=token, prompt="Go?")
+    await each(50, lambda _: w.ask(token))
+    await w.call("EndTurn", turn_token=token, state=COMPLETED)
+    return {**PROJECT, "settled": True, "since": first.confirmation.asked_at, "page_size": 50}
+
+
 async def about_a_question(w, **fields):
     asked = await w.call("AskQuestion", turn_token=(await w.turn()).turn_token, prompt="Which?")
     return {"question_id": asked.question.id, **fields}
@@ -523,7 +532,7 @@ CASES = [
     Case("UpdateSession", {"name": "root", "labels": {"values": {"a": "b"}}}),
     Case("CancelRequest: behind many", request_behind_many),
     Long("ListSessions: by a label", {**PROJECT, "labels": {"none": "such"}}),
-    Case("ListConfirmations: ended ones", {**PROJECT, "settled": True, "page_size": 50}),
+    Case("ListConfirmations: ended ones", ended_confirmations),
     # History
     Case("GetTranscript: many requests", {**HELD, "page_size": 50}),
     Long("GetTranscript: a large tree", {**TREE, "tree": True, "page_size": 50}),
