@@ -63,7 +63,7 @@ check-generated: .venv-generate/.ready
 	touch $@
 
 .venv/.test: .venv/.product $(wildcard requirements/test*.txt)
-	$(BIN)/python $(PIP) -e ".[agents,otel,postgres,web]" $(addprefix -r ,$(wildcard requirements/test*.txt))
+	$(BIN)/python $(PIP) -e ".[a2a,agents,otel,postgres,web]" $(addprefix -r ,$(wildcard requirements/test*.txt))
 	touch $@
 
 .venv/.lint: .venv/.test requirements/lint.txt

@@ -139,6 +139,7 @@ class _File(Table):
     agents: dict[str, Any] = {}
     gateway: dict[str, Any] = {}
     webhooks: dict[str, Any] = {}
+    a2a: dict[str, Any] = {}
 
 
 class Settings(ServerTable):

@@ -131,6 +131,7 @@ class _File(BaseModel):
     links: Any = None
     gateway: Any = None
     webhooks: Any = None
+    a2a: Any = None
 
 
 def load_agents(path: Path) -> dict[str, AgentConfig]:

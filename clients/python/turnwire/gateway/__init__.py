@@ -1,4 +1,4 @@
-"""The HTTP gateway: Connect, event streams, the console's files, and webhooks.
+"""The HTTP gateway: Connect, event streams, the console's files, webhooks and A2A.
 
 It is an ordinary client of the public API, in a process of its own, and stores nothing. A call goes
 to the server with its caller's own token, so the server decides who may do what. `app.py` lists the
@@ -20,4 +20,11 @@ def require_extra(user: str = "this command") -> None:
     if not is_installed():
         raise ValueError(
             f'{user} needs the `web` extra: in your clone of Turnwire, run: pip install ".[web]"'
+        )
+
+
+def require_a2a_extra(user: str) -> None:
+    if not (find_spec("a2a") and find_spec("sse_starlette") and is_installed()):
+        raise ValueError(
+            f'{user} needs the `a2a` extra: in your clone of Turnwire, run: pip install ".[a2a]"'
         )

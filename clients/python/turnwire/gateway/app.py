@@ -1,5 +1,6 @@
 """The gateway's routes. A new protocol adds its own in `build_app`, behind the same guard."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from starlette.applications import Starlette
@@ -32,13 +33,14 @@ class Gateway:
     location: Location
 
 
-def build_app(gateway: Gateway) -> ASGIApp:
+def build_app(gateway: Gateway, a2a_routes: Sequence[BaseRoute] = ()) -> ASGIApp:
     table = gateway.config.gateway
     connect = ConnectApplication(gateway.upstream, table.request_bytes)
     routes: list[BaseRoute] = [
         Route("/turnwire.v1.{service}/{method}", _Calls(connect)),
         event_stream_route(gateway.upstream),
         *gateway.sign_in.routes(),
+        *a2a_routes,
         *console_routes(),
     ]
     handlers = {Refused: _on_refusal, HTTPException: _on_refusal}

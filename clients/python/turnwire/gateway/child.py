@@ -9,7 +9,7 @@ from pathlib import Path
 
 from turnwire.bridges.process import Process, ProcessLost
 from turnwire.bridges.spawn import TURNWIRE
-from turnwire.gateway import is_installed, require_extra
+from turnwire.gateway import is_installed, require_a2a_extra, require_extra
 from turnwire.gateway.config import load_config
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,10 @@ _RESTART_SECONDS = 2
 
 def wants_gateway(path: Path) -> bool:
     """Raises ValueError if the file's tables for it are wrong, or need the missing extra."""
-    if load_config(path).needs_gateway:
+    config = load_config(path)
+    if config.a2a:
+        require_a2a_extra(str(path))
+    if config.needs_gateway:
         require_extra(str(path))
     return is_installed()
 

@@ -129,11 +129,37 @@ class WebhookTable(Table):
         return self
 
 
+MediaRange = Annotated[
+    str, Field(pattern=r"^[a-z0-9*][a-z0-9.+*-]*/[a-z0-9.+*-]+$", max_length=128)
+]
+
+
+class A2aTable(Table):
+    agent: Name
+    description: str = Field(default="", max_length=4096)
+    version: str = Field(default="1.0.0", min_length=1, max_length=128)
+    whole_message: bool = Field(default=False, strict=True)
+    project: Name | None = None
+    """Default: that of each caller's token."""
+    input_modes: tuple[MediaRange, ...] = Field(
+        default=(
+            *(f"application/{kind}" for kind in ("json", "octet-stream", "pdf", "xml", "zip")),
+            *("text/plain", "text/*", "image/*", "audio/*", "video/*"),
+        ),
+        min_length=1,
+        max_length=100,
+    )
+    grpc_port: int | None = Field(default=None, ge=0, le=65535, strict=True)
+    grpc_url: Annotated[str, AfterValidator(_address)] | None = None
+    """The HOST:PORT at which callers reach that port, if that is through a proxy."""
+
+
 class Config(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     gateway: GatewayTable = GatewayTable()
     webhooks: dict[Name, WebhookTable] = {}
+    a2a: dict[Name, A2aTable] = Field(default={}, max_length=100)
     server: Any = None
     limits: Any = None
     links: Any = None

@@ -8,9 +8,12 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 
 import uvicorn
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp
 
 from turnwire._errors import TurnwireError
 from turnwire._wire.endpoint import Endpoint
+from turnwire.gateway import require_a2a_extra
 from turnwire.gateway.app import Gateway, build_app
 from turnwire.gateway.config import Config, GatewayTable, join_authority, split_authority
 from turnwire.gateway.connections import HEADER_SECONDS, Connection
@@ -46,7 +49,13 @@ async def serving(
         sign_in = SignIn(upstream, location.url)
         gateway = Gateway(config, upstream, sign_in, join_authority(host, port), location)
 
-        server = _Server(_http_settings(gateway))
+        a2a_routes: list[BaseRoute] = []
+        if config.a2a:
+            require_a2a_extra("an [a2a.NAME] table")
+            from turnwire.gateway.a2a.serving import serving_a2a
+
+            a2a_routes = await stack.enter_async_context(serving_a2a(config, upstream, location))
+        server = _Server(_http_settings(table, build_app(gateway, a2a_routes)))
         http = asyncio.create_task(server.serve([listener]))
         stack.push_async_callback(_stop, server, http, upstream)
         stack.callback(asyncio.create_task(gateway.sign_in.forget_old_links()).cancel)
@@ -68,10 +77,9 @@ class _Server(uvicorn.Server):
         yield  # They are the command's to handle.
 
 
-def _http_settings(gateway: Gateway) -> uvicorn.Config:
-    table = gateway.config.gateway
+def _http_settings(table: GatewayTable, app: ASGIApp) -> uvicorn.Config:
     return uvicorn.Config(
-        build_app(gateway),
+        app,
         http=Connection,
         ws="none",
         lifespan="off",
