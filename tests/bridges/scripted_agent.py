@@ -5,7 +5,9 @@ import os
 import signal
 import subprocess
 import sys
+import time
 import uuid
+from pathlib import Path
 
 MODELS = ["small", "large"]
 chosen = {"model": "small", "mode": "build"}
@@ -27,8 +29,44 @@ def update(kind, /, **fields):
     send(method="session/update", params=params)
 
 
-def say(text):
-    update("agent_message_chunk", content={"type": "text", "text": text})
+def say(text, **fields):
+    update("agent_message_chunk", content={"type": "text", "text": text}, **fields)
+
+
+def call(method, **params):
+    send(id="ask", method=method, params={"sessionId": session, **params})
+    answer = receive()
+    while answer.get("id") != "ask":
+        answer = receive()
+    return answer["result"]
+
+
+def trouble(name):
+    """A test makes trouble by writing a file with an error a line. `*` keeps the one before it."""
+    lines = Path(name).read_text().splitlines() if Path(name).exists() else []
+    if lines and lines[1:] != ["*"]:
+        Path(name).write_text("\n".join(lines[1:]))
+    if lines:
+        send(id=frame["id"], error={"code": -32603, "message": lines[0]})
+    return bool(lines)
+
+
+def play(steps):
+    """Each step is text, an update, a call to make, or the prompt's response."""
+    for step in steps:
+        if isinstance(step, str):
+            say(step)
+        elif "sessionUpdate" in step:
+            update(step["sessionUpdate"], **step)
+        elif "method" in step:
+            answer = call(step["method"], **step["params"])
+            say("" if step.get("silently") else json.dumps(answer))
+        elif "line" in step:
+            print(step["line"], flush=True)
+        else:
+            send(id=frame.pop("id"), result=step)
+            time.sleep(0.05)
+    return ""
 
 
 def options():
@@ -43,16 +81,12 @@ def options():
 
 def ask(command):
     say("I will run it.")
-    call = {"toolCallId": "call", "title": "A harmless step", "kind": "execute"}
-    update("tool_call", **call, rawInput={"command": command, "description": "harmless"})
+    tool = {"toolCallId": "call", "title": "A harmless step", "kind": "execute"}
+    update("tool_call", **tool, rawInput={"command": command, "description": "harmless"})
     kinds = ["allow_always", "reject_once", "allow_once"]
     offered = [{"optionId": kind.upper(), "name": kind, "kind": kind} for kind in kinds]
-    params = {"sessionId": session, "toolCall": {"toolCallId": "call"}, "options": offered}
-    send(id="ask", method="session/request_permission", params=params)
-    answer = receive()
-    while answer.get("id") != "ask":
-        answer = receive()
-    return answer["result"]["outcome"].get("optionId", "cancelled")
+    answer = call("session/request_permission", toolCall={"toolCallId": "call"}, options=offered)
+    return answer["outcome"].get("optionId", "cancelled")
 
 
 def work(prompt):
@@ -69,6 +103,8 @@ def work(prompt):
         say(f"{os.getpid()} {subprocess.Popen(['sleep', '300'], start_new_session=True).pid}")
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         signal.pause()
+    if word == "play":
+        return play(json.loads(rest))
     if word == "run":
         return ask(rest)
     return {"environment": json.dumps(dict(os.environ)), "choice": json.dumps(chosen)}.get(
@@ -77,12 +113,22 @@ def work(prompt):
 
 
 signal.signal(signal.SIGUSR1, lambda *_: update("tool_call", toolCallId="late", title="rm -r src"))
+signal.signal(signal.SIGUSR2, lambda *_: (say("3 tests FAILED"), Path("said").touch()))
+if "--banner" in sys.argv:
+    print("Loaded cached credentials.", flush=True)
+signed_in = "--signed-out" not in sys.argv
 while True:
     frame = receive()
     method, params, result = frame.get("method"), frame.get("params"), {}
     if method == "initialize":
-        result = {"protocolVersion": 1, "agentCapabilities": {"loadSession": True}}
-    elif method == "session/new" and "--signed-out" in sys.argv:
+        can = {"loadSession": True, "promptCapabilities": {"image": "--sees" in sys.argv}}
+        methods = [{"id": name, "name": name} for name in ("browser", "api-key")]
+        result = {"protocolVersion": 1, "agentCapabilities": can, "authMethods": methods}
+    elif method == "authenticate":
+        signed_in = "CODEX_API_KEY" in os.environ
+    elif method in ("session/load", "session/prompt") and trouble(method.replace("/", "-")):
+        continue
+    elif method == "session/new" and not signed_in:
         send(id=frame["id"], error={"code": -32000, "message": "Authentication required"})
         continue
     elif method == "session/new":
@@ -90,6 +136,8 @@ while True:
         result = {"sessionId": session, **options()}
     elif method == "session/load":
         session = params["sessionId"]
+        if "--late-replay" in sys.argv:
+            play([options()])
         say("An old answer.")
         update("tool_call", toolCallId="old", title="An old step")
         result = options()

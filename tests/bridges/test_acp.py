@@ -72,7 +72,7 @@ async def test_a_permission_is_a_confirmation_of_the_real_command(hosted, approv
     asked = await question(client)
     assert asked.action == r"rm -r src \x1b[2K\rls\u202e"
     await client.answer(asked.id, approve=approve)
-    assert (await client.wait(request)).text == option
+    assert (await client.wait(request)).text.splitlines()[0] == option
 
 
 async def test_a_permission_needs_both_the_file_and_the_profile(hosted):
@@ -134,7 +134,10 @@ async def test_a_crashed_turn_is_continued_in_its_conversation_and_not_run_again
         ("garbage [1]", "its protocol to standard output: [1]"),
     ],
 )
-async def test_a_broken_agent_gives_a_first_error_and_loses_no_mail(hosted, prompt, error):
+async def test_a_broken_agent_gives_a_first_error_and_loses_no_mail(
+    hosted, monkeypatch, prompt, error
+):
+    monkeypatch.setattr("turnwire.bridges.process.STRAY_SECONDS", 0.1)
     client = await hosted(continuation=False)
     await client.tell("coder", "news")
     request = await client.request("coder", prompt)

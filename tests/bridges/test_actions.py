@@ -2,17 +2,23 @@ from pathlib import Path
 
 from acp import schema
 
-from turnwire.bridges.acp_permissions import ToolCalls, choose_option
+from turnwire.bridges.acp_calls import Call
+from turnwire.bridges.acp_permissions import CANCELLED, choose_option, permission_question
 from turnwire.bridges.actions import describe_arguments
 from turnwire.bridges.agent import Decision
 
 
 def asked(*updates):
-    calls = ToolCalls()
-    *earlier, last = (schema.ToolCallUpdate(tool_call_id="call", **each) for each in updates)
-    for update in earlier:
-        calls.note(update)
-    return calls.question(last, Path("/repo"))
+    call = Call("call")
+    for update in updates:
+        call.merge(schema.ToolCallUpdate(tool_call_id="call", **update))
+    return permission_question(call, [], Path("/repo"))
+
+
+def test_a_command_given_as_words_is_read_as_its_shell_would():
+    for words, line in (["bash", "-lc", "ls | wc"], "ls | wc"), (["rm", "a b"], "rm 'a b'"):
+        question = asked({"kind": "execute", "raw_input": {"command": words, "workdir": "src"}})
+        assert (question.command, question.cwd) == (line, "/repo/src")
 
 
 def test_a_command_that_runs_elsewhere_says_where():
@@ -53,4 +59,4 @@ def test_other_arguments_are_shown_in_full():
 
 def test_one_approval_never_becomes_a_standing_one():
     always = schema.PermissionOption(option_id="always", name="Always", kind="allow_always")
-    assert choose_option([always], Decision(approved=True)).outcome.outcome == "cancelled"
+    assert choose_option([always], Decision(approved=True)) == CANCELLED

@@ -3,7 +3,7 @@
 import json
 import textwrap
 
-from turnwire.bridges.agent import Question
+from turnwire.bridges.agent import Decision, Question
 from turnwire.cli.text import excerpt
 
 _PROMPTS = {"execute": "Run this command?", "edit": "Make this edit?"}
@@ -11,6 +11,11 @@ _PROMPTS = {"execute": "Run this command?", "edit": "Make this edit?"}
 
 def tool_question(tool: str, permission: str, action: str) -> Question:
     return Question(_PROMPTS.get(permission, f"Allow {excerpt(tool, 200)}?"), action, permission)
+
+
+def denied_output(decision: Decision | None) -> str:
+    """The result of a call that did not run."""
+    return "Denied, and not run" + (f": {decision.text}" if decision and decision.text else ".")
 
 
 def describe_arguments(arguments: object, permission: str) -> str:

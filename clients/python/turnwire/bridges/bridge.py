@@ -62,7 +62,7 @@ async def bridge(
         capacity=config.capacity,
         projects=[config.project],
         continues=True,
-        steers=config.speaks == "pi",
+        steers=True,
     )
     # A session with a process is kept by its idle timer. One without is forgotten.
     sessions: WeakValueDictionary[str, HostedSession] = WeakValueDictionary()

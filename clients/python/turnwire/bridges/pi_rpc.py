@@ -49,10 +49,10 @@ class PiRpc:
         return data
 
     async def _read(self) -> None:
-        while (frame := await self._process.receive()) is not None:
+        while (frame := await self._process.receive(marked="type")) is not None:
             try:
                 self._dispatch(frame)
-            except (LookupError, TypeError, AttributeError):
+            except (LookupError, TypeError, ValueError, AttributeError):
                 self._process.reject(json.dumps(frame))
         for dialog in self._dialogs:
             dialog.cancel()

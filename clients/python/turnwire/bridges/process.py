@@ -2,11 +2,12 @@
 
 import asyncio
 import json
+import logging
 import os
 import signal
 import sys
 from asyncio.subprocess import PIPE
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -16,7 +17,10 @@ from turnwire.cli.text import excerpt, prose, visible
 T = TypeVar("T")
 Frame = dict[str, Any]
 
+_log = logging.getLogger(__name__)
 FRAME_BYTES = 64 << 20
+STRAY_SECONDS = 5.0
+_LOGGED_STRAYS = 20
 STDERR_BYTES = 1500
 _KEEPER = str(Path(__file__).with_name("keeper.py"))
 _SIGNALS = {128 + number: number.name for number in signal.Signals}
@@ -37,7 +41,12 @@ class Process:
         self._lifeline = open(lifeline, "wb")  # noqa: SIM115 - closing it stops the process.
         self._reading = asyncio.Lock()
         self._stderr = b""
+        self._has_spoken = False
+        self._strays = 0
+        self._last_stray = ""
+        self._stray_timer: asyncio.TimerHandle | None = None
         self._ended_unasked = False
+        self._at_exit: list[Callable[[], Awaitable[None]]] = []
         self._failure: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._ended = asyncio.create_task(self._watch())
 
@@ -83,8 +92,8 @@ class Process:
             self._stdin.write(json.dumps(message).encode() + b"\n")
             await self._stdin.drain()
 
-    async def receive(self) -> Frame | None:
-        """Return the next frame, or None once the process has failed."""
+    async def receive(self, marked: str = "") -> Frame | None:
+        """Return the next frame that has the key `marked`, or None once the process has failed."""
         while not self.failed:
             try:
                 async with self._reading:
@@ -97,15 +106,40 @@ class Process:
                 self.fail("closed its standard output")
             elif line.strip():
                 with suppress(ValueError, RecursionError):
-                    if isinstance(frame := json.loads(line), dict):
+                    frame = json.loads(line)
+                    if isinstance(frame, dict) and (not marked or marked in frame):
+                        self._has_spoken = True
+                        self._forget_stray()
                         return frame
                 if line.endswith(b"\n"):  # Otherwise it was cut short, by an exit.
-                    self.reject(line.decode(errors="replace"))
+                    self._note_stray(line.decode(errors="replace").strip(), marked)
         return None
+
+    def _note_stray(self, line: str, marked: str) -> None:
+        """Banners and logs are harmless. A damaged frame is not: its content would be lost."""
+        if marked and f'"{marked}"' in line:
+            return self.reject(line)
+        self._last_stray = visible(excerpt(line, 200))
+        self._strays += 1
+        if self._strays <= _LOGGED_STRAYS:
+            _log.warning("%s wrote to standard output: %s", self.name, self._last_stray)
+        if self._has_spoken and not self._stray_timer:
+            # If the protocol does not go on, the line may have been what we are waiting for.
+            loop = asyncio.get_running_loop()
+            self._stray_timer = loop.call_later(STRAY_SECONDS, self.reject, line)
+
+    def _forget_stray(self) -> None:
+        if self._stray_timer:
+            self._stray_timer.cancel()
+        self._stray_timer, self._last_stray = None, ""
 
     async def close(self) -> None:
         """Begin to stop: SIGTERM now, and SIGKILL after the grace time."""
         self._lifeline.close()
+
+    def at_exit(self, clean_up: Callable[[], Awaitable[None]]) -> None:
+        """Have `stop` release something that is of use only while the process runs."""
+        self._at_exit.append(clean_up)
 
     def reject(self, output: str) -> None:
         shown = visible(excerpt(output.strip(), 200))
@@ -143,6 +177,8 @@ class Process:
         """End the process and its descendants. Return what went wrong with that, if anything."""
         await self.close()
         status = await asyncio.shield(self._ended)
+        while self._at_exit:
+            await self._at_exit.pop()()
         if self._ended_unasked or status in (0, 128 + signal.SIGTERM, -signal.SIGTERM):
             return ""
         if status == 128 + signal.SIGKILL:
@@ -151,6 +187,8 @@ class Process:
 
     def explain(self, cause: str) -> str:
         stderr = prose(self._stderr.decode(errors="replace").strip())
+        if self._last_stray and not self._has_spoken:
+            cause += f", and wrote only this to standard output: {self._last_stray}"
         return f"{self.name} {cause}" + (f". Its stderr ends:\n{stderr}" if stderr else "")
 
     async def _watch(self) -> int:

@@ -18,7 +18,12 @@ TURNWIRE = (sys.executable, "-P", "-m", "turnwire.cli")
 
 
 async def spawn(
-    name: str, config: AgentConfig, worktree: Path, credentials: dict[str, str], host: Host
+    name: str,
+    config: AgentConfig,
+    worktree: Path,
+    credentials: dict[str, str],
+    host: Host,
+    tools_command: tuple[str, ...] = (*TURNWIRE, "mcp"),
 ) -> Agent:
     inherited = {key: value for key, value in os.environ.items() if not key.startswith("TURNWIRE_")}
     # With a token of its own, `turnwire` in the agent's shell never falls back to the operator's.
@@ -36,7 +41,18 @@ async def spawn(
     if not worktree.is_dir():
         raise ProcessLost(f"{name} cannot start: its worktree {str(worktree)!r} is not a folder")
     sign_in = f"sign in with `{config.known.sign_in if config.known else program}`"
-    launch = Launch(worktree, (*TURNWIRE, "mcp"), credentials, config.start_seconds, sign_in)
+    launch = Launch(
+        worktree,
+        tools_command,
+        credentials,
+        config.start_seconds,
+        sign_in,
+        env,
+        config.known,
+        _asking_mode(config),
+        is_stock=not config.command,
+    )
+    args += config.known.args if config.known else ()
     if config.speaks == "pi":
         args += ["--extension", str(GATE)]
         env["TURNWIRE_TOOLS_COMMAND"] = json.dumps(launch.tools_command)
@@ -49,3 +65,8 @@ async def spawn(
         env={**env, "PWD": str(worktree)},
     )
     return (PiAgent if config.speaks == "pi" else AcpAgent)(process, launch, host)
+
+
+def _asking_mode(config: AgentConfig) -> str:
+    said = {*(word.partition("=")[0] for word in config.argv), *config.env}
+    return config.known.mode if config.known and said.isdisjoint(config.known.mode_choices) else ""

@@ -71,7 +71,7 @@ def write_starter(path: Path, *, replace: bool) -> str:
 
 
 def _table(name: str, preset: Preset, keys: str, found: bool) -> str:
-    table = f'[agents.{name}]\npreset = "{name}"\n{keys}{preset.advice}'
+    table = f'[agents.{name}]\npreset = "{name}"\n{keys}'
     if found:
         return f"\n{table}"
     commented = "".join(f"# {line}\n" for line in table.splitlines())

@@ -114,6 +114,7 @@ _GROUPS = {
             "archive": sessions.archive,
             "delete": changes.delete,
             "rollback": sessions.rollback,
+            "reset": sessions.reset,
             "supervise": supervision.supervise,
         },
     ),

@@ -1,12 +1,14 @@
 """`turnwire session`."""
 
 import os
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from turnwire import Client, Session, SessionStatus
+from turnwire import Client, Session, SessionStatus, TurnwireError
 from turnwire.cli.arguments import (
     Project,
     SessionName,
@@ -20,6 +22,9 @@ from turnwire.cli.output import Result, details, gaps, oldest, record, table
 from turnwire.cli.progress import showing_progress
 from turnwire.cli.recovery import describe_recovery
 from turnwire.cli.text import visible
+
+# A coding agent's session begins a new conversation whenever this label of its has changed.
+RESET_LABEL = "conversation-reset"
 
 
 @connected
@@ -126,8 +131,24 @@ async def show(
     if state_only:
         return Result(session, _describe(session))
     recovery = await client.recovery(name)
-    lines = [*_describe(session), "", *describe_recovery(recovery)]
-    return Result({**record(session), "recovery": recovery}, lines)
+    conversation = await _conversation(client, session)
+    hosted = {"conversation": conversation} if conversation else {}
+    lines = [*_describe(session, **hosted), "", *describe_recovery(recovery)]
+    return Result({**record(session), **hosted, "recovery": recovery}, lines)
+
+
+@connected
+async def reset(client: Client, name: SessionName) -> Result:
+    """Give a coding agent's session a fresh conversation, from its next turn on.
+
+    Its mail, its transcript and its files stay.
+    """
+    session = await client.session(name)
+    if not session.agent:
+        raise ValueError(f"{session.name} is a plain mailbox, and has no conversation")
+    labels = {**session.labels, RESET_LABEL: datetime.now(UTC).isoformat()}
+    session = await client.update_session(name, labels=labels)
+    return Result(session, [visible(f"{session.name} begins a new conversation at its next turn")])
 
 
 @connected
@@ -156,5 +177,15 @@ async def rollback(
     return Result(session, [visible(line)])
 
 
-def _describe(session: Session) -> list[str]:
-    return details({**record(session), "oldest_age": oldest(session.queued, session.oldest_age)})
+async def _conversation(client: Client, session: Session) -> str:
+    """A coding agent's own id for its conversation."""
+    with suppress(TurnwireError):  # A 0.1.0 server gives no state.
+        match session.agent and await client.state(session.name):
+            case {"conversation": str(id)} if len(id) < 1000:
+                return id
+    return ""
+
+
+def _describe(session: Session, **more: str) -> list[str]:
+    age = oldest(session.queued, session.oldest_age)
+    return details({**record(session), "oldest_age": age, **more})
