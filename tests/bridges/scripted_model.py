@@ -48,7 +48,9 @@ class Refuse:
 def shell(agent, command):
     """The step that has this agent run a command."""
     if agent == "codex":
-        return Use("exec_command", cmd=command)
+        # Its sandbox would let the command read, and nothing more.
+        escalated = {"sandbox_permissions": "require_escalated", "justification": "x"}
+        return Use("exec_command", cmd=command, **escalated)
     tool = {"claude": "Bash", "qwen": "run_shell_command", "gemini": "run_shell_command"}
     return Use(tool.get(agent, "bash"), command=command, description="x")
 
@@ -91,6 +93,9 @@ class ScriptedModel(ThreadingHTTPServer):
 
     def script(self, model, *steps):
         self._steps[model].extend(steps)
+
+    def forget(self, model):
+        self._steps[model].clear()
 
     def work(self, model):
         """Leave out calls without tools, which agents make for titles and summaries."""

@@ -66,6 +66,9 @@ class Team:
         (keeper,) = (pid for pid, line in lines if "keeper.py" in line and " serve " not in line)
         return list(self.descendants(keeper))
 
+    def running(self, command_line):
+        return [pid for pid, line in self.descendants().items() if line == command_line]
+
     def descendants(self, root=None):
         """The command line of every process under `up`, by its id, parents first."""
         found, parents = {}, [root or self.process.pid]

@@ -29,7 +29,7 @@ async def test_a_usage_limit_makes_the_queue_wait_until_it_is_lifted(hosted, tmp
     await turns_reach(client, 5)  # More than its attempts.
 
     async def reasons():
-        return [each for each in await client.why("coder") if "usage limit" in each.text]
+        return [each for each in (await client.explain("coder")).findings if "usage limit" in each.text]
 
     assert await until(client, reasons)
     assert [(await client.message(each.id)).outcome for each in requests] == [None] * 5

@@ -122,7 +122,7 @@ class Process:
         self._last_stray = visible(excerpt(line, 200))
         self._strays += 1
         if self._strays <= _LOGGED_STRAYS:
-            _log.warning("%s wrote to standard output: %s", self.name, self._last_stray)
+            _log.info("%s wrote to standard output: %s", self.name, self._last_stray)
         if self._has_spoken and not self._stray_timer:
             # If the protocol does not go on, the line may have been what we are waiting for.
             loop = asyncio.get_running_loop()
