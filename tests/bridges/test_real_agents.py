@@ -1,6 +1,7 @@
 """The pinned opencode, Pi and Qwen Code, under `turnwire up`, against a scripted model."""
 
 import asyncio
+import json
 import os
 import re
 import signal
@@ -9,24 +10,20 @@ import threading
 import pytest
 
 from tests.bridges.offline import offline
-from tests.bridges.scripted_model import Use
+from tests.bridges.scripted_model import Use, shell
 from tests.bridges.waiting import exit_of, held_items, question
+from turnwire.bridges.presets import PRESETS
 
 AGENTS = {
     "opencode": """
 [agents.opencode]
 preset = "opencode"
 model = "scripted/opencode"
-env.OPENCODE_PERMISSION = '{"bash": "ask"}'
 """,
     "pi": '[agents.pi]\npreset = "pi"\nmodel = "scripted/pi"\n',
-    "qwen": '[agents.qwen]\npreset = "qwen"\nmode = "default"\n',
+    "qwen": '[agents.qwen]\npreset = "qwen"\n',
 }
 BOTH = AGENTS["opencode"] + AGENTS["pi"]
-
-
-def shell(agent, command):
-    return Use("run_shell_command" if agent == "qwen" else "bash", command=command, description="x")
 
 
 async def approve_from_another_console(team):
@@ -93,28 +90,6 @@ async def test_pi_delegates_to_opencode_and_waits_and_later_mail_is_free(real_te
 
 @offline
 @pytest.mark.parametrize("agent", AGENTS)
-async def test_a_denial_and_a_cancel_run_nothing(real_team, model, agent):
-    client = await real_team.up(AGENTS[agent])
-    model.script(agent, shell(agent, "touch cancelled"))
-    request = await client.request(agent, "First.")
-    await question(client)
-    process = real_team.agent_processes()[0]
-    await client.cancel(agent)
-    assert (await client.wait(request)).outcome == "cancelled"
-
-    model.script(agent, Use("roster"), shell(agent, "touch denied"))
-    request = await client.request(agent, "Second.")
-    asked = await question(client)
-    assert asked.action == "touch denied"
-    assert f"default/{agent}: agent {agent}, you" in model.work(agent)[-1].tool_result
-    await client.answer(asked.id, approve=False)
-    assert (await client.wait(request)).outcome == "ok"
-    assert [path.name for path in real_team.folder.iterdir()] == ["turnwire.toml"]
-    assert real_team.agent_processes()[0] == process
-
-
-@offline
-@pytest.mark.parametrize("agent", AGENTS)
 async def test_a_killed_agent_is_continued_only_when_released(real_team, model, agent):
     client = await real_team.up(f"{AGENTS[agent]}continuation = false")
     model.script(agent, shell(agent, "echo once >> steps"), shell(agent, "touch never"), "Done.")
@@ -157,16 +132,6 @@ async def test_steering_reaches_pi_between_tools(real_team, model):
 
 
 @offline
-@pytest.mark.parametrize("agent", ["opencode", "pi"])
-async def test_a_model_error_fails_the_request_with_its_cause(real_team, model, agent):
-    client = await real_team.up(AGENTS[agent])
-    model.script(agent, 400)
-    reply = await client.ask(agent, "Work.")
-    assert reply.outcome == "failed"
-    assert "scripted failure" in reply.error
-
-
-@offline
 async def test_a_stop_in_mid_turn_leaves_no_process_and_the_next_start_continues(real_team, model):
     client = await real_team.up(AGENTS["opencode"] + 'mode = "plan"')
     called, stopped = threading.Event(), threading.Event()
@@ -186,14 +151,34 @@ async def test_a_stop_in_mid_turn_leaves_no_process_and_the_next_start_continues
 
 @offline
 async def test_init_finds_the_agents_and_doctor_passes_them_without_a_model_call(real_team, model):
-    assert "with opencode, pi, qwen" in await real_team.command("init")
+    assert "with opencode, pi, qwen, claude, codex, gemini" in await real_team.command("init")
     report = await real_team.command("doctor")
-    assert re.findall(r"^ok +(\w+)", report, re.MULTILINE) == ["opencode", "pi", "qwen"]
+    # A warning would be a line of its own.
+    assert [line.split(",")[0].split() for line in report.splitlines()] == [
+        ["ok", name] for name in PRESETS
+    ]
     assert model.calls == []
 
 
 @offline
-async def test_doctor_tells_a_signed_out_pi_to_sign_in(real_team, tmp_path):
-    (tmp_path / "home/.pi/agent/models.json").unlink()
-    real_team.configure('[agents.pi]\npreset = "pi"\nenv.OPENAI_API_KEY = ""')
-    assert "pi has no model: sign in with `pi auth" in await real_team.command("doctor", status=1)
+async def test_doctor_names_what_would_not_work(real_team, tmp_path):
+    home = tmp_path / "home"
+    (home / ".pi/agent/models.json").unlink()
+    (home / ".gemini/trustedFolders.json").unlink()
+    # Without a provider of its own, Codex has to be told to use the key.
+    settings = (home / ".codex/config.toml").read_text()
+    (home / ".codex/config.toml").write_text(settings.replace('model_provider = "scripted"', ""))
+    real_team.configure("""
+[agents]
+pi = { preset = "pi", env.OPENAI_API_KEY = "", env.ANTHROPIC_API_KEY = "", env.GEMINI_API_KEY = "" }
+claude = { preset = "claude", env.ANTHROPIC_API_KEY = "" }
+gemini = { preset = "gemini" }
+codex = { preset = "codex", mode = "agent" }
+""")
+    report = json.loads(await real_team.command("doctor", "--json", status=1))
+    pi, claude, gemini, codex = (each["error"] for each in report["agents"])
+    assert "pi has no model: sign in with `pi auth" in pi
+    assert "needs you to sign in with `claude`" in claude
+    assert "only in a trusted folder" in gemini
+    assert codex is None
+    assert "may act without asking" in report["warnings"]["codex"][0]

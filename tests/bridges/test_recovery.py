@@ -1,9 +1,11 @@
 """Failures that are not the request's fault, and the ways out of them."""
 
+import asyncio
+
 import pytest
 
 from tests.bridges.team import SCRIPTED_AGENT
-from tests.bridges.waiting import until
+from tests.bridges.waiting import PATIENCE, question, until
 from turnwire.bridges import acp_opening, backoff
 from turnwire.bridges.backoff import Backoff, Wait
 
@@ -29,7 +31,9 @@ async def test_a_usage_limit_makes_the_queue_wait_until_it_is_lifted(hosted, tmp
     await turns_reach(client, 5)  # More than its attempts.
 
     async def reasons():
-        return [each for each in (await client.explain("coder")).findings if "usage limit" in each.text]
+        return [
+            each for each in (await client.explain("coder")).findings if "usage limit" in each.text
+        ]
 
     assert await until(client, reasons)
     assert [(await client.message(each.id)).outcome for each in requests] == [None] * 5
@@ -114,3 +118,24 @@ async def test_a_reset_begins_a_new_conversation_and_keeps_the_rest(team):
         conversations.add((await client.state("coder"))["conversation"])
     assert len(conversations - {old}) == len(conversations) == 1
     assert (await client.session("coder")).labels["team"] == "red"
+
+
+async def test_a_prompt_that_never_returns_is_reported_and_an_open_approval_is_not(team):
+    table = f"[agents.coder]\ncommand = {SCRIPTED_AGENT}\nsessions = ['asks', 'hangs']"
+    client = await team.up(f"stall_seconds = 1\n{table}")
+    await client.request("asks", "run ls")
+    await question(client)
+    async with asyncio.timeout(PATIENCE), client.watch() as events:
+        await anext(events)
+        await client.request("hangs", "deaf")
+        has_spoken = False
+        async for event in events:
+            has_spoken |= bool(event.output)
+            if event.report:
+                assert (event.report.kind, event.report.session) == ("stall", "default/hangs")
+                if has_spoken:
+                    break
+    why = await team.command("why", "hangs")
+    assert "has had no output for" in why
+    assert "turnwire cancel default/hangs" in why
+    assert "no output" not in await team.command("why", "asks")

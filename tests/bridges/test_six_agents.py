@@ -208,7 +208,7 @@ async def cancel(bench):
     await bench.approve()
     await asyncio.to_thread(fifo.read_text)
     async with asyncio.timeout(PATIENCE):
-        while not (pids := bench.team.running("sleep 299 ")):  # noqa: ASYNC110
+        while not (pids := bench.team.running("sleep 299 ")):
             await asyncio.sleep(0.05)
     await bench.client.cancel(bench.agent)
     assert (await bench.reply(request)).outcome == "cancelled"

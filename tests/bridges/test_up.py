@@ -52,6 +52,7 @@ async def test_doctor_checks_each_agent_and_names_the_fix(team):
     report = json.loads(await team.command("doctor", "--json", status=1))
     coder, gemini, chatty = report["agents"]
     assert coder == {"agent": "coder", "ok": True, "model": "small", "error": None}
+    assert "has not taken up the mail tools" in report["warnings"]["coder"][1]
     assert "npm install -g @google/gemini-cli" in gemini["error"]
     assert "Run `echo 'Welcome!'` yourself" in chatty["error"]
     assert "session/prompt" not in (team.folder / "received.jsonl").read_text()

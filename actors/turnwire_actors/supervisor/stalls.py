@@ -1,4 +1,7 @@
-"""Reports, once, a queue that nobody serves. Idle and waiting sessions are left alone."""
+"""Reports, once, a queue that nobody serves and an agent that has fallen silent.
+
+Idle and waiting sessions are left alone.
+"""
 
 import math
 
@@ -8,7 +11,7 @@ from turnwire_actors.peer_mailbox.queries import unread
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import full_limit
 from turnwire_actors.supervisor.reports import report_upward
-from turnwire_actors.turn_owner.queries import due
+from turnwire_actors.turn_owner.queries import due, silent_seconds
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -16,7 +19,9 @@ _REPORTED = math.inf
 
 
 def watch_for_stalls(context: Context) -> None:
-    if (signals.StallsDue,) not in context.timers and any(context.ready.values()):
+    if (signals.StallsDue,) not in context.timers and (
+        context.leases.turns or any(context.ready.values())
+    ):
         context.timers.set((signals.StallsDue,), context.now + context.limits.stall_seconds / 4)
 
 
@@ -42,6 +47,17 @@ def _report_stalls(context: Context) -> Steps[None]:
                 yield from context.pace(6)
             elif not index % 64:
                 yield from context.pace(4)
+    for index, turn in enumerate(list(context.leases.turns.values())):
+        is_live = turn.number in context.leases.turns
+        if is_live and not turn.silence_reported and silent_seconds(context, turn) >= seconds:
+            turn.silence_reported = True
+            actors = context.actors(turn.session)
+            context.records.put(actors.owner)
+            text = f"the turn of {turn.session} has had no output for {seconds:g} s"
+            report_upward(context, pb.REPORT_KIND_STALL, actors, text)
+            yield from context.pace(6)
+        elif not index % 64:
+            yield from context.pace(4)
 
 
 def _report(context: Context, agent: str, actors: SessionActors) -> None:

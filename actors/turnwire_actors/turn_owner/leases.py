@@ -61,6 +61,9 @@ def on_waiting(context: Context, signal: signals.Waiting) -> None:
     if turn := context.leases.turns.get(signal.turn):
         waits = turn.number in context.waits.by_turn
         (context.leases.free_slot if waits else context.leases.take_slot)(turn.worker, turn.number)
+        if turn.continues and not waits:
+            turn.active_at, turn.silence_reported = context.now, False
+            context.records.put(context.actors(turn.session).owner)
 
 
 def expire_leases(context: Context) -> None:

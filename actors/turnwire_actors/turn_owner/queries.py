@@ -15,7 +15,7 @@ from turnwire_actors.peer_mailbox.queries import replies_for
 from turnwire_actors.session.queries import tree_cancel
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import hold_mark
-from turnwire_actors.turn_owner.state import Work
+from turnwire_actors.turn_owner.state import Turn, Work
 from turnwire_api import v1 as pb
 
 RESULTS_PER_TURN = 1000
@@ -27,6 +27,16 @@ class Due(NamedTuple):
     """Set if it resumes work, or starts work that was asked for earlier."""
     request: Message | None = None
     results: tuple[Message, ...] = ()
+
+
+def silent_seconds(context: Context, turn: Turn) -> float:
+    """How long a hosted agent's turn has written nothing, though it waits for nothing.
+
+    Only a worker that `continues` counts, since other handlers often write nothing at all.
+    """
+    if not turn.continues or turn.cancelled or turn.number in context.waits.by_turn:
+        return 0.0
+    return context.now - max(turn.started_at, turn.active_at)
 
 
 def due(context: Context, actors: SessionActors, now: float) -> Due | None:

@@ -111,6 +111,9 @@ class Turn:
     """The confirmations that those steps have asked for, each with the key of its step."""
     handed_back: bool = False
     retried: bool = False
+    active_at: float = 0.0
+    """When it last wrote output or, if it `continues`, ended a wait."""
+    silence_reported: bool = False
 
 
 @dataclass(slots=True)

@@ -12,7 +12,7 @@ from turnwire_actors.mail.message import DUE_QUEUES, Message
 from turnwire_actors.peer_mailbox.queries import unread
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import full_limit, holds_on
-from turnwire_actors.turn_owner.queries import due
+from turnwire_actors.turn_owner.queries import due, silent_seconds
 from turnwire_actors.turn_owner.state import Turn, Work
 from turnwire_actors.views.sessions import waiting_on
 from turnwire_api import v1 as pb
@@ -73,6 +73,9 @@ def _facts(context: Context, actors: SessionActors) -> Iterator[tuple[str, float
             text += f", in the step {', '.join(sorted(turn.open_steps)[:_NAMED_STEPS])}"
         late = "; its worker has not come back since the restart" if turn.interrupted else ""
         yield text + late, turn.started_at, ""
+        if (seconds := silent_seconds(context, turn)) >= 1:
+            cancel = f"turnwire cancel {actors.name}" if turn.silence_reported else ""
+            yield f"has had no output for {seconds:.0f} s", context.now - seconds, cancel
     for work in owner.pending:
         if work.deferred:
             item = f"{release} --item {context.id(work.number, WORK)}"

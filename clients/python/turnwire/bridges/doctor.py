@@ -29,7 +29,6 @@ class Checkup:
     ok: bool
     model: str | None = None
     error: str | None = None
-    mode: str | None = None
     warnings: list[str] = field(default_factory=list)
 
 
@@ -41,7 +40,11 @@ def run_doctor(path: Path, *, as_json: bool) -> bool:
             write(prose(_describe(checkup)))
     healthy = all(checkup.ok for checkup in checkups)
     if as_json:
-        write(to_json({"ok": healthy, "agents": checkups}))
+        agents = [
+            {"agent": c.agent, "ok": c.ok, "model": c.model, "error": c.error} for c in checkups
+        ]
+        warnings = {checkup.agent: checkup.warnings for checkup in checkups if checkup.warnings}
+        write(to_json({"ok": healthy, "agents": agents, "warnings": warnings}))
     return healthy
 
 
@@ -81,7 +84,7 @@ async def _examine(name: str, config: AgentConfig, agent: Agent, heard: Path) ->
         if stock:
             raise AgentRefused(f"{name} {problem}: {stock.tools_fix}")
         warnings.append(f"It {problem}, so it may be unable to send mail or delegate.")
-    return Checkup(name, True, agent.model or None, mode=agent.mode or None, warnings=warnings)
+    return Checkup(name, True, agent.model or None, warnings=warnings)
 
 
 async def _lists_tools(heard: Path, seconds: float) -> bool:

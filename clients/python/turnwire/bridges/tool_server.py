@@ -27,6 +27,7 @@ async def serve(
             _explained(tool, prepare),
             description=" ".join((tool.__doc__ or "").split()),
             annotations=_HARMLESS,
+            meta={"anthropic/alwaysLoad": True},  # Claude Code hides other MCP tools at first.
             structured_output=False,
         )
     await server.run_stdio_async()

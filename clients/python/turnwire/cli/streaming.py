@@ -3,7 +3,7 @@
 from turnwire import Entry, EntryKind, TurnState
 from turnwire.cli.output import remark
 from turnwire.cli.screen import Screen
-from turnwire.cli.text import prose, visible
+from turnwire.cli.text import excerpt, prose, visible
 
 _LONGEST_LINE = 2000
 
@@ -28,7 +28,11 @@ class Streamer:
             await self._print(entry.session, lines)
         elif entry.kind is not EntryKind.THOUGHT:
             await self._finish_line(entry.session)
-            if entry.turn and entry.turn.state is TurnState.LOST:
+            if line := _tool_line(entry):
+                whose = "" if entry.session == self._session else f"[{entry.session}] "
+                async with self._screen.taken():
+                    remark(visible(f"{whose}[{excerpt(line, 200)}]"))
+            elif entry.turn and entry.turn.state is TurnState.LOST:
                 how = "was handed back" if entry.turn.handed_back else "was lost"
                 how = "asked for a retry" if entry.turn.retried else how
                 async with self._screen.taken():
@@ -47,3 +51,12 @@ class Streamer:
             async with self._screen.taken():
                 for line in lines:
                     remark(f"[{visible(session)}] {prose(line)}")
+
+
+def _tool_line(entry: Entry) -> str:
+    """A call is named as it begins, so one that is denied or fails must be seen to."""
+    if call := entry.tool_call:
+        return call.title or call.name
+    if (result := entry.tool_result) and result.failed:
+        return f"failed: {result.output.strip()}".removesuffix(": ")
+    return ""
