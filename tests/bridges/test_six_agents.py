@@ -237,7 +237,8 @@ async def resume(bench):
     assert len(await bench.entries(request, "tool_call")) == 1
     if bench.agent == "claude":
         (spent,) = await bench.entries(request, "usage")
-        assert 0 < spent.cost < 0.03  # That of two calls, and not of the whole conversation.
+        # It reports a running total, which must not be counted again.
+        assert 0 < spent.cost < (await bench.client.usage(bench.agent)).cost / 3
 
 
 @offline

@@ -63,7 +63,10 @@ class AcpConnection:
             # Some agents use this code for any error of their own.
             if error.code == _AUTHENTICATION_REQUIRED and "limit" not in said.lower():
                 raise self.signed_out(said) from None
-            raise AgentRefused(self._process.explain(f"answered: {said}"), cause=said) from None
+            message = f"{self._process.name} answered: {said}"
+            if said == "Internal error":  # Then only its logs can say more.
+                message = self._process.explain(f"answered: {said}")
+            raise AgentRefused(message, cause=said) from None
         return result if isinstance(result, dict) else {}
 
     async def promptly(self, method: str, **params: object) -> Frame:

@@ -44,6 +44,10 @@ class Settings:
                     choice = _Choice(current, _values(offered, "value"), key)
                     self._choices[str(option.get("category") or key)] = choice
 
+    def allow(self, setting: str, value: str) -> None:
+        if setting in self._choices:
+            self._choices[setting].offered.append(value)
+
     async def choose(self, conversation: str, setting: str, value: str) -> None:
         choice = self._choices.get(setting)
         if choice is None:

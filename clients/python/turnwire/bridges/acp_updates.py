@@ -92,7 +92,9 @@ class Updates:
 
     def _take_call(self, update: Frame) -> None:
         id, is_start = str(update.get("toolCallId")), update["sessionUpdate"] == "tool_call"
-        if self.is_replay:
+        if id.startswith("mcp_startup."):  # Codex's way to say that a server has not started.
+            self._host.notice(f"warning: {update.get('title')} {update.get('status')}")
+        elif self.is_replay:
             self.calls.remember(id)
         elif self.is_running:
             self.calls.note(_CALLS[update["sessionUpdate"]].model_validate(update))  # type: ignore[attr-defined]

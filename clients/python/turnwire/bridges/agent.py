@@ -128,6 +128,8 @@ class Agent(ABC):
         self.host = host
         # Why calls were denied, where the agent has yet to hear of it.
         self.untold: list[str] = []
+        # What `doctor` should say of its settings.
+        self.warnings: list[str] = []
 
     @abstractmethod
     async def restore(self, conversation: str) -> bool:

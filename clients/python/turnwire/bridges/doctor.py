@@ -76,7 +76,7 @@ async def _examine(name: str, config: AgentConfig, agent: Agent, heard: Path) ->
     await agent.restore("")
     await agent.configure(config.model, config.mode)
     await agent.check_sign_in()
-    warnings = list(filter(None, [_why_it_may_not_ask(config, agent)]))
+    warnings = list(filter(None, [_why_it_may_not_ask(config, agent), *agent.warnings]))
     stock = None if config.command else config.known
     seconds = min(config.start_seconds, _TOOLS_SECONDS if stock else _UNKNOWN_AGENTS_TOOLS_SECONDS)
     if not await agent.process.guard(_lists_tools(heard, seconds)):

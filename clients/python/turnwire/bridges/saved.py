@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 MOST_REMARKS = 20
-_MOST_REQUESTS = 20
+_MOST_REQUESTS = 10
 
 
 @dataclass(slots=True)

@@ -108,7 +108,7 @@ class TurnHost:
         if decision and not decision.approved and question.permission:
             self.answer.ends_in_denial = True
             action = visible(excerpt(question.action or question.prompt, 200))
-            reason = visible(excerpt(decision.text, 2000)) or "none was given"
+            reason = visible(excerpt(decision.text, 1000)) or "none was given"
             self.remarks.append(f"Denied, and not run: {action}\nThe reason: {reason}")
         return decision
 
