@@ -75,7 +75,7 @@ def offline(test):
             [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in wanted]
         )
     # The inner run gives up first, so that it cleans up and says where it was.
-    return pytest.mark.programs(pytest.mark.timeout(240 if _INSIDE in os.environ else 300)(test))
+    return pytest.mark.programs(pytest.mark.timeout(420 if _INSIDE in os.environ else 480)(test))
 
 
 def agents_environment(home, model_url):

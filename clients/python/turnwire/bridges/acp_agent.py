@@ -82,7 +82,11 @@ class AcpAgent(Agent):
         asking = self.launch.asking_mode
         if not mode and (self.launch.is_stock or self._settings.offers("mode", asking)):
             mode = asking
-        if model and self._opener.program == "gemini-cli" and not self._settings.offers("model", model):
+        if (
+            model
+            and self._opener.program == "gemini-cli"
+            and not self._settings.offers("model", model)
+        ):
             self._settings.allow("model", model)  # It lists a few, and takes any.
             self.warnings.append(f"It does not list the model {model!r}, which may not exist.")
         # The model comes last, since a mode may bring a model of its own.

@@ -19,6 +19,7 @@ _LONGEST_TRAIL_SECONDS = 5.0
 _SPEECH = ("agent_message_chunk", "agent_thought_chunk", "user_message_chunk")
 _CALLS = {"tool_call": schema.ToolCallStart, "tool_call_update": schema.ToolCallProgress}
 _REMEMBERED_MESSAGES = 1000
+_QWEN_OWN_ANSWER = "background_notification_response"
 
 
 class Updates:
@@ -112,7 +113,9 @@ class Updates:
         block = schema.ContentChunk.model_validate(update).content
         text = block.text if isinstance(block, schema.TextContentBlock) else ""
         if meta.get("source") == "background_task_completed":
-            self.background_news = text
+            self.background_news = text  # It is said again when the work is admitted.
+            return
+        is_aside = meta.get("qwenDiscreteMessage") and meta.get("source") != _QWEN_OWN_ANSWER
         if self.is_running and isinstance(meta.get("usage"), dict):
             self.counted.append(usage_of(meta["usage"]))
         is_late = not self.is_running or (message and message in self._old_messages)
@@ -121,7 +124,7 @@ class Updates:
                 self._host.attach(artifact)
             else:
                 self._host.record(artifact)
-        elif meta.get("qwenDiscreteMessage") or is_late:
+        elif is_aside or is_late:
             if text.strip() and (is_answer or not is_late):
                 self._host.notice(f"said after its turn: {text}" if is_late else text)
         elif not is_answer or meta.get("parentToolCallId"):

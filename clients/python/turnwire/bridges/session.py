@@ -206,7 +206,11 @@ class HostedSession:
             _log.warning("%s: %s", self.name, error)
             await turn.give_up(str(error))
         self._saved.loss = ""
-        headline = f"{error}, after saying: {excerpt(said, 2000)}" if said not in str(error) else str(error)
+        headline = (
+            f"{error}, after saying: {excerpt(said, 2000)}"
+            if said not in str(error)
+            else str(error)
+        )
         lines = [headline, *remarks, _way_out(self.name, error, starting)]
         raise AgentRefused(well_formed("\n".join(filter(None, lines)))) from None
 
