@@ -1,9 +1,11 @@
 """Reads the [agents.NAME] tables of turnwire.toml. The server reads the others."""
 
+import re
 import shlex
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -22,7 +24,9 @@ from turnwire.bridges.presets import PRESETS, Preset, Protocol
 from turnwire.bridges.rules import Rule
 from turnwire.cli.config_file import read_tables
 from turnwire.cli.text import excerpt, visible
+from turnwire.gateway.config import is_loopback, split_authority
 
+REMOTE_KEYS = ("url", "token_env", "insecure")
 # The Agent Client Protocol's kinds of tool.
 Permission = Literal[
     "read", "search", "edit", "delete", "move", "execute", "fetch", "think", "switch_mode", "other"
@@ -72,6 +76,9 @@ class AgentConfig(BaseModel):
     command: Words = ()
     args: Words = ()
     protocol: Protocol | None = None
+    url: Annotated[str, Field(max_length=2048)] = ""
+    token_env: Annotated[str, Field(max_length=128)] = ""
+    insecure: bool = False
     model: Text = ""
     mode: Text = ""
     permissions: tuple[Permission, ...] = ()
@@ -91,7 +98,11 @@ class AgentConfig(BaseModel):
 
     @model_validator(mode="after")
     def _can_start(self, info: ValidationInfo) -> Self:
-        if not (self.preset or self.command):
+        if self.protocol == "a2a":
+            self._check_remote()
+        elif given := [key for key in REMOTE_KEYS if getattr(self, key)]:
+            raise ValueError(f'`{given[0]}` goes with protocol = "a2a"')
+        elif not (self.preset or self.command):
             raise ValueError(f"give a `command`, or a `preset`: {', '.join(PRESETS)}")
         if self.mode and self.speaks == "pi":
             raise ValueError("Pi has no modes: remove `mode`")
@@ -99,6 +110,22 @@ class AgentConfig(BaseModel):
             raise ValueError("a name in `env` is empty or holds '='")
         self._folder = _beside_file(Path(), info)
         return self
+
+    def _check_remote(self) -> None:
+        for key in ("preset", "command", "args", "model", "mode", "env", "allow", "deny"):
+            if getattr(self, key):
+                raise ValueError(f"`{key}` has no hold on a remote agent: remove it")
+        try:
+            parts = urlsplit(self.url)
+            host, _ = split_authority(parts.netloc)
+            if parts.scheme not in ("http", "https") or not re.fullmatch(r"[^\s?#]+", self.url):
+                raise ValueError
+        except ValueError:
+            raise ValueError("give a `url` like https://example.com/agent") from None
+        if parts.scheme == "http" and not (is_loopback(host) or self.insecure):
+            raise ValueError(f"{host} is not loopback: use https://, or set insecure = true")
+        if not re.fullmatch(r"([A-Z_][A-Z0-9_]*)?", self.token_env):
+            raise ValueError("`token_env` names an environment variable, in capitals")
 
     @property
     def folder(self) -> Path:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from turnwire.bridges.config import AgentConfig
+from turnwire.bridges.config import REMOTE_KEYS, AgentConfig
 from turnwire.bridges.rules import Rule
 
 # These choose the program, and so whether it asks for anything at all.
-_LAUNCH = ("preset", "command", "args", "protocol", "mode", "env", "worktree")
+_LAUNCH = ("preset", "command", "args", "protocol", "mode", "env", "worktree", *REMOTE_KEYS)
 _COMPARED_APART = ("permissions", "ceiling", "allow", "deny")
 # Each entry of these sends mail or events to another machine, or lets one in.
 _OUTWARD_TABLES = ("links", "webhooks", "a2a")
@@ -69,7 +69,7 @@ def _compare(table: str, old: AgentConfig, new: AgentConfig) -> AgentChanges:
     for key in AgentConfig.model_fields:
         was, now = getattr(old, key), getattr(new, key)
         if was != now and key not in _COMPARED_APART:
-            wider = key in _LAUNCH or key == "url" or (key, was) == ("workspace", "branch")
+            wider = key in _LAUNCH or (key, was) == ("workspace", "branch")
             text = f"{_shown(key, was)} -> {_shown(key, now)}"
             if key == "env":
                 names = sorted(name for name in {*was, *now} if was.get(name) != now.get(name))

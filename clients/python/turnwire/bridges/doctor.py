@@ -16,6 +16,7 @@ from turnwire.bridges.spawn import TURNWIRE, spawn
 from turnwire.bridges.turn_host import TurnHost
 from turnwire.cli.output import to_json, write
 from turnwire.cli.text import prose
+from turnwire.gateway import require_a2a_extra
 
 # How long an agent has to list the mail tools once it has started. One with no preset may well
 # have no use for them.
@@ -49,6 +50,12 @@ def run_doctor(path: Path, *, as_json: bool) -> bool:
 
 
 async def check(name: str, config: AgentConfig) -> Checkup:
+    if config.speaks == "a2a":
+        require_a2a_extra(f"agents.{name}")
+        from turnwire.bridges.a2a.hosting import problem_with
+
+        problem = await problem_with(name, config)
+        return Checkup(name, ok=problem is None, error=problem)
     # With no turn and an empty token, the agent can neither be admitted nor send mail.
     host = TurnHost(None, Path(), wants_turn=lambda: None, acted_unowned=lambda _: None)
     with tempfile.NamedTemporaryFile(prefix="turnwire-") as heard:

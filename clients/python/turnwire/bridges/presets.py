@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-Protocol = Literal["acp", "pi"]
+Protocol = Literal["acp", "pi", "a2a"]
 
 
 @dataclass(frozen=True, slots=True)

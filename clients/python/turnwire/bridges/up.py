@@ -23,6 +23,7 @@ from turnwire.bridges.spawn import TURNWIRE
 from turnwire.bridges.tidying import tidy
 from turnwire.cli.project_server import config_files, find_server, reachable
 from turnwire.cli.text import prose
+from turnwire.gateway import require_a2a_extra
 from turnwire.gateway.child import child_gateway, wants_gateway
 
 _SERVER_STOP_SECONDS = 30
@@ -76,7 +77,13 @@ async def _up(accepted: Accepted, *, serve: bool) -> None:
         sessions, workers = [], []
         for name, config in agents.items():
             sessions += await prepare_sessions(client, name, config, widen=name in accepted.widened)
-            hosting = bridge(name, config, client, server.address, server.token, agents)
+            if config.speaks == "a2a":
+                require_a2a_extra(f"agents.{name}")
+                from turnwire.bridges.a2a.hosting import remote_bridge
+
+                hosting = remote_bridge(name, config, client, server.address, server.token)
+            else:
+                hosting = bridge(name, config, client, server.address, server.token, agents)
             workers.append(await stack.enter_async_context(hosting))
         greeting = _greeting(server, sessions, path)
         if has_gateway:
