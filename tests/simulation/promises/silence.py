@@ -79,6 +79,11 @@ class SilentReceivers(Silence):
     promise = "a receiver that lost a lease gets nothing until it is heard from"
     gives_last = False
 
+    def hung_up(self):
+        """What a closed stream held goes back in slices, which can outlast its lease."""
+        listening = {self.speaker(op) for op in self.world.open if op.name == "Receive"}
+        self.holders = {id: client for id, client in self.holders.items() if client in listening}
+
     def speaker(self, op):
         return getattr(op.request, "receiver_id", "")
 
