@@ -1,5 +1,6 @@
 """A caller that uses the A2A SDK's own client."""
 
+import ssl
 import uuid
 from contextlib import aclosing, asynccontextmanager
 
@@ -9,6 +10,7 @@ from a2a.client import ClientCallContext, ClientConfig, ClientFactory
 from a2a.types import a2a_pb2 as a2a
 from google.protobuf.json_format import MessageToDict, ParseDict
 
+TRUST = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Loading the usual authorities is slow.
 TRANSPORTS = ["JSONRPC", "HTTP+JSON", "GRPC"]
 SUBMITTED, WORKING, INPUT_REQUIRED, COMPLETED, FAILED, CANCELED = (
     a2a.TaskState.Value(f"TASK_STATE_{name}")
@@ -78,8 +80,8 @@ class Caller:
 
 
 @asynccontextmanager
-async def calling(url, token, transport="JSONRPC", channel=grpc.aio.insecure_channel, **options):
-    async with httpx2.AsyncClient(trust_env=False, timeout=60, **options) as http:
+async def calling(url, token, transport="JSONRPC", channel=grpc.aio.insecure_channel, verify=TRUST):
+    async with httpx2.AsyncClient(trust_env=False, timeout=60, verify=verify) as http:
         clients = [
             await ClientFactory(
                 ClientConfig(
