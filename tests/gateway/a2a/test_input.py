@@ -31,10 +31,13 @@ async def test_a_choice_takes_only_one_of_its_options(ada):
 
 
 async def test_the_question_of_a_child_reaches_the_caller(ada):
-    task = await ada.send("delegate ask colour")
+    task = await ada.send("delegate ask colour size")
     assert (task.status.state, text(task.status.message)) == (INPUT_REQUIRED, "colour?")
     assert await ada.get(task) == task
-    assert reply(await ada.send("red", to=task)) == "red"
+    red = message("red", to=task)
+    for _ in range(2):
+        assert text((await ada.send(red)).status.message) == "size?"
+    assert reply(await ada.send("L", to=task)) == "red and L"
 
 
 async def test_only_a_data_part_approves_and_only_once(guest, client, project):

@@ -5,6 +5,7 @@ import os
 import re
 import ssl
 import sys
+import tomllib
 from pathlib import Path
 
 import grpc
@@ -91,3 +92,9 @@ def test_every_setting_is_listed_and_every_cited_test_exists():
     assert listed >= {*A2aTable.model_fields, *REMOTE_KEYS}
     sources = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
     assert set(re.findall(r"`(test_\w+)`", PAGE)) <= set(re.findall(r"def (test_\w+)", sources))
+
+
+def test_the_extra_has_what_up_and_the_gateway_need():
+    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    assert set(extras["a2a"]) > {*extras["agents"], *extras["web"]}

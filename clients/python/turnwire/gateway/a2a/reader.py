@@ -24,6 +24,7 @@ class TaskReader:
     def __init__(self, caller: Caller, first: pb.Entry) -> None:
         self.log = TaskLog(caller, first.request)
         self._caller, self._position = caller, first.position
+        self._began_at = first.request.enqueued_at
 
     @classmethod
     async def open(cls, caller: Caller, task_id: str) -> Self:
@@ -83,7 +84,7 @@ class TaskReader:
                 yield self._apply(entry)
             if not page.more:
                 break
-        yield self.log.apply_elsewhere(await self._questions() if self.log.awaited else [])
+        yield self.log.apply_elsewhere(await self.questions() if self.log.awaited else [])
 
     async def _live(self) -> AsyncGenerator[list[Update]]:
         request = pb.FollowTranscriptRequest(session=self.log.session, after=self._position)
@@ -103,10 +104,13 @@ class TaskReader:
         self._position = entry.position
         return self.log.apply(entry)
 
-    async def _questions(self) -> list[pb.Question]:
+    async def questions(self, *, settled: bool = False) -> list[pb.Question]:
+        """Those of all its work, in any session."""
         found: list[pb.Question] = []
         for message_id in self.log.open_requests:
-            request = pb.ListQuestionsRequest(message_id=message_id)
+            request = pb.ListQuestionsRequest(
+                message_id=message_id, settled=settled, since=self._began_at
+            )
             while True:
                 page = await self._caller.call(request, pb.ListQuestionsResponse)
                 found += page.questions

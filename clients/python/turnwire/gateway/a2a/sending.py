@@ -49,7 +49,7 @@ async def send(caller: Caller, message: a2a.Message) -> TaskReader:
         raise InvalidParamsError("contextId is not that of the task")
     if log.has_ended:
         raise _has_ended()
-    if not await _is_repeated_answer(caller, log, message):
+    if not await _is_repeated_answer(caller, reader, message):
         await _continue(caller, reader, message)
     return reader
 
@@ -127,14 +127,20 @@ async def _request(caller: Caller, message: a2a.Message, to: str, mode: pb.Mode)
     return (await caller.call(request, pb.SendResponse)).message
 
 
-async def _is_repeated_answer(caller: Caller, log: TaskLog, message: a2a.Message) -> bool:
+async def _is_repeated_answer(caller: Caller, reader: TaskReader, message: a2a.Message) -> bool:
     """An answer that is sent twice must not answer the next question, or approve the next action.
 
     The server knows a repeat by its request id. So this offers it to those that have been settled
     in the same way, which changes nothing.
     """
-    decision = _decision(message)
-    for earlier in log.answers[-_REPEATS_CHECKED:]:
+    decision, log = _decision(message), reader.log
+    settled = await reader.questions(settled=True) if log.has_delegated else []
+    elsewhere = [question for question in settled if question.session != log.session]
+    answers: list[pb.Decision | pb.Question] = [
+        *log.answers[-_REPEATS_CHECKED:],
+        *elsewhere[-_REPEATS_CHECKED:],
+    ]
+    for earlier in answers:
         try:
             if earlier.outcome == pb.OUTCOME_OK:
                 response = _response(caller, message, earlier.id)

@@ -40,7 +40,7 @@ class TaskLog:
         self.answers: list[pb.Decision] = []
         self.awaited: set[str] = set()
         """The open requests that its turns sent, whose work may ask questions elsewhere."""
-        self.is_running = False
+        self.has_delegated = self.is_running = False
         self._caller = caller
         self._served: set[str] = set()
         self._history: list[a2a.Message] = []
@@ -99,6 +99,7 @@ class TaskLog:
                 return self._on_reply(entry)
             case pb.ENTRY_KIND_MAIL if entry.mail.kind == pb.KIND_REPLY_REQUIRED:
                 self.awaited.add(entry.mail.id)
+                self.has_delegated = True
         return []
 
     def apply_elsewhere(self, listed: Sequence[pb.Question]) -> list[Update]:
