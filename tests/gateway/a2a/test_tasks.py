@@ -220,3 +220,12 @@ async def test_each_mistake_has_the_error_that_the_specification_names(ada):
                 await call()
     assert [task.id for task in (await ada.list()).tasks] == [open_.id, ended.id]
     assert await ada.get(open_) == open_
+
+
+async def test_a_task_goes_with_its_session_even_if_the_context_is_used_again(ada, client):
+    old = await ada.send("a", context_id="chat")
+    await client.delete_session((await client.message(old.id)).to)
+    new = await ada.send("b", context_id="chat")
+    with pytest.raises(errors.TaskNotFoundError):
+        await ada.get(old)
+    assert [task.id for task in (await ada.list()).tasks] == [new.id]

@@ -21,10 +21,10 @@ _UNKNOWN = ("not_found", "invalid_argument", "permission_denied", "failed_precon
 
 
 class TaskReader:
-    def __init__(self, caller: Caller, first: pb.Entry) -> None:
+    def __init__(self, caller: Caller, first: pb.Entry, *, has_reply: bool) -> None:
         self.log = TaskLog(caller, first.request)
         self._caller, self._position = caller, first.position
-        self._began_at = first.request.enqueued_at
+        self._began_at, self._has_reply = first.request.enqueued_at, has_reply
 
     @classmethod
     async def open(cls, caller: Caller, task_id: str) -> Self:
@@ -35,12 +35,13 @@ class TaskReader:
         )
         with _as_not_found():
             async with aclosing(stream) as frames:
-                entries = (await anext(frames)).entries
-        if not (entries and caller.sent(entries[0].request)):
+                frame = await anext(frames)
+        entries = frame.entries
+        if not (entries and caller.sent(entries[0].request)) or entries[0].request.erased:
             raise TaskNotFoundError
         if (thread := Thread.of(entries[0].request)) and thread.follows:
             raise TaskNotFoundError
-        return cls(caller, entries[0])
+        return cls(caller, entries[0], has_reply=frame.done)
 
     @classmethod
     async def read(cls, caller: Caller, task_id: str) -> Self:
@@ -84,6 +85,8 @@ class TaskReader:
                 yield self._apply(entry)
             if not page.more:
                 break
+        if self._has_reply and self.log.id in self.log.open_requests:
+            raise TaskNotFoundError  # Retention has removed its entries.
         yield self.log.apply_elsewhere(await self.questions() if self.log.awaited else [])
 
     async def _live(self) -> AsyncGenerator[list[Update]]:
