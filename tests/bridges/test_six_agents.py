@@ -124,6 +124,12 @@ async def rules(bench):
 
 
 @case("claude", "gemini", "opencode", "pi", "qwen")
+async def a_rule_denies_what_the_agent_would_not_ask_about(bench):
+    reply = await bench.ask("Look around.", bench.shell("ls"), "I may not.")
+    assert "the rule `ls *` denies" in reply.text, reply
+
+
+@case("claude", "gemini", "opencode", "pi", "qwen")
 async def edit(bench):
     tool = {"claude": "Write", "gemini": "write_file", "qwen": "write_file"}.get(bench.agent)
     key = {"opencode": "filePath", "pi": "path"}.get(bench.agent, "file_path")
@@ -188,6 +194,12 @@ async def background_work_gets_a_turn_of_its_own(bench):
     assert (await bench.ask("Next.", "Only this.")).text == "Only this."
 
 
+@case("claude", "qwen")
+async def cut_off_and_continued(bench):
+    reply = await bench.ask("Go on at length.", CutOff("Half an"), " answer")
+    assert reply.text.split() == ["Half", "an", "answer"], reply
+
+
 @case("codex", "opencode", "pi")
 async def cut_off(bench):
     reply = await bench.ask("Go on at length.", CutOff("Half an"))
@@ -249,7 +261,7 @@ async def test_every_case(real_team, model, agent):
 preset = "{agent}"
 model = "{MODELS.get(agent, "")}"
 allow = ["touch allowed"]
-deny = ["touch forbidden"]
+deny = ["touch forbidden", "ls *"]
 """
     bench = Bench(agent, real_team, await real_team.up(table), model)
     chosen = os.environ.get("TURNWIRE_TEST_CASES")

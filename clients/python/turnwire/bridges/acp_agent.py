@@ -59,7 +59,8 @@ class AcpAgent(Agent):
         self._unsteered: list[str] = []
         self._steering = asyncio.Lock()
         self._must_tell = False
-        self._sign_in: asyncio.Future[Frame] = asyncio.get_running_loop().create_future()
+        self._sign_in: Frame = {}
+        self._sign_in_known = asyncio.Event()
 
     async def restore(self, conversation: str) -> bool:
         await self._opener.greet()
@@ -68,6 +69,7 @@ class AcpAgent(Agent):
             gate = AsyncExitStack()
             options = meta.setdefault("claudeCode", {}).setdefault("options", {})
             options["settings"] = await gate.enter_async_context(claude_gate(self._admit_prompt))
+            options["settings"]["permissions"] = {"ask": list(self.launch.must_ask)}
             self.process.at_exit(gate.aclose)
         opened = await self._opener.open(conversation, meta)
         if opened.replays:  # The replay may trail the response, or not begin until after it.
@@ -97,9 +99,10 @@ class AcpAgent(Agent):
 
     async def check_sign_in(self) -> None:
         if "authStatus" in (self._opener.can.field_meta or {}):
-            await asyncio.wait([self._sign_in], timeout=_SIGN_IN_SECONDS)
-        if self._sign_in.done() and (status := self._sign_in.result()).get("kind") == "none":
-            raise self._connection.signed_out(str(status.get("label")))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._sign_in_known.wait(), _SIGN_IN_SECONDS)
+        if self._sign_in.get("kind") == "none":
+            raise self._connection.signed_out(str(self._sign_in.get("label")))
 
     async def run(self, prompt: str | None, notice: str, image: Image | None = None) -> None:
         takes = self._opener.can.prompt_capabilities
@@ -252,8 +255,9 @@ class AcpAgent(Agent):
                     self._settings.note(update if is_ours else {})
                 except (ValueError, LookupError, TypeError, AttributeError):
                     self.host.notice(f"an update could not be read: {excerpt(repr(update), 500)}")
-            case "_auth/status_update", {"authStatus": dict(status)} if not self._sign_in.done():
-                self._sign_in.set_result(status)
+            case "_auth/status_update", {"authStatus": dict(status)}:
+                self._sign_in = status
+                self._sign_in_known.set()
             case "_qwencode/end_turn", _:
                 self._qwen.is_idle.set()
 

@@ -65,6 +65,8 @@ class Launch:
     asking_mode: str
     # The program is the preset's own, so it must offer that mode.
     is_stock: bool
+    # The commands that a `deny` rule may cover, as Claude Code and Qwen Code write such patterns.
+    must_ask: tuple[str, ...]
 
 
 class Host(Protocol):

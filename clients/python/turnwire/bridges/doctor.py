@@ -56,13 +56,16 @@ async def check(name: str, config: AgentConfig) -> Checkup:
 
         problem = await problem_with(name, config)
         return Checkup(name, ok=problem is None, error=problem)
-    # With no turn and an empty token, the agent can neither be admitted nor send mail.
+    # With no turn and no real token, the agent can neither be admitted nor send mail.
     host = TurnHost(None, Path(), wants_turn=lambda: None, acted_unowned=lambda _: None)
     with tempfile.NamedTemporaryFile(prefix="turnwire-") as heard:
         # The copy of what the agent says to the mail tools shows whether it has listed them.
-        tools = ("/bin/sh", "-c", 'tee -a "$0" | "$@"', heard.name, *TURNWIRE, "mcp")
+        copy = shlex.join(["tee", "-a", heard.name])
+        tools = ("/bin/sh", "-c", f"{copy} | {shlex.join([*TURNWIRE, 'mcp'])}")
         try:
-            agent = await spawn(name, config, config.worktree, {"TURNWIRE_TOKEN": ""}, host, tools)
+            agent = await spawn(
+                name, config, config.worktree, {"TURNWIRE_TOKEN": "none"}, host, tools
+            )
         except ProcessLost as error:
             return Checkup(name, ok=False, error=str(error))
         try:

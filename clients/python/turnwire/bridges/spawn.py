@@ -4,6 +4,9 @@ import json
 import os
 import shutil
 import sys
+import tempfile
+from contextlib import AsyncExitStack
+from itertools import takewhile
 from pathlib import Path
 
 from turnwire.bridges.acp_agent import AcpAgent
@@ -11,8 +14,10 @@ from turnwire.bridges.agent import Agent, Host, Launch
 from turnwire.bridges.config import AgentConfig
 from turnwire.bridges.pi_agent import GATE, PiAgent
 from turnwire.bridges.process import Process, ProcessLost
+from turnwire.bridges.rules import Rule
 
 SHUTDOWN_SECONDS = 5
+_QWEN_DEFAULTS = "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
 # -P: a folder named `turnwire` in the worktree must not be imported instead of ours.
 TURNWIRE = (sys.executable, "-P", "-m", "turnwire.cli")
 
@@ -51,12 +56,20 @@ async def spawn(
         config.known,
         _asking_mode(config),
         is_stock=not config.command,
+        must_ask=tuple(map(_pattern, config.deny)),
     )
     args += config.known.args if config.known else ()
     if config.speaks == "pi":
         args += ["--extension", str(GATE)]
         env["TURNWIRE_TOOLS_COMMAND"] = json.dumps(launch.tools_command)
         env["TURNWIRE_TOOLS_ENV"] = json.dumps(list(credentials))
+    files = AsyncExitStack()
+    if config.preset == "qwen" and launch.must_ask and _QWEN_DEFAULTS not in config.env:
+        defaults = json.loads(Path(env[_QWEN_DEFAULTS]).read_text())
+        defaults["permissions"]["ask"] = launch.must_ask
+        folder = files.enter_context(tempfile.TemporaryDirectory(prefix="turnwire-"))
+        env[_QWEN_DEFAULTS] = f"{folder}/defaults.json"
+        Path(env[_QWEN_DEFAULTS]).write_text(json.dumps(defaults))
     process = await Process.start(
         name,
         [os.path.abspath(found), *args],
@@ -64,9 +77,17 @@ async def spawn(
         cwd=worktree,
         env={**env, "PWD": str(worktree)},
     )
+    process.at_exit(files.aclose)
     return (PiAgent if config.speaks == "pi" else AcpAgent)(process, launch, host)
 
 
 def _asking_mode(config: AgentConfig) -> str:
     said = {*(word.partition("=")[0] for word in config.argv), *config.env}
     return config.known.mode if config.known and said.isdisjoint(config.known.mode_choices) else ""
+
+
+def _pattern(rule: str) -> str:
+    """A rule acts only on a command that is asked about, and agents think some too safe to ask."""
+    plain = takewhile(lambda word: word.text.replace("-", "").isalnum(), Rule.parse(rule).words)
+    words = [word.text for word in plain]
+    return f"Bash({' '.join(words)} *)" if words else "Bash"
