@@ -20,7 +20,7 @@ _REPORTED = math.inf
 
 def watch_for_stalls(context: Context) -> None:
     if (signals.StallsDue,) not in context.timers and (
-        context.leases.turns or any(context.ready.values())
+        context.leases.silent_since or any(context.ready.values())
     ):
         context.timers.set((signals.StallsDue,), context.now + context.limits.stall_seconds / 4)
 
@@ -47,14 +47,13 @@ def _report_stalls(context: Context) -> Steps[None]:
                 yield from context.pace(6)
             elif not index % 64:
                 yield from context.pace(4)
-    for index, turn in enumerate(list(context.leases.turns.values())):
-        is_live = turn.number in context.leases.turns
-        if is_live and not turn.silence_reported and silent_seconds(context, turn) >= seconds:
-            turn.silence_reported = True
-            actors = context.actors(turn.session)
-            context.records.put(actors.owner)
+    leases = context.leases
+    for index, number in enumerate(list(leases.silent_since)):
+        turn = None if number in leases.silence_reported else leases.turns.get(number)
+        if turn and silent_seconds(context, turn) >= seconds:
+            leases.silence_reported.add(number)
             text = f"the turn of {turn.session} has had no output for {seconds:g} s"
-            report_upward(context, pb.REPORT_KIND_STALL, actors, text)
+            report_upward(context, pb.REPORT_KIND_STALL, context.actors(turn.session), text)
             yield from context.pace(6)
         elif not index % 64:
             yield from context.pace(4)

@@ -83,7 +83,7 @@ def _write(context: Context, actors: SessionActors, turn: Turn, pieces: list[pb.
         if kind == _TEXT:
             said.append(LazyEvent(name, _output_event, (heading, data), size))
         context.effort += size >> 13
-    turn.active_at, turn.silence_reported = context.now, False
+    context.leases.note_activity(turn, context.now)
     note_pieces(context, actors, turn, kept)
     context.changes.events += said
     context.effort += (MAX_ITEMS - items_left) >> 3

@@ -18,6 +18,7 @@ from turnwire_api import internal as signals
 def grant_lease(context: Context, turn: Turn) -> None:
     turn.lease_until = context.now + _length(context, turn)
     context.leases.add(turn, context.actors(turn.session).session.agent)
+    context.leases.note_activity(turn, context.now)
     if turn.number not in context.waits.by_turn:
         context.leases.take_slot(turn.worker, turn.number)
     context.timers.set((signals.LeaseDue, turn.session, turn.epoch), turn.lease_until)
@@ -61,9 +62,7 @@ def on_waiting(context: Context, signal: signals.Waiting) -> None:
     if turn := context.leases.turns.get(signal.turn):
         waits = turn.number in context.waits.by_turn
         (context.leases.free_slot if waits else context.leases.take_slot)(turn.worker, turn.number)
-        if turn.continues and not waits:
-            turn.active_at, turn.silence_reported = context.now, False
-            context.records.put(context.actors(turn.session).owner)
+        context.leases.note_activity(turn, context.now)
 
 
 def expire_leases(context: Context) -> None:

@@ -30,13 +30,10 @@ class Due(NamedTuple):
 
 
 def silent_seconds(context: Context, turn: Turn) -> float:
-    """How long a hosted agent's turn has written nothing, though it waits for nothing.
-
-    Only a worker that `continues` counts, since other handlers often write nothing at all.
-    """
-    if not turn.continues or turn.cancelled or turn.number in context.waits.by_turn:
+    """How long a hosted agent's turn has written nothing, though it waits for nothing."""
+    if turn.cancelled or turn.number in context.waits.by_turn:
         return 0.0
-    return context.now - max(turn.started_at, turn.active_at)
+    return context.now - context.leases.silent_since.get(turn.number, context.now)
 
 
 def due(context: Context, actors: SessionActors, now: float) -> Due | None:

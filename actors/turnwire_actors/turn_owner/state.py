@@ -111,9 +111,6 @@ class Turn:
     """The confirmations that those steps have asked for, each with the key of its step."""
     handed_back: bool = False
     retried: bool = False
-    active_at: float = 0.0
-    """When it last wrote output or, if it `continues`, ended a wait."""
-    silence_reported: bool = False
 
 
 @dataclass(slots=True)
@@ -190,6 +187,9 @@ class Leases:
         self._agents: dict[int, str] = {}
         self.by_worker: dict[str, dict[int, Turn]] = {}
         self.jobs: dict[int, float] = {}
+        self.silent_since: dict[int, float] = {}
+        """For each turn that `continues`: when it last wrote output, waited or got its lease."""
+        self.silence_reported: set[int] = set()
         self.forgiven_at = -math.inf
         """When the server last found that it could not have heard renewals. No lease ends within
         its length of that time."""
@@ -204,6 +204,14 @@ class Leases:
         del self._agents[turn.number]
         if not self.by_worker[turn.worker]:
             del self.by_worker[turn.worker]
+        self.silent_since.pop(turn.number, None)
+        self.silence_reported.discard(turn.number)
+
+    def note_activity(self, turn: Turn, now: float) -> None:
+        """Only a hosted agent's silence counts, since other handlers often write nothing at all."""
+        if turn.continues and turn.number in self.turns:
+            self.silent_since[turn.number] = now
+            self.silence_reported.discard(turn.number)
 
     def take_slot(self, worker: str, turn: int) -> None:
         turns, agent = self.slots.setdefault(worker, set()), self._agents[turn]

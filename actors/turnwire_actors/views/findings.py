@@ -74,7 +74,8 @@ def _facts(context: Context, actors: SessionActors) -> Iterator[tuple[str, float
         late = "; its worker has not come back since the restart" if turn.interrupted else ""
         yield text + late, turn.started_at, ""
         if (seconds := silent_seconds(context, turn)) >= 1:
-            cancel = f"turnwire cancel {actors.name}" if turn.silence_reported else ""
+            is_stalled = seconds >= context.limits.stall_seconds
+            cancel = f"turnwire cancel {actors.name}" if is_stalled else ""
             yield f"has had no output for {seconds:.0f} s", context.now - seconds, cancel
     for work in owner.pending:
         if work.deferred:
