@@ -6,12 +6,25 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from turnwire.bridges.config import REMOTE_KEYS, AgentConfig
+from turnwire.bridges.config import AgentConfig
 from turnwire.bridges.rules import Rule
 
-# These choose the program, and so whether it asks for anything at all.
-_LAUNCH = ("preset", "command", "args", "protocol", "mode", "env", "worktree", *REMOTE_KEYS)
 _COMPARED_APART = ("permissions", "ceiling", "allow", "deny")
+_HARMLESS = (
+    "model",
+    "project",
+    "sessions",
+    "capacity",
+    "idle_seconds",
+    "start_seconds",
+    "continuation",
+)
+# The other keys choose the program, and so whether it asks for anything at all.
+_LAUNCH = [
+    key
+    for key in AgentConfig.model_fields
+    if key not in (*_COMPARED_APART, *_HARMLESS, "workspace")
+]
 # Each entry of these sends mail or events to another machine, or lets one in.
 _OUTWARD_TABLES = ("links", "webhooks", "a2a")
 _SECRETS = ("env", "token", "store")
