@@ -38,7 +38,9 @@ class ScriptedStream:
 
 
 class ScriptedServer(
-    operations_pb2_grpc.OperationServiceServicer, history_pb2_grpc.HistoryServiceServicer
+    operations_pb2_grpc.OperationServiceServicer,
+    history_pb2_grpc.HistoryServiceServicer,
+    events_pb2_grpc.EventServiceServicer,
 ):
     async def __aenter__(self):
         self.streams = asyncio.Queue()

@@ -74,6 +74,7 @@ def test_what_the_release_stored_is_honoured(data, name):
     ("path", "name"),
     [*(on(SQLITE, name) for name in CASES), *(on(POSTGRESQL, name) for name in RECEIPTS)],
 )
+@pytest.mark.programs
 def test_a_key_that_is_spelled_another_way_is_noticed(data, name):
     """Respelling the data has the same effect as a server that looks for another spelling."""
     assert data.store.change(CASES[name].fault.format(project=name)) > 0

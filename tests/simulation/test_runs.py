@@ -25,11 +25,13 @@ def run(seed):
     return result.violation and str(result.violation), set(+result.world.reached)
 
 
-def test_every_promise_holds():
-    broken = {seed: run(seed)[0] for seed in range(QUICK_SEEDS) if run(seed)[0]}
+@pytest.mark.parametrize("seeds", [10, pytest.param(QUICK_SEEDS, marks=pytest.mark.programs)])
+def test_every_promise_holds(seeds):
+    broken = {seed: run(seed)[0] for seed in range(seeds) if run(seed)[0]}
     assert broken == {}, "replay: python -m tests.simulation --seeds 1 --trace --first SEED"
 
 
+@pytest.mark.programs
 def test_the_runs_reach_every_trigger_outcome_state_and_fault():
     enums = (pb.Trigger, pb.Outcome, pb.DeliveryState, pb.TurnState)
     wanted = {name for enum in enums for name, value in enum.items() if value} | {
@@ -63,6 +65,7 @@ def test_every_promise_has_a_planted_bug():
     assert set(BUGS.values()) == {*promises.PROMISES, *promises.SHARING, Sameness, Boundaries}
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.__name__)
 def test_a_planted_bug_is_caught_by_the_check_of_its_promise(bug):
     run_seed = simulate_both_ways if BUGS[bug] is Sameness else simulate
