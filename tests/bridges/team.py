@@ -63,7 +63,7 @@ class Team:
     def agent_processes(self):
         """The only running agent, and then what it has started."""
         lines = self.descendants().items()
-        (keeper,) = (pid for pid, line in lines if "keeper.py" in line and " serve " not in line)
+        (keeper,) = (pid for pid, line in lines if re.search("keeper.py(?!.*turnwire.cli)", line))
         return list(self.descendants(keeper))
 
     def running(self, command_line):

@@ -137,7 +137,7 @@ async def test_work_begun_between_turns_gets_its_own_turn_unless_held(real_team,
 @offline
 async def test_unowned_activity_is_the_first_error_and_a_failed_shutdown_the_next(real_team, model):
     await pause_goal(real_team, model)
-    client = await real_team.up(pi_with("rogue", "goal"))
+    client = await real_team.up(pi_with("rogue", "goal"), flags=["--accept-changes"])
     request = await client.request("pi", "Go on.")
     await client.answer((await question(client)).id, approve=True)
     session = await session_where(client, "pi", lambda session: session.secondary_errors)
