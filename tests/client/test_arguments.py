@@ -15,7 +15,7 @@ HUGE = [-(2**70), 2**70, 10**400]
 LEFT_OUT = {"every", "tail", "backup", "blocking", "complete", "give_up", "wait_for_answer"}
 LEFT_OUT |= {"step", "retry", "wait_for_response"}
 USUAL = {"approve": True, "enabled": True, "ids": ["default:1"], "id": "default:1"}
-USUAL |= {"duration": 0}
+USUAL |= {"duration": 0, "events": ["question"]}
 
 
 def bad_values(annotation):
