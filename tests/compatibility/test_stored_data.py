@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.compatibility import open_work
+from tests.compatibility import durable_work, open_work
 from tests.compatibility.keys.case import link_that_is_down
 from tests.compatibility.stores import STORED, STORES
 from tests.processes import ServerProcess
@@ -19,7 +19,7 @@ SETS = [
 async def test_a_stored_data_set_opens_whole(path, tmp_path):
     kind = path.stem.partition("-")[0]
     expected = json.loads(path.with_suffix(".json").read_text())
-    ids = expected["ids"]
+    ids, durable = expected["ids"], expected.get("durable")  # Format 1 has none.
     with STORES[kind](tmp_path) as store, link_that_is_down() as link:
         store.fill(path.read_text())
         server = ServerProcess(tmp_path, store=store.url, config=link, **open_work.LIMITS)
@@ -27,6 +27,8 @@ async def test_a_stored_data_set_opens_whole(path, tmp_path):
         with server:
             async with server.client(token=expected["test_token"]) as auditor:
                 assert await open_work.observe(auditor, ids) == expected["seen"]
+                if durable:
+                    assert await durable_work.observe(auditor) == durable["seen"]
                 newest = (await auditor.server_info()).format_version
             server.stop()
         assert (STORED / f"{kind}-{newest}.sql").exists(), "record a data set in the new format"
@@ -35,6 +37,8 @@ async def test_a_stored_data_set_opens_whole(path, tmp_path):
         with server:
             async with server.client() as client:
                 replies = await open_work.see_through(server, client, ids)
+            if durable:
+                await durable_work.see_through(server, durable)
     assert {name: (reply.outcome, reply.text) for name, reply in replies.items()} == {
         "live": ("ok", "approved: True"),
         "yielded": ("ok", "{'saved': 'yield'} ['absent no more']"),
