@@ -1,4 +1,5 @@
 # Age alerts look at queued mail alone: parked, held and scheduled mail is meant to wait.
+# So is mail behind a retry, which the due age leaves out.
 groups:
   - name: turnwire
     rules:
@@ -24,14 +25,18 @@ groups:
           summary: Commits take over half a second. Look at the disk or the database.
 
       - alert: TurnwireResponsesWaiting
-        expr: turnwire_queue_oldest_age_seconds{lane="response", state="queued"} > 300
+        expr: |
+          turnwire_queue_oldest_age_seconds{lane="response", state="queued"} > 300
+          unless ignoring (state) turnwire_queue_oldest_due_age_seconds <= 300
         for: 2m
         labels: {severity: warning}
         annotations:
           summary: A result waits for a turn or a receiver. Run `turnwire top`.
 
       - alert: TurnwireQueueStalled
-        expr: turnwire_queue_oldest_age_seconds{lane!="response", state="queued"} > 900
+        expr: |
+          turnwire_queue_oldest_age_seconds{lane!="response", state="queued"} > 900
+          unless ignoring (state) turnwire_queue_oldest_due_age_seconds <= 900
         for: 2m
         labels: {severity: warning}
         annotations:

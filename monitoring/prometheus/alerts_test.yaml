@@ -70,6 +70,27 @@ tests:
             exp_annotations:
               summary: Mail waits for a worker or a receiver. Run `turnwire top`.
 
+  - name: mail behind a retry of twenty minutes, which then finds no worker
+    interval: 1m
+    input_series:
+      - series: 'turnwire_queue_oldest_age_seconds{lane="work", state="queued"}'
+        values: 0+60x25
+      - series: 'turnwire_queue_oldest_due_age_seconds{lane="work"}'
+        values: 0x19 1200+60x5
+      - series: 'turnwire_queue_oldest_age_seconds{lane="response", state="queued"}'
+        values: 0+60x25
+      - series: 'turnwire_queue_oldest_due_age_seconds{lane="response"}'
+        values: 0x25
+    alert_rule_test:
+      - {alertname: TurnwireResponsesWaiting, eval_time: 19m}
+      - {alertname: TurnwireQueueStalled, eval_time: 19m}
+      - alertname: TurnwireQueueStalled
+        eval_time: 23m
+        exp_alerts:
+          - exp_labels: {severity: warning, lane: work, state: queued}
+            exp_annotations:
+              summary: Mail waits for a worker or a receiver. Run `turnwire top`.
+
   - name: a server that is down
     interval: 1m
     input_series:

@@ -64,6 +64,8 @@ def test_traffic_is_counted_and_adds_no_series_but_by_agent(server, operator):
     assert scrape["grpc_calls_total"]["EndTurn"] == 5
     assert scrape["queue_depth"] == {"work queued": 1, "work held": 1, "ambient parked": 1}
     assert scrape["queue_oldest_age_seconds"].keys() == scrape["queue_depth"].keys()
+    queued_age = scrape["queue_oldest_age_seconds"]["work queued"]
+    assert scrape["queue_oldest_due_age_seconds"] == {"work": queued_age}
     assert scrape["queue_wait_seconds_count"]["work"] == 4
     assert scrape["commit_seconds_count"] == scrape["commit_writes_count"] != {}
     assert scrape["message_transitions_total"]["reply_required dead"] == 1

@@ -33,6 +33,8 @@ _LANES = {
 class Gauges:
     depth: Counter[tuple[pb.Lane, pb.DeliveryState]] = field(default_factory=Counter)
     oldest_age: dict[tuple[pb.Lane, pb.DeliveryState], float] = field(default_factory=dict)
+    due_age: dict[pb.Lane, float] = field(default_factory=dict)
+    """Of the oldest queued message that does not wait for a retry's time."""
     messages: Counter[tuple[int, pb.DeliveryState]] = field(default_factory=Counter)
     turns: Counter[str] = field(default_factory=Counter)
     """Live turns: starting, running or waiting."""
@@ -116,7 +118,7 @@ class Gauges:
         elif is_held(context, message):
             self._add_held(message.kind, message.lane, 1, age)
         else:
-            self._add_queue(message.lane, message.state, 1, age)
+            self._add_queue(message.lane, message.state, 1, age, _backs_off(context, message.to))
 
     def _add_session(self, context: Context, name: str) -> None:
         if actors := context.find(name):
@@ -124,7 +126,7 @@ class Gauges:
             self.stopped += actors.owner.stopped and not actors.session.archived
 
     def _add_mailbox(self, context: Context, to: str, has_tree_hold: bool) -> Steps[None]:
-        queues = context.messages.queues
+        queues, backs_off = context.messages.queues, _backs_off(context, to)
         for place, lane in _LANES.items():
             if not (depth := queues.depth(to, place)):
                 continue
@@ -132,7 +134,7 @@ class Gauges:
             # Only a plain mailbox has queued ambient mail, and no hold stops that.
             is_due = state == delivery.QUEUED and lane != pb.LANE_AMBIENT
             if not (is_due and _is_covered(context, to, has_tree_hold)):
-                self._add_queue(lane, state, depth, age)
+                self._add_queue(lane, state, depth, age, backs_off)
                 continue
             passing = yield from self._add_passing(context, to, place, lane)
             if depth > len(passing):
@@ -167,13 +169,23 @@ class Gauges:
             for message in some:
                 if message.queue == place and not is_held(context, message):
                     passing.add(message.number)
-                    self._add_queue(lane, delivery.QUEUED, 1, context.now - message.enqueued_at)
+                    age = context.now - message.enqueued_at
+                    self._add_queue(lane, delivery.QUEUED, 1, age, _backs_off(context, to))
             after = some[-1].number
             yield from context.pace(len(some))
         return passing
 
-    def _add_queue(self, lane: pb.Lane, state: pb.DeliveryState, depth: int, age: float) -> None:
+    def _add_queue(
+        self,
+        lane: pb.Lane,
+        state: pb.DeliveryState,
+        depth: int,
+        age: float,
+        backs_off: bool = False,
+    ) -> None:
         self.depth[lane, state] += depth
+        if state == delivery.QUEUED and not backs_off:
+            self.due_age[lane] = max(age, self.due_age.get(lane, 0.0))
         self.oldest_age[lane, state] = max(age, self.oldest_age.get((lane, state), 0.0))
 
     def _add_held(self, kind: pb.Kind, lane: pb.Lane, depth: int, age: float) -> None:
@@ -189,6 +201,13 @@ def count_project(context: Context, gauges: Gauges) -> Steps[None]:
 
 def _pages(many: list[T]) -> Iterator[list[T]]:
     return (many[start : start + _PAGE] for start in range(0, len(many), _PAGE))
+
+
+def _backs_off(context: Context, to: str) -> bool:
+    """Whether a session's mail waits behind a retry whose time has not come."""
+    actors = context.find(to) if to in context.to_recover else None
+    pending = actors.owner.pending if actors and not actors.owner.turn else ()
+    return any(work.not_before > context.now for work in pending)
 
 
 def _is_covered(context: Context, to: str, has_tree_hold: bool) -> bool:

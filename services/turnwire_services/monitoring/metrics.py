@@ -64,6 +64,13 @@ def _present(engine: Engine, gauges: Gauges) -> Iterator[Metric]:
     yield gauge(
         "queue_oldest_age_seconds", "Age of the oldest waiting message.", ages, "lane", "state"
     )
+    due: Series = {(word(pb.Lane, lane),): gauges.due_age.get(lane, 0) for lane in LANES}
+    yield gauge(
+        "queue_oldest_due_age_seconds",
+        "Age of the oldest queued message not behind a retry.",
+        due,
+        "lane",
+    )
     yield gauge("queue_depth", "Waiting messages.", depths, "lane", "state")
     messages = _by_kind(+gauges.messages, _UNFINISHED)  # Mail can move between steps.
     yield gauge("messages", "Messages that are waiting or in flight.", messages, "kind", "state")
