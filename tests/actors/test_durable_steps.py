@@ -216,3 +216,27 @@ def test_steps_go_with_their_session_and_no_other(story):
     assert holding(story, "SECRET") == []
     assert len(holding(story, "StepGroup")) == 1
     assert story.begin_step(story.hand_back(kept), "charge").finished
+
+
+@pytest.mark.parametrize("child_ends", ["in the step", "after the step", "between the turns"])
+def test_what_a_finished_step_sent_still_wakes_the_yield_of_a_retry(story, child_ends):
+    def at(moment):
+        if moment == child_ends:
+            story.end(story.latest("p/early"))
+
+    story.begin_step(turn := story.turn("p/a"), "send")
+    story.wait(turn, story.delegate(turn, "p/awaited"))
+    story.end(story.latest("p/awaited"))
+    early = story.delegate(turn, "p/early")
+    story.delegate(turn, "p/late")
+    at("in the step")
+    story.finish_step(turn, "send")
+    at("after the step")
+    story.end(turn, LOST, retry={"after": {"seconds": 1}})
+    at("between the turns")
+    story.advance(2)
+    again = story.latest("p/a")
+    assert story.begin_step(again, "send").finished
+    story.end(again, YIELDED)
+    assert story.triggers("p/a") == ["request", "request", "result"]
+    assert [result.in_reply_to for result in story.latest("p/a").results] == [early]

@@ -5,6 +5,7 @@ import pytest
 from tests.actors.test_deletion import delete
 from tests.simulation.calls import FLEET, op
 from tests.simulation.story import refusal
+from turnwire_actors import Gauges
 from turnwire_api import v1 as pb
 
 LOST, YIELDED = pb.TURN_STATE_LOST, pb.TURN_STATE_YIELDED
@@ -211,3 +212,47 @@ def test_a_grant_that_no_handler_saw_goes_back_as_it_came(story):
     assert story.triggers("p/a") == ["request", "result", "result"]
     assert [result.outcome for result in again.results] == [pb.OUTCOME_APPROVED]
     assert story.confirm(again, key="k").id == asked.id
+
+
+def test_a_result_that_a_retry_has_waited_for_wakes_no_later_yield(story):
+    first = story.delegate(turn := story.turn("p/a"), "p/first", key="k")
+    retry(story, turn, seconds=2)
+    story.end(story.latest("p/first"))
+    story.advance(3)
+    turn = story.latest("p/a")
+    assert story.delegate(turn, "p/first", key="k") == first
+    assert story.wait(turn, first).done
+    child = story.delegate(turn, "p/kid")
+    story.end(turn, YIELDED)
+    assert story.triggers("p/a") == ["request", "request"]
+    story.end(story.latest("p/kid"))
+    assert [result.in_reply_to for result in story.latest("p/a").results] == [child]
+
+
+def test_a_wake_that_runs_again_can_yield_on_what_has_ended_meanwhile(story):
+    story.alarm(turn := story.turn("p/a"), 1)
+    story.end(turn, YIELDED)
+    story.advance(2)
+    child = story.delegate(wake := story.latest("p/a"), "p/kid", key="k")
+    retry(story, wake, seconds=2)
+    story.end(story.latest("p/kid"))
+    story.advance(3)
+    story.delegate(wake := story.latest("p/a"), "p/kid", key="k")
+    assert story.end(wake, YIELDED).turn.state == YIELDED
+    assert [result.in_reply_to for result in story.latest("p/a").results] == [child]
+    assert story.end(story.latest("p/a"), YIELDED).turn.state == pb.TURN_STATE_FAILED
+
+
+def test_mail_behind_a_retry_is_queued_but_not_due(story):
+    def ages():
+        story.world.view("p", (gauges := Gauges()).add_project)
+        return gauges.oldest_age[pb.LANE_WORK, pb.DELIVERY_STATE_QUEUED], gauges.due_age
+
+    turn = story.turn("p/a")
+    story.request("p/a")
+    retry(story, turn, seconds=6)
+    story.advance(3)
+    assert ages() == (pytest.approx(3, abs=0.1), {})
+    story.advance(4)
+    queued, due = ages()
+    assert due == {pb.LANE_WORK: queued} and queued > 6

@@ -20,6 +20,9 @@ def begin_step(
     parent = arguments.label(limits, request.parent, "parent")
     call = arguments.label(limits, request.request_id, "request_id")
     step = durable_steps.begin(context, actors, turn, key, parent, call)
+    if turn.work.resumes:
+        sent = filter(None, map(context.messages.find, step.requests))
+        inputs.rearm(context, turn, (m for m in sent if m.details.outcome != pb.OUTCOME_APPROVED))
     response = pb.BeginStepResponse(
         finished=step.finished,
         attempt=step.attempt,

@@ -75,11 +75,14 @@ def end_settled_waits(context: Context, actors: SessionActors) -> None:
 
 def _take(context: Context, wait: Wait, last: int = 0) -> None:
     """Gives the turn its replies once the wait is met. Sooner, it might consume them unseen."""
-    find = context.messages.find
+    find, turn = context.messages.find, context.leases.turns.get(wait.turn)
+    rearmed = set(turn.rearmed) if turn else ()
     for request in filter(None, map(find, sorted(wait.takes - wait.open))):
         reply = find(request.details.reply)
         in_hand = delivery.DELIVERED if request.number == last else delivery.CLAIMED
-        if reply and (reply.state == in_hand or reply.state in delivery.WAITING):
+        if reply and (
+            reply.state == in_hand or reply.state in delivery.WAITING or reply.number in rearmed
+        ):
             context.changes.counts["wakes_avoided"] += reply.details.wake
             context.send(signals.Take(session=wait.session, turn=wait.turn, replies=[reply.number]))
 

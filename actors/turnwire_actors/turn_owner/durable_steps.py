@@ -11,10 +11,13 @@ turn; only then is it kept with the step, to mark the next confirmation `may_hav
 from collections import defaultdict
 from collections.abc import Container
 from hashlib import sha256
+from itertools import takewhile
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.refusal import Refusal, quoted
 from turnwire_actors.mail import keys
+from turnwire_actors.mail.message import RESULTS
+from turnwire_actors.peer_mailbox.queries import replies_for
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.turn_owner.state import Step, StepGroup, Turn
 from turnwire_api import internal as signals
@@ -48,7 +51,7 @@ def _add(context: Context, turn: Turn, key: str) -> Step:
     context.limits.check("request_steps", group.count + 1, "the steps of this request")
     group.count += 1
     context.records.put(group)
-    return Step(keys.step(turn.session, scope, key))
+    return Step(keys.step(turn.session, scope, key), began=context.counters.number)
 
 
 def begun(context: Context, turn: Turn, key: str) -> Step:
@@ -70,12 +73,23 @@ def finish(
     context: Context, actors: SessionActors, turn: Turn, key: str, step: Step, result: bytes
 ) -> None:
     step.finished, step.result, step.approvals = True, result, ()
+    step.requests = _left_open(context, actors, turn, step.began)
     over = _with_inner_steps(turn, key)  # One that raised inside it will not run again either.
     turn.open_steps = {one: parent for one, parent in turn.open_steps.items() if one not in over}
     context.records.put(step)
     context.records.put(actors.owner)
     context.effort += (len(result) >> 13) + (len(turn.open_steps) >> 6)
     _spend_approvals(context, turn, over)
+
+
+def _left_open(context: Context, actors: SessionActors, turn: Turn, after: int) -> tuple[int, ...]:
+    """A retry skips the step, and so cannot show that it expects a wake by sending these again."""
+    sent = list(takewhile(lambda number: number > after, reversed(actors.sent)))
+    replies = list(replies_for(context, actors.name, RESULTS, turn.work.scope, after))
+    replies += [context.messages[number] for number in turn.rearmed if number > after]
+    context.effort += (len(sent) + len(replies)) >> 4
+    sent += [reply.details.in_reply_to for reply in replies]
+    return tuple(sorted(number for number in sent if number > after))
 
 
 def _with_inner_steps(turn: Turn, key: str) -> set[str]:

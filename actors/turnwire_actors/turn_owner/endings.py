@@ -54,13 +54,34 @@ def ending_of(
     context: Context, actors: SessionActors, turn: Turn, request: pb.EndTurnRequest
 ) -> pb.TurnState:
     """What becomes of a turn whose worker asks to complete it or to yield."""
+    if request.state == YIELDED:
+        return YIELDED if _has_wake(context, actors, turn) or _early(context, turn) else FAILED
+    may_yield = request.yield_if_outstanding and turn.work.request
+    return YIELDED if may_yield and _has_wake(context, actors, turn) else COMPLETED
+
+
+def _has_wake(context: Context, actors: SessionActors, turn: Turn) -> bool:
     scope = turn.work.scope
-    may_yield = request.state == YIELDED or (request.yield_if_outstanding and turn.work.request)
-    if may_yield and (
+    return bool(
         turn.rearmed or outstanding(actors, scope) or any(unseen_replies(context, actors, scope))
-    ):
-        return YIELDED
-    return FAILED if request.state == YIELDED else COMPLETED
+    )
+
+
+def _early(context: Context, turn: Turn) -> tuple[int, ...]:
+    """The results that a repeated wake was granted, for what its earlier attempts sent.
+
+    It may have acted on them, so they wake it only if nothing else would.
+    """
+    work = turn.work
+    if not (work.resumes and work.first_trigger == pb.TRIGGER_RESULT):
+        return ()
+    granted = map(context.messages.__getitem__, turn.results[: turn.granted])
+    return tuple(
+        result.number
+        for result in granted
+        if result.details.in_reply_to > work.number
+        and result.details.outcome != pb.OUTCOME_APPROVED
+    )
 
 
 def end_by_worker(
@@ -106,6 +127,8 @@ def complete(context: Context, actors: SessionActors, turn: Turn, body: bytes) -
 
 
 def yield_(context: Context, actors: SessionActors, turn: Turn) -> None:
+    if (early := _early(context, turn)) and not _has_wake(context, actors, turn):
+        turn.rearmed = early
     _close(context, actors, turn, YIELDED)
     if turn.work.request:
         context.changes.waits.append(context.id(turn.work.request))

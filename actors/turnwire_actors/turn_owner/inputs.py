@@ -66,6 +66,8 @@ def on_take(context: Context, signal: signals.Take) -> None:
         return
     turn.results += [number for number in signal.replies if number not in turn.results]
     context.send(signals.Move(messages=signal.replies, state=delivery.DELIVERED))
+    if turn.rearmed:  # What it has waited for, it does not expect at a wake.
+        turn.rearmed = tuple(number for number in turn.rearmed if number not in signal.replies)
     if len(turn.results) > turn.granted + TAKEN_KEPT:
         _consume_oldest(context, turn)
     context.save(actors.owner)

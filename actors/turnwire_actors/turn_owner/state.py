@@ -125,6 +125,10 @@ class Step:
     result: bytes = b""
     approvals: tuple[int, ...] = ()
     """Confirmations whose approval it had received when it was cut off."""
+    began: int = 0
+    """The project's latest number when it first began."""
+    requests: tuple[int, ...] = ()
+    """Those sent since then, whose replies no turn had taken when it finished."""
 
 
 @dataclass(slots=True)

@@ -473,7 +473,7 @@ class Turn(_message.Message):
     def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., session: _Optional[str] = ..., epoch: _Optional[int] = ..., generation: _Optional[int] = ..., work: _Optional[_Union[Work, _Mapping]] = ..., state: _Optional[_Union[_turns_pb2.TurnState, str]] = ..., worker: _Optional[str] = ..., steers: bool = ..., continues: bool = ..., previous: _Optional[int] = ..., started_at: _Optional[float] = ..., results: _Optional[_Iterable[int]] = ..., inbox: _Optional[_Iterable[int]] = ..., steering: _Optional[_Iterable[int]] = ..., steered: _Optional[_Iterable[int]] = ..., last_call: _Optional[str] = ..., last_given: _Optional[_Iterable[int]] = ..., cancelled: _Optional[str] = ..., interrupted: bool = ..., prepared: bool = ..., may_continue: bool = ..., ended_at: _Optional[float] = ..., ended_by_worker: bool = ..., error: _Optional[str] = ..., result: _Optional[bytes] = ..., state_turn: _Optional[int] = ..., lease_until: _Optional[float] = ..., recalled: _Optional[_Iterable[int]] = ..., rearmed: _Optional[_Iterable[int]] = ..., granted: _Optional[int] = ..., last_piece: _Optional[int] = ..., output_bytes: _Optional[int] = ..., output_cut: bool = ..., open_steps: _Optional[_Mapping[str, str]] = ..., handed_back: bool = ..., retried: bool = ..., step_confirmations: _Optional[_Mapping[int, str]] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("key", "attempt", "turn", "call", "finished", "result", "approvals")
+    __slots__ = ("key", "attempt", "turn", "call", "finished", "result", "approvals", "began", "requests")
     KEY_FIELD_NUMBER: _ClassVar[int]
     ATTEMPT_FIELD_NUMBER: _ClassVar[int]
     TURN_FIELD_NUMBER: _ClassVar[int]
@@ -481,6 +481,8 @@ class Step(_message.Message):
     FINISHED_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
     APPROVALS_FIELD_NUMBER: _ClassVar[int]
+    BEGAN_FIELD_NUMBER: _ClassVar[int]
+    REQUESTS_FIELD_NUMBER: _ClassVar[int]
     key: str
     attempt: int
     turn: int
@@ -488,7 +490,9 @@ class Step(_message.Message):
     finished: bool
     result: bytes
     approvals: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, key: _Optional[str] = ..., attempt: _Optional[int] = ..., turn: _Optional[int] = ..., call: _Optional[str] = ..., finished: bool = ..., result: _Optional[bytes] = ..., approvals: _Optional[_Iterable[int]] = ...) -> None: ...
+    began: int
+    requests: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, key: _Optional[str] = ..., attempt: _Optional[int] = ..., turn: _Optional[int] = ..., call: _Optional[str] = ..., finished: bool = ..., result: _Optional[bytes] = ..., approvals: _Optional[_Iterable[int]] = ..., began: _Optional[int] = ..., requests: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class StepGroup(_message.Message):
     __slots__ = ("key", "session", "since", "count")

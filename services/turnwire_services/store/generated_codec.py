@@ -634,6 +634,10 @@ def write_Step(value: state.Step, record: internal.Step) -> None:
         record.result = result_
     if approvals_ := value.approvals:
         record.approvals.extend(approvals_)
+    if began_ := value.began:
+        record.began = began_
+    if requests_ := value.requests:
+        record.requests.extend(requests_)
 
 
 def read_Step(record: internal.Step) -> state.Step:
@@ -645,6 +649,8 @@ def read_Step(record: internal.Step) -> state.Step:
         record.finished,
         record.result,
         tuple(record.approvals),
+        record.began,
+        tuple(record.requests),
     )
 
 
