@@ -128,6 +128,11 @@ async def twice_once_stored(turn):
     await turn.step("k", int)
 
 
+async def polling(turn):
+    for _ in range(2):
+        await turn.sleep(0, key="poll")
+
+
 ANSWER = Answer("approved", "", None, False)
 
 
@@ -147,6 +152,8 @@ ANSWER = Answer("approved", "", None, False)
         (lambda turn: turn.step("k", dict, returns=Receipt), "is not a Receipt"),
         (lambda turn: turn.step("k", lambda: ANSWER), "holds an Answer"),
         (lambda turn: turn.step("k", lambda: {"a": [Paid(ANSWER)]}), "holds an Answer"),
+        (lambda turn: turn.step("k", turn.request_confirmation, "Pay?"), "holds a Confirmation"),
+        (polling, "already used the sleep key 'poll'"),
     ],
 )
 async def test_a_misused_step_fails_with_its_cause(client, serving, handler, cause):

@@ -73,6 +73,27 @@ test("an approval is asked again, marked, only if the step that received it was 
   assert.equal((await client.session("a")).turnsStarted, 3);
 });
 
+/** Only the compiler checks this. */
+export async function storedApprovals(turn: Turn): Promise<boolean> {
+  // @ts-expect-error
+  if (await turn.step("bare", async () => await turn.confirm("Sure?"))) return true;
+  const { approved } = await turn.step("within", async () => ({
+    approved: (await turn.waitForAnswer(await turn.requestConfirmation("Sure?"))).approved,
+  }));
+  // @ts-expect-error
+  if (approved) return true;
+  let plain = await turn.confirm("Sure?");
+  plain = plain === true && turn.attempt > 1;
+  return (
+    plain &&
+    turn.step("acted", async () => {
+      if (!(await turn.confirm("Sure?"))) return false;
+      await turn.say("done");
+      return true;
+    })
+  );
+}
+
 test("what a step cannot do fails its turn, and says why", async (t) => {
   const { client, agent } = server.project(t);
   t.mock.method(console, "error", () => {});
@@ -90,6 +111,9 @@ test("what a step cannot do fails its turn, and says why", async (t) => {
         await client.answer(asked, { approve: true });
         return { answers: [await turn.waitForAnswer(asked)] };
       }),
+    "or a confirmation": (turn) => turn.step("k", () => turn.requestConfirmation("Sure?")),
+    "already used the sleep key": (turn) =>
+      turn.sleep(0, { key: "k" }).then(() => turn.sleep(0, { key: "k" })),
     "must not be negative": (turn) => turn.retry("busy", { after: -1 }),
   };
   await agent("a", async (turn) => void (await mistakes[turn.text]!(turn)));

@@ -48,6 +48,10 @@ class Run:
         return set()
 
     @cached_property
+    def slept_keys(self) -> set[str]:
+        return set()
+
+    @cached_property
     def steering(self) -> asyncio.Event:
         return asyncio.Event()
 

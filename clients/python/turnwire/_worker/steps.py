@@ -9,7 +9,7 @@ import asyncio
 import dataclasses
 import inspect
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ from typing import Any
 
 from turnwire._bodies import Dataclass, Model
 from turnwire._errors import TurnwireError, invalid, too_old
-from turnwire._records import Answer
+from turnwire._records import Answer, Confirmation
 from turnwire._requests import build
 from turnwire._threads import call_handler
 from turnwire._typed import Codec, annotation, codec_for
@@ -83,6 +83,11 @@ def require_steps(run: Run, what: str) -> None:
         raise too_old(what)
 
 
+def key_reused(what: str, key: str) -> TurnwireError:
+    text = f"this turn has already used the {what} key {key!r}: in a loop, add the index to it"
+    return TurnwireError("REQUEST_ID_REUSED", text, {"field": "key"})
+
+
 async def run_step(
     run: Run, key: str, function: Callable[..., Any], arguments: tuple[Any, ...], returns: Any
 ) -> Any:
@@ -111,12 +116,12 @@ async def run_step(
             returned[0].close()
         elif returned and not inspect.isawaitable(returned[0]):
             with suppress(Exception):  # A thread runs to its end, and its work should count.
-                await _finish(run, key, _encode(key, codec, returned[0]))
+                await _finish(run, key, _encode(run, key, codec, returned[0]))
         raise
     finally:
         running.has_ended = True
         _running.reset(token)
-    result = _encode(key, codec, value)
+    result = _encode(run, key, codec, value)
     await _finish(run, key, result)
     return _restore(key, codec, result)  # The first turn sees just what a later one would.
 
@@ -133,11 +138,7 @@ async def _begin(run: Run, key: str) -> pb.BeginStepResponse:
     if not key:
         raise invalid("key", "a step needs a key")
     if key in run.step_keys:
-        raise TurnwireError(
-            "REQUEST_ID_REUSED",
-            f"this turn has already used the step key {key!r}: in a loop, add the index to it",
-            {"field": "key"},
-        )
+        raise key_reused("step", key)
     run.step_keys.add(key)
     return (await run.wire.response.call(begin_step=request)).begin_step
 
@@ -153,28 +154,33 @@ async def _finish(run: Run, key: str, result: pb.Body) -> None:
         raise
 
 
-def _encode(key: str, codec: Codec, value: Any) -> pb.Body:
+def _encode(run: Run, key: str, codec: Codec, value: Any) -> pb.Body:
     try:
-        if _holds_answer(value):
-            raise TypeError("it holds an Answer. Ask and act in one step, and return what was done")
+        _refuse_approvals(value, run.grant.turn.session)
         return codec.encode(value)
     except (TypeError, ValueError, RecursionError) as error:
         raise TypeError(f"the result of step {key!r} cannot be stored: {error}") from None
 
 
-def _holds_answer(value: Any) -> bool:
-    """A stored approval would approve again in every later turn."""
+def _refuse_approvals(value: Any, session: str) -> None:
+    """Stored, an approval would approve in every later turn. So would a wait for its answer."""
     if isinstance(value, str | bytes | int | float | type | None):
-        return False
-    if isinstance(value, Answer):
-        return True
+        return
+    if isinstance(value, Answer) or (isinstance(value, Confirmation) and value.session == session):
+        what = "an Answer" if isinstance(value, Answer) else "a Confirmation"
+        raise TypeError(f"it holds {what}. Ask and act in one step, and return what was done")
+    for part in _parts(value):
+        _refuse_approvals(part, session)
+
+
+def _parts(value: Any) -> Iterable[Any]:
     if isinstance(value, Mapping):
-        return any(map(_holds_answer, value.values()))
+        return value.values()
     if isinstance(value, list | tuple | set | frozenset):
-        return any(map(_holds_answer, value))
+        return value
     if isinstance(value, Dataclass):
-        return any(_holds_answer(getattr(value, each.name)) for each in dataclasses.fields(value))
-    return isinstance(value, Model) and _holds_answer(vars(value))
+        return (getattr(value, each.name) for each in dataclasses.fields(value))
+    return vars(value).values() if isinstance(value, Model) else ()
 
 
 def _restore(key: str, codec: Codec, result: pb.Body) -> Any:

@@ -20,7 +20,7 @@ from turnwire._times import Seconds, to_duration
 from turnwire._wakes import set_timer
 from turnwire._worker.granted import Granted, State, from_grant
 from turnwire._worker.run import Run
-from turnwire._worker.steps import asking_fields, require_steps, run_step, step_key
+from turnwire._worker.steps import asking_fields, key_reused, require_steps, run_step, step_key
 from turnwire_api import v1 as pb
 
 T = TypeVar("T")
@@ -163,7 +163,10 @@ class Turn(Granted[State], Sender):
 
     async def sleep(self, duration: Seconds, *, key: str) -> None:
         """Waits for a stored time, so a later turn of the request waits only for what is left."""
+        if key in self._run.slept_keys:  # It would not wait, and a polling loop would spin.
+            raise key_reused("sleep", key)
         reply = await self._reply_to((await self.alarm(duration, key=key)).id)
+        self._run.slept_keys.add(key)
         if reply.outcome is not Outcome.OK:
             raise TurnwireError("WRONG_STATE", f"the sleep {key!r} was cut short: {reply.error}")
 

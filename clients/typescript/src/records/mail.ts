@@ -89,9 +89,12 @@ export interface Confirmation {
   readonly onBehalfOf?: string;
 }
 
+/** A plain boolean. Only its type is marked, so that the compiler sees a step return it. */
+export type Approved = boolean & { readonly approvalMark?: never };
+
 /** How a confirmation ended. */
 export interface Answer {
-  readonly approved: boolean;
+  readonly approved: Approved;
   readonly outcome?: Outcome;
   readonly text: string;
   readonly option?: string;

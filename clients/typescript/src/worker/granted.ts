@@ -6,7 +6,7 @@ import { list } from "../arguments.js";
 import { encodeState } from "../bodies.js";
 import { invalid } from "../errors.js";
 import * as pb from "../gen/index.js";
-import type { Answer, Confirmation } from "../records/mail.js";
+import type { Answer, Approved, Confirmation } from "../records/mail.js";
 import { read } from "../records/read.js";
 import type { TurnRecord } from "../records/sessions.js";
 import type { Trigger } from "../records/words.js";
@@ -106,7 +106,7 @@ export class Granted<State> extends Sender {
   }
 
   /** Asks an approver and waits. True only if approved. `waitForAnswer` gives the whole answer. */
-  confirm(prompt: string, options: ConfirmOptions = {}): Promise<boolean> {
+  confirm(prompt: string, options: ConfirmOptions = {}): Promise<Approved> {
     const answer = this.requestConfirmation(prompt, options).then((it) => this.waitForAnswer(it));
     // An object is always truthy, so returning the answer would let `if` approve a denial.
     return unstorable(answer.then(({ approved }) => approved));
@@ -128,7 +128,7 @@ export class Granted<State> extends Sender {
         this.call("requestConfirmation", it),
       ),
     );
-    return read(pb.ConfirmationSchema, confirmation);
+    return unstorable(read(pb.ConfirmationSchema, confirmation));
   }
 
   async waitForAnswer({ id, mayHaveRun }: Confirmation): Promise<Answer> {

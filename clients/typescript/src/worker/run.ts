@@ -35,6 +35,7 @@ export class Run implements Actor {
   started = false;
   ended = false;
   readonly stepKeys = new Set<string>();
+  readonly sleptKeys = new Set<string>();
   readonly #aborting = new AbortController();
   readonly #calls = new Set<Promise<unknown>>();
   #steering = Promise.withResolvers<void>();

@@ -13,6 +13,7 @@ import type { Any } from "@bufbuild/protobuf/wkt";
 import { decodeBody, encodeValue } from "../bodies.js";
 import { invalid, TurnwireError } from "../errors.js";
 import type * as pb from "../gen/index.js";
+import type { Approved } from "../records/mail.js";
 import { newId } from "../wire/wire.js";
 import type { Run } from "./run.js";
 
@@ -30,11 +31,16 @@ export interface Step {
 /** A value as a step gives it back: text, bytes and an `Any` as they were, the rest through JSON. */
 export type Stored<T> = T extends Uint8Array | Any ? T : ThroughJson<T>;
 
-type ThroughJson<T> = T extends { toJSON(): infer Json }
-  ? Json
-  : T extends object
-    ? { [Key in keyof T]: ThroughJson<T[Key]> }
-    : T;
+// An approval comes back as `void`, which no `if` accepts.
+type ThroughJson<T> = T extends boolean
+  ? keyof Approved extends keyof T
+    ? void
+    : T
+  : T extends { toJSON(): infer Json }
+    ? Json
+    : T extends object
+      ? { [Key in keyof T]: ThroughJson<T[Key]> }
+      : T;
 
 interface Running {
   readonly run: Run;
@@ -46,7 +52,8 @@ interface Running {
 
 const running = new AsyncLocalStorage<Running>();
 const answers = new WeakSet<object>();
-const HOLDS_ANSWER = "it holds an answer. Ask and act in one step, and return what was done";
+const HOLDS_ANSWER =
+  "it holds an answer or a confirmation. Ask and act in one step, and return what was done";
 
 /** Work that a step started may outlive it, and then belongs to the step around it. */
 function innermost(run?: Run): Running | undefined {
@@ -105,14 +112,16 @@ export async function runStep(run: Run, key: string, work: () => unknown): Promi
 async function begin(run: Run, key: string): Promise<pb.BeginStepResponse> {
   run.requireSteps("steps");
   if (typeof key !== "string" || !key) throw invalid("key", "a step needs a key");
-  if (run.stepKeys.has(key)) {
-    const used = `this turn has already used the step key ${JSON.stringify(key)}`;
-    const message = `${used}: in a loop, add the index to it`;
-    throw new TurnwireError("REQUEST_ID_REUSED", message, { field: "key" });
-  }
+  if (run.stepKeys.has(key)) throw keyReused("step", key);
   run.stepKeys.add(key);
   const request = { turnToken: run.token, key, parent: stepKey(run), requestId: newId() };
   return run.track(run.wire.response.call("beginStep", request, { signal: run.signal }));
+}
+
+export function keyReused(what: string, key: string): TurnwireError {
+  const used = `this turn has already used the ${what} key ${JSON.stringify(key)}`;
+  const message = `${used}: in a loop, add the index to it`;
+  return new TurnwireError("REQUEST_ID_REUSED", message, { field: "key" });
 }
 
 function encode(key: string, value: unknown): pb.Body | undefined {

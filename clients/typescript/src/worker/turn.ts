@@ -23,7 +23,7 @@ import { Granted } from "./granted.js";
 import type { Leases } from "./leases.js";
 import { pieceOf, speech } from "./pieces.js";
 import type { Run } from "./run.js";
-import { askingFields, runStep, stepKey, type Stored } from "./steps.js";
+import { askingFields, keyReused, runStep, stepKey, type Stored } from "./steps.js";
 
 export interface QuestionOptions {
   /** If there are any, the response must choose one. */
@@ -140,7 +140,10 @@ export class Turn<State = unknown> extends Granted<State> {
 
   /** Waits for a stored time, so a later turn of the request waits only for what is left. */
   async sleep(duration: Seconds, { key }: { key: string }): Promise<void> {
+    // It would not wait, and a polling loop would spin.
+    if (this.#run.sleptKeys.has(key)) throw keyReused("sleep", key);
     const { outcome, error } = await this.wait(await this.alarm(duration, { key }));
+    this.#run.sleptKeys.add(key);
     if (outcome === "ok") return;
     throw new TurnwireError(
       "WRONG_STATE",
