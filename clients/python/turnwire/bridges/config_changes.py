@@ -1,6 +1,5 @@
 """Compares turnwire.toml with what was last accepted, and tells what would let an agent do more."""
 
-import ipaddress
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any
 
 from turnwire.bridges.config import AgentConfig
 from turnwire.bridges.rules import Rule
+from turnwire.gateway.config import is_loopback
 
 _COMPARED_APART = ("permissions", "ceiling", "allow", "deny")
 _HARMLESS = (
@@ -138,16 +138,8 @@ def _opens_up(path: tuple[str, ...], now: object) -> bool:
         case ("server", "tls_client_ca") | ("server", "tls_ca"):
             return True
         case (_, "listen") | ("server", "metrics"):
-            return bool(now) and not _is_loopback(str(now))
+            return bool(now) and not is_loopback(str(now).rpartition(":")[0].strip("[]"))
     return False
-
-
-def _is_loopback(address: str) -> bool:
-    host = address.rpartition(":")[0].strip("[]")
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _flat(
