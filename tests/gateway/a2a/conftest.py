@@ -6,6 +6,9 @@ import pytest
 from tests.gateway.a2a import shop
 from tests.gateway.a2a.calling import TRANSPORTS, calling
 from tests.gateway.running import GatewayProcess
+from turnwire._wire.endpoint import Endpoint
+from turnwire.gateway.config import load_config
+from turnwire.gateway.server import serving
 
 CONFIG = """
 [a2a.shop]
@@ -18,9 +21,17 @@ whole_message = true
 """
 
 
+def gateway_with(server, folder, config=CONFIG, **flags):
+    """One in the test's own process."""
+    (folder / "turnwire.toml").write_text(config)
+    settings = load_config(folder / "turnwire.toml", listen="127.0.0.1:0", **flags)
+    return serving(settings, Endpoint(server.address, server.token, {"data": folder}))
+
+
 @pytest.fixture(scope="package")
 def exposing(server):
-    gateway = GatewayProcess(server, config=CONFIG)
+    # In the server's data folder, `turnwire console` would find it in place of the other gateway.
+    gateway = GatewayProcess(server, config=CONFIG, env={"TURNWIRE_DATA": str(server.folder)})
     gateway.log = server.folder / "a2a.log"
     with gateway:
         yield gateway
@@ -28,7 +39,9 @@ def exposing(server):
     assert gateway.log.read_text() == "", "a request made the gateway log an error"
 
 
-@pytest.fixture(params=TRANSPORTS)
+@pytest.fixture(
+    params=[TRANSPORTS[0], *(pytest.param(t, marks=pytest.mark.programs) for t in TRANSPORTS[1:])]
+)
 def transport(request):
     return request.param
 

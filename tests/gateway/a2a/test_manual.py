@@ -16,11 +16,9 @@ import trustme
 from tests.bridges.a2a.stock import Stock
 from tests.bridges.team import Team
 from tests.gateway.a2a.calling import TRANSPORTS, calling, reply
-from tests.gateway.a2a.conftest import CONFIG
-from turnwire._wire.endpoint import Endpoint
+from tests.gateway.a2a.conftest import CONFIG, gateway_with
 from turnwire.bridges.config import REMOTE_KEYS
-from turnwire.gateway.config import A2aTable, load_config
-from turnwire.gateway.server import serving
+from turnwire.gateway.config import A2aTable
 
 PAGE = (Path(__file__).parents[3] / "docs/a2a.md").read_text()
 
@@ -50,12 +48,6 @@ async def test_the_examples_serve_an_agent_that_is_itself_remote(tmp_path):
         finally:
             await team.down()
     assert "Answers questions about orders." in printed and "did Where is order 7?" in printed
-
-
-def gateway_with(server, folder, config=CONFIG, **flags):
-    (folder / "turnwire.toml").write_text(config)
-    settings = load_config(folder / "turnwire.toml", listen="127.0.0.1:0", **flags)
-    return serving(settings, Endpoint(server.address, server.token, {"data": folder}))
 
 
 async def test_each_transport_has_the_gateways_tls(server, client, project, workers, tmp_path):

@@ -120,6 +120,10 @@ async def test_a_cancel_ends_one_task_and_its_context_goes_on(ada):
     assert (await ada.get(running)).status.state == WORKING
     await ada.start("a follow-up", to=running)
     assert (await ada.cancel(running)).status.state == CANCELED
+    with pytest.raises(errors.TaskNotCancelableError):
+        await ada.cancel(running)
+    with pytest.raises(errors.UnsupportedOperationError):
+        await anext(ada.subscribe(running))
     assert reply(await ada.send("c", context_id=running.context_id)) == "did c"
     assert (await ada.cancel(await ada.send("ask x"))).status.state == CANCELED
 

@@ -58,7 +58,6 @@ async def test_the_card_is_public_complete_and_cacheable(exposing):
 async def test_json_has_the_specified_form(http, workers):
     sent = await http.post("/a2a/shop/message:send", json=HELLO | {"fromTheFuture": 1})
     task = sent.json()["task"]
-    assert sent.headers["content-type"] == "application/a2a+json"
     assert (task["status"]["state"], bool(task["contextId"])) == ("TASK_STATE_COMPLETED", True)
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+Z", task["status"]["timestamp"])
     got = await http.post("/a2a/shop/", json=rpc("GetTask", {"id": task["id"]}))
@@ -98,6 +97,83 @@ async def test_errors_have_the_specified_codes_and_details(http):
         assert (await http.post("/a2a/shop", content=body)).json()["error"]["code"] == code
 
 
+async def test_rest_answers_in_the_media_type_that_its_caller_names(http):
+    own, plain = "application/a2a+json", "application/json"
+    for headers, kind in (({}, plain), ({"accept": own}, own), ({"content-type": own}, own)):
+        responses = [
+            await http.get("/a2a/shop/tasks", headers=headers),
+            await http.get("/a2a/shop/tasks/nothing", headers=headers),
+            await http.get("/a2a/shop/tasks", headers=headers | {"authorization": "Bearer x"}),
+        ]
+        assert [each.headers["content-type"] for each in responses] == [kind] * 3
+
+
+async def test_json_rpc_takes_only_json(http):
+    call = json.dumps(rpc("ListTasks", {}))
+    for body, id in ((call, 7), ("not JSON", None)):
+        sent = await http.post("/a2a/shop", content=body, headers={"content-type": "text/plain"})
+        assert (sent.json()["id"], sent.json()["error"]["code"]) == (id, -32005)
+    headers = {"content-type": "Application/JSON; charset=utf-8"}
+    assert "result" in (await http.post("/a2a/shop", content=call, headers=headers)).json()
+
+
+async def test_the_gateways_own_refusals_have_each_transports_shape(http):
+    foreign = {"origin": "https://other.example"}
+    for response, status, name in [
+        (await http.get("/a2a/shop/tasks", headers=foreign), 403, "PERMISSION_DENIED"),
+        (await http.get("/a2a/shop/nothing"), 404, "NOT_FOUND"),
+        (await http.delete("/a2a/shop/tasks"), 405, "INVALID_ARGUMENT"),
+    ]:
+        error = response.json()["error"]
+        assert (response.status_code, error["code"], error["status"]) == (status, status, name)
+        assert error["details"][0]["@type"] == "type.googleapis.com/google.rpc.ErrorInfo"
+    refused = (await http.post("/a2a/shop", json=rpc("ListTasks", {}), headers=foreign)).json()
+    assert (refused["jsonrpc"], refused["error"]["code"]) == ("2.0", -32000)
+
+    address = (await http.get(CARD)).json()["supportedInterfaces"][2]["url"]
+    async with grpc.aio.insecure_channel(address) as channel:
+        call = A2AServiceStub(channel).ListTasks(a2a.ListTasksRequest())
+        assert await call.code() == grpc.StatusCode.UNAUTHENTICATED
+        assert b"UNAUTHENTICATED" in (await rpc_status.aio.from_call(call)).details[0].value
+
+
+async def test_bad_input_is_the_callers_mistake_and_begins_no_task(http, token):
+    def sending(**fields):
+        return json.dumps({"message": HELLO["message"] | fields})
+
+    bodies = [
+        *("[]", "null", "7", '"text"', '{"message": 7}', '{"message": {"parts": 7}}', "9" * 5000),
+        sending(parts=[{"text": "\ud800"}]),
+        sending(parts=[{"data": {"\ud800": 1}}]),
+        sending(parts=[{"data": 10**400}]),
+        sending(parts=[{"data": float("nan")}]),
+        sending(parts=[{"text": "a", "url": "https://example.com"}]),
+        sending(parts=[None]),
+        sending(role=99),
+        sending(role="user"),
+        sending(contextId=7),
+    ]
+    for body in bodies:
+        rest = await http.post("/a2a/shop/message:send", content=body)
+        assert (rest.status_code, rest.json()["error"]["code"]) == (400, 400), body
+        call = f'{{"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {body}}}'
+        error = (await http.post("/a2a/shop", content=call)).json()["error"]
+        assert error["code"] in (-32700, -32600, -32602), body
+    unanswerable = json.dumps(rpc("SendMessage", HELLO) | {"id": "\ud800"})
+    assert (await http.post("/a2a/shop", content=unanswerable)).json()["error"]["code"] == -32700
+    for id in ("\0", "é/../x", "x" * 5000, "other:m1", ":", "%"):
+        got = await http.post("/a2a/shop", json=rpc("GetTask", {"id": id}))
+        assert got.json()["error"]["code"] == -32001, id
+
+    address = (await http.get(CARD)).json()["supportedInterfaces"][2]["url"]
+    async with grpc.aio.insecure_channel(address) as channel:
+        never = a2a.ListTasksRequest(status_timestamp_after={"seconds": 2**62})
+        metadata = (("authorization", f"Bearer {token}"),)
+        assert not (await A2AServiceStub(channel).ListTasks(never, metadata=metadata)).tasks
+    assert (await http.get("/a2a/shop/tasks")).json()["totalSize"] == 0
+
+
+@pytest.mark.programs
 async def test_data_too_deep_for_a_client_to_read_back_is_refused_or_shown_as_text(http, workers):
     for depth in (20, 23, 24, 25, 30, 31, 32, 33, 45, 200):
         part = {"data": json.loads('{"a":' * depth + "1" + "}" * depth)}

@@ -68,10 +68,11 @@ class _Calls:
 
 
 def _on_refusal(request: Request, error: Exception) -> Response:
+    path = request.scope["path"]
     if isinstance(error, HTTPException):
         code = "not_found" if error.status_code == 404 else "invalid_argument"
-        response = Refused(code, error.detail.lower(), status=error.status_code).response()
+        response = Refused(code, error.detail.lower(), status=error.status_code).response(path)
         response.headers.update(error.headers or {})
         return response
     assert isinstance(error, Refused)
-    return error.response()
+    return error.response(path)

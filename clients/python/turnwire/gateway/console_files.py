@@ -9,10 +9,10 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from turnwire.gateway.refusals import Refused
+from turnwire.gateway.refusals import A2A_PREFIX, Refused
 
 BUNDLE = Path(__file__).with_name("static")
-_NOT_VIEWS = ("/v1/", "/a2a/", "/turnwire.v1.")
+_NOT_VIEWS = ("/v1/", A2A_PREFIX, "/turnwire.v1.")
 
 
 class _Files(StaticFiles):

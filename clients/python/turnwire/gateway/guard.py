@@ -100,7 +100,7 @@ class Guard:
                 self._check(scope)
                 body = await self._read_body(receive)
             except Refused as refusal:
-                await refusal.response()(scope, receive, send_guarded)
+                await refusal.response(scope["path"])(scope, receive, send_guarded)
                 return
             if body is not None:
                 await self._app(scope, _replaying(body, receive), send_guarded)

@@ -39,7 +39,8 @@ async def list_tasks(caller: Caller, params: a2a.ListTasksRequest) -> a2a.ListTa
     if params.page_token and cursor is None:
         raise InvalidParamsError("pageToken is not one that ListTasks gave")
     session = params.context_id and caller.session_of(params.context_id)
-    since = params.status_timestamp_after.ToNanoseconds()
+    after = params.status_timestamp_after
+    since = after.seconds * 10**9 + after.nanos  # ToNanoseconds raises beyond the year 9999.
     rows = [
         row
         for row in await _rows(caller, await _requests(caller, session))
@@ -77,21 +78,23 @@ async def _requests(caller: Caller, session: str) -> list[pb.Message]:
         page_size=1000,
     )
     found: list[pb.Message] = []
-    while len(found) < LISTED_REQUESTS:
+    left = LISTED_REQUESTS
+    while left > 0:
         try:
             page = await caller.call(request, pb.ListRequestsResponse)
         except Refused as refusal:
             if refusal.reason == "SESSION_NOT_FOUND":
                 return []
             raise
-        for message in page.requests:
+        for message in page.requests[:left]:
             if caller.sent(message) and not message.erased:
                 message.ClearField("body")
                 found.append(pb.Message.FromString(message.SerializeToString()))  # Frees the page.
         if not page.next_page_token:
             break
         request.page_token = page.next_page_token
-    return found[:LISTED_REQUESTS]
+        left -= len(page.requests)
+    return found
 
 
 async def _rows(caller: Caller, requests: Sequence[pb.Message]) -> list[_Row]:

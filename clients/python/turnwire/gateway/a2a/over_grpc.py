@@ -74,5 +74,8 @@ class _Service(GrpcHandler):
     async def abort_context(self, error: A2AError, context: Any) -> None:
         if isinstance(error, InternalError) and isinstance(refusal := error.__cause__, Refused):
             code = grpc.StatusCode.__members__.get(refusal.code.upper(), grpc.StatusCode.INTERNAL)
-            await context.abort(code, refusal.message)
+            status = refusal.as_status()
+            status.code = code.value[0]
+            details = (("grpc-status-details-bin", status.SerializeToString()),)
+            await context.abort(code, refusal.message, details)
         await super().abort_context(error, context)

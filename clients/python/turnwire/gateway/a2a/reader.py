@@ -70,9 +70,11 @@ class TaskReader:
                     if is_polling and not self.log.has_ended:
                         await asyncio.sleep(POLL_SECONDS)
             except Refused as refusal:
-                is_over = time.monotonic() - heard_at > OUTAGE_SECONDS
-                if refusal.code != "unavailable" or is_over or self._caller.exposed.upstream.closed:
+                if refusal.code != "unavailable" or self._caller.exposed.upstream.closed:
                     raise
+                if time.monotonic() - heard_at > OUTAGE_SECONDS:
+                    text = f"the Turnwire server is out of reach: read the task {self.log.id} later"
+                    raise Refused("unavailable", text) from None
                 await asyncio.sleep(POLL_SECONDS)
 
     async def _stored(self) -> AsyncGenerator[list[Update]]:

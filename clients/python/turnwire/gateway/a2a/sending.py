@@ -55,6 +55,8 @@ async def send(caller: Caller, message: a2a.Message) -> TaskReader:
 
 
 def _check(caller: Caller, message: a2a.Message) -> None:
+    if message.role not in a2a.Role.values():
+        raise InvalidParamsError("role is not a role, such as ROLE_USER")
     modes = caller.exposed.table.input_modes
     for index, part in enumerate(message.parts):
         if not part.WhichOneof("content"):

@@ -12,6 +12,7 @@ from turnwire.gateway.a2a.card import card_of, card_route
 from turnwire.gateway.a2a.over_grpc import grpc_server
 from turnwire.gateway.a2a.over_http import http_routes
 from turnwire.gateway.config import Config, join_authority, split_authority
+from turnwire.gateway.refusals import A2A_PREFIX
 from turnwire.gateway.registry import Location
 from turnwire.gateway.upstream import Upstream
 
@@ -31,7 +32,11 @@ async def serving_a2a(
     routes: list[BaseRoute] = []
     async with AsyncExitStack() as stack:
         for number, (name, table) in enumerate(config.a2a.items(), 1):
-            exposed, path, grpc_url = Exposed(name, table, upstream), f"/a2a/{name}", table.grpc_url
+            exposed, path, grpc_url = (
+                Exposed(name, table, upstream),
+                A2A_PREFIX + name,
+                table.grpc_url,
+            )
             if grpc_url or not is_behind_proxy:
                 # The same port after a restart keeps the cards that callers hold good.
                 listening = grpc_server(exposed, gateway, (port or 0) + number)

@@ -18,6 +18,7 @@ from turnwire_api import v1 as pb
 Update = a2a.TaskStatusUpdateEvent | a2a.TaskArtifactUpdateEvent
 
 ARTIFACT_BYTES = 16 << 20
+HISTORY_BYTES = 16 << 20
 HISTORY_MESSAGES = 200
 SAID_CHARS = 16384
 
@@ -44,6 +45,7 @@ class TaskLog:
         self._caller = caller
         self._served: set[str] = set()
         self._history: list[a2a.Message] = []
+        self._history_bytes = 0
         self._said = ""
         self._artifacts = _Artifacts()
         self._add_request(request)
@@ -227,7 +229,11 @@ class TaskLog:
     def _remember(self, message: a2a.Message) -> None:
         message.task_id, message.context_id = self.id, self.context_id
         self._history.append(message)
-        del self._history[:-HISTORY_MESSAGES]
+        self._history_bytes += message.ByteSize()
+        while len(self._history) > HISTORY_MESSAGES or (
+            self._history_bytes > HISTORY_BYTES and len(self._history) > 1
+        ):
+            self._history_bytes -= self._history.pop(0).ByteSize()
 
 
 class _Artifacts:
