@@ -134,6 +134,7 @@ async def test_a_quiet_watch_has_heartbeats_and_loses_nothing(monkeypatch):
     assert [one async for one in stream if one != "beat"] == ["event"]
 
 
+@pytest.mark.programs
 async def test_it_outlasts_the_server_and_stops_with_a_stream_open(tmp_path):
     with ServerProcess(tmp_path) as server, GatewayProcess(server) as gateway:
         async with gateway.http() as http:
@@ -150,6 +151,7 @@ async def test_it_outlasts_the_server_and_stops_with_a_stream_open(tmp_path):
         assert gateway.log.read_text() == ""
 
 
+@pytest.mark.programs
 async def test_it_goes_on_to_the_next_address(tmp_path):
     flags = ["--no-auth"]
     with (

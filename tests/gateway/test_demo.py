@@ -5,6 +5,7 @@ import signal
 import subprocess
 
 import httpx2
+import pytest
 
 from tests.gateway.running import TURNWIRE
 from turnwire import Client
@@ -17,6 +18,7 @@ async def eventually(read):
     return found
 
 
+@pytest.mark.programs
 async def test_the_demo_fills_every_screen_and_acts_on_what_is_done_there(tmp_path):
     command = [*TURNWIRE, "demo", "--console", "--json"]
     env = os.environ | {"TMPDIR": str(tmp_path)}

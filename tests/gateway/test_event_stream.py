@@ -1,11 +1,14 @@
 import asyncio
 
+import pytest
+
 from tests.gateway.running import GatewayProcess, events_of
 from tests.processes import ServerProcess
 
 FORGERY = "one\n\nevent: reply\ndata: {}\r\u2028"
 
 
+@pytest.mark.programs
 async def test_a_stream_has_each_entry_once_across_kills_of_server_and_gateway(tmp_path):
     may_go_on = asyncio.Queue()
 

@@ -87,6 +87,7 @@ def test_its_public_url_and_addresses_are_its_own():
     assert not is_let_in({"host": "other.example"}, listen="0.0.0.0:7413", url=url)
 
 
+@pytest.mark.programs
 async def test_the_checks_hold_under_no_auth_where_no_token_is_needed(tmp_path):
     with ServerProcess(tmp_path, flags=["--no-auth"]) as server, GatewayProcess(server) as gateway:
         assert gateway.command("console", "--no-open")["url"] == f"{gateway.url}/"
@@ -98,6 +99,7 @@ async def test_the_checks_hold_under_no_auth_where_no_token_is_needed(tmp_path):
             await own_gateway(server, url="https://agents.example").__aenter__()
 
 
+@pytest.mark.programs
 async def test_an_exposed_gateway_shuts_when_its_server_restarts_with_no_auth(tmp_path):
     with ServerProcess(tmp_path) as server:
         async with own_gateway(server, url="https://agents.example") as http:
@@ -178,6 +180,7 @@ async def test_a_client_that_leaves_gives_its_place_back(server, client, path):
         (b"POST / HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9\r\n\r\n{", b"HTTP/1.1 408"),
     ],
 )
+@pytest.mark.programs
 async def test_a_request_that_never_finishes_is_cut_off(server, monkeypatch, sent, answer):
     monkeypatch.setattr(guard, "BODY_SECONDS", 0.2)
     monkeypatch.setattr(connections, "HEADER_SECONDS", 1.0)
@@ -188,6 +191,7 @@ async def test_a_request_that_never_finishes_is_cut_off(server, monkeypatch, sen
         writer.close()
 
 
+@pytest.mark.programs
 async def test_a_stream_outlasts_the_time_for_a_request(server, client, project, monkeypatch):
     monkeypatch.setattr(connections, "HEADER_SECONDS", 1.0)
     headers = {"content-type": "application/connect+json"}
@@ -210,6 +214,7 @@ async def until_status(http, status, content=b"{}"):
             await asyncio.sleep(0.02)
 
 
+@pytest.mark.programs
 async def test_a_client_that_reads_nothing_is_cut_off(server, client, project, monkeypatch):
     monkeypatch.setattr(connections, "WRITE_SECONDS", 0.5)
     for _ in range(12):  # More than the kernel's buffers hold.
@@ -244,6 +249,7 @@ async def test_large_bodies_are_limited_in_number_and_small_ones_pass(server, mo
         await until_status(http, 200, large)
 
 
+@pytest.mark.programs
 async def test_tls_serves_calls_and_sign_in_links(tmp_path):
     authority, pem = trustme.CA(), tmp_path / "gateway.pem"
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)

@@ -31,6 +31,7 @@ def test_the_first_example_gets_its_reply(tmp_path):
     assert re.search(r"event: reply\ndata: .*looks good", ran.stdout), ran
 
 
+@pytest.mark.programs
 async def test_the_webhook_example_is_accepted_by_the_standard_library(tmp_path):
     async with Hook() as hook:
         config = example("toml", "[webhooks").replace("http://127.0.0.1:9000/turnwire", hook.url)

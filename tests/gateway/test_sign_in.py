@@ -36,6 +36,7 @@ async def test_a_link_becomes_a_named_expiring_token_once(gateway, server):
     assert token.expires_at <= datetime.now(UTC) + timedelta(hours=12)
 
 
+@pytest.mark.programs
 async def test_an_approvers_link_has_only_what_was_asked_and_can_sign_out(gateway, server, project):
     flags = ["--name", project, "--role", "approve", "--project", project, "--expires", "1h"]
     secret = follow(gateway.command("console", "--no-open", *flags)["url"]).json()["token"]
@@ -74,6 +75,7 @@ async def test_an_unused_link_expires(server, client, project):
         sign_in.redeem(link.partition("=")[2])
 
 
+@pytest.mark.programs
 async def test_console_is_a_gateway_itself_when_the_last_one_was_killed(tmp_path):
     """Whatever has the old port now is sent nothing."""
     with ServerProcess(tmp_path) as server:
@@ -94,6 +96,7 @@ async def test_console_is_a_gateway_itself_when_the_last_one_was_killed(tmp_path
                 successor.accept()
 
 
+@pytest.mark.programs
 async def test_the_gateway_of_another_server_leaves_no_token_behind(gateway, tmp_path):
     with ServerProcess(tmp_path) as other:
         refusal = GatewayProcess(other).command("console", "--no-open", "--listen", gateway.address)

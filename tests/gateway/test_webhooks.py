@@ -1,6 +1,9 @@
 import asyncio
 import base64
 from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -9,9 +12,11 @@ from tests.gateway.running import GatewayProcess
 from tests.processes import ServerProcess
 from turnwire import TurnwireError
 from turnwire._wire.endpoint import Endpoint
-from turnwire.gateway.config import load_config
+from turnwire.gateway.config import WebhookTable, load_config
 from turnwire.gateway.server import serving
 from turnwire.gateway.webhooks import courier
+from turnwire.gateway.webhooks.payloads import Notification
+from turnwire.gateway.webhooks.receiver import Receiver
 
 MAILBOX = "turnwire-webhooks/oncall"
 
@@ -28,7 +33,7 @@ def server(tmp_path):
         yield server
 
 
-@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.programs)])
+@pytest.fixture(params=["sqlite", "postgresql"])
 def either_server(request, tmp_path):
     store = request.getfixturevalue("postgres_url") if request.param == "postgresql" else None
     with ServerProcess(tmp_path / "server", store=store) as server:
@@ -120,6 +125,7 @@ async def test_nothing_is_lost_when_both_processes_are_killed(either_server, hoo
     assert ids == {posts[in_flight].headers["webhook-id"]}
 
 
+@pytest.mark.programs
 async def test_deleting_a_session_reaches_its_waiting_events(either_server, hook):
     server, hook.status = either_server, 500
     with GatewayProcess(server, config=hook.table(), env={"HOOK_SECRET": SECRET}) as gateway:
@@ -140,6 +146,7 @@ async def test_deleting_a_session_reaches_its_waiting_events(either_server, hook
             assert (await hook.next(200)).payload["data"]["id"] == last
 
 
+@pytest.mark.programs
 async def test_the_last_failure_is_a_dead_letter_that_can_be_sent_again(
     server, hook, gateway_with, monkeypatch
 ):
@@ -154,6 +161,7 @@ async def test_the_last_failure_is_a_dead_letter_that_can_be_sent_again(
         assert elsewhere._posts.empty()
 
 
+@pytest.mark.programs
 async def test_a_receiver_that_hangs_delays_no_other(server, hook, gateway_with):
     async with Hook() as stuck, server.client() as client:
         stuck.status = 0
@@ -162,6 +170,7 @@ async def test_a_receiver_that_hangs_delays_no_other(server, hook, gateway_with)
             assert {(await hook.next()).payload["data"]["id"] for _ in ids} == ids
 
 
+@pytest.mark.programs
 async def test_mail_from_another_sender_is_not_posted(server, hook, gateway_with):
     async with gateway_with(hook.table()), server.client() as client:
         await client.create_session("box")
@@ -176,6 +185,7 @@ async def test_mail_from_another_sender_is_not_posted(server, hook, gateway_with
         assert (await hook.next()).payload["data"]["id"] == id
 
 
+@pytest.mark.programs
 async def test_it_has_a_token_of_its_own_and_replaces_a_revoked_one(server, hook, gateway_with):
     async with server.client() as client:
 
@@ -191,6 +201,7 @@ async def test_it_has_a_token_of_its_own_and_replaces_a_revoked_one(server, hook
         assert await own_tokens() == []
 
 
+@pytest.mark.programs
 async def test_a_webhook_that_leaves_its_file_is_unsubscribed_alone(server, hook, gateway_with):
     async with gateway_with(hook.table("theirs"), file="another.toml"):
         pass
@@ -201,6 +212,7 @@ async def test_a_webhook_that_leaves_its_file_is_unsubscribed_alone(server, hook
     assert found.keys() == {"kept", "theirs"} and found["kept"] == ["settled"]
 
 
+@pytest.mark.programs
 async def test_two_secrets_both_sign(server, hook, gateway_with, monkeypatch):
     newer = "whsec_" + base64.b64encode(b"x" * 24).decode()
     monkeypatch.setenv("HOOK_SECRET", f"{SECRET} {newer}")
@@ -210,6 +222,7 @@ async def test_two_secrets_both_sign(server, hook, gateway_with, monkeypatch):
     assert post.is_signed_by(SECRET) and post.is_signed_by(newer)
 
 
+@pytest.mark.programs
 async def test_it_does_not_start_without_a_good_secret_and_token(
     server, hook, gateway_with, monkeypatch
 ):
@@ -221,3 +234,27 @@ async def test_it_does_not_start_without_a_good_secret_and_token(
         monkeypatch.setenv("HOOK_SECRET", secret)
         with pytest.raises(ValueError, match=cause):
             await gateway_with(hook.table()).__aenter__()
+
+
+@pytest.mark.parametrize(
+    ("failures", "retry_after", "least", "most"),
+    [(0, "soon", 0.9, 1.1), (5, "2", 28, 36), (0, "120", 120, 120), (0, "9" * 400, 3600, 3600)],
+    ids=["first", "doubled", "asked", "capped"],
+)
+async def test_the_pause_doubles_and_heeds_retry_after_up_to_an_hour(
+    hook, monkeypatch, failures, retry_after, least, most
+):
+    monkeypatch.setenv("HOOK_SECRET", SECRET)
+    hook.status, hook.headers = 503, f"retry-after: {retry_after}\r\n"
+    table = WebhookTable(url=hook.url, events=["settled"], secret_env="HOOK_SECRET")
+    client, receiver = AsyncMock(), Receiver("oncall", table)
+    carrier = courier.Courier(
+        client, MAILBOX, SimpleNamespace(of=AsyncMock(return_value="{}")), receiver
+    )
+    notification = Notification(event="settled", id="m1", at="then", failures=failures)
+    began = datetime.now(UTC)
+    assert await carrier._carry(SimpleNamespace(attempts=1), notification)
+    await receiver.close()
+    due = client.tell.call_args.kwargs["deliver_at"]
+    assert (due - began).total_seconds() >= least
+    assert (due - datetime.now(UTC)).total_seconds() <= most

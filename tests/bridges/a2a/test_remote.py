@@ -141,6 +141,7 @@ async def test_an_agent_that_has_lost_the_task_fails_the_request(
     assert forgetful.received == []
 
 
+@pytest.mark.programs
 async def test_a_request_that_never_left_is_tried_again(bridged, client):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
