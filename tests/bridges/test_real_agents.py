@@ -178,7 +178,10 @@ codex = { preset = "codex", mode = "agent" }
     report = json.loads(await real_team.command("doctor", "--json", status=1))
     pi, claude, gemini, codex = (each["error"] for each in report["agents"])
     assert "pi has no model: sign in with `pi auth" in pi
-    assert "needs you to sign in with `claude`" in claude
+    if claude:
+        assert "needs you to sign in with `claude`" in claude
+    else:  # On a busy machine its own check times out, and that must not pass in silence.
+        assert "whether it is signed in" in report["warnings"]["claude"][0]
     assert "only in a trusted folder" in gemini
     assert codex is None
     assert "may act without asking" in report["warnings"]["codex"][0]

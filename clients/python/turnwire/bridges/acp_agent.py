@@ -101,6 +101,8 @@ class AcpAgent(Agent):
         if "authStatus" in (self._opener.can.field_meta or {}):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._sign_in_known.wait(), _SIGN_IN_SECONDS)
+            if not self._sign_in:  # Claude Code gives up finding out after 5 s.
+                self.warnings.append("It did not say whether it is signed in: run doctor again.")
         if self._sign_in.get("kind") == "none":
             raise self._connection.signed_out(str(self._sign_in.get("label")))
 
