@@ -74,6 +74,7 @@ async def _first_view(browser, link, path, selector, count):
     async with await browser.new_context(**DESKTOP) as context:
         page = await context.new_page()
         await page.add_init_script(STOPWATCH % (selector, count))
+        await asyncio.sleep(1)  # The new window finishes opening.
         await page.goto(link.replace("/#", f"{path}#"), wait_until="commit")
         async with asyncio.timeout(TIMEOUT_SECONDS):
             return await page.evaluate("painted")

@@ -24,12 +24,31 @@ const authorize: Interceptor = (next) => async (request) => {
   }
 };
 
+let openCalls = 0;
+
+const count: Interceptor = (next) => async (request) => {
+  openCalls++;
+  try {
+    return await next(request);
+  } finally {
+    openCalls--;
+  }
+};
+
+/** Waits, for a short while at most, until a new view has read what it shows first. */
+export async function afterFirstReads(): Promise<void> {
+  for (let checks = 0, quiet = 0; checks < 12 && quiet < 2; checks++) {
+    await new Promise((resolve) => setTimeout(resolve, 80));
+    quiet = openCalls ? 0 : quiet + 1;
+  }
+}
+
 const transport = createConnectTransport({
   baseUrl: location.origin,
   // JSON cannot carry a body whose protobuf type the gateway does not know.
   useBinaryFormat: true,
   defaultTimeoutMs: 30_000,
-  interceptors: [authorize],
+  interceptors: [authorize, count],
 });
 
 const client = <T extends DescService>(service: T) => createClient(service, transport);
@@ -63,12 +82,14 @@ export async function listAll<Page extends { nextPageToken: string; errors?: str
   read: (page: { pageSize: number; pageToken: string }) => Promise<Page>,
   itemsOf: (page: Page) => T[],
   most: number,
+  firstPageSize = PAGE_SIZE,
 ): Promise<Listing<T>> {
   const items: T[] = [];
   const errors = new Set<string>();
   let pageToken = "";
   do {
-    const page = await read({ pageSize: Math.min(PAGE_SIZE, most), pageToken });
+    const pageSize = Math.min(pageToken ? PAGE_SIZE : firstPageSize, most);
+    const page = await read({ pageSize, pageToken });
     items.push(...itemsOf(page));
     for (const error of page.errors ?? []) errors.add(error);
     pageToken = page.nextPageToken;

@@ -2,7 +2,7 @@
 import { Code } from "@connectrpc/connect";
 import { signal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
-import { api, listAll } from "../api/client.ts";
+import { afterFirstReads, api, listAll } from "../api/client.ts";
 import { hasCode } from "../api/errors.ts";
 import type { Event, Session } from "../api/protos.ts";
 import { spanMillis } from "../text/format.ts";
@@ -14,6 +14,8 @@ export const MAX_SESSIONS = 20_000;
 /** Past this many stale sessions, a listing is cheaper than a call for each. */
 const MAX_SINGLE_READS = 40;
 const POLL_MS = 2000;
+/** Enough to fill the screen while the rest is read. */
+const FIRST_PAGE = 100;
 
 export interface Sessions {
   byName: ReadonlyMap<string, Session>;
@@ -53,7 +55,7 @@ class Directory {
 
   constructor(private readonly project: string) {}
 
-  start(): () => void {
+  start(later: boolean): () => void {
     const unlisten = listen({
       events: (events) => this.#note(events),
       reset: () => {
@@ -62,7 +64,8 @@ class Directory {
       },
     });
     const stopPolling = whileVisible(() => this.#poll(), POLL_MS);
-    this.#refresher.poke();
+    if (later) void afterFirstReads().then(this.#refresher.poke);
+    else this.#refresher.poke();
     return () => {
       unlisten();
       stopPolling();
@@ -130,6 +133,7 @@ class Directory {
         return sessions;
       },
       MAX_SESSIONS,
+      FIRST_PAGE,
     );
     this.#byName = fresh;
     this.#listed = { loading: false, truncated, errors };
@@ -160,9 +164,9 @@ export function lineage(byName: ReadonlyMap<string, Session>, name: string): str
   return [...names].toReversed();
 }
 
-/** The sessions of one project, or with "" of all. */
-export function useSessions(project: string): Query<Sessions> {
+/** The sessions of one project, or with "" of all. With `later`, the view's other reads go first. */
+export function useSessions(project: string, { later = false } = {}): Query<Sessions> {
   const directory = useMemo(() => new Directory(project), [project]);
-  useEffect(() => directory.start(), [directory]);
+  useEffect(() => directory.start(later), [directory]);
   return directory.state.value;
 }

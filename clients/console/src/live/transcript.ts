@@ -21,6 +21,8 @@ export interface Window {
 interface Options {
   tree: boolean;
   pageSize: number;
+  /** A smaller first page is on the screen sooner. */
+  firstPageSize?: number;
   /** Which entries to keep. With it, a read goes back through several pages to find some. */
   keep?: (entry: Entry) => boolean;
 }
@@ -46,9 +48,10 @@ export class Transcript {
   }
 
   async readEarlier(): Promise<void> {
-    const { tree, pageSize, keep } = this.options;
+    const { tree, keep, firstPageSize } = this.options;
     for (let pages = keep ? FILTERED_PAGES : 1; pages > 0; pages--) {
       const before = this.#first;
+      const pageSize = (!before && firstPageSize) || this.options.pageSize;
       const { entries, more } = await api.history.getTranscript(
         { session: this.session, tree, pageSize, before, fromEnd: true },
         { signal: this.#stop.signal },

@@ -34,16 +34,13 @@ export function duration(ms: number): string {
   return ms < 59_950 ? `${(ms / 1000).toFixed(1)} s` : age(Math.max(ms, 60_000));
 }
 
-const TIME = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" } as const;
-const CLOCK = new Intl.DateTimeFormat("en", TIME);
-const EXACT = new Intl.DateTimeFormat("en", { ...TIME, fractionalSecondDigits: 3 });
-const DAY = new Intl.DateTimeFormat("en", { month: "short", day: "numeric" });
-
 /** The local time, with the day unless that is today. */
 export function clock(ms: number, exact = false): string {
-  const time = (exact ? EXACT : CLOCK).format(ms);
-  const isToday = new Date(ms).toDateString() === new Date().toDateString();
-  return isToday ? time : `${DAY.format(ms)}, ${time}`;
+  const date = new Date(ms);
+  const fraction = exact ? `.${String(date.getMilliseconds()).padStart(3, "0")}` : "";
+  const time = date.toTimeString().slice(0, 8) + fraction;
+  const day = date.toDateString();
+  return day === new Date().toDateString() ? time : `${day.slice(4, 10)}, ${time}`;
 }
 
 export function dollars(cost: number): string {

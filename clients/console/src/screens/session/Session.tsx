@@ -74,7 +74,7 @@ function Mailbox({ name }: { name: string }) {
 function Opened({ session, tab }: { session: Session; tab: string }) {
   const { name, parent, status } = session;
   useTitle(name);
-  const byName = useSessions("").data?.byName;
+  const byName = useSessions("", { later: true }).data?.byName;
   const children = useMemo(
     () =>
       [...(byName?.values() ?? [])]

@@ -7,7 +7,8 @@ import { Empty, Loaded, Problem } from "../../ui/states.tsx";
 import { type Block, blocks } from "./blocks.ts";
 import { BlockView } from "./BlockView.tsx";
 
-const PAGE = 300;
+const FIRST_PAGE = 100;
+const PAGE = 500;
 const NEAR_END_PX = 40;
 
 export function Earlier({ transcript, onClick }: { transcript: Transcript; onClick?: () => void }) {
@@ -144,7 +145,7 @@ function Entries({
 }
 
 export function TranscriptView({ name, tree }: { name: string; tree: boolean }) {
-  const transcript = useTranscript(name, { tree, pageSize: PAGE });
+  const transcript = useTranscript(name, { tree, firstPageSize: FIRST_PAGE, pageSize: PAGE });
   return (
     <Loaded query={transcript.state.value}>
       {(window) => <Entries transcript={transcript} window={window} tree={tree} />}
