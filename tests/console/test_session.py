@@ -36,7 +36,7 @@ async def test_a_transcript_streams_with_markdown_and_folded_tools_and_pages_bac
     transcript = page.get_by_role("region", name="Transcript")
     tool = transcript.locator("summary")
     await expect(tool).to_contain_text("running")
-    await expect(transcript).not_to_contain_text("w399 ")
+    await expect(transcript).not_to_contain_text("w500 ")
 
     go_on.set()
     await expect(transcript.locator("strong")).to_have_text("fixed")
@@ -46,7 +46,7 @@ async def test_a_transcript_streams_with_markdown_and_folded_tools_and_pages_bac
     await expect(transcript.locator(".added")).to_have_text("+hello")
 
     await page.get_by_role("button", name="Load earlier").click()
-    await expect(transcript).to_contain_text("w399 ")
+    await expect(transcript).to_contain_text("w500 ")
     await page.get_by_role("button", name="Load earlier").click()
     await expect(transcript.locator(".said").first).to_have_text(
         " ".join(f"w{n}" for n in range(700))

@@ -16,9 +16,14 @@ import { Failure, Loading } from "./ui/states.tsx";
 
 const failure = signal<unknown>(undefined);
 
+/** A quick start goes straight to its view, with no flash of another page. */
+const isSlow = signal(false);
+setTimeout(() => (isSlow.value = true), 500);
+
 function Console() {
   if (tokenRefused.value) return <SignIn />;
   if (server.value) return <Shell />;
+  if (!failure.value && !isSlow.value) return null;
   return <Door>{failure.value ? <Failure error={failure.value} /> : <Loading />}</Door>;
 }
 

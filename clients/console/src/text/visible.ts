@@ -24,6 +24,7 @@ function spell(characters: string): string {
 
 /** Splits text into what is safe to show and what had to be spelt out. Nothing is left out. */
 export function parts(text: string, exact: boolean): Part[] {
+  if (!/[^ -~\n]/.test(text)) return [{ text, escaped: false }];
   const pattern = exact ? HIDDEN : HIDDEN_IN_PROSE;
   const found: Part[] = [];
   let end = 0;
