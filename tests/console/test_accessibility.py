@@ -10,7 +10,7 @@ from playwright.async_api import expect
 from tests.console.browser import DESKTOP, PHONE, accessibility_faults, chromium
 from tests.gateway.running import TURNWIRE
 
-pytestmark = pytest.mark.programs
+pytestmark = [pytest.mark.programs, pytest.mark.timeout(600)]
 
 # Each view, and something that shows once the demo has filled it.
 VIEWS = {

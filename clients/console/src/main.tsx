@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { render } from "preact";
 import { readServer, redeemLink, reloadOnNewToken, server } from "./api/account.ts";
-import { afterFirstReads, tokenRefused } from "./api/client.ts";
+import { tokenRefused } from "./api/client.ts";
 import { startKeyboard } from "./keyboard.ts";
 import { startFeed } from "./live/feed.ts";
 import { startInbox } from "./live/inbox.ts";
@@ -31,8 +31,7 @@ async function start(): Promise<void> {
   // Web Locks and random ids exist only on loopback and over TLS.
   if (!isSecureContext) throw new Error("The console needs HTTPS, or a loopback address.");
   await readServer();
-  // A watch begins with a snapshot of every project, which the first view should not wait behind.
-  void afterFirstReads().then(startFeed);
+  startFeed();
   startInbox();
   startNotifications();
 }

@@ -11,7 +11,7 @@
  */
 import { signal } from "@preact/signals";
 import { may, readServer } from "../api/account.ts";
-import { api, tokenRefused } from "../api/client.ts";
+import { afterFirstReads, api, tokenRefused } from "../api/client.ts";
 import type { Event, WatchResponse } from "../api/protos.ts";
 import { Refresher, RETRY_MS, sleep, whileVisible } from "./refresher.ts";
 import { readStream } from "./streams.ts";
@@ -32,7 +32,7 @@ type Relayed =
 const NAME = "turnwire.feed";
 const POLL_MS = 2000;
 const PROBE_MS = 10_000;
-const PATIENCE_MS = 3000;
+const PATIENCE_MS = 5000;
 
 export const connection = signal<Connection>("connecting");
 
@@ -80,6 +80,8 @@ function relay({ events }: WatchResponse): void {
 }
 
 async function watch(stop: AbortSignal): Promise<void> {
+  // A watch may begin with a snapshot of every project, which a first view should not wait behind.
+  await afterFirstReads();
   while (!stop.aborted) {
     try {
       const request = { all: true, afterByProject: { ...lastSeen } };
@@ -98,6 +100,7 @@ async function stand(steal: boolean): Promise<void> {
   const own = (candidacy = new AbortController());
   try {
     await navigator.locks.request(NAME, steal ? { steal } : { signal: own.signal }, async () => {
+      if (own.signal.aborted) return;
       leading = true;
       if (may.survey()) await watch(own.signal);
       else await new Promise((resolve) => own.signal.addEventListener("abort", resolve));
@@ -132,6 +135,7 @@ function poll(): void {
   setInterval(() => tokenRefused.peek() || refresher.poke(), POLL_MS);
 }
 
+/** Call this before the first read, so that no relayed event falls between the two. */
 export function startFeed(): void {
   void stand(false);
   if (!may.survey()) return poll();
