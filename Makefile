@@ -9,10 +9,10 @@ demo: .venv/.product
 	$(BIN)/turnwire demo
 
 test: .venv/.test
-	$(BIN)/pytest -n 2 --dist loadfile -m "not programs"
+	$(BIN)/pytest -n 4 --dist loadfile -m "not programs"
 
 test-all: test programs
-	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -n 2 --dist loadfile -m programs
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -n 4 --dist loadfile -m programs
 
 test-versions: programs .venv/.versions
 	.ci/versions lowest -n 2

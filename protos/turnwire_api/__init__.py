@@ -1,3 +1,3 @@
 """Turnwire's protobuf contract. `v1` is public; `internal` is not."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -19,6 +19,7 @@ import turnwire
 import turnwire.testing
 from turnwire.bridges import config as agents
 from turnwire.cli.app import app
+from turnwire.gateway.config import A2aTable, GatewayTable, WebhookTable
 from turnwire_actors.kernel.limits import Limits
 from turnwire_services import settings
 from turnwire_services.monitoring.metrics import collect
@@ -100,6 +101,7 @@ def command_facts(command, path="command turnwire"):
 
 def config_facts():
     tables = {"server": settings.ServerTable, "links": settings.Link}
+    tables |= {"gateway": GatewayTable, "webhooks": WebhookTable, "a2a": A2aTable}
     for name, table in vars(agents).items():
         if inspect.isclass(table) and issubclass(table, BaseModel):
             tables[f"agents ({name})"] = table

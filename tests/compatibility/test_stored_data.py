@@ -46,3 +46,20 @@ async def test_a_stored_data_set_opens_whole(path, tmp_path):
         "plain request": ("ok", "resized"),
         "job": ("failed", ""),
     }
+
+
+async def test_a_journal_that_a_kill_left_unfolded_is_read(tmp_path):
+    """The data sets above were stopped in good order, so their journals are empty."""
+    with STORES["sqlite"](tmp_path) as store:
+        store.fill((STORED / "killed/sqlite-2.sql").read_text())
+        assert store.blobs("key", "rows", "journal") and not store.blobs("key", "body", "messages")
+        with ServerProcess(
+            tmp_path, retention_seconds=open_work.LIMITS["retention_seconds"]
+        ) as server:
+            async with server.client() as client:
+                entries = await client.transcript("bot")
+                assert [(entry.kind, entry.text) for entry in entries] == [
+                    ("request", "hello"), ("turn", ""), ("text", "hm"), ("turn", ""), ("reply", "hi")
+                ]  # fmt: skip
+                assert await client.state("bot") == "second"
+                assert (await client.request("bot", "hello", request_id="once")).outcome == "ok"
