@@ -58,8 +58,7 @@ async def test_a_journal_that_a_kill_left_unfolded_is_read(tmp_path):
         ) as server:
             async with server.client() as client:
                 entries = await client.transcript("bot")
-                assert [(entry.kind, entry.text) for entry in entries] == [
-                    ("request", "hello"), ("turn", ""), ("text", "hm"), ("turn", ""), ("reply", "hi")
-                ]  # fmt: skip
+                told = [f"{entry.kind} {entry.text}".strip() for entry in entries]
+                assert told == ["request hello", "turn", "text hm", "turn", "reply hi"]
                 assert await client.state("bot") == "second"
                 assert (await client.request("bot", "hello", request_id="once")).outcome == "ok"

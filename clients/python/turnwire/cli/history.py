@@ -163,7 +163,7 @@ async def requests(
     found = await client.requests(
         session=session,
         sender=sender,
-        outcome=Outcome(outcome) if outcome else None,
+        outcome="open" if outcome == Ending.OPEN else Outcome(outcome) if outcome else None,
         since=since,
         project=project,
         newest_first=True,
