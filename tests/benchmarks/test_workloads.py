@@ -7,6 +7,8 @@ import pytest
 from tests.benchmarks.run import Run
 from tests.benchmarks.targets import ROWS, Row
 
+pytestmark = pytest.mark.programs
+
 WORKLOADS = [
     pytest.param(name, marks=[pytest.mark.programs] if name == "console" else []) for name in ROWS
 ]

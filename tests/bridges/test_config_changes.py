@@ -11,6 +11,8 @@ from tests.bridges.waiting import question
 from tests.cli.running import terminal
 from turnwire.bridges.accepted import review
 
+pytestmark = pytest.mark.programs
+
 PI = '[agents.a]\npreset = "pi"\n'
 CODER = f"[agents.coder]\ncommand = {json.dumps(OBEDIENT_AGENT)}\n"
 

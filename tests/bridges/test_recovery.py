@@ -9,6 +9,8 @@ from tests.bridges.waiting import PATIENCE, question, until
 from turnwire.bridges import acp_opening, backoff
 from turnwire.bridges.backoff import Backoff, Wait
 
+pytestmark = pytest.mark.programs
+
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):

@@ -11,6 +11,8 @@ from turnwire.bridges.config import AgentConfig
 from turnwire.bridges.doctor import check
 from turnwire.testing import LocalServer
 
+pytestmark = pytest.mark.programs
+
 CODER = f"[agents.coder]\ncommand = {json.dumps(SCRIPTED_AGENT)}\n"
 
 

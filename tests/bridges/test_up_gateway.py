@@ -10,7 +10,7 @@ from tests.gateway.hooks import SECRET, Hook
 
 
 async def test_up_keeps_a_gateway_running_and_its_secret_from_the_agents(team):
-    team._env = {**team._env, "HOOK_SECRET": SECRET}
+    team.env = {**team.env, "HOOK_SECRET": SECRET}
     async with Hook() as hook:
         agent = f"[agents.coder]\ncommand = {json.dumps(SCRIPTED_AGENT)}\n"
         client = await team.up(f'[gateway]\nlisten = "127.0.0.1:0"\n{hook.table()}{agent}')

@@ -9,6 +9,8 @@ from tests.bridges.crew import crew, git, new_repository, tool
 from tests.bridges.team import TURNWIRE
 from turnwire.bridges.tidying import tidy
 
+pytestmark = pytest.mark.programs
+
 FREE = {"permissions": ["execute"]}
 CODER = {**FREE, "workspace": "branch", "sessions": []}
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import inspect
 
 import pytest
 
@@ -68,7 +69,11 @@ def test_closing_leaves_no_task_on_a_loop_that_serves_one_request(turnwire_serve
             await client.every("box", 60, print)
             async for _ in client.watch():
                 break
-        return asyncio.all_tasks() - {asyncio.current_task()}
+        left = asyncio.all_tasks() - {asyncio.current_task()}
+        # gRPC's compiled tasks end by themselves, once its thread has reported their cancelling.
+        if compiled := {task for task in left if not inspect.iscoroutine(task.get_coro())}:
+            left -= (await asyncio.wait(compiled, timeout=10))[0]
+        return left
 
     with SyncClient() as client:
         client.create_session("box")

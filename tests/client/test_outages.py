@@ -10,6 +10,8 @@ from tests.cli.running import TURNWIRE, process
 from turnwire import Client, SyncClient, TurnwireError, Worker
 from turnwire.testing import LocalServer
 
+pytestmark = pytest.mark.programs
+
 
 @pytest.fixture
 def reserved():

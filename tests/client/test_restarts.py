@@ -8,6 +8,8 @@ import pytest
 
 from turnwire import Client, SyncClient, TurnwireError, Worker
 
+pytestmark = pytest.mark.programs
+
 SERVE = """
 import sys
 from turnwire_services.server import run

@@ -14,6 +14,8 @@ import pytest
 
 from turnwire import Client, Turn, TurnwireError, Worker
 
+pytestmark = pytest.mark.programs
+
 ROOT = Path(__file__).parents[2]
 
 # The file, the agent that is asked, the request and the reply.

@@ -11,6 +11,8 @@ from tests.endurance.readings import logged_errors, metric, until
 from tests.processes import ServerProcess
 from turnwire import TurnwireError
 
+pytestmark = pytest.mark.programs
+
 
 class FileSizeLimit:
     """The write-ahead log cannot grow. It needs no privilege."""

@@ -10,6 +10,8 @@ import pytest
 from tests.endurance import kills
 from turnwire_services.store.sqlite_journal import Journal
 
+pytestmark = pytest.mark.programs
+
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
@@ -95,7 +97,6 @@ def test_the_ledger_notices(run, break_a_promise, sort):
     assert sort in sorts_of(ledger.violations(minimum=0))
 
 
-@pytest.mark.programs
 async def test_the_ledger_notices_a_server_that_really_loses_one_message(tmp_path):
     async def lose_a_message(fleet):
         fleet.server.kill()

@@ -10,6 +10,8 @@ from tests.endurance.readings import MIB, metric, resident_mib, until
 from turnwire import TurnwireError
 from turnwire_api import v1 as pb
 
+pytestmark = pytest.mark.programs
+
 LARGE = "x" * (MIB - 100)
 
 
@@ -75,7 +77,6 @@ async def test_an_exchange_that_is_never_read_is_no_longer_listened_to(server, c
         writing.cancel()
 
 
-@pytest.mark.programs
 async def test_a_reader_gets_more_results_at_once_than_may_lie_unread(client):
     request = await client.request("box", "?")
     await answer_all(client, 1, LARGE)
@@ -99,7 +100,6 @@ async def test_open_waits_that_are_never_read_cannot_multiply_a_large_reply(serv
             await served()
 
 
-@pytest.mark.programs
 async def test_a_watcher_that_never_reads_holds_nothing_and_is_told_of_its_gap(server, client):
     worker = server.worker("agent")
 
@@ -117,7 +117,6 @@ async def test_a_watcher_that_never_reads_holds_nothing_and_is_told_of_its_gap(s
             pass
 
 
-@pytest.mark.programs
 @pytest.mark.parametrize("limits", [{"lease_seconds": 0.5, "attempts": 1000}])
 async def test_a_receiver_that_never_reads_holds_little_and_loses_nothing(server, client, served):
     sent = [(await client.tell("box", LARGE)).id for _ in range(100)]
@@ -138,7 +137,6 @@ async def test_a_receiver_that_never_reads_holds_little_and_loses_nothing(server
             break
 
 
-@pytest.mark.programs
 @pytest.mark.parametrize("limits", [{"lane_messages": 20_000}])
 async def test_a_flood_fills_only_its_own_lane(server, client, served):
     refusals, flooding = set(), True
@@ -168,7 +166,6 @@ async def test_a_flood_fills_only_its_own_lane(server, client, served):
     assert (await client.session("bot")).unread == 20_000
 
 
-@pytest.mark.programs
 async def test_a_flood_of_large_bodies_waits_in_its_sender(server, client, served):
     with growing_less_than(server, 200):  # Of 500 MiB.
         async with server.client() as flooder:

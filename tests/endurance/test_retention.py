@@ -6,6 +6,8 @@ import pytest
 from tests.endurance.readings import logged_errors, query, until
 from turnwire import TurnwireError
 
+pytestmark = pytest.mark.programs
+
 LARGE = "x" * 20_000
 UNNAMED = "-"
 ROUND_BYTES = 20 * 6 * len(LARGE)
@@ -86,7 +88,6 @@ async def traffic(server, client):
 
 
 @pytest.mark.parametrize("child", ["named", UNNAMED])
-@pytest.mark.programs
 async def test_the_database_stays_level_under_steady_traffic(server, traffic, child):
     await traffic(child)
     kept = rows(server)

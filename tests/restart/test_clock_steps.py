@@ -11,6 +11,8 @@ from tests.processes import ServerProcess
 from tests.restart.clocks import HOUR, Clocks
 from tests.scenarios.world import World, soon
 
+pytestmark = pytest.mark.programs
+
 DELAY = 4
 
 

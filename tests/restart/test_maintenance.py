@@ -8,6 +8,8 @@ from tests.restart.network import introduce, running
 from tests.restart.puppet import Puppet
 from turnwire_api import v1 as pb
 
+pytestmark = pytest.mark.programs
+
 LONG, SHORT = 100, 0.3
 
 

@@ -9,6 +9,8 @@ from tests.processes import ServerProcess
 from tests.restart.network import linked
 from tests.restart.puppet import AGENT, PATIENCE, Puppet
 
+pytestmark = pytest.mark.programs
+
 
 @pytest.fixture
 def servers(tmp_path):

@@ -12,6 +12,8 @@ import pytest
 from tests.restart.history import PROJECTS, History, Run
 from turnwire_api import v1 as pb
 
+pytestmark = pytest.mark.programs
+
 SEEDS = int(os.environ.get("RESTART_SEEDS", 15))
 
 

@@ -8,6 +8,8 @@ from tests.restart.network import InProcess, introduce, running
 from tests.restart.puppet import AGENT, PATIENCE, Puppet
 from turnwire import TurnwireError
 
+pytestmark = pytest.mark.programs
+
 MORE_THAN_A_PAGE = 100
 
 
@@ -189,7 +191,6 @@ def test_a_request_whose_reply_cannot_cross_yet_is_not_taken_for_lost(servers):
     assert reply_to(a, answered).text == "done"
 
 
-@pytest.mark.programs
 def test_a_request_ends_when_the_far_end_is_restored_from_a_dump(tmp_path, postgres, postgres_url):
     made = {"a": InProcess(tmp_path / "a"), "b": InProcess(tmp_path / "b", store=postgres_url)}
     with running(made, introduce(made)) as (a, b):

@@ -10,6 +10,8 @@ from tests.scenarios.raw import Raw
 from tests.scenarios.world import soon, until
 from turnwire_api import v1 as pb
 
+pytestmark = pytest.mark.programs
+
 LEASE = 2
 
 

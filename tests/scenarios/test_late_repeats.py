@@ -7,6 +7,8 @@ from tests.scenarios.world import soon, texts
 from turnwire import TurnwireError
 from turnwire_api import v1 as pb
 
+pytestmark = pytest.mark.programs
+
 RETENTION = 1
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from tests.scenarios.world import refused, soon, texts, until
 
+pytestmark = pytest.mark.programs
+
 MANY = 2000
 
 

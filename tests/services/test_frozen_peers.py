@@ -15,6 +15,8 @@ from turnwire_services.cluster.outbound import channel_to
 from turnwire_services.rpc.transport import open_channel
 from turnwire_services.settings import load_settings
 
+pytestmark = pytest.mark.programs
+
 # The stated time is 30 seconds. gRPC's default would take a minute from the first lost ping.
 PATIENCE_SECONDS = 55
 

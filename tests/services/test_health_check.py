@@ -18,6 +18,8 @@ from tests.monitoring.scraping import eventually
 from tests.processes import ServerProcess
 from turnwire import TurnwireError
 
+pytestmark = pytest.mark.programs
+
 DOCKERFILE = (Path(__file__).parents[2] / "Dockerfile").read_text().replace("\\\n", "")
 
 

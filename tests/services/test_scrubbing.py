@@ -16,6 +16,8 @@ from turnwire_actors.mail.message import Details
 from turnwire_services.store import sqlite_scrubber
 from turnwire_services.store.sqlite import SqliteStore
 
+pytestmark = pytest.mark.programs
+
 SECRET, KEPT = b"<secret>", b"<stays!>"
 
 # Closing the file in this process would drop SQLite's locks on it.

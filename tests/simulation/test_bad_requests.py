@@ -16,6 +16,8 @@ from turnwire.testing import LocalServer
 from turnwire_api import v1 as pb
 from turnwire_services.rpc.services import SERVICES
 
+pytestmark = pytest.mark.programs
+
 METHODS = {m.name: m for service in SERVICES for m in service.methods if not m.client_streaming}
 LINK_ROUTES = [name for name, m in METHODS.items() if m.containing_service.name == "LinkService"]
 seeded = settings(

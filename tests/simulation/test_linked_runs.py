@@ -5,6 +5,8 @@ import pytest
 from tests.simulation.linked.run import simulate_linked
 from tests.simulation.planted import LINKED_BUGS
 
+pytestmark = pytest.mark.programs
+
 QUICK_SEEDS, MOST_SEEDS = 6, 200
 
 run = cache(simulate_linked)

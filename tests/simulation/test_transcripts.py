@@ -17,6 +17,8 @@ from turnwire_actors.turn_owner import endings
 from turnwire_actors.views import entries
 from turnwire_api import v1 as pb
 
+pytestmark = pytest.mark.programs
+
 MOST_SEEDS = 300
 
 

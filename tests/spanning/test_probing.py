@@ -13,6 +13,8 @@ from turnwire_api import v1 as pb
 from turnwire_services.links.peers import Peers
 from turnwire_services.links.prober import INTERVAL_SECONDS
 
+pytestmark = pytest.mark.programs
+
 PATIENCE = 60
 
 
