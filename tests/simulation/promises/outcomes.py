@@ -22,7 +22,8 @@ class Outcomes(Check):
         for reply in replies_in(op, answer):
             request = self.mirror.messages.get(reply.in_reply_to)
             if request and not reply.stale:
-                has_error = request.details.error == reply.error or self.mirror.is_erased(request)
+                is_erased = reply.erased or self.mirror.is_erased(request)
+                has_error = is_erased or request.details.error == reply.error
                 agrees = request.details.outcome == reply.outcome and has_error
                 self.require(agrees, f"{reply.id} tells another outcome than the stored one")
 
