@@ -106,6 +106,7 @@ class Mirror:
                 new and new.first_number == self.sessions[key].first_number
             ):
                 self._forget(key)
+        doomed = {session: self.live_turn(session) for session in self.deleted}
         for project, sort, key, data in sorted(rows - self._record_rows):
             record, project = decode(_SORTS[sort], data), self._projects[project]
             self.records[type(record)][key or project] = record
@@ -113,6 +114,9 @@ class Mirror:
                 id = f"{project}:t{turn.number}"
                 self.before.setdefault(id, self.turns.get(id))
                 self.turns[id] = turn
+        for session, id in sorted(doomed.items()):
+            if id != self.live_turn(session) and self.sessions[session].deleting:
+                self._cancel(id)
         self._record_rows = rows
         self.intents = [
             decode(Intent, data) for _, sort, _, data in sorted(rows) if sort == "Intent"
@@ -124,16 +128,19 @@ class Mirror:
         }
 
     def _forget(self, session):
-        """A deletion may end a turn and remove its record in one commit."""
         self.deleted.add(session)
         self.sessions[session] = replace(
             self.sessions[session], archived=True, sent_requests=[], confirmations=[], children={}
         )
-        if (id := self.live_turn(session)) and not (turn := self.turns[id]).ended_at:
-            self.before.setdefault(id, turn)
-            self.turns[id] = replace(turn, state=pb.TURN_STATE_CANCELLED, ended_at=turn.started_at)
+        self._cancel(self.live_turn(session))
         for sort in (TurnOwner, PeerMailbox, Supervision):
             self.records[sort].pop(session, None)
+
+    def _cancel(self, id):
+        """A deletion may end a turn and remove its record in one commit."""
+        if id and not (turn := self.turns[id]).ended_at:
+            self.before.setdefault(id, turn)
+            self.turns[id] = replace(turn, state=pb.TURN_STATE_CANCELLED, ended_at=turn.started_at)
 
     def is_erased(self, message):
         """Only the mail of a deleted session may be."""
