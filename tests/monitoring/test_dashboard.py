@@ -121,3 +121,8 @@ def test_every_panel_has_data_and_queue_age_matches_the_api(operator, prometheus
     assert names == {"TurnwireDeadLetters", "TurnwireSessionStopped"}
     [absent] = eventually(lambda: prometheus('ALERTS{alertname="TurnwireAgentHasNoWorker"}'))
     assert (absent["metric"]["agent"], absent["metric"]["alertstate"]) == ("absent", "pending")
+
+    page = (ROOT / "docs/monitoring.md").read_text()
+    waited, unserved = page.split("```promql\n")[1].split("```")[0].splitlines()
+    assert [s["metric"]["lane"] for s in prometheus(waited) if value(s)] == ["work"]
+    assert "absent" in [s["metric"]["agent"] for s in prometheus(unserved)]
