@@ -165,9 +165,9 @@ class Queues:
         more = len(head) < queue.depth
         yield from (m for m in head if m.number > after and m.queue == place)
         after = max(after, head[-1].number if head else 0)
-        size = _SHORT_HEAD  # Most scans stop early.
+        size = _SHORT_HEAD  # Most scans stop early, and two pages fill a slice.
         while more and (page := self._read(to, place, queue, after, size)):
-            size = min(4 * size, HEAD)
+            size = min(8 * size, HEAD)
             yield from (message for message in page if message.queue == place)
             after = page[-1].number
 

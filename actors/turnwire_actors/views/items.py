@@ -106,6 +106,7 @@ def delegations(context: Context, actors: SessionActors) -> Iterator[pb.Delegati
     results = chain(_first(context, actors, RESULTS), _first(context, actors, REPLIES))
     answered = filter(None, (messages.find(result.details.in_reply_to) for result in results))
     for request in chain(sent_requests(context, actors), answered):
+        context.reader.pause()
         if request.details.delegation or (
             request.details.wake and not context.is_local(request.to)
         ):
