@@ -122,6 +122,8 @@ async def test_a_receiver_that_never_reads_holds_little_and_loses_nothing(server
     sent = [(await client.tell("box", LARGE)).id for _ in range(100)]
 
     async def has_outlasted_leases():
+        # A receiver that is never heard from would get nothing after its first lease.
+        await deaf.call(pb.UpdateDeliveriesRequest(receiver_id="deaf", project="default"))
         return (await client.message(sent[0])).attempts > 3
 
     async with Raw(server) as deaf:

@@ -53,7 +53,8 @@ def dump(server, postgres):
 
     def restore(successor=server):
         server.stop()
-        postgres.run("pg_restore", "--clean", "--single-transaction", "-d", server.store, file)
+        postgres.run("psql", "-c", "DROP SCHEMA turnwire CASCADE", server.store)
+        postgres.run("pg_restore", "--single-transaction", "-d", server.store, file)
         successor.address = server.address
         successor.start()
 

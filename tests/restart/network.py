@@ -3,6 +3,7 @@
 import json
 from contextlib import ExitStack, contextmanager
 
+from tests.compatibility.release import ReleasedServer
 from tests.processes import ServerProcess
 from turnwire.testing import LocalServer
 
@@ -37,7 +38,9 @@ def introduce(servers, projects=()):
     """Gives each stopped server a port, and returns the `[links]` keys that each has for each."""
     links = {name: {} for name in servers}
     for name, server in servers.items():
-        with LocalServer(data=server.data, store=server.store) as early, early.sync_client() as own:
+        is_old = isinstance(server, ReleasedServer)  # It cannot open what today's code stores.
+        early = server if is_old else LocalServer(data=server.data, store=server.store)
+        with early, early.sync_client() as own:
             server.address = early.address
             for other in servers.keys() - {name}:
                 secret = own.create_token(f"from-{other}", link=other, projects=projects).secret
