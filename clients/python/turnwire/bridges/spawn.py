@@ -18,6 +18,14 @@ from turnwire.bridges.rules import Rule
 
 SHUTDOWN_SECONDS = 5
 _QWEN_DEFAULTS = "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
+# With the least priority, so that it never softens a policy of the user's own.
+_GEMINI_ASKS = """
+[[rule]]
+toolName = "run_shell_command"
+commandRegex = '{}'
+decision = "ask_user"
+priority = 0
+"""
 # -P: a folder named `turnwire` in the worktree must not be imported instead of ours.
 TURNWIRE = (sys.executable, "-P", "-m", "turnwire.cli")
 
@@ -46,6 +54,7 @@ async def spawn(
     if not worktree.is_dir():
         raise ProcessLost(f"{name} cannot start: its worktree {str(worktree)!r} is not a folder")
     sign_in = f"sign in with `{config.known.sign_in if config.known else program}`"
+    prefixes = list(map(_prefix, config.deny))
     launch = Launch(
         worktree,
         tools_command,
@@ -56,7 +65,7 @@ async def spawn(
         config.known,
         _asking_mode(config),
         is_stock=not config.command,
-        must_ask=tuple(map(_pattern, config.deny)),
+        must_ask=tuple(f"Bash({prefix} *)" if prefix else "Bash" for prefix in prefixes),
     )
     args += config.known.args if config.known else ()
     if config.speaks == "pi":
@@ -67,9 +76,10 @@ async def spawn(
     if config.preset == "qwen" and launch.must_ask and _QWEN_DEFAULTS not in config.env:
         defaults = json.loads(Path(env[_QWEN_DEFAULTS]).read_text())
         defaults["permissions"]["ask"] = launch.must_ask
-        folder = files.enter_context(tempfile.TemporaryDirectory(prefix="turnwire-"))
-        env[_QWEN_DEFAULTS] = f"{folder}/defaults.json"
-        Path(env[_QWEN_DEFAULTS]).write_text(json.dumps(defaults))
+        env[_QWEN_DEFAULTS] = _temporary(files, "defaults.json", json.dumps(defaults))
+    if config.preset == "gemini" and prefixes:
+        policy = "".join(_GEMINI_ASKS.format(rf"{one}\b" if one else ".") for one in prefixes)
+        args += ["--policy", _temporary(files, "ask.toml", policy)]
     process = await Process.start(
         name,
         [os.path.abspath(found), *args],
@@ -86,8 +96,13 @@ def _asking_mode(config: AgentConfig) -> str:
     return config.known.mode if config.known and said.isdisjoint(config.known.mode_choices) else ""
 
 
-def _pattern(rule: str) -> str:
+def _temporary(files: AsyncExitStack, name: str, text: str) -> str:
+    path = Path(files.enter_context(tempfile.TemporaryDirectory(prefix="turnwire-")), name)
+    path.write_text(text)
+    return str(path)
+
+
+def _prefix(rule: str) -> str:
     """A rule acts only on a command that is asked about, and agents think some too safe to ask."""
     plain = takewhile(lambda word: word.text.replace("-", "").isalnum(), Rule.parse(rule).words)
-    words = [word.text for word in plain]
-    return f"Bash({' '.join(words)} *)" if words else "Bash"
+    return " ".join(word.text for word in plain)
