@@ -115,7 +115,8 @@ def on_park_stale_results(context: Context, signal: signals.ParkStaleResults) ->
 
 
 def on_empty_mailbox(context: Context, signal: signals.EmptyMailbox) -> None:
-    waiting = context.messages.queues.scan(signal.session, places.WAITING_QUEUES)
+    # Between two slices, a receiver may have acknowledged a request, which has then started.
+    waiting = context.messages.queues.scan(signal.session, (*places.WAITING_QUEUES, places.OPEN))
     mail, more = context.take(chain(waiting, context.receivers.held_from(signal.session)))
     for message in mail:
         drop(context, message, delivery.DISCARDED, pb.OUTCOME_CANCELLED, signal.reason)
