@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.simulation.calls import FLEET, op
+from tests.simulation.calls import FLEET, HUMAN, op
 from tests.simulation.story import BODY, refusal
 from turnwire_api import v1 as pb
 
@@ -168,3 +168,25 @@ def test_new_mail_does_not_take_the_window_from_another_mailbox_s_backlog(story)
     story.world.submit(op("Acknowledge", FLEET, receiver_id="r", message_ids=[held]))
     story.call("BatchSend", to=["p/busy"], texts=["third"])
     assert story.message(waiting).state == pb.DELIVERY_STATE_DELIVERED
+
+
+def test_archiving_ends_a_request_that_is_acknowledged_between_its_slices(story):
+    mail = story.receive("p/box", window=1000)
+    requests = [story.request("p/box") for _ in range(200)]
+    assert ids(mail) == requests
+    archiving = story.run(op("ArchiveSession", HUMAN, name="p/box"))
+    assert not archiving.answer
+    acknowledged = story.call("Acknowledge", FLEET, receiver_id="r", message_ids=requests[-1:])
+    assert not acknowledged.refusals
+    for _ in range(10):
+        story.advance(0)
+    assert archiving.answer
+    assert {story.outcome(id) for id in requests} == {"cancelled"}
+
+
+@pytest.mark.limits(lane_messages=1)
+def test_a_preview_follows_a_parcel_that_a_busy_session_will_refuse(story):
+    story.turn("p/a")
+    story.request("p/a")
+    story.request("p/a", sender="q/x")
+    assert story.call("PreviewRecovery", scope={"session": "p/b"}).recovery.complete

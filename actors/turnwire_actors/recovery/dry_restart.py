@@ -130,6 +130,7 @@ class DryRestart:
 
     def _recover(self, copy: Context, actors: SessionActors) -> None:
         """Messages in hand are left out, and read when something asks for one."""
+        count = copy.changes.count
         for queue, depth in copy.reader.depths(actors.name):
             if queue != IN_HAND:
                 kind, state = pb.KIND_UNSPECIFIED, pb.DELIVERY_STATE_UNSPECIFIED
@@ -142,6 +143,9 @@ class DryRestart:
         if turn := actors.owner.turn:
             prepare_continuation(copy, actors, turn)
         copy.changed[actors.name] = None
+        # These changes are the restart's. The parcel that made it load may still be refused.
+        copy.effort += copy.changes.count - count
+        copy.changes.count = count
 
 
 def without_intents(context: Context) -> Steps[None]:
