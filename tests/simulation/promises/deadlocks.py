@@ -22,6 +22,8 @@ class Deadlocks(Check):
     def stepped(self):
         if not self.world.settled or not self.world.engine.is_idle():
             return  # The engine may not have heard yet that a waiting caller has left.
+        if self.mirror.intents:
+            return  # A long command may yet end what now looks stuck.
         needs = {id: self._needs_of(id, request) for id, request in self.mirror.open.items()}
         for op in open_waits(self.world):
             if op.turn:

@@ -1,5 +1,7 @@
 """Whoever lost a lease gets nothing until it is heard from again."""
 
+import math
+
 from tests.simulation.calls import STREAMS, accepted, mail_in
 from tests.simulation.promises.check import Check, grant_in
 from turnwire_api import v1 as pb
@@ -79,6 +81,14 @@ class SilentReceivers(Silence):
     promise = "a receiver that lost a lease gets nothing until it is heard from"
     gives_last = False
 
+    def __init__(self, world):
+        super().__init__(world)
+        self._spoke_at = {}
+
+    def submitted(self, op):
+        super().submitted(op)
+        self._spoke_at[self.speaker(op)] = self.world.now
+
     def hung_up(self):
         """What a closed stream held goes back in slices, which can outlast its lease."""
         listening = {self.speaker(op) for op in self.world.open if op.name == "Receive"}
@@ -98,6 +108,7 @@ class SilentReceivers(Silence):
             if old and old.state == pb.DELIVERY_STATE_DELIVERED:
                 is_back = new.state in (pb.DELIVERY_STATE_QUEUED, pb.DELIVERY_STATE_DEAD)
                 has_left = (is_back and new.attempts == old.attempts) or new.attempts > old.attempts
-                # After a close or a hang-up, mail also goes back, perhaps over several steps.
-                if has_left and old.delivered_at + lease <= self.world.now:
+                # Mail may go back over several steps, and its receiver may speak meanwhile.
+                spoke_at = self._spoke_at.get(self.holders.get(id), -math.inf)
+                if has_left and spoke_at < old.delivered_at + lease <= self.world.now:
                     yield id
