@@ -70,7 +70,7 @@ async def test_a_tokens_roles_bind_it_here_too(gateway, client, project):
         (b'{"to": "a", "to": "b"}', "duplicate"),
         (b'{"to": "\\ud800"}', "surrogate"),
         (b'{"to": "\xff"}', "utf-8"),
-        (b'{"body": ' + b"[" * 100_000, "recursion"),
+        (b'{"body": ' + b"[" * 100_000, "while decoding a JSON array"),
         (b"[]", "JSON object"),
         (b"", "JSON object"),
     ],
