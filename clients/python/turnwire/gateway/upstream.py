@@ -46,6 +46,7 @@ class Upstream:
         self._channels = [self._open(address) for address in endpoint.addresses]
         self._current: Any = None
         self._troubled: Any = None
+        self._streams: set[Any] = set()
 
     async def unary(self, request: Proto, response: type[R], authorization: str) -> R:
         metadata = _metadata(authorization)
@@ -60,10 +61,12 @@ class Upstream:
         with self._refusals():
             start = (await self._channel()).unary_stream(path_of(METHODS[request.DESCRIPTOR.name]))
             call = start(request.SerializeToString(), metadata=metadata)
+            self._streams.add(call)
             try:
                 while isinstance(frame := await call.read(), bytes):
                     yield response.FromString(frame)
             finally:
+                self._streams.remove(call)
                 call.cancel()
 
     def client(self, token: str) -> Client:
@@ -78,6 +81,8 @@ class Upstream:
         """Gives calls a moment to finish, and then ends them as `unavailable`."""
         self.closed = True
         await asyncio.gather(*(channel.close(_CLOSE_SECONDS) for channel in self._channels))
+        for call in self._streams:  # Older versions of grpcio overlook a stream that is being read.
+            call.cancel()
 
     def _open(self, address: str) -> Any:
         options = self.endpoint.channel_options(address)
