@@ -35,10 +35,15 @@ class Staleness(ChangesNothing):
                 pb.OUTCOME_DENIED,
             )
             self.require(given, f"#{op.number} answered a confirmation that had lapsed")
+        elif op.name == "Send" and answer.message.copies and self._was_stored(answer.message):
+            return  # A room's copies are made in slices, and the receipt comes after the last.
         elif op.turn and op.name != "EndTurn":
             turn = self.mirror.turn_before(op.turn)
             is_stale = turn.ended_at or turn.cancelled
             self.require(not is_stale, f"{op.turn} was stale, and #{op.number} was accepted")
+
+    def _was_stored(self, message):
+        return self.mirror.message_before(message.id) is not None
 
     def jumped(self):
         self._leased_at = {id: min(at, self.world.now) for id, at in self._leased_at.items()}
