@@ -19,7 +19,7 @@ class Durability(Check):
 
     def __init__(self, world):
         super().__init__(world)
-        self._firsts = {}
+        self._firsts, self._removed = {}, set()
 
     def answered(self, op, answer):
         for reply in replies_in(op, answer):
@@ -27,6 +27,8 @@ class Durability(Check):
         if grant := grant_in(op, answer):
             self.require(grant.turn.id in self.mirror.turns, f"{grant.turn.id} is not stored")
         elif op.name in _RECEIPTS and accepted(answer):
+            if answer.message.copies and answer.message.id in self._removed:
+                return  # The clock jumped past its retention between two slices of a room's copies.
             stored = self._stored(answer.message)
             if op.name == "Send" and not self.mirror.is_erased(stored):
                 body = op.request.body.SerializeToString()
@@ -55,6 +57,7 @@ class Durability(Check):
                 self.require(not earlier or earlier.details.sender_deleted, f"{id} repeats {first}")
 
     def removed(self, id, message):
+        self._removed.add(id)
         age = self.world.now - message.ended_at
         is_history = message.queue == DONE and not message.is_open
         self.require(is_history and age >= self.world.limits.retention_seconds, f"{id} is gone")
