@@ -146,7 +146,7 @@ class Transcripts(Check):
         after = parse_position(project, op.request.after, "after")[0]
         shown = [parse_position(project, entry.position, "position")[0] for entry in page.entries]
         cutoff = self._latest - self.world.limits.retention_seconds
-        due = {entry.position for entry in self._due[op] if entry.at > cutoff}
+        due = {e.position for e in self._due[op] if e.at > cutoff and self._is_backed(project, e)}
         stored = [entry.position for entry in stored_entries(self.world, name, after)]
         # Retention may have removed what an early slice of the read had found.
         old = {entry.position for entry in self._due[op]} - due
@@ -160,6 +160,13 @@ class Transcripts(Check):
             is_erased = any(mail.erased for mail in (entry.request, entry.reply, entry.mail))
             is_same = entry == first or is_erased
             self.require(is_same, f"{first} has become {entry}")
+
+    def _is_backed(self, project, entry):
+        """After the clock has stepped back, a message or turn can expire before its entries."""
+        if entry.kind == pb.ENTRY_KIND_TURN:
+            return f"{project}:t{entry.turn}" in self.mirror.turns
+        is_piece = entry.kind >= pb.ENTRY_KIND_TEXT
+        return is_piece or f"{project}:m{entry.subject}" in self.mirror.messages
 
     def _take(self, project, entry):
         self.world.reached[pb.EntryKind.Name(entry.kind)] += 1
