@@ -43,7 +43,8 @@ class Results:
 
     def best_redis(self):
         """The figure of the pipeline depth with the highest median."""
-        figures = [each for each in self.benchmarks["mailboxes"]["samples"] if "redis" in each]
+        samples = self.benchmarks["mailboxes"]["samples"]
+        figures = [each for each in samples if each.startswith("redis ")]
         return max(figures, key=lambda figure: self.median("mailboxes", figure))
 
     def _save(self):
