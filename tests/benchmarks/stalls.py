@@ -57,11 +57,11 @@ async def measure(run):
                 postgres = stack.enter_context(Postgres()) if store == "postgresql" else None
                 await site.use(postgres)
                 all_figures = await _run_cases(site, cases, run.size(BURST))
-            assert not site.failed, f"these cases failed: {', '.join(site.failed)}"
             run.record(f"{store} stall", max(one.stall for one in all_figures), "ms")
             run.record(f"{store} leases", 2 * len(all_figures), "leases")
             run.record(f"{store} lost", sum(one.lost for one in all_figures), "leases")
             run.record(f"{store} memory", max(one.memory for one in all_figures), "MB")
+        assert not site.failed, f"these cases failed: {', '.join(site.failed)}"
 
 
 async def _run_cases(site, cases, burst):
@@ -74,7 +74,7 @@ async def _run_cases(site, cases, burst):
             try:
                 async with asyncio.timeout(3 * CALL_SECONDS):
                     figures = await _run_case(site, world, case, burst)
-            except (AssertionError, TimeoutError, grpc.aio.AioRpcError) as error:
+            except Exception as error:
                 print(f"  {case.name:<42}FAILED: {error!r}", flush=True)
                 site.failed.append(case.name)
                 last = None

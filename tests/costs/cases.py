@@ -218,9 +218,11 @@ def forwarded(**fields):
 async def roots_past_the_leaves(w):
     """A page of roots that starts a little before the leaves, which are not roots."""
     fields = {**PROJECT, "roots_only": True, "page_size": 50, "page_token": ""}
-    while (page := await w.call("ListSessions", **fields)).sessions[-1].name < "default/leaf":
+    while True:
+        page = await w.call("ListSessions", **fields)
+        if not page.sessions or page.sessions[-1].name >= "default/leaf":
+            return fields
         fields["page_token"] = page.next_page_token
-    return fields
 
 
 async def next_page_of_the_tree(w):
