@@ -538,7 +538,8 @@ CASES = [
     # History
     Case("GetTranscript: many requests", {**HELD, "page_size": 50}),
     Long("GetTranscript: a large tree", {**TREE, "tree": True, "page_size": 50}),
-    Case("GetTranscript: a large tree's next page", next_page_of_the_tree),
+    # Each call of a burst would first need the long read above.
+    Case("GetTranscript: a large tree's next page", next_page_of_the_tree, bursts=False),
     Case("FollowTranscript: one session", SOLO),
     Case("StreamReply: a whole turn", streamed_turn, reaches=("CatchUp", "Tail")),
     Case("GetUsage: one session", SOLO),
