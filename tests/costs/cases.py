@@ -246,7 +246,8 @@ async def turn_past_a_hold(w):
 async def worker_for_the_tree(w):
     async def act():
         w.serve("unserved")
-        await w.granted(f"leaf-{min(w.size, 10_000) // 2}")
+        # By name as by age, this one comes before the worker is full.
+        await w.granted(f"leaf-{min(w.size // 2, 1_400)}")
 
     return act
 
