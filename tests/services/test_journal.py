@@ -1,5 +1,6 @@
 """SQLite's journal: whatever has been folded, and whenever, a reader sees the same."""
 
+import asyncio
 import random
 import shutil
 import sqlite3
@@ -119,6 +120,17 @@ async def test_a_backup_has_what_is_not_folded(store, tmp_path):
     backup.write_bytes(b"".join([chunk async for chunk in store.backup()]))
     assert query(backup, "SELECT count(*) FROM journal") == [(1,)]
     assert await stored_in(backup) == {"a": 1}
+
+
+async def test_a_third_backup_makes_no_copy_until_one_has_ended(store, tmp_path):
+    first, second, third = (store.backup() for _ in range(3))
+    await asyncio.gather(anext(first), anext(second))
+    waiting = asyncio.ensure_future(anext(third))
+    await asyncio.sleep(0)
+    assert len(list(tmp_path.glob("turnwire.db-copying-*"))) == 2
+    await first.aclose()
+    assert (await waiting).startswith(b"SQLite format 3")
+    await asyncio.gather(second.aclose(), third.aclose())
 
 
 async def test_a_damaged_journal_stops_the_start(store, tmp_path):

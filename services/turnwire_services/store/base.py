@@ -1,6 +1,6 @@
 """What the engine needs of a store."""
 
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from concurrent.futures import Future
 from typing import Any, Protocol
 
@@ -56,7 +56,7 @@ class Store(Protocol):
     async def scrub(self) -> None:
         """Goes on a little with what a commit with `scrub` could not finish. Raises StoreError."""
 
-    def backup(self) -> AsyncIterator[bytes]:
+    def backup(self) -> AsyncGenerator[bytes, None]:
         """A consistent copy. It may overlap commits."""
 
     async def close(self) -> None: ...

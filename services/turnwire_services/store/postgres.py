@@ -1,6 +1,6 @@
 """The store that nodes share. A batch is one statement, which checks its leases and writes."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
@@ -307,7 +307,7 @@ class PostgresStore:
     async def scrub(self) -> None:
         """PostgreSQL's files are its own to clean up."""
 
-    def backup(self) -> AsyncIterator[bytes]:
+    def backup(self) -> AsyncGenerator[bytes, None]:
         text = "this server's store is PostgreSQL: back it up with pg_dump or pg_basebackup"
         raise Refusal(pb.REASON_INVALID_ARGUMENT, text)
 

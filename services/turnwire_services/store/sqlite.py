@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import accumulate
@@ -31,6 +31,8 @@ from turnwire_services.store.sqlite_writes import OF_STATE, STATE, state_key, wr
 _OLDEST_SQLITE = (3, 35)
 _BACKUP_PREFIX = "turnwire.db-copying-"
 _BACKUP_CHUNK_BYTES = 1 << 20
+_BACKUPS_AT_ONCE = 2
+"""Each takes a thread, and the database's size in disk space. Further ones wait."""
 # A thread adds a third of a millisecond to a commit, and lets the loop read calls meanwhile. That
 # pays when the disk is slow, when the batch is large, or when commits come back to back.
 _SLOW_COMMIT_SECONDS = 0.002
@@ -57,6 +59,7 @@ class SqliteStore:
         self._path = path
         self._commit_seconds = self._committed_at = 0.0
         self._syncer = ThreadPoolExecutor(1, "turnwire-commit")
+        self._backups = asyncio.Semaphore(_BACKUPS_AT_ONCE)
         self._swept_to: dict[str, int] = {}
         self._entries_swept_to: dict[str, int] = {}
         try:
@@ -202,13 +205,14 @@ class SqliteStore:
         self._swept_to[project] = end if more else base
         return more or more_records or more_runs
 
-    async def backup(self) -> AsyncIterator[bytes]:
-        with tempfile.TemporaryDirectory(dir=self._path.parent, prefix=_BACKUP_PREFIX) as folder:
-            copy = Path(folder) / "copy.db"
-            await asyncio.to_thread(self._copy_to, copy)
-            with copy.open("rb") as file:
-                while chunk := await asyncio.to_thread(file.read, _BACKUP_CHUNK_BYTES):
-                    yield chunk
+    async def backup(self) -> AsyncGenerator[bytes, None]:
+        async with self._backups:
+            with tempfile.TemporaryDirectory(dir=self._path.parent, prefix=_BACKUP_PREFIX) as own:
+                copy = Path(own) / "copy.db"
+                await asyncio.to_thread(self._copy_to, copy)
+                with copy.open("rb") as file:
+                    while chunk := await asyncio.to_thread(file.read, _BACKUP_CHUNK_BYTES):
+                        yield chunk
 
     async def close(self) -> None:
         with contextlib.suppress(StoreError, sqlite3.Error):  # The journal can wait for a start.

@@ -1,6 +1,7 @@
 """Calls about the server itself."""
 
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 from dataclasses import asdict
 from itertools import repeat
 
@@ -44,8 +45,9 @@ async def backup(
     node: Node, caller: Caller, request: pb.BackupRequest
 ) -> AsyncIterator[pb.BackupResponse]:
     check_covers_all(caller, "a backup")
-    async for chunk in node.router.engine.store.backup():
-        yield pb.BackupResponse(chunk=chunk)
+    async with aclosing(node.router.engine.store.backup()) as chunks:
+        async for chunk in chunks:
+            yield pb.BackupResponse(chunk=chunk)
 
 
 async def list_links(
