@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from tests.bridges.waiting import session_where
 from tests.postgres import postgres, postgres_url  # noqa: F401
 from tests.services.test_stores import server  # noqa: F401
 from turnwire import Client, Worker
@@ -213,6 +214,6 @@ async def test_a_running_turn_keeps_its_old_output_until_retention_takes_the_tur
         turn = pb.ENTRY_KIND_TURN
         assert await kinds_after_sweep(cutoff := engine.clock()) == [turn, TEXT]
         may_end.set()
-        await client.wait_until_settled("p/a")
+        await session_where(client, "p/a", lambda session: not session.turn_id)
         assert await kinds_after_sweep(cutoff) == [turn, TEXT, turn]
         assert await kinds_after_sweep(engine.clock() + 1) == []
