@@ -9,3 +9,5 @@ debian protobuf-compiler protobuf-compiler-grpc-java-plugin
 # The TypeScript tests make their own certificates.
 debian openssl
 npm ci --silent --prefix clients/typescript
+# Once, here: a test that built it would empty dist/ under the others.
+npm run --silent --prefix clients/typescript build

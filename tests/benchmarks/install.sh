@@ -23,4 +23,3 @@ npm install --prefix .tools/rivet --ignore-scripts --no-audit --no-fund --no-upd
 ln -sf "$PWD"/.tools/rivet/node_modules/@rivetkit/engine-cli-*/rivet-engine .tools/bin/
 
 bash .ci/programs/languages.sh
-npm run --silent --prefix clients/typescript build

@@ -23,7 +23,7 @@ def environment():
 
 @pytest.fixture(scope="package")
 def typescript(environment):
-    run("npm", "run", "build", cwd=TYPESCRIPT)
+    assert (TYPESCRIPT / "dist").is_dir(), "the TypeScript SDK is not built: run make programs"
     return TYPESCRIPT
 
 

@@ -11,7 +11,8 @@ SUITES = sorted(path.name for path in TYPESCRIPT.glob("test/*.test.ts"))
 
 
 def test_it_passes_strict_tsc_and_prettier():
-    run("npm", "run", "lint", cwd=TYPESCRIPT)
+    run("node_modules/.bin/tsc", cwd=TYPESCRIPT)
+    run("node_modules/.bin/prettier", "--check", ".", cwd=TYPESCRIPT)
 
 
 @pytest.mark.parametrize("suite", SUITES)
@@ -20,7 +21,7 @@ def test_its_own_suite_passes(typescript, suite):
 
 
 def test_the_packed_package_runs_the_manual_outside_the_checkout(tmp_path, turnwire_server):
-    run("npm", "pack", "--pack-destination", tmp_path, cwd=TYPESCRIPT)
+    run("npm", "pack", "--ignore-scripts", "--pack-destination", tmp_path, cwd=TYPESCRIPT)
     tools = json.loads((TYPESCRIPT / "package.json").read_text())["devDependencies"]
     (tmp_path / "package.json").write_text('{"type": "module"}')
     pinned = [f"{name}@{tools[name]}" for name in ("typescript", "@types/node")]
