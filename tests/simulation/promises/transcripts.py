@@ -6,6 +6,7 @@ from tests.simulation.calls import accepted
 from tests.simulation.mirror import beside, project_of
 from tests.simulation.output import number_in, piece
 from tests.simulation.promises.check import Check
+from turnwire_actors import is_piece
 from turnwire_actors.session.state import Session
 from turnwire_actors.transcripts import Spent
 from turnwire_actors.views.positions import parse_position
@@ -165,8 +166,7 @@ class Transcripts(Check):
         """After the clock has stepped back, a message or turn can expire before its entries."""
         if entry.kind == pb.ENTRY_KIND_TURN:
             return f"{project}:t{entry.turn}" in self.mirror.turns
-        is_piece = entry.kind >= pb.ENTRY_KIND_TEXT
-        return is_piece or f"{project}:m{entry.subject}" in self.mirror.messages
+        return is_piece(entry) or f"{project}:m{entry.subject}" in self.mirror.messages
 
     def _take(self, project, entry):
         self.world.reached[pb.EntryKind.Name(entry.kind)] += 1
