@@ -102,11 +102,12 @@ from turnwire_actors.transcripts import Spent
 from turnwire_actors.turn_owner.leases import extend_leases, prepare_to_stop
 from turnwire_actors.turn_owner.state import Step, StepGroup, Turn, TurnOwner, Work, Worker
 from turnwire_actors.turn_owner.workers import greet_workers, reattach
-from turnwire_actors.views.entries import fill_piece, is_piece
+from turnwire_actors.views.entries import is_piece
 from turnwire_actors.views.findings import MAX_FINDINGS
 from turnwire_actors.views.gauges import Gauges, count_project
 from turnwire_actors.views.holds import hold_view
 from turnwire_actors.views.items import MAX_ITEMS
+from turnwire_actors.views.live_entries import live_frame
 from turnwire_actors.views.messages import PAGE_BYTES
 from turnwire_actors.views.positions import position_of
 from turnwire_actors.views.status import Status
@@ -219,7 +220,6 @@ __all__ = [
     "end_lost_requests",
     "ending",
     "extend_leases",
-    "fill_piece",
     "following",
     "forwarded",
     "greet_workers",
@@ -233,6 +233,7 @@ __all__ = [
     "lane_of",
     "list_links",
     "list_progress",
+    "live_frame",
     "look_up",
     "mail_service",
     "note_time",

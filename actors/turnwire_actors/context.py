@@ -12,6 +12,7 @@ from typing import Any, Protocol, Self, TypeAlias
 from google.protobuf.message import Message as Proto
 
 from turnwire_actors.kernel.address import Address
+from turnwire_actors.kernel.entries import Followers
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.reader import Record, StoreReader
 from turnwire_actors.mail.base import MailKernel
@@ -95,6 +96,7 @@ class Context(MailKernel):
         self.waits = Waits()
         self.leases = Leases()
         self.receivers = Receivers()
+        self.followers = Followers()
         self.sweeps: dict[str, Sweep] = {}
         """Those of the deletions under way, by the key of each one's result."""
 

@@ -47,6 +47,7 @@ from turnwire_actors.supervisor.timers import note_time
 from turnwire_actors.turn_owner import actor as turn_owner
 from turnwire_actors.turn_owner import admission
 from turnwire_actors.turn_owner.state import TurnOwner, Worker
+from turnwire_actors.views.live_entries import show_pointers
 from turnwire_actors.views.status import Status
 from turnwire_api.internal import BackoffDue
 
@@ -197,6 +198,8 @@ class Project:
         if context.receivers.woken:
             deliver(context)
         stalls.watch_for_stalls(context)
+        if context.followers.unshown:
+            show_pointers(context)
 
     def grant(self, agent: str, matcher: Matcher) -> None:
         """Starts turns for as long as sessions want them, and workers and policies have room."""

@@ -5,8 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.client.test_history import first, kinds, obey, refused, said
+from tests.client.test_history import ITEMS, first, kinds, obey, refused, said
 from turnwire import Client
+from turnwire_actors import Refusal
+from turnwire_actors.views import live_entries
 from turnwire_api import v1 as pb
 from turnwire_services.node import Node
 from turnwire_services.rpc.spanning import following
@@ -119,6 +121,89 @@ async def test_a_reader_that_has_caught_up_costs_no_reads(client, puppet, reads,
     assert len(reads) < 10
 
 
+async def caught_up(client, reads):
+    """A follow of `bot` that is waiting for the next commit."""
+    await client.ask("bot", "say a")
+    feed = client.follow("bot")
+    position = (await first(feed, "reply")).position
+    await until(lambda: len(reads) == 2)  # One is before its Tail opens, and one after.
+    reads.clear()
+    return feed, position
+
+
+async def test_a_follower_gets_whole_turns_as_they_are_stored_with_no_reads(client, serving, reads):
+    async def write(turn):
+        for text in ("", "100%d", "é" * 63, "x" * 127, "x" * 128, "y" * 20_000):
+            await turn.say(text)
+            await turn.think(text)
+        for item in ITEMS.values():
+            await turn.record(item)
+
+    async def work(turn):
+        if turn.text != "say a":
+            await write(turn)
+            await turn.step("inner", write, turn)
+            await turn.confirm("Ship?")
+            await turn.tell("box", "shipped")
+        return "z" * 5000
+
+    async with serving(work):
+        feed, position = await caught_up(client, reads)
+        await client.request("bot", "go" * 4000)
+        live = []
+        while not live or live[-1].kind != "reply":
+            live.append(entry := await anext(feed))
+            if entry.kind == "confirmation":
+                await client.answer(entry.confirmation, approve=True)
+    assert {"request", "turn", "thought", "plan", "answer", "mail"} < set(kinds(live))
+    assert live == await client.transcript("bot", after=position)
+    assert not reads
+
+
+async def test_pointers_that_a_batch_has_no_room_for_are_read(client, bot, reads, monkeypatch):
+    feed, position = await caught_up(client, reads)
+    monkeypatch.setattr(live_entries, "SHOWING_EFFORT", 1)
+    await client.ask("bot", "say b c")
+    stored = await client.transcript("bot", after=position)
+    assert await take(feed, len(stored)) == stored
+    assert reads
+
+
+@pytest.mark.parametrize("request_id", [None, "in a row of its own"])
+async def test_a_stalled_follower_is_not_sent_what_a_deletion_has_erased(
+    client, frames, reads, request_id
+):
+    await client.create_session("friend")
+    inbox = client.receive("friend")  # With a receiver waiting, plain mail takes the short cut.
+    await client.tell("friend", "hello")
+    await (await anext(inbox)).ack()
+    await anext(frames)
+    reading = asyncio.create_task(anext(frames))
+    await until(lambda: len(reads) == 2)
+    await client.request("bot", "go")
+    await reading
+    await client.tell("friend", "secret", sender="bot", request_id=request_id)
+    await (await anext(inbox)).ack()
+    await client.delete_session("friend")
+    [entry] = (await anext(frames)).entries
+    assert entry.mail.erased and b"secret" not in entry.SerializeToString()
+    await frames.aclose()
+
+
+async def test_a_stalled_follower_is_sent_nothing_of_its_deleted_session(
+    client, bot, frames, reads
+):
+    await anext(frames)
+    reading = asyncio.create_task(anext(frames))
+    await until(lambda: len(reads) == 2)
+    await client.ask("bot", "say a")
+    await reading
+    await client.ask("bot", "say secret")
+    await client.delete_session("bot")
+    with pytest.raises(Refusal, match="there is no session"):
+        await anext(frames)
+
+
 async def test_a_reader_that_leaves_is_forgotten(client, router):
     tails = router.engine.hosted["default"].tails
     await client.request("bot", "go")
@@ -126,6 +211,7 @@ async def test_a_reader_that_leaves_is_forgotten(client, router):
         await anext(feed)
         await until(lambda: tails.groups)
     await until(lambda: not tails.groups and not router.engine.hosted["default"].open_calls)
+    await until(lambda: not router.engine.projects["default"]._context.followers.sessions)
 
 
 async def test_a_stalled_reader_holds_little_and_misses_nothing(client, puppet, router, frames):
@@ -308,6 +394,14 @@ async def test_a_reply_ends_a_busy_nodes_gathering_at_once(client, puppet, monke
         await puppet.say("bot", text)
     puppet.end("bot")
     assert said(await streaming) == list("abc")
+
+
+async def test_a_reply_ends_a_followers_gathering_too(client, bot, reads, monkeypatch):
+    monkeypatch.setattr(following.Crowd, "gather_seconds", lambda crowd: 3600)
+    feed, _ = await caught_up(client, reads)
+    for _ in range(2):
+        await client.ask("bot", "say b")
+        assert (await first(feed, "reply")).text == "done"
 
 
 def test_only_a_crowd_of_streams_gathers_and_not_for_long(monkeypatch):

@@ -35,6 +35,8 @@ from turnwire_api.internal import CatchUpRequest, CatchUpResponse, Cursor, TailR
 
 def tail(context: Context, caller: Caller, request: TailRequest, call: OpenCall) -> None:
     """The engine feeds it. It runs again after a reload, when a commit may have gone unheard."""
+    if request.pointers:
+        context.followers.add(call, request.session)
     opening = TailResponse(catch_up=True, position=last_position(context))
     context.changes.answers.append((call, opening))
 

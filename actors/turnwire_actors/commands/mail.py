@@ -217,7 +217,8 @@ def wait(context: Context, caller: Caller, request: pb.WaitRequest, call: OpenCa
 
 
 def abandon(context: Context, call: OpenCall) -> None:
-    """The caller of a wait or a Receive has gone."""
+    """The caller of a wait, a Receive or a Tail has gone."""
+    context.followers.remove(call)
     if receiver := context.receivers.by_call.get(call):
         hang_up(context, receiver)
     else:

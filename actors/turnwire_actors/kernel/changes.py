@@ -65,6 +65,8 @@ class Changes(Generic[M]):
     answers: list[tuple[OpenCall, Answer]] = field(default_factory=list)
     rendered: dict[Hashable, Proto] = field(default_factory=dict)
     """Answers with large bodies, so that all who wait for the same one share a copy."""
+    shown: dict[int, bytes] = field(default_factory=dict)
+    """By position: pointers among `entries`, as their followers get them."""
     to_workers: list[tuple[str, pb.AttachResponse]] = field(default_factory=list)
     silent: dict[str, bool] = field(default_factory=dict)
     """By worker: True if it has let a lease run out, and False if it has been heard from."""
@@ -88,6 +90,8 @@ class Changes(Generic[M]):
     """The near names that this batch has found for unknown addresses."""
     handed_over: int = 0
     """The effort spent on deliveries to receivers, which one batch limits."""
+    showing: int = 0
+    """The effort spent on `shown`, which it limits too."""
     count: int = 0
     """Rises with every write, so that a refusal can be shown to have made none."""
 

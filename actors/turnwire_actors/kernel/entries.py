@@ -1,5 +1,7 @@
 """A transcript's entries as they are stored."""
 
+from collections import Counter
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from turnwire_api import v1 as pb
@@ -26,3 +28,23 @@ class Entry(NamedTuple):
     data: bytes = b""
     """A serialised `Piece`. A pointer may have one without content: with `cut` on the end of a turn
     whose output was cut, and with `step` on what a step asked and on its answer."""
+
+
+class Followers:
+    """The open calls that are shown a session's pointers as they commit."""
+
+    def __init__(self) -> None:
+        self.sessions: Counter[str] = Counter()
+        self.unshown: list[Entry] = []
+        """The pointers that those sessions have gained since the project's latest review."""
+        self._by_call: dict[Hashable, str] = {}
+
+    def add(self, call: Hashable, session: str) -> None:
+        self._by_call[call] = session
+        self.sessions[session] += 1
+
+    def remove(self, call: Hashable) -> None:
+        if session := self._by_call.pop(call, ""):
+            self.sessions[session] -= 1
+            if not self.sessions[session]:
+                del self.sessions[session]

@@ -28,9 +28,11 @@ def note(
     counters, changes = context.counters, context.changes
     counters.position += 1
     changes.count += 1
-    changes.entries.append(
-        Entry(counters.position, actors.name, root, kind, context.now, turn, request, subject, data)
-    )
+    name = actors.name
+    entry = Entry(counters.position, name, root, kind, context.now, turn, request, subject, data)
+    changes.entries.append(entry)
+    if name in context.followers.sessions:
+        context.followers.unshown.append(entry)
 
 
 def note_pieces(

@@ -91,12 +91,12 @@ def stand_in(context: Context, request: Message, message: Message) -> pb.Entry:
 
 def _fill_heading(project: str, out: pb.Entry, entry: Entry) -> None:
     position, session, _, kind, at, turn, request, _, _ = entry
-    out.MergeFromString(_shared_fields(project, session, kind, at, turn, request))
+    out.MergeFromString(shared_fields(project, session, kind, at, turn, request))
     out.position = position_text(project, position)
 
 
 @lru_cache(maxsize=64)
-def _shared_fields(
+def shared_fields(
     project: str, session: str, kind: pb.EntryKind, at: float, turn: int, request: int
 ) -> bytes:
     """What the pieces of one call mostly have in common. One merge is cheaper than six fields."""

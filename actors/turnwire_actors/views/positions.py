@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from turnwire_actors.kernel.refusal import invalid, quoted
 
+POSITION_DIGITS = 16
+"""An entry's position ends with its number, in this many hexadecimal digits."""
 _POSITION = re.compile(r"([0-9a-f]{8})-(?:([0-7][0-9a-f]{15})|m([1-9][0-9]{0,12}))")
 _HIGHEST = 1 << 62
 """Leaves room for arithmetic within a database's signed 64 bits."""

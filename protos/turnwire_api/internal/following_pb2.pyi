@@ -46,21 +46,25 @@ class Cursor(_message.Message):
     def __init__(self, position: _Optional[int] = ..., first_position: _Optional[int] = ..., message: _Optional[int] = ...) -> None: ...
 
 class TailRequest(_message.Message):
-    __slots__ = ("session", "below", "requests")
+    __slots__ = ("session", "below", "requests", "pointers")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     BELOW_FIELD_NUMBER: _ClassVar[int]
     REQUESTS_FIELD_NUMBER: _ClassVar[int]
+    POINTERS_FIELD_NUMBER: _ClassVar[int]
     session: str
     below: str
     requests: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, session: _Optional[str] = ..., below: _Optional[str] = ..., requests: _Optional[_Iterable[int]] = ...) -> None: ...
+    pointers: bool
+    def __init__(self, session: _Optional[str] = ..., below: _Optional[str] = ..., requests: _Optional[_Iterable[int]] = ..., pointers: bool = ...) -> None: ...
 
 class TailResponse(_message.Message):
-    __slots__ = ("entries", "catch_up", "position")
+    __slots__ = ("entries", "catch_up", "position", "flush")
     ENTRIES_FIELD_NUMBER: _ClassVar[int]
     CATCH_UP_FIELD_NUMBER: _ClassVar[int]
     POSITION_FIELD_NUMBER: _ClassVar[int]
+    FLUSH_FIELD_NUMBER: _ClassVar[int]
     entries: _containers.RepeatedCompositeFieldContainer[_history_pb2.Entry]
     catch_up: bool
     position: int
-    def __init__(self, entries: _Optional[_Iterable[_Union[_history_pb2.Entry, _Mapping]]] = ..., catch_up: bool = ..., position: _Optional[int] = ...) -> None: ...
+    flush: bool
+    def __init__(self, entries: _Optional[_Iterable[_Union[_history_pb2.Entry, _Mapping]]] = ..., catch_up: bool = ..., position: _Optional[int] = ..., flush: bool = ...) -> None: ...

@@ -1,14 +1,17 @@
 """Hands each commit's entries to the streams that have caught up with the store.
 
-A piece is shown from the commit alone. Anything else needs the project's records, so the stream is
-only told to read the store. Nothing is kept here: each stream bounds what it has yet to send.
+A piece is shown from the commit alone, and so is a pointer that its batch has rendered. For
+anything else, the stream is only told to read the store. Nothing is kept here: each stream bounds
+what it has yet to send, and forgets it when it is told to read.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby, product
+from operator import itemgetter
 from typing import TypeAlias
 
-from turnwire_actors import Changes, Entry, Session, fill_piece, following, is_piece
+from turnwire_actors import Changes, Entry, Session, following, live_frame
 from turnwire_api.internal import TailResponse
 from turnwire_services.engine.call import Call, Command, Cost, Shape
 
@@ -17,6 +20,8 @@ TAIL = Command("Tail", following.tail, Shape.STREAM, Cost.ONE, bulky=True)
 FRAME_BYTES = 256 * 1024
 """More than this in one commit is left for a read, which is made in slices."""
 _FRAME_ENTRIES = 1000
+_FLUSH = TailResponse(flush=True)
+_address = itemgetter(*map(Entry._fields.index, ("session", "root", "request")))
 
 _Key: TypeAlias = str | tuple[str] | int
 """A session, the descendants of a root, or a request."""
@@ -26,34 +31,37 @@ _Key: TypeAlias = str | tuple[str] | int
 class _Group:
     """The calls that listen for the same things, and so share each frame."""
 
+    pointers_of: str
+    """The session whose pointers they take, if any."""
     calls: dict[Call, None] = field(default_factory=dict)
 
 
-def _keys(call: Call) -> tuple[_Key, ...]:
+def _interest(call: Call) -> tuple[tuple[_Key, ...], str]:
     tail = call.request
-    return tuple(filter(None, (tail.session, tail.below and (tail.below,), *tail.requests)))
+    keys = tuple(filter(None, (tail.session, tail.below and (tail.below,), *tail.requests)))
+    return keys, tail.session if tail.pointers else ""
 
 
 class Tails:
     def __init__(self) -> None:
-        self.groups: dict[tuple[_Key, ...], _Group] = {}
+        self.groups: dict[tuple[tuple[_Key, ...], str], _Group] = {}
         self._by_key: dict[_Key, dict[_Group, None]] = {}
 
     def add(self, call: Call) -> None:
-        keys = _keys(call)
-        if keys not in self.groups:
-            group = self.groups[keys] = _Group()
+        keys, pointers_of = interest = _interest(call)
+        if interest not in self.groups:
+            group = self.groups[interest] = _Group(pointers_of)
             for key in keys:
                 self._by_key.setdefault(key, {})[group] = None
-        self.groups[keys].calls[call] = None
+        self.groups[interest].calls[call] = None
 
     def remove(self, call: Call) -> None:
-        keys = _keys(call)
-        if not (group := self.groups.get(keys)):
+        keys, _ = interest = _interest(call)
+        if not (group := self.groups.get(interest)):
             return
         group.calls.pop(call, None)
         if not group.calls:
-            del self.groups[keys]
+            del self.groups[interest]
             for key in set(keys):
                 del self._by_key[key][group]
                 if not self._by_key[key]:
@@ -62,37 +70,46 @@ class Tails:
     def frames(self, project: str, changes: Changes) -> Iterator[tuple[Call, TailResponse]]:
         """What each call gets of a batch that has been committed."""
         by_key, gained = self._by_key, dict[_Group, list[Entry]]()
-        for entry in changes.entries:
-            for key in (entry.session, (entry.root,), entry.request):
-                for group in by_key.get(key, ()):
-                    entries = gained.setdefault(group, [])
-                    if not entries or entries[-1] is not entry:
-                        entries.append(entry)
+        for (session, root, request), alike in groupby(changes.entries, _address):
+            keys = session, (root,), request
+            if groups := {group: None for key in keys for group in by_key.get(key, ())}:
+                entries = list(alike)
+                for group in groups:
+                    gained.setdefault(group, []).extend(entries)
         last = changes.entries[-1].position if changes.entries else 0
-        catch_up = TailResponse(catch_up=True, position=last)
+        catch_up = [TailResponse(catch_up=True, position=last)]
         frames = {group: catch_up for key in self._changed(changes) for group in by_key[key]}
         for group, entries in gained.items():
             if group not in frames:
-                frames[group] = _frame(project, entries) or catch_up
-        for group, frame in frames.items():
-            for call in list(group.calls):
-                yield call, frame
+                frames[group] = _frames(project, group, entries, changes.shown) or catch_up
+        for group, its in frames.items():
+            yield from product(list(group.calls), its)
 
     def _changed(self, changes: Changes) -> set[_Key]:
-        """A request can end or steer, and a session be deleted, without any entry."""
-        deleted = [
+        """A request can end or steer, and a session be deleted, without any entry.
+
+        A stream may also be holding a pointer to mail that another session's deletion erases.
+        """
+        sessions = [
             key for (of, key), write in changes.records.items() if of is Session and not write[0]
         ]
-        erased = [session for session, _ in changes.erased_entries]
-        return self._by_key.keys() & [*changes.messages, *deleted, *erased]
+        sessions += [session for session, _ in changes.erased_entries]
+        for message in filter(None, map(changes.messages.get, changes.erased)):
+            sessions += message.sender, message.to
+        return self._by_key.keys() & [*changes.messages, *sessions]
 
 
-def _frame(project: str, entries: list[Entry]) -> TailResponse | None:
-    is_large = len(entries) > _FRAME_ENTRIES or sum([len(e.data) for e in entries]) > FRAME_BYTES
-    if is_large or not all(map(is_piece, entries)):
-        return None
-    frame = TailResponse()
-    add = frame.entries.add
-    for entry in entries:
-        fill_piece(project, add(), entry)
-    return frame
+def _frames(
+    project: str, group: _Group, entries: list[Entry], shown: Mapping[int, bytes]
+) -> list[TailResponse]:
+    """There are none if the stream must read these entries from the store."""
+    if len(entries) > _FRAME_ENTRIES:
+        return []
+    pointers = [entry for entry in entries if entry.subject]
+    if not all(one.session == group.pointers_of and one.position in shown for one in pointers):
+        return []
+    size = sum([len(e.data) for e in entries]) + sum([len(shown[e.position]) for e in pointers])
+    if size > FRAME_BYTES:
+        return []
+    frame = live_frame(project, entries, shown)
+    return [frame, _FLUSH] if pointers else [frame]

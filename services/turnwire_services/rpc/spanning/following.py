@@ -1,4 +1,4 @@
-"""FollowTranscript and StreamReply: pages from the store, and then pieces from each commit.
+"""FollowTranscript and StreamReply: pages from the store, and then entries from each commit.
 
 A stream runs on its client's node, at its client's pace. It listens before it reads, and drops what
 is not past its cursor, so each entry comes once. Whenever it is in doubt, or has fallen behind, it
@@ -9,6 +9,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from time import monotonic
+from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 from turnwire_actors import MIB, Answer, Caller, Refusal, position_of
@@ -28,49 +29,58 @@ GATHER_SECONDS_PER_STREAM, LONGEST_GATHER_SECONDS = 0.002, 0.25
 gathers them after a frame. Any other entry ends that at once."""
 _KNOWN_TURNS = 4096
 
+Frame = TypeVar("Frame", pb.FollowTranscriptResponse, pb.StreamReplyResponse)
+
 
 async def follow_transcript(
     node: Node, caller: Caller, request: pb.FollowTranscriptRequest
 ) -> AsyncGenerator[pb.FollowTranscriptResponse, None]:
     project = node.router.locate(ROUTES["FollowTranscript"], caller, request)
-    reader = _Reader(node.router, caller, project, CatchUpRequest(follow=request))
+    read = CatchUpRequest(follow=request)
+    reader = _Reader(node.router, caller, project, read, pb.FollowTranscriptResponse)
     async with aclosing(reader.frames()) as frames:
-        async for entries in frames:
-            yield pb.FollowTranscriptResponse(entries=entries)
+        async for frame in frames:
+            yield frame
 
 
 async def stream_reply(
     node: Node, caller: Caller, request: pb.StreamReplyRequest
 ) -> AsyncGenerator[pb.StreamReplyResponse, None]:
     project = node.router.locate(ROUTES["StreamReply"], caller, request)
-    reader = _Reader(node.router, caller, project, CatchUpRequest(reply=request))
+    read = CatchUpRequest(reply=request)
+    reader = _Reader(node.router, caller, project, read, pb.StreamReplyResponse)
     async with aclosing(reader.frames()) as frames:
-        async for entries in frames:
-            yield pb.StreamReplyResponse(entries=entries, done=reader.is_done)
+        async for frame in frames:
+            frame.done = reader.is_done
+            yield frame
 
 
-class Heard(Sink):
+class Heard(Sink, Generic[Frame]):
     """What a Tail has brought and the stream has yet to send."""
 
-    def __init__(self) -> None:
+    def __init__(self, frame: type[Frame]) -> None:
         super().__init__()
-        self.entries: list[pb.Entry] = []
+        self._frame: Frame = frame()
         self.must_read = False
         self.until = 0
         """How far that read must go to meet `entries`, or 0 for all the way."""
         self.refusal: Refusal | None = None
         self._bytes = 0
         self._woken = asyncio.Event()
-        self._wants_pieces = False
+        self._wants_pieces = self._has_pointer = False
+
+    @property
+    def entries(self) -> Sequence[pb.Entry]:
+        return self._frame.entries
 
     def answer(self, call: Call, answer: Answer) -> None:
         if isinstance(answer, TailResponse):
-            self._bytes += answer.ByteSize()
-            self.entries += answer.entries
             if answer.catch_up:
                 self.fall_behind(answer.position)
-            elif self._bytes > HELD_BYTES or len(self.entries) > HELD_ENTRIES:
-                self.fall_behind(position_of(self.entries[-1].position))
+            elif answer.flush:
+                self._has_pointer = bool(self._bytes)
+            else:
+                self._hold(answer)
         elif isinstance(answer, Refusal):
             self.refusal = answer
         if self._has_news():
@@ -80,8 +90,9 @@ class Heard(Sink):
         self.take()
         self.must_read, self.until = True, until
 
-    def take(self) -> list[pb.Entry]:
-        taken, self.entries, self._bytes = self.entries, [], 0
+    def take(self) -> Frame:
+        taken, self._frame = self._frame, type(self._frame)()
+        self._bytes, self._has_pointer = 0, False
         return taken
 
     async def wait(self, seconds: float, *, for_pieces: bool) -> None:
@@ -94,10 +105,16 @@ class Heard(Sink):
             finally:
                 timer.cancel()
 
+    def _hold(self, answer: TailResponse) -> None:
+        # Both have `entries` as their first field. This is far cheaper than copying each one.
+        self._bytes += self._frame.MergeFromString(answer.SerializeToString())
+        if self._bytes > HELD_BYTES or len(self.entries) > HELD_ENTRIES:
+            self.fall_behind(position_of(self.entries[-1].position))
+
     def _has_news(self) -> bool:
-        is_wanted = self._wants_pieces or 2 * self._bytes > HELD_BYTES
+        is_wanted = self._wants_pieces or self._has_pointer or 2 * self._bytes > HELD_BYTES
         is_wanted |= 2 * len(self.entries) > HELD_ENTRIES
-        return bool(self.must_read or self.refusal or (self.entries and is_wanted))
+        return bool(self.must_read or self.refusal or (self._bytes and is_wanted))
 
 
 class Crowd:
@@ -121,35 +138,39 @@ class Crowd:
 _crowds: WeakKeyDictionary[Router, Crowd] = WeakKeyDictionary()
 
 
-class _Reader:
-    def __init__(self, router: Router, caller: Caller, project: str, read: CatchUpRequest) -> None:
+class _Reader(Generic[Frame]):
+    def __init__(
+        self, router: Router, caller: Caller, project: str, read: CatchUpRequest, frame: type[Frame]
+    ) -> None:
         self.is_done = False
+        self._frame: type[Frame] = frame
         self._router, self._caller, self._project, self._request = router, caller, project, read
         self._pacer = audience_of(router.engine.stats).pacer
         self._crowd = _crowds.setdefault(router, Crowd())
         self._gathers_until = 0.0
-        self._heard = Heard()
+        self._heard: Heard[Frame] = Heard(frame)
         self._tail: Call | None = None
         self._shown: dict[str, bool] | None = None
         """If the Tail brings too much: whether a read has shown each turn's pieces."""
         self._doubted: pb.Entry | None = None
         """A piece of a turn that is not in `_shown`. The next read decides."""
 
-    async def frames(self) -> AsyncGenerator[Sequence[pb.Entry], None]:
+    async def frames(self) -> AsyncGenerator[Frame, None]:
         try:
             yield await self._read()
             due = monotonic() + HEARTBEAT_SECONDS
             while not self.is_done:
-                if (entries := await self._next(due)) or self.is_done or monotonic() >= due:
-                    if entries:
+                frame = await self._next(due)
+                if frame.entries or self.is_done or monotonic() >= due:
+                    if frame.entries:
                         self._crowd.note(self)
                         self._gathers_until = monotonic() + self._crowd.gather_seconds()
-                    yield entries
+                    yield frame
                     due = monotonic() + HEARTBEAT_SECONDS
         finally:
             self._stop_listening()
 
-    async def _next(self, due: float) -> Sequence[pb.Entry]:
+    async def _next(self, due: float) -> Frame:
         heard = self._heard
         await heard.wait(self._gathers_until - monotonic(), for_pieces=False)
         await heard.wait(due - monotonic(), for_pieces=True)
@@ -158,24 +179,26 @@ class _Reader:
             raise heard.refusal
         return await self._read() if heard.must_read else self._take()
 
-    async def _read(self) -> Sequence[pb.Entry]:
+    async def _read(self) -> Frame:
         self._heard.must_read, self._request.until = False, self._heard.until
         call = self._router.call("CatchUp", self._caller, self._request, self._project)
         page: CatchUpResponse = await call
         await self._pacer.admit()
         self._request.cursor.CopyFrom(page.cursor)
         self.is_done = page.done
+        page.tail.pointers = self._request.HasField("follow") and not page.is_filtered
         if not page.done and (self._tail is None or self._tail.request != page.tail):
             self._listen(page.tail, is_filtered=page.is_filtered)
         self._heard.must_read |= page.more
         if self._shown is not None:
             self._learn(self._shown, page)
-        return page.entries
+        return self._frame(entries=page.entries)
 
     def _listen(self, wanted: TailRequest, *, is_filtered: bool) -> None:
         """The Tail's first answer asks for a read, which finds what came before it was open."""
         self._stop_listening()
-        self._heard, self._shown, self._doubted = Heard(), {} if is_filtered else None, None
+        self._heard = Heard(self._frame)
+        self._shown, self._doubted = {} if is_filtered else None, None
         tail = TailRequest()
         tail.CopyFrom(wanted)  # A part of the page would keep all of it in memory.
         route, project = ROUTES["Tail"], self._project
@@ -195,12 +218,13 @@ class _Reader:
             shown.setdefault(self._doubted.turn_id, False)
             self._doubted = None
 
-    def _take(self) -> list[pb.Entry]:
+    def _take(self) -> Frame:
         cursor, shown, entries = self._request.cursor, self._shown, []
-        last, heard = cursor.position, self._heard.take()
+        last, frame = cursor.position, self._heard.take()
+        heard = frame.entries
         if shown is None and heard and position_of(heard[0].position) > last:
             cursor.position = position_of(heard[-1].position)
-            return heard
+            return frame
         for entry in heard:
             if (position := position_of(entry.position)) <= last:
                 continue
@@ -212,4 +236,4 @@ class _Reader:
                 entries.append(entry)
             last = position
         cursor.position = last
-        return entries
+        return self._frame(entries=entries)
