@@ -7,6 +7,7 @@ import pickle
 import pytest
 
 import turnwire
+from turnwire._entries import read_entry
 from turnwire._enums import members
 from turnwire._reading import read
 from turnwire_api import v1 as pb
@@ -35,6 +36,19 @@ def test_a_record_has_every_field_of_its_proto(record):
     proto = getattr(pb, PROTO_NAMES.get(record.__name__, record.__name__))
     fields = dataclasses.fields(read(record, proto()))
     assert {field.name for field in fields} == set(proto.DESCRIPTOR.fields_by_name)
+
+
+@pytest.mark.parametrize("kind", [pb.ENTRY_KIND_TEXT, pb.ENTRY_KIND_THOUGHT])
+@pytest.mark.parametrize(
+    "more", [{}, {"turn_id": "p:t2", "message_id": "p:m1", "cut": True, "step": "model"}]
+)
+def test_a_piece_of_text_is_the_same_frozen_record_as_any_entry(kind, more):
+    at = {"seconds": 1_800_000_000, "nanos": 123_456_789}
+    proto = pb.Entry(position="0-1", at=at, session="p/a", kind=kind, text="hi", **more)
+    entry = read_entry(proto)
+    assert entry == read(turnwire.Entry, proto) == pickle.loads(pickle.dumps(entry))
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        entry.text = "changed"
 
 
 def test_a_message_has_every_field_of_its_proto():

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from google.protobuf.message import Message as Proto
 
+from turnwire._entries import read_entry
 from turnwire._errors import TurnwireError, too_old
 from turnwire._history_records import Entry
 from turnwire._reading import read
@@ -21,8 +22,6 @@ T = TypeVar("T")
 
 class Watcher(ABC, Generic[T]):
     """Reads one frame ahead at most, so that a slow reader holds the server's stream back."""
-
-    _record: type[T]
 
     def __init__(self, connection: Connection, request: Any, response: type[Proto]) -> None:
         self._connection = connection
@@ -40,6 +39,9 @@ class Watcher(ABC, Generic[T]):
     def _advance(self, frame: Any) -> Iterable[Proto]:
         """Returns a frame's items, and makes the request one that resumes after them."""
 
+    @abstractmethod
+    def _read(self, item: Any) -> T: ...
+
     async def next(self) -> T:
         while not self._items:
             if (error := self._error) is not None:
@@ -51,7 +53,7 @@ class Watcher(ABC, Generic[T]):
             self._wanted.set()
             self._arrived.clear()
             await self._arrived.wait()
-        return read(self._record, self._items.popleft())
+        return self._read(self._items.popleft())
 
     def stop(self) -> None:
         self._stopped = True
@@ -96,10 +98,11 @@ class Watcher(ABC, Generic[T]):
 
 
 class EventWatcher(Watcher[Event]):
-    _record = Event
-
     def __init__(self, connection: Connection, request: pb.WatchRequest) -> None:
         super().__init__(connection, request, pb.WatchResponse)
+
+    def _read(self, item: pb.Event) -> Event:
+        return read(Event, item)
 
     def _advance(self, frame: pb.WatchResponse) -> Iterable[Proto]:
         if self._request.all:
@@ -113,14 +116,15 @@ class EventWatcher(Watcher[Event]):
 
 
 class EntryWatcher(Watcher[Entry]):
-    _record = Entry
-
     def __init__(
         self, connection: Connection, request: pb.FollowTranscriptRequest | pb.StreamReplyRequest
     ) -> None:
         ends = isinstance(request, pb.StreamReplyRequest)
         response = pb.StreamReplyResponse if ends else pb.FollowTranscriptResponse
         super().__init__(connection, request, response)
+
+    def _read(self, item: pb.Entry) -> Entry:
+        return read_entry(item)
 
     def _advance(
         self, frame: pb.FollowTranscriptResponse | pb.StreamReplyResponse

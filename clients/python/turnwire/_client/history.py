@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from turnwire._bodies import decode_body
 from turnwire._client.base import Base
+from turnwire._entries import read_entry
 from turnwire._enums import Outcome, OutcomeWord, wire_name
 from turnwire._errors import invalid
 from turnwire._feed import Feed
@@ -52,7 +53,7 @@ class History(Base):
             request.page_size = size
             page = await self._wire.unary(request, pb.GetTranscriptResponse)
             at = 0 if request.from_end else len(entries)
-            entries[at:at] = [read(Entry, entry) for entry in page.entries]
+            entries[at:at] = map(read_entry, page.entries)
             entries.more, entries.errors = page.more, list(page.errors)
             if wanted is None or not page.more:
                 break

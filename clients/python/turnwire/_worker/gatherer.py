@@ -29,9 +29,9 @@ _LONGEST_RUN_SECONDS = 0.001
 # One call carries no more than this, or else one piece. Past either bound, writers wait.
 WINDOW_PIECES = 1000
 WINDOW_BYTES = 512 << 10
-# What a call needs beside its content, and a piece beside its own bytes, for tags and lengths.
+# What a call needs beside its content, for tags and lengths.
 _CALL_OVERHEAD = 4096
-_PIECE_OVERHEAD = 8
+_ITEM_TAG = pb.Pieces(items=[pb.Piece()]).SerializeToString()[:1]
 
 
 class Gatherer:
@@ -40,7 +40,7 @@ class Gatherer:
         self._turn_token = grant.turn_token
         self._piece_bytes = min(grant.piece_bytes, CALL_BYTES - _CALL_OVERHEAD)
         self._first = grant.next_piece  # The number of the oldest unacknowledged piece.
-        self._pieces: deque[tuple[pb.Piece, int]] = deque()
+        self._pieces: deque[bytes] = deque()  # Each is a `Pieces` of one, so they can be joined.
         self._bytes = 0
         self._paused_at = 0.0
         self._timer: asyncio.TimerHandle | None = None
@@ -54,15 +54,17 @@ class Gatherer:
         self._wire.connection.process.claim()
         if self._refusal:
             raise _copy(self._refusal)
-        fit(piece, self._piece_bytes)
-        size = piece.ByteSize() + _PIECE_OVERHEAD
+        if len(data := _encode(piece)) > self._piece_bytes:
+            fit(piece, self._piece_bytes)
+            data = _encode(piece)
+        size = len(data)
         if size > CALL_BYTES - _CALL_OVERHEAD // 2:
             raise TurnwireError(
                 "LIMIT_EXCEEDED",
                 f"this piece takes {size} bytes, and frame_bytes is {CALL_BYTES}",
                 {"limit": "frame_bytes", "value": str(CALL_BYTES)},
             )
-        self._pieces.append((piece, size))
+        self._pieces.append(data)
         self._bytes += size
         if self._fits(WINDOW_BYTES):
             self._send_soon()
@@ -85,11 +87,12 @@ class Gatherer:
         """
         room = min(WINDOW_BYTES, max(0, CALL_BYTES - _CALL_OVERHEAD - beside))
         await self._until(lambda: self._fits(room) or self._refusal is not None)
-        return self._oldest(room) if self._pieces and self._pieces[0][1] <= room else None
+        return self._oldest(room) if self._pieces and len(self._pieces[0]) <= room else None
 
     def acknowledge(self, carried: pb.Pieces) -> None:
-        while self._pieces and self._first < carried.first + len(carried.items):
-            self._bytes -= self._pieces.popleft()[1]
+        end = carried.first + len(carried.items)
+        while self._pieces and self._first < end:
+            self._bytes -= len(self._pieces.popleft())
             self._first += 1
         self._changed.set()
 
@@ -103,12 +106,14 @@ class Gatherer:
         return self._bytes <= room and len(self._pieces) <= WINDOW_PIECES
 
     def _oldest(self, room: int) -> pb.Pieces:
-        items: list[pb.Piece] = []
-        for piece, size in islice(self._pieces, WINDOW_PIECES):
-            if (room := room - size) < 0 and items:
+        items: list[bytes] = []
+        for piece in islice(self._pieces, WINDOW_PIECES):
+            if (room := room - len(piece)) < 0 and items:
                 break
             items.append(piece)
-        return pb.Pieces(first=self._first, items=items)
+        oldest = pb.Pieces.FromString(b"".join(items))
+        oldest.first = self._first
+        return oldest
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         self._outage = None
@@ -163,6 +168,13 @@ class Gatherer:
             self.acknowledge(output)
             if self._timer is None:  # A tick has passed while this call was open.
                 self._send()
+
+
+def _encode(piece: pb.Piece) -> bytes:
+    data = piece.SerializeToString()
+    if len(data) < 128:  # Its length takes one byte.
+        return b"%b%c%b" % (_ITEM_TAG, len(data), data)
+    return pb.Pieces(items=[piece]).SerializeToString()
 
 
 def _copy(error: TurnwireError) -> TurnwireError:
