@@ -72,9 +72,8 @@ class Fiber(Generic[T]):
             _thread.fiber = outer
         if self._is_done and len(_thread.stacks) < _IDLE_STACKS:
             _thread.stacks.append(stack)
-        if self._is_done and self._error:
-            error, self._error = self._error, None
-            raise error
+        if self._is_done:
+            self._raise()
         return self._is_done
 
     def abandon(self) -> None:
@@ -85,18 +84,25 @@ class Fiber(Generic[T]):
 
     def _start(self) -> None:
         try:
+            self._raise()
             self.result = self._work()
         except BaseException as error:
             self._error = error
         self._is_done = True
+        del self._work  # It may refer to this fiber, and a cycle would wait for the collector.
 
     def _suspend(self) -> None:
         _switch_back()
         if self._slice_end != math.inf:
             self._slice_end = self.effort + SLICE_EFFORT
+        self._raise()
+
+    def _raise(self) -> None:
         if self._error:
-            error, self._error = self._error, None
-            raise error
+            try:
+                raise self._error
+            finally:
+                self._error = None
 
 
 def _run_fibers() -> None:
@@ -191,6 +197,8 @@ def _drive(coroutine: Generator[Any, Any, T]) -> Generator[Any, Any, T]:
         except StopIteration as stop:
             result: T = stop.value
             return result
+        finally:
+            del resume, interruption  # An error that they hold has this frame in its traceback.
         try:
             resume = partial(coroutine.send, (yield fiber.result))
         except BaseException as error:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import hashlib
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 
 import grpc
@@ -38,6 +39,8 @@ from turnwire_services.store.base import Store
 class Node:
     """A single server, which hosts every project in its store."""
 
+    shares_store = False
+
     def __init__(self, settings: Settings, store: Store, secret: bytes) -> None:
         self.settings = settings
         self.records = ServerRecords(store)
@@ -47,6 +50,12 @@ class Node:
         self.operator_key = OPERATOR.name
         self._store = store
         self._token_reads = self._tokens_read = 0
+        self._changing = asyncio.Lock()
+        """Changes of the records wait here, so that a burst does not queue ahead of a batch."""
+        self.sweeps: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """By route: held while a call goes through many projects."""
+        self.spread = 0
+        """The latest version of the global settings that every project has taken on."""
         surroundings = Surroundings(settings.limits, settings.continuation, self._check_reachable)
         self.router = self.new_router(surroundings, secret)
         self.gate = Gate(self.router)
@@ -96,43 +105,64 @@ class Node:
         operator = StoredToken(self.operator_key, digest_of(secret), OPERATOR.SerializeToString())
         async with self.changing_tokens() as stored:
             if stored.get(operator.key) != operator:
-                await self.records.put(operator)
+                await self.put_token(operator)
 
     async def take_projects(self) -> None:
         for name in self.router.engine.store.projects():
             self.router.engine.host(name)
 
-    async def update_globals(self, change: Callable[[Globals], Globals]) -> None:
+    async def update_globals(self, change: Callable[[Globals], Globals]) -> Globals:
         engine = self.router.engine
         async with self.changing_records():
             changed = change(await self.records.read(Globals) or Globals())
             await self.records.put(changed)
             engine.globals = changed
+        return changed
+
+    @contextlib.asynccontextmanager
+    async def reading_records(self) -> AsyncIterator[None]:
+        async with self.sweeps["records"], self.router.engine.lock:
+            yield
 
     @contextlib.asynccontextmanager
     async def changing_records(self) -> AsyncIterator[None]:
         """Within it, `records` can be read, and then written once."""
-        async with self.router.engine.lock:
+        async with self._changing, self.router.engine.lock:
             yield
 
     @contextlib.asynccontextmanager
     async def changing_tokens(self) -> AsyncIterator[dict[str, StoredToken]]:
+        """Gives the stored tokens. Within it, one can be put or removed."""
         async with self.changing_records():
-            await self.read_tokens()
+            if self.shares_store or not self._token_reads:
+                await self.read_tokens()
             yield self.router.authenticator.tokens.stored
-            await self.read_tokens()
+
+    async def put_token(self, token: StoredToken) -> None:
+        await self.records.put(token)
+        self._change_tokens([token], [])
+
+    async def remove_token(self, key: str) -> None:
+        await self.records.delete(StoredToken, key)
+        self._change_tokens([], [key])
 
     async def read_tokens(self) -> None:
         """Takes on the stored tokens, and cuts off the calls of any that is gone."""
-        tokens = self.router.authenticator.tokens
         self._token_reads += 1
         number = self._token_reads
         stored = await self.records.read_all(StoredToken)
-        if number < self._tokens_read:
-            return  # The read was slow, and a later one has overtaken it.
-        before, self._tokens_read = tokens.by_digest, number
-        tokens.replace(stored)
-        gone = {c.token for digest, c in before.items() if digest not in tokens.by_digest}
+        if number > self._tokens_read:  # Or the read was slow, and has been overtaken.
+            self._tokens_read = number
+            self._cut_off(self.router.authenticator.tokens.replace(stored))
+
+    def _change_tokens(self, new: list[StoredToken], removed: list[str]) -> None:
+        self._tokens_read = self._token_reads
+        self._cut_off(self.router.authenticator.tokens.change(new, removed))
+
+    def _cut_off(self, gone: set[str]) -> None:
+        if not gone:
+            return
+        tokens = self.router.authenticator.tokens
         revoked = Refusal(pb.REASON_UNAUTHENTICATED, "the token has been revoked")
         self.gate.cut_off(lambda c: c.token in gone and c.token not in tokens.by_name, revoked)
         # Every node's operator has the same name. Those whose tokens are still good will be back.

@@ -2,18 +2,18 @@
 
 import asyncio
 import contextlib
-import gc
 import logging
 import secrets
 import signal
+import sys
 import time
 from collections.abc import Awaitable, Callable
 
-import uvloop
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from turnwire_services.access.authenticator import Secret
+from turnwire_services.collector import Collector
 from turnwire_services.data_folder import DataFolder
 from turnwire_services.engine.restores import RESTORE_SIGNAL, notice_restore, renew_stamp
 from turnwire_services.engine.server_records import ServerRecords
@@ -22,6 +22,7 @@ from turnwire_services.monitoring.exporter import serve_metrics
 from turnwire_services.monitoring.logs import configure_logs
 from turnwire_services.node import Node
 from turnwire_services.rpc import transport
+from turnwire_services.rpc.event_loop import EventLoop
 from turnwire_services.rpc.services import SERVICES, add_services
 from turnwire_services.settings import Settings
 from turnwire_services.store.sqlite import SqliteStore
@@ -152,11 +153,9 @@ def run(settings: Settings, ready: Callable[[Server], None]) -> None:
         server = Server(settings)
         await server.start()
         try:
-            # Messages make no cycles, and tracing start-up's objects again and again costs pauses.
-            gc.freeze()
-            gc.set_threshold(50_000, 20, 100)
+            collecting = asyncio.create_task(Collector().run())
             ready(server)
-            waiting = [asyncio.create_task(stopping.wait()), *server.node.tasks]
+            waiting = [asyncio.create_task(stopping.wait()), collecting, *server.node.tasks]
             await asyncio.wait(waiting, return_when=asyncio.FIRST_COMPLETED)
         finally:
             log.info("stopping")
@@ -164,4 +163,7 @@ def run(settings: Settings, ready: Callable[[Server], None]) -> None:
             log.info("stopped")
 
     configure_logs(settings.log_level)
-    uvloop.run(serve())
+    # A commit in a thread takes the interpreter's lock several times, and waits this long for each.
+    sys.setswitchinterval(0.001)
+    with asyncio.Runner(loop_factory=EventLoop) as runner:
+        runner.run(serve())

@@ -47,15 +47,16 @@ async def serve(clock):
 
 
 async def _stretch(client, turn, clock, end):
-    longest, is_last = 0.0, False
+    longest, during, is_last = 0.0, None, False
 
     async def timed(response):
-        nonlocal longest
-        start = time.clock_gettime(clock)
+        nonlocal longest, during
+        start, began = time.clock_gettime(clock), time.monotonic()
         try:
             return await response
         finally:
-            longest = max(longest, time.clock_gettime(clock) - start)
+            if (spent := time.clock_gettime(clock) - start) > longest:
+                longest, during = spent, (began, time.monotonic())
 
     async def answered(question):
         answer = client.answer(question.id, approve=True)
@@ -70,8 +71,8 @@ async def _stretch(client, turn, clock, end):
             await asyncio.sleep(PAUSE_SECONDS)
     except TurnwireError as error:
         print(f"the bystander failed: {error}", file=sys.stderr)
-        return {"stall": longest * 1000, "lost": 1}
-    return {"stall": longest * 1000, "lost": 0}
+        return {"stall": longest * 1000, "during": during, "lost": 1}
+    return {"stall": longest * 1000, "during": during, "lost": 0}
 
 
 if __name__ == "__main__":

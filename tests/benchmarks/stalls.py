@@ -73,7 +73,9 @@ async def _run_cases(site, cases, burst):
                 world = await running.enter_async_context(site.copy_for(case))
             try:
                 async with asyncio.timeout(3 * CALL_SECONDS):
+                    standing = world.open_calls()
                     figures = await _run_case(site, world, case, burst)
+                    await world.leave(keep=standing)
             except Exception as error:
                 print(f"  {case.name:<42}FAILED: {error!r}", flush=True)
                 site.failed.append(case.name)
@@ -109,8 +111,11 @@ async def _run_case(site, world, case, burst):
         return "".join(f"{count} {what} " for what, count in counts.items() if count)
 
     figures = [await site.watch(world, singly)]
-    if case.is_call and case.bursts:
-        acts = await each(burst, lambda _: case.prepare(world))
+    if case.is_call:
+        if case.slow_to_prepare:
+            acts = [await case.prepare(world)] * burst
+        else:
+            acts = await each(burst, lambda _: case.prepare(world))
         figures.append(await site.watch(world, at_once))
     return figures
 

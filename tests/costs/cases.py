@@ -42,8 +42,8 @@ class Case:
     refused: bool = False
     rewrites: str = ""
     """The limit that bounds the one record that it writes whole. Only its bytes may grow."""
-    bursts: bool = True
-    """The benchmark also makes the call 1,000 times at once."""
+    slow_to_prepare: bool = False
+    """In the benchmark's burst of 1,000, all of the calls share one preparation."""
 
     @property
     def subject(self):
@@ -517,7 +517,7 @@ CASES = [
     Long("GetSession: many delegations", {"name": "chief"}),
     Long("GetSession: many open requests", {"name": "busy"}),
     Case("ListSessions: a page", {"project": "default", "page_size": 50}),
-    Long("ListSessions: roots", roots_past_the_leaves),
+    Long("ListSessions: roots", roots_past_the_leaves, slow_to_prepare=True),
     Case("ArchiveSession: one session", of_new_session("name")),
     Case("Rollback: one session", of_new_session("name")),
     Case("Explain: one session", {"name": "solo"}),
@@ -539,8 +539,7 @@ CASES = [
     # History
     Case("GetTranscript: many requests", {**HELD, "page_size": 50}),
     Long("GetTranscript: a large tree", {**TREE, "tree": True, "page_size": 50}),
-    # Each call of a burst would first need the long read above.
-    Case("GetTranscript: a large tree's next page", next_page_of_the_tree, bursts=False),
+    Case("GetTranscript: a large tree's next page", next_page_of_the_tree, slow_to_prepare=True),
     Case("FollowTranscript: one session", SOLO),
     Case("StreamReply: a whole turn", streamed_turn, reaches=("CatchUp", "Tail")),
     Case("GetUsage: one session", SOLO),
@@ -586,11 +585,7 @@ CASES = [
     Long("Discard: many requests", {"scope": HELD}),
     Long("Cancel: many delegations", {"session": "chief", "tree": True}),
     Last("Cancel: a large tree", {"session": "root", "tree": True}),
-    Long(
-        "Send: a large body to a room",
-        {**TELL, "to": "room", "body": {"text": "x" * 100_000}},
-        bursts=False,
-    ),
+    Last("Send: a large body to a room", {**TELL, "to": "room", "body": {"text": "x" * 100_000}}),
     Last("Send: to a room", {"to": "room", **TELL}),
     Long("Release: many requests", {"scope": HELD}),
     Long("ArchiveSession: many requests", {"name": "held"}),
@@ -602,7 +597,7 @@ CASES = [
     Long("timers: deadlines", falling_due(deadline), reaches=("MessageDue",)),
     Long("timers: of sessions", falling_due(session_timer), reaches=("TimerDue",)),
     Last("grants: a worker comes to a large tree", worker_for_the_tree),
-    Long("Send: the end of a long task", end_of_a_long_task, bursts=False),
+    Long("Send: the end of a long task", end_of_a_long_task, slow_to_prepare=True),
     Long("DeleteSession: one session", of_new_session("name")),
     Long("DeleteSession: a backlog", {"name": "box"}),
     Last(

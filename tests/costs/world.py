@@ -92,10 +92,14 @@ class Caller:
         self._tasks.add(task := asyncio.create_task(coroutine))
         return task
 
-    async def leave(self):
-        for task in self._tasks:
+    def open_calls(self):
+        return frozenset(self._tasks)
+
+    async def leave(self, keep=frozenset()):
+        leaving, self._tasks = self._tasks - keep, set(keep)
+        for task in leaving:
             task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await asyncio.gather(*leaving, return_exceptions=True)
 
     def _start(self, route, bearer, fields):
         method = METHODS[route]

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
@@ -255,6 +256,29 @@ def test_snapshots_are_few_and_end_when_their_callers_leave(bench):
     bench.drain()
     assert bench.answered(calls) == calls[5:]
     assert (max(running), running[-1]) == (SLOTS, 0)
+
+
+def test_a_stopped_read_keeps_its_slot_while_it_tidies_up_in_slices(bench):
+    tidied = []
+
+    def run(reader_of):
+        reader = reader_of("p")
+        try:
+            while True:
+                reader.pause()
+        finally:
+            for number in range(1000):
+                reader.pause()
+                tidied.append(number)
+
+    command = Command("endless", lambda *_: OnSnapshot(run), Shape.READ, Cost.PROJECT)
+    call = bench.submit(replace(command, on_snapshot=True), WORK, "p")
+    bench.step()
+    bench.engine.abandon(call)
+    bench.step()
+    assert 0 < len(tidied) < 500 and not bench.engine.is_idle()
+    bench.drain()
+    assert len(tidied) == 1000
 
 
 def test_a_snapshot_that_cannot_be_taken_refuses_its_call(bench, monkeypatch):

@@ -46,3 +46,34 @@ async def test_the_history_of_holds_is_in_order_across_projects(serve):
     history = (await client.hold_status(all=True)).history
     assert [record.scope.project for record in history] == [None, *reversed(PROJECTS[:5])]
     assert await client.progress() == await client.progress("p000") == []
+
+
+async def test_a_burst_of_global_changes_shares_its_rounds_of_the_projects(serve):
+    node, client, _ = await held_everywhere(serve)
+    submitted = serve.record_calls(node)
+    await asyncio.gather(*(client.hold(all=True, reason=str(n)) for n in range(50)))
+    assert len(PROJECTS) <= submitted.count("Touch") <= 25 * len(PROJECTS)
+    taken_on = {p.apply(lambda c: c.supervisor.globals.version) for p in projects_of(node)}
+    assert taken_on == {node.router.engine.globals.version}
+
+
+async def test_a_burst_over_all_projects_queues_few_shares_at_a_time(serve, monkeypatch):
+    node, client, _ = await held_everywhere(serve)
+    intake, depths = node.router.engine.intake, []
+    add = intake.add
+    monkeypatch.setattr(intake, "add", lambda call: add(call) or depths.append(len(intake)))
+    await asyncio.gather(*(client.progress() for _ in range(50)))
+    assert len(depths) >= 50 * len(PROJECTS) and max(depths) <= 32
+
+
+async def test_a_new_token_reads_none_of_the_others(serve, monkeypatch):
+    node, client = await serve()
+    monkeypatch.setattr(node.records, "read_all", None)
+    await client.create_token("first", roles=["read"])
+    await client.create_token("second", roles=["read"])
+    await client.revoke_token("first")
+    assert {token.name for token in await client.tokens()} == {"operator", "second"}
+
+
+def projects_of(node):
+    return node.router.engine.projects.values()

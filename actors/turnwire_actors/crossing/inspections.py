@@ -1,6 +1,7 @@
 """What one project tells another about the requests that it was forwarded."""
 
 from collections.abc import Callable
+from contextlib import closing
 from itertools import chain
 from typing import Any
 
@@ -49,11 +50,12 @@ def inspect(
 
     def add_previews(reader_of: Callable[[str], Any]) -> pb.InspectResponse:
         for index, asked in children.items():
-            restarted = restarts[index].run(reader_of)
-            copy = forwarded_copy(restarted, "", asked.sender, asked.message_id)
-            if copy and _is_to_child(restarted, copy):
-                recovery = describe(restarts[index], restarted, copy.to)
-                response.inspections[index].recovery.CopyFrom(recovery)
+            with closing(restarts[index]) as restart:
+                restarted = restart.run(reader_of)
+                copy = forwarded_copy(restarted, "", asked.sender, asked.message_id)
+                if copy and _is_to_child(restarted, copy):
+                    recovery = describe(restart, restarted, copy.to)
+                    response.inspections[index].recovery.CopyFrom(recovery)
         return response
 
     return OnSnapshot(add_previews)

@@ -4,7 +4,7 @@ The copies read a snapshot of the store, so the server goes on meanwhile. A copy
 session when it first reads it, and so a dry restart of one tree costs what that tree does.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -84,6 +84,17 @@ class DryRestart:
         self.settle()
         return copy
 
+    def close(self) -> None:
+        """Frees the copies in slices. Each is a cycle, which would be freed all at once."""
+        for copy in self._copies.values():
+            changes, messages = copy.changes, copy.messages
+            for many in (changes.events, changes.entries, messages.queues.borrowed):
+                _empty(copy, many, many.pop)
+            for table in (changes.records, changes.messages, messages.resident, copy.loaded):
+                _empty(copy, table, table.popitem)
+            _empty(copy, messages.queues.mailboxes, messages.queues.mailboxes.popitem)
+            vars(copy).clear()
+
     def lose_every_worker(self) -> None:
         for copy in self._copies.values():
             expire_leases(copy)
@@ -152,6 +163,13 @@ def without_intents(context: Context) -> Steps[None]:
     """A restart would finish every long command first, so a dry one waits for them."""
     while context.intents.pending:
         yield MORE
+
+
+def _empty(copy: Context, many: Sized, pop: Callable[[], object]) -> None:
+    while many:
+        copy.reader.pause()
+        for _ in range(min(len(many), 8)):
+            pop()
 
 
 def _itself(context: Context) -> Context:

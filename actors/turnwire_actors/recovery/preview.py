@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
+from contextlib import closing
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -31,7 +32,12 @@ _QUEUED_KINDS = (pb.ITEM_KIND_RETRY, pb.ITEM_KIND_SELF, pb.ITEM_KIND_REPORT)
 def preview(context: Context, session: str) -> Callable[[Callable[[str], Any]], pb.Recovery]:
     """For one session with its descendants, or with "" the whole project. See `OnSnapshot`."""
     dry_restart = DryRestart(context, whole=not session)
-    return lambda reader_of: describe(dry_restart, dry_restart.run(reader_of), session)
+
+    def run(reader_of: Callable[[str], Any]) -> pb.Recovery:
+        with closing(dry_restart):
+            return describe(dry_restart, dry_restart.run(reader_of), session)
+
+    return run
 
 
 def describe(dry_restart: DryRestart, copy: Context, session: str) -> pb.Recovery:

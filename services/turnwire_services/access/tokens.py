@@ -4,7 +4,7 @@ import hashlib
 import math
 import secrets
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from turnwire_actors import DEFAULT_PROJECT, SERVER, Caller, seconds_of
@@ -60,16 +60,41 @@ class Tokens:
         """By name: tells a token from an earlier one of that name."""
         self.expiries: dict[str, float] = {}
         """By name, for those that expire."""
+        self._operators: set[str] = set()
+        """The keys of the nodes' operators, which share one name, and may share a secret."""
 
-    def replace(self, stored: Iterable[StoredToken]) -> None:
-        self.stored = {record.key: record for record in stored}
-        tokens = {one.digest: pb.Token.FromString(one.token) for one in self.stored.values()}
-        self.by_digest = {digest: caller_of(token, digest) for digest, token in tokens.items()}
-        self.created = {t.name: f"{t.created_at.ToMicroseconds():x}" for t in tokens.values()}
-        self.by_name = {caller.token: caller for caller in self.by_digest.values()}
-        self.expiries = {
-            t.name: seconds_of(t.expires_at) for t in tokens.values() if t.HasField("expires_at")
-        }
+    def replace(self, stored: Iterable[StoredToken]) -> set[str]:
+        """As `change`, given all the tokens that there are."""
+        wanted = {record.key: record for record in stored}
+        new = [record for key, record in wanted.items() if self.stored.get(key) != record]
+        return self.change(new, self.stored.keys() - wanted.keys())
+
+    def change(self, new: Collection[StoredToken], removed: Iterable[str]) -> set[str]:
+        """Returns the names of the tokens whose secrets no longer work."""
+        keys = {*removed, *(record.key for record in new)}
+        old = dict(self._remove(key) for key in keys if key in self.stored)
+        for record in (*(self.stored[key] for key in self._operators), *new):
+            self._add(record)
+        return {name for digest, name in old.items() if digest not in self.by_digest}
+
+    def _add(self, record: StoredToken) -> None:
+        token = pb.Token.FromString(record.token)
+        self.stored[record.key] = record
+        self.by_digest[record.digest] = self.by_name[token.name] = caller_of(token, record.digest)
+        self.created[token.name] = f"{token.created_at.ToMicroseconds():x}"
+        if token.HasField("expires_at"):
+            self.expiries[token.name] = seconds_of(token.expires_at)
+        if token.name == OPERATOR.name:
+            self._operators.add(record.key)
+
+    def _remove(self, key: str) -> tuple[bytes, str]:
+        record = self.stored.pop(key)
+        name = pb.Token.FromString(record.token).name
+        self._operators.discard(key)
+        self.by_digest.pop(record.digest, None)
+        for by_name in (self.by_name, self.created, self.expiries):
+            by_name.pop(name, None)
+        return record.digest, name
 
     def described(self, caller: Caller) -> pb.Token | None:
         """The caller's token, unless it has just been revoked."""

@@ -13,7 +13,7 @@ from prometheus_client import Metric
 from turnwire_actors import SERVER, Caller, Globals, Refusal, Surroundings, set_time
 from turnwire_api import v1 as pb
 from turnwire_services.access.authenticator import Authenticator, Secret
-from turnwire_services.access.tokens import OPERATOR, StoredToken, Tokens
+from turnwire_services.access.tokens import OPERATOR, Tokens
 from turnwire_services.cluster.engine import LeasedEngine
 from turnwire_services.cluster.lease import Lease, elapsed, lease_seconds
 from turnwire_services.cluster.outbound import channel_to
@@ -57,12 +57,12 @@ class _LeasedAuthenticator(Authenticator):
 class ClusterNode(Node):
     router: ClusterRouter
     _store: PostgresStore
+    shares_store = True
 
     def __init__(self, settings: Settings, store: PostgresStore, secret: bytes) -> None:
         name = DataFolder(settings.data).node_name()
         self._registry = Registry(store.database)
         self._lease = Lease(store.database, name, lease_seconds(settings.limits))
-        self._changing = asyncio.Lock()
         self._keeping: list[asyncio.Task[None]] = []
         super().__init__(settings, store, secret)
         self.operator_key = f"{OPERATOR.name}/{name}"
@@ -129,7 +129,7 @@ class ClusterNode(Node):
         gone = await self._registry.forget_dead(self.settings.limits.retention_seconds)
         for name in gone.difference(member.name for member in await self._registry.members()):
             async with self.changing_tokens():
-                await self.records.delete(StoredToken, f"{OPERATOR.name}/{name}")
+                await self.remove_token(f"{OPERATOR.name}/{name}")
         await super().admit_operator(secret)
 
     @contextlib.asynccontextmanager

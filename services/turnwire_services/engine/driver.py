@@ -27,6 +27,7 @@ _PASSES_PER_RETENTION = 4
 _PROBE_SECONDS = 1.0
 _LISTEN_SECONDS = 0.001
 _MAX_LISTENS = 8
+_BEHIND_CALLS = 16
 _LOOP_TURNS_PER_CALL = 8
 """About how many turns of the event loop a call needs to get from its socket to the intake."""
 _PROJECTS_PER_STOP = 256
@@ -64,7 +65,7 @@ class Driver:
 
     async def _run(self) -> None:
         engine, loop = self._engine, asyncio.get_running_loop()
-        lease = engine.limits.lease_seconds
+        lease, intake, accepted = engine.limits.lease_seconds, engine.intake, 0
         busy: deque[float] = deque(maxlen=_LOOP_TURNS_PER_CALL)
         engine.awake_at, slept = engine.time.steady(), 0.0
         while not self._stopping.is_set():
@@ -76,8 +77,10 @@ class Driver:
                 engine.forgive()
                 busy.clear()
             await engine.step()
-            if engine.intake.is_crowding_responses() or engine.long_effort >= LONG_EFFORT // 2:
-                await self._let_responses_in()
+            is_long = intake.is_crowding_responses() or engine.long_effort >= LONG_EFFORT // 2
+            if is_long or (intake.accepted > accepted and len(intake) > _BEHIND_CALLS):
+                await self._let_calls_in()
+            accepted = intake.accepted
             delay, slept = min(engine.seconds_until_due(), lease / 8), 0.0
             if delay <= 0 or engine.can_go_on() or self._stopping.is_set():
                 await asyncio.sleep(0)
@@ -88,16 +91,19 @@ class Driver:
             slept = min(loop.time() - started, delay)
             timer.cancel()
 
-    async def _let_responses_in(self) -> None:
+    async def _let_calls_in(self) -> None:
         """gRPC hands over one frame of a stream at a time, and none while a batch has the loop.
 
         In a flood, responses would get one frame a batch, and queue up unseen. So the loop is
-        left to gRPC for as long as they keep coming.
+        left to gRPC for as long as they keep coming. It hands over RPCs one at a time too, so the
+        same goes for those: a renewal may be behind them. A lone response ends the wait.
         """
+        intake = self._engine.intake
         for _ in range(_MAX_LISTENS):
-            before = self._engine.intake.responses
+            responses, accepted = intake.responses, intake.accepted
             await asyncio.sleep(_LISTEN_SECONDS)
-            if self._engine.intake.responses - before < 2:
+            came = intake.responses - responses
+            if came == 1 or (not came and intake.accepted == accepted):
                 return
 
     async def _pause(self, seconds: float) -> bool:

@@ -40,6 +40,8 @@ class Intake:
     def __init__(self, limits: Limits, clock: Callable[[], float]) -> None:
         self.responses = 0
         """How many calls have taken the response lane."""
+        self.accepted = 0
+        """How many RPCs gRPC has handed over."""
         self.parked: set[str] = set()
         """Projects that are in the middle of something. Their calls wait."""
         self.attaching: deque[Call] = deque()

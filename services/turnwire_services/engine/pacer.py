@@ -5,20 +5,24 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterable
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 T = TypeVar("T")
 
 _SECONDS_PER_PASS = 0.002
+_REST_SECONDS = 0.001
 _WAKES_PER_PASS = 32
-_ITEMS_PER_PASS = 256
+_ITEMS_PER_PASS = 128
+_pacers: "WeakKeyDictionary[asyncio.AbstractEventLoop, Pacer]" = WeakKeyDictionary()
 
 
 async def paced(items: Iterable[T]) -> AsyncIterator[T]:
-    """Gives the items, and lets other tasks run after every few hundred."""
+    """Gives the items, and lets other tasks run after every few. All such loops share a pacer."""
     for count, item in enumerate(items, 1):
         yield item
         if count % _ITEMS_PER_PASS == 0:
             await asyncio.sleep(0)
+            await _pacers.setdefault(asyncio.get_running_loop(), Pacer()).admit()
 
 
 class Pacer:
@@ -30,7 +34,7 @@ class Pacer:
     def __init__(self) -> None:
         self._queue: deque[asyncio.Future[None]] = deque()
         self._began: float | None = None
-        self._is_scheduled = False
+        self._is_scheduled = self._is_full = False
 
     def wake(self, sleepers: Iterable[asyncio.Future[None]]) -> None:
         """Resolves these futures, a few in each pass."""
@@ -52,15 +56,23 @@ class Pacer:
             self._began = time.perf_counter()
             self._schedule()
             return False
-        return time.perf_counter() - self._began > _SECONDS_PER_PASS
+        self._is_full = time.perf_counter() - self._began > _SECONDS_PER_PASS
+        return self._is_full
 
     def _schedule(self) -> None:
         if not self._is_scheduled:
             self._is_scheduled = True
-            asyncio.get_running_loop().call_soon(self._next_pass)
+            asyncio.get_running_loop().call_soon(self._end_pass)
+
+    def _end_pass(self) -> None:
+        """gRPC needs a few passes to accept one call, so a full pass is followed by quick ones."""
+        if self._is_full:
+            asyncio.get_running_loop().call_later(_REST_SECONDS, self._next_pass)
+        else:
+            self._next_pass()
 
     def _next_pass(self) -> None:
-        self._began, self._is_scheduled = None, False
+        self._began, self._is_scheduled, self._is_full = None, False, False
         count = min(len(self._queue), _WAKES_PER_PASS)
         for sleeper in [self._queue.popleft() for _ in range(count)]:
             if not sleeper.done():

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from turnwire_services.engine.budget import Budget
-from turnwire_services.fibers import Fiber, when_done
+from turnwire_services.fibers import Abandoned, Fiber, when_done
 
 K = TypeVar("K", bound=Hashable)
 
@@ -18,11 +18,11 @@ class Parking(Generic[K]):
         """Those of them that can go on."""
         self._wake = wake
 
-    def run(self, key: K, fiber: Fiber[Any], budget: Budget) -> bool:
-        """Returns whether the fiber has ended. If not, it is parked."""
+    def run(self, key: K, fiber: Fiber[Any], budget: Budget, *, stop: bool = False) -> bool:
+        """Returns whether the fiber has ended. If not, it is parked. `stop` makes it unwind."""
         before = fiber.effort
         try:
-            if fiber.run():
+            if fiber.run(Abandoned() if stop else None):
                 return True
         finally:
             budget.spent += fiber.effort - before

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from turnwire_actors import Changes, R, Record, Records
-from turnwire_services.fibers import run_aside
+from turnwire_services.fibers import in_slices, run_aside
 from turnwire_services.store.base import SERVER_RECORDS, Store
 
 
@@ -24,7 +24,11 @@ class ServerRecords:
         return await run_aside(lambda: self.get(record_type))
 
     async def read_all(self, record_type: type[R]) -> list[R]:
-        return await run_aside(lambda: list(self.all(record_type)))
+        def read() -> list[R]:
+            with in_slices():
+                return list(self.all(record_type))
+
+        return await run_aside(read)
 
     async def put(self, record: Record) -> None:
         records = self._records()

@@ -1,5 +1,6 @@
 """Runs the reads that are long and yet must see one moment, in slices between batches."""
 
+import contextlib
 import logging
 import math
 from collections import deque
@@ -17,7 +18,7 @@ from turnwire_services.engine.call import Call, mark_applied
 from turnwire_services.engine.parking import Parking
 from turnwire_services.engine.project_step import refusal_for
 from turnwire_services.errors import StoreError
-from turnwire_services.fibers import BYTES_PER_EFFORT, Fiber
+from turnwire_services.fibers import BYTES_PER_EFFORT, Abandoned, Fiber
 from turnwire_services.store.base import Snapshot
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class _Slot:
     calls: list[Call] = field(default_factory=list)
     """All of them ask the same."""
     until: float = math.inf
+    is_stopped: bool = False
 
 
 class Snapshots:
@@ -106,20 +108,29 @@ class Snapshots:
 
     async def step(self, budget: Budget) -> None:
         for slot in list(self._parking.parked):
-            if all(call.gone for call in slot.calls) or slot.until < self._engine.time.steady():
-                self._parking.abandon(slot)
-                text = f"the read was not finished in {LONGEST_SECONDS:g} s: narrow its scope"
-                self._end(slot, Refusal(pb.REASON_LIMIT_EXCEEDED, text))
+            is_over = slot.until < self._engine.time.steady()
+            if not slot.is_stopped and (is_over or all(call.gone for call in slot.calls)):
+                slot.is_stopped = True
+                self._parking.ready.pop(slot, None)
+                self._go_on(slot, self._parking.parked.pop(slot), budget, stop=True)
         if self._parking.ready:
-            slot, fiber = self._parking.take()
-            if self._parking.run(slot, fiber, budget):
-                self._end(slot, fiber.result)
+            self._go_on(*self._parking.take(), budget, stop=False)
         budget.allow(READ_EFFORT)
         while self._answers and budget.left > 0:
             call, answer, size = self._answers.popleft()
             budget.spent += 2 + size // BYTES_PER_EFFORT
             mark_applied([call])
             self._engine.answer(call, answer)
+
+    def _go_on(self, slot: _Slot, fiber: Fiber[Any], budget: Budget, *, stop: bool) -> None:
+        """One that is stopped keeps its slot while it lets go, in slices, of what it has read."""
+        with contextlib.suppress(Abandoned):
+            if not self._parking.run(slot, fiber, budget, stop=stop):
+                return
+        text = f"the read was not finished in {LONGEST_SECONDS:g} s: narrow its scope"
+        self._end(
+            slot, Refusal(pb.REASON_LIMIT_EXCEEDED, text) if slot.is_stopped else fiber.result
+        )
 
     def _has_room(self) -> bool:
         return len(self._parking.parked) < SLOTS and not (self._is_draining or self._answers)
@@ -151,7 +162,7 @@ def _run(slot: _Slot, query: OnSnapshot) -> Any:
         return refusal.with_traceback(None)
     except Exception as error:
         call = slot.calls[0]
-        if not all(call.gone for call in slot.calls):  # Or its query was interrupted on purpose.
+        if not slot.is_stopped:  # Or its query was interrupted on purpose.
             facts = {"project": call.project, "step": call.command.name}
             log.exception("a read failed", extra=facts)
         return refusal_for(error)

@@ -63,6 +63,7 @@ class Gate:
     async def enter(self, context: Context) -> AsyncIterator[Caller]:
         task = asyncio.current_task()
         assert task
+        self._router.engine.intake.accepted += 1
         try:
             metadata = dict(context.invocation_metadata() or ())
             caller = self._router.authenticator.caller(str(metadata.get("authorization", "")))
@@ -103,7 +104,16 @@ class Gate:
             reason=encoded.reason, domain="turnwire", metadata=metadata
         )
         status.details.add().Pack(info)
-        await context.abort_with_status(rpc_status.to_status(status))
+        try:
+            await context.abort_with_status(rpc_status.to_status(status))
+        except grpc.aio.AbortError as error:
+            asyncio.get_running_loop().call_soon(_detach, error)
+            raise
+
+
+def _detach(error: BaseException) -> None:
+    """gRPC keeps it with its call, which makes a cycle with the frames that it passed through."""
+    error.__traceback__ = error.__context__ = None
 
 
 def _shortened(text: str, most: int) -> str:

@@ -69,7 +69,7 @@ async def get_hold_status(node: Node, caller: Caller, request: pb.GetHoldStatusR
     response = pb.GetHoldStatusResponse()
     if everywhere := node.router.engine.globals.hold:
         response.holds.append(hold_view("", everywhere))
-    async with node.router.engine.lock:
+    async with node.reading_records():
         journal = _journal(node)
     history, items = _History(), 0
     history.add(hold_view("", action) for action in journal.history)
@@ -172,10 +172,14 @@ async def change_globals(node: Node, caller: Caller, change: Callable[[Globals],
         change(new)
         return new
 
-    await node.update_globals(changed)
-    asked = zip(node.router.projects(caller), repeat(internal.Done()))
-    async for _ in shares(node, caller, "Touch", asked):
-        pass
+    version = (await node.update_globals(changed)).version
+    async with node.sweeps["globals"]:
+        if node.spread < version:  # Changes that came during one round share the next.
+            latest = node.router.engine.globals.version
+            asked = zip(node.router.projects(caller), repeat(internal.Done()))
+            async for _ in shares(node, caller, "Touch", asked):
+                pass
+            node.spread = latest
 
 
 async def _in_each(

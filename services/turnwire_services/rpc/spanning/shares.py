@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
+from contextlib import nullcontext
 from itertools import islice
 from typing import Any
 
@@ -17,9 +18,13 @@ async def shares(
 ) -> AsyncIterator[Any]:
     """Takes each project with its request, and gives the answers in order. Raises any refusal."""
     unasked = iter(requests)
-    while group := list(islice(unasked, _CALLS_AT_ONCE)):
-        calls = (node.router.call(name, caller, request, project) for project, request in group)
-        for share in await asyncio.gather(*calls, return_exceptions=True):
-            if isinstance(share, BaseException):
-                raise share
-            yield share
+    group = list(islice(unasked, _CALLS_AT_ONCE))
+    # Or a burst of such calls would put thousands of shares ahead of every response.
+    async with node.sweeps[name] if len(group) == _CALLS_AT_ONCE else nullcontext():
+        while group:
+            calls = (node.router.call(name, caller, request, project) for project, request in group)
+            for share in await asyncio.gather(*calls, return_exceptions=True):
+                if isinstance(share, BaseException):
+                    raise share
+                yield share
+            group = list(islice(unasked, _CALLS_AT_ONCE))

@@ -57,9 +57,7 @@ async def create_token(
             raise Refusal(pb.REASON_ALREADY_EXISTS, f"the name {token.name} is taken")
         if len(stored) >= MAX_TOKENS and token.name not in stored:
             raise Refusal(pb.REASON_LIMIT_EXCEEDED, f"a server has at most {MAX_TOKENS} tokens")
-        await node.records.put(
-            StoredToken(token.name, digest_of(secret), token.SerializeToString())
-        )
+        await node.put_token(StoredToken(token.name, digest_of(secret), token.SerializeToString()))
     facts = {
         "token": token.name,
         "roles": [word(pb.Role, role) for role in token.roles],
@@ -78,7 +76,7 @@ async def _remove_one_expired(node: Node) -> None:
     if min(tokens.expiries.values(), default=math.inf) <= tokens.clock():
         async with node.changing_tokens():
             if name := next(filter(tokens.has_expired, tokens.expiries), None):
-                await node.records.delete(StoredToken, name)
+                await node.remove_token(name)
 
 
 async def list_tokens(
@@ -104,7 +102,7 @@ async def revoke_token(
         found = stored.get(name)
         if not (found and _is_visible(node, pb.Token.FromString(found.token), caller)):
             raise Refusal(pb.REASON_NOT_FOUND, f"there is no token {quoted(name)}")
-        await node.records.delete(StoredToken, name)
+        await node.remove_token(name)
     log.info("a token was revoked", extra={"token": name, "by": caller.name})
     return pb.RevokeTokenResponse()
 

@@ -1,0 +1,63 @@
+"""Keeps the pauses of Python's garbage collector short, however large the heap is.
+
+A collection takes about a microsecond for each object that it looks at, and nothing can interrupt
+it. So objects that last are *frozen* a few thousand at a time, and collections skip them. They are
+still freed as soon as nothing refers to them, unless they are in a cycle. Calls leave no cycles,
+but a project that is dropped from memory is one. Such garbage waits for a full collection, which is
+run when the heap has grown and the server is idle.
+"""
+
+import asyncio
+import gc
+import logging
+import sys
+import time
+
+log = logging.getLogger(__name__)
+
+MOST_YOUNG = 8_000
+"""How many objects may gather before they are collected, and those that remain are frozen."""
+IDLE_SECONDS = 60.0
+_LOOK_SECONDS = 0.04
+_IDLE_SHARE = 0.05
+"""Below this share of a core, the server counts as idle."""
+_GROWTH, _FORCED_GROWTH = 1.5, 4
+_LEAST_FORCED_BLOCKS = 4_000_000
+"""About 300 MB. A server that is never idle has a full collection only past this much growth."""
+
+
+class Collector:
+    """It changes the whole process's collector, so only a process that is just a server has one."""
+
+    def __init__(self) -> None:
+        gc.freeze()
+        gc.set_threshold(2 * MOST_YOUNG)
+        self._blocks = sys.getallocatedblocks()
+        """The heap's size after the latest full collection."""
+
+    async def run(self) -> None:
+        while True:
+            began, spent = time.monotonic(), time.thread_time()
+            while time.monotonic() - began < IDLE_SECONDS:
+                await asyncio.sleep(_LOOK_SECONDS)
+                self.collect_young()
+            self.collect_all(is_idle=time.thread_time() - spent < _IDLE_SHARE * IDLE_SECONDS)
+
+    def collect_young(self) -> None:
+        # Python's own count is of allocations less frees, so it misses objects that replace others.
+        if len(gc.get_objects()) > MOST_YOUNG:
+            gc.collect()
+            if len(gc.get_objects()) > MOST_YOUNG // 2:
+                gc.freeze()
+
+    def collect_all(self, *, is_idle: bool) -> None:
+        forced = max(_FORCED_GROWTH * self._blocks, self._blocks + _LEAST_FORCED_BLOCKS)
+        if sys.getallocatedblocks() < (_GROWTH * self._blocks if is_idle else forced):
+            return
+        began = time.perf_counter()
+        gc.unfreeze()
+        freed = gc.collect()
+        gc.freeze()
+        self._blocks = sys.getallocatedblocks()
+        facts = {"freed": freed, "seconds": round(time.perf_counter() - began, 3)}
+        log.info("the whole heap was collected", extra=facts)
