@@ -1,6 +1,8 @@
 """Concurrent plain tells travel together, and behave as if each had gone alone."""
 
 import asyncio
+import copy
+import pickle
 from operator import attrgetter
 
 import grpc
@@ -79,3 +81,9 @@ async def test_a_json_body_that_cannot_be_parsed_is_read_as_text(server, client,
         metadata = [("authorization", f"Bearer {server.token}")]
         await MailServiceStub(channel).Send(request, metadata=metadata)
     assert [message.body for message in await client.peek("box")] == [document]
+
+
+async def test_a_receipt_from_a_batch_can_be_copied_and_pickled(client):
+    receipt = await client.tell("box", "hello")
+    for twin in (copy.copy(receipt), pickle.loads(pickle.dumps(receipt))):
+        assert (twin, twin.id, twin.body) == (receipt, receipt.id, "hello")

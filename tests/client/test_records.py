@@ -7,6 +7,7 @@ import pickle
 import pytest
 
 import turnwire
+from turnwire._bodies import decode_body, parse_body
 from turnwire._entries import read_entry
 from turnwire._enums import members
 from turnwire._reading import read
@@ -49,6 +50,14 @@ def test_a_piece_of_text_is_the_same_frozen_record_as_any_entry(kind, more):
     assert entry == read(turnwire.Entry, proto) == pickle.loads(pickle.dumps(entry))
     with pytest.raises(dataclasses.FrozenInstanceError):
         entry.text = "changed"
+
+
+@pytest.mark.parametrize("size", [0, 1, 127, 128, 129, 16_380, 16_383, 16_384, 70_000])
+def test_a_serialised_body_reads_as_its_message_does(size):
+    text, data = pb.Body(text="é" * (size // 2) + "x" * (size % 2)), pb.Body(data=b"\xff" * size)
+    bodies = [body.SerializeToString() for body in (text, data, pb.Body(json=f"[{size}]"))]
+    for body in (*bodies, bodies[0] + bodies[1]):  # Of two contents, the later one stands.
+        assert parse_body(body) == decode_body(pb.Body.FromString(body))
 
 
 def test_a_message_has_every_field_of_its_proto():

@@ -32,6 +32,9 @@ else:
 
 Body = str | bytes | Proto | Json
 
+_TEXT_TAG = pb.Body(text="").SerializeToString()[0]
+_DATA_TAG = pb.Body(data=b"").SerializeToString()[0]
+
 
 def to_json(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False, default=_as_json)
@@ -120,6 +123,15 @@ def decode_body(body: pb.Body, unset: Any = "") -> Any:
             except (KeyError, DecodeError):
                 return body.message
     return unset
+
+
+def parse_body(data: bytes) -> Any:
+    """As `decode_body`, for a serialised body. Short text or data is its tail, after a length."""
+    if 2 < len(data) < 1 << 14 and data[0] in (_TEXT_TAG, _DATA_TAG):
+        start, size = (2, data[1]) if data[1] < 128 else (3, data[1] - 128 + (data[2] << 7))
+        if start + size == len(data):
+            return data[start:] if data[0] == _DATA_TAG else data[start:].decode()
+    return decode_body(pb.Body.FromString(data))
 
 
 def as_text(body: Any) -> str:

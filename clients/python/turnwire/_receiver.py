@@ -67,8 +67,10 @@ class Receiver:
     async def next(self) -> Delivery:
         self._latest.clear()
         while not self._stopped:
-            if taken := self.take(1):
-                return taken[0]
+            for lane in self._lanes:
+                while lane:
+                    if self._hand_over(delivery := lane.popleft()):
+                        return delivery
             if self._subscriptions:
                 self._arrived.clear()
                 await self._arrived.wait()
@@ -84,13 +86,17 @@ class Receiver:
         taken: list[Delivery] = []
         for lane in self._lanes:
             while lane and len(taken) < limit:
-                delivery = lane.popleft()
-                if (id := delivery._id) in self._prefetched:
-                    self._prefetched.remove(id)
-                    self._unsettled.add(id)
-                    self._latest.append(id)
+                if self._hand_over(delivery := lane.popleft()):
                     taken.append(delivery)
         return taken
+
+    def _hand_over(self, delivery: Delivery) -> bool:
+        if (id := delivery._id) not in self._prefetched:
+            return False
+        self._prefetched.remove(id)
+        self._unsettled.add(id)
+        self._latest.append(id)
+        return True
 
     async def acknowledge_all(self, ids: list[str]) -> None:
         requests = (

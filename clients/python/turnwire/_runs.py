@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from turnwire._bodies import decode_body
+from turnwire._bodies import decode_body, parse_body
 from turnwire._message import Message
 from turnwire_api import v1 as pb
 
@@ -11,7 +11,7 @@ from turnwire_api import v1 as pb
 class RunMessage(Message):
     """The message at `index` of a run, or with -1 the run's only one."""
 
-    __slots__ = ("_id", "_index", "_run")
+    __slots__ = ("_built", "_id", "_index", "_run")
 
     def __init__(self, run: pb.Run, index: int, id: str, body: Any = None) -> None:
         self._run = run
@@ -25,18 +25,27 @@ class RunMessage(Message):
 
     @property
     def body(self) -> Any:
-        if self._body is None:
+        if (body := self._body) is None:
             run, index = self._run, self._index
-            body = run.shared.body if index < 0 else pb.Body.FromString(run.bodies[index])
-            self._body = decode_body(body)
-        return self._body
+            body = decode_body(run.shared.body) if index < 0 else parse_body(run.bodies[index])
+            self._body = body
+        return body
 
-    def __getattr__(self, name: str) -> pb.Message:
-        """Reached only while the slot `_proto` is empty."""
-        if name != "_proto":
-            raise AttributeError(name)
-        run, index = self._run, self._index
-        proto = self._proto = pb.Message()
+    @property
+    def _proto(self) -> pb.Message:
+        try:
+            return self._built
+        except AttributeError:
+            self._built: pb.Message = self._build()
+            return self._built
+
+    @_proto.setter
+    def _proto(self, proto: pb.Message) -> None:
+        """`copy` and `pickle` set every slot, and so this one of `Message`."""
+        self._built = proto
+
+    def _build(self) -> pb.Message:
+        run, index, proto = self._run, self._index, pb.Message()
         proto.CopyFrom(run.shared)
         if index >= 0:
             proto.id, proto.sender, proto.to = self._id, run.senders[index], run.to[index]
