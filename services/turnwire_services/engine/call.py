@@ -68,6 +68,8 @@ class Sink:
     """Where a call's answers go."""
 
     __slots__ = ("unapplied",)
+    effort = 0
+    """What it costs to pass on an answer."""
 
     def __init__(self) -> None:
         self.unapplied = 0
@@ -82,6 +84,8 @@ class Sink:
 
 class Answers(Sink):
     __slots__ = ("queue",)
+    effort = 10
+    """A task wakes, and most often ends an RPC of its own."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -123,8 +127,8 @@ class Call:
     def effort(self) -> int:
         """What it costs beyond its project's effort. Most of a large request gets stored."""
         if self.rest or not isinstance(self.request, Proto):
-            return 1
-        return 1 + self.request.ByteSize() // BYTES_PER_EFFORT
+            return 1 + self.sink.effort
+        return 1 + self.sink.effort + self.request.ByteSize() // BYTES_PER_EFFORT
 
 
 def mark_applied(calls: list[Call]) -> None:

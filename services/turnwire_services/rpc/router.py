@@ -102,6 +102,7 @@ class Router:
                     raise answer
                 yield answer
         finally:
+            answer = None  # A refusal's traceback holds this frame.
             self.abandon(call)
 
     async def call(self, name: str, caller: Caller, request: Any, project: str = "") -> Any:

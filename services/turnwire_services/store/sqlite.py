@@ -3,9 +3,7 @@
 import asyncio
 import contextlib
 import json
-import shutil
 import sqlite3
-import tempfile
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +19,7 @@ from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_BY
 from turnwire_services.store.entry_retention import OWNERS, SWEEP_ENTRY_ROWS, TURNS, OldEntries
 from turnwire_services.store.lineage import after_restore
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, Rows
+from turnwire_services.store.sqlite_backup import Backups
 from turnwire_services.store.sqlite_journal import Journal
 from turnwire_services.store.sqlite_journal_reader import JournalReader
 from turnwire_services.store.sqlite_reader import SqliteReader
@@ -29,10 +28,6 @@ from turnwire_services.store.sqlite_snapshot import SqliteSnapshot
 from turnwire_services.store.sqlite_writes import OF_STATE, STATE, state_key, write, write_apart
 
 _OLDEST_SQLITE = (3, 35)
-_BACKUP_PREFIX = "turnwire.db-copying-"
-_BACKUP_CHUNK_BYTES = 1 << 20
-_BACKUPS_AT_ONCE = 2
-"""Each takes a thread, and the database's size in disk space. Further ones wait."""
 # A thread adds a third of a millisecond to a commit, and lets the loop read calls meanwhile. That
 # pays when the disk is slow, when the batch is large, or when commits come back to back.
 _SLOW_COMMIT_SECONDS = 0.002
@@ -59,13 +54,11 @@ class SqliteStore:
         self._path = path
         self._commit_seconds = self._committed_at = 0.0
         self._syncer = ThreadPoolExecutor(1, "turnwire-commit")
-        self._backups = asyncio.Semaphore(_BACKUPS_AT_ONCE)
         self._swept_to: dict[str, int] = {}
         self._entries_swept_to: dict[str, int] = {}
         try:
             path.touch(mode=0o600) if not path.exists() else None
-            for unfinished in path.parent.glob(f"{_BACKUP_PREFIX}*"):
-                shutil.rmtree(unfinished)  # A kill left it.
+            self._backups = Backups(path.parent, self._connect)
             with contextlib.ExitStack() as undo:
                 self._connection = undo.enter_context(contextlib.closing(self._connect()))
                 self._journal = Journal(self._connection)
@@ -205,14 +198,8 @@ class SqliteStore:
         self._swept_to[project] = end if more else base
         return more or more_records or more_runs
 
-    async def backup(self) -> AsyncGenerator[bytes, None]:
-        async with self._backups:
-            with tempfile.TemporaryDirectory(dir=self._path.parent, prefix=_BACKUP_PREFIX) as own:
-                copy = Path(own) / "copy.db"
-                await asyncio.to_thread(self._copy_to, copy)
-                with copy.open("rb") as file:
-                    while chunk := await asyncio.to_thread(file.read, _BACKUP_CHUNK_BYTES):
-                        yield chunk
+    def backup(self) -> AsyncGenerator[bytes, None]:
+        return self._backups.take()
 
     async def close(self) -> None:
         with contextlib.suppress(StoreError, sqlite3.Error):  # The journal can wait for a start.
@@ -305,10 +292,3 @@ class SqliteStore:
             if isinstance(error, sqlite3.Error):
                 raise StoreError(f"{self._path.name} cannot be written: {error}") from error
             raise
-
-    def _copy_to(self, path: Path) -> None:
-        try:
-            with contextlib.closing(self._connect()) as source:
-                source.execute("VACUUM INTO ?", (str(path),))
-        except sqlite3.Error as error:
-            raise StoreError(f"the backup failed: {error}") from error
