@@ -79,11 +79,11 @@ def _copies(
         container = list if origin in (list, tuple) else dict if origin is dict else None
         stored = stored_fields.get(field.name, field.name)
         words = {"stored": stored, "inner": inner, "container": origin and origin.__name__}
-        write = WRITES[container, bool(inner)].format(name=f"{field.name}_", **words)
+        write = WRITES[container, bool(inner)].format(name=f"value.{field.name}", **words)
         read = READS[container, bool(inner)].format(**words)
         if type(None) in arguments:
             read += f' if record.HasField("{stored}") else None'
-        yield f"if {field.name}_ := value.{field.name}:\n{_indented(write, 1)}", read
+        yield f"if value.{field.name}:\n{_indented(write, 1)}", read
 
 
 def _indented(text: str, levels: int) -> str:

@@ -10,12 +10,12 @@ from turnwire_services.store import record_types as state
 
 
 def write_Cause(value: state.Cause, record: internal.Cause) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if turns_ := value.turns:
-        record.turns = turns_
-    if budget_ := value.budget:
-        record.budget = budget_
+    if value.key:
+        record.key = value.key
+    if value.turns:
+        record.turns = value.turns
+    if value.budget:
+        record.budget = value.budget
 
 
 def read_Cause(record: internal.Cause) -> state.Cause:
@@ -27,8 +27,8 @@ def read_Cause(record: internal.Cause) -> state.Cause:
 
 
 def write_ClosedTask(value: state.ClosedTask, record: internal.ClosedTask) -> None:
-    if key_ := value.key:
-        record.key = key_
+    if value.key:
+        record.key = value.key
 
 
 def read_ClosedTask(record: internal.ClosedTask) -> state.ClosedTask:
@@ -38,20 +38,20 @@ def read_ClosedTask(record: internal.ClosedTask) -> state.ClosedTask:
 
 
 def write_Counters(value: state.Counters, record: internal.Counters) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if number_ := value.number:
-        record.number = number_
-    if events_ := value.events:
-        record.events = events_
-    if restored_at_ := value.restored_at:
-        record.restored_at = restored_at_
-    if clock_at_ := value.clock_at:
-        record.clock_at = clock_at_
-    if has_descendants_ := value.has_descendants:
-        record.has_descendants = has_descendants_
-    if position_ := value.position:
-        record.position = position_
+    if value.key:
+        record.key = value.key
+    if value.number:
+        record.number = value.number
+    if value.events:
+        record.events = value.events
+    if value.restored_at:
+        record.restored_at = value.restored_at
+    if value.clock_at:
+        record.clock_at = value.clock_at
+    if value.has_descendants:
+        record.has_descendants = value.has_descendants
+    if value.position:
+        record.position = value.position
 
 
 def read_Counters(record: internal.Counters) -> state.Counters:
@@ -67,12 +67,12 @@ def read_Counters(record: internal.Counters) -> state.Counters:
 
 
 def write_DeletedName(value: state.DeletedName, record: internal.DeletedName) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if generation_ := value.generation:
-        record.generation = generation_
-    if at_ := value.at:
-        record.at = at_
+    if value.key:
+        record.key = value.key
+    if value.generation:
+        record.generation = value.generation
+    if value.at:
+        record.at = value.at
 
 
 def read_DeletedName(record: internal.DeletedName) -> state.DeletedName:
@@ -84,8 +84,8 @@ def read_DeletedName(record: internal.DeletedName) -> state.DeletedName:
 
 
 def write_Descendant(value: state.Descendant, record: internal.Descendant) -> None:
-    if key_ := value.key:
-        record.key = key_
+    if value.key:
+        record.key = value.key
 
 
 def read_Descendant(record: internal.Descendant) -> state.Descendant:
@@ -95,21 +95,21 @@ def read_Descendant(record: internal.Descendant) -> state.Descendant:
 
 
 def write_Globals(value: state.Globals, record: internal.Globals) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if version_ := value.version:
-        record.version = version_
-    if hold_ := value.hold:
+    if value.key:
+        record.key = value.key
+    if value.version:
+        record.version = value.version
+    if value.hold:
         record.hold.SetInParent()
-        write_Hold(hold_, record.hold)
-    if continuation_ := value.continuation:
-        record.continuation.update(continuation_)
-    if policies_ := value.policies:
-        for key in policies_:
-            write_Policy(policies_[key], record.policies[key])
-    if subscriptions_ := value.subscriptions:
-        for key in subscriptions_:
-            write_Subscription(subscriptions_[key], record.subscriptions[key])
+        write_Hold(value.hold, record.hold)
+    if value.continuation:
+        record.continuation.update(value.continuation)
+    if value.policies:
+        for key in value.policies:
+            write_Policy(value.policies[key], record.policies[key])
+    if value.subscriptions:
+        for key in value.subscriptions:
+            write_Subscription(value.subscriptions[key], record.subscriptions[key])
 
 
 def read_Globals(record: internal.Globals) -> state.Globals:
@@ -124,22 +124,22 @@ def read_Globals(record: internal.Globals) -> state.Globals:
 
 
 def write_Hold(value: state.Hold, record: internal.Hold) -> None:
-    if action_ := value.action:
-        record.action = action_
-    if scope_ := value.scope:
-        record.scope = scope_
-    if by_ := value.by:
-        record.by = by_
-    if at_ := value.at:
-        record.at = at_
-    if reason_ := value.reason:
-        record.reason = reason_
-    if tree_ := value.tree:
-        record.tree = tree_
-    if mark_ := value.mark:
-        record.mark = mark_
-    if count_ := value.count:
-        record.count = count_
+    if value.action:
+        record.action = value.action
+    if value.scope:
+        record.scope = value.scope
+    if value.by:
+        record.by = value.by
+    if value.at:
+        record.at = value.at
+    if value.reason:
+        record.reason = value.reason
+    if value.tree:
+        record.tree = value.tree
+    if value.mark:
+        record.mark = value.mark
+    if value.count:
+        record.count = value.count
 
 
 def read_Hold(record: internal.Hold) -> state.Hold:
@@ -156,17 +156,17 @@ def read_Hold(record: internal.Hold) -> state.Hold:
 
 
 def write_Intent(value: state.Intent, record: internal.Intent) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if signal_ := value.signal:
-        record.signal = signal_
-    if content_ := value.content:
-        record.content = content_
-    if session_ := value.session:
-        record.session = session_
-    if progress_ := value.progress:
+    if value.key:
+        record.key = value.key
+    if value.signal:
+        record.signal = value.signal
+    if value.content:
+        record.content = value.content
+    if value.session:
+        record.session = value.session
+    if value.progress:
         record.progress.SetInParent()
-        write_Progress(progress_, record.progress)
+        write_Progress(value.progress, record.progress)
 
 
 def read_Intent(record: internal.Intent) -> state.Intent:
@@ -180,12 +180,12 @@ def read_Intent(record: internal.Intent) -> state.Intent:
 
 
 def write_Lineage(value: state.Lineage, record: internal.Lineage) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if restored_at_ := value.restored_at:
-        record.restored_at = restored_at_
-    if identity_ := value.identity:
-        record.identity = identity_
+    if value.key:
+        record.key = value.key
+    if value.restored_at:
+        record.restored_at = value.restored_at
+    if value.identity:
+        record.identity = value.identity
 
 
 def read_Lineage(record: internal.Lineage) -> state.Lineage:
@@ -197,8 +197,8 @@ def read_Lineage(record: internal.Lineage) -> state.Lineage:
 
 
 def write_Marker(value: state.RecoveryMarker, record: internal.Marker) -> None:
-    if key_ := value.key:
-        record.key = key_
+    if value.key:
+        record.key = value.key
 
 
 def read_Marker(record: internal.Marker) -> state.RecoveryMarker:
@@ -208,8 +208,8 @@ def read_Marker(record: internal.Marker) -> state.RecoveryMarker:
 
 
 def write_OldState(value: state.OldState, record: internal.OldState) -> None:
-    if key_ := value.key:
-        record.key = key_
+    if value.key:
+        record.key = value.key
 
 
 def read_OldState(record: internal.OldState) -> state.OldState:
@@ -219,18 +219,18 @@ def read_OldState(record: internal.OldState) -> state.OldState:
 
 
 def write_Parcel(value: state.Parcel, record: internal.Parcel) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if destination_ := value.destination:
-        record.destination = destination_
-    if lane_ := value.lane:
-        record.lane = lane_
-    if at_ := value.at:
-        record.at = at_
-    if message_ := value.message:
-        record.message = message_
-    if content_ := value.content:
-        record.content = content_
+    if value.key:
+        record.key = value.key
+    if value.destination:
+        record.destination = value.destination
+    if value.lane:
+        record.lane = value.lane
+    if value.at:
+        record.at = value.at
+    if value.message:
+        record.message = value.message
+    if value.content:
+        record.content = value.content
 
 
 def read_Parcel(record: internal.Parcel) -> state.Parcel:
@@ -245,14 +245,14 @@ def read_Parcel(record: internal.Parcel) -> state.Parcel:
 
 
 def write_PeerMailbox(value: state.PeerMailbox, record: internal.PeerMailbox) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if generation_ := value.generation:
-        record.generation = generation_
-    if noticed_ := value.noticed:
-        record.noticed = noticed_
-    if human_streak_ := value.human_streak:
-        record.human_streak = human_streak_
+    if value.key:
+        record.key = value.key
+    if value.generation:
+        record.generation = value.generation
+    if value.noticed:
+        record.noticed = value.noticed
+    if value.human_streak:
+        record.human_streak = value.human_streak
 
 
 def read_PeerMailbox(record: internal.PeerMailbox) -> state.PeerMailbox:
@@ -265,16 +265,16 @@ def read_PeerMailbox(record: internal.PeerMailbox) -> state.PeerMailbox:
 
 
 def write_Policy(value: state.Policy, record: internal.Policy) -> None:
-    if attempts_ := value.attempts:
-        record.attempts = attempts_
-    if concurrency_ := value.concurrency:
-        record.concurrency = concurrency_
-    if cause_turns_ := value.cause_turns:
-        record.cause_turns = cause_turns_
-    if backoff_ := value.backoff:
-        record.backoff = backoff_
-    if max_backoff_ := value.max_backoff:
-        record.max_backoff = max_backoff_
+    if value.attempts:
+        record.attempts = value.attempts
+    if value.concurrency:
+        record.concurrency = value.concurrency
+    if value.cause_turns:
+        record.cause_turns = value.cause_turns
+    if value.backoff:
+        record.backoff = value.backoff
+    if value.max_backoff:
+        record.max_backoff = value.max_backoff
 
 
 def read_Policy(record: internal.Policy) -> state.Policy:
@@ -288,16 +288,16 @@ def read_Policy(record: internal.Policy) -> state.Policy:
 
 
 def write_Progress(value: state.Progress, record: internal.Progress) -> None:
-    if command_ := value.command:
-        record.command = command_
-    if scope_ := value.scope:
-        record.scope = scope_
-    if by_ := value.by:
-        record.by = by_
-    if started_at_ := value.started_at:
-        record.started_at = started_at_
-    if done_ := value.done:
-        record.done = done_
+    if value.command:
+        record.command = value.command
+    if value.scope:
+        record.scope = value.scope
+    if value.by:
+        record.by = value.by
+    if value.started_at:
+        record.started_at = value.started_at
+    if value.done:
+        record.done = value.done
 
 
 def read_Progress(record: internal.Progress) -> state.Progress:
@@ -311,26 +311,26 @@ def read_Progress(record: internal.Progress) -> state.Progress:
 
 
 def write_Question(value: state.Question, record: internal.Question) -> None:
-    if action_ := value.action:
-        record.action = action_
-    if options_ := value.options:
-        record.options.extend(options_)
-    if generation_ := value.generation:
-        record.generation = generation_
-    if keyed_ := value.keyed:
-        record.keyed = keyed_
-    if may_have_run_ := value.may_have_run:
-        record.may_have_run = may_have_run_
-    if spent_ := value.spent:
-        record.spent = spent_
-    if answered_by_ := value.answered_by:
-        record.answered_by = answered_by_
-    if on_behalf_of_ := value.on_behalf_of:
-        record.on_behalf_of = on_behalf_of_
-    if for_input_ := value.for_input:
-        record.for_input = for_input_
-    if step_ := value.step:
-        record.step = step_
+    if value.action:
+        record.action = value.action
+    if value.options:
+        record.options.extend(value.options)
+    if value.generation:
+        record.generation = value.generation
+    if value.keyed:
+        record.keyed = value.keyed
+    if value.may_have_run:
+        record.may_have_run = value.may_have_run
+    if value.spent:
+        record.spent = value.spent
+    if value.answered_by:
+        record.answered_by = value.answered_by
+    if value.on_behalf_of:
+        record.on_behalf_of = value.on_behalf_of
+    if value.for_input:
+        record.for_input = value.for_input
+    if value.step:
+        record.step = value.step
 
 
 def read_Question(record: internal.Question) -> state.Question:
@@ -349,12 +349,12 @@ def read_Question(record: internal.Question) -> state.Question:
 
 
 def write_Receipt(value: state.CommandResult, record: internal.Receipt) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if numbers_ := value.numbers:
-        record.numbers.extend(numbers_)
-    if text_ := value.text:
-        record.text = text_
+    if value.key:
+        record.key = value.key
+    if value.numbers:
+        record.numbers.extend(value.numbers)
+    if value.text:
+        record.text = value.text
 
 
 def read_Receipt(record: internal.Receipt) -> state.CommandResult:
@@ -366,20 +366,20 @@ def read_Receipt(record: internal.Receipt) -> state.CommandResult:
 
 
 def write_Report(value: state.Report, record: internal.Report) -> None:
-    if number_ := value.number:
-        record.number = number_
-    if kind_ := value.kind:
-        record.kind = kind_
-    if session_ := value.session:
-        record.session = session_
-    if group_ := value.group:
-        record.batch = group_
-    if text_ := value.text:
-        record.text = text_
-    if name_ := value.name:
-        record.name = name_
-    if at_ := value.at:
-        record.at = at_
+    if value.number:
+        record.number = value.number
+    if value.kind:
+        record.kind = value.kind
+    if value.session:
+        record.session = value.session
+    if value.group:
+        record.batch = value.group
+    if value.text:
+        record.text = value.text
+    if value.name:
+        record.name = value.name
+    if value.at:
+        record.at = value.at
 
 
 def read_Report(record: internal.Report) -> state.Report:
@@ -395,12 +395,12 @@ def read_Report(record: internal.Report) -> state.Report:
 
 
 def write_Requester(value: state.Requester, record: internal.Requester) -> None:
-    if name_ := value.name:
-        record.name = name_
-    if owner_ := value.owner:
-        record.owner = owner_
-    if message_id_ := value.message_id:
-        record.message_id = message_id_
+    if value.name:
+        record.name = value.name
+    if value.owner:
+        record.owner = value.owner
+    if value.message_id:
+        record.message_id = value.message_id
 
 
 def read_Requester(record: internal.Requester) -> state.Requester:
@@ -412,10 +412,10 @@ def read_Requester(record: internal.Requester) -> state.Requester:
 
 
 def write_Room(value: state.Room, record: internal.Room) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if members_ := value.members:
-        record.members.extend(members_)
+    if value.key:
+        record.key = value.key
+    if value.members:
+        record.members.extend(value.members)
 
 
 def read_Room(record: internal.Room) -> state.Room:
@@ -426,10 +426,10 @@ def read_Room(record: internal.Room) -> state.Room:
 
 
 def write_SavedState(value: state.SavedState, record: internal.SavedState) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if body_ := value.body:
-        record.body = body_
+    if value.key:
+        record.key = value.key
+    if value.body:
+        record.body = value.body
 
 
 def read_SavedState(record: internal.SavedState) -> state.SavedState:
@@ -440,10 +440,10 @@ def read_SavedState(record: internal.SavedState) -> state.SavedState:
 
 
 def write_Secret(value: state.Secret, record: internal.Secret) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if value_ := value.value:
-        record.value = value_
+    if value.key:
+        record.key = value.key
+    if value.value:
+        record.value = value.value
 
 
 def read_Secret(record: internal.Secret) -> state.Secret:
@@ -454,10 +454,10 @@ def read_Secret(record: internal.Secret) -> state.Secret:
 
 
 def write_Sender(value: state.Sender, record: internal.Sender) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if sequence_ := value.sequence:
-        record.sequence = sequence_
+    if value.key:
+        record.key = value.key
+    if value.sequence:
+        record.sequence = value.sequence
 
 
 def read_Sender(record: internal.Sender) -> state.Sender:
@@ -468,57 +468,57 @@ def read_Sender(record: internal.Sender) -> state.Sender:
 
 
 def write_Session(value: state.Session, record: internal.Session) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if agent_ := value.agent:
-        record.agent = agent_
-    if model_ := value.model:
-        record.model = model_
-    if permissions_ := value.permissions:
-        record.permissions.extend(permissions_)
-    if ceiling_ := value.ceiling:
-        record.ceiling.extend(ceiling_)
-    if worktree_ := value.worktree:
-        record.worktree = worktree_
-    if labels_ := value.labels:
-        record.labels.update(labels_)
-    if ancestors_ := value.ancestors:
-        record.ancestors.extend(ancestors_)
-    if generation_ := value.generation:
-        record.generation = generation_
-    if created_at_ := value.created_at:
-        record.created_at = created_at_
-    if archived_ := value.archived:
-        record.archived = archived_
-    if state_turn_ := value.state_turn:
-        record.state_turn = state_turn_
-    if sent_requests_ := value.sent_requests:
-        record.errands.extend(sent_requests_)
-    if children_ := value.children:
-        record.children.update(children_)
-    if far_children_ := value.far_children:
-        record.far_children.extend(far_children_)
-    if confirmations_ := value.confirmations:
-        record.confirmations.extend(confirmations_)
-    if groups_ := value.groups:
-        for item in groups_:
+    if value.key:
+        record.key = value.key
+    if value.agent:
+        record.agent = value.agent
+    if value.model:
+        record.model = value.model
+    if value.permissions:
+        record.permissions.extend(value.permissions)
+    if value.ceiling:
+        record.ceiling.extend(value.ceiling)
+    if value.worktree:
+        record.worktree = value.worktree
+    if value.labels:
+        record.labels.update(value.labels)
+    if value.ancestors:
+        record.ancestors.extend(value.ancestors)
+    if value.generation:
+        record.generation = value.generation
+    if value.created_at:
+        record.created_at = value.created_at
+    if value.archived:
+        record.archived = value.archived
+    if value.state_turn:
+        record.state_turn = value.state_turn
+    if value.sent_requests:
+        record.errands.extend(value.sent_requests)
+    if value.children:
+        record.children.update(value.children)
+    if value.far_children:
+        record.far_children.extend(value.far_children)
+    if value.confirmations:
+        record.confirmations.extend(value.confirmations)
+    if value.groups:
+        for item in value.groups:
             write_WakeGroup(item, record.groups.add())
-    if owner_ := value.owner:
-        record.owner = owner_
-    if first_number_ := value.first_number:
-        record.first_number = first_number_
-    if first_position_ := value.first_position:
-        record.first_position = first_position_
-    if deleted_generation_ := value.deleted_generation:
-        record.deleted_generation = deleted_generation_
-    if deleted_at_ := value.deleted_at:
-        record.deleted_at = deleted_at_
-    if deleting_ := value.deleting:
-        record.deleting = deleting_
-    if question_count_ := value.question_count:
-        record.question_count = question_count_
-    if alarm_count_ := value.alarm_count:
-        record.alarm_count = alarm_count_
+    if value.owner:
+        record.owner = value.owner
+    if value.first_number:
+        record.first_number = value.first_number
+    if value.first_position:
+        record.first_position = value.first_position
+    if value.deleted_generation:
+        record.deleted_generation = value.deleted_generation
+    if value.deleted_at:
+        record.deleted_at = value.deleted_at
+    if value.deleting:
+        record.deleting = value.deleting
+    if value.question_count:
+        record.question_count = value.question_count
+    if value.alarm_count:
+        record.alarm_count = value.alarm_count
 
 
 def read_Session(record: internal.Session) -> state.Session:
@@ -552,10 +552,10 @@ def read_Session(record: internal.Session) -> state.Session:
 
 
 def write_Settled(value: state.Settled, record: internal.Settled) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if at_ := value.at:
-        record.at = at_
+    if value.key:
+        record.key = value.key
+    if value.at:
+        record.at = value.at
 
 
 def read_Settled(record: internal.Settled) -> state.Settled:
@@ -566,10 +566,10 @@ def read_Settled(record: internal.Settled) -> state.Settled:
 
 
 def write_SharedBody(value: state.SharedBody, record: internal.SharedBody) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if body_ := value.body:
-        record.body = body_
+    if value.key:
+        record.key = value.key
+    if value.body:
+        record.body = value.body
 
 
 def read_SharedBody(record: internal.SharedBody) -> state.SharedBody:
@@ -580,10 +580,10 @@ def read_SharedBody(record: internal.SharedBody) -> state.SharedBody:
 
 
 def write_SharedBodyUsers(value: state.SharedBodyUsers, record: internal.SharedBodyUsers) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if count_ := value.count:
-        record.count = count_
+    if value.key:
+        record.key = value.key
+    if value.count:
+        record.count = value.count
 
 
 def read_SharedBodyUsers(record: internal.SharedBodyUsers) -> state.SharedBodyUsers:
@@ -594,18 +594,18 @@ def read_SharedBodyUsers(record: internal.SharedBodyUsers) -> state.SharedBodyUs
 
 
 def write_Spent(value: state.Spent, record: internal.Spent) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if input_tokens_ := value.input_tokens:
-        record.input_tokens = input_tokens_
-    if output_tokens_ := value.output_tokens:
-        record.output_tokens = output_tokens_
-    if cache_read_tokens_ := value.cache_read_tokens:
-        record.cache_read_tokens = cache_read_tokens_
-    if cache_write_tokens_ := value.cache_write_tokens:
-        record.cache_write_tokens = cache_write_tokens_
-    if cost_ := value.cost:
-        record.cost = cost_
+    if value.key:
+        record.key = value.key
+    if value.input_tokens:
+        record.input_tokens = value.input_tokens
+    if value.output_tokens:
+        record.output_tokens = value.output_tokens
+    if value.cache_read_tokens:
+        record.cache_read_tokens = value.cache_read_tokens
+    if value.cache_write_tokens:
+        record.cache_write_tokens = value.cache_write_tokens
+    if value.cost:
+        record.cost = value.cost
 
 
 def read_Spent(record: internal.Spent) -> state.Spent:
@@ -620,24 +620,24 @@ def read_Spent(record: internal.Spent) -> state.Spent:
 
 
 def write_Step(value: state.Step, record: internal.Step) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if attempt_ := value.attempt:
-        record.attempt = attempt_
-    if turn_ := value.turn:
-        record.turn = turn_
-    if call_ := value.call:
-        record.call = call_
-    if finished_ := value.finished:
-        record.finished = finished_
-    if result_ := value.result:
-        record.result = result_
-    if approvals_ := value.approvals:
-        record.approvals.extend(approvals_)
-    if began_ := value.began:
-        record.began = began_
-    if requests_ := value.requests:
-        record.requests.extend(requests_)
+    if value.key:
+        record.key = value.key
+    if value.attempt:
+        record.attempt = value.attempt
+    if value.turn:
+        record.turn = value.turn
+    if value.call:
+        record.call = value.call
+    if value.finished:
+        record.finished = value.finished
+    if value.result:
+        record.result = value.result
+    if value.approvals:
+        record.approvals.extend(value.approvals)
+    if value.began:
+        record.began = value.began
+    if value.requests:
+        record.requests.extend(value.requests)
 
 
 def read_Step(record: internal.Step) -> state.Step:
@@ -655,14 +655,14 @@ def read_Step(record: internal.Step) -> state.Step:
 
 
 def write_StepGroup(value: state.StepGroup, record: internal.StepGroup) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if session_ := value.session:
-        record.session = session_
-    if since_ := value.since:
-        record.since = since_
-    if count_ := value.count:
-        record.count = count_
+    if value.key:
+        record.key = value.key
+    if value.session:
+        record.session = value.session
+    if value.since:
+        record.since = value.since
+    if value.count:
+        record.count = value.count
 
 
 def read_StepGroup(record: internal.StepGroup) -> state.StepGroup:
@@ -675,11 +675,11 @@ def read_StepGroup(record: internal.StepGroup) -> state.StepGroup:
 
 
 def write_StoredHold(value: state.StoredHold, record: internal.StoredHold) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if hold_ := value.hold:
+    if value.key:
+        record.key = value.key
+    if value.hold:
         record.hold.SetInParent()
-        write_Hold(hold_, record.hold)
+        write_Hold(value.hold, record.hold)
 
 
 def read_StoredHold(record: internal.StoredHold) -> state.StoredHold:
@@ -690,12 +690,12 @@ def read_StoredHold(record: internal.StoredHold) -> state.StoredHold:
 
 
 def write_StoredToken(value: state.StoredToken, record: internal.StoredToken) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if digest_ := value.digest:
-        record.digest = digest_
-    if token_ := value.token:
-        record.token = token_
+    if value.key:
+        record.key = value.key
+    if value.digest:
+        record.digest = value.digest
+    if value.token:
+        record.token = value.token
 
 
 def read_StoredToken(record: internal.StoredToken) -> state.StoredToken:
@@ -707,10 +707,10 @@ def read_StoredToken(record: internal.StoredToken) -> state.StoredToken:
 
 
 def write_Subscription(value: state.Subscription, record: internal.Subscription) -> None:
-    if events_ := value.events:
-        record.events.extend(events_)
-    if projects_ := value.projects:
-        record.projects.extend(projects_)
+    if value.events:
+        record.events.extend(value.events)
+    if value.projects:
+        record.projects.extend(value.projects)
 
 
 def read_Subscription(record: internal.Subscription) -> state.Subscription:
@@ -721,28 +721,28 @@ def read_Subscription(record: internal.Subscription) -> state.Subscription:
 
 
 def write_Supervision(value: state.Supervision, record: internal.Supervision) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if supervisor_ := value.supervisor:
-        record.supervisor = supervisor_
-    if supervisor_generation_ := value.supervisor_generation:
-        record.supervisor_generation = supervisor_generation_
-    if cancel_on_failure_ := value.cancel_on_failure:
-        record.cancel_on_failure = cancel_on_failure_
-    if outcomes_ := value.outcomes:
-        record.outcomes.update(outcomes_)
-    if timers_ := value.timers:
-        for key in timers_:
-            write_Timer(timers_[key], record.timers[key])
-    if reports_ := value.reports:
-        for item in reports_:
+    if value.key:
+        record.key = value.key
+    if value.supervisor:
+        record.supervisor = value.supervisor
+    if value.supervisor_generation:
+        record.supervisor_generation = value.supervisor_generation
+    if value.cancel_on_failure:
+        record.cancel_on_failure = value.cancel_on_failure
+    if value.outcomes:
+        record.outcomes.update(value.outcomes)
+    if value.timers:
+        for key in value.timers:
+            write_Timer(value.timers[key], record.timers[key])
+    if value.reports:
+        for item in value.reports:
             write_Report(item, record.reports.add())
-    if losses_ := value.losses:
-        record.losses.extend(losses_)
-    if stalled_ := value.stalled:
-        record.stalled = stalled_
-    if orphans_ := value.orphans:
-        for item in orphans_:
+    if value.losses:
+        record.losses.extend(value.losses)
+    if value.stalled:
+        record.stalled = value.stalled
+    if value.orphans:
+        for item in value.orphans:
             write_Report(item, record.orphans.add())
 
 
@@ -762,29 +762,29 @@ def read_Supervision(record: internal.Supervision) -> state.Supervision:
 
 
 def write_Supervisor(value: state.Supervisor, record: internal.Supervisor) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if boot_ := value.boot:
-        record.boot = boot_
-    if boot_at_ := value.boot_at:
-        record.boot_at = boot_at_
-    if holds_ := value.holds:
-        for key in holds_:
-            write_Hold(holds_[key], record.holds[key])
-    if exceptions_ := value.exceptions:
-        for key in exceptions_:
-            write_Hold(exceptions_[key], record.exceptions[key])
-    if history_ := value.history:
-        for item in history_:
+    if value.key:
+        record.key = value.key
+    if value.boot:
+        record.boot = value.boot
+    if value.boot_at:
+        record.boot_at = value.boot_at
+    if value.holds:
+        for key in value.holds:
+            write_Hold(value.holds[key], record.holds[key])
+    if value.exceptions:
+        for key in value.exceptions:
+            write_Hold(value.exceptions[key], record.exceptions[key])
+    if value.history:
+        for item in value.history:
             write_Hold(item, record.history.add())
-    if continuation_ := value.continuation:
-        record.continuation.update(continuation_)
-    if globals_ := value.globals:
+    if value.continuation:
+        record.continuation.update(value.continuation)
+    if value.globals:
         record.globals.SetInParent()
-        write_Globals(globals_, record.globals)
-    if policies_ := value.policies:
-        for key in policies_:
-            write_Policy(policies_[key], record.policies[key])
+        write_Globals(value.globals, record.globals)
+    if value.policies:
+        for key in value.policies:
+            write_Policy(value.policies[key], record.policies[key])
 
 
 def read_Supervisor(record: internal.Supervisor) -> state.Supervisor:
@@ -802,94 +802,94 @@ def read_Supervisor(record: internal.Supervisor) -> state.Supervisor:
 
 
 def write_Terms(value: state.Details, record: internal.Terms) -> None:
-    if in_reply_to_ := value.in_reply_to:
-        record.in_reply_to = in_reply_to_
-    if outcome_ := value.outcome:
-        record.outcome = outcome_
-    if error_ := value.error:
-        record.error = error_
-    if reply_ := value.reply:
-        record.reply = reply_
-    if stale_ := value.stale:
-        record.stale = stale_
-    if superseded_by_ := value.superseded_by:
-        record.superseded_by = superseded_by_
-    if mode_ := value.mode:
-        record.mode = mode_
-    if steer_missed_ := value.steer_missed:
-        record.steer_missed = steer_missed_
-    if steered_into_ := value.steered_into:
-        record.steered_into = steered_into_
-    if steering_requests_ := value.steering_requests:
-        record.riders.extend(steering_requests_)
-    if wake_ := value.wake:
-        record.wake = wake_
-    if disarmed_ := value.disarmed:
-        record.disarmed = disarmed_
-    if deliver_at_ := value.deliver_at:
-        record.deliver_at = deliver_at_
-    if expires_at_ := value.expires_at:
-        record.expires_at = expires_at_
-    if deadline_ := value.deadline:
-        record.deadline = deadline_
-    if cause_ := value.cause:
-        record.cause = cause_
-    if cause_turns_ := value.cause_turns:
-        record.cause_turns = cause_turns_
-    if human_request_ := value.human_request:
-        record.mandate = human_request_
-    if human_request_at_ := value.human_request_at:
-        record.mandate_at = human_request_at_
-    if scope_ := value.scope:
-        record.scope = scope_
-    if turn_ := value.turn:
-        record.turn = turn_
-    if delegation_ := value.delegation:
-        record.delegation = delegation_
-    if job_worker_ := value.job_worker:
-        record.job_worker = job_worker_
-    if interrupted_ := value.interrupted:
-        record.interrupted = interrupted_
-    if room_ := value.room:
-        record.room = room_
-    if copies_ := value.copies:
-        record.copies.extend(copies_)
-    if trace_parent_ := value.trace_parent:
-        record.trace_parent = trace_parent_
-    if trace_state_ := value.trace_state:
-        record.trace_state = trace_state_
-    if owner_ := value.owner:
-        record.owner = owner_
-    if source_ := value.source:
-        record.source = source_
-    if source_at_ := value.source_at:
-        record.source_at = source_at_
-    if return_to_ := value.return_to:
-        record.return_to = return_to_
-    if option_ := value.option:
-        record.option = option_
-    if question_ := value.question:
+    if value.in_reply_to:
+        record.in_reply_to = value.in_reply_to
+    if value.outcome:
+        record.outcome = value.outcome
+    if value.error:
+        record.error = value.error
+    if value.reply:
+        record.reply = value.reply
+    if value.stale:
+        record.stale = value.stale
+    if value.superseded_by:
+        record.superseded_by = value.superseded_by
+    if value.mode:
+        record.mode = value.mode
+    if value.steer_missed:
+        record.steer_missed = value.steer_missed
+    if value.steered_into:
+        record.steered_into = value.steered_into
+    if value.steering_requests:
+        record.riders.extend(value.steering_requests)
+    if value.wake:
+        record.wake = value.wake
+    if value.disarmed:
+        record.disarmed = value.disarmed
+    if value.deliver_at:
+        record.deliver_at = value.deliver_at
+    if value.expires_at:
+        record.expires_at = value.expires_at
+    if value.deadline:
+        record.deadline = value.deadline
+    if value.cause:
+        record.cause = value.cause
+    if value.cause_turns:
+        record.cause_turns = value.cause_turns
+    if value.human_request:
+        record.mandate = value.human_request
+    if value.human_request_at:
+        record.mandate_at = value.human_request_at
+    if value.scope:
+        record.scope = value.scope
+    if value.turn:
+        record.turn = value.turn
+    if value.delegation:
+        record.delegation = value.delegation
+    if value.job_worker:
+        record.job_worker = value.job_worker
+    if value.interrupted:
+        record.interrupted = value.interrupted
+    if value.room:
+        record.room = value.room
+    if value.copies:
+        record.copies.extend(value.copies)
+    if value.trace_parent:
+        record.trace_parent = value.trace_parent
+    if value.trace_state:
+        record.trace_state = value.trace_state
+    if value.owner:
+        record.owner = value.owner
+    if value.source:
+        record.source = value.source
+    if value.source_at:
+        record.source_at = value.source_at
+    if value.return_to:
+        record.return_to = value.return_to
+    if value.option:
+        record.option = value.option
+    if value.question:
         record.question.SetInParent()
-        write_Question(question_, record.question)
-    if live_answer_ := value.live_answer:
-        record.live_answer = live_answer_
-    if interruption_ := value.interruption:
-        record.interruption = interruption_
-    if room_message_ := value.room_message:
-        record.room_message = room_message_
-    if shares_body_ := value.shares_body:
-        record.shares_body = shares_body_
-    if erased_ := value.erased:
-        record.erased = erased_
-    if sender_deleted_ := value.sender_deleted:
-        record.sender_deleted = sender_deleted_
-    if alarm_ := value.alarm:
-        record.alarm = alarm_
-    if requester_ := value.requester:
+        write_Question(value.question, record.question)
+    if value.live_answer:
+        record.live_answer = value.live_answer
+    if value.interruption:
+        record.interruption = value.interruption
+    if value.room_message:
+        record.room_message = value.room_message
+    if value.shares_body:
+        record.shares_body = value.shares_body
+    if value.erased:
+        record.erased = value.erased
+    if value.sender_deleted:
+        record.sender_deleted = value.sender_deleted
+    if value.alarm:
+        record.alarm = value.alarm
+    if value.requester:
         record.requester.SetInParent()
-        write_Requester(requester_, record.requester)
-    if trail_ := value.trail:
-        record.trail = trail_
+        write_Requester(value.requester, record.requester)
+    if value.trail:
+        record.trail = value.trail
 
 
 def read_Terms(record: internal.Terms) -> state.Details:
@@ -941,18 +941,18 @@ def read_Terms(record: internal.Terms) -> state.Details:
 
 
 def write_Timer(value: state.Timer, record: internal.Timer) -> None:
-    if generation_ := value.generation:
-        record.generation = generation_
-    if due_ := value.due:
-        record.due = due_
-    if interval_ := value.interval:
-        record.interval = interval_
-    if text_ := value.text:
-        record.text = text_
-    if cron_ := value.cron:
-        record.cron = cron_
-    if timezone_ := value.timezone:
-        record.timezone = timezone_
+    if value.generation:
+        record.generation = value.generation
+    if value.due:
+        record.due = value.due
+    if value.interval:
+        record.interval = value.interval
+    if value.text:
+        record.text = value.text
+    if value.cron:
+        record.cron = value.cron
+    if value.timezone:
+        record.timezone = value.timezone
 
 
 def read_Timer(record: internal.Timer) -> state.Timer:
@@ -967,83 +967,83 @@ def read_Timer(record: internal.Timer) -> state.Timer:
 
 
 def write_Turn(value: state.Turn, record: internal.Turn) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if number_ := value.number:
-        record.number = number_
-    if session_ := value.session:
-        record.session = session_
-    if epoch_ := value.epoch:
-        record.epoch = epoch_
-    if generation_ := value.generation:
-        record.generation = generation_
-    if work_ := value.work:
+    if value.key:
+        record.key = value.key
+    if value.number:
+        record.number = value.number
+    if value.session:
+        record.session = value.session
+    if value.epoch:
+        record.epoch = value.epoch
+    if value.generation:
+        record.generation = value.generation
+    if value.work:
         record.work.SetInParent()
-        write_Work(work_, record.work)
-    if state_ := value.state:
-        record.state = state_
-    if worker_ := value.worker:
-        record.worker = worker_
-    if steers_ := value.steers:
-        record.steers = steers_
-    if continues_ := value.continues:
-        record.continues = continues_
-    if previous_ := value.previous:
-        record.previous = previous_
-    if started_at_ := value.started_at:
-        record.started_at = started_at_
-    if results_ := value.results:
-        record.results.extend(results_)
-    if inbox_ := value.inbox:
-        record.inbox.extend(inbox_)
-    if steering_ := value.steering:
-        record.steering.extend(steering_)
-    if steered_ := value.steered:
-        record.steered.extend(steered_)
-    if last_call_ := value.last_call:
-        record.last_call = last_call_
-    if last_given_ := value.last_given:
-        record.last_given.extend(last_given_)
-    if cancelled_ := value.cancelled:
-        record.cancelled = cancelled_
-    if interrupted_ := value.interrupted:
-        record.interrupted = interrupted_
-    if prepared_ := value.prepared:
-        record.prepared = prepared_
-    if may_continue_ := value.may_continue:
-        record.may_continue = may_continue_
-    if ended_at_ := value.ended_at:
-        record.ended_at = ended_at_
-    if ended_by_worker_ := value.ended_by_worker:
-        record.ended_by_worker = ended_by_worker_
-    if error_ := value.error:
-        record.error = error_
-    if result_ := value.result:
-        record.result = result_
-    if state_turn_ := value.state_turn:
-        record.state_turn = state_turn_
-    if lease_until_ := value.lease_until:
-        record.lease_until = lease_until_
-    if recalled_ := value.recalled:
-        record.recalled.extend(recalled_)
-    if rearmed_ := value.rearmed:
-        record.rearmed.extend(rearmed_)
-    if granted_ := value.granted:
-        record.granted = granted_
-    if last_piece_ := value.last_piece:
-        record.last_piece = last_piece_
-    if output_bytes_ := value.output_bytes:
-        record.output_bytes = output_bytes_
-    if output_cut_ := value.output_cut:
-        record.output_cut = output_cut_
-    if open_steps_ := value.open_steps:
-        record.open_steps.update(open_steps_)
-    if step_confirmations_ := value.step_confirmations:
-        record.step_confirmations.update(step_confirmations_)
-    if handed_back_ := value.handed_back:
-        record.handed_back = handed_back_
-    if retried_ := value.retried:
-        record.retried = retried_
+        write_Work(value.work, record.work)
+    if value.state:
+        record.state = value.state
+    if value.worker:
+        record.worker = value.worker
+    if value.steers:
+        record.steers = value.steers
+    if value.continues:
+        record.continues = value.continues
+    if value.previous:
+        record.previous = value.previous
+    if value.started_at:
+        record.started_at = value.started_at
+    if value.results:
+        record.results.extend(value.results)
+    if value.inbox:
+        record.inbox.extend(value.inbox)
+    if value.steering:
+        record.steering.extend(value.steering)
+    if value.steered:
+        record.steered.extend(value.steered)
+    if value.last_call:
+        record.last_call = value.last_call
+    if value.last_given:
+        record.last_given.extend(value.last_given)
+    if value.cancelled:
+        record.cancelled = value.cancelled
+    if value.interrupted:
+        record.interrupted = value.interrupted
+    if value.prepared:
+        record.prepared = value.prepared
+    if value.may_continue:
+        record.may_continue = value.may_continue
+    if value.ended_at:
+        record.ended_at = value.ended_at
+    if value.ended_by_worker:
+        record.ended_by_worker = value.ended_by_worker
+    if value.error:
+        record.error = value.error
+    if value.result:
+        record.result = value.result
+    if value.state_turn:
+        record.state_turn = value.state_turn
+    if value.lease_until:
+        record.lease_until = value.lease_until
+    if value.recalled:
+        record.recalled.extend(value.recalled)
+    if value.rearmed:
+        record.rearmed.extend(value.rearmed)
+    if value.granted:
+        record.granted = value.granted
+    if value.last_piece:
+        record.last_piece = value.last_piece
+    if value.output_bytes:
+        record.output_bytes = value.output_bytes
+    if value.output_cut:
+        record.output_cut = value.output_cut
+    if value.open_steps:
+        record.open_steps.update(value.open_steps)
+    if value.step_confirmations:
+        record.step_confirmations.update(value.step_confirmations)
+    if value.handed_back:
+        record.handed_back = value.handed_back
+    if value.retried:
+        record.retried = value.retried
 
 
 def read_Turn(record: internal.Turn) -> state.Turn:
@@ -1090,36 +1090,36 @@ def read_Turn(record: internal.Turn) -> state.Turn:
 
 
 def write_TurnOwner(value: state.TurnOwner, record: internal.TurnOwner) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if epoch_ := value.epoch:
-        record.epoch = epoch_
-    if turn_ := value.turn:
+    if value.key:
+        record.key = value.key
+    if value.epoch:
+        record.epoch = value.epoch
+    if value.turn:
         record.turn.SetInParent()
-        write_Turn(turn_, record.turn)
-    if last_turn_ := value.last_turn:
-        record.last_turn = last_turn_
-    if last_worker_ := value.last_worker:
-        record.last_worker = last_worker_
-    if cause_ := value.cause:
-        record.cause = cause_
-    if pending_ := value.pending:
-        for item in pending_:
+        write_Turn(value.turn, record.turn)
+    if value.last_turn:
+        record.last_turn = value.last_turn
+    if value.last_worker:
+        record.last_worker = value.last_worker
+    if value.cause:
+        record.cause = value.cause
+    if value.pending:
+        for item in value.pending:
             write_Work(item, record.pending.add())
-    if next_ := value.next:
-        record.next.extend(next_)
-    if resuming_request_ := value.resuming_request:
-        record.gather = resuming_request_
-    if exempt_ := value.exempt:
-        record.exempt.extend(exempt_)
-    if human_streak_ := value.human_streak:
-        record.human_streak = human_streak_
-    if stopped_ := value.stopped:
-        record.stopped = stopped_
-    if errors_ := value.errors:
-        record.errors.extend(errors_)
-    if lost_by_ := value.lost_by:
-        record.lost_by.extend(lost_by_)
+    if value.next:
+        record.next.extend(value.next)
+    if value.resuming_request:
+        record.gather = value.resuming_request
+    if value.exempt:
+        record.exempt.extend(value.exempt)
+    if value.human_streak:
+        record.human_streak = value.human_streak
+    if value.stopped:
+        record.stopped = value.stopped
+    if value.errors:
+        record.errors.extend(value.errors)
+    if value.lost_by:
+        record.lost_by.extend(value.lost_by)
 
 
 def read_TurnOwner(record: internal.TurnOwner) -> state.TurnOwner:
@@ -1142,12 +1142,12 @@ def read_TurnOwner(record: internal.TurnOwner) -> state.TurnOwner:
 
 
 def write_Unnamed(value: state.Unnamed, record: internal.Unnamed) -> None:
-    if key_ := value.key:
-        record.key = key_
-    if session_ := value.session:
-        record.session = session_
-    if created_at_ := value.created_at:
-        record.created_at = created_at_
+    if value.key:
+        record.key = value.key
+    if value.session:
+        record.session = value.session
+    if value.created_at:
+        record.created_at = value.created_at
 
 
 def read_Unnamed(record: internal.Unnamed) -> state.Unnamed:
@@ -1159,12 +1159,12 @@ def read_Unnamed(record: internal.Unnamed) -> state.Unnamed:
 
 
 def write_WakeGroup(value: state.WakeGroup, record: internal.WakeGroup) -> None:
-    if scope_ := value.scope:
-        record.scope = scope_
-    if requests_ := value.requests:
-        record.requests.extend(requests_)
-    if missing_ := value.missing:
-        record.missing = missing_
+    if value.scope:
+        record.scope = value.scope
+    if value.requests:
+        record.requests.extend(value.requests)
+    if value.missing:
+        record.missing = value.missing
 
 
 def read_WakeGroup(record: internal.WakeGroup) -> state.WakeGroup:
@@ -1176,43 +1176,43 @@ def read_WakeGroup(record: internal.WakeGroup) -> state.WakeGroup:
 
 
 def write_Work(value: state.Work, record: internal.Work) -> None:
-    if number_ := value.number:
-        record.number = number_
-    if trigger_ := value.trigger:
-        record.trigger = trigger_
-    if scope_ := value.scope:
-        record.scope = scope_
-    if request_ := value.request:
-        record.request = request_
-    if attempt_ := value.attempt:
-        record.attempt = attempt_
-    if cause_ := value.cause:
-        record.cause = cause_
-    if human_request_ := value.human_request:
-        record.mandate = human_request_
-    if human_request_at_ := value.human_request_at:
-        record.mandate_at = human_request_at_
-    if note_ := value.note:
-        record.note = note_
-    if reports_ := value.reports:
-        for item in reports_:
+    if value.number:
+        record.number = value.number
+    if value.trigger:
+        record.trigger = value.trigger
+    if value.scope:
+        record.scope = value.scope
+    if value.request:
+        record.request = value.request
+    if value.attempt:
+        record.attempt = value.attempt
+    if value.cause:
+        record.cause = value.cause
+    if value.human_request:
+        record.mandate = value.human_request
+    if value.human_request_at:
+        record.mandate_at = value.human_request_at
+    if value.note:
+        record.note = value.note
+    if value.reports:
+        for item in value.reports:
             write_Report(item, record.reports.add())
-    if approvals_ := value.approvals:
-        record.approvals.extend(approvals_)
-    if first_error_ := value.first_error:
-        record.first_error = first_error_
-    if resumes_ := value.resumes:
-        record.resumes = resumes_
-    if since_ := value.since:
-        record.since = since_
-    if not_before_ := value.not_before:
-        record.not_before = not_before_
-    if deferred_ := value.deferred:
-        record.deferred = deferred_
-    if released_ := value.released:
-        record.released = released_
-    if first_trigger_ := value.first_trigger:
-        record.first_trigger = first_trigger_
+    if value.approvals:
+        record.approvals.extend(value.approvals)
+    if value.first_error:
+        record.first_error = value.first_error
+    if value.resumes:
+        record.resumes = value.resumes
+    if value.since:
+        record.since = value.since
+    if value.not_before:
+        record.not_before = value.not_before
+    if value.deferred:
+        record.deferred = value.deferred
+    if value.released:
+        record.released = value.released
+    if value.first_trigger:
+        record.first_trigger = value.first_trigger
 
 
 def read_Work(record: internal.Work) -> state.Work:

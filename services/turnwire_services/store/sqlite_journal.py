@@ -82,6 +82,10 @@ class Unfolded:
 _PARTS = ("new", "changed", "records", "deleted", "retired", "entries")
 
 
+def _can_merge(rows: Rows) -> bool:
+    return not (rows.runs or rows.run_ends or rows.erased or rows.erased_entries)
+
+
 def read_journal(connection: sqlite3.Connection) -> Unfolded:
     unfolded = Unfolded()
     try:
@@ -113,9 +117,7 @@ class Journal:
     def append(self, rows: Rows, size: int) -> bool:
         """Takes a commit of `size` writes if it is small, and has only what can be merged."""
         unfolded = self.unfolded
-        if rows.runs or rows.run_ends or rows.erased or rows.erased_entries:
-            return False
-        if size > _LARGEST_COMMIT or size + len(unfolded) > self.most_rows:
+        if size > _LARGEST_COMMIT or size + len(unfolded) > self.most_rows or not _can_merge(rows):
             return False
         data = self._pack([getattr(rows, part) for part in _PARTS])
         if len(data) > min(_SPARE_BYTES + size * _BYTES_PER_ROW, MOST_BYTES - unfolded.bytes):
@@ -126,8 +128,13 @@ class Journal:
         return True
 
     def write_through(self, rows: Rows) -> None:
-        self.fold()
-        self._write(rows)
+        """Folds the journal and these rows. Merged, a row that both have is written only once."""
+        if self.unfolded.bytes and _can_merge(rows):
+            self.unfolded.add(rows)
+            self.fold()
+        else:
+            self.fold()
+            self._write(rows)
 
     def fold(self) -> None:
         """It leaves its transaction to the next commit, since no sync is needed to make it safe."""

@@ -2,6 +2,8 @@
 
 Each statement lets go of the GIL and must win it back, and each parameter costs about as much as
 storing it. Messages that arrive or change together are mostly alike, so they share their values.
+`OR FAIL` spares SQLite a copy of each page that a statement changes, which only serves to undo that
+one statement. Any error rolls back the whole transaction.
 """
 
 import json
@@ -34,20 +36,21 @@ _OWN = ("key", "recipient", "sequence", "size", "body")
 _SHARED = tuple(name for name in _ALL if name not in _OWN)
 _own, _shared = (itemgetter(*map(_ALL.index, names)) for names in (_OWN, _SHARED))
 
-_INSERT = f"INSERT INTO messages ({', '.join(_ALL)}) VALUES {{}}"
+_INSERT = f"INSERT OR FAIL INTO messages ({', '.join(_ALL)}) VALUES {{}}"
 _INSERT_ALIKE = (
-    f"INSERT INTO messages ({', '.join(_SHARED + _OWN)}) "
+    f"INSERT OR FAIL INTO messages ({', '.join(_SHARED + _OWN)}) "
     f"SELECT {'?, ' * len(_SHARED)} * FROM (VALUES {{}})"
 )
 _SET = ", ".join(f"{name} = v.column{n}" for n, name in enumerate(CHANGING[1:], start=2))
-_CHANGE = f"UPDATE messages SET {_SET} FROM (VALUES {{}}) v WHERE key = v.column1"
+_CHANGE = f"UPDATE OR FAIL messages SET {_SET} FROM (VALUES {{}}) v WHERE key = v.column1"
 _CHANGE_ALIKE = (
-    f"UPDATE messages SET {' = ?, '.join(CHANGING[1:])} = ? "
+    f"UPDATE OR FAIL messages SET {' = ?, '.join(CHANGING[1:])} = ? "
     "WHERE key IN (SELECT value FROM json_each(?))"
 )
 _END_RUNS = (
-    "UPDATE runs SET in_hand = in_hand - v.column2, ended_at = max(ended_at, v.column3), "
-    "ends = CAST(ends || v.column4 AS BLOB) FROM (VALUES {}) v WHERE key = v.column1"
+    "UPDATE OR FAIL runs SET in_hand = in_hand - v.column2, "
+    "ended_at = max(ended_at, v.column3), ends = CAST(ends || v.column4 AS BLOB) "
+    "FROM (VALUES {}) v WHERE key = v.column1"
 )
 _PUT = (
     "INSERT INTO records (project, sort, key, data, ended_at) VALUES {} "
@@ -58,8 +61,10 @@ _DELETE = (
     "DELETE FROM records WHERE rowid IN "
     f"(SELECT records.rowid FROM (VALUES {{}}) v CROSS JOIN records ON {_SAME_RECORD})"
 )
-_RETIRE = f"UPDATE records SET ended_at = v.column4 FROM (VALUES {{}}) v WHERE {_SAME_RECORD}"
-_APPEND = f"INSERT INTO entries (key, {entry_rows.COLUMNS}) VALUES {{}}"
+_RETIRE = (
+    f"UPDATE OR FAIL records SET ended_at = v.column4 FROM (VALUES {{}}) v WHERE {_SAME_RECORD}"
+)
+_APPEND = f"INSERT OR FAIL INTO entries (key, {entry_rows.COLUMNS}) VALUES {{}}"
 _EACH = "(SELECT value FROM json_each(?))"
 
 
