@@ -204,7 +204,7 @@ class Project:
     def grant(self, agent: str, matcher: Matcher) -> None:
         """Starts turns for as long as sessions want them, and workers and policies have room."""
         context = self._context
-        ready, passed = context.ready[agent], {}
+        ready, passed, unsent = context.ready[agent], {}, list[admission.Started]()
         while ready and matcher.has_room() and self._granting < GRANT_EFFORT:
             if full_limit(context, agent):
                 break
@@ -218,9 +218,15 @@ class Project:
             if not isinstance(worker, Worker):
                 context.timers.set((BackoffDue, name), worker)
                 passed[name] = since
-            elif actors.session.agent == agent and self.apply(admission.grant, actors, worker):
+            elif actors.session.agent == agent and (
+                started := self.apply(admission.grant, actors, worker)
+            ):
+                unsent.append(started)
+                if not started.is_small:
+                    self._send_grants(unsent, matcher)
                 matcher.granted()
             self._granting += self.status.effort - effort + 1
+        self._send_grants(unsent, matcher)
         for name, since in reversed(passed.items()):
             ready[name] = since
             ready.move_to_end(name, last=False)
@@ -250,6 +256,13 @@ class Project:
         return (
             -math.inf if has_more or self._granting >= GRANT_EFFORT else context.timers.next_due()
         )
+
+    def _send_grants(self, unsent: list[admission.Started], matcher: Matcher) -> None:
+        """Small grants are rendered together, since two short loops suit the processor's caches."""
+        for started in unsent:
+            matcher.postponed(started.actors.name)  # It is to blame for a bug in its grant.
+            admission.send_grant(self._context, started)
+        unsent.clear()
 
     def _resume(self, steps: Steps[Any]) -> Any:
         try:

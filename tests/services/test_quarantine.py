@@ -1,5 +1,7 @@
 """A bug in a timer or a grant has no call to fail, so it is set aside and tried again later."""
 
+import asyncio
+
 import pytest
 
 from turnwire.testing import LocalServer
@@ -36,3 +38,25 @@ async def test_a_step_that_met_a_bug_is_tried_again(step, monkeypatch):
             reply = await client.ask("bot", "go", deadline=0.05 if step == "timer" else None)
     assert failures
     assert reply.outcome == ("timed_out" if step == "timer" else "ok")
+
+
+async def test_a_bug_in_one_grant_holds_up_no_other_session(monkeypatch):
+    real = admission.grant_view
+
+    def faulty(context, actors, *arguments):
+        if actors.name == "default/bad":
+            raise RuntimeError("a bug")
+        return real(context, actors, *arguments)
+
+    monkeypatch.setattr(admission, "grant_view", faulty)
+    async with LocalServer() as server, server.client() as client:
+        requests = {}
+        for name in ("bad", "good"):
+            await client.create_session(name, agent="agent")
+            requests[name] = await client.request(name, "go")
+        worker = server.worker("agent")
+        worker.on_turn(lambda turn: "done")
+        async with worker, asyncio.timeout(project_step.QUARANTINE_SECONDS / 2):
+            reply = await client.wait(requests["good"])
+        assert reply.body == "done"
+        assert (await client.session("bad")).turns_started == 0

@@ -63,8 +63,9 @@ def live_turn(context: Context, caller: Caller) -> tuple[SessionActors, Turn] | 
     found = actors.owner.turn if actors else None
     if not (actors and found):
         return None
-    is_its_own = caller.generation > actors.session.deleted_generation
-    if found.number == caller.turn or (found.worker == caller.worker and is_its_own):
+    if found.number == caller.turn or (
+        found.worker == caller.worker and caller.generation > actors.session.deleted_generation
+    ):
         return actors, found
     return None
 
@@ -76,14 +77,18 @@ def acting(
     live = live_turn(context, caller)
     if live is None:
         raise stale_turn(context, caller)
-    found = live[1]
-    if cancelled := found.cancelled or tree_cancel(context, live[0]):
+    actors, found = live
+    if cancelled := found.cancelled or tree_cancel(context, actors):
         text = f"turn {context.id(found.number, TURN)} was cancelled: {cancelled}"
         raise Refusal(pb.REASON_STALE_TURN, text)
     if found.state == STARTING and not starting:
-        text = f"the turn of {caller.name} is still starting, and may only ask for confirmations"
-        raise Refusal(pb.REASON_NOT_ADMITTED, text)
+        raise not_admitted(found)
     return live
+
+
+def not_admitted(turn: Turn) -> Refusal:
+    text = f"the turn of {turn.session} is still starting, and may only ask for confirmations"
+    return Refusal(pb.REASON_NOT_ADMITTED, text)
 
 
 def stale_turn(context: Context, caller: Caller) -> Refusal:

@@ -24,7 +24,15 @@ from turnwire_actors.turn_owner import admission, endings, inputs, jobs, workers
 from turnwire_actors.turn_owner.inputs import show_notice
 from turnwire_actors.turn_owner.jobs import renew_job
 from turnwire_actors.turn_owner.leases import renew_turn
-from turnwire_actors.turn_owner.state import CANCELLED, COMPLETED, FAILED, LOST, YIELDED, Turn
+from turnwire_actors.turn_owner.state import (
+    CANCELLED,
+    COMPLETED,
+    FAILED,
+    LOST,
+    STARTING,
+    YIELDED,
+    Turn,
+)
 from turnwire_actors.views.messages import fill_message, fill_receipt
 from turnwire_actors.views.turns import fill_turn
 from turnwire_api import v1 as pb
@@ -146,7 +154,8 @@ def admit(context: Context, caller: Caller, request: pb.AdmitRequest) -> pb.Admi
 def end_turn(
     context: Context, caller: Caller, request: pb.EndTurnRequest
 ) -> Steps[pb.EndTurnResponse]:
-    if request.state not in (COMPLETED, YIELDED, FAILED, CANCELLED, LOST):
+    ending = request.state
+    if ending not in (COMPLETED, YIELDED, FAILED, CANCELLED, LOST):
         raise invalid("state", "must be completed, yielded, failed, cancelled or lost")
     live = lookups.live_turn(context, caller)
     if live is None:
@@ -160,15 +169,15 @@ def end_turn(
     context.changes.silent[turn.worker] = False
     body = arguments.body_of(context.limits, request.body, optional=True)
     error = arguments.error_text(context.limits, request.error)
-    how = _giving_up(context, request) if request.state == LOST else None
+    how = _giving_up(context, request) if ending == LOST else None
     has_output = request.HasField("output")
     if has_output:
         check_pieces(request.output)
     if context.intents.fences:
         yield from endings.catch_up(context, actors, turn)
-    ending = request.state
     if ending in (COMPLETED, YIELDED) and not turn.cancelled:
-        lookups.acting(context, caller)
+        if turn.state == STARTING:
+            raise lookups.not_admitted(turn)
         state, ending = (
             _state_of(context, request),
             endings.ending_of(context, actors, turn, request),

@@ -6,8 +6,10 @@ from turnwire_actors.kernel.address import DEFAULT_PROJECT, SYSTEM
 from turnwire_api import v1 as pb
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Caller:
+    """Never change one. It is not frozen, because that triples the cost of making one."""
+
     name: str
     """`@token-name`, or a turn's session."""
     origin: pb.Origin
@@ -29,7 +31,7 @@ class Caller:
     is_turn: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "is_turn", bool(self.turn or self.worker))
+        self.is_turn = bool(self.turn or self.worker)
 
     def covers(self, project: str) -> bool:
         return self.projects is None or project in self.projects

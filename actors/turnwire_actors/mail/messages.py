@@ -102,33 +102,32 @@ class Messages:
 
     def file(self, message: Message, state: pb.DeliveryState, queue: int) -> None:
         """Moves a message to a delivery state and a queue, and stores the change."""
+        kernel, details = self._kernel, message.details
         before, was_in, census = message.state, message.queue, self.census[message.kind]
-        if state != before and message.details is not NO_DETAILS:
-            trail.extend(message, state, self._kernel.now)
-        message.state = state
-        if queue != was_in:
-            if DONE < was_in < IN_HAND:
-                self.queues.remove(message)
-            message.queue = queue
-            if DONE < queue < IN_HAND:
-                self.queues.add(message)
-        if was_in != DONE:
-            census[before] -= 1
-        if queue != DONE:
-            census[state] += 1
-        else:
-            message.ended_at = self._kernel.now
-            if message.details.shares_body:
-                self.shared_bodies.release(message.details.room_message)
         if state != before:
             assert state in TRANSITIONS[before], f"no transition from {before} to {state}"
+            if details is not NO_DETAILS:
+                trail.extend(message, state, kernel.now)
+            message.state = state
             # A question has events of its own, and must not be counted as a confirmation.
-            if message.details.question is None or not message.is_question:
+            if details.question is None or not message.is_question:
                 self.announce(message)
-                self._kernel.changes.transitions[message.kind, state] += 1
+                kernel.changes.transitions[message.kind, state] += 1
             if state == delivery.DEAD:
-                dead = signals.Notify(topic=pb.TOPIC_DEAD_LETTER, message=message.number)
-                self._kernel.send(dead)
+                kernel.send(signals.Notify(topic=pb.TOPIC_DEAD_LETTER, message=message.number))
+        if was_in != DONE:
+            census[before] -= 1
+            if was_in != IN_HAND and was_in != queue:
+                self.queues.remove(message)
+        message.queue = queue
+        if queue != DONE:
+            census[state] += 1
+            if queue != IN_HAND and queue != was_in:
+                self.queues.add(message)
+        else:
+            message.ended_at = kernel.now
+            if details.shares_body:
+                self.shared_bodies.release(details.room_message)
         self.touch(message)
 
     def hand_over(self, message: Message, state: pb.DeliveryState) -> None:
@@ -190,9 +189,7 @@ class Messages:
         changes, details = self._kernel.changes, message.details
         changes.messages[message.number] = message
         changes.count += 1
-        if details is not NO_DETAILS and (
-            details.deliver_at or details.expires_at or details.deadline
-        ):
+        if details.deliver_at or details.expires_at or details.deadline:
             if due := message.due_at:
                 self._kernel.timers.set((signals.MessageDue, message.number), due)
             else:

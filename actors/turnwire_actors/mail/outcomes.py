@@ -21,26 +21,16 @@ def stamp_reply(
     source: str = "",
 ) -> Message:
     asked = request.details
-    details = Details(
-        in_reply_to=request.number,
-        outcome=outcome,
-        error=error,
-        stale=asked.disarmed or not request.is_open,
-        wake=asked.wake and request.is_open,
-        cause=asked.cause,
-        human_request=asked.human_request,
-        human_request_at=asked.human_request_at,
-        scope=asked.scope,
-        trace_parent=asked.trace_parent,
-        trace_state=asked.trace_state,
-        return_to=asked.return_to,
-        live_answer=bool(asked.question and not asked.question.keyed),
-        interruption=asked.interruption,
-        alarm=asked.alarm,
-        option=option,
-        source=source,
-    )
-    if asked.sender_deleted and not request.is_open:
+    is_late = not request.is_open
+    details = Details(request.number, outcome, error)
+    details.option, details.source = option, source
+    details.stale, details.wake = asked.disarmed or is_late, asked.wake and not is_late
+    details.cause, details.scope, details.return_to = asked.cause, asked.scope, asked.return_to
+    details.human_request, details.human_request_at = asked.human_request, asked.human_request_at
+    details.trace_parent, details.trace_state = asked.trace_parent, asked.trace_state
+    details.interruption, details.alarm = asked.interruption, asked.alarm
+    details.live_answer = bool(asked.question and not asked.question.keyed)
+    if asked.sender_deleted and is_late:
         body, details.error, details.erased = b"", "", True
     return context.messages.stamp(
         pb.KIND_TERMINAL, sender or request.to, request.sender, origin, body, details, request_id

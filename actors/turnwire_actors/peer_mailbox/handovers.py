@@ -10,6 +10,7 @@ from turnwire_actors.mail.message import Message
 from turnwire_actors.mail.queues import HEAD
 from turnwire_actors.peer_mailbox.filing import arrive, drop, enqueue, keeps_results
 from turnwire_actors.peer_mailbox.queries import is_closed, replies_for
+from turnwire_actors.peer_mailbox.tasks import sweep_task
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -22,7 +23,7 @@ def consume(context: Context, message: Message) -> None:
 
 def on_move(context: Context, signal: signals.Move) -> None:
     messages, state = context.messages, signal.state
-    for message in filter(None, map(messages.find, signal.messages)):
+    for message in filter(None, map(messages.find, signal.messages[:])):
         if message.state == state or not delivery.TRANSITIONS[message.state]:
             continue  # Its outcome came first, or an earlier turn has consumed it.
         if state in (delivery.CLAIMED, delivery.DELIVERED):
@@ -54,6 +55,13 @@ def on_retire(context: Context, signal: signals.Retire) -> None:
         state = delivery.CONSUMED  # It was delivered, so it can no longer be taken back.
     context.receivers.forget(request)
     context.messages.file(request, state, places.DONE)
+    if (
+        request.kind == pb.KIND_REPLY_REQUIRED
+        and not request.task
+        and context.messages.queues.total
+    ):
+        task, reply = context.id(request.number), request.details.reply
+        sweep_task(context, request.to, request.sender, task, reply)
 
 
 def on_miss_steering(context: Context, signal: signals.MissSteering) -> None:

@@ -12,16 +12,19 @@ from turnwire_api import v1 as pb
 def on_close_task(context: Context, signal: signals.CloseTask) -> None:
     """`one` has closed the task: by finishing it, or by replying to the request that opened it."""
     finisher, other, task = signal.one, signal.other, signal.task
-    if not signal.by_its_reply:
-        context.records.put(ClosedTask(keys.closed_task(finisher, other, task)), context.now)
-    queues = context.messages.queues
+    context.records.put(ClosedTask(keys.closed_task(finisher, other, task)), context.now)
+    sweep_task(context, finisher, other, task, signal.terminal)
+
+
+def sweep_task(context: Context, finisher: str, other: str, task: str, terminal: int) -> None:
+    """Ends the waiting mail that a closed task has made pointless."""
     for to, sender in ((other, finisher), (finisher, other)):
-        if queues.total and queues.depth(to, *WAITING_QUEUES):
+        if context.messages.queues.depth(to, *WAITING_QUEUES):
             sweep = signals.SweepTask(
                 session=to,
                 sender=sender,
                 task=task,
-                terminal=signal.terminal,
+                terminal=terminal,
                 withdraws=sender == finisher,
                 before=context.counters.number,
             )

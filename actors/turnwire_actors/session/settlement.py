@@ -20,8 +20,8 @@ def on_settle(context: Context, signal: signals.Settle) -> None:
         return  # An earlier outcome stands.
     details = request.details
     details.disarmed |= signal.disarm
-    if signal.reply:
-        reply = messages[signal.reply]
+    if replied := signal.reply:
+        reply = messages[replied]
     else:
         reply = stamp_reply(
             context, request, b"", signal.outcome, signal.error, origin=pb.ORIGIN_SYSTEM
@@ -31,8 +31,7 @@ def on_settle(context: Context, signal: signals.Settle) -> None:
         reply.details.error,
         reply.number,
     )
-    messages.touch(request)
-    context.send(signals.Retire(request=request.number, state=signal.state))
+    context.send(signals.Retire(request=request.number, state=signal.state))  # That stores it.
 
     if request.kind == pb.KIND_CONFIRMATION:
         _close_confirmation(context, request)
@@ -70,18 +69,13 @@ def _end_work(context: Context, request: Message, reply: Message) -> None:
         session = actors.session
         if session.confirmations or session.alarm_count or (abandoned and request.delivered_at):
             context.send(signals.ScopeEnded(session=actors.name, scope=number, abandoned=abandoned))
-    for steering in filter(None, map(context.messages.find, details.steering_requests)):
-        if steering.is_open:
+    for shares in details.steering_requests:
+        if (steering := context.messages.find(shares)) and steering.is_open:
             _share(context, steering, reply)
-    if request.task in ("", details.source):
-        task = request.task or context.id(number)
+    if request.task and request.task == details.source:  # Its own task, named by another project.
         context.send(
             signals.CloseTask(
-                one=request.to,
-                other=request.sender,
-                task=task,
-                terminal=reply.number,
-                by_its_reply=not request.task,
+                one=request.to, other=request.sender, task=request.task, terminal=reply.number
             )
         )
     if is_tracked(context, request):

@@ -1,14 +1,14 @@
 """Starting turns: only what `due` names starts, and only here."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import WORK
 from turnwire_actors.kernel.refusal import Refusal
-from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail.fairness import streak_after
-from turnwire_actors.mail.message import REQUEST_QUEUES, RESULTS
+from turnwire_actors.mail.message import REQUEST_QUEUES, RESIDENT_BODY_BYTES, RESULTS
 from turnwire_actors.peer_mailbox.queries import served_queues
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import continuation, hold_mark
@@ -21,6 +21,17 @@ from turnwire_actors.turn_owner.state import CONTINUATION_OFF, RUNNING, STARTING
 from turnwire_actors.views.turns import announce_turn, grant_view
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
+
+
+@dataclass(slots=True)
+class Started:
+    """A turn whose grant has yet to be rendered."""
+
+    actors: SessionActors
+    turn: Turn
+    notice: pb.Notice | None
+    is_small: bool
+    """Its grant has only a small request, so rendering it reads nothing and takes no effort."""
 
 
 def review(context: Context, actors: SessionActors) -> None:
@@ -42,8 +53,10 @@ def _wants_serving(context: Context, actors: SessionActors) -> bool:
 
 
 def _tidy(context: Context, actors: SessionActors) -> None:
-    _defer_continuations(context, actors)
-    for numbers in (actors.owner.next, actors.owner.exempt):
+    owner = actors.owner
+    if owner.pending:
+        _defer_continuations(context, actors)
+    for numbers in (owner.next, owner.exempt) if owner.next or owner.exempt else ():
         while numbers and not _is_queued(context, numbers[0]):
             del numbers[0]
     if context.messages.queues.depth(actors.name, RESULTS):
@@ -62,23 +75,27 @@ def _is_queued(context: Context, number: int) -> bool:
     return request is not None and request.queue in REQUEST_QUEUES
 
 
-def grant(context: Context, actors: SessionActors, worker: Worker) -> Steps[bool]:
-    """Starts the turn that is due, if one is."""
-    _defer_continuations(context, actors)  # A new setting may not have been reviewed here yet.
+def grant(context: Context, actors: SessionActors, worker: Worker) -> Started | None:
+    """Starts the turn that is due, if one is. Give the result to `send_grant`."""
+    owner = actors.owner
+    if owner.pending:
+        _defer_continuations(context, actors)  # A new setting may not have been reviewed here yet.
     found = due(context, actors, context.now)
     if found is None:
         watch_backoff(context, actors)  # The clock may have gone back since its timer fired.
-        return False
-    owner = actors.owner
-    work = found.work or _new_work(context, actors, found)
+        return None
+    work, request = found.work or _new_work(context, actors, found), found.request
     if found.work:
         owner.pending.remove(work)
-    if found.request:
-        owner.human_streak = streak_after(owner.human_streak, found.request)
+    if request:
+        owner.human_streak = streak_after(owner.human_streak, request)
     elif found.trigger == pb.TRIGGER_SUPERVISION:
         owner.human_streak = 0
-    is_wake = found.trigger in (pb.TRIGGER_RESULT, pb.TRIGGER_SUPERVISION)
-    takes_reports = is_wake and bool(actors.supervision.reports) and not hold_mark(context, actors)
+    takes_reports = (
+        bool(actors.supervision.reports)
+        and found.trigger in (pb.TRIGGER_RESULT, pb.TRIGGER_SUPERVISION)
+        and not hold_mark(context, actors)
+    )
     if takes_reports:
         work.reports = [*work.reports, *actors.supervision.reports][-context.limits.list_items :]
 
@@ -107,17 +124,21 @@ def grant(context: Context, actors: SessionActors, worker: Worker) -> Steps[bool
     announce_turn(context, turn)
     _hand_over(context, turn)
 
-    by_peer = found.request.origin == pb.ORIGIN_PEER if found.request else _is_charged(found)
+    by_peer = request.origin == pb.ORIGIN_PEER if request else _is_charged(found)
     if by_peer or takes_reports or actors.supervision.stalled:
         cause = work.cause if by_peer else ""
         started = signals.TurnStarted(session=actors.name, cause=cause, took_reports=takes_reports)
-        if found.request:
-            started.cause_turns = found.request.details.cause_turns
+        if request:
+            started.cause_turns = request.details.cause_turns
         context.send(started)
-    notice = show_notice(context, actors)
-    yield SIGNALS
-    context.changes.to_workers.append((worker.id, grant_view(context, actors, turn, notice)))
-    return True
+    is_small = request is not None and request.size <= RESIDENT_BODY_BYTES
+    has_more = found.results or actors.session.state_turn
+    return Started(actors, turn, show_notice(context, actors), is_small and not has_more)
+
+
+def send_grant(context: Context, started: Started) -> None:
+    grant = grant_view(context, started.actors, started.turn, started.notice)
+    context.changes.to_workers.append((started.turn.worker, grant))
 
 
 def _is_charged(found: Due) -> bool:

@@ -123,7 +123,8 @@ def complete(context: Context, actors: SessionActors, turn: Turn, body: bytes) -
         context.send(signals.ScopeEnded(session=actors.name, scope=turn.work.scope))
     actors.owner.errors = ()
     _close(context, actors, turn, COMPLETED)
-    _finish_mail(context, turn, (*turn.results, *turn.inbox), consumed=True)
+    if turn.results or turn.inbox:
+        _finish_mail(context, turn, turn.results + turn.inbox, consumed=True)
 
 
 def yield_(context: Context, actors: SessionActors, turn: Turn) -> None:

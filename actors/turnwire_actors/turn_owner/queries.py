@@ -3,9 +3,9 @@
 import heapq
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from operator import attrgetter
-from typing import NamedTuple
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.refusal import quoted
@@ -21,7 +21,8 @@ from turnwire_api import v1 as pb
 RESULTS_PER_TURN = 1000
 
 
-class Due(NamedTuple):
+@dataclass(slots=True)
+class Due:
     trigger: pb.Trigger
     work: Work | None = None
     """Set if it resumes work, or starts work that was asked for earlier."""
@@ -44,17 +45,13 @@ def due(context: Context, actors: SessionActors, now: float) -> Due | None:
         actors.name in context.intents.fences or tree_cancel(context, actors)
     ):
         return None
-    mark = hold_mark(context, actors)
-
-    def passes(human_request: int) -> bool:
-        return not mark or human_request > mark
-
+    mark = hold_mark(context, actors) if context.holds.in_force else 0
     for request in _still_queued(context, owner.next) if owner.next else ():
-        if passes(request.human_request):
+        if _passes(request.human_request, mark):
             return Due(pb.TRIGGER_REQUEST, None, request, _given(context, actors, request.number))
 
     for work in owner.pending:
-        if not work.deferred and passes(work.human_request):
+        if not work.deferred and _passes(work.human_request, mark):
             if work.not_before > now:
                 return None  # Later mail must not overtake a retry.
             return Due(work.trigger, work, None, _given(context, actors, work.scope))
@@ -62,7 +59,7 @@ def due(context: Context, actors: SessionActors, now: float) -> Due | None:
     if context.messages.queues.depth(actors.name, RESULTS):
         reserved = {work.scope for work in owner.pending}
         for result in _results(context, actors):
-            if result.details.scope not in reserved and passes(result.human_request):
+            if result.details.scope not in reserved and _passes(result.human_request, mark):
                 return Due(
                     pb.TRIGGER_RESULT, None, None, _given(context, actors, result.details.scope)
                 )
@@ -81,6 +78,10 @@ def due(context: Context, actors: SessionActors, now: float) -> Due | None:
     if reports and (other is None or reports[0].number < other.number):
         return Due(pb.TRIGGER_SUPERVISION)
     return Due(pb.TRIGGER_REQUEST, None, other) if other else None
+
+
+def _passes(human_request: int, mark: int) -> bool:
+    return not mark or human_request > mark
 
 
 def passing_requests(

@@ -85,12 +85,14 @@ def set_age(out: pb.Message, message: Message, until: float) -> None:
 
 def _fill_details(context: Context, out: pb.Message, message: Message) -> None:
     details = message.details
-    if details.outcome or details.error:
+    if details.outcome:
         out.outcome = details.outcome
+    if details.error:
         out.error = details.error
     if details.in_reply_to:
         out.in_reply_to = context.id(details.in_reply_to)
-        out.option = details.option
+        if details.option:
+            out.option = details.option
     elif message.kind == pb.KIND_REPLY_REQUIRED:
         out.task = message.task or out.id
         out.mode = details.mode or pb.MODE_QUEUE
@@ -103,7 +105,8 @@ def _fill_details(context: Context, out: pb.Message, message: Message) -> None:
         out.copies.extend(map(context.id, details.copies))
     if message.expects_reply:
         out.reply_expected = not details.outcome
-        out.reply_id = context.id(details.reply)
+        if details.reply:
+            out.reply_id = context.id(details.reply)
     if details.cause or message.kind == pb.KIND_REPLY_REQUIRED:
         out.cause = details.cause or out.id
     if details.interruption:

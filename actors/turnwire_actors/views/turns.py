@@ -47,7 +47,7 @@ def _traced_trigger(context: Context, work: Work) -> pb.Trigger:
 def _fill(out: pb.Turn, facts: tuple[Any, ...]) -> None:
     (prefix, number, out.session, out.epoch, out.trigger, out.attempt,
      out.state, request, worker, out.generation, started_at, ended_at,
-     out.error, previous, out.first_trigger, cut_off) = facts  # fmt: skip
+     error, previous, out.first_trigger, cut_off) = facts  # fmt: skip
     out.id = f"{prefix}{TURN}{number}"
     out.worker_id = worker.partition("/")[2]
     if request:
@@ -55,7 +55,10 @@ def _fill(out: pb.Turn, facts: tuple[Any, ...]) -> None:
     if previous:
         out.previous_turn_id = f"{prefix}{TURN}{previous}"
     set_time(out.started_at, started_at)
-    set_time(out.ended_at, ended_at)
+    if ended_at:
+        set_time(out.ended_at, ended_at)
+    if error:
+        out.error = error
     if cut_off:  # It has ended, so it can no longer change.
         out.handed_back, out.retried = cut_off.handed_back, cut_off.retried
         out.unfinished_steps.extend(sorted(cut_off.open_steps))
@@ -92,7 +95,8 @@ def grant_view(
     if work.reports or work.note:
         grant.reports.extend(map(report_view, work.reports))
         grant.note = work.note
-    grant.unread = unread(context, actors)
+    if count := unread(context, actors):
+        grant.unread = count
     if notice:
         grant.notice.CopyFrom(notice)
     if state := saved_state(context, session.state_turn):

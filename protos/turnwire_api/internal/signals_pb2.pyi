@@ -78,18 +78,16 @@ class Retire(_message.Message):
     def __init__(self, request: _Optional[int] = ..., state: _Optional[_Union[_message_pb2.DeliveryState, str]] = ...) -> None: ...
 
 class CloseTask(_message.Message):
-    __slots__ = ("one", "other", "task", "terminal", "by_its_reply")
+    __slots__ = ("one", "other", "task", "terminal")
     ONE_FIELD_NUMBER: _ClassVar[int]
     OTHER_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
     TERMINAL_FIELD_NUMBER: _ClassVar[int]
-    BY_ITS_REPLY_FIELD_NUMBER: _ClassVar[int]
     one: str
     other: str
     task: str
     terminal: int
-    by_its_reply: bool
-    def __init__(self, one: _Optional[str] = ..., other: _Optional[str] = ..., task: _Optional[str] = ..., terminal: _Optional[int] = ..., by_its_reply: bool = ...) -> None: ...
+    def __init__(self, one: _Optional[str] = ..., other: _Optional[str] = ..., task: _Optional[str] = ..., terminal: _Optional[int] = ...) -> None: ...
 
 class RetireNotice(_message.Message):
     __slots__ = ("session",)

@@ -63,7 +63,7 @@ class Authenticator:
         is_replaced = created and created != self.tokens.created.get(name)
         if granted_to is None or (is_replaced and not self._anyone):
             raise Refusal(pb.REASON_UNAUTHENTICATED, f"the token of its worker, {name}, is revoked")
-        if self.tokens.has_expired(granted_to.token):
+        if self.tokens.expiries and self.tokens.has_expired(granted_to.token):
             text = f"the token of its worker, {name}, has expired"
             raise Refusal(pb.REASON_UNAUTHENTICATED, text)
         home = session.partition("/")[0]
@@ -77,7 +77,8 @@ class Authenticator:
             "",
             int(turn),
             worker,
-            generation=int(generation[0]) if generation else 1,
+            "",
+            int(generation[0]) if generation else 1,
         )
 
     def sign(self, grant: pb.Grant, granted_to: Caller, worker: str) -> None:
