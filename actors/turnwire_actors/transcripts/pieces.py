@@ -1,6 +1,8 @@
 """A turn's output: numbered pieces, each of which is stored once however often it is sent."""
 
 import math
+from collections.abc import Iterable
+from functools import partial
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
@@ -18,6 +20,7 @@ MAX_ITEMS = 20_000
 """The plan items, and the diffs of pieces that are too large, which one call may walk through."""
 _MAX_NUMBER = 2**63
 _TEXT, _PLAN, _USAGE = pb.ENTRY_KIND_TEXT, pb.ENTRY_KIND_PLAN, pb.ENTRY_KIND_USAGE
+_TEXT_TAG = pb.Piece(text="").SerializeToString()[:1]
 
 _KINDS = {
     "text": pb.ENTRY_KIND_TEXT,
@@ -32,12 +35,20 @@ _KINDS = {
 
 def check_pieces(pieces: pb.Pieces) -> None:
     """For a command that changes something else before it writes them."""
+    _check_numbers(pieces)
+    _check_costs(pieces.items)
+
+
+def _check_numbers(pieces: pb.Pieces) -> None:
     count = len(pieces.items)
     if count > MAX_PIECES:
         raise invalid("output", f"has {count} pieces, and one call takes {MAX_PIECES}")
     if count and not 1 <= pieces.first <= _MAX_NUMBER - count:
         raise invalid("output.first", f"is {pieces.first}, and pieces count from 1 to 2^63 - 1")
-    for piece in pieces.items:
+
+
+def _check_costs(pieces: Iterable[pb.Piece]) -> None:
+    for piece in pieces:
         if piece.HasField("usage") and not 0 <= (cost := piece.usage.cost) < math.inf:
             raise invalid("output.usage.cost", f"is {cost}, and must be finite and not negative")
 
@@ -46,11 +57,10 @@ def write_pieces(context: Context, actors: SessionActors, turn: Turn, pieces: pb
     """Stores those that are new. It refuses, if at all, before it changes anything."""
     if not pieces.items:
         return
-    check_pieces(pieces)
-    new = pieces.items[max(turn.last_piece + 1 - pieces.first, 0) :]
-    if new:
-        turn.last_piece = pieces.first + len(pieces.items) - 1
+    _check_numbers(pieces)
+    if new := pieces.items[max(turn.last_piece + 1 - pieces.first, 0) :]:
         _write(context, actors, turn, new)
+        turn.last_piece = pieces.first + len(pieces.items) - 1
 
 
 def write_text(context: Context, actors: SessionActors, turn: Turn, text: str) -> None:
@@ -59,14 +69,35 @@ def write_text(context: Context, actors: SessionActors, turn: Turn, text: str) -
 
 
 def _write(context: Context, actors: SessionActors, turn: Turn, pieces: list[pb.Piece]) -> None:
-    limits, request, items_left, usages = context.limits, turn.work.request, MAX_ITEMS, []
-    name, said, kept = actors.name, [], []
-    heading = name, context.id(turn.number, TURN), context.id(request)
-    for sent in pieces:
+    limits, texts = context.limits, [piece.SerializeToString() for piece in pieces]
+    size = sum(map(len, texts))
+    room = 0 if turn.output_cut else limits.turn_output_bytes - turn.output_bytes
+    if size <= min(room, limits.body_bytes) and {data[:1] for data in texts} == {_TEXT_TAG}:
+        # Most calls have only text, for which nothing needs to be decided piece by piece.
+        turn.output_bytes += size
+        context.effort += size >> 13
+        kept = [(_TEXT, data) for data in texts]
+    else:
+        _check_costs(pieces)
+        kept, texts = _admit(context, actors, turn, zip(pieces, texts, strict=True))
+    context.leases.note_activity(turn, context.now)
+    note_pieces(context, actors, turn, kept)
+    name, request = actors.name, context.id(turn.work.request)
+    render = partial(_output_event, name, context.id(turn.number, TURN), request)
+    context.changes.events += [LazyEvent(name, render, data, len(data)) for data in texts]
+    context.records.put(actors.owner)  # Unlike `save`, this asks for no review: nothing fell due.
+
+
+def _admit(
+    context: Context, actors: SessionActors, turn: Turn, pieces: Iterable[tuple[pb.Piece, bytes]]
+) -> tuple[list[tuple[pb.EntryKind, bytes]], list[bytes]]:
+    """Applies the limits, and sums usage. Returns what is stored, and the text for watchers."""
+    limits, items_left, usages, kept, texts = context.limits, MAX_ITEMS, [], [], []
+    for sent, whole in pieces:
         kind = _KINDS.get(sent.WhichOneof("content") or "")
         if kind is None:
             continue
-        piece, data = sent, sent.SerializeToString()
+        piece, data = sent, whole
         if len(data) > limits.body_bytes or kind == _PLAN:
             context.effort += len(data) >> 13
             piece = pb.Piece.FromString(data)  # The engine may run the same call again.
@@ -81,19 +112,15 @@ def _write(context: Context, actors: SessionActors, turn: Turn, pieces: list[pb.
             turn.output_bytes += size
             kept.append((kind, data))
         if kind == _TEXT:
-            said.append(LazyEvent(name, _output_event, (heading, data), size))
+            texts.append(data)
         context.effort += size >> 13
-    context.leases.note_activity(turn, context.now)
-    note_pieces(context, actors, turn, kept)
-    context.changes.events += said
     context.effort += (MAX_ITEMS - items_left) >> 3
     if usages:
         add_spent(context, actors.name, usages)
         context.changes.usages += ((actors.session.agent, usage) for usage in usages)
-    context.records.put(actors.owner)  # Unlike `save`, this asks for no review: nothing fell due.
+    return kept, texts
 
 
-def _output_event(facts: tuple[tuple[str, str, str], bytes]) -> pb.Event:
-    (session, turn_id, message_id), data = facts
+def _output_event(session: str, turn_id: str, message_id: str, data: bytes) -> pb.Event:
     output = pb.Output(turn_id=turn_id, message_id=message_id, text=pb.Piece.FromString(data).text)
     return pb.Event(session=session, output=output)
