@@ -12,6 +12,7 @@ import gc
 import logging
 import sys
 import time
+from collections.abc import Callable
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +20,9 @@ MOST_YOUNG = 8_000
 """How many objects may gather before they are collected, and those that remain are frozen."""
 IDLE_SECONDS = 60.0
 _LOOK_SECONDS = 0.04
+_CLEAN_LOOKS = 25
+"""Calls on open streams make no garbage, but gRPC makes a little for each RPC. So after a
+collection that finds none, this many looks freeze without collecting, unless an RPC comes."""
 _IDLE_SHARE = 0.05
 """Below this share of a core, the server counts as idle."""
 _GROWTH, _FORCED_GROWTH = 1.5, 4
@@ -29,7 +33,10 @@ _LEAST_FORCED_BLOCKS = 4_000_000
 class Collector:
     """It changes the whole process's collector, so only a process that is just a server has one."""
 
-    def __init__(self) -> None:
+    def __init__(self, count_rpcs: Callable[[], int]) -> None:
+        self._count_rpcs = count_rpcs
+        self._clean_looks = self._rpcs = 0
+        """How many more looks may trust that there is no garbage, and the count of RPCs by then."""
         gc.freeze()
         gc.set_threshold(2 * MOST_YOUNG)
         self._blocks = sys.getallocatedblocks()
@@ -44,9 +51,15 @@ class Collector:
             self.collect_all(is_idle=time.thread_time() - spent < _IDLE_SHARE * IDLE_SECONDS)
 
     def collect_young(self) -> None:
+        if self._clean_looks and self._rpcs == self._count_rpcs():
+            self._clean_looks -= 1
+            gc.freeze()
+            return
+        self._clean_looks = 0
         # Python's own count is of allocations less frees, so it misses objects that replace others.
         if len(gc.get_objects()) > MOST_YOUNG:
-            gc.collect()
+            if not gc.collect():
+                self._clean_looks, self._rpcs = _CLEAN_LOOKS, self._count_rpcs()
             if len(gc.get_objects()) > MOST_YOUNG // 2:
                 gc.freeze()
 

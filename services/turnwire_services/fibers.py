@@ -11,6 +11,7 @@ import asyncio
 import contextlib
 import math
 import threading
+import time
 import types
 from collections.abc import Awaitable, Callable, Generator, Iterator
 from concurrent.futures import Future
@@ -26,6 +27,8 @@ BYTES_PER_EFFORT = 4096
 SLICE_EFFORT = 300
 BLOCK_SECONDS = 0.003
 """Most results come sooner than this, and blocking for them is cheaper than suspending."""
+RUN_SECONDS = 0.004
+"""A fiber that has run for this long blocks no more, or many quick reads would add up."""
 _BLOCK_EFFORT = 200
 _IDLE_STACKS = 8
 
@@ -51,6 +54,7 @@ class Fiber(Generic[T]):
         """What it has spent in all."""
         self.awaits: Future[Any] | None = None
         """What it is suspended for, unless it has only used up its slice."""
+        self.running_since = 0.0
         self._work = work
         self._stack: greenlet | None = None
         self._slice_end = math.inf
@@ -65,7 +69,7 @@ class Fiber(Generic[T]):
         stack.parent = caller = getcurrent()
         stack.gr_context = caller.gr_context  # It sees its caller's context variables.
         outer, _thread.fiber = _thread.fiber, self
-        self._error, self.awaits = interruption, None
+        self._error, self.awaits, self.running_since = interruption, None, time.perf_counter()
         try:
             stack.switch()
         finally:
@@ -145,10 +149,12 @@ def spend(effort: int) -> None:
 
 def wait(future: Future[T]) -> T:
     if fiber := _thread.fiber:
-        with contextlib.suppress(TimeoutError):
-            future.exception(BLOCK_SECONDS)
+        if time.perf_counter() - fiber.running_since < RUN_SECONDS:
+            try:
+                future.exception(BLOCK_SECONDS)
+            except TimeoutError:
+                fiber.effort += _BLOCK_EFFORT
         while not future.done():
-            fiber.effort += _BLOCK_EFFORT
             fiber.awaits = future
             fiber._suspend()
     return future.result()

@@ -52,8 +52,8 @@ class Node:
         self._token_reads = self._tokens_read = 0
         self._changing = asyncio.Lock()
         """Changes of the records wait here, so that a burst does not queue ahead of a batch."""
-        self.sweeps: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        """By route: held while a call goes through many projects."""
+        self.one_at_a_time: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """By kind of work: a lock for long work outside the engine, so that a burst takes turns."""
         self.spread = 0
         """The latest version of the global settings that every project has taken on."""
         surroundings = Surroundings(settings.limits, settings.continuation, self._check_reachable)
@@ -121,7 +121,7 @@ class Node:
 
     @contextlib.asynccontextmanager
     async def reading_records(self) -> AsyncIterator[None]:
-        async with self.sweeps["records"], self.router.engine.lock:
+        async with self.one_at_a_time["records"], self.router.engine.lock:
             yield
 
     @contextlib.asynccontextmanager

@@ -153,7 +153,8 @@ def run(settings: Settings, ready: Callable[[Server], None]) -> None:
         server = Server(settings)
         await server.start()
         try:
-            collecting = asyncio.create_task(Collector().run())
+            intake = server.node.router.engine.intake
+            collecting = asyncio.create_task(Collector(lambda: intake.accepted).run())
             ready(server)
             waiting = [asyncio.create_task(stopping.wait()), collecting, *server.node.tasks]
             await asyncio.wait(waiting, return_when=asyncio.FIRST_COMPLETED)

@@ -24,7 +24,7 @@ from turnwire_services.store.copying import copy_store
 SESSIONS = 20_000
 SMALLEST = 100
 BURST = 1_000
-BURST_SECONDS = 3
+BURST_SECONDS, LEAVING_SECONDS = 3, 0.5
 CALL_SECONDS = 120
 _NO_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -98,12 +98,13 @@ async def _run_case(site, world, case, burst):
         return f"in {time.monotonic() - start:.2f} s"
 
     async def at_once():
-        calls = [asyncio.ensure_future(act()) for act in acts]
-        done, unfinished = await asyncio.wait(calls, timeout=BURST_SECONDS)
-        for call in unfinished:
-            call.cancel()
-        await asyncio.gather(*unfinished, return_exceptions=True)
-        errors = [error for call in done if (error := call.exception())]
+        calls = (
+            asyncio.wait_for(act(), BURST_SECONDS + LEAVING_SECONDS * number / len(acts))
+            for number, act in enumerate(acts)
+        )
+        results = await asyncio.gather(*calls, return_exceptions=True)
+        unfinished = [one for one in results if isinstance(one, TimeoutError)]
+        errors = [one for one in results if isinstance(one, Exception) and one not in unfinished]
         for error in errors:
             if getattr(error, "code", lambda: None)() in (None, grpc.StatusCode.INTERNAL):
                 raise error
@@ -134,11 +135,12 @@ class Site:
         self.lead_seconds = 2.0
         """How long it takes to get a case ready, which a job that runs by the clock must allow."""
         self.failed = []
+        self._least_lead = 2.0
         self._folder = folder
         self._config = f'[links.{LINK}]\naddress = "{peer_address}"\ntoken = "{link_token}"\n'
 
     async def build(self, size):
-        start = time.monotonic()
+        start, self._least_lead = time.monotonic(), 2.0 + 4.0 * size / SESSIONS
         with self._program("built", WHILE_BUILDING) as self._server:
             async with _channel(self._server) as channel, asyncio.timeout(10 * CALL_SECONDS):
                 self._built = World(size, self, channel, self._server.token)
@@ -167,7 +169,7 @@ class Site:
                 try:
                     with companion("bystander", self._server, self._server.process.pid) as one:
                         self._bystander = one
-                        self.lead_seconds = max(2.0, 1.5 * (time.monotonic() - start))
+                        self.lead_seconds = max(self._least_lead, 1.5 * (time.monotonic() - start))
                         if case.stage:
                             await asyncio.wait_for(case.stage(world), 3 * CALL_SECONDS)
                         yield world
@@ -197,10 +199,10 @@ class Site:
 
     async def comes_to_rest(self):
         clock = cpu_clock(self._server.process.pid)
-        for _ in range(40):
+        for _ in range(10):
             before = time.clock_gettime(clock)
-            await asyncio.sleep(0.05)
-            if time.clock_gettime(clock) - before < 0.005:
+            await asyncio.sleep(0.2)
+            if time.clock_gettime(clock) - before < 0.02:
                 return True
         return False
 

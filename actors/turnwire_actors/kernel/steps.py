@@ -26,8 +26,8 @@ class Pause(Enum):
 
 SLICE_ITEMS = 64
 """How many messages or sessions the handlers of one command may change in one batch."""
-SLICE_EFFORT = 600
-"""How much a command may do before it says MORE: about 10 ms."""
+SLICE_EFFORT = 300
+"""How much a command may do before it says MORE: about 5 ms."""
 
 SIGNALS, MORE = Pause.SIGNALS, Pause.MORE
 

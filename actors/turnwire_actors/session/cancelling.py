@@ -18,6 +18,8 @@ from turnwire_actors.turn_owner.state import Turn
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
+_SKIPPED_PER_EFFORT = 20
+
 
 def cancel_tree(context: Context, root: str, reason: str) -> None:
     if context.is_local(root):
@@ -158,15 +160,17 @@ def _abandon(context: Context, actors: SessionActors, signal: signals.EndSent) -
 def end_sent(context: Context, signal: signals.EndSent) -> None:
     signal.before = signal.before or context.counters.number
     actors = context.actors(signal.session)
+    after, before, scope, to = signal.after, signal.before, signal.scope, signal.to
     chosen = (
         (number, sent)
         for number, sent in actors.sent.items()
-        if signal.after < number <= signal.before
-        and signal.scope in (0, sent.scope)
-        and signal.to in ("", sent.to)
+        if after < number <= before
+        and scope in (0, sent.scope)
+        and to in ("", sent.to)
         and (signal.abandon or _is_named(signal, sent))
     )
     taken, more = context.take(chosen)
+    context.effort += len(actors.sent) // _SKIPPED_PER_EFFORT
     for number, sent in taken:
         signal.after, message = number, context.messages[number]
         if message.is_open and signal.turn in (0, message.details.turn):

@@ -77,10 +77,11 @@ class Driver:
                 engine.forgive()
                 busy.clear()
             await engine.step()
-            is_long = intake.is_crowding_responses() or engine.long_effort >= LONG_EFFORT // 2
-            if is_long or (intake.accepted > accepted and len(intake) > _BEHIND_CALLS):
-                await self._let_calls_in()
+            is_behind = intake.accepted > accepted and len(intake) > _BEHIND_CALLS
             accepted = intake.accepted
+            is_long = engine.long_effort >= LONG_EFFORT // 2 and self._has_more()
+            if is_long or is_behind or intake.is_crowding_responses():
+                await self._let_calls_in()
             delay, slept = min(engine.seconds_until_due(), lease / 8), 0.0
             if delay <= 0 or engine.can_go_on() or self._stopping.is_set():
                 await asyncio.sleep(0)
@@ -90,6 +91,9 @@ class Driver:
             await engine.wake.wait()
             slept = min(loop.time() - started, delay)
             timer.cancel()
+
+    def _has_more(self) -> bool:
+        return self._engine.can_go_on() or self._engine.seconds_until_due() <= 0
 
     async def _let_calls_in(self) -> None:
         """gRPC hands over one frame of a stream at a time, and none while a batch has the loop.

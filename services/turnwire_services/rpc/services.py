@@ -34,6 +34,12 @@ _NAMES = (
 SERVICES: list[ServiceDescriptor] = [
     Default().FindServiceByName(f"turnwire.v1.{name}Service") for name in _NAMES
 ]
+_URGENT = {
+    *("Exchange", "Attach", "RenewLeases", "UpdateDeliveries"),
+    *("Answer", "Respond", "Reply", "EndTurn", "Wait"),
+}
+"""gRPC accepts RPCs one at a time, from one queue, but a registered method has a queue of its own.
+Each makes every RPC a little dearer."""
 
 
 def add_services(server: grpc.aio.Server, node: Node) -> None:
@@ -42,6 +48,8 @@ def add_services(server: grpc.aio.Server, node: Node) -> None:
         server.add_generic_rpc_handlers(
             (grpc.method_handlers_generic_handler(service.full_name, handlers),)
         )
+        if urgent := {name: handlers[name] for name in _URGENT & handlers.keys()}:
+            server.add_registered_method_handlers(service.full_name, urgent)
 
 
 def _handler(node: Node, method: MethodDescriptor) -> "grpc.RpcMethodHandler[Any, Any]":

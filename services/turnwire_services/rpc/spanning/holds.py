@@ -173,7 +173,7 @@ async def change_globals(node: Node, caller: Caller, change: Callable[[Globals],
         return new
 
     version = (await node.update_globals(changed)).version
-    async with node.sweeps["globals"]:
+    async with node.one_at_a_time["globals"]:
         if node.spread < version:  # Changes that came during one round share the next.
             latest = node.router.engine.globals.version
             asked = zip(node.router.projects(caller), repeat(internal.Done()))

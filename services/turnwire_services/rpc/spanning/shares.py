@@ -20,7 +20,7 @@ async def shares(
     unasked = iter(requests)
     group = list(islice(unasked, _CALLS_AT_ONCE))
     # Or a burst of such calls would put thousands of shares ahead of every response.
-    async with node.sweeps[name] if len(group) == _CALLS_AT_ONCE else nullcontext():
+    async with node.one_at_a_time[name] if len(group) == _CALLS_AT_ONCE else nullcontext():
         while group:
             calls = (node.router.call(name, caller, request, project) for project, request in group)
             for share in await asyncio.gather(*calls, return_exceptions=True):

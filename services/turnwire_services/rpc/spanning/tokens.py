@@ -82,13 +82,14 @@ async def _remove_one_expired(node: Node) -> None:
 async def list_tokens(
     node: Node, caller: Caller, request: pb.ListTokensRequest
 ) -> pb.ListTokensResponse:
-    tokens, response = {}, pb.ListTokensResponse()
-    async for stored in paced(list(node.router.authenticator.tokens.stored.values())):
-        token = pb.Token.FromString(stored.token)
-        tokens[token.name] = token  # Every node stores an operator's token of the same name.
-    async for token in paced(tokens.values()):
-        if _is_visible(node, token, caller):
-            response.tokens.append(token)
+    stored, response = node.router.authenticator.tokens.stored, pb.ListTokensResponse()
+    listed = set()  # Every node stores an operator's token of the same name.
+    async with node.one_at_a_time["ListTokens"]:
+        async for key in paced(sorted(stored)):
+            token = pb.Token.FromString(stored[key].token) if key in stored else None
+            if token and token.name not in listed and _is_visible(node, token, caller):
+                listed.add(token.name)
+                response.tokens.append(token)
     return response
 
 
