@@ -14,6 +14,7 @@ from turnwire_actors.kernel.limits import MIB, Limits
 from turnwire_actors.kernel.steps import MORE, OnSnapshot
 from turnwire_actors.session.state import Session
 from turnwire_api import v1 as pb
+from turnwire_services import fibers
 from turnwire_services.engine.call import Call, Command, Cost, Shape, Sink
 from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.intake import LONG_AMONG_RESPONSES, LONG_WRITES_IN_FLIGHT
@@ -256,6 +257,42 @@ def test_snapshots_are_few_and_end_when_their_callers_leave(bench):
     bench.drain()
     assert bench.answered(calls) == calls[5:]
     assert (max(running), running[-1]) == (SLOTS, 0)
+
+
+def slowly(context):
+    """Parks its project, as a read of a slow store does."""
+    with fibers.in_slices():
+        fibers.spend(fibers.SLICE_EFFORT)
+
+
+@pytest.mark.parametrize("busy", ["reads", "work", "ambient"])
+def test_on_a_slow_store_no_kind_of_work_starves_the_others_in_its_project(bench, busy):
+    def run(context, caller, request):
+        slowly(context)
+        return pb.GetServerResponse()
+
+    def endless(context):
+        while True:
+            yield MORE
+            slowly(context)
+
+    write, read = (Command("slow", run, shape, Cost.ONE) for shape in (Shape.WRITE, Shape.READ))
+    kinds = {"reads": (read, WORK), "work": (write, WORK), "ambient": (write, AMBIENT)}
+    if busy == "background":
+        bench.engine.enqueue("p", lambda context: context.start("endless", endless(context)))
+    else:
+        for _ in range(1000):
+            bench.submit(*kinds[busy], "p")
+    for _ in range(5):
+        bench.step()
+    others = [bench.submit(*kind, "p") for name, kind in kinds.items() if name != busy]
+    others.append(bench.submit(write, RESPONSE, "p"))
+    for _ in range(30):
+        bench.step()
+    answered = set(bench.answered(others))
+    bench.engine.enqueue("p", lambda context: context.background.clear())
+    bench.drain()
+    assert answered == set(others)
 
 
 def test_a_stopped_read_keeps_its_slot_while_it_tidies_up_in_slices(bench):

@@ -14,6 +14,8 @@ class CallQueue:
         self.by_project: dict[str, deque[Call]] = {}
         self.rota: OrderedDict[str, None] = OrderedDict()
         """The projects whose calls can be taken, in turn."""
+        self.passed_over: set[str] = set()
+        """Projects whose calls here wait until their other kinds of work have had a turn."""
         self._parked = parked
 
     def add(self, call: Call) -> None:
@@ -35,10 +37,10 @@ class CallQueue:
             self.rota[name] = None
 
     def next_project(self) -> str | None:
-        """A project that is parked leaves the rota, until it is reopened."""
+        """A project that is parked or passed over leaves the rota, until it is reopened."""
         while self.rota:
             name = next(iter(self.rota))
-            if name not in self._parked:
+            if name not in self._parked and name not in self.passed_over:
                 self.rota.move_to_end(name)
                 return name
             del self.rota[name]

@@ -54,10 +54,13 @@ class Reads:
     async def step(self, budget: Budget) -> None:
         intake = self._intake
         budget.allow(READ_EFFORT)
+        finished = []
         while budget.left > 0 and self._parking.ready:
             name, fiber = self._parking.take()
             if self._parking.run(name, fiber, budget):
-                await self._finish(self._unpark(name), fiber.result)
+                call, since = self._parked_calls.pop(name)
+                finished.append((name, since))
+                await self._finish(call, fiber.result)
         # Each kind may begin one read even when the others have used up the budget.
         await self._serve(intake.reads, budget, lambda: True)
         await self._serve(intake.long_reads, budget, self._has_room)
@@ -65,11 +68,14 @@ class Reads:
         if call := self._snapshots.admit():
             await self._begin(call, budget)
         await self._snapshots.step(budget)
+        for name, since in finished:  # Only now, so that its responses go before its next read.
+            self._engine.unpark(name, since)
 
     def surrender(self, name: str, refusal: Refusal) -> None:
         if name in self._parked_calls:
             self._parking.abandon(name)
-            call = self._unpark(name)
+            call, since = self._parked_calls.pop(name)
+            self._engine.unpark(name, since)
             mark_applied([call])
             self._snapshots.dismiss(call)
             self._engine.answer(call, refusal)
@@ -82,6 +88,8 @@ class Reads:
             if not (has_room() and (name := queue.next_project()) is not None):
                 return
             await self._begin(queue.take(name, 1, math.inf)[0], budget)
+            if name in self._parked_calls:
+                self._intake.pass_over(name, queue)
             if budget.left <= 0:
                 return
 
@@ -93,11 +101,6 @@ class Reads:
         else:
             self._intake.parked.add(call.project)
             self._parked_calls[call.project] = call, self._engine.time.steady()
-
-    def _unpark(self, name: str) -> Call:
-        call, since = self._parked_calls.pop(name)
-        self._engine.unpark(name, since)
-        return call
 
     def _read(self, call: Call) -> Any:
         if call.gone:
