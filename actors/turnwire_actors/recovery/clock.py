@@ -27,6 +27,7 @@ def follow_clock(context: Context, seen: float) -> None:
     if step <= SMALLEST_STEP_SECONDS:
         return
     for actors in map(context.actors, sorted(context.to_recover)):
+        context.reader.pause()
         watch_timers(context, actors, step)
         move_backoffs(context, actors, step)
     timed = {number for number, _ in context.reader.due_times()}
@@ -34,8 +35,10 @@ def follow_clock(context: Context, seen: float) -> None:
         None, map(context.messages.find, sorted({*timed, *context.messages.resident}))
     ):
         if message.details is not NO_DETAILS:
+            context.reader.pause()
             move_times(context, message, step)
     for sessions in context.ready.values():
+        context.reader.pause()
         sessions.update({name: since - step for name, since in sessions.items()})
     context.timers.cancel((signals.StallsDue,))  # The review sets it again.
     move_silences(context, step)

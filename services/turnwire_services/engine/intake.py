@@ -142,7 +142,7 @@ class Intake:
             yield quota
             if self.parked:
                 for name in self.parked - before:
-                    self.pass_over(name, quota and quota.queue)
+                    self.pass_over(name, quota.queue if quota else None)
 
     def _end_rounds(self) -> None:
         for name, was_parked in list(self._in_rounds.items()):

@@ -65,8 +65,8 @@ class Reads:
         await self._serve(intake.reads, budget, lambda: True)
         await self._serve(intake.long_reads, budget, self._has_room)
         await self._serve(intake.resumed_reads, budget, lambda: True)
-        if call := self._snapshots.admit():
-            await self._begin(call, budget)
+        if admitted := self._snapshots.admit():
+            await self._begin(admitted, budget)
         await self._snapshots.step(budget)
         for name, since in finished:  # Only now, so that its responses go before its next read.
             self._engine.unpark(name, since)
