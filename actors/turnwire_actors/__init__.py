@@ -53,6 +53,7 @@ from turnwire_actors.mail import delivery
 from turnwire_actors.mail.bundles import delivered_bundle, stays_in_bundle
 from turnwire_actors.mail.message import (
     DONE,
+    IN_HAND,
     NO_DETAILS,
     RESIDENT_BODY_BYTES,
     Details,
@@ -121,6 +122,7 @@ __all__ = [
     "DONE",
     "EVERYWHERE",
     "FIRST_POSITION",
+    "IN_HAND",
     "KEPT_HISTORY",
     "MAX_FINDINGS",
     "MAX_ITEMS",

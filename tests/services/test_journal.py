@@ -8,8 +8,19 @@ from contextlib import closing
 
 import pytest
 
-from turnwire_actors import Changes, Records, SavedState
+from turnwire_actors import (
+    DONE,
+    IN_HAND,
+    NO_DETAILS,
+    Changes,
+    Message,
+    Records,
+    SavedState,
+    delivery,
+)
+from turnwire_actors.mail.message import AMBIENT
 from turnwire_actors.mail.sequences import Sender
+from turnwire_api import v1 as pb
 from turnwire_services.errors import StartupError
 from turnwire_services.store.sqlite import SqliteStore
 from turnwire_services.store.sqlite_journal import MOST_BYTES, MOST_ROWS
@@ -72,6 +83,39 @@ async def test_the_journal_is_folded_before_it_is_long(store, tmp_path, key_byte
     assert MOST_ROWS // 2 < most_rows <= MOST_ROWS
     assert most_bytes <= MOST_BYTES
     assert len(await stored_in(as_after_a_kill(tmp_path))) == 6000
+
+
+@pytest.mark.parametrize("unacknowledged", [1, 2, 4])
+async def test_a_backlogs_deliveries_wait_in_the_journal_and_outlast_a_kill(
+    store, tmp_path, unacknowledged
+):
+    async def commit(*groups):
+        changes = Changes()
+        for messages, state, queue in groups:
+            for message in messages:
+                message.state, message.queue = state, queue
+                changes.messages[message.number] = message
+        await store.commit({"p": changes})
+        for message in changes.messages.values():
+            message.stored = True
+
+    kind, lane = pb.KIND_INFORMATIONAL, pb.LANE_AMBIENT
+    mail = [
+        Message(n, kind, "p/a", "p/b", pb.ORIGIN_PEER, n, b"x", 1, "", "", "", 1, NO_DETAILS, lane)
+        for n in range(1, 3601)
+    ]
+    await commit((mail, delivery.QUEUED, AMBIENT))
+    batches = [mail[start : start + 600] for start in range(0, len(mail), 600)]
+    for given, consumed in zip(batches, [[]] * unacknowledged + batches, strict=False):
+        await commit((given, delivery.DELIVERED, IN_HAND), (consumed, delivery.CONSUMED, DONE))
+        in_hand = sum(message.queue == IN_HAND for message in mail)
+        sql = f"SELECT count(*) FROM messages WHERE queue = {IN_HAND}"
+        assert query(tmp_path / "turnwire.db", sql) == [(max(in_hand - MOST_ROWS, 0),)]
+        restarted = SqliteStore(as_after_a_kill(tmp_path))
+        found = [restarted.reader("p").message(message.number).state for message in mail]
+        await restarted.close()
+        assert found == [message.state for message in mail]
+    assert len(store.reader("p").backlog("p/b", IN_HAND, 0, len(mail))) == in_hand
 
 
 @pytest.mark.parametrize("seed", range(5))

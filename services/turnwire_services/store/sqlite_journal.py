@@ -8,10 +8,12 @@ SQLite deals with torn writes, and a backup or a crash always has each write onc
 
 import contextlib
 import sqlite3
+from collections.abc import Iterable
 from typing import Any
 
 import msgpack
 
+from turnwire_actors import IN_HAND
 from turnwire_services.errors import StoreError
 from turnwire_services.store.rows import CHANGING, FIXED, Row, Rows
 from turnwire_services.store.sqlite_writes import EntryWriter, write
@@ -21,6 +23,9 @@ MOST_ROWS, MOST_BYTES = 2048, 1 << 20
 _LARGEST_COMMIT = 512
 _BYTES_PER_ROW, _SPARE_BYTES = 512, 8192
 """A commit of larger rows than this is cheaper to write once, straight to the tables."""
+_DRAINING_SHARE = 8
+"""A commit is draining a backlog if its deliveries would fill one part in this of the journal."""
+_QUEUE, _TERMS = CHANGING.index("queue"), CHANGING.index("terms")
 _FIRST_FIXED = len(CHANGING)
 _SENDER, _REQUEST_ID = (_FIRST_FIXED + FIXED.index(name) for name in ("sender", "request_id"))
 
@@ -86,6 +91,11 @@ def _can_merge(rows: Rows) -> bool:
     return not (rows.runs or rows.run_ends or rows.erased or rows.erased_entries)
 
 
+def _in_hand(changed: Iterable[Row]) -> list[Row]:
+    """Those of plain mail that has been handed over."""
+    return [row for row in changed if row[_QUEUE] == IN_HAND and not row[_TERMS]]
+
+
 def read_journal(connection: sqlite3.Connection) -> Unfolded:
     unfolded = Unfolded()
     try:
@@ -119,21 +129,23 @@ class Journal:
         unfolded = self.unfolded
         if size > _LARGEST_COMMIT or size + len(unfolded) > self.most_rows or not _can_merge(rows):
             return False
-        data = self._pack([getattr(rows, part) for part in _PARTS])
+        data = self._encode(rows)
         if len(data) > min(_SPARE_BYTES + size * _BYTES_PER_ROW, MOST_BYTES - unfolded.bytes):
             return False
-        self._connection.execute("INSERT INTO journal (rows) VALUES (?)", (data,))
-        unfolded.add(rows)
-        unfolded.bytes += len(data)
+        self._insert(rows, data)
         return True
 
     def write_through(self, rows: Rows) -> None:
         """Folds the journal and these rows. Merged, a row that both have is written only once."""
-        if self.unfolded.bytes and _can_merge(rows):
+        if not _can_merge(rows):
+            self.fold()
+            self._write(rows)
+        elif len(_in_hand(rows.changed)) >= self.most_rows // _DRAINING_SHARE:
+            self._fold_all_but_deliveries(rows)
+        elif self.unfolded.bytes:
             self.unfolded.add(rows)
             self.fold()
         else:
-            self.fold()
             self._write(rows)
 
     def fold(self) -> None:
@@ -141,14 +153,36 @@ class Journal:
         if (unfolded := self.unfolded).bytes:
             if not self._connection.in_transaction:
                 self._connection.execute("BEGIN IMMEDIATE")
-            self._write(unfolded.rows())
-            self._connection.execute("DELETE FROM journal")
-            self._unfolded = Unfolded()
+            self._empty_into_tables(unfolded)
 
     def roll_back(self) -> None:
         self._unfolded = None
         with contextlib.suppress(sqlite3.Error):  # SQLite may have rolled back by itself.
             self._connection.rollback()
+
+    def _fold_all_but_deliveries(self, rows: Rows) -> None:
+        """A backlog's mail is acknowledged a commit or two later, and its row then changes once."""
+        unfolded = self.unfolded
+        unfolded.add(rows)
+        kept = Rows(changed=_in_hand(unfolded.changed.values())[-self.most_rows :])
+        for row in kept.changed:
+            del unfolded.changed[row[0]]
+        self._empty_into_tables(unfolded)
+        self._insert(kept, self._encode(kept))
+
+    def _empty_into_tables(self, unfolded: Unfolded) -> None:
+        self._write(unfolded.rows())
+        self._connection.execute("DELETE FROM journal")
+        self._unfolded = Unfolded()
+
+    def _encode(self, rows: Rows) -> bytes:
+        data: bytes = self._pack([getattr(rows, part) for part in _PARTS])
+        return data
+
+    def _insert(self, rows: Rows, data: bytes) -> None:
+        self._connection.execute("INSERT INTO journal (rows) VALUES (?)", (data,))
+        self.unfolded.add(rows)
+        self.unfolded.bytes += len(data)
 
     def _write(self, rows: Rows) -> None:
         write(self._connection, rows)
