@@ -32,7 +32,7 @@ WRITES = {
     (None, False): "record.{stored} = {name}",
     (list, False): "record.{stored}.extend({name})",
     (dict, False): "record.{stored}.update({name})",
-    (None, True): "record.{stored}.SetInParent()\nwrite_{inner}({name}, record.{stored})",
+    (None, True): "({stored} := record.{stored}).SetInParent()\nwrite_{inner}({name}, {stored})",
     (list, True): "for item in {name}:\n    write_{inner}(item, record.{stored}.add())",
     (dict, True): "for key in {name}:\n    write_{inner}({name}[key], record.{stored}[key])",
 }

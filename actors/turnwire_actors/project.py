@@ -41,7 +41,7 @@ from turnwire_actors.session import actor as session
 from turnwire_actors.supervisor import actor as supervisor
 from turnwire_actors.supervisor import stalls
 from turnwire_actors.supervisor.holds import apply_globals
-from turnwire_actors.supervisor.queries import full_limit
+from turnwire_actors.supervisor.queries import full_limit, policy_of
 from turnwire_actors.supervisor.state import Globals
 from turnwire_actors.supervisor.timers import note_time
 from turnwire_actors.turn_owner import actor as turn_owner
@@ -205,8 +205,9 @@ class Project:
         """Starts turns for as long as sessions want them, and workers and policies have room."""
         context = self._context
         ready, passed, unsent = context.ready[agent], {}, list[admission.Started]()
+        is_limited = policy_of(context, agent).concurrency
         while ready and matcher.has_room() and self._granting < GRANT_EFFORT:
-            if full_limit(context, agent):
+            if is_limited and full_limit(context, agent):
                 break
             effort = self.status.effort
             name, since = ready.popitem(last=False)

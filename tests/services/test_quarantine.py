@@ -4,8 +4,10 @@ import asyncio
 
 import pytest
 
+from turnwire import TurnwireError
 from turnwire.testing import LocalServer
 from turnwire_actors.project import HANDLERS
+from turnwire_actors.supervisor import waits
 from turnwire_actors.turn_owner import admission
 from turnwire_api import internal
 from turnwire_services.engine import project_step
@@ -60,3 +62,15 @@ async def test_a_bug_in_one_grant_holds_up_no_other_session(monkeypatch):
             reply = await client.wait(requests["good"])
         assert reply.body == "done"
         assert (await client.session("bad")).turns_started == 0
+
+
+async def test_a_bug_in_rendering_an_answer_costs_only_its_call(monkeypatch):
+    monkeypatch.setattr(waits, "fill_message", failing_once(waits.fill_message, []))
+    async with LocalServer() as server, server.client() as client:
+        worker = server.worker("agent")
+        worker.on_turn(lambda turn: "done")
+        await client.create_session("bot", agent="agent")
+        async with worker:
+            with pytest.raises(TurnwireError, match="a bug in the server"):
+                await client.ask("bot", "first")
+            assert (await client.ask("bot", "second")).body == "done"

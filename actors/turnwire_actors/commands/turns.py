@@ -1,5 +1,7 @@
 """TurnService: a worker's calls, and a turn's own."""
 
+from collections.abc import Callable
+
 from turnwire_actors.commands import arguments, lookups
 from turnwire_actors.commands.drafts import check_covered, details_of_turn, repeated, request_id_of
 from turnwire_actors.commands.lookups import awaited
@@ -34,7 +36,7 @@ from turnwire_actors.turn_owner.state import (
     Turn,
 )
 from turnwire_actors.views.messages import fill_message, fill_receipt
-from turnwire_actors.views.turns import fill_turn
+from turnwire_actors.views.turns import ending_view, fill_turn
 from turnwire_api import v1 as pb
 
 NOTHING_PENDING = "NOTHING_PENDING: the turn yielded with nothing outstanding to wake it"
@@ -153,7 +155,7 @@ def admit(context: Context, caller: Caller, request: pb.AdmitRequest) -> pb.Admi
 
 def end_turn(
     context: Context, caller: Caller, request: pb.EndTurnRequest
-) -> Steps[pb.EndTurnResponse]:
+) -> Steps[Callable[[], pb.EndTurnResponse]]:
     ending = request.state
     if ending not in (COMPLETED, YIELDED, FAILED, CANCELLED, LOST):
         raise invalid("state", "must be completed, yielded, failed, cancelled or lost")
@@ -164,7 +166,7 @@ def end_turn(
             context.changes.silent[ended.worker] = False
         if ended is None or not ended.ended_by_worker:
             raise lookups.stale_turn(context, caller)
-        return _ended(context, ended)
+        return ending_view(context, ended)
     actors, turn = live
     context.changes.silent[turn.worker] = False
     body = arguments.body_of(context.limits, request.body, optional=True)
@@ -191,7 +193,7 @@ def end_turn(
     if has_output:
         write_pieces(context, actors, turn, request.output)
     endings.end_by_worker(context, actors, turn, ending, body, error, how)
-    return _ended(context, turn)
+    return ending_view(context, turn)
 
 
 def _giving_up(context: Context, request: pb.EndTurnRequest) -> endings.GivingUp:
@@ -205,12 +207,6 @@ def _giving_up(context: Context, request: pb.EndTurnRequest) -> endings.GivingUp
     if keeps and (delay or 0.0) < least:
         raise invalid("retry.after", f"must be at least {least:g} s with keep_attempt")
     return endings.GivingUp(False, request.unstarted, retry=True, delay=delay, keep_attempt=keeps)
-
-
-def _ended(context: Context, turn: Turn) -> pb.EndTurnResponse:
-    response = pb.EndTurnResponse()
-    fill_turn(context, response.turn, turn)
-    return response
 
 
 def _state_of(context: Context, request: pb.AdmitRequest | pb.EndTurnRequest) -> bytes | None:

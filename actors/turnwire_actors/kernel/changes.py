@@ -62,7 +62,8 @@ class Changes(Generic[M]):
     scrub: bool = False
     """Erased data must leave the store's files. If those are large, the commit only begins it."""
 
-    answers: list[tuple[OpenCall, Answer]] = field(default_factory=list)
+    answers: list[tuple[OpenCall, Answer | Callable[[], Proto]]] = field(default_factory=list)
+    """A function renders its answer when that is released. It reads only memory."""
     rendered: dict[Hashable, Proto] = field(default_factory=dict)
     """Answers with large bodies, so that all who wait for the same one share a copy."""
     shown: dict[int, bytes] = field(default_factory=dict)
@@ -94,6 +95,10 @@ class Changes(Generic[M]):
     """The effort spent on `shown`, which it limits too."""
     count: int = 0
     """Rises with every write, so that a refusal can be shown to have made none."""
+
+    def render_answers(self) -> None:
+        """Call it before changing a message that has ended, which an answer may have to show."""
+        self.answers = [(call, one() if callable(one) else one) for call, one in self.answers]
 
     @property
     def size(self) -> int:

@@ -21,6 +21,7 @@ _MESSAGES_PER_ITEM = 2
 
 def erase_mail(context: Context, sweep: Sweep) -> bool:
     """Does a slice, and says whether it has caught up with the project's latest message."""
+    context.changes.render_answers()
     names, after, until = sweep.members, sweep.mail_after, context.counters.number
     stored, searched = context.reader.involving(names, after, until)
     unsaved = (

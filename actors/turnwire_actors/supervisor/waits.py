@@ -1,12 +1,15 @@
 """Open waits. They last as long as their calls, and are not stored."""
 
+from collections.abc import Callable
+from functools import partial
+
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
 from turnwire_actors.kernel.changes import Answer, OpenCall
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.mail import delivery
-from turnwire_actors.mail.message import RESIDENT_BODY_BYTES, Message
+from turnwire_actors.mail.message import DONE, RESIDENT_BODY_BYTES, Message
 from turnwire_actors.session.queries import has_delegated_work
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.state import Wait
@@ -15,6 +18,8 @@ from turnwire_actors.views.messages import fill_message, fill_within
 from turnwire_actors.views.sessions import session_view
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
+
+_Response = Answer | Callable[[], pb.AskResponse | pb.WaitResponse]
 
 
 def check_space(context: Context) -> None:
@@ -35,7 +40,7 @@ def begin(context: Context, wait: Wait, requests: list[Message], turn: Turn | No
                 or not messages.is_open(request.details.scope)
             )
         )
-    wait.open = {request.number for request in requests if request.is_open}
+    wait.open.update([request.number for request in requests if request.is_open])
     if wait.missing <= 0:
         _take(context, wait)
         yield SIGNALS
@@ -50,7 +55,7 @@ def begin(context: Context, wait: Wait, requests: list[Message], turn: Turn | No
         context.send(signals.Waiting(turn=turn.number))
 
 
-def end(context: Context, wait: Wait, answer: Answer) -> None:
+def end(context: Context, wait: Wait, answer: _Response) -> None:
     waits = context.waits
     del waits.by_call[wait.call]
     for number in wait.open:
@@ -87,7 +92,7 @@ def _take(context: Context, wait: Wait, last: int = 0) -> None:
             context.send(signals.Take(session=wait.session, turn=wait.turn, replies=[reply.number]))
 
 
-def _response(context: Context, wait: Wait) -> Answer:
+def _response(context: Context, wait: Wait) -> _Response:
     find, replies, size = context.messages.find, [], 0
     for number in wait.requests:
         # One that ended in this very command may not have been filed, or taken, yet.
@@ -98,6 +103,9 @@ def _response(context: Context, wait: Wait) -> Answer:
     if len(replies) < wait.count:
         return Refusal(pb.REASON_MESSAGE_NOT_FOUND, "retention has removed the reply")
     if size <= RESIDENT_BODY_BYTES:
+        if wait.is_ask and replies[0].queue == DONE and replies[0].body is not None:
+            # It has ended, so it can be rendered as it is sent, which is cheaper.
+            return partial(_render, context, wait, replies)
         return _render(context, wait, replies)
     rendered, key = context.changes.rendered, (wait.is_ask, *((r.number, r.state) for r in replies))
     if key not in rendered:
@@ -118,12 +126,12 @@ def _render(
 
 
 def on_answered(context: Context, signal: signals.Answered) -> None:
-    request = context.messages[signal.request]
-    for wait in context.waits.by_request.pop(request.number, ()):
-        wait.open.remove(request.number)
+    request = signal.request
+    for wait in context.waits.by_request.pop(request, ()):
+        wait.open.remove(request)
         if wait.missing <= 0:
             if wait.takes:
-                _take(context, wait, request.number)
+                _take(context, wait, request)
             end(context, wait, _response(context, wait))
 
 

@@ -1,5 +1,7 @@
 """Appends entries. The server's own point at a message or a turn, and copy nothing of it."""
 
+from functools import partial
+
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.entries import Entry
 from turnwire_actors.mail.message import Message
@@ -8,6 +10,8 @@ from turnwire_actors.turn_owner.state import Turn
 from turnwire_api import v1 as pb
 
 _CUT = pb.Piece(cut=True).SerializeToString()
+_entry = partial(tuple.__new__, Entry)
+"""Makes an entry from a tuple of its fields, in half of the constructor's time."""
 
 
 def note(
@@ -29,7 +33,7 @@ def note(
     counters.position += 1
     changes.count += 1
     name = actors.name
-    entry = Entry(counters.position, name, root, kind, context.now, turn, request, subject, data)
+    entry = _entry((counters.position, name, root, kind, context.now, turn, request, subject, data))
     changes.entries.append(entry)
     if name in context.followers.sessions:
         context.followers.unshown.append(entry)
@@ -41,7 +45,7 @@ def note_pieces(
     """As `note` for each kind and its data."""
     name, root, now, request = actors.name, _root(context, actors), context.now, turn.work.request
     context.changes.entries += [
-        Entry(position, name, root, kind, now, turn.number, request, 0, data)
+        _entry((position, name, root, kind, now, turn.number, request, 0, data))
         for position, (kind, data) in enumerate(pieces, context.counters.position + 1)
     ]
     context.counters.position += len(pieces)

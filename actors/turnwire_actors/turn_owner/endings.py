@@ -34,6 +34,7 @@ from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 _REMEMBERED_LOSERS = 8
+_WORDS = {state: word(pb.TurnState, state) for state in pb.TurnState.values()}
 
 
 class GivingUp(NamedTuple):
@@ -283,9 +284,8 @@ def _close(
     context.records.put(turn, context.now)
     note_end(context, actors, turn)
     announce_turn(context, turn)
-    counted = "handed_back" if turn.handed_back else "retried" if turn.retried else ""
-    counted, seconds = counted or word(pb.TurnState, state), max(context.now - turn.started_at, 0)
-    context.changes.counts[f"turns_{counted}"] += 1
+    counted = "handed_back" if turn.handed_back else "retried" if turn.retried else _WORDS[state]
+    seconds = max(context.now - turn.started_at, 0)
     context.changes.ended_turns.append((actors.session.agent, counted, seconds))
 
     context.leases.remove(turn)

@@ -208,8 +208,9 @@ class Leases:
         del self._agents[turn.number]
         if not self.by_worker[turn.worker]:
             del self.by_worker[turn.worker]
-        self.silent_since.pop(turn.number, None)
-        self.silence_reported.discard(turn.number)
+        if turn.continues:
+            self.silent_since.pop(turn.number, None)
+            self.silence_reported.discard(turn.number)
 
     def note_activity(self, turn: Turn, now: float) -> None:
         """Only a hosted agent's silence counts, since other handlers often write nothing at all."""

@@ -1,5 +1,7 @@
 """Turns and their grants."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from turnwire_actors.context import Context
@@ -66,6 +68,16 @@ def _fill(out: pb.Turn, facts: tuple[Any, ...]) -> None:
 
 def fill_turn(context: Context, out: pb.Turn, turn: Turn) -> None:
     _fill(out, _facts(context, turn))
+
+
+def ending_view(context: Context, turn: Turn) -> Callable[[], pb.EndTurnResponse]:
+    return partial(_ending, _facts(context, turn))
+
+
+def _ending(facts: tuple[Any, ...]) -> pb.EndTurnResponse:
+    response = pb.EndTurnResponse()
+    _fill(response.turn, facts)
+    return response
 
 
 def announce_turn(context: Context, turn: Turn) -> None:

@@ -55,9 +55,11 @@ class Command:
     on_snapshot: bool = False
     """It returns `OnSnapshot`, so it waits for a free slot, and like calls share its result."""
     is_long: bool = field(init=False)
+    stays_open: bool = field(init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "is_long", self.cost in (Cost.TREE, Cost.PROJECT))
+        object.__setattr__(self, "stays_open", self.shape in (Shape.WAIT, Shape.STREAM))
 
 
 ATTACH = Command("Attach", reattach, Shape.STREAM, Cost.PAGE)
@@ -116,6 +118,8 @@ class Call:
     copy: Project | None = None
     """What a read goes on with, if its project was not in memory."""
     queued_at: float = 0.0
+    is_small: bool = False
+    """Its request is known to be small. Protobuf can measure one only by serialising it."""
     weight: int = field(init=False)
     """How many messages' worth of work it is."""
 
@@ -126,7 +130,7 @@ class Call:
     @property
     def effort(self) -> int:
         """What it costs beyond its project's effort. Most of a large request gets stored."""
-        if self.rest or not isinstance(self.request, Proto):
+        if self.is_small or self.rest or not isinstance(self.request, Proto):
             return 1 + self.sink.effort
         return 1 + self.sink.effort + self.request.ByteSize() // BYTES_PER_EFFORT
 

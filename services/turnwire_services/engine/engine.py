@@ -102,6 +102,14 @@ def _reattaching(attachment: Attachment) -> Action:
     return partial(reattach, worker=attachment.worker.id, kept_ids=kept)
 
 
+def _rendered(render: Callable[[], Answer]) -> Answer:
+    try:
+        return render()
+    except Exception as error:
+        log.exception("an answer could not be rendered")
+        return Refusal(pb.REASON_INTERNAL, f"a bug in the server ({type(error).__name__})")
+
+
 def _extend_leases_from(context: Context, moment: float) -> None:
     now, context.now = context.now, moment
     extend_leases(context)
@@ -220,7 +228,7 @@ class Engine:
         call.gone = True
         if call.command is ATTACH:
             self.pool.detach(call)
-        elif call.command.shape in (Shape.WAIT, Shape.STREAM):
+        elif call.command.stays_open:
             if hosted := self.hosted.get(call.project):
                 hosted.close(call)
             self.enqueue(call.project, partial(abandon, call=call))
@@ -592,9 +600,9 @@ class Engine:
     def _release(self, one: ProjectStep, batch: Changes) -> None:
         project, name = one.project, one.name
         project.committed()
-        hosted = HostedProject(restart=False)
+        hosted = self.hosted.get(name) or HostedProject(restart=False)
         if project.status.founded:
-            hosted = self.hosted.setdefault(name, hosted)
+            self.hosted[name] = hosted
             self._set_due(name, hosted, project.next_due())
             if project.status.has_local_parcels():
                 self._with_parcels[name] = None
@@ -610,7 +618,7 @@ class Engine:
 
         mark_applied(one.calls)
         for call in one.calls:
-            if call.command.shape is not Shape.WRITE:
+            if call.command.stays_open:
                 if not call.gone:
                     hosted.keep_open(call)
                 elif call.rest:  # Its caller left before it had begun to wait.
@@ -618,14 +626,14 @@ class Engine:
                 call.rest = None
         for opened, answer in batch.answers:
             assert isinstance(opened, Call)
-            self.answer(opened, answer)
+            self.answer(opened, _rendered(answer) if callable(answer) else answer)
         for call, result in one.results.items():
             if isinstance(result, Rest):
                 call.rest = project, result
                 hosted.open_calls.pop(call, None)
                 self.intake.resume(call)
             else:
-                self.answer(call, result)
+                self.answer(call, _rendered(result) if callable(result) else result)
         for worker, event in batch.to_workers:
             if attached := self.pool.by_id.get(worker):
                 if event.HasField("grant"):
@@ -645,7 +653,7 @@ class Engine:
             kept = {
                 call: None
                 for call in one.calls
-                if call.command.shape is not Shape.WRITE
+                if call.command.stays_open
                 and call.lane == pb.LANE_RESPONSE  # Not an Ask.
                 and not (call.gone or call.rest)
             }
@@ -696,9 +704,10 @@ class Engine:
         # This is checked last of all, since the process can be frozen between any two lines.
         if (project := project or call.project) and (refusal := self.refusal_of(project)):
             answer = refusal
-        shape = call.command.shape
-        if shape is not Shape.STREAM or answer is None or isinstance(answer, Refusal):
+        if not call.command.stays_open:
             call.gone = True
-            if shape is not Shape.WRITE and (hosted := self.hosted.get(call.project)):
+        elif call.command.shape is Shape.WAIT or answer is None or isinstance(answer, Refusal):
+            call.gone = True
+            if hosted := self.hosted.get(call.project):
                 hosted.close(call)
         call.sink.answer(call, answer)

@@ -11,7 +11,7 @@ from turnwire_actors import Answer, Project, Refusal, Rest, look_up
 from turnwire_api import v1 as pb
 from turnwire_services import fibers
 from turnwire_services.engine.budget import LONG_EFFORT
-from turnwire_services.engine.call import Call, Shape
+from turnwire_services.engine.call import Call
 from turnwire_services.engine.call_queue import CallQueue
 from turnwire_services.engine.worker_pool import Match
 from turnwire_services.errors import StoreError
@@ -53,7 +53,7 @@ class ProjectStep:
         """Those that it has taken."""
         self.replayed: list[Call] = []
         """Calls that were open when the project was last dropped from memory."""
-        self.results: dict[Call, Answer | Rest] = {}
+        self.results: dict[Call, Answer | Rest | Callable[[], Answer]] = {}
         self.project: Project
         self.set_back = 0.0
         """The clock's `set_back` when the project was loaded for this batch."""
@@ -191,7 +191,7 @@ class ProjectStep:
                 if call.rest[0] is not project:
                     raise reloaded(self.name)
                 result = project.apply(call.rest[1])
-            elif command.shape is Shape.WRITE:
+            elif not command.stays_open:
                 result = project.apply(command.run, call.caller, call.request)
             elif not call.gone:
                 result = project.apply(command.run, call.caller, call.request, call)
@@ -213,8 +213,8 @@ class ProjectStep:
     def _quarantined_until(self, suspect: str) -> float:
         """0 if the timer or session may run, in which case it is to blame for what follows."""
         self._suspect = suspect
-        until = self._quarantine.get((self.name, suspect), 0.0)
-        return until if until > self.project.status.now else 0.0
+        until = self._quarantine and self._quarantine.get((self.name, suspect))
+        return until if until and until > self.project.status.now else 0.0
 
     def _blame(self, error: Exception) -> None:
         suspect = self._suspect

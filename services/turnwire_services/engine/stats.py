@@ -29,11 +29,15 @@ class Stats:
     def add(self, changes: Changes) -> int:
         """Counts a committed batch. Returns roughly how many bytes its larger events hold."""
         size = 0
-        for event in [event for event in changes.events if not isinstance(event, tuple)]:
-            size += 1000 + event.ByteSize() if isinstance(event, pb.Event) else 500 + event.size
-        self.transitions.update(changes.transitions)
-        if changes.counts:
-            self.counts.update(changes.counts)
+        for event in changes.events:
+            if not isinstance(event, tuple):
+                size += 1000 + event.ByteSize() if isinstance(event, pb.Event) else 500 + event.size
+        for transition, count in changes.transitions.items():
+            self.transitions[transition] += count
+        for name, count in changes.counts.items():
+            self.counts[name] += count
+        for _, outcome, _ in changes.ended_turns:
+            self.counts[f"turns_{outcome}"] += 1
         self.agents.add(changes)
         for lane, waits in changes.queue_waits.items():
             self.queue_waits[lane].observe_all(waits)

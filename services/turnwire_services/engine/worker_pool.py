@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from turnwire_actors import TurnOwner, Worker
 from turnwire_services.engine.call import Call
@@ -116,6 +117,11 @@ def served(workers: list[Attachment], projects: Collection[str]) -> Iterator[str
     return (name for name in sorted(frozenset().union(*lists)) if name in projects)
 
 
+def _rank(owner: TurnOwner, attachment: Attachment) -> tuple[int, bool, int]:
+    id, lost_by = attachment.worker.id, owner.lost_by
+    return -1 - lost_by.index(id) if id in lost_by else 0, id == owner.last_worker, attachment.free
+
+
 class Match:
     """Chooses among one agent's workers, for one project in one batch."""
 
@@ -151,19 +157,10 @@ class Match:
 
         Those that have just lost its turns come after all others, and the latest of them last.
         """
-        lost_by = owner.lost_by
-
-        def rank(attachment: Attachment) -> tuple[int, bool, int]:
-            id = attachment.worker.id
-            return (
-                -1 - lost_by.index(id) if id in lost_by else 0,
-                id == owner.last_worker,
-                attachment.free,
-            )
-
         with_room = self._with_room
-        self._chosen = with_room[0] if len(with_room) == 1 else max(with_room, key=rank)
-        if self._chosen.worker.id in lost_by and (until := self._awaits_offer(owner, since)):
+        is_alone = len(with_room) == 1
+        self._chosen = with_room[0] if is_alone else max(with_room, key=partial(_rank, owner))
+        if self._chosen.worker.id in owner.lost_by and (until := self._awaits_offer(owner, since)):
             for one in with_room:
                 one.passed_over = True
             return until

@@ -7,7 +7,7 @@ from turnwire_api import v1 as pb
 
 log = logging.getLogger(__name__)
 
-_LOGGED_TURNS = ("turns_lost", "turns_failed", "turns_retried", "turns_handed_back")
+_LOGGED_TURNS = {"lost", "failed", "retried", "handed_back"}
 _HOLD_EVENTS = {
     pb.HOLD_ACTION_HOLD: "a hold was placed",
     pb.HOLD_ACTION_CANCEL: "a hold was placed",
@@ -19,8 +19,8 @@ _HOLD_EVENTS = {
 def log_incidents(project: str, changes: Changes) -> None:
     """For a batch that has committed."""
     # Turns' events are rendered on demand, which would cost too much for every batch.
-    has_bad_turns = not changes.counts.keys().isdisjoint(_LOGGED_TURNS)
-    has_dead = any(state == delivery.DEAD for _, state in changes.transitions)
+    has_bad_turns = not _LOGGED_TURNS.isdisjoint([outcome for _, outcome, _ in changes.ended_turns])
+    has_dead = delivery.DEAD in [state for _, state in changes.transitions]
     events = changes.events if has_dead else [e for e in changes.events if type(e) is not tuple]
     for event in events:
         if isinstance(event, tuple):

@@ -24,6 +24,7 @@ UNREAD_BYTES = 8 * MIB
 MAX_UNREAD_BYTES = 256 * MIB
 STUCK_SECONDS = 5.0
 """Calls that are already open can add more. Past both of these, the stream is cut off."""
+_SMALL_FRAME_BYTES = 64 * 1024
 _LEASES_FORGIVEN = 6
 """A stream that brings no renewal in this many leases has none, and must not shield the dead."""
 
@@ -36,6 +37,11 @@ _RESULT_FIELDS = {route.name: name for name, route in _FIELDS.items()}
 
 
 class Exchange(Sink):
+    __slots__ = (
+        "_bearer", "_deaf_seconds", "_frames", "_node", "_open_calls", "_overflowed", "_progress",
+        "_router", "_stuck_at", "_tasks", "_unapplied_bytes", "_unread_bytes", "_writable",
+    )  # fmt: skip
+
     def __init__(self, node: Node, bearer: Caller) -> None:
         super().__init__()
         self._node = node
@@ -81,9 +87,10 @@ class Exchange(Sink):
     async def _read(self, context: Context) -> None:
         while isinstance(frame := await context.read(), bytes):
             self._unapplied_bytes = len(frame) + (self._unapplied_bytes if self.unapplied else 0)
+            is_small = len(frame) <= _SMALL_FRAME_BYTES
             for index, call in enumerate(pb.ExchangeRequest.FromString(frame).calls, start=1):
                 try:
-                    self._submit(call)
+                    self._submit(call, is_small)
                 except Refusal as refusal:
                     self._add(call.id, "", refusal)
                 if index % UNAPPLIED_CALLS == 0:
@@ -117,7 +124,7 @@ class Exchange(Sink):
             self._progress.clear()
             await self._progress.wait()
 
-    def _submit(self, call: pb.Call) -> None:
+    def _submit(self, call: pb.Call, is_small: bool) -> None:
         field, id, router = call.WhichOneof("request"), call.id, self._router
         if field == "abandon":
             if open_calls := self._open_calls.pop(id, None):
@@ -133,13 +140,14 @@ class Exchange(Sink):
             self.unapplied += 1
             self._tasks.create_task(self._span(id, route.name, caller, request))
         elif route.command and route.command.shape is Shape.WRITE:
-            router.submit(route, caller, request, self, id)
+            router.submit(route, caller, request, self, id).is_small = is_small
         elif id in self._open_calls:
             raise invalid("id", f"{id} belongs to a call that is still open")
         else:
             # A copy, so that a long wait does not keep its whole frame in memory.
             own = type(request).FromString(request.SerializeToString())
-            self._open_calls[id] = router.submit(route, caller, own, self, id)
+            opened = self._open_calls[id] = router.submit(route, caller, own, self, id)
+            opened.is_small = is_small
 
     async def _span(self, id: int, name: str, caller: Caller, request: Any) -> None:
         try:

@@ -100,8 +100,8 @@ def write_Globals(value: state.Globals, record: internal.Globals) -> None:
     if value.version:
         record.version = value.version
     if value.hold:
-        record.hold.SetInParent()
-        write_Hold(value.hold, record.hold)
+        (hold := record.hold).SetInParent()
+        write_Hold(value.hold, hold)
     if value.continuation:
         record.continuation.update(value.continuation)
     if value.policies:
@@ -165,8 +165,8 @@ def write_Intent(value: state.Intent, record: internal.Intent) -> None:
     if value.session:
         record.session = value.session
     if value.progress:
-        record.progress.SetInParent()
-        write_Progress(value.progress, record.progress)
+        (progress := record.progress).SetInParent()
+        write_Progress(value.progress, progress)
 
 
 def read_Intent(record: internal.Intent) -> state.Intent:
@@ -678,8 +678,8 @@ def write_StoredHold(value: state.StoredHold, record: internal.StoredHold) -> No
     if value.key:
         record.key = value.key
     if value.hold:
-        record.hold.SetInParent()
-        write_Hold(value.hold, record.hold)
+        (hold := record.hold).SetInParent()
+        write_Hold(value.hold, hold)
 
 
 def read_StoredHold(record: internal.StoredHold) -> state.StoredHold:
@@ -780,8 +780,8 @@ def write_Supervisor(value: state.Supervisor, record: internal.Supervisor) -> No
     if value.continuation:
         record.continuation.update(value.continuation)
     if value.globals:
-        record.globals.SetInParent()
-        write_Globals(value.globals, record.globals)
+        (globals := record.globals).SetInParent()
+        write_Globals(value.globals, globals)
     if value.policies:
         for key in value.policies:
             write_Policy(value.policies[key], record.policies[key])
@@ -869,8 +869,8 @@ def write_Terms(value: state.Details, record: internal.Terms) -> None:
     if value.option:
         record.option = value.option
     if value.question:
-        record.question.SetInParent()
-        write_Question(value.question, record.question)
+        (question := record.question).SetInParent()
+        write_Question(value.question, question)
     if value.live_answer:
         record.live_answer = value.live_answer
     if value.interruption:
@@ -886,8 +886,8 @@ def write_Terms(value: state.Details, record: internal.Terms) -> None:
     if value.alarm:
         record.alarm = value.alarm
     if value.requester:
-        record.requester.SetInParent()
-        write_Requester(value.requester, record.requester)
+        (requester := record.requester).SetInParent()
+        write_Requester(value.requester, requester)
     if value.trail:
         record.trail = value.trail
 
@@ -978,8 +978,8 @@ def write_Turn(value: state.Turn, record: internal.Turn) -> None:
     if value.generation:
         record.generation = value.generation
     if value.work:
-        record.work.SetInParent()
-        write_Work(value.work, record.work)
+        (work := record.work).SetInParent()
+        write_Work(value.work, work)
     if value.state:
         record.state = value.state
     if value.worker:
@@ -1095,8 +1095,8 @@ def write_TurnOwner(value: state.TurnOwner, record: internal.TurnOwner) -> None:
     if value.epoch:
         record.epoch = value.epoch
     if value.turn:
-        record.turn.SetInParent()
-        write_Turn(value.turn, record.turn)
+        (turn := record.turn).SetInParent()
+        write_Turn(value.turn, turn)
     if value.last_turn:
         record.last_turn = value.last_turn
     if value.last_worker:
