@@ -412,11 +412,18 @@ class Engine:
         if self._schedule.next_due() > now:
             return
         budget.share(LONG_EFFORT)
+        passed_over = []
         while budget.left > 0 and (name := self._schedule.pop(now)) is not None:
             budget.spent += 1
-            if name in self.hosted and name not in self.intake.parked:
+            if name not in self.hosted or name in self.intake.parked:
+                continue
+            if name in self.intake.passed_over:
+                passed_over.append(name)
+            else:
                 one = self._step_of(name)
                 self._run(one, Fiber(one.advance))
+        for name in passed_over:
+            self._schedule.set(name, now)
 
     def _step_of(self, name: str) -> ProjectStep:
         if name not in self._steps:
