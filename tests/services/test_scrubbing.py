@@ -139,7 +139,7 @@ async def test_a_deletion_returns_only_when_a_large_file_is_clean(tmp_path):
         async with server.client() as client:
             for name in ("kept", "doomed"):
                 await client.create_session(name)
-            for _ in range(3 * sqlite_scrubber.STEP_BYTES // MIB):
+            for _ in range(24):
                 await client.tell("kept", b"x" * MIB)
             for size in (3, 30, 100):
                 both = [("kept", KEPT * size), ("doomed", SECRET * size)] * 200

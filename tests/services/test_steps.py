@@ -259,6 +259,21 @@ def test_snapshots_are_few_and_end_when_their_callers_leave(bench):
     assert (max(running), running[-1]) == (SLOTS, 0)
 
 
+def test_a_response_that_came_during_a_long_step_has_the_next_to_itself(bench):
+    slices = [0]
+    bench.submit(costly(cost=Cost.TREE, slices=5), RESPONSE, "p")
+    bench.step()
+    read = bench.submit(costly(Shape.READ, running=slices), WORK, "p")
+    bench.engine.intake.was_long = True
+    response = bench.submit(costly(), RESPONSE, "q")
+    bench.step()
+    assert response in bench.answers and slices == [0] and not bench.engine.long_effort
+    bench.submit(costly(), RESPONSE, "q")
+    bench.step()
+    assert read in bench.answers
+    bench.drain()
+
+
 def slowly(context):
     """Parks its project, as a read of a slow store does."""
     with fibers.in_slices():

@@ -3,6 +3,7 @@
 import asyncio
 
 from turnwire_api import v1 as pb
+from turnwire_services.engine.scrubbing import finish_scrubbing
 from turnwire_services.rpc.spanning import recovery
 
 PROJECTS = [f"p{number:03}" for number in range(100)]
@@ -73,6 +74,20 @@ async def test_a_new_token_reads_none_of_the_others(serve, monkeypatch):
     await client.create_token("second", roles=["read"])
     await client.revoke_token("first")
     assert {token.name for token in await client.tokens()} == {"operator", "second"}
+
+
+async def test_those_who_wait_for_a_scrub_do_not_queue_ahead_of_a_batch(serve, monkeypatch):
+    node, _client = await serve()
+    engine, steps = node.router.engine, []
+
+    async def scrub():
+        steps.append(None)
+        await asyncio.sleep(0)
+
+    monkeypatch.setattr(engine.store, "scrub", scrub)
+    monkeypatch.setattr(engine.store, "scrubbed", lambda: lambda: len(steps) >= 5)
+    await asyncio.gather(*(finish_scrubbing(engine, lambda: False) for _ in range(100)))
+    assert len(steps) == 5
 
 
 def projects_of(node):

@@ -90,9 +90,9 @@ class DryRestart:
             changes, messages = copy.changes, copy.messages
             for many in (changes.events, changes.entries, messages.queues.borrowed):
                 _empty(copy, many, many.pop)
-            for table in (changes.records, changes.messages, messages.resident, copy.loaded):
+            tables: list[dict[Any, Any]] = [changes.records, changes.messages, messages.resident]
+            for table in (*tables, messages.queues.mailboxes, copy.loaded, *copy.ready.values()):
                 _empty(copy, table, table.popitem)
-            _empty(copy, messages.queues.mailboxes, messages.queues.mailboxes.popitem)
             vars(copy).clear()
 
     def lose_every_worker(self) -> None:

@@ -59,10 +59,14 @@ def describe(dry_restart: DryRestart, copy: Context, session: str) -> pb.Recover
     first_turns = _first_turns(copy, sessions)
     dry_restart.lose_every_worker()
     first_turns = _first_turns(copy, _in_scope(copy, session)) | first_turns
-    _extend(recovery, "turns", recovery.turns, (first_turns[name] for name in sorted(first_turns)))
+    turns = (
+        pb.PredictedTurn(session=name, trigger=trigger, message_id=copy.id(request))
+        for name, (trigger, request) in _paced(copy, sorted(first_turns.items()))
+    )
+    _extend(recovery, "turns", recovery.turns, turns)
     recovery.would_start_turn_on_restart = bool(first_turns)
     recovery.errors.extend(_unfollowed(dry_restart, copy, session))
-    _drop_unreal_ids(recovery, dry_restart.counters.number)
+    _drop_unreal_ids(copy, recovery, dry_restart.counters.number)
     recovery.complete = not recovery.errors
     return recovery
 
@@ -152,7 +156,8 @@ def _extend(recovery: pb.Recovery, name: str, out: MutableSequence[T], more: Ite
         recovery.errors.append(error)
 
 
-def _first_turns(copy: Context, sessions: list[SessionActors]) -> dict[str, pb.PredictedTurn]:
+def _first_turns(copy: Context, sessions: list[SessionActors]) -> dict[str, tuple[pb.Trigger, int]]:
+    """By session: the turn's trigger and request. Protos would take ten times the memory."""
     turns = {}
     for actors in _paced(copy, sessions):
         if found := due(copy, actors, math.inf):  # A backoff only delays a turn.
@@ -160,20 +165,18 @@ def _first_turns(copy: Context, sessions: list[SessionActors]) -> dict[str, pb.P
             woken = scope if copy.messages.is_open(scope) else 0
             asked = found.request.number if found.request else woken
             request = found.work.request if found.work else asked
-            turns[actors.name] = pb.PredictedTurn(
-                session=actors.name, trigger=found.trigger, message_id=copy.id(request)
-            )
+            turns[actors.name] = found.trigger, request
     return turns
 
 
-def _drop_unreal_ids(recovery: pb.Recovery, latest: int) -> None:
+def _drop_unreal_ids(copy: Context, recovery: pb.Recovery, latest: int) -> None:
     """What only the dry restart has numbered may get another number, and its id name another."""
     listed = [*recovery.offers, *recovery.queued, *recovery.timers, *recovery.held]
-    for item in listed:
+    for item in _paced(copy, listed):
         if parse_id(item.id)[2] > latest:
             item.id = ""
     named: list[pb.Item | pb.PredictedTurn] = [*listed, *recovery.turns]
-    for entry in named:
+    for entry in _paced(copy, named):
         if parse_id(entry.message_id)[2] > latest:
             entry.message_id = ""
 

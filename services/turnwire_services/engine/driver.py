@@ -80,6 +80,7 @@ class Driver:
             is_behind = intake.accepted > accepted and len(intake) > _BEHIND_CALLS
             accepted = intake.accepted
             is_long = engine.long_effort >= LONG_EFFORT // 2 and self._has_more()
+            intake.was_long = is_long
             if is_long or is_behind or intake.is_crowding_responses():
                 await self._let_calls_in()
             delay, slept = min(engine.seconds_until_due(), lease / 8), 0.0

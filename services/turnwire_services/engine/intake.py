@@ -42,6 +42,10 @@ class Intake:
         """How many calls have taken the response lane."""
         self.accepted = 0
         """How many RPCs gRPC has handed over."""
+        self.was_long = False
+        """The latest step spent much on timers, long commands or reads. The driver sets it."""
+        self.is_making_way = False
+        """The step under way follows such a step, and serves only the responses that came since."""
         self.parked: set[str] = set()
         """Projects that are in the middle of something. Their calls wait."""
         self.attaching: deque[Call] = deque()
@@ -157,10 +161,14 @@ class Intake:
     def _quotas(self) -> Iterator[Quota | None]:
         responses, work, ambient = self._responses, self._work, self._ambient
         # Responses that have sat through a full batch get the next to themselves.
-        responses_only = self.responses > self._responses_seen and self.is_crowding_responses()
-        self._responses_seen, self._is_full_of_work = self.responses, False
+        has_news = self.responses > self._responses_seen
+        self.is_making_way = has_news and self.was_long
+        responses_only = has_news and self.is_crowding_responses()
+        self._responses_seen, self._is_full_of_work, self.was_long = self.responses, False, False
         share = max(TURNS_PER_BATCH, (responses.size + work.size) // 2)
         yield (answered := Quota(responses, STEP_EFFORT, share))
+        if self.is_making_way:
+            return
         yield None
         if self._long.rota:
             yield Quota(self._long, LONG_EFFORT, LONG_WRITES_IN_FLIGHT - self._resumed.size)

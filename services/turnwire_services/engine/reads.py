@@ -52,7 +52,8 @@ class Reads:
         )
 
     async def step(self, budget: Budget) -> None:
-        intake = self._intake
+        if (intake := self._intake).is_making_way:
+            return
         budget.allow(READ_EFFORT)
         finished = []
         while budget.left > 0 and self._parking.ready:

@@ -12,7 +12,7 @@ import sqlite3
 import struct
 from pathlib import Path
 
-STEP_BYTES = 8 << 20
+STEP_BYTES = 2 << 20
 
 # See "B-tree Pages" in SQLite's file format. The first byte of such a page gives its type.
 _HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}

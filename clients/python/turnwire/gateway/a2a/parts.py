@@ -17,11 +17,13 @@ JSON_DEPTH = 24
 
 
 def json_of(message: Proto) -> str:
-    """Raises ValueError for a number that JSON does not have."""
+    """Raises ValueError for a number that JSON does not have, or for data that is too deep."""
     try:
         value = json_format.MessageToDict(message)
-    except json_format.Error as error:
-        raise ValueError(str(error)) from None
+    except (json_format.Error, ValueError):
+        raise ValueError("it holds a number that is not finite") from None
+    except RecursionError:  # Older versions of protobuf parse any depth.
+        raise ValueError("its data is nested too deeply") from None
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
 
 

@@ -68,10 +68,8 @@ def _check(caller: Caller, message: a2a.Message) -> None:
             )
     try:
         json_of(message)
-    except ValueError:
-        raise InvalidParamsError("the message holds a number that is not finite") from None
-    except RecursionError:  # Older versions of protobuf parse any depth.
-        raise InvalidParamsError("the message's data is nested too deeply") from None
+    except ValueError as error:
+        raise InvalidParamsError(f"the message cannot be taken: {error}") from None
 
 
 async def _continue(caller: Caller, reader: TaskReader, message: a2a.Message) -> None:
