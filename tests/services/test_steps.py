@@ -280,7 +280,7 @@ def slowly(context):
         fibers.spend(fibers.SLICE_EFFORT)
 
 
-@pytest.mark.parametrize("busy", ["reads", "work", "ambient"])
+@pytest.mark.parametrize("busy", ["background", "reads", "work", "ambient"])
 def test_on_a_slow_store_no_kind_of_work_starves_the_others_in_its_project(bench, busy):
     def run(context, caller, request):
         slowly(context)
