@@ -557,7 +557,9 @@ class Engine:
             self.awake_at = self._forgiven_at = now + one.set_back  # It was frozen in this step.
         forgiven_at = max(self._forgiven_at, self._deaf_until.pop(name, -math.inf))
         set_back = one.set_back - hosted.set_back if hosted else 0.0
-        project.begin(now, self.globals, set_back)
+        # After a step of the clock, a project moves every time that it holds.
+        with fibers.in_slices() if set_back or name in self._unloaded else contextlib.nullcontext():
+            project.begin(now, self.globals, set_back)
         if forgiven_at > self._leases_from[name]:
             self._leases_from[name] = forgiven_at
             project.apply(_extend_leases_from, min(forgiven_at - one.set_back, now))
