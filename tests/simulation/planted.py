@@ -59,7 +59,7 @@ def parked_mail_starts_a_turn():
         found = real(context, actors, now)
         parked = tuple(context.messages.queues.scan(actors.name, PARKED_QUEUES))
         if found and found.request and parked:
-            return found._replace(trigger=pb.TRIGGER_RESULT, request=None, results=parked)
+            return replace(found, trigger=pb.TRIGGER_RESULT, request=None, results=parked)
         return found
 
     return wrap(admission, "due", due)
@@ -86,7 +86,7 @@ def a_retry_reuses_an_approval():
 
 def a_bystander_s_wait_consumes_the_reply():
     def begin(real, context, wait, requests, turn):
-        yield from real(context, wait, requests, turn)
+        yield from real(context, wait, requests, turn) or ()
         for reply in filter(None, (context.messages.find(one.details.reply) for one in requests)):
             if not turn and reply.state in delivery.WAITING:
                 consume(context, reply)

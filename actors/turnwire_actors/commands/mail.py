@@ -204,7 +204,9 @@ def reply(context: Context, caller: Caller, request: pb.ReplyRequest) -> Steps[p
     return response
 
 
-def wait(context: Context, caller: Caller, request: pb.WaitRequest, call: OpenCall) -> Steps[None]:
+def wait(
+    context: Context, caller: Caller, request: pb.WaitRequest, call: OpenCall
+) -> Steps[None] | None:
     requests, count = awaited(context, request.message_ids, request.count)
     turn = None
     if caller.is_turn:
@@ -213,7 +215,7 @@ def wait(context: Context, caller: Caller, request: pb.WaitRequest, call: OpenCa
         check_wait(context, turn, [context.id(message.number) for message in requests], count)
     waits.check_space(context)
     numbers = tuple(message.number for message in requests)
-    yield from waits.begin(context, Wait(call, numbers, count, context.now, False), requests, turn)
+    return waits.begin(context, Wait(call, numbers, count, context.now, False), requests, turn)
 
 
 def abandon(context: Context, call: OpenCall) -> None:
@@ -230,7 +232,9 @@ def send(context: Context, caller: Caller, request: pb.SendRequest) -> Steps[pb.
     draft, to = draft_of(context, caller, turn, request, request.kind)
     message = repeated(context, draft, to.full)
     if message is None:
-        message = yield from _post_as(context, request, draft, to)
+        message = _post_as(context, request, draft, to)
+        if draft.details.mode == pb.MODE_INTERRUPT:
+            yield SIGNALS  # The receipt says what was interrupted.
     elif turn and request.wake:
         inputs.rearm(context, turn, [message])
     if context.intents.commands:
@@ -240,7 +244,9 @@ def send(context: Context, caller: Caller, request: pb.SendRequest) -> Steps[pb.
     return response
 
 
-def ask(context: Context, caller: Caller, asked: pb.AskRequest, call: OpenCall) -> Steps[None]:
+def ask(
+    context: Context, caller: Caller, asked: pb.AskRequest, call: OpenCall
+) -> Steps[None] | None:
     request = asked.request
     if request.kind not in (pb.KIND_UNSPECIFIED, pb.KIND_REPLY_REQUIRED):
         raise invalid("kind", "must be reply-required, or left out")
@@ -251,17 +257,15 @@ def ask(context: Context, caller: Caller, asked: pb.AskRequest, call: OpenCall) 
     if message is None:
         if turn and (recipient := context.find(to.full)) and recipient.owner.turn:
             check_wait(context, turn, [context.id(recipient.owner.turn.number, TURN)], 1)
-        message = yield from _post_as(context, request, draft, to)
+        message = _post_as(context, request, draft, to)
     elif turn and message.is_open:
         check_wait(context, turn, [context.id(message.number)], 1)
-    yield from waits.begin(
+    return waits.begin(
         context, Wait(call, (message.number,), 1, context.now, True), [message], turn
     )
 
 
-def _post_as(
-    context: Context, request: pb.SendRequest, draft: Draft, to: Address
-) -> Steps[Message]:
+def _post_as(context: Context, request: pb.SendRequest, draft: Draft, to: Address) -> Message:
     if request.sender:
         lookups.session(context, draft.sender, "sender")
     if request.create:
@@ -270,7 +274,6 @@ def _post_as(
         message = post(context, draft, to)
     if draft.details.mode == pb.MODE_INTERRUPT:
         note_no_turns(context, message)
-        yield SIGNALS  # The receipt says what was interrupted.
     return message
 
 

@@ -155,7 +155,7 @@ def admit(context: Context, caller: Caller, request: pb.AdmitRequest) -> pb.Admi
 
 def end_turn(
     context: Context, caller: Caller, request: pb.EndTurnRequest
-) -> Steps[Callable[[], pb.EndTurnResponse]]:
+) -> Callable[[], pb.EndTurnResponse] | Steps[object]:
     ending = request.state
     if ending not in (COMPLETED, YIELDED, FAILED, CANCELLED, LOST):
         raise invalid("state", "must be completed, yielded, failed, cancelled or lost")
@@ -175,8 +175,8 @@ def end_turn(
     has_output = request.HasField("output")
     if has_output:
         check_pieces(request.output)
-    if context.intents.fences:
-        yield from endings.catch_up(context, actors, turn)
+    if context.intents.fences and endings.catch_up(context, actors, turn):
+        return _end_once_stopped(context, caller, request)
     if ending in (COMPLETED, YIELDED) and not turn.cancelled:
         if turn.state == STARTING:
             raise lookups.not_admitted(turn)
@@ -194,6 +194,13 @@ def end_turn(
         write_pieces(context, actors, turn, request.output)
     endings.end_by_worker(context, actors, turn, ending, body, error, how)
     return ending_view(context, turn)
+
+
+def _end_once_stopped(
+    context: Context, caller: Caller, request: pb.EndTurnRequest
+) -> Steps[object]:
+    yield SIGNALS
+    return end_turn(context, caller, request)
 
 
 def _giving_up(context: Context, request: pb.EndTurnRequest) -> endings.GivingUp:

@@ -26,7 +26,10 @@ def check_space(context: Context) -> None:
     context.limits.check("open_waits", len(context.waits.by_call) + 1, "the open waits")
 
 
-def begin(context: Context, wait: Wait, requests: list[Message], turn: Turn | None) -> Steps[None]:
+def begin(
+    context: Context, wait: Wait, requests: list[Message], turn: Turn | None
+) -> Steps[None] | None:
+    """Opens a wait. For one that is met already, it returns the steps that answer it."""
     waits, messages = context.waits, context.messages
     if turn:
         wait.session, wait.turn = turn.session, turn.number
@@ -42,10 +45,7 @@ def begin(context: Context, wait: Wait, requests: list[Message], turn: Turn | No
         )
     wait.open.update([request.number for request in requests if request.is_open])
     if wait.missing <= 0:
-        _take(context, wait)
-        yield SIGNALS
-        context.changes.answers.append((wait.call, _response(context, wait)))
-        return
+        return _answer_at_once(context, wait)
     waits.by_call[wait.call] = wait
     for number in wait.open:
         waits.by_request.setdefault(number, {})[wait] = None
@@ -53,6 +53,13 @@ def begin(context: Context, wait: Wait, requests: list[Message], turn: Turn | No
         waits.by_turn.setdefault(turn.number, {})[wait] = None
         context.changes.waits.append(context.id(turn.number, TURN))
         context.send(signals.Waiting(turn=turn.number))
+    return None
+
+
+def _answer_at_once(context: Context, wait: Wait) -> Steps[None]:
+    _take(context, wait)
+    yield SIGNALS
+    context.changes.answers.append((wait.call, _response(context, wait)))
 
 
 def end(context: Context, wait: Wait, answer: _Response) -> None:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
-from turnwire_actors.kernel.steps import SIGNALS, Steps
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.message import Message
@@ -107,11 +106,11 @@ def end_by_worker(
     turn.ended_by_worker = True
 
 
-def catch_up(context: Context, actors: SessionActors, turn: Turn) -> Steps[None]:
-    """Stops a turn that a cancel of its tree has yet to reach, so that it cannot complete."""
-    if reason := tree_cancel(context, actors):
+def catch_up(context: Context, actors: SessionActors, turn: Turn) -> bool:
+    """Stops a turn that a cancel of its tree has yet to reach. Returns whether it did."""
+    if reason := "" if turn.cancelled else tree_cancel(context, actors):
         stop(context, actors, turn, reason)
-        yield SIGNALS
+    return bool(reason)
 
 
 def complete(context: Context, actors: SessionActors, turn: Turn, body: bytes) -> None:
@@ -173,8 +172,7 @@ def lose(
     context: Context, actors: SessionActors, turn: Turn, error: str, how: GivingUp = _UNASKED
 ) -> None:
     """The only ending that leads to another attempt."""
-    if reason := tree_cancel(context, actors):
-        stop(context, actors, turn, reason)
+    catch_up(context, actors, turn)
     if turn.cancelled:
         end_cancelled(context, actors, turn)
         return
