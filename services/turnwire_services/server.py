@@ -31,6 +31,9 @@ log = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 1.0
 _HEALTH_SECONDS = 0.5
+_SWITCH_SECONDS = 0.00005
+"""A store's thread claims the interpreter's lock only after waiting this long, and begins again
+each time that the loop lets go of it for a moment. So it must be less than one RPC takes."""
 
 
 class Server:
@@ -164,7 +167,6 @@ def run(settings: Settings, ready: Callable[[Server], None]) -> None:
             log.info("stopped")
 
     configure_logs(settings.log_level)
-    # A commit in a thread takes the interpreter's lock several times, and waits this long for each.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     with asyncio.Runner(loop_factory=EventLoop) as runner:
         runner.run(serve())
