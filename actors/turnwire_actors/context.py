@@ -12,6 +12,7 @@ from typing import Any, Protocol, Self, TypeAlias
 from google.protobuf.message import Message as Proto
 
 from turnwire_actors.kernel.address import Address
+from turnwire_actors.kernel.base import Kernel
 from turnwire_actors.kernel.entries import Followers
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.reader import Record, StoreReader
@@ -68,6 +69,12 @@ class Surroundings:
 
 
 class Context(MailKernel):
+    __slots__ = (
+        "changed", "confirmations", "door", "followers", "holds", "leases", "loaded", "on_load",
+        "questions", "ready", "receivers", "supervisor", "surroundings", "sweeps", "to_recover",
+        "waits",
+    )  # fmt: skip
+
     def __init__(
         self, door: Door, name: str, reader: StoreReader[Message], around: Surroundings, now: float
     ) -> None:
@@ -99,6 +106,11 @@ class Context(MailKernel):
         self.followers = Followers()
         self.sweeps: dict[str, Sweep] = {}
         """Those of the deletions under way, by the key of each one's result."""
+
+    def close(self) -> None:
+        """Lets go of all its parts, which refer back to it."""
+        for name in (*Kernel.__slots__, *MailKernel.__slots__, *Context.__slots__):
+            delattr(self, name)
 
     def find(self, address: str) -> SessionActors | None:
         actors = self.loaded.get(address)

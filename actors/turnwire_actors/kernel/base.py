@@ -24,6 +24,13 @@ T = TypeVar("T")
 class Kernel(Generic[M]):
     """`M` is the type of a message. The kernel stores messages, and knows none of their rules."""
 
+    # Without slots, Python reads attributes more slowly once an object has over thirty.
+    __slots__ = (
+        "_slice_end", "allowance", "background", "changes", "counters", "effort", "founded",
+        "id_prefix", "intents", "limits", "name", "now", "reader", "records", "send", "signals",
+        "timers",
+    )  # fmt: skip
+
     def __init__(self, name: str, reader: StoreReader[M], limits: Limits, now: float) -> None:
         self.name, self.id_prefix = name, f"{name}:"
         self.reader, self.limits, self.now = reader, limits, now

@@ -9,6 +9,8 @@ from turnwire_actors.mail.outbox import Outbox
 
 
 class MailKernel(Kernel[Message]):
+    __slots__ = ("messages", "outbox")
+
     def __init__(self, name: str, reader: StoreReader[Message], limits: Limits, now: float) -> None:
         super().__init__(name, reader, limits, now)
         self.messages = Messages(self)

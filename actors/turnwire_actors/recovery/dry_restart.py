@@ -93,7 +93,7 @@ class DryRestart:
             tables: list[dict[Any, Any]] = [changes.records, changes.messages, messages.resident]
             for table in (*tables, messages.queues.mailboxes, copy.loaded, *copy.ready.values()):
                 _empty(copy, table, table.popitem)
-            vars(copy).clear()
+            copy.close()
 
     def lose_every_worker(self) -> None:
         for copy in self._copies.values():

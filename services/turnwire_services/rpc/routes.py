@@ -156,8 +156,9 @@ def _lane_of_send(request: pb.SendRequest) -> pb.Lane:
 
 def _id_of_ask(asked: pb.AskRequest) -> str:
     """An Ask is run again if its project is reloaded while it waits, and must not send twice."""
-    asked.request.request_id = asked.request.request_id or uuid.uuid4().hex
-    return asked.request.request_id
+    if not (request_id := asked.request.request_id):
+        request_id = asked.request.request_id = uuid.uuid4().hex
+    return request_id
 
 
 def _route(
