@@ -30,6 +30,28 @@ def test_a_request_keeps_every_state_across_a_restart(story):
     ]  # fmt: skip
 
 
+def test_a_request_that_goes_the_usual_way_has_each_of_its_times(story):
+    id = story.request("p/box")
+    assert trail(story, id) == [("queued", 0)]
+    story.advance(seconds=1)
+    story.receive("p/box")
+    assert trail(story, id) == [("queued", 0), ("delivered", 1)]
+    story.advance(seconds=1)
+    story.call("Reply", FLEET, receiver_id="r", message_id=id)
+    story.world.restart()
+    assert trail(story, id) == [("queued", 0), ("delivered", 1), ("consumed", 2)]
+
+
+def test_a_request_that_is_consumed_before_its_reply_keeps_the_time_of_that(story):
+    id = story.request("p/box")
+    story.receive("p/box")
+    story.advance(seconds=1)
+    story.call("Acknowledge", FLEET, receiver_id="r", message_ids=[id])
+    story.advance(seconds=1)
+    story.call("Reply", FLEET, receiver_id="r", message_id=id)
+    assert trail(story, id) == [("queued", 0), ("delivered", 0), ("consumed", 1)]
+
+
 def test_a_hold_shows_while_it_lasts(story):
     story.call("PlaceHold", scope={"session": "p/a"})
     id = story.request("p/a", sender="p/b")

@@ -2,6 +2,7 @@
 
 A message with details stores its trail there. Plain mail has no details, and storing a trail would
 double its cost, so its trail is read from its three times. Those keep only its latest hand-over.
+They also say all about a request that keeps to `USUAL_WAY`, so it stores a trail only if it strays.
 """
 
 from struct import Struct
@@ -14,6 +15,11 @@ from turnwire_api import v1 as pb
 Stage: TypeAlias = tuple[pb.DeliveryState, float]
 """A state, and when it began, or 0 if that is not known. NEW stands for "queued or parked"."""
 
+USUAL_WAY = {
+    delivery.NEW: delivery.QUEUED,
+    delivery.QUEUED: delivery.DELIVERED,
+    delivery.DELIVERED: delivery.CONSUMED,
+}
 MOST_STAGES = 64
 _STAGE = Struct("<Bd")
 

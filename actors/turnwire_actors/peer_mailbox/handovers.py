@@ -22,9 +22,10 @@ def consume(context: Context, message: Message) -> None:
 
 
 def on_move(context: Context, signal: signals.Move) -> None:
-    messages, state = context.messages, signal.state
-    for message in filter(None, map(messages.find, signal.messages[:])):
-        if message.state == state or not delivery.TRANSITIONS[message.state]:
+    messages, state, one = context.messages, signal.state, signal.message
+    for number in [one] if one else signal.messages[:]:
+        message = messages.find(number)
+        if message is None or message.state == state or not delivery.TRANSITIONS[message.state]:
             continue  # Its outcome came first, or an earlier turn has consumed it.
         if state in (delivery.CLAIMED, delivery.DELIVERED):
             messages.hand_over(message, state)

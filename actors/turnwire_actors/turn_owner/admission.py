@@ -171,7 +171,10 @@ def _new_work(context: Context, actors: SessionActors, found: Due) -> Work:
 
 def _hand_over(context: Context, turn: Turn) -> None:
     state = delivery.CLAIMED if turn.state == STARTING else delivery.DELIVERED
-    context.send(signals.Move(messages=(turn.work.request, *turn.results), state=state))
+    if turn.work.request:
+        context.send(signals.Move(message=turn.work.request, state=state))
+    if turn.results:
+        context.send(signals.Move(messages=turn.results, state=state))
 
 
 def admit(

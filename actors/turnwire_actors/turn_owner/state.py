@@ -203,10 +203,10 @@ class Leases:
         self._agents[turn.number] = agent
 
     def remove(self, turn: Turn) -> None:
-        self.free_slot(turn.worker, turn.number)
-        del self.turns[turn.number], self.by_worker[turn.worker][turn.number]
-        del self._agents[turn.number]
-        if not self.by_worker[turn.worker]:
+        number, of_worker = turn.number, self.by_worker[turn.worker]
+        self.free_slot(turn.worker, number)
+        del self.turns[number], of_worker[number], self._agents[number]
+        if not of_worker:
             del self.by_worker[turn.worker]
         if turn.continues:
             self.silent_since.pop(turn.number, None)

@@ -111,7 +111,7 @@ def grant_view(
         grant.unread = count
     if notice:
         grant.notice.CopyFrom(notice)
-    if state := saved_state(context, session.state_turn):
+    if session.state_turn and (state := saved_state(context, session.state_turn)):
         grant.state.MergeFromString(state)
         context.effort += len(state) >> 13
     if work.request:

@@ -52,14 +52,16 @@ class Notify(_message.Message):
     def __init__(self, topic: _Optional[_Union[_events_pb2.Topic, str]] = ..., message: _Optional[int] = ...) -> None: ...
 
 class Move(_message.Message):
-    __slots__ = ("messages", "state", "unspent")
+    __slots__ = ("messages", "state", "unspent", "message")
     MESSAGES_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     UNSPENT_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
     messages: _containers.RepeatedScalarFieldContainer[int]
     state: _message_pb2.DeliveryState
     unspent: bool
-    def __init__(self, messages: _Optional[_Iterable[int]] = ..., state: _Optional[_Union[_message_pb2.DeliveryState, str]] = ..., unspent: bool = ...) -> None: ...
+    message: int
+    def __init__(self, messages: _Optional[_Iterable[int]] = ..., state: _Optional[_Union[_message_pb2.DeliveryState, str]] = ..., unspent: bool = ..., message: _Optional[int] = ...) -> None: ...
 
 class Return(_message.Message):
     __slots__ = ("messages", "unspent")

@@ -80,10 +80,11 @@ class Rows:
                 if not m.details.shares_body:
                     self.bodies.append((key, body))
                 body = None
-            self.new.append((
-                *changing, project, m.kind, m.sender, m.to, m.origin, m.sequence, m.request_id,
-                m.task, m.supersede, m.details.scope, size, body,
-            ))  # fmt: skip
+            fixed = (
+                project, m.kind, m.sender, m.to, m.origin, m.sequence, m.request_id, m.task,
+                m.supersede, m.details.scope, size, body,
+            )  # fmt: skip
+            self.new.append(changing + fixed)
         for (record_type, name), (record, ended_at) in changes.records.items():
             if record is None:
                 self.deleted.append((project, STORED_NAMES[record_type], name))

@@ -10,9 +10,8 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
-from itertools import chain
-from operator import itemgetter
+from functools import cache, reduce
+from operator import iconcat, itemgetter
 
 from turnwire_actors import SavedState
 from turnwire_services.store import entry_rows
@@ -169,7 +168,7 @@ def _execute(connection: sqlite3.Connection, sql: str, rows: list[Row], shared: 
     done = 0
     for count in _ROWS_PER_STATEMENT if rows else ():
         while len(rows) - done >= count:
-            values = [*shared, *chain.from_iterable(rows[done : done + count])]
+            values = reduce(iconcat, rows[done : done + count], list(shared))
             connection.execute(_statement(sql, count, len(rows[0])), values)
             done += count
 
