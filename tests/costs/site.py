@@ -163,7 +163,9 @@ def _only_periodic(name):
     """A job that runs by the clock would add its work to whichever case it happened to meet."""
     with ExitStack() as stack:
         # So would a fold of SQLite's journal. Its own tests show that a fold is bounded.
-        stack.enter_context(patch.object(sqlite_journal.Journal, "append", lambda *_: False))
+        journal = sqlite_journal.Journal
+        stack.enter_context(patch.object(journal, "append", lambda *_: False))
+        stack.enter_context(patch.object(journal, "_fold_all_but_deliveries", journal._write))
         for job in _PERIODIC.keys() - {name}:
             stack.enter_context(patch.object(_PERIODIC[job], "INTERVAL_SECONDS", _NEVER))
         yield
