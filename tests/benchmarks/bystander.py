@@ -1,7 +1,8 @@
 """A process that keeps answers flowing in a project of its own, and times them in server CPU.
 
 Its argument is the server's process id. A line of input starts a stretch, in a new turn, and it
-prints "started". The next line ends it, and it prints the stretch's figures as JSON.
+prints "started". The next line ends it, and it prints the stretch's figures as JSON. They
+say when the longest stall was, by the monotonic clock, so that it can be found in a profile.
 """
 
 import asyncio

@@ -58,6 +58,8 @@ async def measure(run):
                 await site.use(postgres)
                 all_figures = await _run_cases(site, cases, run.size(BURST))
             run.record(f"{store} stall", max(one.stall for one in all_figures), "ms")
+            run.record(f"{store} runs", len(all_figures), "runs")
+            run.record(f"{store} within", sum(one.stall <= STALL_MS for one in all_figures), "runs")
             run.record(f"{store} leases", 2 * len(all_figures), "leases")
             run.record(f"{store} lost", sum(one.lost for one in all_figures), "leases")
             run.record(f"{store} memory", max(one.memory for one in all_figures), "MB")

@@ -116,6 +116,8 @@ def _stalls(of, results):
     for store, name in STORES.items():
         work = f"The longest stall of an answer by any call or job, on {name}"
         yield Row(work, " ms", of(f"{store} stall"), "the budget", STALL_MS, most=1)
+        work = f"Calls, bursts and jobs that stall none by over {STALL_MS} ms, on {name}"
+        yield Row(work, "", of(f"{store} within"), "all of them", of(f"{store} runs"), least=1)
         work, kept = (
             f"Leases kept meanwhile, on {name}",
             of(f"{store} leases") - of(f"{store} lost"),
