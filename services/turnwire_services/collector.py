@@ -4,7 +4,7 @@ A collection takes about a microsecond for each object that it looks at, and not
 it. So objects that last are *frozen* a few thousand at a time, and collections skip them. They are
 still freed as soon as nothing refers to them, unless they are in a cycle. Calls leave no cycles,
 but a project that is dropped from memory is one. Such garbage waits for a full collection, which is
-run when the heap has grown and the server is idle.
+run when the heap has grown, and either a project has been dropped or the server is idle.
 """
 
 import asyncio
@@ -33,8 +33,10 @@ _LEAST_FORCED_BLOCKS = 4_000_000
 class Collector:
     """It changes the whole process's collector, so only a process that is just a server has one."""
 
-    def __init__(self, count_rpcs: Callable[[], int]) -> None:
-        self._count_rpcs = count_rpcs
+    def __init__(self, count_rpcs: Callable[[], int], count_drops: Callable[[], int]) -> None:
+        self._count_rpcs, self._count_drops = count_rpcs, count_drops
+        self._drops = count_drops()
+        """The count of dropped projects at the latest full collection."""
         self._clean_looks = self._rpcs = 0
         """How many more looks may trust that there is no garbage, and the count of RPCs by then."""
         gc.freeze()
@@ -43,11 +45,15 @@ class Collector:
         """The heap's size after the latest full collection."""
 
     async def run(self) -> None:
+        drops = self._drops
         while True:
             began, spent = time.monotonic(), time.thread_time()
             while time.monotonic() - began < IDLE_SECONDS:
                 await asyncio.sleep(_LOOK_SECONDS)
                 self.collect_young()
+                if self._count_drops() > drops:
+                    drops = self._count_drops()
+                    self.collect_all(is_idle=False)
             self.collect_all(is_idle=time.thread_time() - spent < _IDLE_SHARE * IDLE_SECONDS)
 
     def collect_young(self) -> None:
@@ -65,12 +71,13 @@ class Collector:
 
     def collect_all(self, *, is_idle: bool) -> None:
         forced = max(_FORCED_GROWTH * self._blocks, self._blocks + _LEAST_FORCED_BLOCKS)
-        if sys.getallocatedblocks() < (_GROWTH * self._blocks if is_idle else forced):
+        is_wanted = is_idle or self._count_drops() > self._drops
+        if sys.getallocatedblocks() < (_GROWTH * self._blocks if is_wanted else forced):
             return
         began = time.perf_counter()
         gc.unfreeze()
         freed = gc.collect()
         gc.freeze()
-        self._blocks = sys.getallocatedblocks()
+        self._blocks, self._drops = sys.getallocatedblocks(), self._count_drops()
         facts = {"freed": freed, "seconds": round(time.perf_counter() - began, 3)}
         log.info("the whole heap was collected", extra=facts)

@@ -54,8 +54,9 @@ class Node:
         """Changes of the records wait here, so that a burst does not queue ahead of a batch."""
         self.one_at_a_time: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """By kind of work: a lock for long work outside the engine, so that a burst takes turns."""
-        self.spread = 0
-        """The latest version of the global settings that every project has taken on."""
+        self.published = self.spread = 0
+        """Of the global settings that this node has changed: the latest version that every node
+        has, and the latest that every project has taken on."""
         surroundings = Surroundings(settings.limits, settings.continuation, self._check_reachable)
         self.router = self.new_router(surroundings, secret)
         self.gate = Gate(self.router)
@@ -140,11 +141,11 @@ class Node:
 
     async def put_token(self, token: StoredToken) -> None:
         await self.records.put(token)
-        self._change_tokens([token], [])
+        await self._change_tokens([token], [])
 
     async def remove_token(self, key: str) -> None:
         await self.records.delete(StoredToken, key)
-        self._change_tokens([], [key])
+        await self._change_tokens([], [key])
 
     async def read_tokens(self) -> None:
         """Takes on the stored tokens, and cuts off the calls of any that is gone."""
@@ -155,9 +156,11 @@ class Node:
             self._tokens_read = number
             self._cut_off(self.router.authenticator.tokens.replace(stored))
 
-    def _change_tokens(self, new: list[StoredToken], removed: list[str]) -> None:
-        self._tokens_read = self._token_reads
-        self._cut_off(self.router.authenticator.tokens.change(new, removed))
+    async def _change_tokens(self, new: list[StoredToken], removed: list[str]) -> None:
+        if self.shares_store:
+            await self.read_tokens()
+        else:
+            self._cut_off(self.router.authenticator.tokens.change(new, removed))
 
     def _cut_off(self, gone: set[str]) -> None:
         if not gone:

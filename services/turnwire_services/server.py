@@ -156,8 +156,9 @@ def run(settings: Settings, ready: Callable[[Server], None]) -> None:
         server = Server(settings)
         await server.start()
         try:
-            intake = server.node.router.engine.intake
-            collecting = asyncio.create_task(Collector(lambda: intake.accepted).run())
+            engine = server.node.router.engine
+            collector = Collector(lambda: engine.intake.accepted, lambda: engine.drops)
+            collecting = asyncio.create_task(collector.run())
             ready(server)
             waiting = [asyncio.create_task(stopping.wait()), collecting, *server.node.tasks]
             await asyncio.wait(waiting, return_when=asyncio.FIRST_COMPLETED)

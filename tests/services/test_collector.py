@@ -24,9 +24,14 @@ def rpcs():
 
 
 @pytest.fixture
-def keeper(rpcs):
+def drops():
+    return []
+
+
+@pytest.fixture
+def keeper(rpcs, drops):
     thresholds = gc.get_threshold()
-    yield Collector(rpcs.__len__)
+    yield Collector(rpcs.__len__, drops.__len__)
     gc.unfreeze()
     gc.set_threshold(*thresholds)
 
@@ -78,6 +83,21 @@ def test_old_cycles_are_freed_once_the_heap_has_grown(keeper, monkeypatch, is_id
     monkeypatch.setattr(collector.sys, "getallocatedblocks", lambda: 100 * blocks + 10**7)
     keeper.collect_all(is_idle=is_idle)
     assert old() is None
+
+
+async def test_dropped_projects_are_freed_without_waiting_for_idleness(keeper, drops, monkeypatch):
+    old = Cycle()
+    gc.freeze()
+    old, blocks = weakref.ref(old), collector.sys.getallocatedblocks()
+    monkeypatch.setattr(collector.sys, "getallocatedblocks", lambda: 2 * blocks)
+    running = asyncio.create_task(keeper.run())
+    await asyncio.sleep(0.1)
+    assert old()
+    drops.append("shop")
+    async with asyncio.timeout(collector.IDLE_SECONDS / 2):
+        while old():
+            await asyncio.sleep(0.01)
+    running.cancel()
 
 
 async def test_calls_leave_nothing_behind_without_the_collector(tmp_path):

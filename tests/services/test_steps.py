@@ -21,6 +21,7 @@ from turnwire_services.engine.intake import LONG_AMONG_RESPONSES, LONG_WRITES_IN
 from turnwire_services.engine.reads import LONG_READS_IN_FLIGHT
 from turnwire_services.engine.snapshots import SLOTS
 from turnwire_services.rpc.routes import ROUTES
+from turnwire_services.store.sqlite_reader import SqliteReader
 
 RESPONSE, WORK, AMBIENT = pb.LANE_RESPONSE, pb.LANE_WORK, pb.LANE_AMBIENT
 
@@ -308,6 +309,26 @@ def test_on_a_slow_store_no_kind_of_work_starves_the_others_in_its_project(bench
     bench.engine.enqueue("p", lambda context: context.background.clear())
     bench.drain()
     assert answered == set(others)
+
+
+def test_grants_that_park_a_project_do_not_starve_its_work(bench, monkeypatch):
+    for number in range(100):
+        bench.create(f"p/bot-{number}", agent="bot")
+        fields = {"kind": pb.KIND_REPLY_REQUIRED, "body": pb.Body(text="x" * 20_000)}
+        bench.call("Send", "p", WORK, to=f"p/bot-{number}", **fields)
+    bench.drain()
+    body = SqliteReader.body
+    monkeypatch.setattr(SqliteReader, "body", lambda *given: slowly(None) or body(*given))
+    grants = bench.call("Attach", "", agent="bot", worker_id="w", capacity=100)
+    slow = Command("slow", lambda *_: slowly(None) or pb.GetServerResponse(), Shape.WRITE, Cost.ONE)
+    work = [bench.submit(slow, WORK, "p") for _ in range(3)]
+    for _ in range(100):
+        bench.step()
+        if bench.answered(work) == work:
+            break
+    granted = len(bench.answers[grants])
+    bench.drain()
+    assert granted < 101 == len(bench.answers[grants])
 
 
 def test_a_stopped_read_keeps_its_slot_while_it_tidies_up_in_slices(bench):

@@ -58,6 +58,31 @@ async def test_a_burst_of_global_changes_shares_its_rounds_of_the_projects(serve
     assert taken_on == {node.router.engine.globals.version}
 
 
+async def test_a_change_that_other_nodes_may_lack_is_not_covered_by_a_round(serve, monkeypatch):
+    node, client, _ = await held_everywhere(serve)
+    update, stored, spreading = node.update_globals, asyncio.Event(), asyncio.Event()
+
+    async def spreading_slowly(change):
+        changed = await update(change)
+        if changed.hold.reason == "first":
+            await stored.wait()
+        else:
+            stored.set()
+            await spreading.wait()
+        return changed
+
+    monkeypatch.setattr(node, "update_globals", spreading_slowly)
+    first = asyncio.create_task(client.hold(all=True, reason="first"))
+    while node.router.engine.globals.hold.reason != "first":
+        await asyncio.sleep(0.01)
+    second = asyncio.create_task(client.hold(all=True, reason="second"))
+    await first
+    submitted = serve.record_calls(node)
+    spreading.set()
+    await second
+    assert submitted.count("Touch") == len(PROJECTS)
+
+
 async def test_a_burst_over_all_projects_queues_few_shares_at_a_time(serve, monkeypatch):
     node, client, _ = await held_everywhere(serve)
     intake, depths = node.router.engine.intake, []

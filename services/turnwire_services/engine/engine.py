@@ -143,6 +143,8 @@ class Engine:
         self.wake = asyncio.Event()
         self.intake = Intake(self.limits, clock or time.time)
         restored_at = read_lineage(store).restored_at
+        self.drops = 0
+        """How many times a project has been dropped from memory."""
         self.long_effort = 0
         """What the latest step spent on timers, long commands and reads."""
         self.awake_at = math.inf
@@ -696,6 +698,7 @@ class Engine:
             self._set_due(name, hosted, self.clock() + RETRY_SECONDS)
 
     def _unload(self, name: str) -> None:
+        self.drops += name in self.projects and name in self.hosted
         for by_project in (self.projects, self._with_parcels, self._leases_from, self._deaf_until):
             by_project.pop(name, None)
         self.pool.loads.forget(name)

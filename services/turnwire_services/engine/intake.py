@@ -11,6 +11,7 @@ from turnwire_api import v1 as pb
 from turnwire_services.engine.budget import LONG_EFFORT, STEP_EFFORT
 from turnwire_services.engine.call import ATTACH, NOBODY, Call, Shape
 from turnwire_services.engine.call_queue import CallQueue
+from turnwire_services.engine.rounds import Rounds
 
 WORK_PER_BATCH = 1024
 WORK_BESIDE_RESPONSES = 128
@@ -49,11 +50,9 @@ class Intake:
         self.parked: set[str] = set()
         """Projects that are in the middle of something. Their calls wait."""
         self.attaching: deque[Call] = deque()
-        self.passed_over: set[str] = set()
-        """As a queue's, for timers and background work."""
-        self._in_rounds: dict[str, bool] = {}
-        """Projects that are passed over anywhere, and whether they have been parked since the
-        latest step began."""
+        self._background, self._rounds = CallQueue(self.parked), Rounds(self.parked)
+        self.passed_over = self._background.passed_over
+        """As a queue's, for timers and background work, which have no calls."""
         self._queues = [CallQueue(self.parked) for _ in range(10)]
         self._renewals, self._responses, self._long, self._resumed = self._queues[:4]
         self._work, self._ambient = self._queues[4:6]
@@ -80,7 +79,7 @@ class Intake:
             or self._renewals.rota
             or self._resumed.rota
             or self.attaching
-            or (self._in_rounds and not self.parked.issuperset(self._in_rounds))
+            or self._rounds.can_end()
             or (self._long.rota and self._resumed.size < LONG_WRITES_IN_FLIGHT)
         )
 
@@ -109,14 +108,6 @@ class Intake:
         else:
             self._queue_of(call).put_back(call.project, [call])
 
-    def pass_over(self, name: str, queue: CallQueue | None) -> None:
-        """Work of one kind has parked a project. On a slow store it would do so in every step, and
-        starve the rest. So it waits until the project has had a whole step without being parked.
-        """
-        if queue is not self._responses and queue is not self._renewals:
-            (queue or self).passed_over.add(name)
-        self._in_rounds[name] = True
-
     def unpark(self, name: str) -> None:
         self.parked.discard(name)
         for queue in self._queues:
@@ -139,24 +130,14 @@ class Intake:
 
     def quotas(self) -> Iterator[Quota | None]:
         """For writes, by urgency. None stands where timers and background work have their turn."""
-        if self._in_rounds:
-            self._end_rounds()
         for quota in self._quotas():
             before = self.parked.copy()
             yield quota
-            if self.parked:
-                for name in self.parked - before:
-                    self.pass_over(name, quota.queue if quota else None)
-
-    def _end_rounds(self) -> None:
-        for name, was_parked in list(self._in_rounds.items()):
-            self._in_rounds[name] = name in self.parked
-            if not (was_parked or name in self.parked):
-                del self._in_rounds[name]
-                self.passed_over.discard(name)
-                for queue in self._queues:
-                    queue.passed_over.discard(name)
-                    queue.reopen(name)
+            if self.parked and not (quota and quota.queue is self._responses):
+                for name in sorted(self.parked - before):
+                    self._rounds.pass_over(name, quota.queue if quota else self._background)
+        if self._rounds.open and not self.is_making_way:
+            self._rounds.end()
 
     def _quotas(self) -> Iterator[Quota | None]:
         responses, work, ambient = self._responses, self._work, self._ambient

@@ -15,6 +15,7 @@ from turnwire_services.engine.call import Call, mark_applied
 from turnwire_services.engine.call_queue import CallQueue
 from turnwire_services.engine.parking import Parking
 from turnwire_services.engine.project_step import refusal_for, reloaded
+from turnwire_services.engine.rounds import Rounds
 from turnwire_services.engine.snapshots import Snapshots
 from turnwire_services.fibers import BYTES_PER_EFFORT, Fiber
 
@@ -37,6 +38,7 @@ class Reads:
         self._parking: Parking[str] = Parking(engine.wake.set)
         self._parked_calls: dict[str, tuple[Call, float]] = {}
         self._snapshots = Snapshots(engine)
+        self._rounds = Rounds(engine.intake.parked)
 
     def is_idle(self) -> bool:
         return not self._parked_calls and self._snapshots.is_idle()
@@ -47,6 +49,7 @@ class Reads:
             intake.reads.rota
             or intake.resumed_reads.rota
             or self._parking.ready
+            or self._rounds.can_end()
             or (intake.long_reads.rota and self._has_room())
             or self._snapshots.can_go_on()
         )
@@ -69,6 +72,7 @@ class Reads:
         if admitted := self._snapshots.admit():
             await self._begin(admitted, budget)
         await self._snapshots.step(budget)
+        self._rounds.end()
         for name, since in finished:  # Only now, so that its responses go before its next read.
             self._engine.unpark(name, since)
 
@@ -90,7 +94,7 @@ class Reads:
                 return
             await self._begin(queue.take(name, 1, math.inf)[0], budget)
             if name in self._parked_calls:
-                self._intake.pass_over(name, queue)
+                self._rounds.pass_over(name, queue)
             if budget.left <= 0:
                 return
 

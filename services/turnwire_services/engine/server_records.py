@@ -19,9 +19,9 @@ class ServerRecords:
     def all(self, record_type: type[R]) -> Iterator[R]:
         return self._records().stored(record_type)
 
-    async def read(self, record_type: type[R]) -> R | None:
+    async def read(self, record_type: type[R], key: str = "") -> R | None:
         """As `get`, but a slow store does not block the event loop."""
-        return await run_aside(lambda: self.get(record_type))
+        return await run_aside(lambda: self.get(record_type, key))
 
     async def read_all(self, record_type: type[R]) -> list[R]:
         def read() -> list[R]:

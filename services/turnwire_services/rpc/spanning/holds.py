@@ -173,9 +173,10 @@ async def change_globals(node: Node, caller: Caller, change: Callable[[Globals],
         return new
 
     version = (await node.update_globals(changed)).version
+    node.published = max(node.published, version)
     async with node.one_at_a_time["globals"]:
         if node.spread < version:  # Changes that came during one round share the next.
-            latest = node.router.engine.globals.version
+            latest = node.published
             asked = zip(node.router.projects(caller), repeat(internal.Done()))
             async for _ in shares(node, caller, "Touch", asked):
                 pass

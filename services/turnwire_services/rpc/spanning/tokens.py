@@ -99,8 +99,8 @@ async def revoke_token(
     name = arguments.name(node.router.engine.limits, request.name, "name")
     if name == OPERATOR.name:
         raise invalid("name", "is the operator's: delete operator.token and restart to replace it")
-    async with node.changing_tokens() as stored:
-        found = stored.get(name)
+    async with node.changing_tokens():
+        found = await node.records.read(StoredToken, name)
         if not (found and _is_visible(node, pb.Token.FromString(found.token), caller)):
             raise Refusal(pb.REASON_NOT_FOUND, f"there is no token {quoted(name)}")
         await node.remove_token(name)
