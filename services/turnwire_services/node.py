@@ -70,9 +70,8 @@ class Node:
         authenticator = Authenticator(Tokens(), secret, required=self.settings.auth)
         return Router(Engine(self._store, surroundings, authenticator.sign), authenticator)
 
-    def own_services(self) -> list[grpc.GenericRpcHandler]:
+    def add_own_services(self, server: grpc.aio.Server) -> None:
         """Any beyond the public ones."""
-        return []
 
     async def start(self, address: str, operator_token: str) -> None:
         """Returns once every project has recovered."""

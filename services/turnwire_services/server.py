@@ -94,7 +94,7 @@ class Server:
         if settings.metrics:
             self.metrics_address = await undo.enter_async_context(serve_metrics(node))
         add_services(server, node)
-        server.add_generic_rpc_handlers(node.own_services())
+        node.add_own_services(server)
         names = [service.full_name for service in SERVICES]
         checks = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)

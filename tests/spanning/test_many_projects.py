@@ -3,7 +3,6 @@
 import asyncio
 
 from turnwire_api import v1 as pb
-from turnwire_services.engine.scrubbing import finish_scrubbing
 from turnwire_services.rpc.spanning import recovery
 
 PROJECTS = [f"p{number:03}" for number in range(100)]
@@ -111,7 +110,7 @@ async def test_those_who_wait_for_a_scrub_do_not_queue_ahead_of_a_batch(serve, m
 
     monkeypatch.setattr(engine.store, "scrub", scrub)
     monkeypatch.setattr(engine.store, "scrubbed", lambda: lambda: len(steps) >= 5)
-    await asyncio.gather(*(finish_scrubbing(engine, lambda: False) for _ in range(100)))
+    await asyncio.gather(*(engine.scrubbing.finish(lambda: False) for _ in range(100)))
     assert len(steps) == 5
 
 

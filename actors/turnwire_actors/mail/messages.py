@@ -13,7 +13,6 @@ from turnwire_actors.mail.message import (
     DONE,
     IN_HAND,
     NO_DETAILS,
-    OPEN,
     RESIDENT_BODY_BYTES,
     Details,
     Message,
@@ -107,13 +106,8 @@ class Messages:
         before, was_in, census = message.state, message.queue, self.census[message.kind]
         if state != before:
             assert state in TRANSITIONS[before], f"no transition from {before} to {state}"
-            if details is not NO_DETAILS and (
-                message.kind != pb.KIND_REPLY_REQUIRED
-                or details.trail
-                or state != trail.USUAL_WAY.get(before)
-                or queue == OPEN  # It has not ended, so it has no time for this.
-            ):
-                trail.extend(message, state, kernel.now)
+            if details is not NO_DETAILS:
+                trail.extend(message, state, queue, kernel.now)
             message.state = state
             # A question has events of its own, and must not be counted as a confirmation.
             if details.question is None or not message.is_question:

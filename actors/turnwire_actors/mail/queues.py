@@ -89,14 +89,6 @@ class Queues:
                     depth += queue.depth
         return depth
 
-    def has(self, to: str, places: tuple[int, ...]) -> bool:
-        """As `depth`, for when only whether there is any mail matters."""
-        if self.total and (queues := self.mailboxes.get(to)):
-            for place in places:
-                if (queue := queues[place]) and queue.depth:
-                    return True
-        return False
-
     def first(self, to: str, place: int) -> Message | None:
         queues = self.mailboxes.get(to)
         queue = queues[place] if queues else None

@@ -2,20 +2,20 @@
 
 A message with details stores its trail there. Plain mail has no details, and storing a trail would
 double its cost, so its trail is read from its three times. Those keep only its latest hand-over.
-They also say all about a request that keeps to `USUAL_WAY`, so it stores a trail only if it strays.
+They also say all about a request that goes the usual way, so it stores a trail only if it strays.
 """
 
 from struct import Struct
 from typing import TypeAlias, cast
 
 from turnwire_actors.mail import delivery
-from turnwire_actors.mail.message import DONE, Message
+from turnwire_actors.mail.message import DONE, OPEN, Message
 from turnwire_api import v1 as pb
 
 Stage: TypeAlias = tuple[pb.DeliveryState, float]
 """A state, and when it began, or 0 if that is not known. NEW stands for "queued or parked"."""
 
-USUAL_WAY = {
+_USUAL_WAY = {
     delivery.NEW: delivery.QUEUED,
     delivery.QUEUED: delivery.DELIVERED,
     delivery.DELIVERED: delivery.CONSUMED,
@@ -24,9 +24,13 @@ MOST_STAGES = 64
 _STAGE = Struct("<Bd")
 
 
-def extend(message: Message, state: pb.DeliveryState, now: float) -> None:
+def extend(message: Message, state: pb.DeliveryState, queue: int, now: float) -> None:
     """Call it before the message's state changes. Of too many stages, the second goes."""
     trail = message.details.trail
+    # A request that stays open has not ended, so it has no time for being consumed.
+    is_usual = state == _USUAL_WAY.get(message.state) and queue != OPEN
+    if is_usual and not trail and message.kind == pb.KIND_REPLY_REQUIRED:
+        return
     if message.state == delivery.NEW:
         trail = b""  # Its details may be a copy of another message's.
     elif not trail:

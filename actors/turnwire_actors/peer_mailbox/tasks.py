@@ -19,7 +19,7 @@ def on_close_task(context: Context, signal: signals.CloseTask) -> None:
 def sweep_task(context: Context, finisher: str, other: str, task: str, terminal: int) -> None:
     """Ends the waiting mail that a closed task has made pointless."""
     for to, sender in ((other, finisher), (finisher, other)):
-        if context.messages.queues.has(to, WAITING_QUEUES):
+        if context.messages.queues.depth(to, *WAITING_QUEUES):
             sweep = signals.SweepTask(
                 session=to,
                 sender=sender,

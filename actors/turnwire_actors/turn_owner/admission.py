@@ -48,7 +48,7 @@ def _wants_serving(context: Context, actors: SessionActors) -> bool:
         not actors.session.agent and actors.name in context.receivers.by_session
     ):
         return False
-    has_mail = context.messages.queues.has(actors.name, served_queues(actors))
+    has_mail = context.messages.queues.depth(actors.name, *served_queues(actors)) > 0
     return bool(has_mail or actors.owner.pending or actors.supervision.reports)
 
 
@@ -59,7 +59,7 @@ def _tidy(context: Context, actors: SessionActors) -> None:
     for numbers in (owner.next, owner.exempt) if owner.next or owner.exempt else ():
         while numbers and not _is_queued(context, numbers[0]):
             del numbers[0]
-    if context.messages.queues.has(actors.name, (RESULTS,)):
+    if context.messages.queues.depth(actors.name, RESULTS):
         context.send(signals.ParkStaleResults(session=actors.name))
 
 

@@ -56,7 +56,7 @@ def due(context: Context, actors: SessionActors, now: float) -> Due | None:
                 return None  # Later mail must not overtake a retry.
             return Due(work.trigger, work, None, _given(context, actors, work.scope))
 
-    if context.messages.queues.has(actors.name, (RESULTS,)):
+    if context.messages.queues.depth(actors.name, RESULTS):
         reserved = {work.scope for work in owner.pending}
         for result in _results(context, actors):
             if result.details.scope not in reserved and _passes(result.human_request, mark):

@@ -1,6 +1,6 @@
 """Turns a bearer token into a caller, and signs the tokens of turns."""
 
-import binascii
+import base64
 import hashlib
 import hmac
 from dataclasses import dataclass
@@ -13,8 +13,6 @@ from turnwire_services.access.tokens import OPERATOR, Tokens, caller_of, digest_
 EXPIRED = "the token has expired"
 _TURN_PREFIX = "twt_"
 _MAC_BYTES = 16
-_TO_URL, _FROM_URL = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
-"""Between the two alphabets of base64. The module `base64` takes four calls to do the same."""
 
 
 @dataclass(slots=True)
@@ -53,8 +51,7 @@ class Authenticator:
 
     def turn(self, token: str) -> Caller:
         try:
-            encoded = token.removeprefix(_TURN_PREFIX).encode("ascii")
-            signed = binascii.a2b_base64(encoded.translate(_FROM_URL))
+            signed = base64.urlsafe_b64decode(token.removeprefix(_TURN_PREFIX))
         except ValueError:
             signed = b""
         mac, claims = signed[:_MAC_BYTES], signed[_MAC_BYTES:]
@@ -96,8 +93,7 @@ class Authenticator:
 
     def _issue(self, text: str) -> str:
         claims = text.encode()
-        signed = binascii.b2a_base64(self._mac(claims) + claims, newline=False)
-        return _TURN_PREFIX + signed.translate(_TO_URL).decode()
+        return _TURN_PREFIX + base64.urlsafe_b64encode(self._mac(claims) + claims).decode()
 
     def _mac(self, claims: bytes) -> bytes:
         mac = self._keyed.copy()

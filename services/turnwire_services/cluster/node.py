@@ -20,7 +20,7 @@ from turnwire_services.cluster.outbound import channel_to
 from turnwire_services.cluster.placement import POLL_SECONDS
 from turnwire_services.cluster.registry import Registry
 from turnwire_services.cluster.router import ClusterRouter
-from turnwire_services.cluster.service import node_service
+from turnwire_services.cluster.service import add_node_service
 from turnwire_services.cluster.settings import check_settings
 from turnwire_services.data_folder import DataFolder
 from turnwire_services.errors import StoreError
@@ -93,8 +93,8 @@ class ClusterNode(Node):
         key = authenticator.node_key
         return ClusterRouter(engine, authenticator, settings, lease, self._registry, key)
 
-    def own_services(self) -> list[grpc.GenericRpcHandler]:
-        return [node_service(self, self.router)]
+    def add_own_services(self, server: grpc.aio.Server) -> None:
+        add_node_service(server, self, self.router)
 
     async def start(self, address: str, operator_token: str) -> None:
         self._lease.address = self.settings.advertise or address

@@ -11,10 +11,11 @@ from turnwire_services.cluster.inbound import Inbound
 from turnwire_services.cluster.router import ClusterRouter
 from turnwire_services.node import Node
 from turnwire_services.rpc.gate import Context, write
+from turnwire_services.rpc.services import Handlers, add_service
 from turnwire_services.rpc.spanning.watching import watch
 
 
-def node_service(node: Node, router: ClusterRouter) -> grpc.GenericRpcHandler:
+def add_node_service(server: grpc.aio.Server, node: Node, router: ClusterRouter) -> None:
     async def relay(_: object, context: Context) -> None:
         async with node.gate.enter(context) as bearer:
             _check_is_node(bearer)
@@ -30,13 +31,11 @@ def node_service(node: Node, router: ClusterRouter) -> grpc.GenericRpcHandler:
                     frame = internal.RelayWatchResponse(response=response)
                     await write(context, frame.SerializeToString())
 
-    return grpc.method_handlers_generic_handler(
-        wire.SERVICE,
-        {
-            "Relay": grpc.stream_stream_rpc_method_handler(relay),
-            "RelayWatch": grpc.unary_stream_rpc_method_handler(relay_watch),
-        },
-    )
+    handlers: Handlers = {
+        "Relay": grpc.stream_stream_rpc_method_handler(relay),
+        "RelayWatch": grpc.unary_stream_rpc_method_handler(relay_watch),
+    }
+    add_service(server, wire.SERVICE, handlers)
 
 
 def _check_is_node(bearer: Caller) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 from turnwire_actors import Changes, Status
-from turnwire_services.engine.pacer import Pacer
+from turnwire_services.engine.pacer import pacer
 from turnwire_services.engine.stats import Stats
 
 
@@ -13,13 +13,11 @@ class Audience:
     def __init__(self) -> None:
         self.listeners: list[Callable[[str, Status, Changes], None]] = []
         """Each is called within every batch of every project, so it only takes a note."""
-        self.pacer = Pacer()
-        """All watchers share it, so more projects do not give them more of the loop."""
         self._sleepers: dict[str, dict[asyncio.Future[None], None]] = {}
 
     def hear(self, name: str, status: Status, changes: Changes) -> None:
         if sleepers := self._sleepers.pop(name, None):
-            self.pacer.wake(sleepers)
+            pacer().wake(sleepers)
         for listener in self.listeners:
             listener(name, status, changes)
 

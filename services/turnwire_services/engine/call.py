@@ -8,7 +8,7 @@ from typing import Any
 
 from google.protobuf.message import Message as Proto
 
-from turnwire_actors import Answer, Caller, Project, Rest, reattach
+from turnwire_actors import Answer, Caller, Project, Refusal, Rest, reattach
 from turnwire_api import v1 as pb
 from turnwire_services.fibers import BYTES_PER_EFFORT
 
@@ -95,6 +95,16 @@ class Answers(Sink):
 
     def answer(self, call: "Call", answer: Answer) -> None:
         self.queue.put_nowait(answer)
+
+    async def next(self) -> Any:
+        """Returns the next answer, or None at the end of a stream. Raises a refusal."""
+        answer = await self.queue.get()
+        try:
+            if isinstance(answer, Refusal):
+                raise answer
+            return answer
+        finally:
+            del answer  # A refusal's traceback holds this frame, which would make a cycle.
 
 
 NOBODY = Sink()

@@ -17,7 +17,6 @@ from turnwire_actors import (
 )
 from turnwire_services.engine.budget import LONG_EFFORT
 from turnwire_services.engine.engine import Engine
-from turnwire_services.engine.scrubbing import finish_scrubbing
 from turnwire_services.errors import StoreError
 
 log = logging.getLogger(__name__)
@@ -37,8 +36,7 @@ async def step_until(engine: Engine, is_done: Callable[[], bool]) -> None:
     """Steps an engine that no driver is stepping."""
     while not is_done():
         await engine.step()
-        is_due = engine.can_go_on() or engine.seconds_until_due() <= 0
-        await asyncio.sleep(0 if is_due else _LISTEN_SECONDS)
+        await asyncio.sleep(0 if engine.is_due() else _LISTEN_SECONDS)
 
 
 class Driver:
@@ -79,7 +77,7 @@ class Driver:
             await engine.step()
             is_behind = intake.accepted > accepted and len(intake) > _BEHIND_CALLS
             accepted = intake.accepted
-            is_long = engine.long_effort >= LONG_EFFORT // 2 and self._has_more()
+            is_long = engine.long_effort >= LONG_EFFORT // 2 and engine.is_due()
             intake.was_long = is_long
             if is_long or is_behind or intake.is_crowding_responses():
                 await self._let_calls_in()
@@ -92,9 +90,6 @@ class Driver:
             await engine.wake.wait()
             slept = min(loop.time() - started, delay)
             timer.cancel()
-
-    def _has_more(self) -> bool:
-        return self._engine.can_go_on() or self._engine.seconds_until_due() <= 0
 
     async def _let_calls_in(self) -> None:
         """gRPC hands over one frame of a stream at a time, and none while a batch has the loop.
@@ -123,9 +118,7 @@ class Driver:
             if engine.store_error:
                 await engine.probe()
             try:
-                await finish_scrubbing(
-                    engine, lambda: stopping.is_set() or bool(engine.store_error)
-                )
+                await engine.scrubbing.finish(lambda: stopping.is_set() or bool(engine.store_error))
             except Refusal as error:
                 log.warning("scrubbing failed", extra={"error": str(error)})
 

@@ -66,6 +66,7 @@ from turnwire_services.engine.reads import Reads
 from turnwire_services.engine.restores import read_lineage
 from turnwire_services.engine.running import Running
 from turnwire_services.engine.schedule import Schedule
+from turnwire_services.engine.scrubbing import Scrubbing
 from turnwire_services.engine.stats import Stats
 from turnwire_services.engine.worker_pool import Attachment, Match, WorkerPool, served, serving
 from turnwire_services.errors import StoreError
@@ -136,6 +137,7 @@ class Engine:
         self.globals = Globals()
         self.pool = WorkerPool()
         self.running = Running()
+        self.scrubbing = Scrubbing(store, self.lock)
         self.stats = Stats(self.limits.metric_agents)
         self.store_error = ""
         """Why the latest commit failed, if it did."""
@@ -242,8 +244,7 @@ class Engine:
     async def do(self, name: str, action: Action) -> None:
         """As `enqueue`, and returns once all of it has committed."""
         self.enqueue(name, action, sink := Answers())
-        if isinstance(answer := await sink.queue.get(), Refusal):
-            raise answer
+        await sink.next()
 
     async def read(self, name: str, query: Callable[..., Any], /, *arguments: object) -> Any:
         """Runs `query(context, *arguments)` on a project's committed state, as any read is run.
@@ -253,12 +254,9 @@ class Engine:
         call = Call(_QUERY, pb.LANE_WORK, name, SERVER, (query, arguments), sink := Answers())
         self.submit(call)
         try:
-            answer: Any = await sink.queue.get()
+            return await sink.next()
         finally:
             self.abandon(call)
-        if isinstance(answer, Refusal):
-            raise answer
-        return answer
 
     def forgive(self) -> None:
         """The server may have been unable to hear renewals, so every lease starts again now.
@@ -284,6 +282,10 @@ class Engine:
         """Whether a step would have anything to do, timers apart. If not, wait for `wake`."""
         has_writes = self.intake.has_writes() or self._may_grant or bool(self._parking.ready)
         return has_writes or self._reads.can_go_on()
+
+    def is_due(self) -> bool:
+        """Whether a step would have anything to do, timers included."""
+        return self.can_go_on() or self.seconds_until_due() <= 0
 
     def seconds_until_due(self) -> float:
         now = self.clock()
@@ -442,7 +444,7 @@ class Engine:
             return
         if not is_done:
             self._parked_steps[name] = self._steps.pop(name)
-            self.intake.parked.add(name)
+            self.intake.park(name)
             if one.parked_at is None:
                 one.parked_at = self.time.steady()
             if one.match:

@@ -27,7 +27,7 @@ from typing import Any
 from turnwire_actors import Happening, Refusal, sessions_of, set_time, trees_of
 from turnwire_api import v1 as pb
 from turnwire_services.engine.event_log import EventLog
-from turnwire_services.engine.pacer import Pacer
+from turnwire_services.engine.pacer import pacer
 
 EVENTS_PER_FRAME = 512
 _ROUTED_AT_ONCE = 2048
@@ -60,7 +60,7 @@ class Subscription:
         """
         log, router = self._log, self._router
         while True:
-            await router.pacer.admit()
+            await pacer().admit()
             if log.closed:
                 raise Refusal(pb.REASON_UNAVAILABLE, f"the project {router.project} has moved")
             is_routed = self._root and self.cursor >= self._since
@@ -107,11 +107,9 @@ class Subscription:
 
 
 class EventRouter:
-    def __init__(
-        self, project: str, log: EventLog, read: Callable[..., Awaitable[Any]], pacer: Pacer
-    ) -> None:
+    def __init__(self, project: str, log: EventLog, read: Callable[..., Awaitable[Any]]) -> None:
         """`read` runs a query on the project."""
-        self.project, self.log, self.pacer = project, log, pacer
+        self.project, self.log = project, log
         self._read = read
         self._subscribers = 0
         self._by_tree: dict[str, dict[Subscription, None]] = {}
@@ -179,7 +177,7 @@ class EventRouter:
             cursor, page_end = page_end, page_end + EVENTS_PER_FRAME
         last = min(page_end, until)
         async with self._searching:  # Those that wait here will find the page remembered.
-            await self.pacer.admit()
+            await pacer().admit()
             if self._lacks(page_end, root):
                 return [], last
             if cursor < self.log.floor:
@@ -221,7 +219,7 @@ class EventRouter:
 
     def _wake(self, root: str) -> None:
         if sleepers := self._sleepers.pop(root, None):
-            self.pacer.wake(sleepers)
+            pacer().wake(sleepers)
 
     async def _keep_routing(self) -> None:
         log = self.log

@@ -46,7 +46,7 @@ class Intake:
         self.was_long = False
         """The latest step spent much on timers, long commands or reads. The driver sets it."""
         self.is_making_way = False
-        """The step under way follows such a step, and serves only the responses that came since."""
+        """The step under way follows a long or full one, and serves only responses."""
         self.parked: set[str] = set()
         """Projects that are in the middle of something. Their calls wait."""
         self.attaching: deque[Call] = deque()
@@ -63,6 +63,8 @@ class Intake:
         self._response_at = 0.0
         self._is_full_of_work = False
         self._responses_seen = 0
+        self._serving: CallQueue | None = None
+        """The queue whose turn it is, unless that holds responses, which are never passed over."""
 
     def __len__(self) -> int:
         return len(self.attaching) + sum(queue.size for queue in self._queues)
@@ -108,6 +110,12 @@ class Intake:
         else:
             self._queue_of(call).put_back(call.project, [call])
 
+    def park(self, name: str) -> None:
+        """A batch has had to set the project aside."""
+        if self._serving and name not in self.parked:
+            self._rounds.pass_over(name, self._serving)
+        self.parked.add(name)
+
     def unpark(self, name: str) -> None:
         self.parked.discard(name)
         for queue in self._queues:
@@ -131,20 +139,18 @@ class Intake:
     def quotas(self) -> Iterator[Quota | None]:
         """For writes, by urgency. None stands where timers and background work have their turn."""
         for quota in self._quotas():
-            before = self.parked.copy()
+            queue = quota.queue if quota else self._background
+            self._serving = None if queue is self._responses else queue
             yield quota
-            if self.parked and not (quota and quota.queue is self._responses):
-                for name in sorted(self.parked - before):
-                    self._rounds.pass_over(name, quota.queue if quota else self._background)
+        self._serving = None
         if self._rounds.open and not self.is_making_way:
             self._rounds.end()
 
     def _quotas(self) -> Iterator[Quota | None]:
         responses, work, ambient = self._responses, self._work, self._ambient
-        # Responses that have sat through a full batch get the next to themselves.
+        # Responses that have sat through a long or full batch get the next to themselves.
         has_news = self.responses > self._responses_seen
-        self.is_making_way = has_news and self.was_long
-        responses_only = has_news and self.is_crowding_responses()
+        self.is_making_way = has_news and (self.was_long or self.is_crowding_responses())
         self._responses_seen, self._is_full_of_work, self.was_long = self.responses, False, False
         share = max(TURNS_PER_BATCH, (responses.size + work.size) // 2)
         yield (answered := Quota(responses, STEP_EFFORT, share))
@@ -155,7 +161,7 @@ class Intake:
             yield Quota(self._long, LONG_EFFORT, LONG_WRITES_IN_FLIGHT - self._resumed.size)
         if self._resumed.rota:
             yield Quota(self._resumed, LONG_EFFORT)
-        if responses_only or not (work.rota or ambient.rota):
+        if not (work.rota or ambient.rota):
             return
         # Work leaves half of the room for ambient mail, so neither starves.
         room = WORK_BESIDE_RESPONSES if self._expects_responses() else WORK_PER_BATCH

@@ -16,13 +16,20 @@ _ITEMS_PER_PASS = 128
 _pacers: "WeakKeyDictionary[asyncio.AbstractEventLoop, Pacer]" = WeakKeyDictionary()
 
 
+def pacer() -> "Pacer":
+    """The running loop's. All share it, so more streams or projects get no more of the loop."""
+    if (loop := asyncio.get_running_loop()) not in _pacers:
+        _pacers[loop] = Pacer()
+    return _pacers[loop]
+
+
 async def paced(items: Iterable[T]) -> AsyncIterator[T]:
-    """Gives the items, and lets other tasks run after every few. All such loops share a pacer."""
+    """Gives the items, and lets other tasks run after every few."""
     for count, item in enumerate(items, 1):
         yield item
         if count % _ITEMS_PER_PASS == 0:
             await asyncio.sleep(0)
-            await _pacers.setdefault(asyncio.get_running_loop(), Pacer()).admit()
+            await pacer().admit()
 
 
 class Pacer:

@@ -145,7 +145,7 @@ class Exchange(Sink):
             raise invalid("id", f"{id} belongs to a call that is still open")
         else:
             # A copy, so that a long wait does not keep its whole frame in memory.
-            own = request.__deepcopy__({})
+            (own := type(request)()).CopyFrom(request)
             opened = self._open_calls[id] = router.submit(route, caller, own, self, id)
             opened.is_small = is_small
 

@@ -97,12 +97,9 @@ class Router:
         sink = Answers()
         call = self.submit(ROUTES[name], caller, request, sink, project=project)
         try:
-            while (answer := await sink.queue.get()) is not None:
-                if isinstance(answer, Refusal):
-                    raise answer
+            while (answer := await sink.next()) is not None:
                 yield answer
         finally:
-            answer = None  # A refusal's traceback holds this frame.
             self.abandon(call)
 
     async def call(self, name: str, caller: Caller, request: Any, project: str = "") -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
@@ -16,6 +16,8 @@ from turnwire_services.rpc.exchange import Exchange
 from turnwire_services.rpc.gate import Context, write
 from turnwire_services.rpc.routes import ROUTES
 from turnwire_services.rpc.spanning import SPANNING
+
+Handlers: TypeAlias = "dict[str, grpc.RpcMethodHandler[Any, Any]]"
 
 _NAMES = (
     "Mail",
@@ -35,7 +37,7 @@ SERVICES: list[ServiceDescriptor] = [
     Default().FindServiceByName(f"turnwire.v1.{name}Service") for name in _NAMES
 ]
 _URGENT = {
-    *("Exchange", "Attach", "RenewLeases", "UpdateDeliveries"),
+    *("Exchange", "Relay", "Attach", "RenewLeases", "UpdateDeliveries"),
     *("Answer", "Respond", "Reply", "EndTurn", "Wait"),
 }
 """gRPC accepts RPCs one at a time, from one queue, but a registered method has a queue of its own.
@@ -45,11 +47,13 @@ Each makes every RPC a little dearer."""
 def add_services(server: grpc.aio.Server, node: Node) -> None:
     for service in SERVICES:
         handlers = {method.name: _handler(node, method) for method in service.methods}
-        server.add_generic_rpc_handlers(
-            (grpc.method_handlers_generic_handler(service.full_name, handlers),)
-        )
-        if urgent := {name: handlers[name] for name in _URGENT & handlers.keys()}:
-            server.add_registered_method_handlers(service.full_name, urgent)
+        add_service(server, service.full_name, handlers)
+
+
+def add_service(server: grpc.aio.Server, service: str, handlers: Handlers) -> None:
+    server.add_generic_rpc_handlers((grpc.method_handlers_generic_handler(service, handlers),))
+    if urgent := {name: handlers[name] for name in _URGENT & handlers.keys()}:
+        server.add_registered_method_handlers(service, urgent)
 
 
 def _handler(node: Node, method: MethodDescriptor) -> "grpc.RpcMethodHandler[Any, Any]":

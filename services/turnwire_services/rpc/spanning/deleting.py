@@ -9,7 +9,6 @@ from collections.abc import AsyncIterator
 from turnwire_actors import Caller, Refusal, deleting, resolve
 from turnwire_api import internal
 from turnwire_api import v1 as pb
-from turnwire_services.engine.scrubbing import finish_scrubbing
 from turnwire_services.node import Node
 from turnwire_services.rpc.router import check_covers
 
@@ -21,7 +20,7 @@ async def delete_session(
 ) -> pb.DeleteSessionResponse:
     request.name = resolve(request.name, caller.home, "name").full
     response = await _delete(node, caller, internal.Subtree(request=request), set())
-    await finish_scrubbing(node.router.engine, lambda: node.router.stopping)
+    await node.router.engine.scrubbing.finish(lambda: node.router.stopping)
     return response
 
 

@@ -15,8 +15,8 @@ from weakref import WeakKeyDictionary
 from turnwire_actors import MIB, Answer, Caller, Refusal, position_of
 from turnwire_api import v1 as pb
 from turnwire_api.internal import CatchUpRequest, CatchUpResponse, TailRequest, TailResponse
-from turnwire_services.engine.audience import audience_of
 from turnwire_services.engine.call import Call, Sink
+from turnwire_services.engine.pacer import pacer
 from turnwire_services.node import Node
 from turnwire_services.rpc.router import Router
 from turnwire_services.rpc.routes import ROUTES
@@ -145,7 +145,6 @@ class _Reader(Generic[Frame]):
         self.is_done = False
         self._frame: type[Frame] = frame
         self._router, self._caller, self._project, self._request = router, caller, project, read
-        self._pacer = audience_of(router.engine.stats).pacer
         self._crowd = _crowds.setdefault(router, Crowd())
         self._gathers_until = 0.0
         self._heard: Heard[Frame] = Heard(frame)
@@ -174,7 +173,7 @@ class _Reader(Generic[Frame]):
         heard = self._heard
         await heard.wait(self._gathers_until - monotonic(), for_pieces=False)
         await heard.wait(due - monotonic(), for_pieces=True)
-        await self._pacer.admit()  # One commit can wake many streams, and responses go first.
+        await pacer().admit()  # One commit can wake many streams, and responses go first.
         if heard.refusal:
             raise heard.refusal
         return await self._read() if heard.must_read else self._take()
@@ -183,7 +182,7 @@ class _Reader(Generic[Frame]):
         self._heard.must_read, self._request.until = False, self._heard.until
         call = self._router.call("CatchUp", self._caller, self._request, self._project)
         page: CatchUpResponse = await call
-        await self._pacer.admit()
+        await pacer().admit()
         self._request.cursor.CopyFrom(page.cursor)
         self.is_done = page.done
         page.tail.pointers = self._request.HasField("follow") and not page.is_filtered

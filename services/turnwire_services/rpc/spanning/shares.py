@@ -25,6 +25,9 @@ async def shares(
             calls = (node.router.call(name, caller, request, project) for project, request in group)
             for share in await asyncio.gather(*calls, return_exceptions=True):
                 if isinstance(share, BaseException):
-                    raise share
+                    try:
+                        raise share
+                    finally:
+                        del share  # Its traceback holds this frame, which would make a cycle.
                 yield share
             group = list(islice(unasked, _CALLS_AT_ONCE))

@@ -27,8 +27,7 @@ def events_of(engine: Engine, project: str) -> EventRouter | None:
     """None if the project does not exist yet, or is another node's."""
     hosted = engine.hosted.get(project)
     if hosted and hosted.log and not hosted.events:
-        read, pacer = partial(engine.read, project), audience_of(engine.stats).pacer
-        hosted.events = EventRouter(project, hosted.log, read, pacer)
+        hosted.events = EventRouter(project, hosted.log, partial(engine.read, project))
     return hosted.events if hosted else None
 
 
