@@ -116,12 +116,18 @@ class Context(MailKernel):
         actors = self.loaded.get(address)
         if actors or not self.is_local(address):
             return actors
-        self.effort += _LOAD_EFFORT
-        is_removed = (Session, address) in self.changes.records  # By this batch.
-        if not is_removed and (actors := SessionActors.load(self.reader, address)):
-            self.loaded[address] = actors
-            self.on_load(actors)
-        return actors
+        self.load([address])
+        return self.loaded.get(address)
+
+    def load(self, names: list[str]) -> None:
+        """Brings local sessions into memory with one read, which spares a remote store's trips."""
+        absent = [name for name in names if name not in self.loaded]
+        self.effort += _LOAD_EFFORT * len(absent)
+        # One that this batch has written, and that is not in memory, has been removed.
+        if absent := [name for name in absent if (Session, name) not in self.changes.records]:
+            for actors in SessionActors.load(self.reader, *absent):
+                if self.loaded.setdefault(actors.name, actors) is actors:
+                    self.on_load(actors)
 
     def actors(self, address: str) -> SessionActors:
         """The actors of a session that is known to exist."""

@@ -35,16 +35,21 @@ class SessionActors:
         return cls(name, session, TurnOwner(name), PeerMailbox(name), Supervision(name))
 
     @classmethod
-    def load(cls, reader: StoreReader[Message], name: str) -> Self | None:
-        stored = reader.records([Session, TurnOwner, PeerMailbox, Supervision], name)
-        found: dict[type, Any] = {type(record): record for record in stored}
-        if Session not in found:
-            return None
-        actors = cls.new(found[Session])
-        actors.owner = found.get(TurnOwner, actors.owner)
-        actors.mailbox = found.get(PeerMailbox, actors.mailbox)
-        actors.supervision = found.get(Supervision, actors.supervision)
-        return actors
+    def load(cls, reader: StoreReader[Message], *names: str) -> list[Self]:
+        """Those of the sessions that exist, from one read."""
+        stored = reader.records([Session, TurnOwner, PeerMailbox, Supervision], *names)
+        found: dict[tuple[type, str], Any] = {(type(one), one.key): one for one in stored}
+        return [
+            cls(
+                name,
+                found[Session, name],
+                found.get((TurnOwner, name)) or TurnOwner(name),
+                found.get((PeerMailbox, name)) or PeerMailbox(name),
+                found.get((Supervision, name)) or Supervision(name),
+            )
+            for name in names
+            if (Session, name) in found
+        ]
 
     @property
     def needs_recovery(self) -> bool:

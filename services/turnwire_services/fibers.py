@@ -29,7 +29,9 @@ BLOCK_SECONDS = 0.003
 """Most results come sooner than this, and blocking for them is cheaper than suspending."""
 RUN_SECONDS = 0.004
 """A fiber that has run for this long blocks no more, or many quick reads would add up."""
-_BLOCK_EFFORT = 200
+PRESSING_SECONDS = 0.012
+"""A response blocks for this long in all, since once suspended it would sit out a whole batch."""
+_SECONDS_PER_EFFORT = 0.000015
 _IDLE_STACKS = 8
 
 
@@ -55,6 +57,8 @@ class Fiber(Generic[T]):
         self.awaits: Future[Any] | None = None
         """What it is suspended for, unless it has only used up its slice."""
         self.running_since = 0.0
+        self.is_pressing = False
+        """It serves a response, and has not been suspended yet."""
         self._work = work
         self._stack: greenlet | None = None
         self._slice_end = math.inf
@@ -149,13 +153,15 @@ def spend(effort: int) -> None:
 
 def wait(future: Future[T]) -> T:
     if fiber := _thread.fiber:
-        if time.perf_counter() - fiber.running_since < RUN_SECONDS:
+        ran = time.perf_counter() - fiber.running_since
+        if ran < (PRESSING_SECONDS if fiber.is_pressing else RUN_SECONDS):
             try:
-                future.exception(BLOCK_SECONDS)
+                future.exception(PRESSING_SECONDS - ran if fiber.is_pressing else BLOCK_SECONDS)
             except TimeoutError:
-                fiber.effort += _BLOCK_EFFORT
+                blocked = PRESSING_SECONDS if fiber.is_pressing else BLOCK_SECONDS
+                fiber.effort += round(blocked / _SECONDS_PER_EFFORT)
         while not future.done():
-            fiber.awaits = future
+            fiber.awaits, fiber.is_pressing = future, False
             fiber._suspend()
     return future.result()
 

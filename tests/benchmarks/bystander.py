@@ -39,12 +39,19 @@ async def serve(clock):
             await client.create_session(name, agent="bystander")
             await client.request(name, "wait")
             turn, done = await granted.get()
+            # The SDK opens its streams for the first answer, which is not timed.
+            await _answered(client, turn, await turn.request_confirmation("Ready?"))
             print("started", flush=True)
             end = asyncio.create_task(asyncio.to_thread(sys.stdin.readline))
             figures = await _stretch(client, turn, clock, end)
             await end
             done.set()
             print(json.dumps(figures), flush=True)
+
+
+async def _answered(client, turn, question):
+    answer = client.answer(question.id, approve=True)
+    assert (await asyncio.gather(turn.wait_for_answer(question), answer))[0]
 
 
 async def _stretch(client, turn, clock, end):
@@ -59,16 +66,12 @@ async def _stretch(client, turn, clock, end):
             if (spent := time.clock_gettime(clock) - start) > longest:
                 longest, during = spent, (began, time.monotonic())
 
-    async def answered(question):
-        answer = client.answer(question.id, approve=True)
-        assert (await asyncio.gather(turn.wait_for_answer(question), answer))[0]
-
     try:
         while not is_last:
             is_last = end.done()
             # Asking is timed too, or a stall that began during it would be missed.
             question = await timed(turn.request_confirmation("Go?"))
-            await timed(answered(question))
+            await timed(_answered(client, turn, question))
             await asyncio.sleep(PAUSE_SECONDS)
     except TurnwireError as error:
         print(f"the bystander failed: {error}", file=sys.stderr)

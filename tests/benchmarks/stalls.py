@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import os
 import re
 import shutil
 import time
+import traceback
 import urllib.request
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -25,7 +27,9 @@ SESSIONS = 20_000
 SMALLEST = 100
 BURST = 1_000
 BURST_SECONDS, LEAVING_SECONDS = 3, 0.5
-CALL_SECONDS = 120
+CALL_SECONDS = 600
+REST_SECONDS, START_UP_SECONDS = 2, 25
+"""How long a server is given to fall idle. After a start, it probes all its requests elsewhere."""
 _NO_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -56,7 +60,9 @@ async def measure(run):
             with ExitStack() as stack:
                 postgres = stack.enter_context(Postgres()) if store == "postgresql" else None
                 await site.use(postgres)
-                all_figures = await _run_cases(site, cases, run.size(BURST))
+                # PostgreSQL makes its own backups, and the server refuses the call.
+                able = [case for case in cases if not (postgres and case.name == "Backup")]
+                all_figures = await _run_cases(site, able, run.size(BURST))
             run.record(f"{store} stall", max(one.stall for one in all_figures), "ms")
             run.record(f"{store} runs", len(all_figures), "runs")
             run.record(f"{store} within", sum(one.stall <= STALL_MS for one in all_figures), "runs")
@@ -70,7 +76,8 @@ async def _run_cases(site, cases, burst):
     all_figures, last = [], None
     async with AsyncExitStack() as running:
         for case in cases:
-            if not (last and case.can_follow(last)):
+            # What is left of a burst must not count against the next case.
+            if not (last and case.can_follow(last) and await site.comes_to_rest()):
                 await running.aclose()
                 world = await running.enter_async_context(site.copy_for(case))
             try:
@@ -80,14 +87,15 @@ async def _run_cases(site, cases, burst):
                     await world.leave(keep=standing)
             except Exception as error:
                 print(f"  {case.name:<42}FAILED: {error!r}", flush=True)
+                traceback.print_exception(error)
+                print(*site.warnings()[-5:], sep="\n", flush=True)
                 site.failed.append(case.name)
                 last = None
                 continue
             verdict = "" if all(one.met for one in figures) else "MISSED"
             print(f"  {case.name:<42}{''.join(map(str, figures))}{verdict}".rstrip(), flush=True)
             all_figures += figures
-            # What is left of a burst must not count against the next case.
-            last = case if await site.comes_to_rest() and not figures[-1].lost else None
+            last = None if figures[-1].lost else case
     return all_figures
 
 
@@ -162,8 +170,10 @@ class Site:
         limits = case.limits(self.lead_seconds) if case.limits else {}
         # History must be old enough for retention to find it.
         await asyncio.sleep(self._built_at + limits.get("retention_seconds", 0) - time.monotonic())
-        with self._program("copy", limits, self._copy_data()) as self._server:
-            start = time.monotonic()
+        store = self._copy_data()
+        os.sync()  # Or the disk would still be writing the copy, while commits wait for it.
+        with self._program("copy", limits, store) as self._server:
+            start = self._started_at = time.monotonic()
             async with _channel(self._server) as channel:
                 async with asyncio.timeout(3 * CALL_SECONDS):
                     world = await self._built.enter(channel)
@@ -196,12 +206,16 @@ class Site:
         is_lost = lapsed or world.turns["steady"].turn.id in await world.renew()
         return Figures(seen["stall"], seen["lost"] + is_lost, peak, remark)
 
+    def warnings(self):
+        return [event for event in self._server.events() if event["level"] != "info"]
+
     async def settle(self):
         await asyncio.sleep(0.05)
 
     async def comes_to_rest(self):
         clock = cpu_clock(self._server.process.pid)
-        for _ in range(10):
+        end = max(time.monotonic() + REST_SECONDS, self._started_at + START_UP_SECONDS)
+        while time.monotonic() < end:
             before = time.clock_gettime(clock)
             await asyncio.sleep(0.2)
             if time.clock_gettime(clock) - before < 0.02:
@@ -238,4 +252,5 @@ class Site:
         template = self._template.rpartition("/")[2]
         self._postgres.sql("DROP DATABASE IF EXISTS world WITH (FORCE)")
         self._postgres.sql(f"CREATE DATABASE world TEMPLATE {template} OWNER {USER}")
+        self._postgres.sql("CHECKPOINT")
         return self._postgres.url("world", USER)

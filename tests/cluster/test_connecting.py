@@ -285,3 +285,22 @@ async def test_a_statement_may_take_as_long_as_the_lease(
     await eventually(has_outlasted_it)
     await database.fetch("leases", "SELECT pg_advisory_unlock(7)")
     assert (await waiting)[0][0] == 1
+
+
+async def test_a_long_read_leaves_a_connection_for_others_and_spare_ones_stay_alive(
+    postgres, postgres_url, open_database
+):
+    async def has(count, condition="true"):
+        where = f"application_name = '{database.name}' AND {condition}"
+        return postgres.sql(f"SELECT count(*) FROM pg_stat_activity WHERE {where}") == str(count)
+
+    database = await open_database(postgres_url, 2)
+    await eventually(lambda: has(4))
+    borrowed = [database.borrow() for _ in range(2)]
+    await asyncio.gather(*map(asyncio.wrap_future, borrowed))
+    await eventually(lambda: has(5))
+    for one in borrowed:
+        database.give_back(one)
+    await asyncio.sleep(2)
+    # All but that of the lease, which its keeper uses.
+    await eventually(lambda: has(4, "query_start > now() - interval '1.5 s'"))

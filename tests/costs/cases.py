@@ -596,7 +596,12 @@ CASES = [
     Long("timers: scheduled mail", falling_due(scheduled_mail), reaches=("MessageDue",)),
     Long("timers: deadlines", falling_due(deadline), reaches=("MessageDue",)),
     Long("timers: of sessions", falling_due(session_timer), reaches=("TimerDue",)),
-    Last("grants: a worker comes to a large tree", worker_for_the_tree),
+    # Its worker renews nothing, and must not fall silent before it has had its turns.
+    Last(
+        "grants: a worker comes to a large tree",
+        worker_for_the_tree,
+        limits=lambda lead: {"lease_seconds": 30.0},
+    ),
     Long("Send: the end of a long task", end_of_a_long_task, slow_to_prepare=True),
     Long("DeleteSession: one session", of_new_session("name")),
     Long("DeleteSession: a backlog", {"name": "box"}),

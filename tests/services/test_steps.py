@@ -1,6 +1,8 @@
 """What one step of the engine takes of a burst, and in which order."""
 
 import sqlite3
+import time
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -273,6 +275,41 @@ def test_a_response_that_came_during_a_long_step_has_the_next_to_itself(bench):
     bench.step()
     assert read in bench.answers
     bench.drain()
+
+
+def test_a_batch_is_short_while_rpcs_pour_in_beside_responses(bench):
+    def served_in_a_step():
+        calls = [bench.submit(costly(), RESPONSE, "p") for _ in range(20)]
+        bench.step()
+        served = len(bench.answered(calls))
+        bench.drain()
+        return served
+
+    usual = served_in_a_step()
+    bench.engine.intake.accepted += 100
+    assert 0 < served_in_a_step() <= usual / 2
+    assert served_in_a_step() == usual
+
+
+@pytest.mark.parametrize(
+    ("lane", "count", "is_pressing"), [(RESPONSE, 1, True), (RESPONSE, 20, False), (WORK, 1, False)]
+)
+def test_only_a_lone_response_blocks_longer_for_a_read(bench, lane, count, is_pressing):
+    class Read(Future):
+        def exception(self, timeout):
+            waits.append(timeout)
+            self.set_result(None)
+
+    def run(context, caller, request):
+        fibers.current().running_since = time.perf_counter() + 1  # However slow this machine is.
+        fibers.wait(Read())
+        return pb.GetServerResponse()
+
+    waits = []
+    for _ in range(count):
+        bench.submit(Command("reading", run, Shape.WRITE, Cost.ONE), lane, "p")
+    bench.drain()
+    assert (waits[0] > fibers.BLOCK_SECONDS) == is_pressing
 
 
 def slowly(context):

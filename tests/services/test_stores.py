@@ -9,6 +9,7 @@ from turnwire import Client
 from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.kernel.steps import OnSnapshot
 from turnwire_actors.session.state import Session
+from turnwire_actors.session_actors import SessionActors
 from turnwire_services.fibers import spend
 from turnwire_services.server import Server
 from turnwire_services.settings import load_settings
@@ -59,3 +60,16 @@ async def test_a_sweep_removes_only_a_few_large_bodies_at_a_time(server):
             more = await engine.store.sweep("p", engine.clock() + 1)
             left.append(sum(bool(engine.store.reader("p").message(n)) for n in numbers))
     assert left == [5, 3, 1, 0]
+
+
+async def test_many_sessions_are_read_at_once_each_with_its_own_records(server):
+    engine = server.node.router.engine
+    async with Client(server.address, token=server.token) as client:
+        for name in "abc":
+            await client.create_session(f"p/{name}", agent=f"agent-{name}")
+    async with engine.lock:
+        found = SessionActors.load(engine.store.reader("p"), "p/c", "p/absent", "p/a")
+    assert [(one.name, one.session.agent, one.owner.key) for one in found] == [
+        ("p/c", "agent-c", "p/c"),
+        ("p/a", "agent-a", "p/a"),
+    ]

@@ -43,8 +43,8 @@ class StoreReader(Protocol[M]):
     def pause(self) -> None:
         """Lets other projects run during long work. Every other method may do that too."""
 
-    def records(self, record_types: Sequence[type[Record]], key: str) -> list[Record]:
-        """The records of these types that have this key."""
+    def records(self, record_types: Sequence[type[Record]], *keys: str) -> list[Record]:
+        """The records of these types that have any of these keys."""
 
     def page(self, record_type: type[R], after: str, limit: int) -> list[R]:
         """Records of one type, in order of key."""

@@ -4,6 +4,7 @@ from turnwire_actors.context import Context
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail import message as places
 from turnwire_actors.mail.message import Message
+from turnwire_actors.peer_mailbox.state import OFFERS_PER_EFFORT
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.supervisor.queries import is_paused
 from turnwire_actors.transcripts import note_mail, note_posted
@@ -64,7 +65,9 @@ def enqueue(context: Context, actors: SessionActors, message: Message) -> None:
         context.records.put(actors.mailbox)
     context.messages.file(message, state, place)
     if not agent:
-        if not context.receivers.offer(message):
+        offers = context.receivers.offer(message)
+        context.effort += offers // OFFERS_PER_EFFORT
+        if not offers:
             context.ready[""].setdefault(message.to, context.now)
     elif state == delivery.QUEUED:
         context.changed[actors.name] = None

@@ -14,7 +14,7 @@ from turnwire_actors.mail.fairness import human_goes_next, streak_after
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.filing import drop, enqueue
 from turnwire_actors.peer_mailbox.queries import takes_deliveries
-from turnwire_actors.peer_mailbox.state import Credit, Receiver
+from turnwire_actors.peer_mailbox.state import OFFERS_PER_EFFORT, Credit, Receiver
 from turnwire_actors.views.messages import fill_message, pages
 from turnwire_actors.views.runs import fill_run, fill_runs
 from turnwire_api import internal as signals
@@ -74,9 +74,11 @@ def hang_up(context: Context, receiver: Receiver) -> None:
 
 
 def offer_again(context: Context, session: str) -> None:
-    for receiver in context.receivers.by_session.get(session, ()):
-        for lane, queues in _SERVED_IN.items():
-            if context.messages.queues.depth(session, *queues):
+    receivers = context.receivers.by_session.get(session, ())
+    for lane, queues in _SERVED_IN.items() if receivers else ():
+        if context.messages.queues.depth(session, *queues):
+            context.effort += len(receivers) // OFFERS_PER_EFFORT
+            for receiver in receivers:
                 receiver.lanes[lane].ready[session] = None
                 context.receivers.woken[receiver] = None
 

@@ -8,6 +8,9 @@ from turnwire_actors.kernel.changes import OpenCall
 from turnwire_actors.mail.message import Message
 from turnwire_api import v1 as pb
 
+OFFERS_PER_EFFORT = 50
+"""How many receivers can be told of mail for one unit of effort."""
+
 
 @dataclass(slots=True)
 class Credit:
@@ -59,13 +62,13 @@ class Receivers:
                 self.woken[receiver] = None
         return receiver
 
-    def offer(self, message: Message) -> bool:
-        """Tells a plain mailbox's receivers that it has mail. Returns whether it has any."""
+    def offer(self, message: Message) -> int:
+        """Tells a plain mailbox's receivers that it has mail. Returns how many it has."""
         receivers = self.by_session.get(message.to, ())
         for receiver in receivers:
             receiver.lanes[message.lane].ready[message.to] = None
             self.woken[receiver] = None
-        return bool(receivers)
+        return len(receivers)
 
     def lease(self, receiver: Receiver, credit: Credit, message: Message, until: float) -> None:
         receiver.held[message] = until

@@ -134,14 +134,20 @@ def each_session(context: Context, root: str, after: str = "") -> Iterator[str]:
 
 
 def active_after(context: Context, root: str, after: str) -> tuple[list[str], str]:
-    """A slice of the active ones among those, and the cursor for the next, if there is one."""
+    """A slice of the active ones among those, and the cursor for the next, if there is one.
+
+    It brings them into memory.
+    """
     active, most = list[str](), max(context.allowance // 2, 1)
     for examined, name in enumerate(each_session(context, root, after)):
         if len(active) == most or examined == 2 * steps.SLICE_ITEMS:
-            return active, after
+            break
         if context.is_active(after := name):
             active.append(name)
-    return active, ""
+    else:
+        after = ""
+    context.load(active)
+    return active, after
 
 
 def tree_cancel(context: Context, actors: SessionActors) -> str:

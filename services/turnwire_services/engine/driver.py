@@ -79,7 +79,8 @@ class Driver:
             accepted = intake.accepted
             is_long = engine.long_effort >= LONG_EFFORT // 2 and engine.is_due()
             intake.was_long = is_long
-            if is_long or is_behind or intake.is_crowding_responses():
+            is_busy = (is_long or is_behind) and not intake.has_lone_response()
+            if is_busy or intake.is_crowding_responses():
                 await self._let_calls_in()
             delay, slept = min(engine.seconds_until_due(), lease / 8), 0.0
             if delay <= 0 or engine.can_go_on() or self._stopping.is_set():
@@ -103,7 +104,7 @@ class Driver:
             responses, accepted = intake.responses, intake.accepted
             await asyncio.sleep(_LISTEN_SECONDS)
             came = intake.responses - responses
-            if came == 1 or (not came and intake.accepted == accepted):
+            if came == 1 or (not came and (intake.accepted == accepted or intake.has_news())):
                 return
 
     async def _pause(self, seconds: float) -> bool:

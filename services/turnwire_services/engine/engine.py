@@ -392,7 +392,9 @@ class Engine:
             if calls:
                 one = self._step_of(name)
                 count = len(one.calls)
-                self._run(one, Fiber(partial(one.serve, queue, calls, effort)))
+                fiber = Fiber(partial(one.serve, queue, calls, effort))
+                fiber.is_pressing = self.intake.is_lone_response(quota, calls)
+                self._run(one, fiber)
                 calls = one.calls[count:]
                 self.intake.began(calls)
                 quota.calls -= len(calls)

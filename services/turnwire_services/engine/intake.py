@@ -25,6 +25,9 @@ LONG_AMONG_RESPONSES = 3
 LONG_WRITES_IN_FLIGHT = 64
 """While this many are unfinished, the rest of a burst wait to begin."""
 _FEWEST_REQUESTS = 6
+_LONE_RESPONSES = 4
+_BURST_RPCS = 2
+"""If more RPCs than this come between batches, gRPC takes much of the loop, so those are short."""
 
 
 @dataclass(slots=True)
@@ -62,7 +65,7 @@ class Intake:
         self._long_responses: set[Call] = set()
         self._response_at = 0.0
         self._is_full_of_work = False
-        self._responses_seen = 0
+        self._responses_seen = self._accepted_seen = 0
         self._serving: CallQueue | None = None
         """The queue whose turn it is, unless that holds responses, which are never passed over."""
 
@@ -71,6 +74,14 @@ class Intake:
 
     def has_calls_for(self, name: str) -> bool:
         return name in self.parked or any(name in queue.by_project for queue in self._queues)
+
+    def has_news(self) -> bool:
+        """Whether a response has come since the latest batch began."""
+        return self.responses > self._responses_seen
+
+    def has_lone_response(self) -> bool:
+        """Whether one is waiting, and it is not part of a burst."""
+        return self.has_news() and self._responses.size <= _LONE_RESPONSES
 
     def has_writes(self) -> bool:
         """Whether the next batch could take any."""
@@ -149,11 +160,14 @@ class Intake:
     def _quotas(self) -> Iterator[Quota | None]:
         responses, work, ambient = self._responses, self._work, self._ambient
         # Responses that have sat through a long or full batch get the next to themselves.
-        has_news = self.responses > self._responses_seen
-        self.is_making_way = has_news and (self.was_long or self.is_crowding_responses())
+        self.is_making_way = self.has_news() and (self.was_long or self.is_crowding_responses())
         self._responses_seen, self._is_full_of_work, self.was_long = self.responses, False, False
+        is_in_burst = (
+            self.accepted - self._accepted_seen > _BURST_RPCS and self._expects_responses()
+        )
+        effort, self._accepted_seen = LONG_EFFORT if is_in_burst else STEP_EFFORT, self.accepted
         share = max(TURNS_PER_BATCH, (responses.size + work.size) // 2)
-        yield (answered := Quota(responses, STEP_EFFORT, share))
+        yield (answered := Quota(responses, effort, share))
         if self.is_making_way:
             return
         yield None
@@ -168,8 +182,8 @@ class Intake:
         requests, parts = max(answered.calls, _FEWEST_REQUESTS), 2 if ambient.rota else 1
         mail = requests if work.size >= requests and work.rota else sys.maxsize
         half = max(room // parts, 1)
-        yield (first := Quota(work, STEP_EFFORT // parts, requests, half))
-        yield (last := Quota(ambient, STEP_EFFORT, mail, max(room - half + first.weight, 1)))
+        yield (first := Quota(work, effort // parts, requests, half))
+        yield (last := Quota(ambient, effort, mail, max(room - half + first.weight, 1)))
         taken = max(room - last.weight, half - first.weight)
         is_cut_short = any(one.queue.rota and not self.is_used_up(one) for one in (first, last))
         self._is_full_of_work = taken >= WORK_BESIDE_RESPONSES or is_cut_short
@@ -184,6 +198,11 @@ class Intake:
         if quota.queue is self._responses and count < min(most, quota.queue.size):
             count = max(count, quota.queue.pressing(name, most))
         return quota.queue.take(name, count, quota.weight)
+
+    def is_lone_response(self, quota: Quota, calls: list[Call]) -> bool:
+        """Whether these, which have just been taken, are a few short responses and no burst."""
+        is_few = quota.queue is self._responses and len(calls) <= _LONE_RESPONSES
+        return is_few and not any(call.command.is_long for call in calls)
 
     def is_used_up(self, quota: Quota) -> bool:
         return quota.weight <= 0 or (quota.calls <= 0 and quota.queue is not self._responses)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from turnwire_services.engine.project_step import refusal_for
 from turnwire_services.errors import StoreError
+from turnwire_services.shielding import shielded
 from turnwire_services.store.base import Store
 
 _PAUSE_SECONDS = 0.004
@@ -22,7 +23,7 @@ class Scrubbing:
         while not (is_scrubbed() or should_stop()):
             self._step = self._step or asyncio.create_task(self._take_step())
             # A caller that leaves must not free the lock while the store's thread is still at work.
-            await asyncio.shield(self._step)
+            await shielded(self._step)
 
     async def _take_step(self) -> None:
         try:

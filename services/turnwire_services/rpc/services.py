@@ -14,6 +14,7 @@ from turnwire_services.fibers import without_blocking
 from turnwire_services.node import Node
 from turnwire_services.rpc.exchange import Exchange
 from turnwire_services.rpc.gate import Context, write
+from turnwire_services.rpc.large_calls import LARGE_BYTES, LargeCalls
 from turnwire_services.rpc.routes import ROUTES
 from turnwire_services.rpc.spanning import SPANNING
 
@@ -37,16 +38,17 @@ SERVICES: list[ServiceDescriptor] = [
     Default().FindServiceByName(f"turnwire.v1.{name}Service") for name in _NAMES
 ]
 _URGENT = {
-    *("Exchange", "Relay", "Attach", "RenewLeases", "UpdateDeliveries"),
+    *("GetServer", "Exchange", "Relay", "Attach", "RenewLeases", "UpdateDeliveries"),
     *("Answer", "Respond", "Reply", "EndTurn", "Wait"),
 }
 """gRPC accepts RPCs one at a time, from one queue, but a registered method has a queue of its own.
-Each makes every RPC a little dearer."""
+Each makes every RPC a little dearer. An SDK calls GetServer before it opens an Exchange."""
 
 
 def add_services(server: grpc.aio.Server, node: Node) -> None:
+    large = LargeCalls(node.router)
     for service in SERVICES:
-        handlers = {method.name: _handler(node, method) for method in service.methods}
+        handlers = {method.name: _handler(node, large, method) for method in service.methods}
         add_service(server, service.full_name, handlers)
 
 
@@ -56,7 +58,9 @@ def add_service(server: grpc.aio.Server, service: str, handlers: Handlers) -> No
         server.add_registered_method_handlers(service, urgent)
 
 
-def _handler(node: Node, method: MethodDescriptor) -> "grpc.RpcMethodHandler[Any, Any]":
+def _handler(
+    node: Node, large: LargeCalls, method: MethodDescriptor
+) -> "grpc.RpcMethodHandler[Any, Any]":
     """Requests arrive as bytes, so that a malformed one gets a typed refusal too."""
     router, name = node.router, method.name
     parse = GetMessageClass(method.input_type).FromString
@@ -68,8 +72,15 @@ def _handler(node: Node, method: MethodDescriptor) -> "grpc.RpcMethodHandler[Any
     async def unary(data: bytes, context: Context) -> bytes | None:
         async with node.gate.enter(context) as bearer:
             request = parse(data)
-            running = run(router.authorize(ROUTES[name], bearer, request), request)
-            response = await (without_blocking(running) if name in SPANNING else running)
+            caller = router.authorize(ROUTES[name], bearer, request)
+            if name in SPANNING:
+                response = await without_blocking(run(caller, request))
+            elif len(data) > LARGE_BYTES and (places := large.places(name, caller, request)):
+                del request
+                async with places:
+                    response = await run(caller, parse(data))
+            else:
+                response = await run(caller, request)
             return bytes(response.SerializeToString())
 
     async def stream(data: bytes, context: Context) -> None:

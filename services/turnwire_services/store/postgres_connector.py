@@ -50,6 +50,8 @@ _CONFIGURE = """
 """
 # The driver would judge by what it was told at the login, which a pooler repeats from its cache.
 _IF_WRITABLE = "SELECT WHERE current_setting('transaction_read_only') = 'off'"
+# The driver asks about each type of array at its first use, which no response should wait for.
+_LEARN_TYPES = "SELECT $1::bytea[], $2::int2[], $3::int4[], $4::int8[], $5::float8[]"
 
 
 def describe(error: BaseException) -> str:
@@ -107,6 +109,7 @@ class Connector:
             await connection.execute(_CONFIGURE.format(rows))
             if await connection.execute(_IF_WRITABLE) != "SELECT 1":
                 raise StoreError("it is read-only")
+            await connection.fetch(_LEARN_TYPES, *[()] * _LEARN_TYPES.count("$"))
             undo.pop_all()
         return connection
 

@@ -1,19 +1,23 @@
 """The connections to PostgreSQL. They have a thread, because the actors' reads cannot await."""
 
 import asyncio
+import concurrent.futures
 import contextlib
 import secrets
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 import uvloop
 
 from turnwire_services import fibers
 from turnwire_services.errors import StoreError
+from turnwire_services.shielding import shielded
 from turnwire_services.store.postgres_connector import FAILURES, Connection, Connector, describe
 from turnwire_services.store.postgres_pool import ReadPool
+from turnwire_services.store.syncing import Syncing
 
 if TYPE_CHECKING:
     from asyncpg import Record
@@ -58,7 +62,11 @@ class Database:
         await self._on_thread(self._connect())
 
     async def fetch(self, purpose: Purpose, sql: str, *values: object) -> "list[Record]":
-        if purpose != "placement":
+        if purpose == "writes":
+            write = asyncio.run_coroutine_threadsafe(self._fetch(purpose, sql, values), self._loop)
+            with Syncing(partial(concurrent.futures.wait, [write])):
+                return await shielded(asyncio.wrap_future(write))
+        if purpose == "leases":
             return await self._on_thread(self._fetch(purpose, sql, values))
         async with self._placing:
             return await self._on_thread(self._fetch("leases", sql, values))
@@ -73,9 +81,8 @@ class Database:
 
         async def borrow() -> Connection:
             readers = self._pool()
-            connection = await self._acquire(readers)
-            readers.grow()
-            return connection
+            await readers.make_spare()
+            return await self._acquire(readers)
 
         return asyncio.run_coroutine_threadsafe(borrow(), self._loop)
 
@@ -116,9 +123,8 @@ class Database:
 
     async def _on_thread(self, work: Coroutine[Any, Any, T]) -> T:
         """A caller that leaves does not cancel it: that would leave a write in doubt."""
-        done = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
-        done.add_done_callback(lambda _: done.cancelled() or done.exception())
-        return await asyncio.shield(done)
+        running = asyncio.run_coroutine_threadsafe(work, self._loop)
+        return await shielded(asyncio.wrap_future(running))
 
     async def _connect(self) -> None:
         opened: dict[Purpose, tuple[Connection, asyncio.Lock]] = {}
@@ -139,6 +145,7 @@ class Database:
             self.error = describe(error)
             raise StoreError(self.error) from None
         self._connections, self._readers, self.error = opened, readers, ""
+        readers.grow(spare=True)
 
     async def _settle(self, connection: Connection) -> None:
         """Ends any commit that was left in doubt, so that it cannot land after a reload."""
@@ -209,7 +216,7 @@ class Database:
                 if self._connections and not self._connections["writes"][1].locked():
                     await self._fetch("writes", "SELECT", ())
                 self._pool().shrink()
-                if self._pool().has_idle():
+                for _ in self._pool().each_idle():
                     await self._read(lambda connection: connection.fetch("SELECT"), None)
 
     def _avoid_if_silent(self, error: BaseException) -> None:

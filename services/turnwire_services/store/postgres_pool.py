@@ -1,14 +1,21 @@
-"""The connections for reads. There is one, and more while any is kept waiting."""
+"""The connections for reads. There are two, and more while any is kept waiting."""
 
 import asyncio
 import contextlib
+import time
 from collections import deque
+from collections.abc import Iterator
 
 from turnwire_services.errors import StoreError
 from turnwire_services.store.postgres_connector import Connection, Connector
 
 MOST_CONNECTIONS = 6
+_FEWEST = 2
+"""One project's long work often has one in use, when another's response needs to read."""
+KEEP_SECONDS = 60.0
+"""A login takes as much CPU as a hundred reads, so a spare connection is kept for a while."""
 _CLOSE_SECONDS = 1.0
+_SPARE_SECONDS = 0.25
 
 
 class ReadPool:
@@ -21,8 +28,11 @@ class ReadPool:
         self._growing: asyncio.Task[None] | None = None
         self._closing: set[asyncio.Task[None]] = set()
         self._error = ""
+        self._all_busy_at = 0.0
 
     async def acquire(self) -> Connection:
+        if len(self._idle) <= 1:
+            self._all_busy_at = time.monotonic()
         if self._idle:
             return self._idle.pop()
         self._waiting.append(waiting := asyncio.get_running_loop().create_future())
@@ -52,14 +62,29 @@ class ReadPool:
         if self._waiting:
             self.grow()
 
-    def grow(self) -> None:
-        if not (self._idle or self._growing or self._error) and len(self._all) < MOST_CONNECTIONS:
+    def grow(self, *, spare: bool = False) -> None:
+        """Begins to open another if none is idle, or with `spare` if only one is."""
+        has_room = len(self._idle) <= spare and len(self._all) < MOST_CONNECTIONS
+        if has_room and not (self._growing or self._error):
             self._growing = asyncio.create_task(self._grow())
 
+    async def make_spare(self) -> None:
+        """Gives a second idle one a moment to open, so that a long read need not take the last."""
+        self.grow(spare=True)
+        if self._growing:
+            await asyncio.wait([self._growing], timeout=_SPARE_SECONDS)
+
     def shrink(self) -> None:
-        """Closes the idle connections but one."""
-        while len(self._idle) > 1:
+        """Closes an idle connection, if they have not all been needed for a while."""
+        if len(self._idle) > _FEWEST and time.monotonic() - self._all_busy_at > KEEP_SECONDS:
             self.discard(self._idle.pop(0))
+
+    def each_idle(self) -> Iterator[None]:
+        """Makes each idle connection in turn the next to be acquired."""
+        for _ in range(len(self._idle)):
+            if self._idle:
+                self._idle.append(self._idle.pop(0))
+                yield
 
     def has_idle(self) -> bool:
         return bool(self._idle)

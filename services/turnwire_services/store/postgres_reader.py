@@ -17,7 +17,7 @@ from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_
 
 TEXT_AS_BYTES = ("request_id", "task", "supersede")
 
-_QUERY_EFFORT = 10
+_QUERY_EFFORT = 20
 _AS_BYTES = [READ.split(", ").index(name) for name in TEXT_AS_BYTES]
 _KEY = f"($1::integer::bigint << {NUMBER_BITS}) + $2"
 _OF_SESSION = "project = $1 AND session = $2"
@@ -29,12 +29,13 @@ class PostgresReader:
         self._read = read
         self._id = id
 
-    def records(self, record_types: Sequence[type[Record]], key: str) -> list[Record]:
+    def records(self, record_types: Sequence[type[Record]], *keys: str) -> list[Record]:
         by_name = {STORED_NAMES[record_type]: record_type for record_type in record_types}
         rows = self._rows(
-            "SELECT sort, data FROM unnest($2::text[]) wanted (sort), LATERAL (SELECT data FROM "
-            "records WHERE project = $1 AND sort = wanted.sort AND key = $3 LIMIT 1) found",
-            *(list(by_name), key.encode()),
+            "SELECT sort, data FROM unnest($2::text[]) a (sort), unnest($3::bytea[]) b (key), "
+            "LATERAL (SELECT data FROM records "
+            "WHERE project = $1 AND sort = a.sort AND key = b.key LIMIT 1) found",
+            *(list(by_name), list(map(str.encode, keys))),
         )
         spend(sum(len(data) for _, data in rows) // BYTES_PER_EFFORT)
         return [decode(by_name[record_type], data) for record_type, data in rows]

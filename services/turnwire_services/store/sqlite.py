@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import sqlite3
+import threading
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,7 @@ from turnwire_services.store.sqlite_reader import SqliteReader
 from turnwire_services.store.sqlite_scrubber import Scrubber
 from turnwire_services.store.sqlite_snapshot import SqliteSnapshot
 from turnwire_services.store.sqlite_writes import OF_STATE, STATE, state_key, write, write_apart
+from turnwire_services.store.syncing import Syncing
 
 _OLDEST_SQLITE = (3, 35)
 # A thread adds a third of a millisecond to a commit, and lets the loop read calls meanwhile. That
@@ -273,10 +275,20 @@ class SqliteStore:
             yield
             is_large = size >= _LARGE_COMMIT_SIZE
             if is_busy or is_large or self._commit_seconds > _SLOW_COMMIT_SECONDS:
-                await asyncio.get_running_loop().run_in_executor(self._syncer, self._sync)
+                await self._sync_aside()
             else:
                 self._sync()
         self._committed_at = time.perf_counter()
+
+    async def _sync_aside(self) -> None:
+        def sync() -> None:
+            try:
+                self._sync()
+            finally:
+                ended.set()
+
+        with Syncing((ended := threading.Event()).wait):
+            await asyncio.get_running_loop().run_in_executor(self._syncer, sync)
 
     def _sync(self) -> None:
         started = time.perf_counter()

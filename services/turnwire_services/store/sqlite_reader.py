@@ -31,10 +31,11 @@ class SqliteReader:
         self._ids = ids
         self._name = name
 
-    def records(self, record_types: Sequence[type[Record]], key: str) -> list[Record]:
+    def records(self, record_types: Sequence[type[Record]], *keys: str) -> list[Record]:
         by_name = {STORED_NAMES[record_type]: record_type for record_type in record_types}
         rows = [
             (sort, self._state(key) if sort == STATE and not data else data)
+            for key in keys
             for sort, data in self._records(list(by_name), key)
         ]
         spend(sum(len(data) for _, data in rows) // BYTES_PER_EFFORT)

@@ -1,6 +1,5 @@
 """Calls that concern several projects, or none. Each takes the node, the caller and the request."""
 
-import asyncio
 from collections.abc import Callable
 from typing import Any
 
@@ -16,11 +15,12 @@ from turnwire_services.rpc.spanning.sessions import (
 )
 from turnwire_services.rpc.spanning.subscriptions import list_subscriptions, set_subscription
 from turnwire_services.rpc.spanning.watching import watch
+from turnwire_services.shielding import shielded
 
 
 def _to_the_end(write: Callable[..., Any]) -> Callable[..., Any]:
     """A caller that leaves must not stop a write between its commit and its taking effect."""
-    return lambda *arguments: asyncio.shield(without_blocking(write(*arguments)))
+    return lambda *arguments: shielded(without_blocking(write(*arguments)))
 
 
 SPANNING: dict[str, Callable[..., Any]] = {
