@@ -127,6 +127,20 @@ def test_a_response_passes_a_burst_of_long_commands_in_its_own_project(bench):
     assert bench.answered(burst) == burst
 
 
+def test_commands_that_prove_long_begin_one_at_a_time_in_order_and_behind_responses(bench):
+    command = costly(cost=Cost.TREE, slices=9, running=(running := [0]))
+    burst = [bench.submit(command, RESPONSE, "p") for _ in range(LONG_AMONG_RESPONSES)]
+    response = bench.submit(costly(), RESPONSE, "p")
+    bench.step()
+    assert running[-1] == 1
+    bench.engine.intake.was_long = True
+    bench.submit(costly(), RESPONSE, "q")
+    bench.step()
+    assert response in bench.answers and running[-1] == 1
+    bench.drain()
+    assert bench.answered(burst) == burst
+
+
 def test_no_kind_of_work_starves_behind_responses(bench):
     for _ in range(200):
         bench.submit(costly(), RESPONSE, "p")
@@ -270,10 +284,37 @@ def test_a_response_that_came_during_a_long_step_has_the_next_to_itself(bench):
     bench.engine.intake.was_long = True
     response = bench.submit(costly(), RESPONSE, "q")
     bench.step()
-    assert response in bench.answers and slices == [0] and not bench.engine.long_effort
+    assert response in bench.answers and slices == [0]
+    assert not bench.engine.intake.long_work.effort
     bench.submit(costly(), RESPONSE, "q")
     bench.step()
     assert read in bench.answers
+    bench.drain()
+
+
+def test_kinds_of_long_work_take_turns_and_a_step_has_one(bench):
+    def slices(kind):
+        def run(context, *_):
+            for _ in range(20):
+                context.effort += 400
+                done.append(kind)
+                yield MORE
+            return pb.GetServerResponse()
+
+        return run
+
+    done = []
+    bench.engine.enqueue("p", lambda context: context.start("upkeep", slices("upkeep")(context)))
+    for kind, shape in ("command", Shape.WRITE), ("read", Shape.READ):
+        bench.submit(Command(kind, slices(kind), shape, Cost.TREE), RESPONSE, "q")
+    for _ in range(3):
+        bench.step()
+    done.clear()
+    for count in range(1, 13):
+        response = bench.submit(costly(), RESPONSE, "p")
+        bench.step()
+        assert response in bench.answers and len(done) == count
+    assert sorted(done) == sorted(["upkeep", "command", "read"] * 4)
     bench.drain()
 
 

@@ -15,7 +15,7 @@ from turnwire_actors.supervisor.wait_graph import describe
 from turnwire_api import internal
 from turnwire_api import v1 as pb
 
-_LOOKUP_EFFORT = 4
+_LOOKUP_EFFORT = 10
 """A request that has been open for a while has to be read from the store."""
 
 

@@ -24,7 +24,7 @@ class Pause(Enum):
     MORE = auto()
 
 
-SLICE_ITEMS = 64
+SLICE_ITEMS = 32
 """How many messages or sessions the handlers of one command may change in one batch."""
 SLICE_EFFORT = 300
 """How much a command may do before it says MORE: about 5 ms."""

@@ -167,7 +167,7 @@ class Queues:
         after = max(after, head[-1].number if head else 0)
         size = _SHORT_HEAD  # Most scans stop early, and two pages fill a slice.
         while more and (page := self._read(to, place, queue, after, size)):
-            size = min(8 * size, HEAD)
+            size = min(4 * size, HEAD)
             yield from (message for message in page if message.queue == place)
             after = page[-1].number
 

@@ -60,6 +60,7 @@ from turnwire_services.engine.clock import Clock
 from turnwire_services.engine.cron import next_tick
 from turnwire_services.engine.hosted import HostedProject
 from turnwire_services.engine.intake import Intake, Quota
+from turnwire_services.engine.long_work import Kind
 from turnwire_services.engine.parking import Parking
 from turnwire_services.engine.project_step import Broken, ProjectStep, refusal_for
 from turnwire_services.engine.reads import Reads
@@ -147,8 +148,6 @@ class Engine:
         restored_at = read_lineage(store).restored_at
         self.drops = 0
         """How many times a project has been dropped from memory."""
-        self.long_effort = 0
-        """What the latest step spent on timers, long commands and reads."""
         self.awake_at = math.inf
         """When the driver last had the event loop, by the steady clock."""
         self._with_parcels: dict[str, None] = {}
@@ -311,12 +310,12 @@ class Engine:
     async def step(self) -> None:
         async with self.lock:
             budget = self._budget = Budget()
-            self.long_effort = 0
+            self.intake.long_work.effort = 0
             await self._write()
             if self._reads.can_go_on() or not self._reads.is_idle():
                 before = budget.spent
                 await self._reads.step(budget)
-                self.long_effort += budget.spent - before
+                self.intake.long_work.effort += budget.spent - before
         self.stepped(self._wanting_workers)
 
     async def _write(self) -> None:
@@ -362,7 +361,7 @@ class Engine:
     def _apply(self) -> None:
         budget = self._budget
         self._serve(self.intake.renewals())
-        for quota in self.intake.quotas():
+        for quota in self.intake.quotas(self._reads.can_go_on()):
             before = budget.spent
             if quota:
                 self._serve(quota)
@@ -370,8 +369,8 @@ class Engine:
                 if self._parking.ready:
                     self._resume_parked()
                 self._advance_due()
-            if not quota or quota.effort == LONG_EFFORT:
-                self.long_effort += budget.spent - before
+            if not quota or quota.is_long:
+                self.intake.long_work.effort += budget.spent - before
 
     def _serve(self, quota: Quota) -> None:
         """Gives each project with calls in a queue an equal part of what is left, in turn."""
@@ -415,7 +414,7 @@ class Engine:
 
     def _advance_due(self) -> None:
         budget, now = self._budget, self.clock()
-        if self._schedule.next_due() > now:
+        if self._schedule.next_due() > now or not self.intake.long_work.admits(Kind.TIMERS):
             return
         budget.share(LONG_EFFORT)
         passed_over = []

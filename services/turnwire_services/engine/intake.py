@@ -11,6 +11,7 @@ from turnwire_api import v1 as pb
 from turnwire_services.engine.budget import LONG_EFFORT, STEP_EFFORT
 from turnwire_services.engine.call import ATTACH, NOBODY, Call, Shape
 from turnwire_services.engine.call_queue import CallQueue
+from turnwire_services.engine.long_work import Kind, LongWork
 from turnwire_services.engine.rounds import Rounds
 
 WORK_PER_BATCH = 1024
@@ -21,7 +22,8 @@ TURNS_PER_BATCH = 48
 """Past this many requests and turns' endings, a batch takes half. If it took all, the server, its
 workers and its clients would each wait while the others work."""
 LONG_AMONG_RESPONSES = 3
-"""This many long commands keep their place among the responses. The rest of a burst go behind."""
+"""This many long commands keep their place among the responses. The rest of a burst go behind, as
+do a project's others once one of them has needed more than a slice."""
 LONG_WRITES_IN_FLIGHT = 64
 """While this many are unfinished, the rest of a burst wait to begin."""
 _FEWEST_REQUESTS = 6
@@ -38,6 +40,8 @@ class Quota:
     effort: int
     calls: int = sys.maxsize
     weight: float = math.inf
+    is_long: bool = False
+    """What it spends counts as long work."""
 
 
 class Intake:
@@ -50,6 +54,9 @@ class Intake:
         """The latest step spent much on timers, long commands or reads. The driver sets it."""
         self.is_making_way = False
         """The step under way follows a long or full one, and serves only responses."""
+        self.long_work = LongWork()
+        self.may_read = False
+        """The step under way may begin reads."""
         self.parked: set[str] = set()
         """Projects that are in the middle of something. Their calls wait."""
         self.attaching: deque[Call] = deque()
@@ -62,7 +69,7 @@ class Intake:
         self.reads, self.long_reads, self.resumed_reads, self.snapshots = self._queues[6:]
         self._limits = limits
         self._clock = clock
-        self._long_responses: set[Call] = set()
+        self._long_responses: list[Call] = []
         self._response_at = 0.0
         self._is_full_of_work = False
         self._responses_seen = self._accepted_seen = 0
@@ -106,7 +113,7 @@ class Intake:
         if call.lane == pb.LANE_RESPONSE:
             call.queued_at = self._clock()
             if queue is self._responses and call.command.is_long:
-                self._long_responses.add(call)
+                self._long_responses.append(call)
             if not call.command.routine:
                 self.responses += 1
                 self._response_at = call.queued_at
@@ -118,6 +125,11 @@ class Intake:
             self.resumed_reads.add(call)
         elif call.lane == pb.LANE_RESPONSE:
             self._resumed.add(call)
+            others = [one for one in self._long_responses if one.project == call.project]
+            for other in others:
+                self._responses.remove(other)
+            self.began(others)
+            self._long.put_back(call.project, others)
         else:
             self._queue_of(call).put_back(call.project, [call])
 
@@ -134,7 +146,7 @@ class Intake:
 
     def began(self, calls: list[Call]) -> None:
         if self._long_responses:
-            self._long_responses.difference_update(calls)
+            self._long_responses = [call for call in self._long_responses if call not in calls]
 
     def seconds_behind(self) -> float:
         """How long the next renewal or response has waited."""
@@ -147,14 +159,17 @@ class Intake:
     def renewals(self) -> Quota:
         return Quota(self._renewals, STEP_EFFORT // 2)
 
-    def quotas(self) -> Iterator[Quota | None]:
+    def quotas(self, has_reads: bool = False) -> Iterator[Quota | None]:
         """For writes, by urgency. None stands where timers and background work have their turn."""
         for quota in self._quotas():
             queue = quota.queue if quota else self._background
             self._serving = None if queue is self._responses else queue
             yield quota
         self._serving = None
-        if self._rounds.open and not self.is_making_way:
+        self.may_read = not self.is_making_way and (
+            not has_reads or self.long_work.admits(Kind.READS)
+        )
+        if self._rounds.open and not (self.is_making_way or self.long_work.left_out):
             self._rounds.end()
 
     def _quotas(self) -> Iterator[Quota | None]:
@@ -167,14 +182,17 @@ class Intake:
         )
         effort, self._accepted_seen = LONG_EFFORT if is_in_burst else STEP_EFFORT, self.accepted
         share = max(TURNS_PER_BATCH, (responses.size + work.size) // 2)
-        yield (answered := Quota(responses, effort, share))
+        is_long = is_in_burst or bool(self._long_responses)
+        yield (answered := Quota(responses, effort, share, is_long=is_long))
         if self.is_making_way:
             return
+        self.long_work.begin()
         yield None
-        if self._long.rota:
-            yield Quota(self._long, LONG_EFFORT, LONG_WRITES_IN_FLIGHT - self._resumed.size)
-        if self._resumed.rota:
-            yield Quota(self._resumed, LONG_EFFORT)
+        places = LONG_WRITES_IN_FLIGHT - self._resumed.size
+        if self._long.rota and places > 0 and self.long_work.admits(Kind.NEW_COMMANDS):
+            yield Quota(self._long, LONG_EFFORT, places, is_long=True)
+        if self._resumed.rota and self.long_work.admits(Kind.RESUMED_COMMANDS):
+            yield Quota(self._resumed, LONG_EFFORT, is_long=True)
         if not (work.rota or ambient.rota):
             return
         # Work leaves half of the room for ambient mail, so neither starves.
@@ -182,8 +200,9 @@ class Intake:
         requests, parts = max(answered.calls, _FEWEST_REQUESTS), 2 if ambient.rota else 1
         mail = requests if work.size >= requests and work.rota else sys.maxsize
         half = max(room // parts, 1)
-        yield (first := Quota(work, effort // parts, requests, half))
-        yield (last := Quota(ambient, effort, mail, max(room - half + first.weight, 1)))
+        yield (first := Quota(work, effort // parts, requests, half, is_in_burst))
+        rest = max(room - half + first.weight, 1)
+        yield (last := Quota(ambient, effort, mail, rest, is_in_burst))
         taken = max(room - last.weight, half - first.weight)
         is_cut_short = any(one.queue.rota and not self.is_used_up(one) for one in (first, last))
         self._is_full_of_work = taken >= WORK_BESIDE_RESPONSES or is_cut_short

@@ -55,7 +55,7 @@ class Reads:
         )
 
     async def step(self, budget: Budget) -> None:
-        if (intake := self._intake).is_making_way:
+        if self._intake.is_making_way:
             return
         budget.allow(READ_EFFORT)
         finished = []
@@ -65,14 +65,8 @@ class Reads:
                 call, since = self._parked_calls.pop(name)
                 finished.append((name, since))
                 await self._finish(call, fiber.result)
-        # Each kind may begin one read even when the others have used up the budget.
-        await self._serve(intake.reads, budget, lambda: True)
-        await self._serve(intake.long_reads, budget, self._has_room)
-        await self._serve(intake.resumed_reads, budget, lambda: True)
-        if admitted := self._snapshots.admit():
-            await self._begin(admitted, budget)
-        await self._snapshots.step(budget)
-        self._rounds.end()
+        if self._intake.may_read:
+            await self._serve_each_kind(budget)
         for name, since in finished:  # Only now, so that its responses go before its next read.
             self._engine.unpark(name, since)
 
@@ -84,6 +78,17 @@ class Reads:
             mark_applied([call])
             self._snapshots.dismiss(call)
             self._engine.answer(call, refusal)
+
+    async def _serve_each_kind(self, budget: Budget) -> None:
+        """Each may begin one read even when the others have used up the budget."""
+        intake = self._intake
+        await self._serve(intake.reads, budget, lambda: True)
+        await self._serve(intake.long_reads, budget, self._has_room)
+        await self._serve(intake.resumed_reads, budget, lambda: True)
+        if admitted := self._snapshots.admit():
+            await self._begin(admitted, budget)
+        await self._snapshots.step(budget)
+        self._rounds.end()
 
     def _has_room(self) -> bool:
         return self._intake.resumed_reads.size < LONG_READS_IN_FLIGHT
