@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 
 T = TypeVar("T")
 
-_SECONDS_PER_PASS = 0.002
+_SECONDS_PER_PASS = 0.001
 _REST_SECONDS = 0.001
-_WAKES_PER_PASS = 32
+_WAKES_PER_PASS = 16
 _ITEMS_PER_PASS = 128
 _pacers: "WeakKeyDictionary[asyncio.AbstractEventLoop, Pacer]" = WeakKeyDictionary()
 
@@ -33,7 +33,7 @@ async def paced(items: Iterable[T]) -> AsyncIterator[T]:
 
 
 class Pacer:
-    """A queue of tasks, which together get about two milliseconds of each pass of the loop.
+    """A queue of tasks, which together get about a millisecond of each pass of the loop.
 
     An `asyncio.Event` would run all of its waiters in one pass, ahead of any response.
     """
