@@ -127,6 +127,14 @@ def test_a_response_passes_a_burst_of_long_commands_in_its_own_project(bench):
     assert bench.answered(burst) == burst
 
 
+def test_a_lone_response_goes_before_the_long_commands_of_other_projects(bench):
+    bench.submit(costly(cost=Cost.TREE), RESPONSE, "p")
+    response = bench.submit(costly(), RESPONSE, "q")
+    bench.answers.clear()
+    bench.drain()
+    assert next(iter(bench.answers)) is response
+
+
 def test_commands_that_prove_long_begin_one_at_a_time_in_order_and_behind_responses(bench):
     command = costly(cost=Cost.TREE, slices=9, running=(running := [0]))
     burst = [bench.submit(command, RESPONSE, "p") for _ in range(LONG_AMONG_RESPONSES)]

@@ -183,6 +183,10 @@ class Intake:
         effort, self._accepted_seen = LONG_EFFORT if is_in_burst else STEP_EFFORT, self.accepted
         share = max(TURNS_PER_BATCH, (responses.size + work.size) // 2)
         is_long = is_in_burst or bool(self._long_responses)
+        if responses.size - len(self._long_responses) <= _LONE_RESPONSES:
+            for call in self._long_responses:  # So few in other projects can go first.
+                if call.project in responses.rota:
+                    responses.rota.move_to_end(call.project)
         yield (answered := Quota(responses, effort, share, is_long=is_long))
         if self.is_making_way:
             return

@@ -319,7 +319,7 @@ _TABLE = [
     _route("ListFarChildren", (), READS, WORK_LANE, PAGE, None, deleting.list_far_children),
     _route("DeleteSubtree", (), WRITES, RESPONSE, PROJECT, None, deleting.delete_subtree),
     _route("BreakWait", (), WRITES, RESPONSE, ONE, None, probes.break_wait),
-    _route("Touch", (), WRITES, RESPONSE, ONE,
+    _route("Touch", (), WRITES, RESPONSE, PROJECT,
            None, lambda project, caller, request: internal.Done()),
 ]  # fmt: skip
 
