@@ -135,20 +135,6 @@ def test_a_lone_response_goes_before_the_long_commands_of_other_projects(bench):
     assert next(iter(bench.answers)) is response
 
 
-def test_commands_that_prove_long_begin_one_at_a_time_in_order_and_behind_responses(bench):
-    command = costly(cost=Cost.TREE, slices=9, running=(running := [0]))
-    burst = [bench.submit(command, RESPONSE, "p") for _ in range(LONG_AMONG_RESPONSES)]
-    response = bench.submit(costly(), RESPONSE, "p")
-    bench.step()
-    assert running[-1] == 1
-    bench.engine.intake.was_long = True
-    bench.submit(costly(), RESPONSE, "q")
-    bench.step()
-    assert response in bench.answers and running[-1] == 1
-    bench.drain()
-    assert bench.answered(burst) == burst
-
-
 def test_no_kind_of_work_starves_behind_responses(bench):
     for _ in range(200):
         bench.submit(costly(), RESPONSE, "p")

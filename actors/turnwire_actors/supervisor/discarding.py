@@ -16,6 +16,9 @@ from turnwire_actors.views.items import held_item, held_items
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
+_FIRST_ITEMS = 8
+"""Each is costly, and a few commands' first slices may share a batch with responses."""
+
 
 def discard(context: Context, action: Hold, items: list[pb.Item]) -> Steps[Hold]:
     """With no items, everything in the action's scope. Returns the action, with its count."""
@@ -24,6 +27,7 @@ def discard(context: Context, action: Hold, items: list[pb.Item]) -> Steps[Hold]
     signal = signals.DiscardHeld(scope=action.scope, by=action.by, reason=action.reason)
     signal.at, signal.before = action.at, mark
     signal.items.extend(items)
+    context.allowance = min(context.allowance, _FIRST_ITEMS)
     on_discard_held(context, signal)
     yield from command.finish()
     action.count = signal.count

@@ -8,7 +8,7 @@ STEP_EFFORT = 1000
 """What a batch's calls and timers share, in order of urgency."""
 LONG_EFFORT = 300
 """The most that each kind of long work may take of a step."""
-GRANT_EFFORT = 500
+GRANT_EFFORT = 640
 READ_EFFORT = 300
 LEAST_EFFORT = 50
 """What each kind of work may take even of a full step, so that none starves."""

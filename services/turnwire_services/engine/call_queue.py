@@ -32,13 +32,6 @@ class CallQueue:
             self.size += len(calls)
             self.reopen(name)
 
-    def remove(self, call: Call) -> None:
-        (waiting := self.by_project[call.project]).remove(call)
-        self.size -= 1
-        if not waiting:
-            del self.by_project[call.project]
-            self.rota.pop(call.project, None)
-
     def reopen(self, name: str) -> None:
         if name in self.by_project:
             self.rota[name] = None

@@ -18,12 +18,11 @@ WORK_PER_BATCH = 1024
 WORK_BESIDE_RESPONSES = 128
 """A response waits for the batch under way and for its own, so while they come both are short."""
 EXPECT_RESPONSES_SECONDS = 0.1
-TURNS_PER_BATCH = 48
+TURNS_PER_BATCH = 64
 """Past this many requests and turns' endings, a batch takes half. If it took all, the server, its
 workers and its clients would each wait while the others work."""
 LONG_AMONG_RESPONSES = 3
-"""This many long commands keep their place among the responses. The rest of a burst go behind, as
-do a project's others once one of them has needed more than a slice."""
+"""This many long commands keep their place among the responses. The rest of a burst go behind."""
 LONG_WRITES_IN_FLIGHT = 64
 """While this many are unfinished, the rest of a burst wait to begin."""
 _FEWEST_REQUESTS = 6
@@ -125,11 +124,6 @@ class Intake:
             self.resumed_reads.add(call)
         elif call.lane == pb.LANE_RESPONSE:
             self._resumed.add(call)
-            others = [one for one in self._long_responses if one.project == call.project]
-            for other in others:
-                self._responses.remove(other)
-            self.began(others)
-            self._long.put_back(call.project, others)
         else:
             self._queue_of(call).put_back(call.project, [call])
 

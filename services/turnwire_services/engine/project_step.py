@@ -63,7 +63,7 @@ class ProjectStep:
         self.agent = ""
         """That of the latest match."""
         self.is_blocked = False
-        """The latest call that it ran has more to do, and those behind it wait for a later step."""
+        """The latest call that it ran has more to do, and those behind it must wait."""
         self._load = load
         self._quarantine = quarantine
         self._failed: dict[Call, Refusal] = {}
@@ -201,8 +201,7 @@ class ProjectStep:
             result = refusal.with_traceback(None)
         if result is not None:
             self.results[call] = result
-            may_be_passed = call.rest and call.lane == pb.LANE_RESPONSE
-            self.is_blocked = type(result) is Rest and not may_be_passed
+            self.is_blocked = type(result) is Rest and call.lane != pb.LANE_RESPONSE
         if self._careful:
             project.review()
 
