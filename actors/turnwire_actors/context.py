@@ -16,6 +16,7 @@ from turnwire_actors.kernel.base import Kernel
 from turnwire_actors.kernel.entries import Followers
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.reader import Record, StoreReader
+from turnwire_actors.kernel.steps import Steps
 from turnwire_actors.mail.base import MailKernel
 from turnwire_actors.mail.message import DUE_QUEUES, OPEN, SCHEDULED, Message
 from turnwire_actors.peer_mailbox.state import Receivers
@@ -70,9 +71,9 @@ class Surroundings:
 
 class Context(MailKernel):
     __slots__ = (
-        "changed", "confirmations", "door", "followers", "holds", "leases", "loaded", "on_load",
-        "questions", "ready", "receivers", "supervisor", "surroundings", "sweeps", "to_recover",
-        "waits",
+        "changed", "confirmations", "door", "followers", "holds", "leases", "loaded", "moving",
+        "on_load", "questions", "ready", "receivers", "supervisor", "surroundings", "sweeps",
+        "to_recover", "waits",
     )  # fmt: skip
 
     def __init__(
@@ -92,6 +93,8 @@ class Context(MailKernel):
         """Sessions for which a turn may have become due. The project reviews them."""
         self.ready: dict[str, OrderedDict[str, float]] = defaultdict(OrderedDict)
         """By agent ("" for plain mailboxes): sessions that may want a worker, and since when."""
+        self.moving: Steps[None] | None = None
+        """What is left of moving the stored times, after the clock was set back."""
 
         # The actors' state for the whole project. Only the first two are stored.
         self.supervisor = self.records.get(Supervisor, "") or Supervisor()

@@ -102,7 +102,10 @@ class Project:
         return type(self)(name, reader, around, now, restart=True, load=load)
 
     def begin(self, now: float, settings: Globals, set_back: float = 0.0) -> None:
-        """Starts a batch. `set_back` is how far the clock has stepped back since the last."""
+        """Starts a batch. `set_back` is how far the clock has stepped back since the last.
+
+        Apply nothing while `status.is_moving_times`.
+        """
         self._context.now = now
         self._context.begin_slice()
         follow_clock(self._context, set_back)
@@ -149,7 +152,7 @@ class Project:
     def tick(self, postponed: Callable[[str], float] = lambda timer: 0.0) -> bool:
         """Fires the next timer that is due, or postpones it. Returns whether there was one."""
         context = self._context
-        timer = context.timers.pop(context.now)
+        timer = None if context.moving else context.timers.pop(context.now)
         if timer is None:
             return False
         if until := postponed(f"{timer[0].__name__}{list(timer[1:])}"):

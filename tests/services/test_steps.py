@@ -210,6 +210,35 @@ def state_of(bench, turn):
     return bench.answers[call][0].turn.state
 
 
+@pytest.mark.parametrize("trouble", ["none", "a reload", "a second step"])
+def test_a_step_of_the_clock_moves_each_deadline_once_in_short_commits(bench, trouble):
+    def ask():
+        fields = {"to": "p/box", "kind": pb.KIND_REPLY_REQUIRED, "deadline": {"seconds": 60}}
+        return bench.call("Send", "p", WORK, body=pb.Body(text="go"), **fields)
+
+    async def commit(batches, commit=bench.disk.commit):
+        sizes.extend(changes.size for changes in batches.values())
+        await commit(batches)
+
+    for _ in range(1000):
+        ask()
+    bench.drain()
+    sizes, bench.disk.commit = [], commit
+    bench.now -= 3600
+    late, elsewhere = ask(), bench.submit(costly(), RESPONSE, "q")
+    for _ in range(2):
+        bench.step()
+    assert elsewhere in bench.answers and late not in bench.answers
+    if trouble == "a reload":
+        bench.engine._unload("p")
+    elif trouble == "a second step":
+        bench.now -= 100
+    bench.drain()
+    assert max(sizes) < 400
+    due_times = [due for _, due in bench.disk.reader("p").due_times()]
+    assert due_times == [bench.now + 60] * 1001
+
+
 def test_a_waiting_renewal_goes_before_the_end_of_its_lease(bench):
     turn = a_turn(bench)
     bench.now += 9.9

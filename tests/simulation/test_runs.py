@@ -38,6 +38,7 @@ def test_the_runs_reach_every_trigger_outcome_state_and_fault():
         *FAULTS,
         *("worker death", "stale worker", "duplicate", "delay", "graceful stop"),
         *("clock jump forward", "clock jump back", "removed by retention", "eviction"),
+        "times moved in slices",
         *(
             "cold queue",
             "steered",

@@ -160,6 +160,8 @@ class World(logging.Handler):
             raise self._broken
         if self.disk.struck:
             self.note(self.disk.struck)
+        if any(project.status.is_moving_times for project in self.engine.projects.values()):
+            self.note("times moved in slices")
         self._watch()
         if crashed:
             self.restart()

@@ -34,6 +34,11 @@ class Counters:
     """Whether its sessions have `Descendant` records, which storage format 1 lacks."""
     position: int = 0
     """The latest position given to an entry of a transcript."""
+    clock_steps: tuple[float, ...] = ()
+    """The clock's steps back by which stored times have yet to be moved."""
+    moved_session: str = ""
+    moved_message: int = 0
+    """The last session and message whose times have been moved by the first of those."""
 
     def __post_init__(self) -> None:
         self.position = max(self.position, FIRST_POSITION)  # Those of 0.1.0 have none.

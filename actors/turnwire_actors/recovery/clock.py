@@ -2,9 +2,13 @@
 
 They are stored as the times at which they end, so each is moved back by the same step. A
 `deliver_at` names a moment and stays, as do the timestamps of what has already happened.
+
+A large project needs several batches for that, and does nothing else until it is done. Its counters
+say how far it has come, so that each time is moved once, also after a crash.
 """
 
 from turnwire_actors.context import Context
+from turnwire_actors.kernel.steps import Steps
 from turnwire_actors.mail.message import NO_DETAILS
 from turnwire_actors.peer_mailbox.handovers import move_times
 from turnwire_actors.peer_mailbox.leases import move_silences, restart_delivery_leases
@@ -23,20 +27,40 @@ def follow_clock(context: Context, seen: float) -> None:
     A step from before the server had the project shows only as a stored time in the future.
     Then the time since that commit is unknown, and counts as none.
     """
-    step = max(seen, context.counters.clock_at - context.now)
-    if step <= SMALLEST_STEP_SECONDS:
-        return
-    for actors in map(context.actors, sorted(context.to_recover)):
-        context.reader.pause()
-        watch_timers(context, actors, step)
-        move_backoffs(context, actors, step)
-    timed = {number for number, _ in context.reader.due_times()}
-    for message in filter(
-        None, map(context.messages.find, sorted({*timed, *context.messages.resident}))
-    ):
-        if message.details is not NO_DETAILS:
-            context.reader.pause()
-            move_times(context, message, step)
+    counters = context.counters
+    if (step := max(seen, counters.clock_at - context.now)) > SMALLEST_STEP_SECONDS:
+        counters.clock_steps += (step,)
+        _move_unstored_times(context, step)
+        note_time(context)
+    if counters.clock_steps:
+        context.moving = context.moving or _move_stored_times(context)
+        if not next(context.moving, None):
+            context.moving = None
+        context.records.put(counters)
+
+
+def _move_stored_times(context: Context) -> Steps[None]:
+    counters = context.counters
+    while counters.clock_steps:
+        step = counters.clock_steps[0]
+        for name in sorted(name for name in context.to_recover if name > counters.moved_session):
+            actors = context.actors(name)
+            watch_timers(context, actors, step)
+            move_backoffs(context, actors, step)
+            counters.moved_session = name
+            yield from context.pace()
+        timed = {*context.messages.resident, *(number for number, _ in context.reader.due_times())}
+        for number in sorted(number for number in timed if number > counters.moved_message):
+            message = context.messages.find(number)
+            if message and message.details is not NO_DETAILS:
+                move_times(context, message, step)
+            counters.moved_message = number
+            yield from context.pace()
+        counters.clock_steps = counters.clock_steps[1:]
+        counters.moved_session, counters.moved_message = "", 0
+
+
+def _move_unstored_times(context: Context, step: float) -> None:
     for sessions in context.ready.values():
         context.reader.pause()
         sessions.update({name: since - step for name, since in sessions.items()})
@@ -46,4 +70,3 @@ def follow_clock(context: Context, seen: float) -> None:
     if step > context.limits.lease_seconds / 2:
         restart_leases(context)
         restart_delivery_leases(context)
-    note_time(context)

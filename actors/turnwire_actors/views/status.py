@@ -18,6 +18,11 @@ class Status:
         return self._context.founded
 
     @property
+    def is_moving_times(self) -> bool:
+        """If so, this batch can only be reviewed and sealed, and the next must follow at once."""
+        return self._context.moving is not None
+
+    @property
     def now(self) -> float:
         return self._context.now
 

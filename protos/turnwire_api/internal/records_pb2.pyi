@@ -143,7 +143,7 @@ class Settled(_message.Message):
     def __init__(self, key: _Optional[str] = ..., at: _Optional[float] = ...) -> None: ...
 
 class Counters(_message.Message):
-    __slots__ = ("key", "number", "events", "restored_at", "has_descendants", "position", "clock_at")
+    __slots__ = ("key", "number", "events", "restored_at", "has_descendants", "position", "clock_at", "clock_steps", "moved_session", "moved_message")
     KEY_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
@@ -151,6 +151,9 @@ class Counters(_message.Message):
     HAS_DESCENDANTS_FIELD_NUMBER: _ClassVar[int]
     POSITION_FIELD_NUMBER: _ClassVar[int]
     CLOCK_AT_FIELD_NUMBER: _ClassVar[int]
+    CLOCK_STEPS_FIELD_NUMBER: _ClassVar[int]
+    MOVED_SESSION_FIELD_NUMBER: _ClassVar[int]
+    MOVED_MESSAGE_FIELD_NUMBER: _ClassVar[int]
     key: str
     number: int
     events: int
@@ -158,7 +161,10 @@ class Counters(_message.Message):
     has_descendants: bool
     position: int
     clock_at: float
-    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., events: _Optional[int] = ..., restored_at: _Optional[float] = ..., has_descendants: bool = ..., position: _Optional[int] = ..., clock_at: _Optional[float] = ...) -> None: ...
+    clock_steps: _containers.RepeatedScalarFieldContainer[float]
+    moved_session: str
+    moved_message: int
+    def __init__(self, key: _Optional[str] = ..., number: _Optional[int] = ..., events: _Optional[int] = ..., restored_at: _Optional[float] = ..., has_descendants: bool = ..., position: _Optional[int] = ..., clock_at: _Optional[float] = ..., clock_steps: _Optional[_Iterable[float]] = ..., moved_session: _Optional[str] = ..., moved_message: _Optional[int] = ...) -> None: ...
 
 class Lineage(_message.Message):
     __slots__ = ("key", "restored_at", "identity")

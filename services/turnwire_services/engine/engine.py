@@ -443,11 +443,12 @@ class Engine:
             del self._steps[name]
             self._fail(one, broken.__cause__ or broken)
             return
-        if not is_done:
-            self._parked_steps[name] = self._steps.pop(name)
+        if not is_done or one.project.status.is_moving_times:
             self.intake.park(name)
             if one.parked_at is None:
                 one.parked_at = self.time.steady()
+        if not is_done:
+            self._parked_steps[name] = self._steps.pop(name)
             if one.match:
                 one.match.park()
                 if project := self.projects.get(name):  # A grant may be half made.
@@ -627,7 +628,11 @@ class Engine:
         self._unloaded.pop(name, None)
         hosted.restart, hosted.set_back = False, one.set_back
         hosted.publish(name, project.status, batch, self.stats, self.limits.kept_events)
-        if one.parked_at is not None:
+        if project.status.is_moving_times:  # It stays parked, and takes its next slice.
+            following = self._parked_steps[name] = ProjectStep(name, self._load, self._quarantine)
+            following.parked_at = one.parked_at
+            self._parking.park(name, Fiber(following.move_times))
+        elif one.parked_at is not None:
             self.unpark(name, one.parked_at)
 
         mark_applied(one.calls)

@@ -26,12 +26,15 @@ class Parking(Generic[K]):
                 return True
         finally:
             budget.spent += fiber.effort - before
+        self.park(key, fiber)
+        return False
+
+    def park(self, key: K, fiber: Fiber[Any]) -> None:
         self.parked[key] = fiber
         if fiber.awaits:
             when_done(fiber.awaits, partial(self._make_ready, key, fiber))
         else:
             self.ready[key] = None
-        return False
 
     def take(self) -> tuple[K, Fiber[Any]]:
         """The one that has been ready for longest."""

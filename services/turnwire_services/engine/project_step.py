@@ -88,6 +88,10 @@ class ProjectStep:
         self._advances = True
         self._safely(self._advance)
 
+    def move_times(self) -> None:
+        """Takes the next slice of that. No timer fires, since renewals have been waiting."""
+        self._safely(self._review)
+
     def grant(self, agent: str, match: Match) -> None:
         """Grants turns while sessions want them and workers have room."""
         self.match, self.agent = match, agent
@@ -103,7 +107,9 @@ class ProjectStep:
                     self._begin(afresh)
                 if afresh:
                     self._repeat()
-                if not (afresh and self._ran):
+                if self.project.status.is_moving_times:
+                    self._review()
+                elif not (afresh and self._ran):
                     work()
                 self._charge()
                 return

@@ -52,6 +52,12 @@ def write_Counters(value: state.Counters, record: internal.Counters) -> None:
         record.has_descendants = value.has_descendants
     if value.position:
         record.position = value.position
+    if value.clock_steps:
+        record.clock_steps.extend(value.clock_steps)
+    if value.moved_session:
+        record.moved_session = value.moved_session
+    if value.moved_message:
+        record.moved_message = value.moved_message
 
 
 def read_Counters(record: internal.Counters) -> state.Counters:
@@ -63,6 +69,9 @@ def read_Counters(record: internal.Counters) -> state.Counters:
         record.clock_at,
         record.has_descendants,
         record.position,
+        tuple(record.clock_steps),
+        record.moved_session,
+        record.moved_message,
     )
 
 

@@ -9,15 +9,23 @@ class Responses(Check):
     """Some seeds let a step take only one piece of work, so that a backlog stands in the way."""
 
     promise = "a response never waits behind work"
+    _behind = frozenset()
 
     def answered(self, op, answer):
         if op.name in _RESPONSES and isinstance(answer, Refusal):
             self.require(answer.reason != pb.REASON_LIMIT_EXCEEDED, f"#{op.number} found no room")
 
     def stepped(self):
+        """A project may be behind while it moves its times, and until it has caught up."""
+        engine, delayed = self.world.engine, set()
+        behind = self._behind | engine.intake.parked
+        if self.world.disk.struck:
+            behind |= engine.hosted.keys() - engine.projects.keys()
         for op in self.world.open:
-            is_late = op.name in _RESPONSES and not op.call.rest  # A long one has made a start.
-            self.require(not is_late, f"#{op.number} {op.name} missed its step")
+            if op.name in _RESPONSES and not op.call.rest:  # A long one has made a start.
+                self.require(op.call.project in behind, f"#{op.number} {op.name} missed its step")
+                delayed.add(op.call.project)
+        self._behind = delayed | engine.intake.parked
         for op in open_waits(self.world) if self.world.settled else ():
             ids, count = awaited_by(op, self.mirror)
             ended = sum(id not in self.mirror.open for id in ids)
