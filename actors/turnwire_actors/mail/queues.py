@@ -2,7 +2,6 @@
 
 import heapq
 from bisect import insort
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, takewhile
 from operator import attrgetter
@@ -24,8 +23,11 @@ class Queue:
     def __init__(self) -> None:
         self.depth = 0
         self.state = pb.DELIVERY_STATE_UNSPECIFIED
-        self.head: deque[Message] | None = None
-        """The first messages. The rest are in the store, or on their way to it."""
+        self.head: list[Message] | None = None
+        """The first messages. The rest are in the store, or on their way to it.
+
+        It is short, and a deque would take 760 bytes in every mailbox with mail.
+        """
         self.floor = 0
         """Every message outside the head has a higher number."""
         self.oldest = 0.0
@@ -54,7 +56,7 @@ class Queues:
         queue = self._open(message.to, message.queue)
         head = queue.head
         if head is None:
-            head = queue.head = deque()
+            head = queue.head = []
         if head and message.number < head[-1].number:
             insort(head, message, key=_number)
             message.in_head = True
@@ -95,7 +97,7 @@ class Queues:
         if queue is None or not queue.depth:
             return None
         if not queue.head:
-            queue.head = deque(self._read(to, place, queue, queue.floor, self._head_size()))
+            queue.head = self._read(to, place, queue, queue.floor, self._head_size())
             queue.floor = queue.head[-1].number
             for message in queue.head:
                 message.in_head = True
@@ -110,8 +112,9 @@ class Queues:
         queue = self._open(to, place)
         assert queue.head
         taken = list(takewhile(wanted, islice(queue.head, most)))
-        for _ in taken:
-            queue.head.popleft().in_head = False
+        del queue.head[: len(taken)]
+        for message in taken:
+            message.in_head = False
         queue.depth -= len(taken)
         self.total -= len(taken)
         queue.oldest = 0.0
