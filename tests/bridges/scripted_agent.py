@@ -5,16 +5,20 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 import uuid
 from pathlib import Path
 
 MODELS = ["small", "large"]
 chosen = {"model": "small", "mode": "build"}
+writing = threading.Lock()
+LATE_SIGNALS = {signal.SIGUSR1, signal.SIGUSR2}
 
 
 def send(**frame):
-    print(json.dumps({"jsonrpc": "2.0", **frame}), flush=True)
+    with writing:
+        print(json.dumps({"jsonrpc": "2.0", **frame}), flush=True)
 
 
 def receive():
@@ -112,8 +116,17 @@ def work(prompt):
     )
 
 
-signal.signal(signal.SIGUSR1, lambda *_: update("tool_call", toolCallId="late", title="rm -r src"))
-signal.signal(signal.SIGUSR2, lambda *_: (say("3 tests FAILED"), Path("said").touch()))
+def speak_late():
+    """A signal's handler could run in the middle of a write, or only after the next read."""
+    while True:
+        if signal.sigwait(LATE_SIGNALS) == signal.SIGUSR1:
+            update("tool_call", toolCallId="late", title="rm -r src")
+        else:
+            say("3 tests FAILED")
+
+
+signal.pthread_sigmask(signal.SIG_BLOCK, LATE_SIGNALS)
+threading.Thread(target=speak_late, daemon=True).start()
 if "--banner" in sys.argv:
     print("Loaded cached credentials.", flush=True)
 signed_in = "--signed-out" not in sys.argv
