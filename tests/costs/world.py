@@ -159,6 +159,7 @@ class World(Caller):
         """Returns a world for a server that has started on a copy of this one's data."""
         world = copy.copy(self)
         Caller.__init__(world, channel, self.token)
+        world.turns = dict(self.turns)  # Another copy may give the same id to another turn.
         await world._attach()
         return world
 
