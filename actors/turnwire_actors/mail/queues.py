@@ -145,6 +145,11 @@ class Queues:
             self.borrowed.append(message)
         return message
 
+    def heads(self, to: str) -> list[Message]:
+        """Those of a mailbox's messages that `cool` would drop."""
+        queues = filter(None, self.mailboxes.get(to, ()))
+        return [message for queue in queues for message in queue.head or ()]
+
     def cool(self, to: str) -> None:
         """Drops a mailbox's messages from memory. Its queues keep only their depths."""
         queues = self.mailboxes.get(to, [])

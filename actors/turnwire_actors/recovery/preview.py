@@ -166,7 +166,16 @@ def _first_turns(copy: Context, sessions: list[SessionActors]) -> dict[str, tupl
             asked = found.request.number if found.request else woken
             request = found.work.request if found.work else asked
             turns[actors.name] = found.trigger, request
+        _cool(copy, actors.name)
     return turns
+
+
+def _cool(copy: Context, name: str) -> None:
+    """Lets go of a mailbox's first messages, unless one differs from the store's."""
+    queues = copy.messages.queues
+    if not any(message.number in copy.changes.messages for message in queues.heads(name)):
+        queues.cool(name)
+    queues.borrowed.clear()
 
 
 def _drop_unreal_ids(copy: Context, recovery: pb.Recovery, latest: int) -> None:
