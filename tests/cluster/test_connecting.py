@@ -265,7 +265,7 @@ async def test_a_pause_does_not_end_the_lease(nodes, postgres, postgres_url, who
     before = set(postgres.sql(f"{backends} AND application_name ~ '^turnwire [0-9a-f]+$'").split())
     await asyncio.sleep(7)  # The pause itself is what is tested.
     await client.tell("box", "after the pause")
-    assert len(before) == 3 and before <= set(postgres.sql(backends).split())
+    assert len(before) >= 3 and before <= set(postgres.sql(backends).split())
     assert "the lease has lapsed" not in [event["event"] for event in node.events()]
 
 

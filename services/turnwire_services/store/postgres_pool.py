@@ -66,6 +66,7 @@ class ReadPool:
         """Begins to open another if none is idle, or with `spare` if only one is."""
         has_room = len(self._idle) <= spare and len(self._all) < MOST_CONNECTIONS
         if has_room and not (self._growing or self._error):
+            self._all_busy_at = time.monotonic()
             self._growing = asyncio.create_task(self._grow())
 
     async def make_spare(self) -> None:
