@@ -110,9 +110,9 @@ def on_sent_request_ended(context: Context, signal: signals.SentRequestEnded) ->
 
 def on_turn_ended(context: Context, signal: signals.TurnEnded) -> None:
     actors = context.actors(signal.session)
-    end_sent(
-        context, signals.EndSent(session=actors.name, turn=signal.turn, reason="its turn ended")
-    )
+    if actors.session.confirmations:
+        ending = signals.EndSent(session=actors.name, turn=signal.turn, reason="its turn ended")
+        end_sent(context, ending)
     _spend(context, signal.spent)
     if signal.state == pb.TURN_STATE_YIELDED:
         _arm(context, actors, signal.scope, outstanding(actors, signal.scope))
