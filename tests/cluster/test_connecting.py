@@ -262,10 +262,15 @@ async def test_a_pause_does_not_end_the_lease(nodes, postgres, postgres_url, who
     client = await nodes.client(node)
     await client.create_session("box")
     backends = f"SELECT pid FROM pg_stat_activity WHERE datname = '{database_of(postgres_url)}'"
-    before = set(postgres.sql(f"{backends} AND application_name ~ '^turnwire [0-9a-f]+$'").split())
+
+    async def all_four():
+        pids = postgres.sql(f"{backends} AND application_name ~ '^turnwire [0-9a-f]+$'").split()
+        return len(pids) >= 4 and set(pids)
+
+    before = await eventually(all_four)
     await asyncio.sleep(7)  # The pause itself is what is tested.
     await client.tell("box", "after the pause")
-    assert len(before) >= 3 and before <= set(postgres.sql(backends).split())
+    assert len(before) == 4 and before <= set(postgres.sql(backends).split())
     assert "the lease has lapsed" not in [event["event"] for event in node.events()]
 
 
@@ -287,20 +292,29 @@ async def test_a_statement_may_take_as_long_as_the_lease(
     assert (await waiting)[0][0] == 1
 
 
-async def test_a_long_read_leaves_a_connection_for_others_and_spare_ones_stay_alive(
-    postgres, postgres_url, open_database
+@pytest.mark.parametrize("when", ["while the spare opens", "later"])
+async def test_long_reads_leave_a_connection_for_others_and_spare_ones_stay_alive(
+    postgres, postgres_url, open_database, when
 ):
-    async def has(count, condition="true"):
+    def count(condition="true"):
         where = f"application_name = '{database.name}' AND {condition}"
-        return postgres.sql(f"SELECT count(*) FROM pg_stat_activity WHERE {where}") == str(count)
+        return int(postgres.sql(f"SELECT count(*) FROM pg_stat_activity WHERE {where}"))
+
+    async def has(least):
+        return count() >= least
+
+    async def all_are_used():
+        """But for that of the lease, which its keeper uses."""
+        return count("query_start < now() - interval '1.5 s'") == 1
 
     database = await open_database(postgres_url, 2)
-    await eventually(lambda: has(4))
+    if when == "later":
+        await eventually(lambda: has(4))
     borrowed = [database.borrow() for _ in range(2)]
     await asyncio.gather(*map(asyncio.wrap_future, borrowed))
     await eventually(lambda: has(5))
     for one in borrowed:
         database.give_back(one)
     await asyncio.sleep(2)
-    # All but that of the lease, which its keeper uses.
-    await eventually(lambda: has(4, "query_start > now() - interval '1.5 s'"))
+    await eventually(all_are_used)
+    assert await has(5)

@@ -103,8 +103,7 @@ class Snapshots:
         except StoreError as error:
             self._end(slot, refusal_for(error))
             return
-        self._parking.parked[slot] = Fiber(partial(_run, slot, query))
-        self._parking.ready[slot] = None
+        self._parking.park(slot, Fiber(partial(_run, slot, query)))
 
     async def step(self, budget: Budget) -> None:
         for slot in list(self._parking.parked):

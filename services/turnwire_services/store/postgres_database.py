@@ -82,7 +82,9 @@ class Database:
         async def borrow() -> Connection:
             readers = self._pool()
             await readers.make_spare()
-            return await self._acquire(readers)
+            connection = await self._acquire(readers)
+            readers.grow()
+            return connection
 
         return asyncio.run_coroutine_threadsafe(borrow(), self._loop)
 

@@ -71,9 +71,12 @@ class ReadPool:
 
     async def make_spare(self) -> None:
         """Gives a second idle one a moment to open, so that a long read need not take the last."""
-        self.grow(spare=True)
-        if self._growing:
-            await asyncio.wait([self._growing], timeout=_SPARE_SECONDS)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_SPARE_SECONDS):
+                self.grow(spare=True)
+                while self._growing and len(self._idle) <= 1:
+                    await asyncio.wait([self._growing])
+                    self.grow(spare=True)  # Another long read may have waited for the same one.
 
     def shrink(self) -> None:
         """Closes an idle connection, if they have not all been needed for a while."""
