@@ -11,7 +11,7 @@ import pytest
 
 from tests.bridges.offline import offline
 from tests.bridges.scripted_model import Use, shell
-from tests.bridges.waiting import exit_of, held_items, question
+from tests.bridges.waiting import PATIENCE, exit_of, held_items, question
 from turnwire.bridges.presets import PRESETS
 
 AGENTS = {
@@ -115,6 +115,23 @@ async def test_a_killed_agent_is_continued_only_when_released(real_team, model, 
     assert (real_team.folder / "steps").read_text() == "once\n"
     assert not (real_team.folder / "never").exists()
     assert [message.text for message in await client.peek(agent)] == ["news"]
+
+
+@offline
+async def test_opencode_takes_an_approval_that_comes_as_its_connections_close(real_team, model):
+    client = await real_team.up(AGENTS["opencode"])
+    model.script("opencode", shell("opencode", "touch built"), "Done.")
+    request = await client.request("opencode", "Build.")
+    asked = await question(client)
+    agent = real_team.agent_processes()[0]
+    os.kill(agent, signal.SIGSTOP)
+    try:
+        await client.answer(asked.id, approve=True)
+        await asyncio.sleep(6.5)  # It closes them after six seconds.
+    finally:
+        os.kill(agent, signal.SIGCONT)
+    assert (await asyncio.wait_for(client.wait(request), PATIENCE)).text == "Done."
+    assert (real_team.folder / "built").exists()
 
 
 @offline

@@ -266,7 +266,10 @@ class AcpAgent(Agent):
     async def _on_request(self, method: str, params: Frame) -> Frame:
         match method:
             case "session/request_permission":
-                return await self._permit(params)
+                outcome = await self._permit(params)
+                if self._opener.program == "opencode":
+                    await self._wake_opencode()
+                return outcome
             case "elicitation/create" if self._updates.is_running:
                 return await acp_questions.fill_form(self.host, params)
             case "elicitation/create":
@@ -279,6 +282,12 @@ class AcpAgent(Agent):
                     self._hold_own_prompt(f"{news} (Task {params.get('taskId')}.)")
                 return {"accepted": await self._qwen.ask()}
         raise acp.RequestError.method_not_found(method)
+
+    async def _wake_opencode(self) -> None:
+        """It passes an answer to its own HTTP server, and loses it if that is just closing the idle
+        connection. A read goes the same way first, and leaves a connection that is fresh."""
+        with suppress(AgentRefused, ProcessLost):
+            await self._connection.call("session/list", cwd=str(self.launch.worktree))
 
     async def _drain(self) -> list[str]:
         # After a denial it ends the prompt without a model call, so the steering would go unread.
