@@ -27,6 +27,8 @@ class Disk(SqliteStore):
         self.armed = None
         """The fault that the next commit will meet."""
         self.struck = None
+        self.offered = {}
+        """The batches of the latest commit, whether or not it went through."""
         self.writes = 0
         """How many transactions it has committed."""
         self._on_commit = on_commit
@@ -34,7 +36,7 @@ class Disk(SqliteStore):
 
     async def commit(self, batches):
         fault = self.struck = self.armed
-        self.armed = None
+        self.armed, self.offered = None, batches
         if fault not in (FAILED, CRASH_BEFORE):
             await super().commit(batches)
             self._on_commit()

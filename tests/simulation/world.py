@@ -149,7 +149,7 @@ class World(logging.Handler):
     def step(self):
         self.trace.append((self.now, "step"))
         self.mirror.before.clear()
-        self.disk.struck = None
+        self.disk.struck, self.disk.offered = None, {}
         self._tell("stepping")
         crashed = False
         try:

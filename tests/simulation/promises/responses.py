@@ -1,4 +1,5 @@
 from tests.simulation.promises.check import Check, awaited_by, open_waits
+from turnwire_actors import Counters
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
 
@@ -17,16 +18,19 @@ class Responses(Check):
 
     def stepped(self):
         """A project may be behind while it moves its times, and until it has caught up."""
-        engine, delayed = self.world.engine, set()
-        behind = self._behind | engine.intake.parked
-        if self.world.disk.struck:
-            behind |= engine.hosted.keys() - engine.projects.keys()
+        moving = {name for name, batch in self.world.disk.offered.items() if _moves_times(batch)}
+        behind, delayed = self._behind | moving, set()
         for op in self.world.open:
             if op.name in _RESPONSES and not op.call.rest:  # A long one has made a start.
                 self.require(op.call.project in behind, f"#{op.number} {op.name} missed its step")
                 delayed.add(op.call.project)
-        self._behind = delayed | engine.intake.parked
+        self._behind = delayed | moving
         for op in open_waits(self.world) if self.world.settled else ():
             ids, count = awaited_by(op, self.mirror)
             ended = sum(id not in self.mirror.open for id in ids)
             self.require(ended < count, f"#{op.number} still waits, and {ids} has ended")
+
+
+def _moves_times(batch):
+    """Whether it leaves some for a later batch to move."""
+    return any(isinstance(one, Counters) and one.clock_steps for one, _ in batch.records.values())
