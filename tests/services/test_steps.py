@@ -239,6 +239,35 @@ def test_a_step_of_the_clock_moves_each_deadline_once_in_short_commits(bench, tr
     assert due_times == [bench.now + 60] * 1001
 
 
+@pytest.mark.parametrize("cause", ["a load", "a step of the clock"])
+def test_no_step_reads_all_of_a_backlog_or_of_its_times(bench, cause):
+    def most_instructions(messages):
+        """Of SQLite's, in any one step, with this many more messages, all due at one moment."""
+        for _ in range(messages):
+            fields = {
+                "to": "p/box",
+                "kind": pb.KIND_REPLY_REQUIRED,
+                "deadline": {"seconds": 100_000},
+            }
+            bench.call("Send", "p", WORK, body=pb.Body(text="go"), **fields)
+        bench.drain()
+        finish(bench.disk._fold())
+        if cause == "a load":
+            bench.engine._drop("p")
+        else:
+            bench.now -= 3600
+        counts, call = [], bench.submit(costly(), RESPONSE, "p")
+        bench.disk.connection.set_progress_handler(lambda: counts.append(counts.pop() + 1), 100)
+        while call not in bench.answers:
+            counts.append(0)
+            bench.step()
+        bench.disk.connection.set_progress_handler(None, 0)
+        return max(counts)
+
+    few = most_instructions(5000)
+    assert most_instructions(15_000) < 1.5 * few
+
+
 def test_a_waiting_renewal_goes_before_the_end_of_its_lease(bench):
     turn = a_turn(bench)
     bench.now += 9.9

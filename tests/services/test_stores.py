@@ -1,6 +1,7 @@
 """What the engine needs of both stores, beyond reads and commits."""
 
 import asyncio
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -10,9 +11,11 @@ from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.kernel.steps import OnSnapshot
 from turnwire_actors.session.state import Session
 from turnwire_actors.session_actors import SessionActors
+from turnwire_api import v1 as pb
 from turnwire_services.fibers import spend
 from turnwire_services.server import Server
 from turnwire_services.settings import load_settings
+from turnwire_services.store import scans
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.programs)])
@@ -73,3 +76,31 @@ async def test_many_sessions_are_read_at_once_each_with_its_own_records(server):
         ("p/c", "agent-c", "p/c"),
         ("p/a", "agent-a", "p/a"),
     ]
+
+
+async def test_scans_count_and_list_each_message_once_across_pages(server, monkeypatch):
+    monkeypatch.setattr(scans, "COUNTED_ROWS", 4)
+    monkeypatch.setattr(scans, "TIMED_ROWS", 3)
+    engine, moment = server.node.router.engine, datetime.now(UTC) + timedelta(days=1)
+    moments = [moment + timedelta(seconds=seconds) for seconds in (9, 0, 5, 5, 5, 5, 5, 5, 0)]
+    async with Client(server.address, token=server.token) as client:
+        for name, count in ("q/other", 2), ("p/b", 9), ("p/a", 3), ("p/c", 4):
+            await client.create_session(name)
+            for number in range(count):
+                await client.tell(name, "news")
+                if number % 4 == 1:
+                    await client.finish(name, "done", task=f"task-{number}")
+        later = [await client.tell("p/c", "later", deliver_at=at) for at in moments]
+        await client.tell("q/other", "later", deliver_at=moment)
+    async with engine.lock:
+        reader = engine.store.reader("p")
+        tallies, listed = list(reader.tallies()), list(reader.due_times())
+        soon = list(reader.due_times(moment.timestamp() + 6))
+    plain, terminal = pb.KIND_INFORMATIONAL, pb.KIND_TERMINAL
+    assert sorted((one.to, one.kind, one.messages) for one in tallies) == [
+        *[("p/a", plain, 3), ("p/a", terminal, 1), ("p/b", plain, 9), ("p/b", terminal, 2)],
+        *[("p/c", plain, 4), ("p/c", plain, 9), ("p/c", terminal, 1)],
+    ]
+    in_order = sorted(zip(moments, [int(one.id[3:]) for one in later], strict=True))
+    assert listed == [(number, pytest.approx(at.timestamp(), abs=0.01)) for at, number in in_order]
+    assert soon == listed[:-1]

@@ -25,6 +25,7 @@ from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 _MOST_PROGRESS = 1 << 30
+_LOADED_AT_ONCE = 256
 _number = attrgetter("number")
 
 
@@ -49,8 +50,7 @@ class Messages:
             reader.pause()
             self.census[tally.kind][tally.state] += tally.messages
             if tally.queue == IN_HAND:
-                for message in reader.backlog(tally.to, IN_HAND, 0, 1 << 31):
-                    self.resident[message.number] = message
+                self._load_in_hand(tally.to)
             else:
                 self.queues.count(tally)
         for message in reader.in_hand_in_bundles():
@@ -58,6 +58,15 @@ class Messages:
             self.resident[message.number] = message
         for number, due in reader.due_times():
             self._kernel.timers.set((signals.MessageDue, number), due)
+
+    def _load_in_hand(self, to: str) -> None:
+        after = 0
+        while True:
+            page = self._kernel.reader.backlog(to, IN_HAND, after, _LOADED_AT_ONCE)
+            self.resident.update((message.number, message) for message in page)
+            if len(page) < _LOADED_AT_ONCE:
+                return
+            after = page[-1].number
 
     def stamp(
         self,

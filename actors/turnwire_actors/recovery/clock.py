@@ -7,6 +7,9 @@ A large project needs several batches for that, and does nothing else until it i
 say how far it has come, so that each time is moved once, also after a crash.
 """
 
+import heapq
+from itertools import chain
+
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.steps import Steps
 from turnwire_actors.mail.message import NO_DETAILS
@@ -19,6 +22,7 @@ from turnwire_api import internal as signals
 
 SMALLEST_STEP_SECONDS = 0.1
 """Less than this is the usual difference between two clocks."""
+_GATHERED_PER_EFFORT = 8
 
 
 def follow_clock(context: Context, seen: float) -> None:
@@ -49,8 +53,10 @@ def _move_stored_times(context: Context) -> Steps[None]:
             move_backoffs(context, actors, step)
             counters.moved_session = name
             yield from context.pace()
-        timed = {*context.messages.resident, *(number for number, _ in context.reader.due_times())}
-        for number in sorted(number for number in timed if number > counters.moved_message):
+        timed = yield from _timed_messages(context)
+        while timed:
+            if (number := heapq.heappop(timed)) <= counters.moved_message:
+                continue
             message = context.messages.find(number)
             if message and message.details is not NO_DETAILS:
                 move_times(context, message, step)
@@ -58,6 +64,18 @@ def _move_stored_times(context: Context) -> Steps[None]:
             yield from context.pace()
         counters.clock_steps = counters.clock_steps[1:]
         counters.moved_session, counters.moved_message = "", 0
+
+
+def _timed_messages(context: Context) -> Steps[list[int]]:
+    """A heap of those that may have times still to move. One can be in it twice."""
+    timed: list[int] = []
+    stored = (number for number, _ in context.reader.due_times())
+    for count, number in enumerate(chain(list(context.messages.resident), stored), start=1):
+        if number > context.counters.moved_message:
+            heapq.heappush(timed, number)
+        if count % _GATHERED_PER_EFFORT == 0:
+            yield from context.pace()
+    return timed
 
 
 def _move_unstored_times(context: Context, step: float) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from turnwire_actors import Entry, Message, R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.fibers import BYTES_PER_EFFORT, spend
+from turnwire_services.store import scans
 from turnwire_services.store.base import PAUSE_EFFORT, SEARCH_BUNDLES, SEARCH_ROWS
 from turnwire_services.store.bundles import StoredBundle, read_in_hand, search_mail, sign_of
 from turnwire_services.store.codec import decode
@@ -19,7 +20,8 @@ TEXT_AS_BYTES = ("request_id", "task", "supersede")
 
 _QUERY_EFFORT = 20
 _AS_BYTES = [READ.split(", ").index(name) for name in TEXT_AS_BYTES]
-_KEY = f"($1::integer::bigint << {NUMBER_BITS}) + $2"
+_FIRST_KEY = f"($1::integer::bigint << {NUMBER_BITS})"
+_KEY = f"{_FIRST_KEY} + $2"
 _OF_SESSION = "project = $1 AND session = $2"
 _OF_ROOT = "project = $1 AND root = $2 AND root != ''"
 
@@ -156,11 +158,12 @@ class PostgresReader:
         return search_mail(sessions, after, until, alone, runs)
 
     def tallies(self) -> Iterable[Tally]:
-        rows = self._rows(
-            "SELECT recipient, queue, kind, state, count(*), min(enqueued_at) FROM messages "
-            "WHERE project = $1 AND queue != 0 GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4"
+        page = (
+            f"SELECT {scans.COUNTED} FROM messages WHERE project = $1 AND queue != 0 "
+            "AND (recipient, queue, key) > ($2, $3, $4) "
+            f"ORDER BY recipient, queue, key LIMIT {scans.COUNTED_ROWS}"
         )
-        return map(Tally._make, rows)
+        return scans.tallies(partial(self._rows, scans.COUNT.format(page)))
 
     def pause(self) -> None:
         spend(PAUSE_EFFORT)
@@ -171,9 +174,12 @@ class PostgresReader:
         return [(queue, depth) for queue, depth in rows]
 
     def due_times(self, until: float = math.inf) -> Iterable[tuple[int, float]]:
-        where = "project = $1 AND due_at != 0 AND due_at <= $2"
-        rows = self._rows(f"SELECT key & {MAX_NUMBER}, due_at FROM messages WHERE {where}", until)
-        return [(number, due_at) for number, due_at in rows]
+        page = (
+            f"SELECT key & {MAX_NUMBER}, due_at FROM messages WHERE project = $1 AND due_at != 0 "
+            f"AND (due_at, key) > ($3, {_FIRST_KEY} + $4) AND due_at <= $2 "
+            f"ORDER BY due_at, key LIMIT {scans.TIMED_ROWS}"
+        )
+        return scans.due_times(partial(self._rows, page, until))
 
     def _by_key(self, column: str, record_type: type[Record], after: str, limit: int) -> list[Any]:
         where = "project = $1 AND sort = $2 AND key > $3 ORDER BY key LIMIT $4"

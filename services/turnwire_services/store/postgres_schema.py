@@ -84,6 +84,8 @@ MIGRATIONS = [
     DROP INDEX on_task;
     CREATE INDEX on_task ON messages (project, recipient, sender, task, (key + 0))
         WHERE task != '' AND queue != 0;
+    DROP INDEX timed;
+    CREATE INDEX timed ON messages (project, due_at, key) WHERE due_at != 0;
 
     CREATE TABLE entries (
         project integer NOT NULL, session text COLLATE "C" NOT NULL, root text COLLATE "C" NOT NULL,

@@ -10,6 +10,7 @@ from typing import Any
 from turnwire_actors import Entry, Message, R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.fibers import BYTES_PER_EFFORT, spend
+from turnwire_services.store import scans
 from turnwire_services.store.base import PAUSE_EFFORT, SEARCH_BUNDLES, SEARCH_ROWS
 from turnwire_services.store.bundles import StoredBundle, read_in_hand, search_mail, sign_of
 from turnwire_services.store.codec import decode
@@ -21,6 +22,17 @@ from turnwire_services.store.sqlite_writes import STATE
 _EACH = "(SELECT value FROM json_each(?))"
 _OF_SESSION = "entries INDEXED BY transcript WHERE project = ? AND session = ?"
 _OF_ROOT = "entries INDEXED BY below WHERE project = ? AND root = ? AND root != ''"
+
+
+def _page(select: str, same: tuple[str, str], later: tuple[str, str], limit: int) -> str:
+    """The rest of one value of an index, and then the later values. Each is a condition and order.
+
+    SQLite does not seek by a row value that ends in the rowid, which would say this in one query.
+    """
+    parts = (
+        f"{select} AND {where} ORDER BY {order} LIMIT {limit}" for where, order in (same, later)
+    )
+    return " UNION ALL ".join(f"SELECT * FROM ({part})" for part in parts) + f" LIMIT {limit}"
 
 
 class SqliteReader:
@@ -147,15 +159,14 @@ class SqliteReader:
         return search_mail(sessions, after, until, alone, runs)
 
     def tallies(self) -> Iterable[Tally]:
-        # The index gives queues in order. Only one that is mixed needs sorting, and memory for it.
-        count = (
-            "SELECT recipient, queue, kind, state, count(*), min(enqueued_at){} "
-            "FROM messages INDEXED BY unfinished WHERE project = ? AND queue != 0 {}"
+        page = _page(
+            f"SELECT {scans.COUNTED} FROM messages INDEXED BY unfinished "
+            "WHERE project = ?1 AND queue != 0",
+            ("recipient = ?2 AND queue = ?3 AND key > ?4", "key"),
+            ("(recipient, queue) > (?2, ?3)", "recipient, queue, key"),
+            scans.COUNTED_ROWS,
         )
-        is_mixed = ", sum(kind * 16 + state) != count(*) * max(kind * 16 + state)"
-        one_queue = count.format("", "AND recipient = ? AND queue = ? GROUP BY kind, state")
-        for *tally, mixed in self._rows(count.format(is_mixed, "GROUP BY recipient, queue")):
-            yield from map(Tally._make, self._rows(one_queue, *tally[:2]) if mixed else [tally])
+        return scans.tallies(partial(self._rows, scans.COUNT.format(page)))
 
     def pause(self) -> None:
         spend(PAUSE_EFFORT)
@@ -168,11 +179,14 @@ class SqliteReader:
         )
 
     def due_times(self, until: float = math.inf) -> Iterable[tuple[int, float]]:
-        return self._rows(
+        page = _page(
             f"SELECT key & {MAX_NUMBER}, due_at FROM messages INDEXED BY timed "
-            "WHERE project = ? AND due_at != 0 AND due_at <= ?",
-            until,
+            "WHERE project = ?1 AND due_at != 0",
+            (f"due_at = ?3 AND key > (?1 << {NUMBER_BITS}) + ?4", "key"),
+            ("due_at > ?3 AND due_at <= ?2", "due_at, key"),
+            scans.TIMED_ROWS,
         )
+        return scans.due_times(partial(self._rows, page, until))
 
     def _records(self, sorts: list[str], key: str) -> list[tuple[str, bytes]]:
         marks = ", ".join("?" * len(sorts))
