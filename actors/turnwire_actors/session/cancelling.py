@@ -161,16 +161,17 @@ def end_sent(context: Context, signal: signals.EndSent) -> None:
     signal.before = signal.before or context.counters.number
     actors = context.actors(signal.session)
     after, before, scope, to = signal.after, signal.before, signal.scope, signal.to
+    numbers = actors.session.confirmations if signal.turn else actors.sent
     chosen = (
         (number, sent)
-        for number, sent in actors.sent.items()
+        for number in numbers
         if after < number <= before
-        and scope in (0, sent.scope)
+        and scope in (0, (sent := actors.sent[number]).scope)
         and to in ("", sent.to)
         and (signal.abandon or _is_named(signal, sent))
     )
     taken, more = context.take(chosen)
-    context.effort += len(actors.sent) // _SKIPPED_PER_EFFORT
+    context.effort += len(numbers) // _SKIPPED_PER_EFFORT
     for number, sent in taken:
         signal.after, message = number, context.messages[number]
         if message.is_open and signal.turn in (0, message.details.turn):
