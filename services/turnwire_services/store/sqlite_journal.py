@@ -9,11 +9,12 @@ SQLite deals with torn writes, and a backup or a crash always has each write onc
 import contextlib
 import sqlite3
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any
 
 import msgpack
 
-from turnwire_actors import IN_HAND
+from turnwire_actors import IN_HAND, Entry
 from turnwire_services.errors import StoreError
 from turnwire_services.store.rows import CHANGING, FIXED, Row, Rows
 from turnwire_services.store.sqlite_writes import EntryWriter, write
@@ -25,6 +26,9 @@ _BYTES_PER_ROW, _SPARE_BYTES = 512, 8192
 """A commit of larger rows than this is cheaper to write once, straight to the tables."""
 _DRAINING_SHARE = 8
 """A commit is draining a backlog if its deliveries would fill one part in this of the journal."""
+_ENTRIES_PER_ROW = 4
+"""A plain turn's four share one: its request, its start, its end and its reply."""
+_session = itemgetter(Entry._fields.index("session"))
 _QUEUE, _TERMS = CHANGING.index("queue"), CHANGING.index("terms")
 _FIRST_FIXED = len(CHANGING)
 _SENDER, _REQUEST_ID = (_FIRST_FIXED + FIXED.index(name) for name in ("sender", "request_id"))
@@ -43,10 +47,12 @@ class Unfolded:
         """By project, sort and key. None for one that is deleted."""
         self.retired: dict[Row, Row] = {}
         self.entries: dict[int, list[Any]] = {}
+        self._with_entries: set[str] = set()
 
     def __len__(self) -> int:
-        mail = len(self.new) + len(self.changed) + sum(map(len, self.entries.values()))
-        return mail + len(self.records) + len(self.retired)
+        """About how many rows a fold would write. A session's entries share theirs."""
+        entries = sum(map(len, self.entries.values())) // _ENTRIES_PER_ROW + len(self._with_entries)
+        return len(self.new) + len(self.changed) + len(self.records) + len(self.retired) + entries
 
     def add(self, rows: Rows) -> None:
         new, records, retired = self.new, self.records, self.retired
@@ -71,6 +77,7 @@ class Unfolded:
                 retired[key] = row
         for project, entries in rows.entries:
             self.entries.setdefault(project, []).extend(entries)
+            self._with_entries.update(map(_session, entries))
 
     def rows(self) -> Rows:
         return Rows(
