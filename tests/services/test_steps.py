@@ -17,6 +17,7 @@ from turnwire_actors.kernel.steps import MORE, OnSnapshot
 from turnwire_actors.session.state import Session
 from turnwire_api import v1 as pb
 from turnwire_services import fibers
+from turnwire_services.engine.budget import LONG_EFFORT
 from turnwire_services.engine.call import Call, Command, Cost, Shape, Sink
 from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.intake import LONG_AMONG_RESPONSES, LONG_WRITES_IN_FLIGHT
@@ -344,6 +345,39 @@ def test_a_response_that_came_during_a_long_step_has_the_next_to_itself(bench):
     bench.drain()
 
 
+def test_a_lone_response_waits_for_few_grants_however_many_are_due(bench):
+    def grants_in_a_step(*responses):
+        before = len(bench.answers.get(stream, ()))
+        bench.step()
+        assert all(response in bench.answers for response in responses)
+        return len(bench.answers[stream]) - before
+
+    for number in range(400):
+        bench.create(to := f"p/bot-{number}", agent="bot")
+        bench.call("Send", "p", WORK, to=to, kind=pb.KIND_REPLY_REQUIRED, body=pb.Body(text="x"))
+    bench.drain()
+    stream = bench.call("Attach", "", agent="bot", worker_id="w", capacity=400)
+    grants_in_a_step()
+    full = grants_in_a_step()
+    after_a_full_step = grants_in_a_step(bench.submit(costly(), RESPONSE, "q"))
+    after_a_short_step = grants_in_a_step(bench.submit(costly(), RESPONSE, "q"))
+    assert 0 < after_a_full_step < full / 5 < after_a_short_step < full * 0.6
+    bench.drain()
+    assert len(bench.answers[stream]) == 1 + 400
+
+
+def test_timers_that_fire_before_a_call_count_as_long_work(bench):
+    for _ in range(400):
+        fields = {"to": "p/box", "kind": pb.KIND_REPLY_REQUIRED, "deadline": {"seconds": 60}}
+        bench.call("Send", "p", WORK, body=pb.Body(text="go"), **fields)
+    bench.drain()
+    bench.now += 61
+    bench.submit(costly(), RESPONSE, "p")
+    bench.step()
+    assert bench.engine.intake.long_work.effort >= LONG_EFFORT
+    bench.drain()
+
+
 def test_kinds_of_long_work_take_turns_and_a_step_has_one(bench):
     def slices(kind):
         def run(context, *_):
@@ -363,6 +397,7 @@ def test_kinds_of_long_work_take_turns_and_a_step_has_one(bench):
         bench.step()
     done.clear()
     for count in range(1, 13):
+        bench.engine.intake.was_heavy = False  # Or the response would have the step to itself.
         response = bench.submit(costly(), RESPONSE, "p")
         bench.step()
         assert response in bench.answers and len(done) == count

@@ -10,6 +10,8 @@ LONG_EFFORT = 300
 """The most that each kind of long work may take of a step."""
 GRANT_EFFORT = 640
 READ_EFFORT = 300
+HEAVY_EFFORT = 600
+"""A lone response that has waited for a step of more than this gets the next to itself."""
 LEAST_EFFORT = 50
 """What each kind of work may take even of a full step, so that none starves."""
 

@@ -44,7 +44,7 @@ from turnwire_actors import (
 from turnwire_api import v1 as pb
 from turnwire_api.internal import Done
 from turnwire_services import fibers
-from turnwire_services.engine.budget import GRANT_EFFORT, LEAST_EFFORT, LONG_EFFORT, Budget
+from turnwire_services.engine.budget import HEAVY_EFFORT, LEAST_EFFORT, LONG_EFFORT, Budget
 from turnwire_services.engine.call import (
     ATTACH,
     NOBODY,
@@ -234,6 +234,7 @@ class Engine:
         elif call.command.stays_open:
             if hosted := self.hosted.get(call.project):
                 hosted.close(call)
+            self.intake.accepted += 1
             self.enqueue(call.project, partial(abandon, call=call))
 
     def enqueue(self, name: str, action: Action, sink: Sink = NOBODY) -> None:
@@ -316,6 +317,7 @@ class Engine:
                 before = budget.spent
                 await self._reads.step(budget)
                 self.intake.long_work.effort += budget.spent - before
+            self.intake.was_heavy = budget.spent > HEAVY_EFFORT
         self.stepped(self._wanting_workers)
 
     async def _write(self) -> None:
@@ -390,10 +392,12 @@ class Engine:
                 continue
             if calls:
                 one = self._step_of(name)
-                count = len(one.calls)
+                count, on_timers = len(one.calls), one.timers_effort
                 fiber = Fiber(partial(one.serve, queue, calls, effort))
                 fiber.is_pressing = self.intake.is_lone_response(quota, calls)
                 self._run(one, fiber)
+                if not quota.is_long:
+                    self.intake.long_work.effort += one.timers_effort - on_timers
                 calls = one.calls[count:]
                 self.intake.began(calls)
                 quota.calls -= len(calls)
@@ -493,7 +497,7 @@ class Engine:
             self._may_grant = False
             return
         budget, wanting, attached = self._budget, self._wanting_workers, self.pool.by_agent
-        budget.allow(GRANT_EFFORT)
+        budget.allow(self.intake.grant_effort())
         self._may_grant = started = True
         while started:  # A turn that starts can make another due.
             started = False

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from turnwire_actors import Limits
 from turnwire_api import v1 as pb
-from turnwire_services.engine.budget import LONG_EFFORT, STEP_EFFORT
+from turnwire_services.engine.budget import GRANT_EFFORT, LEAST_EFFORT, LONG_EFFORT, STEP_EFFORT
 from turnwire_services.engine.call import ATTACH, NOBODY, Call, Shape
 from turnwire_services.engine.call_queue import CallQueue
 from turnwire_services.engine.long_work import Kind, LongWork
@@ -48,9 +48,11 @@ class Intake:
         self.responses = 0
         """How many calls have taken the response lane."""
         self.accepted = 0
-        """How many RPCs gRPC has handed over."""
+        """How many RPCs gRPC has handed over, and how many open ones their callers have left."""
         self.was_long = False
         """The latest step spent much on timers, long commands or reads. The driver sets it."""
+        self.was_heavy = False
+        """The latest step spent much, on whatever it was."""
         self.is_making_way = False
         """The step under way follows a long or full one, and serves only responses."""
         self.long_work = LongWork()
@@ -70,7 +72,7 @@ class Intake:
         self._clock = clock
         self._long_responses: list[Call] = []
         self._response_at = 0.0
-        self._is_full_of_work = False
+        self._is_full_of_work = self._serves_lone_response = False
         self._responses_seen = self._accepted_seen = 0
         self._serving: CallQueue | None = None
         """The queue whose turn it is, unless that holds responses, which are never passed over."""
@@ -169,7 +171,10 @@ class Intake:
     def _quotas(self) -> Iterator[Quota | None]:
         responses, work, ambient = self._responses, self._work, self._ambient
         # Responses that have sat through a long or full batch get the next to themselves.
-        self.is_making_way = self.has_news() and (self.was_long or self.is_crowding_responses())
+        is_lone = self._serves_lone_response = self.has_lone_response()
+        self.is_making_way = self.has_news() and (
+            self.was_long or self.is_crowding_responses() or (is_lone and self.was_heavy)
+        )
         self._responses_seen, self._is_full_of_work, self.was_long = self.responses, False, False
         is_in_burst = (
             self.accepted - self._accepted_seen > _BURST_RPCS and self._expects_responses()
@@ -204,6 +209,12 @@ class Intake:
         taken = max(room - last.weight, half - first.weight)
         is_cut_short = any(one.queue.rota and not self.is_used_up(one) for one in (first, last))
         self._is_full_of_work = taken >= WORK_BESIDE_RESPONSES or is_cut_short
+
+    def grant_effort(self) -> int:
+        """What the step under way may spend on grants, which its responses must wait for."""
+        if self._serves_lone_response:
+            return LEAST_EFFORT if self.is_making_way else LONG_EFFORT
+        return LONG_EFFORT if self.long_work.effort >= LONG_EFFORT else GRANT_EFFORT
 
     def is_crowding_responses(self) -> bool:
         """Whether the latest batch was full of work, while responses were coming."""

@@ -64,6 +64,8 @@ class ProjectStep:
         """That of the latest match."""
         self.is_blocked = False
         """The latest call that it ran has more to do, and those behind it must wait."""
+        self.timers_effort = 0
+        """What it has spent on timers. Those that are due fire before its first call."""
         self._load = load
         self._quarantine = quarantine
         self._failed: dict[Call, Refusal] = {}
@@ -118,7 +120,7 @@ class ProjectStep:
                 afresh, self._is_loaded = True, False
 
     def _begin(self, afresh: bool) -> None:
-        self._suspect, self._has_ticked = None, False
+        self._suspect, self._has_ticked, self.timers_effort = None, False, 0
         self.project = self._load(self, afresh)
         self._is_loaded, self._counted = True, self.project.status.effort - _STEP_EFFORT
         self.results = dict(self._failed)
@@ -177,11 +179,12 @@ class ProjectStep:
         if self._has_ticked:
             return
         self._has_ticked, project, fiber = True, self.project, fibers.current()
-        end = fiber.effort + project.status.effort + LONG_EFFORT
-        while fiber.effort + project.status.effort < end and project.tick(self._quarantined_until):
+        start = fiber.effort + project.status.effort
+        while self.timers_effort < LONG_EFFORT and project.tick(self._quarantined_until):
             fiber.effort += 1
             if self._careful:
                 project.review()
+            self.timers_effort = fiber.effort + project.status.effort - start
 
     def _run(self, call: Call) -> None:
         command, project = call.command, self.project
