@@ -28,6 +28,8 @@ _DRAINING_SHARE = 8
 """A commit is draining a backlog if its deliveries would fill one part in this of the journal."""
 _ENTRIES_PER_ROW = 4
 """A plain turn's four share one: its request, its start, its end and its reply."""
+_ROWS_PER_SESSION = 5
+"""Each session's rows lie on other pages, and those cost more to write than the rows do."""
 _session = itemgetter(Entry._fields.index("session"))
 _QUEUE, _TERMS = CHANGING.index("queue"), CHANGING.index("terms")
 _FIRST_FIXED = len(CHANGING)
@@ -50,9 +52,10 @@ class Unfolded:
         self._with_entries: set[str] = set()
 
     def __len__(self) -> int:
-        """About how many rows a fold would write. A session's entries share theirs."""
-        entries = sum(map(len, self.entries.values())) // _ENTRIES_PER_ROW + len(self._with_entries)
-        return len(self.new) + len(self.changed) + len(self.records) + len(self.retired) + entries
+        """About what a fold would cost, in rows."""
+        rows = len(self.new) + len(self.changed) + len(self.records) + len(self.retired)
+        rows += sum(map(len, self.entries.values())) // _ENTRIES_PER_ROW
+        return rows + _ROWS_PER_SESSION * len(self._with_entries)
 
     def add(self, rows: Rows) -> None:
         new, records, retired = self.new, self.records, self.retired
