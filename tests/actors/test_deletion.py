@@ -231,7 +231,7 @@ def test_a_deletion_shows_its_progress_and_goes_on_after_a_crash(story, batches)
         story.world.step()
     progress = op("ListProgress", HUMAN)
     progress.project = "p"
-    [shown] = story.run(progress).answer.progress
+    [shown] = settle(story, story.run(progress)).progress
     assert (shown.command, shown.session, deletion.done) == ("delete", "p/a", False)
     assert refusal(story.call("CreateSession", name="p/a")) == "unavailable"
     story.world.restart()
@@ -292,8 +292,8 @@ def test_a_tree_leaves_its_rooms_and_none_of_the_mail_within_it(story, crash_aft
 def test_a_trees_deletion_spares_a_new_session_that_has_a_members_name(story):
     last = family(story, 60)[-1]
     whole = story.run(op("DeleteSession", HUMAN, name="p/a", tree=True))
-    while refusal(story.call("GetSession", name="p/c00")) != "session_not_found":
-        story.world.step()
+    while not refusal(settle(story, story.run(op("GetSession", HUMAN, name="p/c00")))):
+        pass
     renew(story, last, agent="")
     told = story.tell(last)
     assert not whole.done

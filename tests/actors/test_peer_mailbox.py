@@ -4,6 +4,7 @@ import pytest
 
 from tests.simulation.calls import FLEET, HUMAN, op
 from tests.simulation.story import BODY, refusal
+from turnwire_actors.mail import messages
 from turnwire_api import v1 as pb
 
 
@@ -190,3 +191,11 @@ def test_a_preview_follows_a_parcel_that_a_busy_session_will_refuse(story):
     story.request("p/a")
     story.request("p/a", sender="q/x")
     assert story.call("PreviewRecovery", scope={"session": "p/b"}).recovery.complete
+
+
+def test_a_restart_returns_all_mail_in_hand_however_many_pages_it_takes(story, monkeypatch):
+    monkeypatch.setattr(messages, "_LOADED_AT_ONCE", 2)
+    told = [story.tell("p/box", request_id=f"own-{number}") for number in range(5)]
+    assert len(story.receive("p/box", window=10)) == 5
+    story.world.restart()
+    assert [message.id for message in story.receive("p/box", "other", window=10)] == told

@@ -4,6 +4,8 @@ import pytest
 
 from tests.simulation.calls import FLEET
 from tests.simulation.story import refusal
+from turnwire_actors.mail import queues
+from turnwire_actors.peer_mailbox import handovers
 from turnwire_api import v1 as pb
 
 YIELDED, FAILED, LOST = pb.TURN_STATE_YIELDED, pb.TURN_STATE_FAILED, pb.TURN_STATE_LOST
@@ -58,6 +60,34 @@ def test_a_set_of_requests_wakes_once_when_enough_of_them_have_ended(story):
     assert story.triggers("p/a") == ["request"]
     story.call("Reply", FLEET, message_id=requests[2])
     assert [result.in_reply_to for result in story.latest("p/a").results] == requests[::2]
+
+
+def test_results_that_wait_for_their_set_are_not_read_again_for_each_new_one(story, monkeypatch):
+    def effort_of_a_reply(id):
+        before = status.effort
+        story.call("Reply", FLEET, message_id=id)
+        return status.effort - before
+
+    for module in queues, handovers:
+        monkeypatch.setattr(module, "HEAD", 8)
+    turn, status = story.turn("p/a"), story.world.engine.projects["p"].status
+    requests = [story.request("p/box", turn) for _ in range(60)]
+    story.turn_call("WakeWhen", turn, message_ids=requests)
+    story.end(turn, YIELDED)
+    efforts = list(map(effort_of_a_reply, requests))
+    assert efforts[-2] == efforts[20]
+    assert [result.in_reply_to for result in story.latest("p/a").results] == requests
+
+
+def test_a_result_that_was_passed_over_under_a_hold_wakes_at_the_release(story):
+    turn = story.turn("p/a")
+    request = story.request("p/box", turn)
+    story.end(turn, YIELDED)
+    story.call("PlaceHold", scope={"session": "p/a"})
+    story.call("Reply", FLEET, message_id=request)
+    assert story.triggers("p/a") == ["request"]
+    story.call("Release", scope={"session": "p/a"})
+    assert story.triggers("p/a") == ["request", "result"]
 
 
 # Confirmations

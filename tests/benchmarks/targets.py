@@ -135,6 +135,8 @@ def _watchers(of, results):
 def _transcripts(of, results):
     work = f"Server cores for 200 watched streams of 50 pieces a second ({of('pieces'):,.0f}/s)"
     yield Row(work, "", of("cores"), "half a core", 0.5, most=1)
+    if "released cores" in results.benchmarks["transcripts"]["samples"]:
+        yield Row(work, "", of("cores"), "20 streams on release 0.1.0", of("released cores"))
     work = "Server CPU for a page of a transcript of 200,000 entries"
     yield Row(work, " ms", of("long page"), "one of 20,000", of("short page"), most=1.1)
 

@@ -8,9 +8,11 @@ import uvloop
 
 from tests.benchmarks.program import companion
 from tests.benchmarks.traffic import TIMEOUT_SECONDS, Meter
+from tests.compatibility.release import ReleasedServer
 from turnwire import Worker
 
 STREAMS, PIECES_PER_SECOND, SECONDS = 200, 50, 8
+RELEASED_STREAMS = 20
 HISTORY, PAGE, READS = 20_000, 100, 300
 PIECE = "a few words "
 
@@ -20,6 +22,10 @@ async def measure(run):
         with run.turnwire() as server, companion("transcripts", server):
             async with asyncio.timeout(TIMEOUT_SECONDS), server.client() as client:
                 await _streams(run, server, client)
+        if run.release:
+            with run.turnwire(ReleasedServer) as server, companion("transcripts", server):
+                async with asyncio.timeout(TIMEOUT_SECONDS), server.client() as client:
+                    await _released_streams(run, server, client)
         for figure, times in ("short", 1), ("long", 10):
             with run.turnwire() as server, companion("transcripts", server):
                 async with asyncio.timeout(TIMEOUT_SECONDS), server.client() as client:
@@ -43,6 +49,25 @@ async def _streams(run, server, client):
     result = meter.stop(len(names) * pieces)
     run.record_throughput("pieces", result)
     run.record("cores", result.server_cpu_us * STREAMS * PIECES_PER_SECOND / 1e6, "of a core")
+
+
+async def _released_streams(run, server, client):
+    """0.1.0 has no transcripts, so each session has a watcher."""
+    names = [f"talker-{number}" for number in range(run.size(RELEASED_STREAMS))]
+    pieces = max(run.size(PIECES_PER_SECOND * SECONDS), 10)
+
+    async def watch(name):
+        async with client.watch(session=name) as events:
+            await client.request(name, f"{pieces} {1 / PIECES_PER_SECOND}")
+            for _ in range(pieces):
+                while not (await anext(events)).output:
+                    pass
+
+    await asyncio.gather(*(client.create_session(name, agent="talker") for name in names))
+    meter = Meter(server.process.pid)
+    await asyncio.gather(*map(watch, names))
+    cpu_us = meter.stop(len(names) * pieces).server_cpu_us
+    run.record("released cores", cpu_us * RELEASED_STREAMS * PIECES_PER_SECOND / 1e6, "of a core")
 
 
 async def _pages(run, server, client, figure, entries):

@@ -292,29 +292,44 @@ async def test_a_statement_may_take_as_long_as_the_lease(
     assert (await waiting)[0][0] == 1
 
 
-@pytest.mark.parametrize("when", ["while the spare opens", "later"])
-async def test_long_reads_leave_a_connection_for_others_and_spare_ones_stay_alive(
-    postgres, postgres_url, open_database, when
-):
-    def count(condition="true"):
-        where = f"application_name = '{database.name}' AND {condition}"
-        return int(postgres.sql(f"SELECT count(*) FROM pg_stat_activity WHERE {where}"))
+def connections_of(postgres, database, condition="true"):
+    where = f"application_name = '{database.name}' AND {condition}"
+    return int(postgres.sql(f"SELECT count(*) FROM pg_stat_activity WHERE {where}"))
 
-    async def has(least):
-        return count() >= least
 
-    async def all_are_used():
-        """But for that of the lease, which its keeper uses."""
-        return count("query_start < now() - interval '1.5 s'") == 1
-
-    database = await open_database(postgres_url, 2)
-    if when == "later":
-        await eventually(lambda: has(4))
+async def two_long_reads(database):
     borrowed = [database.borrow() for _ in range(2)]
     await asyncio.gather(*map(asyncio.wrap_future, borrowed))
+    return borrowed
+
+
+@pytest.mark.parametrize("when", ["while the spare opens", "later"])
+async def test_long_reads_leave_one_connection_for_others(
+    postgres, postgres_url, open_database, when
+):
+    async def has(count):
+        return connections_of(postgres, database) == count
+
+    # With so long a lease, the keep-alive uses no connection during the test.
+    database = await open_database(postgres_url, 600)
+    if when == "later":
+        await eventually(lambda: has(4))
+    borrowed = await two_long_reads(database)
     await eventually(lambda: has(5))
     for one in borrowed:
         database.give_back(one)
+    await asyncio.sleep(0.5)  # No more must open.
+    assert await has(5)
+
+
+async def test_spare_connections_stay_alive(postgres, postgres_url, open_database):
+    async def all_are_used():
+        """But for that of the lease, which its keeper uses."""
+        return connections_of(postgres, database, "query_start < now() - interval '1.5 s'") == 1
+
+    database = await open_database(postgres_url, 2)
+    for one in await two_long_reads(database):
+        database.give_back(one)
     await asyncio.sleep(2)
     await eventually(all_are_used)
-    assert await has(5)
+    assert connections_of(postgres, database) > 4

@@ -17,6 +17,7 @@ from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from tests.costs.world import LINK, METHODS, REQUEST, TELL, TEXT, each
+from turnwire_actors.turn_owner.queries import RESULTS_PER_TURN
 from turnwire_api import v1 as pb
 
 SHORT_LEASE_SECONDS = 4.0
@@ -239,6 +240,40 @@ async def turn_past_a_hold(w):
         await complete(w, await w.granted("exempt"))
         await w.granted("exempt")
         worker.cancel()
+
+    return act
+
+
+async def yielded_to_a_set(w, count):
+    """Gives a session that waits for all its requests, a function that replies, and their ids."""
+    grant, desk = await w.turn(), await w.mailbox()
+    token = grant.turn_token
+    await each(count, lambda _: w.call("Send", to=desk, turn_token=token, **REQUEST))
+    ids, _ = await w.receive(desk, count)
+    await w.call("WakeWhen", turn_token=token, message_ids=ids)
+    await w.call("EndTurn", turn_token=token, state=YIELDED)
+
+    async def reply_to(some):
+        await each(len(some), lambda i: w.call("Reply", receiver_id=desk, message_id=some[i]))
+
+    return grant.turn.session, reply_to, ids
+
+
+async def results_of_a_set(w):
+    _, reply_to, ids = await yielded_to_a_set(w, w.few)
+    await reply_to(ids[:-2])
+    return partial(reply_to, ids[-2:-1])
+
+
+async def full_wake(w):
+    session, reply_to, ids = await yielded_to_a_set(w, RESULTS_PER_TURN)
+    await reply_to(ids[:-1])
+
+    async def act():
+        await reply_to(ids[-1:])
+        grant = await w.granted(session)
+        assert len(grant.results) == RESULTS_PER_TURN
+        await complete(w, grant)
 
     return act
 
@@ -577,6 +612,8 @@ CASES = [
     Long("metrics", lambda w: w.site.scrape),
     Long("relay", relay),
     Case("grants: turns that pass a hold", turn_past_a_hold),
+    Case("grants: one more result of a large set", results_of_a_set),
+    Case("grants: a wake with the most results", full_wake),
     # These use up a part of the world that no later case of theirs needs.
     Long("EndTurn: with many confirmations", by("asker", state=COMPLETED)),
     Long("EndTurn: yields to many requests", by("busy", state=YIELDED)),

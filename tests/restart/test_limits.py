@@ -41,12 +41,15 @@ async def test_a_preview_reads_a_page_of_a_backlog_and_says_what_it_left_out(tmp
         await asyncio.gather(*(send("p/quiet", sender="q/source") for _ in range(1001)))
         read, backlog = [], SqliteReader.backlog
 
+        def of_one_mailbox(reader, to, tallies=SqliteReader.tallies):
+            return tallies(reader, to)
+
         def counting(*arguments):
             read.extend(page := backlog(*arguments))
             return page
 
         monkeypatch.setattr(SqliteReader, "backlog", counting)
-        monkeypatch.delattr(SqliteReader, "tallies")
+        monkeypatch.setattr(SqliteReader, "tallies", of_one_mailbox)
         preview = (await run.call("PreviewRecovery", scope=pb.Scope(project="p"))).recovery
     finally:
         await run.stop()

@@ -5,6 +5,7 @@ import random
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import count, islice
 
 import pytest
 
@@ -13,6 +14,7 @@ from turnwire_actors import (
     IN_HAND,
     NO_DETAILS,
     Changes,
+    Entry,
     Message,
     Records,
     SavedState,
@@ -83,6 +85,23 @@ async def test_the_journal_is_folded_before_it_is_long(store, tmp_path, key_byte
     assert MOST_ROWS // 2 < most_rows <= MOST_ROWS
     assert most_bytes <= MOST_BYTES
     assert len(await stored_in(as_after_a_kill(tmp_path))) == 6000
+
+
+async def test_entries_of_many_sessions_are_folded_sooner_than_as_many_of_one(store, tmp_path):
+    async def commits_before_a_fold(session_of):
+        for commits in range(100):
+            changes = Changes()
+            for position in islice(positions, 100):
+                session, text = session_of(position), pb.ENTRY_KIND_TEXT
+                changes.entries.append(Entry(position, session, "", text, 1.0, 1, 1, 0, b"x"))
+            await store.commit({"p": changes})
+            if query(tmp_path / "turnwire.db", "SELECT count(*) FROM journal") == [(0,)]:
+                return commits
+
+    positions = count(1)
+    of_one = await commits_before_a_fold(lambda position: "p/one")
+    of_many = await commits_before_a_fold(lambda position: f"p/{position}")
+    assert 100 * of_one > 2 * MOST_ROWS > 4 * 100 * of_many > 0
 
 
 @pytest.mark.parametrize("unacknowledged", [1, 2, 4])

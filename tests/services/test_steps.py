@@ -17,7 +17,7 @@ from turnwire_actors.kernel.steps import MORE, OnSnapshot
 from turnwire_actors.session.state import Session
 from turnwire_api import v1 as pb
 from turnwire_services import fibers
-from turnwire_services.engine.budget import LONG_EFFORT
+from turnwire_services.engine.budget import LEAST_EFFORT, LONG_EFFORT
 from turnwire_services.engine.call import Call, Command, Cost, Shape, Sink
 from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.intake import LONG_AMONG_RESPONSES, LONG_WRITES_IN_FLIGHT
@@ -339,8 +339,9 @@ def test_a_response_that_came_during_a_long_step_has_the_next_to_itself(bench):
     bench.step()
     assert response in bench.answers and slices == [0]
     assert not bench.engine.intake.long_work.effort
-    bench.submit(costly(), RESPONSE, "q")
-    bench.step()
+    for _ in range(2):  # The long command has its turn first.
+        bench.submit(costly(), RESPONSE, "q")
+        bench.step()
     assert read in bench.answers
     bench.drain()
 
@@ -358,24 +359,44 @@ def test_a_lone_response_waits_for_few_grants_however_many_are_due(bench):
     bench.drain()
     stream = bench.call("Attach", "", agent="bot", worker_id="w", capacity=400)
     grants_in_a_step()
+    bench.now += 1  # No response has come for a while.
     full = grants_in_a_step()
     after_a_full_step = grants_in_a_step(bench.submit(costly(), RESPONSE, "q"))
     after_a_short_step = grants_in_a_step(bench.submit(costly(), RESPONSE, "q"))
     assert 0 < after_a_full_step < full / 5 < after_a_short_step < full * 0.6
+    assert 0 < grants_in_a_step() < full * 0.6  # Another may be on its way.
     bench.drain()
     assert len(bench.answers[stream]) == 1 + 400
 
 
-def test_timers_that_fire_before_a_call_count_as_long_work(bench):
+@pytest.mark.parametrize("makes_way", [False, True])
+def test_timers_that_fire_before_a_call_are_long_work_and_make_way(bench, makes_way):
     for _ in range(400):
         fields = {"to": "p/box", "kind": pb.KIND_REPLY_REQUIRED, "deadline": {"seconds": 60}}
         bench.call("Send", "p", WORK, body=pb.Body(text="go"), **fields)
     bench.drain()
     bench.now += 61
+    bench.engine.intake.was_long = makes_way
     bench.submit(costly(), RESPONSE, "p")
     bench.step()
-    assert bench.engine.intake.long_work.effort >= LONG_EFFORT
+    share = LEAST_EFFORT if makes_way else LONG_EFFORT
+    assert share <= bench.engine.intake.long_work.effort < 2 * share
     bench.drain()
+
+
+def test_a_read_that_goes_on_reading_is_set_aside_for_other_projects(bench):
+    def run(context, caller, request):
+        for _ in range(4):
+            fibers.spend(fibers.SLICE_EFFORT)
+        return pb.GetServerResponse()
+
+    read = bench.submit(Command("greedy", run, Shape.READ, Cost.ONE), WORK, "p")
+    bench.step()
+    response = bench.submit(costly(), RESPONSE, "q")
+    bench.step()
+    assert response in bench.answers and read not in bench.answers
+    bench.drain()
+    assert bench.answers[read] == [pb.GetServerResponse()]
 
 
 def test_kinds_of_long_work_take_turns_and_a_step_has_one(bench):
@@ -396,11 +417,10 @@ def test_kinds_of_long_work_take_turns_and_a_step_has_one(bench):
     for _ in range(3):
         bench.step()
     done.clear()
-    for count in range(1, 13):
-        bench.engine.intake.was_heavy = False  # Or the response would have the step to itself.
-        response = bench.submit(costly(), RESPONSE, "p")
+    for _ in range(24):  # After each slice, a response has a step to itself.
+        response, before = bench.submit(costly(), RESPONSE, "p"), len(done)
         bench.step()
-        assert response in bench.answers and len(done) == count
+        assert response in bench.answers and len(done) - before <= 1
     assert sorted(done) == sorted(["upkeep", "command", "read"] * 4)
     bench.drain()
 

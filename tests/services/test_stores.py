@@ -95,12 +95,16 @@ async def test_scans_count_and_list_each_message_once_across_pages(server, monke
     async with engine.lock:
         reader = engine.store.reader("p")
         tallies, listed = list(reader.tallies()), list(reader.due_times())
+        of_each = [
+            tally for name in ("p/a", "p/aa", "p/b", "p/c") for tally in reader.tallies(name)
+        ]
         soon = list(reader.due_times(moment.timestamp() + 6))
     plain, terminal = pb.KIND_INFORMATIONAL, pb.KIND_TERMINAL
     assert sorted((one.to, one.kind, one.messages) for one in tallies) == [
         *[("p/a", plain, 3), ("p/a", terminal, 1), ("p/b", plain, 9), ("p/b", terminal, 2)],
         *[("p/c", plain, 4), ("p/c", plain, 9), ("p/c", terminal, 1)],
     ]
+    assert of_each == tallies
     in_order = sorted(zip(moments, [int(one.id[3:]) for one in later], strict=True))
     assert listed == [(number, pytest.approx(at.timestamp(), abs=0.01)) for at, number in in_order]
     assert soon == listed[:-1]

@@ -27,11 +27,13 @@ from turnwire_actors.supervisor.state import Supervision
 from turnwire_actors.turn_owner import inputs
 from turnwire_actors.turn_owner.leases import prepare_to_stop
 from turnwire_api import v1 as pb
+from turnwire_services import fibers
 from turnwire_services.engine import intake
 from turnwire_services.store import sqlite_writes
 
 STEPS = 20
 _CALM_STEPS = 300
+_PARKING_SEEDS = 7
 _TINY = {
     "resident_sessions": 1, "resident_messages": 2, "lane_messages": 3, "attempts": 2,
     "restart_budget": 1, "cause_turns": 3, "live_children": 1, "human_streak": 1,
@@ -64,13 +66,16 @@ def simulate(seed, steps=STEPS):
             if dice.chance(0.4):
                 tiny |= (small := dict.fromkeys(names, dice.pick(1, 2)))
                 stack.enter_context(patch.multiple(module, **small))
+        if seed % _PARKING_SEEDS == _PARKING_SEEDS - 1:
+            world.parks_at_every_read = tiny["a fiber's slice"] = True
+            stack.enter_context(patch.object(fibers, "SLICE_EFFORT", dice.pick(1, 2)))
         world.trace.append((world.now, f"seed {seed}, with {tiny}"))
         stack.enter_context(world.running())
         try:
             run = Run(world, dice)
             for _ in range(steps):
                 run.storm()
-            run.calm(_CALM_STEPS + steps)
+            run.calm((_CALM_STEPS + steps) * (10 if world.parks_at_every_read else 1))
         except Violation as violation:
             return Result(world, violation)
         except Exception:

@@ -31,6 +31,8 @@ def simulate_both_ways(seed, steps=STEPS):
     first = simulate(seed, steps)
     if first.violation or not first.world.reached["short cut"]:
         return first  # If no mail took the short cut, the second run would be the same run.
+    if first.world.parks_at_every_read:
+        return first  # The two would read other rows, and so answer in other steps.
     with without_the_short_cut():
         second = simulate(seed, steps)
     if second.violation:

@@ -48,6 +48,9 @@ class Line(Sink):
 
 
 class World(logging.Handler):
+    parks_at_every_read = False
+    """Loads, grants and reads are suspended after a row or two, as on a slow database."""
+
     def __init__(self, limits):
         super().__init__(logging.ERROR)
         self.limits, self.now = limits, EPOCH
@@ -94,8 +97,16 @@ class World(logging.Handler):
 
     @property
     def contexts(self):
-        """Behind each project's door, for the checks that compare memory with the store."""
-        return {name: project.apply(lambda c: c) for name, project in self.engine.projects.items()}
+        """Behind each project's door, for the checks that compare memory with the store.
+
+        It leaves out a project that is suspended in the middle of a batch or a read.
+        """
+        parked = self.engine.intake.parked
+        return {
+            name: project.apply(lambda context: context)
+            for name, project in self.engine.projects.items()
+            if name not in parked or (project.status.is_moving_times and not project.has_writes)
+        }
 
     def view(self, name, query, *arguments):
         """Makes a whole query of a project between two steps, as no real caller can."""

@@ -107,11 +107,8 @@ class StoreReader(Protocol[M]):
         still have the body of a message that retention has removed, so such numbers are found too.
         """
 
-    def tallies(self) -> Iterable[Tally]:
-        """Counts every unfinished message that is not in a bundle."""
-
-    def depths(self, to: str) -> Iterable[tuple[int, int]]:
-        """Each queue of one mailbox that has unfinished messages, and how many."""
+    def tallies(self, to: str = "") -> Iterable[Tally]:
+        """Counts the unfinished messages that are not in a bundle: one mailbox's, or all."""
 
     def due_times(self, until: float = math.inf) -> Iterable[tuple[int, float]]:
         """The number and `due_at` of each message that has one, up to that time."""

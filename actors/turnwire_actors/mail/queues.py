@@ -2,7 +2,7 @@
 
 import heapq
 from bisect import insort
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice, takewhile
 from operator import attrgetter
 
@@ -12,13 +12,15 @@ from turnwire_actors.mail.message import IN_HAND, Message
 from turnwire_api import v1 as pb
 
 HEAD = 256
+TURNS_HEAD = 32
+"""Enough for a session that takes one request in each turn."""
 _SHORT_HEAD = 8
 
 _number = attrgetter("number")
 
 
 class Queue:
-    __slots__ = ("depth", "floor", "head", "oldest", "state")
+    __slots__ = ("depth", "floor", "head", "oldest", "passed", "state")
 
     def __init__(self) -> None:
         self.depth = 0
@@ -32,6 +34,8 @@ class Queue:
         """Every message outside the head has a higher number."""
         self.oldest = 0.0
         """While there is no head: when the first message was enqueued, or 0 if unknown."""
+        self.passed: tuple[Hashable, int] | None = None
+        """The terms of the latest `find`, and the number up to which they matched nothing."""
 
 
 class Queues:
@@ -54,6 +58,8 @@ class Queues:
 
     def add(self, message: Message) -> None:
         queue = self._open(message.to, message.queue)
+        if queue.passed and message.number <= queue.passed[1]:
+            queue.passed = None
         head = queue.head
         if head is None:
             head = queue.head = []
@@ -91,17 +97,33 @@ class Queues:
                     depth += queue.depth
         return depth
 
-    def first(self, to: str, place: int) -> Message | None:
+    def first(self, to: str, place: int, ahead: int = HEAD) -> Message | None:
+        """If it must read the store, it reads up to `ahead` messages."""
         queues = self.mailboxes.get(to)
         queue = queues[place] if queues else None
         if queue is None or not queue.depth:
             return None
         if not queue.head:
-            queue.head = self._read(to, place, queue, queue.floor, self._head_size())
+            queue.head = self._read(to, place, queue, queue.floor, min(ahead, self._head_size()))
             queue.floor = queue.head[-1].number
             for message in queue.head:
                 message.in_head = True
         return queue.head[0]
+
+    def find(
+        self, to: str, place: int, wanted: Callable[[Message], bool], terms: Hashable
+    ) -> Message | None:
+        """The first that is wanted. What it passes over is not read again for the same `terms`.
+
+        So they must cover all that can make a waiting message wanted.
+        """
+        queue = self._open(to, place)
+        after = queue.passed[1] if queue.passed and queue.passed[0] == terms else 0
+        for message in self.scan(to, [place], after):
+            if wanted(message):
+                return message
+            queue.passed = terms, message.number
+        return None
 
     def take_while(
         self, to: str, place: int, most: int, wanted: Callable[[Message], bool]
@@ -145,10 +167,10 @@ class Queues:
             self.borrowed.append(message)
         return message
 
-    def heads(self, to: str) -> list[Message]:
-        """Those of a mailbox's messages that `cool` would drop."""
-        queues = filter(None, self.mailboxes.get(to, ()))
-        return [message for queue in queues for message in queue.head or ()]
+    def is_saved(self, to: str) -> bool:
+        """Whether the store has, as they are now, all of the messages that `cool` would drop."""
+        queues, changed = filter(None, self.mailboxes.get(to, ())), self._kernel.changes.messages
+        return not any(m.number in changed for queue in queues for m in queue.head or ())
 
     def cool(self, to: str) -> None:
         """Drops a mailbox's messages from memory. Its queues keep only their depths."""

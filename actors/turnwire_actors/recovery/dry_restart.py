@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 from turnwire_actors.context import Context
 from turnwire_actors.crossing import arrivals, departures
 from turnwire_actors.kernel.caller import SERVER
-from turnwire_actors.kernel.reader import StoreReader, Tally
+from turnwire_actors.kernel.reader import StoreReader
 from turnwire_actors.kernel.steps import MORE, Rest, Steps
 from turnwire_actors.mail.message import IN_HAND, Message
 from turnwire_actors.mail.outbox import Parcel
@@ -142,10 +142,9 @@ class DryRestart:
     def _recover(self, copy: Context, actors: SessionActors) -> None:
         """Messages in hand are left out, and read when something asks for one."""
         count = copy.changes.count
-        for queue, depth in copy.reader.depths(actors.name):
-            if queue != IN_HAND:
-                kind, state = pb.KIND_UNSPECIFIED, pb.DELIVERY_STATE_UNSPECIFIED
-                copy.messages.queues.count(Tally(actors.name, queue, kind, state, depth, 0.0))
+        for tally in copy.reader.tallies(actors.name):
+            if tally.queue != IN_HAND:
+                copy.messages.queues.count(tally)
         index_sent(copy, actors)
         if copy.name == self.name and (found := list(candidates(copy, actors, interrupted=True))):
             self.interrupted[actors.name] = found

@@ -173,7 +173,7 @@ def _first_turns(copy: Context, sessions: list[SessionActors]) -> dict[str, tupl
 def _cool(copy: Context, name: str) -> None:
     """Lets go of a mailbox's first messages, unless one differs from the store's."""
     queues = copy.messages.queues
-    if not any(message.number in copy.changes.messages for message in queues.heads(name)):
+    if queues.is_saved(name):
         queues.cool(name)
     queues.borrowed.clear()
 

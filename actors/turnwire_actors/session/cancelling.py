@@ -4,6 +4,7 @@ Each takes effect in its first commit. What does not fit in that slice is left a
 fences the session until it is done.
 """
 
+from bisect import bisect_right
 from itertools import takewhile
 
 from turnwire_actors.context import Context
@@ -161,12 +162,11 @@ def end_sent(context: Context, signal: signals.EndSent) -> None:
     signal.before = signal.before or context.counters.number
     actors = context.actors(signal.session)
     after, before, scope, to = signal.after, signal.before, signal.scope, signal.to
-    numbers = actors.session.confirmations if signal.turn else actors.sent
+    numbers = actors.session.confirmations if signal.turn else list(actors.sent)
     chosen = (
         (number, sent)
-        for number in numbers
-        if after < number <= before
-        and scope in (0, (sent := actors.sent[number]).scope)
+        for number in numbers[bisect_right(numbers, after) : bisect_right(numbers, before)]
+        if scope in (0, (sent := actors.sent[number]).scope)
         and to in ("", sent.to)
         and (signal.abandon or _is_named(signal, sent))
     )

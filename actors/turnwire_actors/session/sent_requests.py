@@ -13,6 +13,8 @@ from turnwire_actors.session_actors import SessionActors
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
+_ARMED_PER_EFFORT = 16
+
 
 def wake_when(
     context: Context, actors: SessionActors, scope: int, requests: list[Message], count: int
@@ -68,12 +70,15 @@ def _arm(
     only: Iterable[int] = (),
 ) -> None:
     """Has the replies to what is awaited wake the session, and also those that have parked."""
-    signal = signals.ArmReplies(session=actors.name, scope=scope, requests=only)
+    armed = []
     for number in awaited:
         if (sent := actors.sent.get(number)) and not sent.wakes:
             sent.wakes = True
-            signal.open_requests.append(number)
-    context.send(signal)
+            armed.append(number)
+    context.effort += len(armed) // _ARMED_PER_EFFORT
+    context.send(
+        signals.ArmReplies(session=actors.name, scope=scope, requests=only, open_requests=armed)
+    )
 
 
 def on_request_sent(context: Context, signal: signals.RequestSent) -> None:
@@ -110,9 +115,8 @@ def on_sent_request_ended(context: Context, signal: signals.SentRequestEnded) ->
 
 def on_turn_ended(context: Context, signal: signals.TurnEnded) -> None:
     actors = context.actors(signal.session)
-    if actors.session.confirmations:
-        ending = signals.EndSent(session=actors.name, turn=signal.turn, reason="its turn ended")
-        end_sent(context, ending)
+    ending = signals.EndSent(session=actors.name, turn=signal.turn, reason="its turn ended")
+    end_sent(context, ending)
     _spend(context, signal.spent)
     if signal.state == pb.TURN_STATE_YIELDED:
         _arm(context, actors, signal.scope, outstanding(actors, signal.scope))

@@ -1,6 +1,6 @@
 """The wait graph of a project: waits, yields, and requests queued behind turns."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from turnwire_actors.context import Context
@@ -13,41 +13,40 @@ from turnwire_actors.supervisor.cycles import cycle_from, cycle_refusal, session
 from turnwire_actors.turn_owner.state import Turn
 from turnwire_api import v1 as pb
 
-_SPARE_OPTIONS = 4
+_SPARE_OPTIONS, _ALL_OPTIONS = 4, 1 << 32
 
 
 def check_wait(context: Context, turn: Turn, node_ids: list[str], count: int) -> None:
     """Refuses a wait that could never be met. Only a new wait or yield can close a cycle."""
-    # Its other waits could all be met before this one, so only this one needs looking at.
-    node = pb.WaitNode(id=context.id(turn.number, TURN), session=turn.session)
-    node.needs.add(node_ids=node_ids, count=count)
-    _check(context, [node])
+
+    def changed(spare: int) -> list[pb.WaitNode]:
+        # Its other waits could all be met before this one, so only this one needs looking at.
+        need = pb.WaitNeed(node_ids=node_ids[: count + spare], count=count)
+        return [pb.WaitNode(id=context.id(turn.number, TURN), session=turn.session, needs=[need])]
+
+    _check(context, changed)
 
 
 def check_yield(context: Context, actors: SessionActors, turn: Turn) -> None:
-    if turn.work.request:
+    def changed(spare: int) -> list[pb.WaitNode]:
         ended = pb.WaitNode(id=context.id(turn.number, TURN), session=actors.name)
         request = pb.WaitNode(id=context.id(turn.work.request), session=actors.name)
-        _check(context, [request, ended, *_add_yield(context, actors, turn.work.scope, request)])
+        return [request, ended, *_add_yield(context, actors, turn.work.scope, request, spare=spare)]
+
+    if turn.work.request:
+        _check(context, changed)
 
 
-def _check(context: Context, changed: list[pb.WaitNode]) -> None:
-    if changed[0].id not in stuck(explore(context, [], map(_narrowed, changed))):
-        return
-    nodes = explore(context, [], changed)
-    blocked = stuck(nodes)
-    if changed[0].id in blocked:
-        raise cycle_refusal(sessions_in(nodes, cycle_from(nodes, blocked, changed[0].id)))
+def _check(context: Context, changed: Callable[[int], list[pb.WaitNode]]) -> None:
+    """`changed` gives the new nodes, with at most so many more options than each need counts.
 
-
-def _narrowed(node: pb.WaitNode) -> pb.WaitNode:
-    """With fewer options it can only be more stuck, so a wide but safe wait passes quickly."""
-    if all(len(need.node_ids) <= need.count + _SPARE_OPTIONS for need in node.needs):
-        return node
-    narrow = pb.WaitNode(id=node.id, session=node.session)
-    for need in node.needs:
-        narrow.needs.add(node_ids=need.node_ids[: need.count + _SPARE_OPTIONS], count=need.count)
-    return narrow
+    With fewer options a wait can only be more stuck, so a wide but safe one passes quickly.
+    """
+    for spare in _SPARE_OPTIONS, _ALL_OPTIONS:
+        nodes = explore(context, [], given := changed(spare))
+        if given[0].id not in (blocked := stuck(nodes)):
+            return
+    raise cycle_refusal(sessions_in(nodes, cycle_from(nodes, blocked, given[0].id)))
 
 
 def explore(
@@ -105,7 +104,12 @@ def _request_nodes(context: Context, request: Message) -> list[pb.WaitNode]:
 
 
 def _add_yield(
-    context: Context, actors: SessionActors, scope: int, node: pb.WaitNode, since: float = 0.0
+    context: Context,
+    actors: SessionActors,
+    scope: int,
+    node: pb.WaitNode,
+    since: float = 0.0,
+    spare: int = _ALL_OPTIONS,
 ) -> list[pb.WaitNode]:
     """A yield is met by any one result, or by enough of a set. Returns a node for each set."""
     awaited = set(outstanding(actors, scope))
@@ -124,10 +128,10 @@ def _add_yield(
         return []
     sets = []
     for index, group in enumerate(groups):
-        ids = map(context.id, sorted(awaited.intersection(group.requests)))
+        ids = map(context.id, sorted(awaited.intersection(group.requests))[: group.missing + spare])
         need = pb.WaitNeed(node_ids=ids, count=group.missing)
         sets.append(pb.WaitNode(id=f"{node.id}#{index}", session=actors.name, needs=[need]))
-    options = [*map(context.id, sorted(awaited - gated)), *(one.id for one in sets)]
+    options = [*map(context.id, sorted(awaited - gated)[: 1 + spare]), *(one.id for one in sets)]
     if options:
         node.needs.add(node_ids=options, count=1, since=timestamp(since))
     return sets

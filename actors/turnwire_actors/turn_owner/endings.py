@@ -33,6 +33,7 @@ from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
 _REMEMBERED_LOSERS = 8
+_LOG_LINE_EFFORT = 8
 _WORDS = {state: word(pb.TurnState, state) for state in pb.TurnState.values()}
 
 
@@ -285,6 +286,8 @@ def _close(
     counted = "handed_back" if turn.handed_back else "retried" if turn.retried else _WORDS[state]
     seconds = max(context.now - turn.started_at, 0)
     context.changes.ended_turns.append((actors.session.agent, counted, seconds))
+    if state in (LOST, FAILED):
+        context.effort += _LOG_LINE_EFFORT
 
     context.leases.remove(turn)
     context.timers.cancel((signals.LeaseDue, actors.name, turn.epoch))

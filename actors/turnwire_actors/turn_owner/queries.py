@@ -11,6 +11,7 @@ from turnwire_actors.context import Context
 from turnwire_actors.kernel.refusal import quoted
 from turnwire_actors.mail.fairness import human_goes_next
 from turnwire_actors.mail.message import HUMAN, REQUEST_QUEUES, RESULTS, WORK, Message
+from turnwire_actors.mail.queues import TURNS_HEAD
 from turnwire_actors.peer_mailbox.queries import replies_for
 from turnwire_actors.session.queries import tree_cancel
 from turnwire_actors.session_actors import SessionActors
@@ -56,20 +57,16 @@ def due(context: Context, actors: SessionActors, now: float) -> Due | None:
                 return None  # Later mail must not overtake a retry.
             return Due(work.trigger, work, None, _given(context, actors, work.scope))
 
-    if context.messages.queues.depth(actors.name, RESULTS):
-        reserved = {work.scope for work in owner.pending}
-        for result in _results(context, actors):
-            if result.details.scope not in reserved and _passes(result.human_request, mark):
-                return Due(
-                    pb.TRIGGER_RESULT, None, None, _given(context, actors, result.details.scope)
-                )
+    queues = context.messages.queues
+    if queues.depth(actors.name, RESULTS) and (result := _first_to_wake(context, actors, mark)):
+        return Due(pb.TRIGGER_RESULT, None, None, _given(context, actors, result.details.scope))
 
     if mark:
         passing = next(passing_requests(context, actors, mark), None)
         return Due(pb.TRIGGER_REQUEST, None, passing) if passing else None
 
-    human = context.messages.queues.first(actors.name, HUMAN)
-    other = context.messages.queues.first(actors.name, WORK)
+    human = queues.first(actors.name, HUMAN, TURNS_HEAD)
+    other = queues.first(actors.name, WORK, TURNS_HEAD)
     reports = actors.supervision.reports
     if human and human_goes_next(
         context.limits, owner.human_streak, others_wait=bool(other or reports)
@@ -101,12 +98,24 @@ def _still_queued(context: Context, numbers: list[int]) -> Iterator[Message]:
     return (m for m in map(context.messages.find, numbers) if m and m.queue in REQUEST_QUEUES)
 
 
-def _results(context: Context, actors: SessionActors, scope: int = 0) -> Iterator[Message]:
-    """Results that may wake the session: not stale, and not waiting for others of their set."""
-    gated = {number for group in actors.session.groups for number in group.requests}
-    for result in replies_for(context, actors.name, RESULTS, scope):
-        if not result.details.stale and result.details.in_reply_to not in gated:
-            yield result
+def _gated(actors: SessionActors) -> frozenset[int]:
+    """The requests whose results wait for others of their set."""
+    return frozenset().union(*(group.requests for group in actors.session.groups))
+
+
+def _may_wake(result: Message, gated: frozenset[int]) -> bool:
+    return not result.details.stale and result.details.in_reply_to not in gated
+
+
+def _first_to_wake(context: Context, actors: SessionActors, mark: int) -> Message | None:
+    """Thousands may be waiting that cannot, and this is asked again as each one arrives."""
+    gated, reserved = _gated(actors), frozenset(work.scope for work in actors.owner.pending)
+
+    def wakes(result: Message) -> bool:
+        is_free = result.details.scope not in reserved and _passes(result.human_request, mark)
+        return is_free and _may_wake(result, gated)
+
+    return context.messages.queues.find(actors.name, RESULTS, wakes, (mark, reserved, gated))
 
 
 def _given(context: Context, actors: SessionActors, scope: int) -> tuple[Message, ...]:
@@ -116,7 +125,8 @@ def _given(context: Context, actors: SessionActors, scope: int) -> tuple[Message
         # One for a request that is still open must stay, to wake that request.
         chosen = (r for r in results if not context.messages.is_open(r.details.scope))
     else:
-        chosen = (r for r in _results(context, actors, scope) if r.details.scope == scope)
+        results, gated = replies_for(context, actors.name, RESULTS, scope), _gated(actors)
+        chosen = (r for r in results if r.details.scope == scope and _may_wake(r, gated))
     return tuple(islice(chosen, RESULTS_PER_TURN))
 
 

@@ -68,6 +68,11 @@ class Status:
         """Those that have a live turn here."""
         return self._context.leases.by_worker.keys()
 
+    def agents_and_workers(self) -> int:
+        """How many there are to walk, for `wanted_agents`, `running` and `load`."""
+        context = self._context
+        return len(context.ready) + len(context.leases.running) + len(context.leases.by_worker)
+
     def live_turns(self) -> int:
         return len(self._context.leases.turns)
 

@@ -8,6 +8,8 @@ STEP_EFFORT = 1000
 """What a batch's calls and timers share, in order of urgency."""
 LONG_EFFORT = 300
 """The most that each kind of long work may take of a step."""
+ENOUGH_LONG_EFFORT = LONG_EFFORT // 2
+"""A step that has spent this much on long work is a long one, and begins no other kind."""
 GRANT_EFFORT = 640
 READ_EFFORT = 300
 HEAVY_EFFORT = 600

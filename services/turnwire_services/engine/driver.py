@@ -15,7 +15,7 @@ from turnwire_actors import (
     remove_old_steps,
     remove_unnamed,
 )
-from turnwire_services.engine.budget import LONG_EFFORT
+from turnwire_services.engine.budget import ENOUGH_LONG_EFFORT
 from turnwire_services.engine.engine import Engine
 from turnwire_services.errors import StoreError
 
@@ -77,7 +77,7 @@ class Driver:
             await engine.step()
             is_behind = intake.accepted > accepted and len(intake) > _BEHIND_CALLS
             accepted = intake.accepted
-            is_long = intake.long_work.effort >= LONG_EFFORT // 2 and engine.is_due()
+            is_long = intake.long_work.effort >= ENOUGH_LONG_EFFORT and engine.is_due()
             intake.was_long = is_long
             is_busy = (is_long or is_behind) and not intake.has_lone_response()
             if is_busy or intake.is_crowding_responses():

@@ -80,6 +80,7 @@ T = TypeVar("T")
 
 RETRY_SECONDS = 0.25
 _ATTACH_EFFORT = 10
+_COUNTED_PER_EFFORT = 32
 _MATCHES_PER_ROUND = 64
 
 
@@ -392,12 +393,10 @@ class Engine:
                 continue
             if calls:
                 one = self._step_of(name)
-                count, on_timers = len(one.calls), one.timers_effort
+                count = len(one.calls)
                 fiber = Fiber(partial(one.serve, queue, calls, effort))
                 fiber.is_pressing = self.intake.is_lone_response(quota, calls)
-                self._run(one, fiber)
-                if not quota.is_long:
-                    self.intake.long_work.effort += one.timers_effort - on_timers
+                self._run(one, fiber) if quota.is_long else self._run_after_timers(one, fiber)
                 calls = one.calls[count:]
                 self.intake.began(calls)
                 quota.calls -= len(calls)
@@ -439,8 +438,15 @@ class Engine:
             self._steps[name] = ProjectStep(name, self._load, self._quarantine)
         return self._steps[name]
 
+    def _run_after_timers(self, one: ProjectStep, fiber: Fiber[None]) -> None:
+        """For short work. The timers that fire before it count as long work."""
+        before = one.timers_effort
+        self._run(one, fiber)
+        self.intake.long_work.effort += one.timers_effort - before
+
     def _run(self, one: ProjectStep, fiber: Fiber[None]) -> None:
         name = one.name
+        one.timers_share = LEAST_EFFORT if self.intake.is_making_way else LONG_EFFORT
         try:
             is_done = self._parking.run(name, fiber, self._budget)
         except Broken as broken:
@@ -470,6 +476,7 @@ class Engine:
             else:
                 self.pool.hear(worker)
         self._note_demand(name, one.project)
+        self._budget.spent += status.agents_and_workers() // _COUNTED_PER_EFFORT
 
     def _note_demand(self, name: str, project: Project) -> None:
         for agent in project.status.wanted_agents():
@@ -532,7 +539,7 @@ class Engine:
             budget.spent += 1
             if name in self.projects and name not in self.intake.parked:
                 one, match = self._step_of(name), Match(name, workers, pool.loads, budget.left)
-                self._run(one, Fiber(partial(one.grant, agent, match)))
+                self._run_after_timers(one, Fiber(partial(one.grant, agent, match)))
                 again |= match.started
                 if name in self._parked_steps:
                     workers = pool.available(agent)

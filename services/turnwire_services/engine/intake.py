@@ -8,7 +8,13 @@ from dataclasses import dataclass
 
 from turnwire_actors import Limits
 from turnwire_api import v1 as pb
-from turnwire_services.engine.budget import GRANT_EFFORT, LEAST_EFFORT, LONG_EFFORT, STEP_EFFORT
+from turnwire_services.engine.budget import (
+    ENOUGH_LONG_EFFORT,
+    GRANT_EFFORT,
+    LEAST_EFFORT,
+    LONG_EFFORT,
+    STEP_EFFORT,
+)
 from turnwire_services.engine.call import ATTACH, NOBODY, Call, Shape
 from turnwire_services.engine.call_queue import CallQueue
 from turnwire_services.engine.long_work import Kind, LongWork
@@ -73,6 +79,8 @@ class Intake:
         self._long_responses: list[Call] = []
         self._response_at = 0.0
         self._is_full_of_work = self._serves_lone_response = False
+        self._were_lone = False
+        """The latest responses were no burst, so the next may be as few and as pressing."""
         self._responses_seen = self._accepted_seen = 0
         self._serving: CallQueue | None = None
         """The queue whose turn it is, unless that holds responses, which are never passed over."""
@@ -172,6 +180,7 @@ class Intake:
         responses, work, ambient = self._responses, self._work, self._ambient
         # Responses that have sat through a long or full batch get the next to themselves.
         is_lone = self._serves_lone_response = self.has_lone_response()
+        self._were_lone = is_lone if self.has_news() else self._were_lone
         self.is_making_way = self.has_news() and (
             self.was_long or self.is_crowding_responses() or (is_lone and self.was_heavy)
         )
@@ -214,7 +223,9 @@ class Intake:
         """What the step under way may spend on grants, which its responses must wait for."""
         if self._serves_lone_response:
             return LEAST_EFFORT if self.is_making_way else LONG_EFFORT
-        return LONG_EFFORT if self.long_work.effort >= LONG_EFFORT else GRANT_EFFORT
+        is_long = self.long_work.effort >= ENOUGH_LONG_EFFORT
+        is_awaited = self._were_lone and self._expects_responses()
+        return LONG_EFFORT if is_long or is_awaited else GRANT_EFFORT
 
     def is_crowding_responses(self) -> bool:
         """Whether the latest batch was full of work, while responses were coming."""

@@ -6,7 +6,7 @@ work begins with the first that was left out.
 
 from enum import IntEnum, auto
 
-from turnwire_services.engine.budget import LONG_EFFORT
+from turnwire_services.engine.budget import ENOUGH_LONG_EFFORT
 
 
 class Kind(IntEnum):
@@ -33,6 +33,6 @@ class LongWork:
         """Whether a kind that is waiting may run in this step. Ask in order."""
         if self._first and kind <= self._first:
             return kind == self._first
-        if self.effort >= LONG_EFFORT:
+        if self.effort >= ENOUGH_LONG_EFFORT:
             self.left_out = self.left_out or kind
         return not self.left_out

@@ -66,6 +66,8 @@ class ProjectStep:
         """The latest call that it ran has more to do, and those behind it must wait."""
         self.timers_effort = 0
         """What it has spent on timers. Those that are due fire before its first call."""
+        self.timers_share = LONG_EFFORT
+        """What it may spend on them."""
         self._load = load
         self._quarantine = quarantine
         self._failed: dict[Call, Refusal] = {}
@@ -164,7 +166,8 @@ class ProjectStep:
             self._review()
         fiber, status = fibers.current(), self.project.status
         match.begin(status.now, self._quarantined_until, lambda: fiber.effort + status.effort)
-        self.project.grant(agent, match)
+        with fibers.in_slices():  # One grant may read thousands of results.
+            self.project.grant(agent, match)
 
     def _review(self) -> None:
         self._suspect = None
@@ -180,7 +183,7 @@ class ProjectStep:
             return
         self._has_ticked, project, fiber = True, self.project, fibers.current()
         start = fiber.effort + project.status.effort
-        while self.timers_effort < LONG_EFFORT and project.tick(self._quarantined_until):
+        while self.timers_effort < self.timers_share and project.tick(self._quarantined_until):
             fiber.effort += 1
             if self._careful:
                 project.review()

@@ -137,7 +137,8 @@ class Reads:
         project = live or call.copy or self._load(call.project)
         before = project.status.effort
         try:
-            result = live.read(self._engine.clock(), *query) if live else project.apply(*query)
+            with fibers.in_slices():  # A query that says MORE in time is never suspended by this.
+                result = live.read(self._engine.clock(), *query) if live else project.apply(*query)
         finally:
             fibers.spend(project.status.effort - before)
         if isinstance(result, Rest):

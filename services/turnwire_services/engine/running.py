@@ -18,6 +18,8 @@ class Running:
         return self.total[agent] - self._by_project.get(project, {}).get(agent, 0)
 
     def recount(self, project: str, counts: Mapping[str, int]) -> None:
+        if counts == self._by_project.get(project):
+            return
         before = self._by_project.pop(project, {})
         for agent, count in counts.items():
             self.total[agent] += count

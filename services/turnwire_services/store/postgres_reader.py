@@ -157,21 +157,18 @@ class PostgresReader:
         )
         return search_mail(sessions, after, until, alone, runs)
 
-    def tallies(self) -> Iterable[Tally]:
+    def tallies(self, to: str = "") -> Iterable[Tally]:
+        later = "(recipient, queue, key) > ($2, $3, $4)"
+        if to:
+            later = "recipient = $2 AND (queue, key) > ($3, $4)"
         page = (
             f"SELECT {scans.COUNTED} FROM messages WHERE project = $1 AND queue != 0 "
-            "AND (recipient, queue, key) > ($2, $3, $4) "
-            f"ORDER BY recipient, queue, key LIMIT {scans.COUNTED_ROWS}"
+            f"AND {later} ORDER BY recipient, queue, key LIMIT {scans.COUNTED_ROWS}"
         )
-        return scans.tallies(partial(self._rows, scans.COUNT.format(page)))
+        return scans.tallies(partial(self._rows, scans.COUNT.format(page)), to)
 
     def pause(self) -> None:
         spend(PAUSE_EFFORT)
-
-    def depths(self, to: str) -> Iterable[tuple[int, int]]:
-        where = "project = $1 AND recipient = $2 AND queue != 0"
-        rows = self._rows(f"SELECT queue, count(*) FROM messages WHERE {where} GROUP BY 1", to)
-        return [(queue, depth) for queue, depth in rows]
 
     def due_times(self, until: float = math.inf) -> Iterable[tuple[int, float]]:
         page = (

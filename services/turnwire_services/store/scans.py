@@ -20,11 +20,11 @@ COUNT = (
 COUNTED = "recipient, queue, kind, state, enqueued_at, key"
 
 
-def tallies(count_after: Callable[[str, int, int], Sequence[Any]]) -> Iterator[Tally]:
-    """`count_after` runs COUNT on what follows a recipient, queue and key."""
+def tallies(count_after: Callable[[str, int, int], Sequence[Any]], to: str) -> Iterator[Tally]:
+    """`count_after` runs COUNT on what follows a recipient, queue and key. It begins at `to`."""
 
     def parts() -> Iterator[Any]:
-        edge, counted = ("", 0, 0), COUNTED_ROWS
+        edge, counted = (to, 0, 0), COUNTED_ROWS
         while counted == COUNTED_ROWS:
             yield from (rows := count_after(*edge))
             edge = max(map(itemgetter(0, 1, 6), rows), default=edge)

@@ -158,25 +158,19 @@ class SqliteReader:
         )
         return search_mail(sessions, after, until, alone, runs)
 
-    def tallies(self) -> Iterable[Tally]:
+    def tallies(self, to: str = "") -> Iterable[Tally]:
+        later = "recipient = ?2 AND queue > ?3" if to else "(recipient, queue) > (?2, ?3)"
         page = _page(
             f"SELECT {scans.COUNTED} FROM messages INDEXED BY unfinished "
             "WHERE project = ?1 AND queue != 0",
             ("recipient = ?2 AND queue = ?3 AND key > ?4", "key"),
-            ("(recipient, queue) > (?2, ?3)", "recipient, queue, key"),
+            (later, "recipient, queue, key"),
             scans.COUNTED_ROWS,
         )
-        return scans.tallies(partial(self._rows, scans.COUNT.format(page)))
+        return scans.tallies(partial(self._rows, scans.COUNT.format(page)), to)
 
     def pause(self) -> None:
         spend(PAUSE_EFFORT)
-
-    def depths(self, to: str) -> Iterable[tuple[int, int]]:
-        return self._rows(
-            "SELECT queue, count(*) FROM messages INDEXED BY unfinished "
-            "WHERE project = ? AND recipient = ? AND queue != 0 GROUP BY queue",
-            to,
-        )
 
     def due_times(self, until: float = math.inf) -> Iterable[tuple[int, float]]:
         page = _page(

@@ -2,6 +2,7 @@ from tests.simulation.promises.check import Check, awaited_by, open_waits
 from turnwire_actors import Counters
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
+from turnwire_services.engine.intake import LONG_AMONG_RESPONSES
 
 _RESPONSES = ("Answer", "Respond", "Reply", "EndTurn", "Cancel", "Rollback", "RenewLeases")
 
@@ -10,18 +11,29 @@ class Responses(Check):
     """Some seeds let a step take only one piece of work, so that a backlog stands in the way."""
 
     promise = "a response never waits behind work"
-    _behind = frozenset()
+    _behind = _burst = frozenset()
 
     def answered(self, op, answer):
         if op.name in _RESPONSES and isinstance(answer, Refusal):
             self.require(answer.reason != pb.REASON_LIMIT_EXCEEDED, f"#{op.number} found no room")
 
+    def stepping(self):
+        """The rest of a burst of long commands take turns with other long work."""
+        calls = [op.call for op in self.world.open if op.call.lane == pb.LANE_RESPONSE]
+        long = [call for call in calls if call.command.is_long]
+        self._burst = {call for call in self._burst if call in long} | {
+            *long[LONG_AMONG_RESPONSES:]
+        }
+
     def stepped(self):
         """A project may be behind while it moves its times, and until it has caught up."""
+        if self.world.parks_at_every_read:
+            return
         moving = {name for name, batch in self.world.disk.offered.items() if _moves_times(batch)}
         behind, delayed = self._behind | moving, set()
         for op in self.world.open:
-            if op.name in _RESPONSES and not op.call.rest:  # A long one has made a start.
+            has_begun = op.call.rest  # It is a long one.
+            if op.name in _RESPONSES and not has_begun and op.call not in self._burst:
                 self.require(op.call.project in behind, f"#{op.number} {op.name} missed its step")
                 delayed.add(op.call.project)
         self._behind = delayed | moving

@@ -30,4 +30,5 @@ class Slices(Check):
         """Whether a project that had intents has been loaded afresh."""
         before = self._busy
         self._busy = {n: c for n, c in self.world.contexts.items() if c.intents.pending}
-        return any(self.world.contexts.get(name) is not one for name, one in before.items())
+        contexts, parked = self.world.contexts, self.world.engine.intake.parked
+        return any(contexts.get(n) is not one for n, one in before.items() if n not in parked)
