@@ -28,6 +28,10 @@ class Recorder:
         self._pieces: deque[Speech | Recordable] = deque()
         self._writing: asyncio.Task[None] | None = None
 
+    @property
+    def has_turn(self) -> bool:
+        return self._turn is not None
+
     def write_to(self, turn: Turn | None) -> None:
         self._turn = turn
         self._start()

@@ -88,7 +88,8 @@ class TurnHost:
 
     def notice(self, text: str) -> None:
         line = visible(excerpt(text.strip(), _NOTICE_CHARACTERS))
-        if self.turn is None:
+        is_ending = isinstance(self.turn, Turn) and not self._recorder.has_turn
+        if self.turn is None or is_ending:
             _log.info("between turns: %s", line)
         self._recorder.add(Speech("\n" * self._line_open + f"[{line}]\n"))
         self._line_open = False
