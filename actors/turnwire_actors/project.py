@@ -54,6 +54,7 @@ from turnwire_api.internal import BackoffDue
 HANDLERS = session.HANDLERS | turn_owner.HANDLERS | peer_mailbox.HANDLERS | supervisor.HANDLERS
 
 _EVICTIONS_PER_BATCH = 2048
+_MANY_SIGNALS = 128
 GRANT_EFFORT = 1500
 """How much of a batch goes to starting turns: about a hundred small ones."""
 
@@ -284,6 +285,8 @@ class Project:
         while signals:
             signal: Signal = signals.popleft()
             context.effort += 1
+            if len(signals) > _MANY_SIGNALS:
+                context.reader.pause()
             HANDLERS[type(signal)](context, signal)
         self._is_draining = False
 

@@ -84,6 +84,10 @@ class Fiber(Generic[T]):
             self._raise()
         return self._is_done
 
+    def begin_slice(self) -> None:
+        """Within `in_slices`: what it has spent so far does not count towards being suspended."""
+        self._slice_end = self.effort + SLICE_EFFORT
+
     def abandon(self) -> None:
         """Unwinds it, if it is suspended."""
         while self._stack and not self._is_done:
@@ -102,7 +106,7 @@ class Fiber(Generic[T]):
     def _suspend(self) -> None:
         _switch_back()
         if self._slice_end != math.inf:
-            self._slice_end = self.effort + SLICE_EFFORT
+            self.begin_slice()
         self._raise()
 
     def _raise(self) -> None:
@@ -137,7 +141,7 @@ def in_slices() -> Iterator[None]:
     if fiber is None or fiber._slice_end != math.inf:
         yield
         return
-    fiber._slice_end = fiber.effort + SLICE_EFFORT
+    fiber.begin_slice()
     try:
         yield
     finally:

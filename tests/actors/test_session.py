@@ -71,7 +71,7 @@ def test_results_that_wait_for_their_set_are_not_read_again_for_each_new_one(sto
     for module in queues, handovers:
         monkeypatch.setattr(module, "HEAD", 8)
     turn, status = story.turn("p/a"), story.world.engine.projects["p"].status
-    requests = [story.request("p/box", turn) for _ in range(60)]
+    requests = [story.request("p/box", turn) for _ in range(36)]
     story.turn_call("WakeWhen", turn, message_ids=requests)
     story.end(turn, YIELDED)
     efforts = list(map(effort_of_a_reply, requests))

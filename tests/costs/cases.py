@@ -265,6 +265,31 @@ async def results_of_a_set(w):
     return partial(reply_to, ids[-2:-1])
 
 
+def on_the_most_requests(route):
+    async def given(w):
+        token, desk = (await w.turn()).turn_token, await w.mailbox()
+        send = partial(w.call, "Send", to=desk, turn_token=token, **REQUEST)
+        ids = [sent.message.id for sent in await each(RESULTS_PER_TURN, lambda _: send())]
+        fields = {"turn_token": token, "message_ids": ids}
+        return left_open(route, lambda _: fields)(w) if route == "Wait" else fields
+
+    return given
+
+
+async def full_wait(w):
+    token, desk = (await w.turn()).turn_token, await w.mailbox()
+    await each(RESULTS_PER_TURN, lambda _: w.call("Send", to=desk, turn_token=token, **REQUEST))
+    ids, _ = await w.receive(desk, RESULTS_PER_TURN)
+    waiting = w.spawn(w.call("Wait", turn_token=token, message_ids=ids))
+    await each(len(ids) - 1, lambda i: w.call("Reply", receiver_id=desk, message_id=ids[i]))
+
+    async def act():
+        await w.call("Reply", receiver_id=desk, message_id=ids[-1])
+        assert len((await waiting).replies) == len(ids)
+
+    return act
+
+
 async def full_wake(w):
     session, reply_to, ids = await yielded_to_a_set(w, RESULTS_PER_TURN)
     await reply_to(ids[:-1])
@@ -612,6 +637,9 @@ CASES = [
     Long("metrics", lambda w: w.site.scrape),
     Long("relay", relay),
     Case("grants: turns that pass a hold", turn_past_a_hold),
+    Last("Wait: for the most requests", on_the_most_requests("Wait"), slow_to_prepare=True),
+    Last("WakeWhen: the most requests", on_the_most_requests("WakeWhen"), slow_to_prepare=True),
+    Case("waits: the last of the most replies", full_wait),
     Case("grants: one more result of a large set", results_of_a_set),
     Case("grants: a wake with the most results", full_wake),
     # These use up a part of the world that no later case of theirs needs.

@@ -14,6 +14,7 @@ from turnwire_actors.context import Surroundings
 from turnwire_actors.kernel.caller import SERVER
 from turnwire_actors.kernel.limits import MIB, Limits
 from turnwire_actors.kernel.steps import MORE, OnSnapshot
+from turnwire_actors.mail.queues import HEAD
 from turnwire_actors.session.state import Session
 from turnwire_api import v1 as pb
 from turnwire_services import fibers
@@ -384,19 +385,42 @@ def test_timers_that_fire_before_a_call_are_long_work_and_make_way(bench, makes_
     bench.drain()
 
 
-def test_a_read_that_goes_on_reading_is_set_aside_for_other_projects(bench):
+@pytest.mark.parametrize("shape", [Shape.READ, Shape.WRITE])
+def test_a_call_that_goes_on_reading_is_set_aside_for_other_projects(bench, shape):
     def run(context, caller, request):
         for _ in range(4):
             fibers.spend(fibers.SLICE_EFFORT)
         return pb.GetServerResponse()
 
-    read = bench.submit(Command("greedy", run, Shape.READ, Cost.ONE), WORK, "p")
+    read = bench.submit(Command("greedy", run, shape, Cost.ONE), WORK, "p")
     bench.step()
     response = bench.submit(costly(), RESPONSE, "q")
     bench.step()
     assert response in bench.answers and read not in bench.answers
     bench.drain()
     assert bench.answers[read] == [pb.GetServerResponse()]
+
+
+def test_a_receiver_of_many_cold_backlogs_reads_few_of_them_in_a_step(bench, monkeypatch):
+    def counting(*arguments, backlog=SqliteReader.backlog):
+        rows[-1] += len(page := backlog(*arguments))
+        return page
+
+    boxes, rows = [f"p/box-{number}" for number in range(40)], [0]
+    for box in boxes:
+        bench.create(box)
+        bench.call("BatchSend", "p", AMBIENT, to=[box] * HEAD, texts=["x"] * HEAD)
+        bench.drain()
+    bench.engine.surrender("p", None)
+    bench.engine.host("p")
+    bench.drain()
+    monkeypatch.setattr(SqliteReader, "backlog", counting)
+    bench.call("Receive", "p", sessions=boxes, receiver_id="r", window=1000)
+    for _ in range(10):
+        bench.step()
+        rows.append(0)
+    assert sum(rows) == len(boxes) * HEAD > 3 * max(rows)
+    bench.drain()
 
 
 def test_kinds_of_long_work_take_turns_and_a_step_has_one(bench):

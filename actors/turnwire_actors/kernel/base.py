@@ -1,7 +1,7 @@
 """What every part of a project shares: its time, numbers, records, timers and signals."""
 
 from collections import OrderedDict, deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -19,6 +19,8 @@ from turnwire_actors.kernel.timers import Timers
 from turnwire_api import v1 as pb
 
 T = TypeVar("T")
+
+_ITEMS_PER_PAUSE = 4
 
 
 class Kernel(Generic[M]):
@@ -117,6 +119,13 @@ class Kernel(Generic[M]):
     def pace(self, effort: int = 1) -> Steps[None]:
         if self.is_spent(effort):
             yield MORE
+
+    def pausing(self, items: Iterable[T]) -> Iterator[T]:
+        """For a walk that must be whole in one batch. Other projects may be served meanwhile."""
+        for count, item in enumerate(items, 1):
+            if count % _ITEMS_PER_PAUSE == 0:
+                self.reader.pause()
+            yield item
 
     def start(self, key: Hashable, work: Steps[None]) -> None:
         """Does a first slice now, and the rest in the background, in place of any with this key."""

@@ -23,6 +23,8 @@ from turnwire_api import v1 as pb
 WINDOW_BYTES = 4 * MIB
 DELIVERY_EFFORT = 768
 """How many small messages one batch hands to receivers."""
+_READS_PER_DELIVERY = 3
+"""A mailbox whose head has run out reads a page, however few of its messages are then given."""
 _AT_A_TIME = 16
 """How many messages a mailbox hands to its only receiver before the next mailbox is served."""
 _SERVED_IN = {
@@ -141,7 +143,9 @@ def deliver(context: Context) -> None:
             receiver = line.popleft()
             credit = receiver.lanes[lane]
             if credit.ready and _has_room(receiver, lane):
+                before = context.effort
                 _serve(context, receiver, lane, credit, given)
+                changes.handed_over += (context.effort - before) // _READS_PER_DELIVERY
                 line.append(receiver)
     if changes.handed_over < DELIVERY_EFFORT:  # Or the next batch goes on.
         woken.clear()

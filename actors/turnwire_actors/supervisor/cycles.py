@@ -7,14 +7,10 @@ from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
 
 
-def stuck(nodes: Mapping[str, pb.WaitNode]) -> set[str]:
-    """The nodes that cannot end, however the others do. An unknown node is taken to end."""
-    return nodes.keys() - set(ending(nodes))
-
-
 def ending(nodes: Mapping[str, pb.WaitNode]) -> Iterator[str]:
     """The ids of the nodes that can end, among "" for each step that finds none.
 
+    An unknown node is taken to end, and those that it does not give are *stuck*.
     Each item costs about what one node does, so a caller can pause anywhere in a large graph.
     """
     missing: dict[tuple[str, int], int] = {}

@@ -1,6 +1,6 @@
 """The wait graph of a project: waits, yields, and requests queued behind turns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from turnwire_actors.context import Context
@@ -9,7 +9,7 @@ from turnwire_actors.kernel.times import timestamp
 from turnwire_actors.mail.message import OPEN, Message
 from turnwire_actors.session.queries import outstanding, unseen_replies
 from turnwire_actors.session_actors import SessionActors
-from turnwire_actors.supervisor.cycles import cycle_from, cycle_refusal, sessions_in, stuck
+from turnwire_actors.supervisor.cycles import cycle_from, cycle_refusal, ending, sessions_in
 from turnwire_actors.turn_owner.state import Turn
 from turnwire_api import v1 as pb
 
@@ -44,7 +44,7 @@ def _check(context: Context, changed: Callable[[int], list[pb.WaitNode]]) -> Non
     """
     for spare in _SPARE_OPTIONS, _ALL_OPTIONS:
         nodes = explore(context, [], given := changed(spare))
-        if given[0].id not in (blocked := stuck(nodes)):
+        if given[0].id not in (blocked := nodes.keys() - set(context.pausing(ending(nodes)))):
             return
     raise cycle_refusal(sessions_in(nodes, cycle_from(nodes, blocked, given[0].id)))
 
@@ -55,14 +55,18 @@ def explore(
     """Every node that these reach. What has ended, or waits for nobody, may be left out."""
     nodes = {node.id: node for node in given}
     unvisited = [*roots, *(id for n in nodes.values() for need in n.needs for id in need.node_ids)]
-    while unvisited:
-        id = unvisited.pop()
+    for id in context.pausing(_emptying(unvisited)):
         if id not in nodes:
             for node in describe(context, id):
                 nodes[node.id] = node
                 context.effort += 2
                 unvisited += (other for need in node.needs for other in need.node_ids)
     return nodes
+
+
+def _emptying(stack: list[str]) -> Iterator[str]:
+    while stack:
+        yield stack.pop()
 
 
 def describe(context: Context, id: str) -> list[pb.WaitNode]:
@@ -114,12 +118,12 @@ def _add_yield(
     """A yield is met by any one result, or by enough of a set. Returns a node for each set."""
     awaited = set(outstanding(actors, scope))
     # A live confirmation ends with the turn that yields, and so counts towards its set.
-    ending = {n for n, sent in actors.sent.items() if sent.is_live and sent.scope == scope}
+    live = {n for n, sent in actors.sent.items() if sent.is_live and sent.scope == scope}
     groups = [
         replace(group, missing=missing)
         for group in actors.session.groups
         if group.scope == scope
-        and (missing := group.missing - len(ending.intersection(group.requests))) > 0
+        and (missing := group.missing - len(live.intersection(group.requests))) > 0
     ]
     gated = {number for group in groups for number in group.requests}
     if any(

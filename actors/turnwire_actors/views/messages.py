@@ -142,7 +142,7 @@ def fill_within(
 ) -> list[str]:
     """Adds every message. Returns the ids of those whose bodies there was no room for."""
     truncated = []
-    for message in messages:
+    for message in context.pausing(messages):
         if weight(message) <= space or not message.size:
             space -= weight(message)
             fill_message(context, out.add(), message)

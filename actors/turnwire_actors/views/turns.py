@@ -1,6 +1,6 @@
 """Turns and their grants."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,6 @@ from turnwire_actors.kernel.changes import LazyEvent
 from turnwire_actors.kernel.limits import MIB
 from turnwire_actors.kernel.times import set_time, timestamp
 from turnwire_actors.mail import delivery, keys
-from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.queries import unread
 from turnwire_actors.session.queries import saved_state
 from turnwire_actors.session_actors import SessionActors
@@ -19,7 +18,6 @@ from turnwire_actors.turn_owner.state import LOST, Turn, Work
 from turnwire_actors.views.messages import fill_message, fill_within, set_age
 from turnwire_api import v1 as pb
 
-_RESULTS_PER_PAUSE = 4
 _GRANT_BYTES = 3 * MIB
 
 
@@ -122,19 +120,12 @@ def grant_view(
         if request.delivered_at != context.now:  # On a wake, that is the first turn's time.
             set_age(grant.message, request, context.now)
     if turn.results:
-        results = _results(context, turn)
+        results = map(messages.__getitem__, turn.results)
         space = _GRANT_BYTES - grant.ByteSize()
         grant.truncated_ids.extend(fill_within(context, grant.results, results, space))
         for shown, number in zip(grant.results, turn.results, strict=True):
             set_age(shown, messages[number], context.now)
     return response
-
-
-def _results(context: Context, turn: Turn) -> Iterator[Message]:
-    for count, number in enumerate(turn.results, 1):
-        if count % _RESULTS_PER_PAUSE == 0:
-            context.reader.pause()
-        yield context.messages[number]
 
 
 def report_view(report: Report) -> pb.Report:

@@ -362,14 +362,15 @@ class Engine:
             self._schedule.hurry(self.hosted)  # Each moves its times as it is loaded.
 
     def _apply(self) -> None:
-        budget = self._budget
+        # One that uses up its slice in this step has its next in a later one.
+        budget, can_resume = self._budget, bool(self._parking.ready)
         self._serve(self.intake.renewals())
         for quota in self.intake.quotas(self._reads.can_go_on()):
             before = budget.spent
             if quota:
                 self._serve(quota)
             else:
-                if self._parking.ready:
+                if can_resume:
                     self._resume_parked()
                 self._advance_due()
             if not quota or quota.is_long:

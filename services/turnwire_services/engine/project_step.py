@@ -1,6 +1,7 @@
 """One project's part in a batch. A bug here costs only the call or timer that met it.
 
 Its methods run in a fiber, so any of them can be parked at a read and finish in a later batch.
+That happens when the store is slow, and when one call or grant reads more than a slice.
 """
 
 import logging
@@ -144,20 +145,24 @@ class ProjectStep:
     def _serve(self, effort: int) -> None:
         fiber, status, calls, first = fibers.current(), self.project.status, self.calls, self._ran
         end = fiber.effort + status.effort + effort
-        for index in range(first, len(calls)):
-            if (index - first) % _IDS_PER_LOOK_UP == 0:
-                self._look_up(calls[index : index + _IDS_PER_LOOK_UP])
-            self._ran += 1
-            self._run(call := calls[index])
-            fiber.effort += call.effort
-            if self.is_blocked or fiber.effort + status.effort >= end:
-                break
+        with fibers.in_slices():
+            for index in range(first, len(calls)):
+                fiber.begin_slice()
+                if (index - first) % _IDS_PER_LOOK_UP == 0:
+                    self._look_up(calls[index : index + _IDS_PER_LOOK_UP])
+                self._ran += 1
+                self._run(call := calls[index])
+                fiber.effort += call.effort
+                if self.is_blocked or fiber.effort + status.effort >= end:
+                    break
         self._review()
 
     def _advance(self) -> None:
-        self._tick()
-        if not self._quarantined_until("background work"):
-            self.project.advance()
+        with fibers.in_slices():
+            self._tick()
+            if not self._quarantined_until("background work"):
+                fibers.current().begin_slice()
+                self.project.advance()
         self._review()
 
     def _grant(self, agent: str, match: Match) -> None:
@@ -166,7 +171,7 @@ class ProjectStep:
             self._review()
         fiber, status = fibers.current(), self.project.status
         match.begin(status.now, self._quarantined_until, lambda: fiber.effort + status.effort)
-        with fibers.in_slices():  # One grant may read thousands of results.
+        with fibers.in_slices():
             self.project.grant(agent, match)
 
     def _review(self) -> None:

@@ -19,19 +19,19 @@ from turnwire_services.store.record_types import LISTED_BY_END, STORED_NAMES
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
 from turnwire_services.store.sqlite_writes import STATE
 
+_MESSAGE_EFFORT = 2
+"""What it adds to a query to look up a whole message, and to decode it."""
 _EACH = "(SELECT value FROM json_each(?))"
 _OF_SESSION = "entries INDEXED BY transcript WHERE project = ? AND session = ?"
 _OF_ROOT = "entries INDEXED BY below WHERE project = ? AND root = ? AND root != ''"
 
 
-def _page(select: str, same: tuple[str, str], later: tuple[str, str], limit: int) -> str:
-    """The rest of one value of an index, and then the later values. Each is a condition and order.
+def _page(select: str, ranges: list[tuple[str, str]], limit: int) -> str:
+    """Ranges of an index, one after another. Each is a condition and an order.
 
-    SQLite does not seek by a row value that ends in the rowid, which would say this in one query.
+    A row value would say this in one query, but SQLite then walks over the rows that it skips.
     """
-    parts = (
-        f"{select} AND {where} ORDER BY {order} LIMIT {limit}" for where, order in (same, later)
-    )
+    parts = (f"{select} AND {where} ORDER BY {order} LIMIT {limit}" for where, order in ranges)
     return " UNION ALL ".join(f"SELECT * FROM ({part})" for part in parts) + f" LIMIT {limit}"
 
 
@@ -71,6 +71,7 @@ class SqliteReader:
 
     def message(self, number: int) -> Message | None:
         sql = f"SELECT {READ} FROM messages WHERE project = ? AND key = ?"
+        spend(_MESSAGE_EFFORT)
         return next(map(message_of, self._query(sql, self._key(number))), None)
 
     def bundle(self, number: int) -> StoredBundle | None:
@@ -159,12 +160,15 @@ class SqliteReader:
         return search_mail(sessions, after, until, alone, runs)
 
     def tallies(self, to: str = "") -> Iterable[Tally]:
-        later = "recipient = ?2 AND queue > ?3" if to else "(recipient, queue) > (?2, ?3)"
+        ranges = [
+            ("recipient = ?2 AND queue = ?3 AND key > ?4", "key"),
+            ("recipient = ?2 AND queue > ?3", "queue, key"),
+            *([] if to else [("recipient > ?2", "recipient, queue, key")]),
+        ]
         page = _page(
             f"SELECT {scans.COUNTED} FROM messages INDEXED BY unfinished "
             "WHERE project = ?1 AND queue != 0",
-            ("recipient = ?2 AND queue = ?3 AND key > ?4", "key"),
-            (later, "recipient, queue, key"),
+            ranges,
             scans.COUNTED_ROWS,
         )
         return scans.tallies(partial(self._rows, scans.COUNT.format(page)), to)
@@ -176,8 +180,10 @@ class SqliteReader:
         page = _page(
             f"SELECT key & {MAX_NUMBER}, due_at FROM messages INDEXED BY timed "
             "WHERE project = ?1 AND due_at != 0",
-            (f"due_at = ?3 AND key > (?1 << {NUMBER_BITS}) + ?4", "key"),
-            ("due_at > ?3 AND due_at <= ?2", "due_at, key"),
+            [
+                (f"due_at = ?3 AND key > (?1 << {NUMBER_BITS}) + ?4", "key"),
+                ("due_at > ?3 AND due_at <= ?2", "due_at, key"),
+            ],
             scans.TIMED_ROWS,
         )
         return scans.due_times(partial(self._rows, page, until))

@@ -15,6 +15,7 @@ class ChangesNothing(Check):
         waiting = [op for op in world.open if op.call.sink.unapplied]
         queued = len(world.engine.intake)
         alone = world.settled and queued == len(waiting) and world.engine.seconds_until_due() > 0
+        alone &= not world.engine._may_grant
         self._calls = waiting if alone and all(map(self.is_harmless, waiting)) else []
         self._writes = world.disk.writes
 
