@@ -10,6 +10,7 @@ import gc
 import json
 import sys
 import time
+from pathlib import Path
 
 import uvloop
 
@@ -24,7 +25,12 @@ def cpu_clock(pid):
     return (~pid << 3) | 2
 
 
-async def serve(clock):
+def loop_seconds(pid):
+    """The CPU time of the process's main thread. Linux updates it every few milliseconds."""
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+async def serve(pid):
     worker, granted = Worker("bystander", projects=[PROJECT]), asyncio.Queue()
 
     @worker.on_turn
@@ -43,7 +49,7 @@ async def serve(clock):
             await _answered(client, turn, await turn.request_confirmation("Ready?"))
             print("started", flush=True)
             end = asyncio.create_task(asyncio.to_thread(sys.stdin.readline))
-            figures = await _stretch(client, turn, clock, end)
+            figures = await _stretch(client, turn, pid, end)
             await end
             done.set()
             print(json.dumps(figures), flush=True)
@@ -54,17 +60,19 @@ async def _answered(client, turn, question):
     assert (await asyncio.gather(turn.wait_for_answer(question), answer))[0]
 
 
-async def _stretch(client, turn, clock, end):
-    longest, during, is_last = 0.0, None, False
+async def _stretch(client, turn, pid, end):
+    clock, longest, in_loop, during, is_last, lost = cpu_clock(pid), 0.0, 0.0, None, False, 0
 
     async def timed(response):
-        nonlocal longest, during
+        nonlocal longest, in_loop, during
+        loop_start = loop_seconds(pid)
         start, began = time.clock_gettime(clock), time.monotonic()
         try:
             return await response
         finally:
             if (spent := time.clock_gettime(clock) - start) > longest:
                 longest, during = spent, (began, time.monotonic())
+            in_loop = max(in_loop, min(loop_seconds(pid) - loop_start, spent))
 
     try:
         while not is_last:
@@ -75,9 +83,9 @@ async def _stretch(client, turn, clock, end):
             await asyncio.sleep(PAUSE_SECONDS)
     except TurnwireError as error:
         print(f"the bystander failed: {error}", file=sys.stderr)
-        return {"stall": longest * 1000, "during": during, "lost": 1}
-    return {"stall": longest * 1000, "during": during, "lost": 0}
+        lost = 1
+    return {"stall": longest * 1000, "in_loop": in_loop * 1000, "during": during, "lost": lost}
 
 
 if __name__ == "__main__":
-    uvloop.run(serve(cpu_clock(int(sys.argv[1]))))
+    uvloop.run(serve(int(sys.argv[1])))

@@ -36,6 +36,8 @@ _NO_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 @dataclass
 class Figures:
     stall: float
+    in_loop: float
+    """The longest stall in CPU time of the event loop's thread, and so without gRPC's threads."""
     lost: int
     memory: float
     remark: str
@@ -45,7 +47,8 @@ class Figures:
         return self.stall <= STALL_MS and not self.lost and self.memory <= STALLS_MEMORY_MB
 
     def __str__(self):
-        return f"{self.stall:>7,.0f} ms {self.lost} lost {self.memory:>4,.0f} MB {self.remark:<14}"
+        stalls = f"{self.stall:>5,.0f} ms ({self.in_loop:>2,.0f})"
+        return f"{stalls} {self.lost} lost {self.memory:>4,.0f} MB {self.remark:<14}"
 
 
 async def measure(run):
@@ -56,7 +59,7 @@ async def measure(run):
             site = Site(folder, peer.address, await prepare_peer(Caller(channel, peer.token)))
         await site.build(max(run.size(SESSIONS), SMALLEST))
         for store in run.stores:
-            print(f"  {store}: the stall, leases lost and peak memory; singly, then in a burst")
+            print(f"  {store}: the stall (in the loop), lost leases, memory; singly and in a burst")
             with ExitStack() as stack:
                 postgres = stack.enter_context(Postgres()) if store == "postgresql" else None
                 await site.use(postgres)
@@ -64,6 +67,7 @@ async def measure(run):
                 able = [case for case in cases if not (postgres and case.name == "Backup")]
                 all_figures = await _run_cases(site, able, run.size(BURST))
             run.record(f"{store} stall", max(one.stall for one in all_figures), "ms")
+            run.record(f"{store} in loop", max(one.in_loop for one in all_figures), "ms")
             run.record(f"{store} runs", len(all_figures), "runs")
             run.record(f"{store} within", sum(one.stall <= STALL_MS for one in all_figures), "runs")
             run.record(f"{store} leases", 2 * len(all_figures), "leases")
@@ -204,7 +208,7 @@ class Site:
         peak = int(re.search(r"VmHWM:\s*(\d+)", (process / "status").read_text())[1]) * 1024 / 1e6
         lapsed = any(e["event"] == "the lease has lapsed" for e in self._server.events(offset))
         is_lost = lapsed or world.turns["steady"].turn.id in await world.renew()
-        return Figures(seen["stall"], seen["lost"] + is_lost, peak, remark)
+        return Figures(seen["stall"], seen["in_loop"], seen["lost"] + is_lost, peak, remark)
 
     def warnings(self):
         return [event for event in self._server.events() if event["level"] != "info"]

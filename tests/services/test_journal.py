@@ -87,6 +87,15 @@ async def test_the_journal_is_folded_before_it_is_long(store, tmp_path, key_byte
     assert len(await stored_in(as_after_a_kill(tmp_path))) == 6000
 
 
+async def test_folds_are_shorter_while_the_store_is_pressed(store, tmp_path):
+    store.is_pressed, lengths = True, []
+    for first in range(0, 3000, 100):
+        await put(store, *(Sender(str(n), n) for n in range(first, first + 100)))
+        lengths += query(tmp_path / "turnwire.db", "SELECT count(*) * 100 FROM journal")[0]
+    assert MOST_ROWS // 4 < max(lengths) <= MOST_ROWS // 3
+    assert len(await stored_in(as_after_a_kill(tmp_path))) == 3000
+
+
 async def test_entries_of_many_sessions_are_folded_sooner_than_as_many_of_one(store, tmp_path):
     async def commits_before_a_fold(session_of):
         for commits in range(100):

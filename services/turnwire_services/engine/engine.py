@@ -614,7 +614,7 @@ class Engine:
     async def _commit(self, batches: dict[str, Changes]) -> None:
         if not batches:
             return
-        started = time.perf_counter()
+        started, self.store.is_pressed = time.perf_counter(), self.intake.expects_lone_responses()
         await self.store.commit(batches)  # A receipt must never outlive its message.
         self.stats.commit_seconds.observe(time.perf_counter() - started)
         self.stats.commit_writes.observe(sum(batch.size for batch in batches.values()))

@@ -224,8 +224,10 @@ class Intake:
         if self._serves_lone_response:
             return LEAST_EFFORT if self.is_making_way else LONG_EFFORT
         is_long = self.long_work.effort >= ENOUGH_LONG_EFFORT
-        is_awaited = self._were_lone and self._expects_responses()
-        return LONG_EFFORT if is_long or is_awaited else GRANT_EFFORT
+        return LONG_EFFORT if is_long or self.expects_lone_responses() else GRANT_EFFORT
+
+    def expects_lone_responses(self) -> bool:
+        return self._were_lone and self._expects_responses()
 
     def is_crowding_responses(self) -> bool:
         """Whether the latest batch was full of work, while responses were coming."""

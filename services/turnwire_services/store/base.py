@@ -36,6 +36,8 @@ class Store(Protocol):
 
     name: str
     format_version: int
+    is_pressed: bool
+    """The engine sets it while lone responses come. Each waits for any commit that is under way."""
 
     def projects(self) -> list[str]: ...
 

@@ -211,6 +211,7 @@ class Fence(NamedTuple):
 
 class PostgresStore:
     name = "postgresql"
+    is_pressed = False
     format_version = len(MIGRATIONS)
 
     def __init__(self, database: Database) -> None:

@@ -48,6 +48,7 @@ def _cut(rows: list[Any], most: int) -> tuple[list[Any], bool]:
 
 class SqliteStore:
     name = "sqlite"
+    is_pressed = False
     format_version = len(sqlite_schema.MIGRATIONS)
 
     def __init__(self, path: Path) -> None:
@@ -93,7 +94,7 @@ class SqliteStore:
                     ((founded[name],),) = self._connection.execute(sql, (name,)).fetchall()
                 rows.add(founded[name] if name in founded else self._ids[name], changes)
             write_apart(self._connection, rows)
-            if not (may_wait and self._journal.append(rows, size)):
+            if not (may_wait and self._journal.append(rows, size, self.is_pressed)):
                 self._journal.write_through(rows)
             if scrub:
                 self._connection.execute("INSERT OR IGNORE INTO scrubbing VALUES (1)")

@@ -21,6 +21,8 @@ from turnwire_services.store.sqlite_writes import EntryWriter, write
 
 MOST_ROWS, MOST_BYTES = 2048, 1 << 20
 """The journal is folded before it has more than this, so that a fold is a short step."""
+_PRESSED_SHARE = 3
+"""While lone responses come, it is folded at one part in this. More folds cost a little more."""
 _LARGEST_COMMIT = 512
 _BYTES_PER_ROW, _SPARE_BYTES = 512, 8192
 """A commit of larger rows than this is cheaper to write once, straight to the tables."""
@@ -134,10 +136,10 @@ class Journal:
     def unfolded(self) -> Unfolded:
         return self.load() if self._unfolded is None else self._unfolded
 
-    def append(self, rows: Rows, size: int) -> bool:
+    def append(self, rows: Rows, size: int, is_pressed: bool) -> bool:
         """Takes a commit of `size` writes if it is small, and has only what can be merged."""
-        unfolded = self.unfolded
-        if size > _LARGEST_COMMIT or size + len(unfolded) > self.most_rows or not _can_merge(rows):
+        unfolded, most = self.unfolded, self.most_rows // (_PRESSED_SHARE if is_pressed else 1)
+        if size > _LARGEST_COMMIT or size + len(unfolded) > most or not _can_merge(rows):
             return False
         data = self._encode(rows)
         if len(data) > min(_SPARE_BYTES + size * _BYTES_PER_ROW, MOST_BYTES - unfolded.bytes):
