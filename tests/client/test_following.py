@@ -387,7 +387,7 @@ async def test_requests_are_listed_once_across_projects_and_by_page(client):
 
 
 async def test_a_reply_ends_a_busy_nodes_gathering_at_once(client, puppet, monkeypatch):
-    monkeypatch.setattr(following.Crowd, "gather_seconds", lambda crowd: 3600)
+    monkeypatch.setattr(following.Crowd, "gather_seconds", lambda crowd: 1e8)
     request = await client.request("bot", "go")
     streaming = asyncio.create_task(collect(client.stream(request)))
     for text in "abc":
@@ -397,7 +397,7 @@ async def test_a_reply_ends_a_busy_nodes_gathering_at_once(client, puppet, monke
 
 
 async def test_a_reply_ends_a_followers_gathering_too(client, bot, reads, monkeypatch):
-    monkeypatch.setattr(following.Crowd, "gather_seconds", lambda crowd: 3600)
+    monkeypatch.setattr(following.Crowd, "gather_seconds", lambda crowd: 1e8)
     feed, _ = await caught_up(client, reads)
     for _ in range(2):
         await client.ask("bot", "say b")
@@ -412,6 +412,8 @@ def test_only_a_crowd_of_streams_gathers_and_not_for_long(monkeypatch):
     for stream in streams:
         crowd.note(stream)
     assert crowd.gather_seconds() == following.LONGEST_GATHER_SECONDS
+    beats = {round(crowd.gathers_until(), 6) for now[0] in (100.0, 100.05, 100.15)}
+    assert beats == {100.2}
     now[0] += 2
     crowd.note(streams[0])
     assert crowd.gather_seconds() == 0

@@ -96,6 +96,14 @@ async def test_folds_are_shorter_while_the_store_is_pressed(store, tmp_path):
     assert len(await stored_in(as_after_a_kill(tmp_path))) == 3000
 
 
+async def test_a_commit_of_many_pieces_is_appended_since_they_share_rows(store, tmp_path):
+    text = pb.ENTRY_KIND_TEXT
+    entries = [Entry(position, "p/a", "", text, 1.0, 1, 1, 0, b"x") for position in range(1, 1001)]
+    await store.commit({"p": Changes(entries=entries)})
+    assert query(tmp_path / "turnwire.db", "SELECT count(*) FROM journal") == [(1,)]
+    assert store.reader("p").entries("p/a", 0, 0, 1000) == entries
+
+
 async def test_entries_of_many_sessions_are_folded_sooner_than_as_many_of_one(store, tmp_path):
     async def commits_before_a_fold(session_of):
         for commits in range(100):

@@ -95,13 +95,22 @@ def _fill_heading(project: str, out: pb.Entry, entry: Entry) -> None:
     out.position = position_text(project, position)
 
 
-@lru_cache(maxsize=64)
 def shared_fields(
     project: str, session: str, kind: pb.EntryKind, at: float, turn: int, request: int
 ) -> bytes:
     """What the pieces of one call mostly have in common. One merge is cheaper than six fields."""
+    return _time_field(at) + _turns_fields(project, session, kind, turn, request)
+
+
+@lru_cache(maxsize=64)
+def _time_field(at: float) -> bytes:
+    set_time((entry := pb.Entry()).at, at)
+    return entry.SerializeToString()
+
+
+@lru_cache(maxsize=1024)
+def _turns_fields(project: str, session: str, kind: pb.EntryKind, turn: int, request: int) -> bytes:
     shared = pb.Entry(session=session, kind=kind)
-    set_time(shared.at, at)
     if turn:
         shared.turn_id = f"{project}:{TURN}{turn}"
     if request:

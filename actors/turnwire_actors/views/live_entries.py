@@ -15,14 +15,13 @@ from turnwire_actors.kernel.entries import Entry
 from turnwire_actors.views.entries import entry_view, fill_piece, shared_fields
 from turnwire_actors.views.positions import POSITION_DIGITS, position_text
 from turnwire_api import v1 as pb
-from turnwire_api.internal import TailResponse
 
 SHOWING_EFFORT = 1000
 """How much of a batch goes to pointers. Streams read the others from the store."""
 _POINTER_EFFORT, _BYTES_PER_EFFORT = 3, 4096
 
 _heading = itemgetter(*map(Entry._fields.index, ("session", "kind", "at", "turn", "request")))
-_ENTRY_TAG = TailResponse(entries=[pb.Entry()]).SerializeToString()[:1]
+_ENTRY_TAG = pb.FollowTranscriptResponse(entries=[pb.Entry()]).SerializeToString()[:1]
 _TEXT_TAG = pb.Entry(text="-").SerializeToString()[:1]
 _PIECE_TAGS = {
     pb.ENTRY_KIND_TEXT: pb.Piece(text="").SerializeToString()[0],
@@ -53,15 +52,15 @@ def _is_bundled(context: Context, entry: Entry) -> bool:
     return bool(message and message.bundle)
 
 
-def live_frame(project: str, entries: Iterable[Entry], shown: Mapping[int, bytes]) -> TailResponse:
-    """`shown` must have each of the pointers."""
+def live_frame(project: str, entries: Iterable[Entry], shown: Mapping[int, bytes]) -> bytes:
+    """Encodes them as both streams' responses have them. `shown` must have each of the pointers."""
     rendered: list[bytes] = []
     for heading, alike in groupby(entries, _heading):
         if heading[1] in _PIECE_TAGS:
             rendered += _texts(project, heading, alike)
         else:
             rendered += [shown[e.position] if e.subject else _piece(project, e) for e in alike]
-    return TailResponse.FromString(b"".join([_head(len(one)) + one for one in rendered]))
+    return b"".join([_head(len(one)) + one for one in rendered])
 
 
 def _texts(

@@ -12,6 +12,7 @@ from turnwire_services.access.tokens import OPERATOR, Tokens, caller_of, digest_
 
 EXPIRED = "the token has expired"
 _TURN_PREFIX = "twt_"
+_KEPT_CHARACTERS = 512
 _MAC_BYTES = 16
 
 
@@ -28,6 +29,7 @@ class Authenticator:
         self.tokens = tokens
         self._keyed = hashlib.blake2b(key=secret, digest_size=_MAC_BYTES)
         self._reissue = lru_cache(maxsize=1024)(self._issue)
+        self._known_claims = lru_cache(maxsize=1024)(self._claims)
         self._anyone = None if required else caller_of(OPERATOR)
 
     def caller(self, authorization: str) -> Caller:
@@ -50,14 +52,9 @@ class Authenticator:
         return found
 
     def turn(self, token: str) -> Caller:
-        try:
-            signed = base64.urlsafe_b64decode(token.removeprefix(_TURN_PREFIX))
-        except ValueError:
-            signed = b""
-        mac, claims = signed[:_MAC_BYTES], signed[_MAC_BYTES:]
-        if not hmac.compare_digest(mac, self._mac(claims)):
-            raise Refusal(pb.REASON_UNAUTHENTICATED, "this server did not issue that turn token")
-        session, turn, worker, name, created, *generation = claims.decode().split("\n")
+        # Base64 skips stray characters, so even a valid token can be too long to keep.
+        claims = self._known_claims if len(token) <= _KEPT_CHARACTERS else self._claims
+        session, turn, worker, name, created, *generation = claims(token)
         granted_to = self._anyone or self.tokens.by_name.get(name)
         # A new token under a revoked one's name must not bring its turns back.
         is_replaced = created and created != self.tokens.created.get(name)
@@ -90,6 +87,16 @@ class Authenticator:
         generation = f"\n{turn.generation}" if turn.generation > 1 else ""
         claims = f"{session}\n0\n{worker}\n{name}\n{created}{generation}"
         grant.session_token = self._reissue(claims)
+
+    def _claims(self, token: str) -> tuple[str, ...]:
+        try:
+            signed = base64.urlsafe_b64decode(token.removeprefix(_TURN_PREFIX))
+        except ValueError:
+            signed = b""
+        mac, claims = signed[:_MAC_BYTES], signed[_MAC_BYTES:]
+        if not hmac.compare_digest(mac, self._mac(claims)):
+            raise Refusal(pb.REASON_UNAUTHENTICATED, "this server did not issue that turn token")
+        return tuple(claims.decode().split("\n"))
 
     def _issue(self, text: str) -> str:
         claims = text.encode()

@@ -111,5 +111,5 @@ def _frames(
     size = sum([len(e.data) for e in entries]) + sum([len(shown[e.position]) for e in pointers])
     if size > FRAME_BYTES:
         return []
-    frame = live_frame(project, entries, shown)
+    frame = TailResponse(frame=live_frame(project, entries, shown))
     return [frame, _FLUSH] if pointers else [frame]

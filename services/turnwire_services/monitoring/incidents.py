@@ -21,7 +21,9 @@ def log_incidents(project: str, changes: Changes) -> None:
     # Turns' events are rendered on demand, which would cost too much for every batch.
     has_bad_turns = not _LOGGED_TURNS.isdisjoint([outcome for _, outcome, _ in changes.ended_turns])
     has_dead = delivery.DEAD in [state for _, state in changes.transitions]
-    events = changes.events if has_dead else [e for e in changes.events if type(e) is not tuple]
+    events = changes.events
+    if not (has_dead or has_bad_turns):
+        events = [event for event in events if type(event) is pb.Event]
     for event in events:
         if isinstance(event, tuple):
             if event[4] == delivery.DEAD:

@@ -139,7 +139,9 @@ class Journal:
     def append(self, rows: Rows, size: int, is_pressed: bool) -> bool:
         """Takes a commit of `size` writes if it is small, and has only what can be merged."""
         unfolded, most = self.unfolded, self.most_rows // (_PRESSED_SHARE if is_pressed else 1)
-        if size > _LARGEST_COMMIT or size + len(unfolded) > most or not _can_merge(rows):
+        entries = sum(len(some) for _, some in rows.entries)
+        weight = size - entries + entries // _ENTRIES_PER_ROW
+        if weight > _LARGEST_COMMIT or weight + len(unfolded) > most or not _can_merge(rows):
             return False
         data = self._encode(rows)
         if len(data) > min(_SPARE_BYTES + size * _BYTES_PER_ROW, MOST_BYTES - unfolded.bytes):

@@ -23,7 +23,7 @@ from turnwire_api import v1 as pb
 
 log = logging.getLogger("turnwire")
 
-GATHER_SECONDS = 0.09
+GATHER_SECONDS = 0.097
 RETRY_SECONDS = 0.2
 _LONGEST_RUN_SECONDS = 0.001
 # One call carries no more than this, or else one piece. Past either bound, writers wait.

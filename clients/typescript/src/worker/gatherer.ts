@@ -15,7 +15,7 @@ import { CALL_BYTES } from "../wire/calls.js";
 import { encode } from "../wire/encoding.js";
 import { fit } from "./pieces.js";
 
-const GATHER_MS = 90;
+const GATHER_MS = 97;
 const RETRY_MS = 200;
 // One call carries no more than this, or else one piece. Past either bound, writers wait.
 const WINDOW_PIECES = 1000;

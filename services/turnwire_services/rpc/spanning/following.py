@@ -24,7 +24,7 @@ from turnwire_services.rpc.routes import ROUTES
 HEARTBEAT_SECONDS = 15.0
 HELD_BYTES, HELD_ENTRIES = MIB, 1000
 """The most that a stream holds for a client that is not reading. It fits in one frame."""
-GATHER_SECONDS_PER_STREAM, LONGEST_GATHER_SECONDS = 0.002, 0.25
+GATHER_SECONDS_PER_STREAM, LONGEST_GATHER_SECONDS = 0.002, 0.3
 """A frame costs far more than a piece. So the more streams are sending pieces, the longer each
 gathers them after a frame. Any other entry ends that at once."""
 _KNOWN_TURNS = 4096
@@ -106,8 +106,7 @@ class Heard(Sink, Generic[Frame]):
                 timer.cancel()
 
     def _hold(self, answer: TailResponse) -> None:
-        # Both have `entries` as their first field. This is far cheaper than copying each one.
-        self._bytes += self._frame.MergeFromString(answer.SerializeToString())
+        self._bytes += self._frame.MergeFromString(answer.frame)
         if self._bytes > HELD_BYTES or len(self.entries) > HELD_ENTRIES:
             self.fall_behind(position_of(self.entries[-1].position))
 
@@ -133,6 +132,11 @@ class Crowd:
     def gather_seconds(self) -> float:
         others = max(self._earlier, len(self._streams)) - 1
         return min(others * GATHER_SECONDS_PER_STREAM, LONGEST_GATHER_SECONDS)
+
+    def gathers_until(self) -> float:
+        """All streams keep to one beat. Frames that are sent together wake fewer threads."""
+        now, seconds = monotonic(), self.gather_seconds()
+        return now + seconds - now % seconds if seconds > 0 else now
 
 
 _crowds: WeakKeyDictionary[Router, Crowd] = WeakKeyDictionary()
@@ -163,7 +167,7 @@ class _Reader(Generic[Frame]):
                 if frame.entries or self.is_done or monotonic() >= due:
                     if frame.entries:
                         self._crowd.note(self)
-                        self._gathers_until = monotonic() + self._crowd.gather_seconds()
+                        self._gathers_until = self._crowd.gathers_until()
                     yield frame
                     due = monotonic() + HEARTBEAT_SECONDS
         finally:
