@@ -25,13 +25,15 @@ _sym_db = _symbol_database.Default()
 from turnwire_api.v1 import history_pb2 as turnwire__api_dot_v1_dot_history__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%turnwire_api/internal/following.proto\x12\x11turnwire.internal\x1a\x1dturnwire_api/v1/history.proto\"\xbe\x01\n\x0e\x43\x61tchUpRequest\x12\x36\n\x06\x66ollow\x18\x01 \x01(\x0b\x32$.turnwire.v1.FollowTranscriptRequestH\x00\x12\x30\n\x05reply\x18\x02 \x01(\x0b\x32\x1f.turnwire.v1.StreamReplyRequestH\x00\x12)\n\x06\x63ursor\x18\x03 \x01(\x0b\x32\x19.turnwire.internal.Cursor\x12\r\n\x05until\x18\x04 \x01(\x04\x42\x08\n\x06stream\"\xc0\x01\n\x0f\x43\x61tchUpResponse\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Entry\x12)\n\x06\x63ursor\x18\x02 \x01(\x0b\x32\x19.turnwire.internal.Cursor\x12\x0c\n\x04more\x18\x03 \x01(\x08\x12\x0c\n\x04\x64one\x18\x04 \x01(\x08\x12,\n\x04tail\x18\x05 \x01(\x0b\x32\x1e.turnwire.internal.TailRequest\x12\x13\n\x0bis_filtered\x18\x06 \x01(\x08\"C\n\x06\x43ursor\x12\x10\n\x08position\x18\x01 \x01(\x04\x12\x16\n\x0e\x66irst_position\x18\x02 \x01(\x04\x12\x0f\n\x07message\x18\x03 \x01(\x04\"Q\n\x0bTailRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x62\x65low\x18\x02 \x01(\t\x12\x10\n\x08requests\x18\x03 \x03(\x04\x12\x10\n\x08pointers\x18\x04 \x01(\x08\"P\n\x0cTailResponse\x12\r\n\x05\x66rame\x18\x01 \x01(\x0c\x12\x10\n\x08\x63\x61tch_up\x18\x02 \x01(\x08\x12\x10\n\x08position\x18\x03 \x01(\x04\x12\r\n\x05\x66lush\x18\x04 \x01(\x08\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%turnwire_api/internal/following.proto\x12\x11turnwire.internal\x1a\x1dturnwire_api/v1/history.proto\"\xbe\x01\n\x0e\x43\x61tchUpRequest\x12\x36\n\x06\x66ollow\x18\x01 \x01(\x0b\x32$.turnwire.v1.FollowTranscriptRequestH\x00\x12\x30\n\x05reply\x18\x02 \x01(\x0b\x32\x1f.turnwire.v1.StreamReplyRequestH\x00\x12)\n\x06\x63ursor\x18\x03 \x01(\x0b\x32\x19.turnwire.internal.Cursor\x12\r\n\x05until\x18\x04 \x01(\x04\x42\x08\n\x06stream\"\xc0\x01\n\x0f\x43\x61tchUpResponse\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.Entry\x12)\n\x06\x63ursor\x18\x02 \x01(\x0b\x32\x19.turnwire.internal.Cursor\x12\x0c\n\x04more\x18\x03 \x01(\x08\x12\x0c\n\x04\x64one\x18\x04 \x01(\x08\x12,\n\x04tail\x18\x05 \x01(\x0b\x32\x1e.turnwire.internal.TailRequest\x12\x13\n\x0bis_filtered\x18\x06 \x01(\x08\"C\n\x06\x43ursor\x12\x10\n\x08position\x18\x01 \x01(\x04\x12\x16\n\x0e\x66irst_position\x18\x02 \x01(\x04\x12\x0f\n\x07message\x18\x03 \x01(\x04\"Q\n\x0bTailRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x62\x65low\x18\x02 \x01(\t\x12\x10\n\x08requests\x18\x03 \x03(\x04\x12\x10\n\x08pointers\x18\x04 \x01(\x08\"y\n\x0cTailResponse\x12\'\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.turnwire.v1.EntryB\x02\x18\x01\x12\r\n\x05\x66rame\x18\x05 \x01(\x0c\x12\x10\n\x08\x63\x61tch_up\x18\x02 \x01(\x08\x12\x10\n\x08position\x18\x03 \x01(\x04\x12\r\n\x05\x66lush\x18\x04 \x01(\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnwire_api.internal.following_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_TAILRESPONSE'].fields_by_name['entries']._loaded_options = None
+  _globals['_TAILRESPONSE'].fields_by_name['entries']._serialized_options = b'\030\001'
   _globals['_CATCHUPREQUEST']._serialized_start=92
   _globals['_CATCHUPREQUEST']._serialized_end=282
   _globals['_CATCHUPRESPONSE']._serialized_start=285
@@ -41,5 +43,5 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TAILREQUEST']._serialized_start=548
   _globals['_TAILREQUEST']._serialized_end=629
   _globals['_TAILRESPONSE']._serialized_start=631
-  _globals['_TAILRESPONSE']._serialized_end=711
+  _globals['_TAILRESPONSE']._serialized_end=752
 # @@protoc_insertion_point(module_scope)

@@ -58,13 +58,15 @@ class TailRequest(_message.Message):
     def __init__(self, session: _Optional[str] = ..., below: _Optional[str] = ..., requests: _Optional[_Iterable[int]] = ..., pointers: bool = ...) -> None: ...
 
 class TailResponse(_message.Message):
-    __slots__ = ("frame", "catch_up", "position", "flush")
+    __slots__ = ("entries", "frame", "catch_up", "position", "flush")
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
     FRAME_FIELD_NUMBER: _ClassVar[int]
     CATCH_UP_FIELD_NUMBER: _ClassVar[int]
     POSITION_FIELD_NUMBER: _ClassVar[int]
     FLUSH_FIELD_NUMBER: _ClassVar[int]
+    entries: _containers.RepeatedCompositeFieldContainer[_history_pb2.Entry]
     frame: bytes
     catch_up: bool
     position: int
     flush: bool
-    def __init__(self, frame: _Optional[bytes] = ..., catch_up: bool = ..., position: _Optional[int] = ..., flush: bool = ...) -> None: ...
+    def __init__(self, entries: _Optional[_Iterable[_Union[_history_pb2.Entry, _Mapping]]] = ..., frame: _Optional[bytes] = ..., catch_up: bool = ..., position: _Optional[int] = ..., flush: bool = ...) -> None: ...
