@@ -292,8 +292,9 @@ def test_a_tree_leaves_its_rooms_and_none_of_the_mail_within_it(story, crash_aft
 def test_a_trees_deletion_spares_a_new_session_that_has_a_members_name(story):
     last = family(story, 60)[-1]
     whole = story.run(op("DeleteSession", HUMAN, name="p/a", tree=True))
-    while not refusal(settle(story, story.run(op("GetSession", HUMAN, name="p/c00")))):
-        pass
+    reason = ""
+    while reason != "session_not_found":
+        reason = refusal(settle(story, story.run(op("GetSession", HUMAN, name="p/c00"))))
     renew(story, last, agent="")
     told = story.tell(last)
     assert not whole.done
