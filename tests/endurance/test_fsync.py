@@ -28,6 +28,12 @@ def connect(*arguments, connect=sqlite3.connect, **options):
 
 sqlite3.connect = connect
 """
+# Left to itself, the store chooses a commit's thread by how fast this machine is at the moment.
+FAST_DISK = """
+from turnwire_services.store import sqlite
+
+sqlite._SLOW_COMMIT_SECONDS, sqlite._BUSY_GAP_SECONDS = float("inf"), 0
+"""
 
 
 class SystemCall(NamedTuple):
@@ -117,8 +123,19 @@ def trace(folder, *options):
     return early, threads
 
 
+def trace_after(code, folder):
+    """As `trace`, of a server that runs this code first."""
+    (folder / "sitecustomize.py").write_text(code)
+    return trace(folder, "-E", f"PYTHONPATH={folder}")
+
+
 def test_nothing_leaves_before_its_fsync(tmp_path):
-    early, threads = trace(tmp_path)
+    early, _ = trace(tmp_path)
+    assert early == []
+
+
+def test_nothing_leaves_before_its_fsync_when_a_fast_disk_keeps_commits_on_the_loop(tmp_path):
+    early, threads = trace_after(FAST_DISK, tmp_path)
     assert early == []
     assert "inline" in threads
 
@@ -130,6 +147,5 @@ def test_nothing_leaves_before_its_fsync_when_a_slow_disk_moves_commits_to_a_thr
 
 
 def test_the_trace_exposes_a_store_that_syncs_lazily(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(LAZY_SYNC)
-    early, _ = trace(tmp_path, "-E", f"PYTHONPATH={tmp_path}")
+    early, _ = trace_after(LAZY_SYNC, tmp_path)
     assert len(early) == 128
