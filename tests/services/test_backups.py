@@ -1,9 +1,24 @@
 import asyncio
+import errno
+import os
 import sqlite3
 import threading
 from contextlib import aclosing
+from types import SimpleNamespace
 
+import pytest
+
+from turnwire_services.errors import StoreError
+from turnwire_services.store import sqlite_backup
 from turnwire_services.store.sqlite_backup import AT_ONCE, Backups
+
+
+def large_database():
+    connection = sqlite3.connect(":memory:")
+    connection.execute("CREATE TABLE kept (one)")
+    connection.executemany("INSERT INTO kept VALUES (?)", [(n,) for n in range(50_000)])
+    connection.commit()
+    return connection
 
 
 async def test_a_backup_whose_caller_has_left_keeps_its_place_until_it_stops(tmp_path):
@@ -37,3 +52,44 @@ async def test_a_backup_whose_caller_has_left_keeps_its_place_until_it_stops(tmp
     async with asyncio.timeout(60):
         while list(tmp_path.iterdir()):
             await asyncio.sleep(0.01)
+
+
+async def test_one_copy_is_made_at_a_time_and_rests_while_responses_come(tmp_path, monkeypatch):
+    copying, rests, go_on = set(), [], threading.Event()
+
+    def rest(seconds):
+        rests.append(seconds)
+        assert go_on.wait(60)
+
+    def connect():
+        connection = large_database()
+        connection.set_trace_callback(lambda sql: copying.add(threading.get_ident()))
+        return connection
+
+    async def read():
+        return b"".join([chunk async for chunk in backups.take()])
+
+    backups = Backups(tmp_path, connect)
+    monkeypatch.setattr(sqlite_backup, "time", SimpleNamespace(monotonic=lambda: 1.0, sleep=rest))
+    async with asyncio.timeout(50):
+        undisturbed = await read()
+        assert not rests
+        copying.clear()
+        backups.make_way()
+        both = asyncio.gather(read(), read())
+        while not rests:
+            await asyncio.sleep(0.01)
+        await asyncio.sleep(0.3)
+        assert len(copying) == len(rests) == 1
+        go_on.set()
+        assert await both == [undisturbed] * 2
+
+
+async def test_a_copy_that_cannot_reach_the_disk_fails_with_the_cause(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(StoreError, match="No space left on device"):
+        await anext(Backups(tmp_path, large_database).take())
+    assert not list(tmp_path.iterdir())

@@ -82,6 +82,8 @@ class SqliteStore:
         return SqliteSnapshot(self._open_snapshot, self._ids)
 
     async def commit(self, batches: Mapping[str, Changes]) -> None:
+        if self.is_pressed:
+            self._backups.make_way()
         rows, founded = Rows(), {}
         size = sum(changes.size for changes in batches.values())
         scrub = any(changes.scrub for changes in batches.values())
