@@ -102,12 +102,15 @@ class Project:
         """Another copy of a project, which is never committed."""
         return type(self)(name, reader, around, now, restart=True, load=load)
 
-    def begin(self, now: float, settings: Globals, set_back: float = 0.0) -> None:
+    def begin(
+        self, now: float, settings: Globals, set_back: float = 0.0, *, is_pressed: bool = False
+    ) -> None:
         """Starts a batch. `set_back` is how far the clock has stepped back since the last.
 
+        One that `is_pressed` by responses delivers less mail.
         Apply nothing while `status.is_moving_times`.
         """
-        self._context.now = now
+        self._context.now, self._context.receivers.is_pressed = now, is_pressed
         self._context.begin_slice()
         follow_clock(self._context, set_back)
         apply_globals(self._context, settings)

@@ -157,7 +157,7 @@ def run(settings: Settings, ready: Callable[[Server], None]) -> None:
         await server.start()
         try:
             engine = server.node.router.engine
-            collector = Collector(lambda: server.node.gate.entered, lambda: engine.drops)
+            collector = Collector(lambda: engine.intake.accepted, lambda: engine.drops)
             collecting = asyncio.create_task(collector.run())
             ready(server)
             waiting = [asyncio.create_task(stopping.wait()), collecting, *server.node.tasks]

@@ -370,6 +370,45 @@ def test_a_lone_response_waits_for_few_grants_however_many_are_due(bench):
     assert len(bench.answers[stream]) == 1 + 400
 
 
+def test_a_response_beside_another_projects_burst_shortens_steps_for_a_while(bench):
+    def served_in_a_step():
+        before = len(bench.answered(burst))
+        bench.step()
+        return len(bench.answered(burst)) - before
+
+    burst = [bench.submit(costly(), RESPONSE, "p") for _ in range(100)]
+    full = served_in_a_step()
+    assert not bench.engine.intake.expects_lone_responses()
+    bystander = bench.submit(costly(), RESPONSE, "q")
+    assert 0 < served_in_a_step() < full / 2
+    assert bystander in bench.answers and bench.engine.intake.is_making_way
+    bench.submit(costly(), RESPONSE, "p")
+    assert 0 < served_in_a_step() < full / 2 and bench.engine.intake.expects_lone_responses()
+    bench.now += 1
+    assert served_in_a_step() == full
+    bench.drain()
+
+
+def test_a_step_delivers_less_of_a_backlog_while_responses_come(bench):
+    def deliveries_in_a_step():
+        before = len(bench.answers.get(stream, ()))
+        bench.step()
+        return sum(len(page.messages) for page in bench.answers[stream][before:])
+
+    for _ in range(3):
+        bench.call("BatchSend", "p", AMBIENT, to=["p/box"] * 1000, texts=["x"] * 1000)
+    bench.drain()
+    stream = bench.call("Receive", "p", sessions=["p/box"], receiver_id="r", window=3000)
+    deliveries_in_a_step()
+    bench.now += 1  # No response has come for a while.
+    full = deliveries_in_a_step()
+    bench.submit(costly(), RESPONSE, "q")
+    assert deliveries_in_a_step() == 0
+    assert 0 < deliveries_in_a_step() < full / 2
+    bench.drain()
+    assert sum(len(page.messages) for page in bench.answers[stream]) == 3000
+
+
 @pytest.mark.parametrize("makes_way", [False, True])
 def test_timers_that_fire_before_a_call_are_long_work_and_make_way(bench, makes_way):
     for _ in range(400):
@@ -416,6 +455,7 @@ def test_a_receiver_of_many_cold_backlogs_reads_few_of_them_in_a_step(bench, mon
     bench.drain()
     monkeypatch.setattr(SqliteReader, "backlog", counting)
     bench.call("Receive", "p", sessions=boxes, receiver_id="r", window=1000)
+    bench.now += 1  # No response has come for a while.
     for _ in range(10):
         bench.step()
         rows.append(0)

@@ -23,6 +23,7 @@ from turnwire_api import v1 as pb
 WINDOW_BYTES = 4 * MIB
 DELIVERY_EFFORT = 768
 """How many small messages one batch hands to receivers."""
+_PRESSED_EFFORT = DELIVERY_EFFORT // 3
 _READS_PER_DELIVERY = 3
 """A mailbox whose head has run out reads a page, however few of its messages are then given."""
 _AT_A_TIME = 16
@@ -136,10 +137,11 @@ def give_back(context: Context, message: Message, reason: str, *, spent: bool = 
 def deliver(context: Context) -> None:
     """Fills every window that has room. The least loaded receiver goes first."""
     woken, changes = context.receivers.woken, context.changes
+    most = _PRESSED_EFFORT if context.receivers.is_pressed else DELIVERY_EFFORT
     given: dict[Receiver, list[Message]] = defaultdict(list)
     for lane in (pb.LANE_RESPONSE, pb.LANE_WORK, pb.LANE_AMBIENT):
         line = deque(sorted(woken, key=lambda receiver: len(receiver.held)))
-        while line and changes.handed_over < DELIVERY_EFFORT:
+        while line and changes.handed_over < most:
             receiver = line.popleft()
             credit = receiver.lanes[lane]
             if credit.ready and _has_room(receiver, lane):
@@ -147,7 +149,7 @@ def deliver(context: Context) -> None:
                 _serve(context, receiver, lane, credit, given)
                 changes.handed_over += (context.effort - before) // _READS_PER_DELIVERY
                 line.append(receiver)
-    if changes.handed_over < DELIVERY_EFFORT:  # Or the next batch goes on.
+    if changes.handed_over < most:  # Or the next batch goes on.
         woken.clear()
     for receiver, messages in given.items():
         for page in pages(messages):

@@ -104,7 +104,8 @@ class Driver:
             responses, accepted = intake.responses, intake.accepted
             await asyncio.sleep(_LISTEN_SECONDS)
             came = intake.responses - responses
-            if came == 1 or (not came and (intake.accepted == accepted or intake.has_news())):
+            is_quiet = not came and (intake.accepted == accepted or intake.has_news())
+            if came == 1 or is_quiet or intake.has_bystander():
                 return
 
     async def _pause(self, seconds: float) -> bool:

@@ -32,7 +32,7 @@ LONG_AMONG_RESPONSES = 3
 LONG_WRITES_IN_FLIGHT = 64
 """While this many are unfinished, the rest of a burst wait to begin."""
 _FEWEST_REQUESTS = 6
-_LONE_RESPONSES = 4
+_LONE_RESPONSES, _BURST_RESPONSES = 4, 32
 _BURST_RPCS = 2
 """If more RPCs than this come between batches, gRPC takes much of the loop, so those are short."""
 
@@ -77,7 +77,7 @@ class Intake:
         self._limits = limits
         self._clock = clock
         self._long_responses: list[Call] = []
-        self._response_at = 0.0
+        self._response_at = self._bystander_at = 0.0
         self._is_full_of_work = self._serves_lone_response = False
         self._were_lone = False
         """The latest responses were no burst, so the next may be as few and as pressing."""
@@ -97,7 +97,15 @@ class Intake:
 
     def has_lone_response(self) -> bool:
         """Whether one is waiting, and it is not part of a burst."""
-        return self.has_news() and self._responses.size <= _LONE_RESPONSES
+        return self.has_news() and (self._responses.size <= _LONE_RESPONSES or self.has_bystander())
+
+    def has_bystander(self) -> bool:
+        """Whether a few responses are waiting beside another project's burst of them."""
+        by_project, size = self._responses.by_project, self._responses.size
+        if not 1 < len(by_project) <= 1 + _LONE_RESPONSES:
+            return False
+        burst = max(map(len, by_project.values()))
+        return burst > _BURST_RESPONSES and size - burst <= _LONE_RESPONSES
 
     def has_writes(self) -> bool:
         """Whether the next batch could take any."""
@@ -185,8 +193,10 @@ class Intake:
             self.was_long or self.is_crowding_responses() or (is_lone and self.was_heavy)
         )
         self._responses_seen, self._is_full_of_work, self.was_long = self.responses, False, False
-        is_in_burst = (
-            self.accepted - self._accepted_seen > _BURST_RPCS and self._expects_responses()
+        if self.has_bystander():
+            self._bystander_at = self._clock()
+        is_in_burst = self._is_recent(self._bystander_at) or (
+            self.accepted - self._accepted_seen > _BURST_RPCS and self.expects_responses()
         )
         effort, self._accepted_seen = LONG_EFFORT if is_in_burst else STEP_EFFORT, self.accepted
         share = max(TURNS_PER_BATCH, (responses.size + work.size) // 2)
@@ -208,7 +218,7 @@ class Intake:
         if not (work.rota or ambient.rota):
             return
         # Work leaves half of the room for ambient mail, so neither starves.
-        room = WORK_BESIDE_RESPONSES if self._expects_responses() else WORK_PER_BATCH
+        room = WORK_BESIDE_RESPONSES if self.expects_responses() else WORK_PER_BATCH
         requests, parts = max(answered.calls, _FEWEST_REQUESTS), 2 if ambient.rota else 1
         mail = requests if work.size >= requests and work.rota else sys.maxsize
         half = max(room // parts, 1)
@@ -226,12 +236,15 @@ class Intake:
         is_long = self.long_work.effort >= ENOUGH_LONG_EFFORT
         return LONG_EFFORT if is_long or self.expects_lone_responses() else GRANT_EFFORT
 
+    def expects_responses(self) -> bool:
+        return self._is_recent(self._response_at)
+
     def expects_lone_responses(self) -> bool:
-        return self._were_lone and self._expects_responses()
+        return self._is_recent(self._response_at if self._were_lone else self._bystander_at)
 
     def is_crowding_responses(self) -> bool:
         """Whether the latest batch was full of work, while responses were coming."""
-        return self._is_full_of_work and self._expects_responses()
+        return self._is_full_of_work and self.expects_responses()
 
     def take(self, quota: Quota, name: str, most: int) -> list[Call]:
         """Up to `most` of a project's calls. Those that are not run must be put back."""
@@ -248,6 +261,9 @@ class Intake:
     def is_used_up(self, quota: Quota) -> bool:
         return quota.weight <= 0 or (quota.calls <= 0 and quota.queue is not self._responses)
 
+    def _is_recent(self, moment: float) -> bool:
+        return abs(self._clock() - moment) < EXPECT_RESPONSES_SECONDS
+
     def _queue_of(self, call: Call) -> CallQueue:
         command = call.command
         if command.shape is Shape.READ:
@@ -263,6 +279,3 @@ class Intake:
             or call.project in self._long.by_project
         )
         return self._long if is_burst else self._responses
-
-    def _expects_responses(self) -> bool:
-        return abs(self._clock() - self._response_at) < EXPECT_RESPONSES_SECONDS

@@ -34,8 +34,6 @@ _METADATA_BYTES = 2000
 
 class Gate:
     def __init__(self, router: Router) -> None:
-        self.entered = 0
-        """How many RPCs there have been."""
         self._router = router
         self._open: dict[asyncio.Task[Any], Caller] = {}
         self._cut: dict[asyncio.Task[Any], Refusal] = {}
@@ -65,7 +63,6 @@ class Gate:
     async def enter(self, context: Context) -> AsyncIterator[Caller]:
         task = asyncio.current_task()
         assert task
-        self.entered += 1
         self._router.engine.intake.accepted += 1
         try:
             metadata = dict(context.invocation_metadata() or ())
