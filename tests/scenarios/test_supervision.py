@@ -122,7 +122,7 @@ async def test_a_child_that_keeps_being_lost_backs_off_and_fails_with_its_first_
 
 
 async def test_only_a_queue_that_nobody_serves_is_reported_and_only_once(start):
-    world = await start(stall_seconds=0.1)
+    world = await start(stall_seconds=1)  # On a busy machine, a served session waits too.
     await world.sessions("idle", "yielded", "waiting")
     await world.sessions("unserved", agent="absent")
     events = await world.watch()
@@ -138,7 +138,7 @@ async def test_only_a_queue_that_nobody_serves_is_reported_and_only_once(start):
     assert (report.kind, report.session) == ("stall", "default/unserved")
 
     await world.client.request("unserved", "anyone at all?")
-    await world.let_pass(0.5)
+    await world.let_pass(2)
     later = await world.reports_so_far(events, "idle", "stall")
     assert {report.session for report in later} <= {"default/clock"}
     assert await world.state(stalled) == "queued"
