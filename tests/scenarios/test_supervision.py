@@ -138,7 +138,7 @@ async def test_only_a_queue_that_nobody_serves_is_reported_and_only_once(start):
     assert (report.kind, report.session) == ("stall", "default/unserved")
 
     await world.client.request("unserved", "anyone at all?")
-    await world.let_pass(2)
+    await world.let_pass(5)
     later = await world.reports_so_far(events, "idle", "stall")
     assert {report.session for report in later} <= {"default/clock"}
     assert await world.state(stalled) == "queued"
