@@ -1,5 +1,10 @@
+import os
 import sqlite3
+import stat
+import threading
 from contextlib import closing
+from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
@@ -76,3 +81,21 @@ async def test_the_server_describes_and_copies_itself(client, tmp_path):
     assert (list(tmp_path.iterdir()), copy.stat().st_mode & 0o777) == ([copy], 0o600)
     with closing(sqlite3.connect(copy)) as database:
         assert database.execute("pragma integrity_check").fetchone() == ("ok",)
+
+
+async def test_a_backup_reaches_the_disk_in_parts_and_off_the_event_loop(
+    client, tmp_path, monkeypatch
+):
+    def sync(descriptor):
+        if stat.S_ISREG((status := os.fstat(descriptor)).st_mode):
+            assert threading.current_thread() is not threading.main_thread()
+            sizes.append(status.st_size)
+
+    for _ in range(4):
+        await client.tell("box", b"x" * (1 << 20))
+    sizes = [0]
+    monkeypatch.setattr(
+        "turnwire._client.operations.os", SimpleNamespace(**vars(os) | {"fsync": sync})
+    )
+    assert await client.backup(tmp_path / "copy.db") == sizes[-1] > 4 << 20
+    assert all(after - before <= 1 << 20 for before, after in pairwise(sizes))

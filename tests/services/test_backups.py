@@ -4,6 +4,8 @@ import os
 import sqlite3
 import threading
 from contextlib import aclosing
+from itertools import pairwise
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -93,3 +95,19 @@ async def test_a_copy_that_cannot_reach_the_disk_fails_with_the_cause(tmp_path, 
     with pytest.raises(StoreError, match="No space left on device"):
         await anext(Backups(tmp_path, large_database).take())
     assert not list(tmp_path.iterdir())
+
+
+async def test_a_copy_is_removed_a_part_at_a_time(tmp_path, monkeypatch):
+    sizes, opened = [], Path.open
+
+    def noting_truncations(path, mode):
+        file = opened(path, mode)
+        truncate = file.truncate
+        file.truncate = lambda size: sizes.append(size) or truncate(size)
+        return file
+
+    monkeypatch.setattr(Path, "open", noting_truncations)
+    monkeypatch.setattr(sqlite_backup, "_REMOVED_AT_ONCE", part := 100_000)
+    size = sum([len(chunk) async for chunk in Backups(tmp_path, large_database).take()])
+    assert size > 3 * part and sizes[-1] == 0
+    assert all(0 < before - after <= part for before, after in pairwise([size, *sizes]))

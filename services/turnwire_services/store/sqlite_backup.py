@@ -88,7 +88,7 @@ class Backups:
         def must_stop() -> bool:
             if time.monotonic() < self._pressed_until:
                 time.sleep(_REST_SECONDS)
-            return not copy.sync() or not copy.is_wanted
+            return not (copy.is_wanted and copy.sync())
 
         try:
             path = copy.create(self._folder)

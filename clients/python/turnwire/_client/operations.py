@@ -1,10 +1,12 @@
 """Running a server: its settings, tokens, backups, links and cluster."""
 
+import asyncio
 import os
 import tempfile
 from collections.abc import Iterable
 from contextlib import aclosing
 from pathlib import Path
+from typing import BinaryIO
 
 from turnwire._client.base import Base
 from turnwire._enums import Origin, OriginWord, Role, RoleWord, wire_name
@@ -14,6 +16,13 @@ from turnwire._sender import names
 from turnwire._server_records import Cluster, IssuedToken, Link, Progress, ServerInfo, Token
 from turnwire._times import Seconds, to_duration
 from turnwire_api import v1 as pb
+
+
+def _write_and_sync(file: BinaryIO, chunk: bytes) -> None:
+    """One sync of the whole file would hold up the commits of a server on the same disk."""
+    file.write(chunk)
+    file.flush()
+    os.fsync(file.fileno())
 
 
 class Operations(Base):
@@ -71,9 +80,7 @@ class Operations(Base):
             with partial.open("wb") as file:
                 async with aclosing(stream) as responses:
                     async for response in responses:
-                        file.write(response.chunk)
-                file.flush()
-                os.fsync(file.fileno())
+                        await asyncio.to_thread(_write_and_sync, file, response.chunk)
             size = partial.replace(target).stat().st_size
         parent = os.open(target.parent, os.O_RDONLY)
         try:

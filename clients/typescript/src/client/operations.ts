@@ -1,6 +1,6 @@
 /** Running a server: its settings, tokens, backups, links and cluster. */
 
-import { mkdtemp, open, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdtemp, open, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
 import { list } from "../arguments.js";
@@ -95,7 +95,16 @@ export class Operations extends Holds {
     const folder = await mkdtemp(join(dirname(path), ".turnwire-"));
     try {
       const partial = join(folder, "backup");
-      await writeFile(partial, this.#backupChunks(), { mode: 0o600, flush: true });
+      const file = await open(partial, "w", 0o600);
+      try {
+        for await (const { chunk } of this.wire.connection.responses(methods.backup, {})) {
+          await file.appendFile(chunk);
+          // One sync of the whole file would hold up the commits of a server on the same disk.
+          await file.sync();
+        }
+      } finally {
+        await file.close();
+      }
       await rename(partial, path);
       // Otherwise a power cut can lose the name.
       const parent = await open(dirname(path));
@@ -121,9 +130,5 @@ export class Operations extends Holds {
   /** The nodes, and the projects that each owns. */
   async cluster(): Promise<Cluster> {
     return read(pb.GetClusterResponseSchema, await this.unary(methods.getCluster, {}));
-  }
-
-  async *#backupChunks(): AsyncGenerator<Uint8Array> {
-    for await (const { chunk } of this.wire.connection.responses(methods.backup, {})) yield chunk;
   }
 }
