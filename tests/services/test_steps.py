@@ -370,6 +370,19 @@ def test_a_lone_response_waits_for_few_grants_however_many_are_due(bench):
     assert len(bench.answers[stream]) == 1 + 400
 
 
+def test_a_response_is_lone_beside_the_bursts_of_any_number_of_projects(bench):
+    for project in ("p", "r", "s", "t", "u", "v"):
+        for _ in range(40):
+            bench.submit(costly(), RESPONSE, project)
+    assert not bench.engine.intake.has_lone_response()
+    bench.submit(costly(), RESPONSE, "q")
+    assert bench.engine.intake.has_lone_response()
+    for _ in range(4):
+        bench.submit(costly(), RESPONSE, "q")
+    assert not bench.engine.intake.has_lone_response()
+    bench.drain()
+
+
 def test_a_response_beside_another_projects_burst_shortens_steps_for_a_while(bench):
     def served_in_a_step():
         before = len(bench.answered(burst))

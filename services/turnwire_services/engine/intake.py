@@ -100,12 +100,13 @@ class Intake:
         return self.has_news() and (self._responses.size <= _LONE_RESPONSES or self.has_bystander())
 
     def has_bystander(self) -> bool:
-        """Whether a few responses are waiting beside another project's burst of them."""
-        by_project, size = self._responses.by_project, self._responses.size
-        if not 1 < len(by_project) <= 1 + _LONE_RESPONSES:
-            return False
-        burst = max(map(len, by_project.values()))
-        return burst > _BURST_RESPONSES and size - burst <= _LONE_RESPONSES
+        """Whether a few responses are waiting beside other projects' bursts of them."""
+        few = 0
+        for calls in self._responses.by_project.values():
+            few += len(calls) if len(calls) <= _BURST_RESPONSES else 0
+            if few > _LONE_RESPONSES:
+                return False
+        return 0 < few < self._responses.size
 
     def has_writes(self) -> bool:
         """Whether the next batch could take any."""
