@@ -50,8 +50,14 @@ from turnwire_actors.kernel.steps import OnSnapshot, Rest, Steps
 from turnwire_actors.kernel.times import duration, seconds_of, set_time, timestamp
 from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery
-from turnwire_actors.mail.bundles import delivered_bundle, stays_in_bundle
+from turnwire_actors.mail.bundles import (
+    BUNDLE_SPAN,
+    delivered_bundle,
+    queued_mail,
+    stays_in_bundle,
+)
 from turnwire_actors.mail.message import (
+    AMBIENT,
     DONE,
     IN_HAND,
     NO_DETAILS,
@@ -118,6 +124,8 @@ Changes: TypeAlias = changes.Changes[Message]
 StoreReader: TypeAlias = reader.StoreReader[Message]
 
 __all__ = [
+    "AMBIENT",
+    "BUNDLE_SPAN",
     "DEFAULT_PROJECT",
     "DONE",
     "EVERYWHERE",
@@ -249,6 +257,7 @@ __all__ = [
     "probes",
     "put_policy",
     "question_service",
+    "queued_mail",
     "quoted",
     "reattach",
     "recovery_service",

@@ -103,14 +103,19 @@ class Project:
         return type(self)(name, reader, around, now, restart=True, load=load)
 
     def begin(
-        self, now: float, settings: Globals, set_back: float = 0.0, *, is_pressed: bool = False
+        self,
+        now: float,
+        settings: Globals,
+        set_back: float = 0.0,
+        *,
+        expects_responses: bool = False,
     ) -> None:
         """Starts a batch. `set_back` is how far the clock has stepped back since the last.
 
-        One that `is_pressed` by responses delivers less mail.
+        One that `expects_responses` delivers less mail.
         Apply nothing while `status.is_moving_times`.
         """
-        self._context.now, self._context.receivers.is_pressed = now, is_pressed
+        self._context.now, self._context.receivers.make_way = now, expects_responses
         self._context.begin_slice()
         follow_clock(self._context, set_back)
         apply_globals(self._context, settings)
@@ -251,6 +256,7 @@ class Project:
             # A marker outlives its reason until the session leaves memory, to save writes.
             for name in self._surplus():
                 context.unmark_for_recovery(context.loaded[name])
+            context.messages.seal()
         return context.changes
 
     def committed(self) -> None:

@@ -37,6 +37,11 @@ async def make(server):
         await client.set_subscription("hook", events=["question"], projects=[PROJECT])
         await client.set_policy("seller", concurrency=7, cause_turns=500)
         await client.set_policy("seller", project=PROJECT, attempts=5, backoff=0, max_backoff=9)
+        await client.create_session("backlog")
+        sent = await asyncio.gather(*(client.tell("backlog", str(n)) for n in range(40)))
+        await (await anext(feed := client.receive("backlog", window=1))).ack()
+        await feed.aclose()
+        made["segment"] = [one.id for one in sent]
         await client.create_session("calendar", agent="nobody")
         await client.set_timer("calendar", "leap", cron="0 9 29 2 *", timezone="Europe/Paris")
         for text, state in {"sell": "consumed", "later": "queued"}.items():
@@ -77,6 +82,12 @@ async def see_through(server, made):
         assert (subscription.events, subscription.projects) == (["question"], [PROJECT])
         async with client.receive("hook") as feed:
             assert (await anext(feed)).body["id"] == made["question"]
+        assert (await client.message(made["segment"][0])).state == "consumed"
+        async with client.receive("backlog") as feed:
+            rest = [await anext(feed) for _ in range(39)]
+        assert {one.id: one.text for one in rest} == {
+            made["segment"][n]: str(n) for n in range(1, 40)
+        }
         await client.respond(made["question"], option="L")
         reply = await client.wait(made["sell"])
         assert reply.body == [{"cents": 40}, 2, made["idempotency key"], made["alarm"], "L"]

@@ -132,13 +132,13 @@ async def test_ended_records_are_listed_by_their_end_and_then_their_key(store):
 
 async def test_a_search_finds_all_of_a_sessions_mail_in_bounded_steps(store):
     alone = [mail(n, to="p/a" if n % 700 == 0 else "p/ab") for n in range(100, 2600)]
-    runs = [run(n, "p/ab", "p/a", "p/ab") for n in range(3000, 3060, 3)]
+    runs = [run(n, "p/ab", "p/a", "p/ab") for n in range(3000, 15_000, 600)]
     await commit(store, messages=numbered(*alone), bundles=runs)
     found, after, steps = [], 700, 0
-    while after < 3055:
-        some, after = store.reader("p").involving({"p/a"}, after, 3055)
+    while after < 13_900:
+        some, after = store.reader("p").involving({"p/a"}, after, 13_900)
         found, steps = found + some, steps + 1
-    assert found == [1400, 2100, *range(3001, 3056, 3)]
+    assert found == [1400, 2100, *range(3001, 13_901, 600)]
     assert steps >= 5
     assert store.reader("p").involving({"p/a"}, 3000, 3001) == ([3001], 3001)
 

@@ -1,7 +1,7 @@
 """What the store holds, read with plain SQL after each commit. The actors have no say in it."""
 
 from dataclasses import replace
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from turnwire_actors.kernel.intents import Intent
 from turnwire_actors.peer_mailbox.state import PeerMailbox
@@ -20,6 +20,7 @@ _SORTS = {
 }
 _MESSAGES = f"SELECT {READ} FROM messages"
 _RUNS = "SELECT key, mail, ends FROM runs JOIN run_mail USING (key)"
+_progress = attrgetter("state", "size", "delivered_at")
 _RECORDS = f"SELECT project, sort, key, data FROM records WHERE sort IN {tuple(_SORTS)}"
 
 
@@ -83,7 +84,7 @@ class Mirror:
         fresh = self._by_id(self._stored, self._stored.keys() - known.keys())
         for id, message in fresh.items():
             old = self.messages.get(id)
-            if message.bundle and old and (message.state, message.size) == (old.state, old.size):
+            if message.bundle and old and _progress(message) == _progress(old):
                 continue  # Only a neighbour in its run has changed.
             self.before.setdefault(id, self.messages.get(id))
             self.messages[id] = message

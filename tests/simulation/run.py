@@ -22,7 +22,7 @@ from tests.simulation.workers import Worker
 from tests.simulation.world import World
 from turnwire_actors.kernel import steps as slices
 from turnwire_actors.kernel.limits import Limits
-from turnwire_actors.mail import queues
+from turnwire_actors.mail import bundles, queues
 from turnwire_actors.supervisor.state import Supervision
 from turnwire_actors.turn_owner import inputs
 from turnwire_actors.turn_owner.leases import prepare_to_stop
@@ -33,7 +33,7 @@ from turnwire_services.store import sqlite_writes
 
 STEPS = 20
 _CALM_STEPS = 300
-_PARKING_SEEDS = 7
+_PARKING_SEEDS, _SEGMENT_SEEDS = 7, 3
 _TINY = {
     "resident_sessions": 1, "resident_messages": 2, "lane_messages": 3, "attempts": 2,
     "restart_budget": 1, "cause_turns": 3, "live_children": 1, "human_streak": 1,
@@ -69,6 +69,15 @@ def simulate(seed, steps=STEPS):
         if seed % _PARKING_SEEDS == _PARKING_SEEDS - 1:
             world.parks_at_every_read = tiny["a fiber's slice"] = True
             stack.enter_context(patch.object(fibers, "SLICE_EFFORT", dice.pick(1, 2)))
+        if seed % _SEGMENT_SEEDS == 1:
+            world.has_segments = True
+            small = {
+                "FEWEST_IN_SEGMENTS": 1,
+                "SHORTEST_SEGMENT": 1 + seed % 2,
+                "LONGEST_SEGMENT": 4,
+            }
+            tiny |= small
+            stack.enter_context(patch.multiple(bundles, **small))
         world.trace.append((world.now, f"seed {seed}, with {tiny}"))
         stack.enter_context(world.running())
         try:

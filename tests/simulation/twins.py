@@ -27,13 +27,18 @@ def without_the_short_cut():
     return patch.object(short_cut, "ready_receivers", lambda *arguments: None)
 
 
+def queueing_one_by_one():
+    return patch.object(short_cut, "can_queue", lambda *arguments: False)
+
+
 def simulate_both_ways(seed, steps=STEPS):
     first = simulate(seed, steps)
-    if first.violation or not first.world.reached["short cut"]:
+    if first.violation or not first.world.reached["bundled"]:
         return first  # If no mail took the short cut, the second run would be the same run.
     if first.world.parks_at_every_read:
         return first  # The two would read other rows, and so answer in other steps.
-    with without_the_short_cut():
+    # Mail that queued in place of skipping its queue would be in other segments, and kept longer.
+    with queueing_one_by_one() if first.world.has_segments else without_the_short_cut():
         second = simulate(seed, steps)
     if second.violation:
         second.world.note("this run was without the short cut")

@@ -48,7 +48,7 @@ class Line(Sink):
 
 
 class World(logging.Handler):
-    parks_at_every_read = False
+    parks_at_every_read = has_segments = False
     """Loads, grants and reads are suspended after a row or two, as on a slow database."""
 
     def __init__(self, limits):

@@ -68,7 +68,7 @@ def batch_send(
 def _post_bundle(
     context: Context, caller: Caller, tells: _Tells, response: pb.BatchSendResponse
 ) -> tuple[int, ...] | None:
-    """Does nothing unless every message is small and valid, and can be delivered at once."""
+    """Does nothing unless every message is small and valid, and can take the short cut."""
     sizes = list(map(len, tells.contents))
     if not are_small(context.limits, sizes):
         return None
@@ -80,18 +80,17 @@ def _post_bundle(
     except Refusal:
         return None
     origin, *other_origins = {origin for _, origin in speakers.values()}
-    receivers = short_cut.ready_receivers(context, set(recipients.values()), len(sizes), sum(sizes))
-    if other_origins or not receivers:
+    mailboxes, senders = set(recipients.values()), [speakers[name][0] for name in tells.senders]
+    receivers = short_cut.ready_receivers(context, mailboxes, len(sizes), sum(sizes))
+    if other_origins or not (receivers or short_cut.can_queue(context, mailboxes, origin, senders)):
         return None
     framing = {size: _framing(size, tells.is_text) for size in set(sizes)}
-    bundle = short_cut.hand_over(
-        context,
-        receivers,
-        origin,
-        [speakers[name][0] for name in tells.senders],
-        [recipients[name] for name in tells.to],
-        [framing[len(content)] + content for content in tells.contents],
-    )
+    to = [recipients[name] for name in tells.to]
+    bodies = [framing[len(content)] + content for content in tells.contents]
+    if receivers:
+        bundle = short_cut.hand_over(context, receivers, origin, senders, to, bodies)
+    else:
+        bundle = short_cut.queue(context, origin, senders, to, bodies)
     receipts = response.runs.add()
     fill_run(context, receipts, bundle, bodies=False)
     # A receipt shows its message as it was accepted, whichever way it went.

@@ -49,7 +49,7 @@ Write: TypeAlias = tuple[Record | None, float]
 class Changes(Generic[M]):
     messages: dict[int, M] = field(default_factory=dict)
     bundles: list[list[M]] = field(default_factory=list)
-    """New mail that went straight to its receivers. Only a later change puts it in `messages`."""
+    """New mail that shares rows. Only a later change puts it in `messages`."""
     records: dict[RecordKey, Write] = field(default_factory=dict)
     retired: dict[RecordKey, float] = field(default_factory=dict)
     """Stored records whose `ended_at` alone changes."""

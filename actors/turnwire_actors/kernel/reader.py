@@ -34,7 +34,7 @@ class Tally(NamedTuple):
 
 
 class Bundle(Protocol[M_co]):
-    """Messages with consecutive numbers, which are stored together."""
+    """Messages that are stored together."""
 
     def get(self, number: int) -> M_co | None: ...
 
@@ -68,7 +68,7 @@ class StoreReader(Protocol[M]):
     def body(self, number: int) -> bytes: ...
 
     def backlog(self, to: str, queue: int, after: int, limit: int) -> list[M]:
-        """A queue's messages, by number."""
+        """A queue's messages, by number, but for `in_hand_in_bundles`."""
 
     def sent(self, request_ids: Sequence[str]) -> Iterable[tuple[str, str, int]]:
         """The sender, request id and number of each message with one of these ids."""
@@ -108,7 +108,10 @@ class StoreReader(Protocol[M]):
         """
 
     def tallies(self, to: str = "") -> Iterable[Tally]:
-        """Counts the unfinished messages that are not in a bundle: one mailbox's, or all."""
+        """Counts unfinished messages, but for `in_hand_in_bundles`: one mailbox's, or all.
+
+        A queue may have several tallies.
+        """
 
     def due_times(self, until: float = math.inf) -> Iterable[tuple[int, float]]:
         """The number and `due_at` of each message that has one, up to that time."""

@@ -1,17 +1,31 @@
-"""Bundles: the short cut for small, plain mail.
+"""Bundles: small, plain messages that are stored as one row.
 
-A batch of such mail whose receivers are all waiting skips its queues. It is stamped as delivered,
-and stored as one row, to which acknowledgements are appended. Any other change gives a message a
-row of its own. This module says which mail qualifies; `peer_mailbox.short_cut` hands it over.
+A batch whose receivers are all waiting skips its queues, and is one bundle: see
+`peer_mailbox.short_cut`. Of mail that must queue, what one commit brings to one plain mailbox is a
+bundle too, called a *segment*. A first delivery and its acknowledgement are appended to the row.
+Any other change gives a message a row of its own.
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import count
 
 from turnwire_actors.kernel.limits import Limits
-from turnwire_actors.mail.delivery import CONSUMED, DELIVERED
-from turnwire_actors.mail.message import IN_HAND, NO_DETAILS, RESIDENT_BODY_BYTES, Message
+from turnwire_actors.mail.delivery import CONSUMED, DELIVERED, QUEUED
+from turnwire_actors.mail.message import (
+    AMBIENT,
+    DONE,
+    IN_HAND,
+    NO_DETAILS,
+    RESIDENT_BODY_BYTES,
+    Message,
+)
 from turnwire_api import v1 as pb
+
+BUNDLE_SPAN = 1024
+"""Any two numbers in a bundle differ by less than this. Stored bundles rely on it."""
+FEWEST_IN_SEGMENTS = 32
+"""A commit with less mail for them is cheaper as rows."""
+SHORTEST_SEGMENT, LONGEST_SEGMENT = 2, 128
 
 
 def delivered_bundle(
@@ -28,11 +42,28 @@ def delivered_bundle(
     return [
         Message(
             number, kind, sender, to, origin, sequence, body, len(body), "", "", "", now,
-            NO_DETAILS, lane, DELIVERED, IN_HAND, 1, now, first,
+            NO_DETAILS, lane, DELIVERED, IN_HAND, 1, now, first, IN_HAND,
         )
         for number, sender, to, sequence, body in zip(
             count(first), senders, recipients, sequences, bodies
         )
+    ]  # fmt: skip
+
+
+def queued_mail(
+    segment: int, origin: pb.Origin, now: float, members: Iterable[tuple[int, str, str, int, bytes]]
+) -> list[Message]:
+    """Plain messages, from each one's number, sender, recipient, sequence and body.
+
+    `segment` is the first number of the one that they are stored in, or 0.
+    """
+    kind, lane, bundle_queue = pb.KIND_INFORMATIONAL, pb.LANE_AMBIENT, AMBIENT if segment else DONE
+    return [
+        Message(
+            number, kind, sender, to, origin, sequence, body, len(body), "", "", "", now,
+            NO_DETAILS, lane, QUEUED, AMBIENT, 0, 0.0, segment, bundle_queue,
+        )
+        for number, sender, to, sequence, body in members
     ]  # fmt: skip
 
 
@@ -54,8 +85,43 @@ def are_small(limits: Limits, sizes: list[int]) -> bool:
 
 
 def stays_in_bundle(message: Message) -> bool:
-    """Whether all that has happened to it since its bundle was stored is one acknowledgement."""
+    """Whether nothing has happened to it but one delivery, and perhaps an acknowledgement."""
+    return message.attempts == 1 and message.state in (DELIVERED, CONSUMED) and is_plain(message)
+
+
+def suits_segments(messages: int) -> bool:
+    return messages >= FEWEST_IN_SEGMENTS
+
+
+def segments_among(
+    changed: Iterable[Message], in_transcripts: Container[int]
+) -> list[list[Message]]:
+    """Groups the new mail that waits in plain mailboxes. A mailbox's segments never overlap."""
+    segments: list[list[Message]] = []
+    latest: dict[str, list[Message]] = {}
+    for message in changed:
+        if _may_wait_in_segment(message) and message.number not in in_transcripts:
+            segment = latest.get(message.to)
+            if segment and _continues(segment, message):
+                segment.append(message)
+            else:
+                latest[message.to] = segment = [message]
+                segments.append(segment)
+    segments = [segment for segment in segments if len(segment) >= SHORTEST_SEGMENT]
+    return segments if suits_segments(sum(map(len, segments))) else []
+
+
+def _may_wait_in_segment(message: Message) -> bool:
     return (
-        message.state == CONSUMED and message.attempts == 1
-        and message.delivered_at == message.enqueued_at and is_plain(message)
+        message.state == QUEUED and message.queue == AMBIENT
+        and message.kind == pb.KIND_INFORMATIONAL and message.size > 0 and is_fresh(message)
+        and not (message.stored or message.bundle or message.delivered_at or message.request_id)
+    )  # fmt: skip
+
+
+def _continues(segment: list[Message], message: Message) -> bool:
+    first = segment[0]
+    return (
+        len(segment) < LONGEST_SEGMENT and message.number - first.number < BUNDLE_SPAN
+        and message.origin == first.origin and message.enqueued_at == first.enqueued_at
     )  # fmt: skip

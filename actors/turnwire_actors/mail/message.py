@@ -154,6 +154,8 @@ class Message:
     delivered_at: float = 0.0
     bundle: int = 0
     """The first number of the bundle that it is stored in, if it is in one."""
+    bundle_queue: int = DONE
+    """Where that bundle says that it is."""
     ended_at: float = 0.0
     stored: bool = False
     """Whether it has a row of its own."""

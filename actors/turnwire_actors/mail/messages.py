@@ -1,12 +1,20 @@
 """A project's messages: stamps them, finds them, and files each in one place at a time."""
 
 from collections.abc import Sequence
+from itertools import count
 from operator import attrgetter
 
 from turnwire_actors.kernel.base import Kernel
 from turnwire_actors.kernel.reader import Bundle
 from turnwire_actors.mail import delivery, trail
-from turnwire_actors.mail.bundles import delivered_bundle, is_fresh
+from turnwire_actors.mail.bundles import (
+    delivered_bundle,
+    is_fresh,
+    queued_mail,
+    segments_among,
+    stays_in_bundle,
+    suits_segments,
+)
 from turnwire_actors.mail.delivery import TRANSITIONS
 from turnwire_actors.mail.message import (
     AMBIENT,
@@ -26,6 +34,8 @@ from turnwire_api import v1 as pb
 
 _MOST_PROGRESS = 1 << 30
 _LOADED_AT_ONCE = 256
+_QUEUED_PER_EFFORT = 2
+_QUEUED_TELLS = pb.KIND_INFORMATIONAL, delivery.QUEUED
 _number = attrgetter("number")
 
 
@@ -108,6 +118,23 @@ class Messages:
         self._announce_all(bundle, delivery.QUEUED)
         self._announce_all(bundle, delivery.DELIVERED)
         return bundle
+
+    def stamp_queued(
+        self, origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes]
+    ) -> list[Message]:
+        """Stamps plain informational messages, and queues them in plain mailboxes."""
+        kernel, size = self._kernel, len(bodies)
+        first, sequences = kernel.next_number(size), self._sequences.take_each(senders)
+        members = zip(count(first), senders, recipients, sequences, bodies)
+        messages = queued_mail(0, origin, kernel.now, members)
+        self.resident.update(enumerate(messages, first))
+        kernel.changes.messages.update(enumerate(messages, first))
+        kernel.changes.count += 1 + size // _QUEUED_PER_EFFORT
+        self.census[pb.KIND_INFORMATIONAL][delivery.QUEUED] += size
+        for message in messages:
+            self.queues.add(message)
+        self._announce_all(messages, delivery.QUEUED)
+        return messages
 
     def file(self, message: Message, state: pb.DeliveryState, queue: int) -> None:
         """Moves a message to a delivery state and a queue, and stores the change."""
@@ -281,12 +308,27 @@ class Messages:
         cursor = page[limit - 1].number if len(page) > limit else 0
         return [message for message in page[:limit] if message.state in delivery.WAITING], cursor
 
+    def seal(self) -> None:
+        """Bundles what it can of the batch's new mail. Nothing changes after this."""
+        changes = self._kernel.changes
+        if not suits_segments(changes.transitions.get(_QUEUED_TELLS, 0)):
+            return
+        in_transcripts = {entry.subject for entry in changes.entries}
+        for segment in segments_among(changes.messages.values(), in_transcripts):
+            for message in segment:
+                message.bundle, message.bundle_queue = segment[0].number, AMBIENT
+                del changes.messages[message.number]
+            changes.bundles.append(segment)
+            self.queues.borrowed += segment
+
     def committed(self) -> None:
         """Forgets what the store now holds and nothing is using."""
         resident, written = self.resident, self._kernel.changes.messages.values()
         for message in written:
-            # This is untrue of one that stays in its bundle, but that is about to leave memory.
-            message.stored, message.bundle = True, 0
+            if message.bundle and stays_in_bundle(message):
+                message.bundle_queue = message.queue
+            else:
+                message.stored, message.bundle, message.bundle_queue = True, 0, DONE
         for messages in (written, self.queues.borrowed):
             for message in messages:
                 if not message.in_head and message.queue != IN_HAND:

@@ -18,5 +18,5 @@ OWNERS = {
     ACTOR_TURN_OWNER: ("job_worker", "interrupted", "interruption"),
 }  # fmt: skip
 
-CACHING = ("body", "size", "details", "bundle", "stored", "in_head")
+CACHING = ("body", "size", "details", "bundle", "bundle_queue", "stored", "in_head")
 """These say only where the message is kept, and belong to `mail` itself."""

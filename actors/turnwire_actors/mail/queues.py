@@ -42,7 +42,7 @@ class Queues:
     def __init__(self, resident: dict[int, Message], kernel: Kernel[Message]) -> None:
         self._resident = resident
         self.borrowed: list[Message] = []
-        """Those read from the store in this batch."""
+        """Those that this batch has read from the store, or put in segments."""
         self._kernel = kernel
         self._budget = kernel.limits.resident_messages
         self.mailboxes: dict[str, list[Queue | None]] = {}

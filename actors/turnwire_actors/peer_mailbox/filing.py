@@ -65,12 +65,17 @@ def enqueue(context: Context, actors: SessionActors, message: Message) -> None:
         context.records.put(actors.mailbox)
     context.messages.file(message, state, place)
     if not agent:
-        offers = context.receivers.offer(message)
-        context.effort += offers // OFFERS_PER_EFFORT
-        if not offers:
-            context.ready[""].setdefault(message.to, context.now)
+        offer(context, message)
     elif state == delivery.QUEUED:
         context.changed[actors.name] = None
+
+
+def offer(context: Context, message: Message) -> None:
+    """For mail that waits in a plain mailbox."""
+    offers = context.receivers.offer(message)
+    context.effort += offers // OFFERS_PER_EFFORT
+    if not offers:
+        context.ready[""].setdefault(message.to, context.now)
 
 
 def keeps_results(context: Context, actors: SessionActors) -> bool:

@@ -23,11 +23,11 @@ from turnwire_api import v1 as pb
 WINDOW_BYTES = 4 * MIB
 DELIVERY_EFFORT = 768
 """How many small messages one batch hands to receivers."""
-_PRESSED_EFFORT = DELIVERY_EFFORT // 3
+_BESIDE_RESPONSES = DELIVERY_EFFORT // 3
 _READS_PER_DELIVERY = 3
 """A mailbox whose head has run out reads a page, however few of its messages are then given."""
-_AT_A_TIME = 16
-"""How many messages a mailbox hands to its only receiver before the next mailbox is served."""
+_FEWEST_AT_A_TIME, _MOST_AT_A_TIME = 16, 64
+"""Within these, a mailbox hands its only receiver its share of the window, before the next does."""
 _SERVED_IN = {
     pb.LANE_RESPONSE: (places.RESULTS,),
     pb.LANE_WORK: places.REQUEST_QUEUES,
@@ -137,7 +137,7 @@ def give_back(context: Context, message: Message, reason: str, *, spent: bool = 
 def deliver(context: Context) -> None:
     """Fills every window that has room. The least loaded receiver goes first."""
     woken, changes = context.receivers.woken, context.changes
-    most = _PRESSED_EFFORT if context.receivers.is_pressed else DELIVERY_EFFORT
+    most = _BESIDE_RESPONSES if context.receivers.make_way else DELIVERY_EFFORT
     given: dict[Receiver, list[Message]] = defaultdict(list)
     for lane in (pb.LANE_RESPONSE, pb.LANE_WORK, pb.LANE_AMBIENT):
         line = deque(sorted(woken, key=lambda receiver: len(receiver.held)))
@@ -192,7 +192,8 @@ def _serve(
         return  # Its next review offers it again.
     until = context.now + context.limits.lease_seconds
     last_attempt = context.limits.attempts - 1
-    most = _AT_A_TIME if len(context.receivers.by_session[session]) == 1 else 1
+    share = min(max(receiver.window // len(receiver.sessions), _FEWEST_AT_A_TIME), _MOST_AT_A_TIME)
+    most = share if len(context.receivers.by_session[session]) == 1 else 1
     most = min(most, receiver.window - credit.messages)
     has_room = credit.bytes + most * places.RESIDENT_BODY_BYTES < WINDOW_BYTES
     if lane == pb.LANE_AMBIENT and most > 1 and has_room and not receiver.last_attempts:

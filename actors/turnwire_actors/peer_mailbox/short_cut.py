@@ -1,18 +1,24 @@
-"""Informational mail that has nothing to wait for skips its queue, a batch at a time.
+"""Small, plain mail for plain mailboxes is filed a batch at a time, at a third of the cost.
 
-The outcome is that of `filing.enqueue` and then `leases.deliver`, at a third of the cost.
+If it has nothing to wait for, it skips its queues, with the outcome of `filing.enqueue` and then
+`leases.deliver`. Otherwise the outcome is that of `filing.enqueue` alone.
 """
 
 from collections import defaultdict
 from collections.abc import Mapping
 
 from turnwire_actors.context import Context
+from turnwire_actors.mail.bundles import suits_segments
 from turnwire_actors.mail.message import AMBIENT, Message
+from turnwire_actors.peer_mailbox.filing import offer
 from turnwire_actors.peer_mailbox.leases import WINDOW_BYTES, show
 from turnwire_actors.peer_mailbox.queries import space_in, takes_deliveries
 from turnwire_actors.peer_mailbox.state import Receiver
 from turnwire_actors.transcripts import note_sent
 from turnwire_api import v1 as pb
+
+_MOST_MAILBOXES = 256
+"""A batch for more of them would be too long a slice to queue at once."""
 
 
 def ready_receivers(
@@ -48,7 +54,7 @@ def hand_over(
     origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes],
 ) -> list[Message]:  # fmt: skip
     bundle = context.messages.stamp_bundle(origin, senders, recipients, bodies)
-    if origin == pb.ORIGIN_PEER and any(context.actors(one).session.agent for one in set(senders)):
+    if _is_from_agents(context, origin, senders):
         for message in bundle:
             note_sent(context, message, by_turn=False)
     given: dict[Receiver, list[Message]] = defaultdict(list)
@@ -60,3 +66,36 @@ def hand_over(
         )
         show(context, receiver, messages, alike=True)
     return bundle
+
+
+def can_queue(context: Context, mailboxes: set[str], origin: pb.Origin, senders: list[str]) -> bool:
+    """Whether a message from each of these senders is cheap to queue, and none can be refused."""
+    count = len(senders)
+    if not suits_segments(count) or len(mailboxes) > _MOST_MAILBOXES:
+        return False
+    if _is_from_agents(context, origin, senders):
+        return False
+    for name in sorted(mailboxes):
+        session = context.actors(name).session if name in context.loaded else None
+        if not session or session.agent or session.archived:
+            return False
+        if count > space_in(context, name, pb.LANE_AMBIENT):
+            return False
+    return True
+
+
+def queue(
+    context: Context,
+    origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes],
+) -> list[Message]:  # fmt: skip
+    messages = context.messages.stamp_queued(origin, senders, recipients, bodies)
+    one_each = dict(zip(recipients, messages, strict=True))
+    for message in one_each.values():
+        offer(context, message)
+    context.effort += len(one_each) // 2
+    return messages
+
+
+def _is_from_agents(context: Context, origin: pb.Origin, senders: list[str]) -> bool:
+    """Their transcripts must show it."""
+    return origin == pb.ORIGIN_PEER and any(context.actors(s).session.agent for s in set(senders))

@@ -50,7 +50,7 @@ class Receivers:
         self.by_session: dict[str, list[Receiver]] = {}
         self.holder: dict[Message, Receiver] = {}
         self.woken: dict[Receiver, None] = {}
-        self.is_pressed = False
+        self.make_way = False
         """Responses are coming, and each waits for a batch's deliveries."""
         self.returning: Counter[str] = Counter()
         """Mailboxes whose mail is coming back in slices. Later mail must not overtake it."""

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from turnwire_api.v1 import message_pb2 as turnwire__api_dot_v1_dot_message__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n turnwire_api/internal/runs.proto\x12\x11turnwire.internal\x1a\x1dturnwire_api/v1/message.proto\"\x8b\x01\n\x07RunMail\x12#\n\x06origin\x18\x01 \x01(\x0e\x32\x13.turnwire.v1.Origin\x12\x13\n\x0b\x65nqueued_at\x18\x02 \x01(\x01\x12\x0f\n\x07senders\x18\x03 \x03(\t\x12\x12\n\nrecipients\x18\x04 \x03(\t\x12\x11\n\tsequences\x18\x05 \x03(\x04\x12\x0e\n\x06\x62odies\x18\x06 \x03(\x0c\"f\n\x07RunEnds\x12,\n\x04\x65nds\x18\x01 \x03(\x0b\x32\x1e.turnwire.internal.RunEnds.End\x1a-\n\x03\x45nd\x12\x11\n\tpositions\x18\x01 \x03(\r\x12\x13\n\x0b\x63onsumed_at\x18\x02 \x01(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n turnwire_api/internal/runs.proto\x12\x11turnwire.internal\x1a\x1dturnwire_api/v1/message.proto\"\x9e\x01\n\x07RunMail\x12#\n\x06origin\x18\x01 \x01(\x0e\x32\x13.turnwire.v1.Origin\x12\x13\n\x0b\x65nqueued_at\x18\x02 \x01(\x01\x12\x0f\n\x07senders\x18\x03 \x03(\t\x12\x12\n\nrecipients\x18\x04 \x03(\t\x12\x11\n\tsequences\x18\x05 \x03(\x04\x12\x0e\n\x06\x62odies\x18\x06 \x03(\x0c\x12\x11\n\tpositions\x18\x07 \x03(\r\"|\n\x07RunEnds\x12,\n\x04\x65nds\x18\x01 \x03(\x0b\x32\x1e.turnwire.internal.RunEnds.End\x1a\x43\n\x03\x45nd\x12\x11\n\tpositions\x18\x01 \x03(\r\x12\x13\n\x0b\x63onsumed_at\x18\x02 \x01(\x01\x12\x14\n\x0c\x64\x65livered_at\x18\x03 \x01(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,9 +33,9 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnwire_api.internal.runs_
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RUNMAIL']._serialized_start=87
-  _globals['_RUNMAIL']._serialized_end=226
-  _globals['_RUNENDS']._serialized_start=228
-  _globals['_RUNENDS']._serialized_end=330
-  _globals['_RUNENDS_END']._serialized_start=285
-  _globals['_RUNENDS_END']._serialized_end=330
+  _globals['_RUNMAIL']._serialized_end=245
+  _globals['_RUNENDS']._serialized_start=247
+  _globals['_RUNENDS']._serialized_end=371
+  _globals['_RUNENDS_END']._serialized_start=304
+  _globals['_RUNENDS_END']._serialized_end=371
 # @@protoc_insertion_point(module_scope)

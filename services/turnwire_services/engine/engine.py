@@ -577,7 +577,8 @@ class Engine:
         set_back = one.set_back - hosted.set_back if hosted else 0.0
         # After a step of the clock, a project moves every time that it holds.
         with fibers.in_slices() if set_back or name in self._unloaded else contextlib.nullcontext():
-            project.begin(now, self.globals, set_back, is_pressed=self.intake.expects_responses())
+            expected = self.intake.expects_responses()
+            project.begin(now, self.globals, set_back, expects_responses=expected)
         if forgiven_at > self._leases_from[name]:
             self._leases_from[name] = forgiven_at
             project.apply(_extend_leases_from, min(forgiven_at - one.set_back, now))

@@ -17,13 +17,14 @@ from turnwire_services.rpc.gate import Context, write
 from turnwire_services.rpc.routes import ROUTES
 from turnwire_services.rpc.spanning import SPANNING
 
-UNAPPLIED_CALLS = 1024
+UNAPPLIED_CALLS = 2048
 UNAPPLIED_BYTES = 4 * MIB
 UNREAD_BYTES = 8 * MIB
 """Past any of these three, the stream's calls are not read."""
 MAX_UNREAD_BYTES = 256 * MIB
 STUCK_SECONDS = 5.0
 """Calls that are already open can add more. Past both of these, the stream is cut off."""
+_CALLS_PER_PASS = 1024
 _SMALL_FRAME_BYTES = 64 * 1024
 _LEASES_FORGIVEN = 6
 """A stream that brings no renewal in this many leases has none, and must not shield the dead."""
@@ -93,7 +94,7 @@ class Exchange(Sink):
                     self._submit(call, is_small)
                 except Refusal as refusal:
                     self._add(call.id, "", refusal)
-                if index % UNAPPLIED_CALLS == 0:
+                if index % _CALLS_PER_PASS == 0:
                     await asyncio.sleep(0)
                     await self._wait_for_room()
             await self._wait_for_room()

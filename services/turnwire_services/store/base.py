@@ -8,11 +8,11 @@ from turnwire_actors import MIB, Changes, StoreReader
 
 SERVER_RECORDS = ""
 """In place of a project's name: tokens, the signing secret and global settings."""
-SWEEP_ROWS, SWEEP_BUNDLES = 1000, 32
+SWEEP_ROWS, SWEEP_BUNDLES = 1000, 128
 SWEEP_BYTES = 2 * MIB
 """One sweep stops after this much of each of messages, runs and records."""
-SEARCH_ROWS, SEARCH_BUNDLES = 1000, 4
-"""One search for a session's mail looks at no more than this."""
+SEARCH_ROWS = 1000
+"""One search for a session's mail looks at no more messages' rows than this."""
 PAUSE_EFFORT = 4
 """What a reader takes the actors to have done since they last called `pause`."""
 

@@ -1,51 +1,79 @@
-"""Runs: mail that went straight to its receivers is stored a batch to a row.
+"""Runs: bundles as they are stored. `turnwire_actors.mail.bundles` says which mail is in one.
 
-A message stays in its run if it is simply acknowledged. Anything else gives it a row of its own.
-No message enters a run with an empty body, so an empty one there has been erased.
+`run_mail` has what never changes, and `runs` has what has become of the messages. No message enters
+a run with an empty body, so an empty one there has been erased.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, repeat
+from operator import attrgetter
 from typing import Any
 
-from turnwire_actors import DONE, Message, delivered_bundle, delivery, stays_in_bundle
+from turnwire_actors import (
+    AMBIENT,
+    BUNDLE_SPAN,
+    DONE,
+    IN_HAND,
+    Message,
+    delivered_bundle,
+    delivery,
+    queued_mail,
+    stays_in_bundle,
+)
 from turnwire_api.internal import RunEnds, RunMail
 from turnwire_services.fibers import BYTES_PER_EFFORT, spend
-from turnwire_services.store.base import SEARCH_BUNDLES, SEARCH_ROWS
+from turnwire_services.store.base import SEARCH_ROWS
 from turnwire_services.store.codec import parse
 
-_MOVED = 0.0
+_MOVED = (0.0, 0.0)
+"""In place of the times at which a message was delivered and consumed."""
 _BUNDLES_PER_READ = 32
+_SEARCH_SPAN = 3 * BUNDLE_SPAN
+_fate = attrgetter(
+    "bundle", "bundle_queue", "delivered_at", "ended_at", "state", "attempts", "details"
+)
+"""All that can differ, and matters, among a run's messages."""
 
 
-class Ends(defaultdict[float, list[int]]):
-    """What one batch ends of one run: positions, by when they were consumed."""
+@dataclass(slots=True)
+class Ends:
+    """What one batch changes of one run."""
 
-    def __init__(self) -> None:
-        super().__init__(list)
-
-    def columns(self) -> tuple[int, float, bytes]:
-        """How many, the latest time, and the bytes to append."""
-        ends = [RunEnds.End(consumed_at=at, positions=some) for at, some in self.items()]
-        data = RunEnds(ends=ends).SerializeToString()
-        return sum(map(len, self.values())), max(self, default=_MOVED), data
+    in_hand: int = 0
+    waiting: int = 0
+    """Both are added to the run's counts."""
+    ended_at: float = 0.0
+    data: bytes = b""
+    """It is appended to the run's ends."""
 
 
-def split_changes(changed: Iterable[Message]) -> tuple[dict[int, Ends], list[Message]]:
-    """What has ended in each run, by its first number, and the messages for rows of their own."""
+def split_changes(changed: Collection[Message]) -> tuple[dict[int, Ends], list[Message]]:
+    """What has changed in each run, by its first number, and the messages for rows of their own."""
     ends: dict[int, Ends] = defaultdict(Ends)
-    alone = []
-    for m in changed:
-        if m.bundle and stays_in_bundle(m):
-            ends[m.bundle][m.ended_at].append(m.number - m.bundle)
-            continue
-        alone.append(m)
-        if m.bundle:
-            ends[m.bundle][_MOVED].append(m.number - m.bundle)
+    alone = [message for message in changed if not message.bundle]
+    if len(alone) == len(changed):
+        return ends, alone
+    encoded = RunEnds()
+    end = encoded.ends.add()  # To fill one again costs half as much as to make one.
+    for fate, alike in groupby(filter(attrgetter("bundle"), changed), _fate):
+        (first, was_in, delivered_at, consumed_at, *_), messages = fate, list(alike)
+        if not stays_in_bundle(messages[0]):
+            alone += messages
+            delivered_at, consumed_at = _MOVED
+        of_run, is_in_hand = ends[first], delivered_at > 0 and not consumed_at
+        of_run.in_hand += len(messages) * (is_in_hand - (was_in == IN_HAND))
+        of_run.waiting -= len(messages) * (was_in == AMBIENT)
+        of_run.ended_at = max(of_run.ended_at, consumed_at)
+        end.Clear()
+        end.delivered_at, end.consumed_at = delivered_at, consumed_at
+        end.positions.extend([message.number - first for message in messages])
+        of_run.data += encoded.SerializeToString()
     return ends, alone
 
 
-def encode_mail(bundle: list[Message]) -> bytes:
+def encode_mail(bundle: list[Message], positions: Iterable[int]) -> bytes:
     return RunMail(
         origin=bundle[0].origin,
         enqueued_at=bundle[0].enqueued_at,
@@ -53,12 +81,18 @@ def encode_mail(bundle: list[Message]) -> bytes:
         recipients=[message.to for message in bundle],
         sequences=[message.sequence for message in bundle],
         bodies=[message.body or b"" for message in bundle],
+        positions=positions,
     ).SerializeToString()
+
+
+def _numbers(first: int, run: RunMail) -> Sequence[int]:
+    return [first + at for at in run.positions[:]] or range(first, first + len(run.bodies))
 
 
 def erase_mail(first: int, mail: bytes, erased: Container[int]) -> bytes:
     run = parse(RunMail, mail)
-    run.bodies[:] = [b"" if n in erased else body for n, body in enumerate(run.bodies, first)]
+    members = zip(_numbers(first, run), run.bodies, strict=True)
+    run.bodies[:] = [b"" if number in erased else body for number, body in members]
     return run.SerializeToString()
 
 
@@ -68,25 +102,30 @@ def sign_of(sessions: Collection[str]) -> str:
 
 
 def search_mail(
-    sessions: Collection[str], after: int, until: int, alone: Sequence[Any], runs: Sequence[Any]
+    sessions: Collection[str],
+    stretch: tuple[int, int],
+    alone: Sequence[Any],
+    first_run: Callable[[int], Sequence[Any]],
+    runs: Callable[[int, int], Iterable[Any]],
 ) -> tuple[list[int], int]:
     """Joins a search of both tables, as far as both have got.
 
-    `alone` has each message's number, sender and recipient. `runs` has each run's first number, its
-    size, and its mail if `sign_of(sessions)` is anywhere in that.
+    `alone` has each message's number, sender and recipient. `first_run` gives the first number of
+    the first run that begins after a number, if there is one. `runs` gives the first number and the
+    mail of those that begin after one number and by another, and have `sign_of(sessions)`.
     """
+    after, until = stretch
     if len(alone) == SEARCH_ROWS:
         until = alone[-1][0]
-    if len(runs) == SEARCH_BUNDLES:
-        until = min(until, runs[-1][0] + runs[-1][1] - 1)
     found = {number for number, sender, to in alone if sender in sessions or to in sessions}
-    for first, _, mail in runs:
-        run = parse(RunMail, mail or b"")
-        ends = enumerate(zip(run.senders, run.recipients, strict=True), first)
-        found.update(
-            number for number, (sender, to) in ends if sender in sessions or to in sessions
-        )
-        spend(len(run.senders) // 8 + len(mail or b"") // BYTES_PER_EFFORT)
+    start = max(after - BUNDLE_SPAN, 0)
+    for (edge,) in first_run(start):
+        until = min(until, edge + _SEARCH_SPAN)
+        for first, mail in runs(start, until):
+            run = parse(RunMail, mail)
+            members = zip(_numbers(first, run), run.senders, run.recipients, strict=True)
+            found.update(n for n, sender, to in members if sender in sessions or to in sessions)
+            spend(len(run.senders) // 8 + len(mail) // BYTES_PER_EFFORT)
     return sorted(number for number in found if after < number <= until), until
 
 
@@ -95,28 +134,48 @@ class StoredBundle:
 
     def __init__(self, first: int, mail: bytes, ends: bytes) -> None:
         self._first, self._mail = first, parse(RunMail, mail)
-        self.numbers = range(first, first + len(self._mail.bodies))
-        self._ended: dict[int, float] = {}
-        for end in parse(RunEnds, ends).ends:
-            self._ended.update(dict.fromkeys(end.positions[:], end.consumed_at))
+        self.numbers = _numbers(first, self._mail)
+        self._times: dict[int, tuple[float, float]] = {}
+        """By position, for those that have changed: when each was delivered and consumed."""
+        for end in parse(RunEnds, ends).ends if ends else ():
+            delivered_at = end.delivered_at or (end.consumed_at and self._mail.enqueued_at)
+            self._times.update(dict.fromkeys(end.positions[:], (delivered_at, end.consumed_at)))
 
     def get(self, number: int) -> Message | None:
-        at, mail = number - self._first, self._mail
-        if number not in self.numbers or self._ended.get(at) == _MOVED:
+        times, mail = self._times.get(number - self._first), self._mail
+        if number not in self.numbers or times == _MOVED:
             return None
+        at = self.numbers.index(number)
+        sender, to, sequence = mail.senders[at], mail.recipients[at], mail.sequences[at]
+        if mail.positions and not times:
+            member = number, sender, to, sequence, mail.bodies[at]
+            return queued_mail(self._first, mail.origin, mail.enqueued_at, [member])[0]
         [message] = delivered_bundle(
-            number, mail.origin, mail.enqueued_at,
-            [mail.senders[at]], [mail.recipients[at]], [mail.sequences[at]], [mail.bodies[at]],
-        )  # fmt: skip
+            number, mail.origin, mail.enqueued_at, [sender], [to], [sequence], [mail.bodies[at]]
+        )
         message.bundle = self._first
-        if at in self._ended:
-            message.state, message.queue = delivery.CONSUMED, DONE
-            message.ended_at = self._ended[at]
+        if times:
+            message.delivered_at, message.ended_at = times
+        if message.ended_at:
+            message.state, message.queue, message.bundle_queue = delivery.CONSUMED, DONE, DONE
         return message
 
     def in_hand(self) -> Iterator[Message]:
-        numbers = (number for at, number in enumerate(self.numbers) if at not in self._ended)
-        return filter(None, map(self.get, numbers))
+        unchanged = _MOVED if self._mail.positions else (self._mail.enqueued_at, 0.0)
+        for number in self.numbers:
+            delivered_at, consumed_at = self._times.get(number - self._first, unchanged)
+            if delivered_at and not consumed_at and (message := self.get(number)):
+                yield message
+
+    def waiting(self, after: int) -> list[Message]:
+        """For a segment."""
+        first, mail, changed = self._first, self._mail, self._times
+        columns = mail.senders[:], repeat(mail.recipients[0]), mail.sequences[:], mail.bodies[:]
+        members: Iterable[tuple[int, str, str, int, bytes]]
+        members = zip(self.numbers, *columns, strict=False)
+        if changed or first <= after:
+            members = [one for one in members if one[0] > after and one[0] - first not in changed]
+        return queued_mail(first, mail.origin, mail.enqueued_at, members)
 
 
 def read_in_hand(

@@ -12,7 +12,7 @@ from turnwire_services.store import entry_rows
 from turnwire_services.store.base import SERVER_RECORDS, SWEEP_BUNDLES, SWEEP_BYTES, SWEEP_ROWS
 from turnwire_services.store.entry_retention import OWNERS, SWEEP_ENTRY_ROWS, TURNS, OldEntries
 from turnwire_services.store.postgres_database import CHANNEL, Database
-from turnwire_services.store.postgres_reader import PostgresReader
+from turnwire_services.store.postgres_reader import PostgresReader, run_of
 from turnwire_services.store.postgres_schema import MIGRATIONS
 from turnwire_services.store.postgres_snapshot import PostgresSnapshot
 from turnwire_services.store.rows import CHANGING, FIXED, MAX_NUMBER, NUMBER_BITS, Row, Rows
@@ -33,12 +33,16 @@ _WRITES = {
         f"UPDATE messages SET {_SET} FROM {{}} AND key = ANY(ARRAY[v.c0])",
     ),
     "bodies": ("int8 bytea", "INSERT INTO bodies SELECT * FROM {}"),
-    "runs": ("int8 int4 int4 int4 float8 bytea", "INSERT INTO runs SELECT * FROM {}"),
+    "runs": (
+        "int8 int4 int4 int4 float8 bytea int4 text int8 float8 text",
+        "INSERT INTO runs SELECT * FROM {}",
+    ),
     "run_mail": ("int8 bytea", "INSERT INTO run_mail SELECT * FROM {}"),
     "run_ends": (
-        "int8 int4 float8 bytea",
-        "UPDATE runs SET in_hand = in_hand - v.c1, ended_at = greatest(ended_at, v.c2), "
-        "ends = ends || v.c3 FROM {} AND key = ANY(ARRAY[v.c0])",
+        "int8 int4 int4 float8 bytea",
+        "UPDATE runs SET in_hand = in_hand + v.c1, waiting = waiting + v.c2, "
+        "ended_at = greatest(ended_at, v.c3), ends = ends || v.c4 "
+        "FROM {} AND key = ANY(ARRAY[v.c0])",
     ),
     "records": (
         "int4 text utf8 bytea float8",
@@ -81,12 +85,9 @@ _OTHER_WRITES = {
 }
 _ALL_WRITES = _WRITES | _OTHER_WRITES
 
-_RUNS_OF = """
-    SELECT key, mail FROM run_mail WHERE key = ANY(ARRAY(
-        SELECT DISTINCT run.key FROM unnest($1::int8[]) erased, LATERAL (
-            SELECT key, size FROM runs WHERE key <= erased ORDER BY key DESC LIMIT 1
-        ) run WHERE run.key + size > erased
-    ))
+_RUNS_OF = f"""
+    SELECT key, mail FROM run_mail
+    WHERE key = ANY(ARRAY(SELECT DISTINCT {run_of("erased")} FROM unnest($1::int8[]) erased))
 """
 _STRADDLING = """
     SELECT * FROM unnest($1::int4[], $2::text[], $3::int8[]) v (c0, c1, c2), LATERAL (
@@ -150,7 +151,7 @@ _SWEEP = f"""
     ),
     old_runs AS (
         SELECT key, (SELECT length(mail) FROM run_mail m WHERE m.key = runs.key) AS size FROM runs
-        WHERE project = $1[1] AND in_hand = 0 AND ended_at < $5
+        WHERE project = $1[1] AND in_hand = 0 AND waiting = 0 AND ended_at < $5
         ORDER BY ended_at LIMIT {SWEEP_BUNDLES}
     ),
     old_records AS (
@@ -186,7 +187,8 @@ _OLD_ENTRIES = f"""
 _SUBJECTS = f"""
     SELECT ARRAY(
         SELECT n FROM unnest($3::int8[]) n WHERE (SELECT true FROM messages WHERE key = $2 + n)
-        OR (SELECT key + size FROM runs WHERE key <= $2 + n ORDER BY key DESC LIMIT 1) > $2 + n
+        OR (SELECT key + size * (members = '')::int FROM runs
+            WHERE key <= $2 + n ORDER BY key DESC LIMIT 1) > $2 + n
     ), ARRAY(
         SELECT key FROM records WHERE project = $1 AND sort = '{TURNS}' AND key = ANY($4::bytea[])
     ), ARRAY(

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from turnwire_actors import Entry, Message, R, Record, Tally
+from turnwire_actors import AMBIENT, Entry, Message, R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.fibers import BYTES_PER_EFFORT, spend
-from turnwire_services.store import scans
-from turnwire_services.store.base import PAUSE_EFFORT, SEARCH_BUNDLES, SEARCH_ROWS
+from turnwire_services.store import scans, segments
+from turnwire_services.store.base import PAUSE_EFFORT, SEARCH_ROWS
 from turnwire_services.store.bundles import StoredBundle, read_in_hand, search_mail, sign_of
 from turnwire_services.store.codec import decode
 from turnwire_services.store.entry_rows import PAGE_COLUMNS, read_page, request_position
@@ -23,7 +23,12 @@ _AS_BYTES = [READ.split(", ").index(name) for name in TEXT_AS_BYTES]
 _FIRST_KEY = f"($1::integer::bigint << {NUMBER_BITS})"
 _KEY = f"{_FIRST_KEY} + $2"
 _OF_SESSION = "project = $1 AND session = $2"
+_WAITING = "runs WHERE project + 0 = $1 AND waiting != 0"
 _OF_ROOT = "project = $1 AND root = $2 AND root != ''"
+
+
+def run_of(key: str) -> str:
+    return segments.run_holding(key, "strpos", "runs")
 
 
 class PostgresReader:
@@ -65,14 +70,14 @@ class PostgresReader:
         return found[0] if found else None
 
     def bundle(self, number: int) -> StoredBundle | None:
-        where = f"key = (SELECT max(key) FROM runs WHERE key <= {_KEY}) AND key + size > {_KEY}"
+        where = f"key = {run_of(f'({_KEY})')}"
         found = self._bundles(where, number) if number <= MAX_NUMBER else []
         return found[0] if found else None
 
     def in_hand_in_bundles(self) -> Iterable[Message]:
         rows = self._rows("SELECT key FROM runs WHERE project = $1 AND in_hand > 0")
         keys = sorted(key for (key,) in rows)
-        return read_in_hand(keys, lambda some: self._bundles("key = ANY($2::bigint[])", some))
+        return read_in_hand(keys, self._bundles_with)
 
     def body(self, number: int) -> bytes:
         for (body,) in self._rows(f"SELECT body FROM bodies WHERE key = {_KEY}", number):
@@ -82,11 +87,16 @@ class PostgresReader:
 
     def backlog(self, to: str, queue: int, after: int, limit: int) -> list[Message]:
         # With BETWEEN for =, the order fits only the right index, and history is never scanned.
-        return self._messages(
+        alone = self._messages(
             "project = $1 AND recipient = $3 AND queue BETWEEN $4 AND $4 AND queue != 0 "
             f"AND key > {_KEY} ORDER BY queue, key LIMIT $5",
             *(min(after, MAX_NUMBER), to, queue, limit),
         )
+        if queue != AMBIENT or after >= MAX_NUMBER:
+            return alone
+        where = "recipient = $2 AND last > $3 ORDER BY last LIMIT $4"
+        listed = partial(self._rows, f"SELECT key, last, waiting FROM {_WAITING} AND {where}", to)
+        return segments.with_waiting(alone, after, limit, listed, self._bundles_with)
 
     def sent(self, request_ids: Sequence[str]) -> Iterable[tuple[str, str, int]]:
         rows = self._rows(
@@ -142,20 +152,25 @@ class PostgresReader:
         )
 
     def involving(self, sessions: Collection[str], after: int, until: int) -> tuple[list[int], int]:
-        end = f"key <= ($1::integer::bigint << {NUMBER_BITS}) + $3"
+        between = f"key > {_KEY} AND key <= {_FIRST_KEY} + $3"
         alone = self._rows(
             f"SELECT key & {MAX_NUMBER}, sender, recipient FROM messages "
-            f"WHERE key > {_KEY} AND {end} ORDER BY key LIMIT {SEARCH_ROWS}",
+            f"WHERE {between} ORDER BY key LIMIT {SEARCH_ROWS}",
             *(after, until),
         )
-        runs = self._rows(
-            f"SELECT key & {MAX_NUMBER}, size, (SELECT mail FROM run_mail m WHERE m.key = runs.key "
-            "AND position($4::bytea IN mail) > 0) FROM runs "
-            f"WHERE key >= coalesce((SELECT max(key) FROM runs WHERE key <= {_KEY}), {_KEY}) "
-            f"AND {end} AND key + size > {_KEY} + 1 ORDER BY key LIMIT {SEARCH_BUNDLES}",
-            *(after, until, sign_of(sessions).encode()),
+        first_run = f"SELECT key & {MAX_NUMBER} FROM runs WHERE {between} ORDER BY key LIMIT 1"
+        runs = (
+            f"SELECT key & {MAX_NUMBER}, mail FROM runs, LATERAL (SELECT mail FROM run_mail m "
+            "WHERE m.key = runs.key AND position($5::bytea IN mail) > 0 LIMIT 1) found "
+            f"WHERE {between} AND greatest(last, (key & {MAX_NUMBER}) + size - 1) > $4"
         )
-        return search_mail(sessions, after, until, alone, runs)
+        return search_mail(
+            sessions,
+            (after, until),
+            alone,
+            lambda start: self._rows(first_run, start, until),
+            lambda start, end: self._rows(runs, start, end, after, sign_of(sessions).encode()),
+        )
 
     def tallies(self, to: str = "") -> Iterable[Tally]:
         later = "(recipient, queue, key) > ($2, $3, $4)"
@@ -165,7 +180,13 @@ class PostgresReader:
             f"SELECT {scans.COUNTED} FROM messages WHERE project = $1 AND queue != 0 "
             f"AND {later} ORDER BY recipient, queue, key LIMIT {scans.COUNTED_ROWS}"
         )
-        return scans.tallies(partial(self._rows, scans.COUNT.format(page)), to)
+        yield from scans.tallies(partial(self._rows, scans.COUNT.format(page)), to)
+        later = "recipient = $2 AND last > $3" if to else "(recipient, last) > ($2, $3)"
+        count = scans.COUNT.format(
+            f"SELECT {segments.COUNTED} FROM {_WAITING} AND {later} "
+            f"ORDER BY recipient, last LIMIT {scans.COUNTED_ROWS}"
+        )
+        yield from scans.tallies(lambda name, _, last: self._rows(count, name, last), to)
 
     def pause(self) -> None:
         spend(PAUSE_EFFORT)
@@ -200,6 +221,9 @@ class PostgresReader:
             for column in _AS_BYTES:
                 row[column] = row[column].decode()
         return list(map(message_of, rows))
+
+    def _bundles_with(self, keys: list[int]) -> list[StoredBundle]:
+        return self._bundles("key = ANY($2::bigint[])", keys)
 
     def _bundles(self, where: str, *values: object) -> list[StoredBundle]:
         mail = "(SELECT mail FROM run_mail WHERE run_mail.key = runs.key)"

@@ -87,6 +87,14 @@ MIGRATIONS = [
     DROP INDEX timed;
     CREATE INDEX timed ON messages (project, due_at, key) WHERE due_at != 0;
 
+    ALTER TABLE runs ADD waiting integer NOT NULL DEFAULT 0,
+        ADD recipient text COLLATE "C" NOT NULL DEFAULT '', ADD last bigint NOT NULL DEFAULT 0,
+        ADD enqueued_at float8 NOT NULL DEFAULT 0, ADD members text NOT NULL DEFAULT '';
+    DROP INDEX run_progress;
+    CREATE INDEX run_progress ON runs (project, in_hand, ended_at) WHERE waiting = 0 OR in_hand > 0;
+    CREATE INDEX waiting ON runs ((project + 0), recipient, last) WHERE waiting != 0;
+    CREATE INDEX segments ON runs (key) WHERE members != '';
+
     CREATE TABLE entries (
         project integer NOT NULL, session text COLLATE "C" NOT NULL, root text COLLATE "C" NOT NULL,
         last bigint NOT NULL, request bigint NOT NULL, at float8 NOT NULL,

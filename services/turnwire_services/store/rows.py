@@ -4,12 +4,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from turnwire_actors import NO_DETAILS, RESIDENT_BODY_BYTES, Changes, Details, Message, lane_of
+from turnwire_actors import (
+    AMBIENT,
+    NO_DETAILS,
+    RESIDENT_BODY_BYTES,
+    Changes,
+    Details,
+    Message,
+    lane_of,
+)
 from turnwire_api import v1 as pb
 from turnwire_services.store.bundles import Ends, encode_mail, erase_mail, split_changes
 from turnwire_services.store.codec import decode, encode
 from turnwire_services.store.entry_rows import pack, rows_of, unpack
 from turnwire_services.store.record_types import STORED_NAMES
+from turnwire_services.store.segments import members_of
 
 Row: TypeAlias = tuple[Any, ...]
 
@@ -41,10 +50,11 @@ class Rows:
     bodies: list[Row] = field(default_factory=list)
     """Large bodies stand apart, so that a change of state does not write them again."""
     runs: list[Row] = field(default_factory=list)
-    """Key, project, size, in_hand, ended_at and ends. A run's key is its first message's."""
+    """Key, project, size, in_hand, ended_at, ends, waiting, recipient, last, enqueued_at and
+    members. A run's key is its first message's."""
     run_mail: list[Row] = field(default_factory=list)
     run_ends: list[Row] = field(default_factory=list)
-    """Key, how many have ended, when, and what to append to its ends."""
+    """Key, and the fields of `Ends`."""
     records: list[Row] = field(default_factory=list)
     """Project, sort, key, data and ended_at."""
     deleted: list[Row] = field(default_factory=list)
@@ -128,16 +138,23 @@ class Rows:
     def _add_bundles(self, project: int, changes: Changes, ends: dict[int, Ends]) -> None:
         base = project << NUMBER_BITS
         for bundle in changes.bundles:
-            key, size = base + bundle[0].number, len(bundle)
-            ended, at, data = ends.pop(bundle[0].number, Ends()).columns()
-            self.runs.append(
-                (key, project, size, size - ended, max(at, bundle[0].enqueued_at), data)
-            )
-            mail = encode_mail(bundle)
+            first, size, at = bundle[0].number, len(bundle), bundle[0].enqueued_at
+            row: Row
+            if bundle[0].bundle_queue == AMBIENT:
+                positions = [message.number - first for message in bundle]
+                row = 0, at, b"", size, bundle[0].to, bundle[-1].number, at, members_of(positions)
+            else:
+                positions, some = [], ends.pop(first, Ends())
+                row = size + some.in_hand, max(at, some.ended_at), some.data, 0, "", 0, 0.0, ""
+            self.runs.append((base + first, project, size, *row))
+            mail = encode_mail(bundle, positions)
             if changes.erased:
-                mail = erase_mail(bundle[0].number, mail, changes.erased)
-            self.run_mail.append((key, mail))
-        self.run_ends += [(base + first, *some.columns()) for first, some in ends.items()]
+                mail = erase_mail(first, mail, changes.erased)
+            self.run_mail.append((base + first, mail))
+        self.run_ends += [
+            (base + first, some.in_hand, some.waiting, some.ended_at, some.data)
+            for first, some in ends.items()
+        ]
 
 
 def message_of(row: Sequence[Any]) -> Message:

@@ -13,11 +13,11 @@ COUNTED_ROWS, TIMED_ROWS = 2048, 512
 _COUNTED_PER_EFFORT = 6
 
 COUNT = (
-    "SELECT recipient, queue, kind, state, count(*), min(enqueued_at), max(key) "
+    "SELECT recipient, queue, kind, state, sum(messages), min(enqueued_at), max(key), count(*) "
     "FROM ({}) page GROUP BY 1, 2, 3, 4 ORDER BY 1, 2"
 )
 """It surrounds a query for a page of these columns, in order of recipient, queue and key."""
-COUNTED = "recipient, queue, kind, state, enqueued_at, key"
+COUNTED = "recipient, queue, kind, state, enqueued_at, key, 1 AS messages"
 
 
 def tallies(count_after: Callable[[str, int, int], Sequence[Any]], to: str) -> Iterator[Tally]:
@@ -28,7 +28,7 @@ def tallies(count_after: Callable[[str, int, int], Sequence[Any]], to: str) -> I
         while counted == COUNTED_ROWS:
             yield from (rows := count_after(*edge))
             edge = max(map(itemgetter(0, 1, 6), rows), default=edge)
-            counted = sum(row[4] for row in rows)
+            counted = sum(row[7] for row in rows)
             spend(counted // _COUNTED_PER_EFFORT)
 
     for _, of_queue in groupby(parts(), itemgetter(0, 1)):
@@ -48,7 +48,7 @@ def due_times(read_after: Callable[[float, int], Sequence[Any]]) -> Iterator[tup
 def _summed(parts: Iterable[Any]) -> list[Tally]:
     """A long queue has parts in many pages."""
     sums: dict[tuple[int, int], Tally] = {}
-    for to, queue, kind, state, messages, oldest, _ in parts:
+    for to, queue, kind, state, messages, oldest, *_ in parts:
         if earlier := sums.get((kind, state)):
             messages, oldest = messages + earlier.messages, min(oldest, earlier.oldest)
         sums[kind, state] = Tally(to, queue, kind, state, messages, oldest)

@@ -140,7 +140,7 @@ class SqliteStore:
             old = OldEntries(page, cutoff)
             stored = execute(
                 f"SELECT value FROM {each} WHERE EXISTS (SELECT 1 FROM messages WHERE key = ?1 + "
-                "value) OR (SELECT key + size FROM runs WHERE key <= ?1 + value "
+                "value) OR (SELECT key + size * (members = '') FROM runs WHERE key <= ?1 + value "
                 "ORDER BY key DESC LIMIT 1) > ?1 + value",
                 (base, json.dumps(list(old.messages))),
             ).fetchall()
@@ -181,7 +181,7 @@ class SqliteStore:
                 execute("DELETE FROM bodies WHERE key = ?", (key,))
             runs = execute(
                 "SELECT key, length(mail) FROM runs INDEXED BY run_progress CROSS JOIN run_mail "
-                "USING (key) WHERE project = ? AND in_hand = 0 AND ended_at < ? "
+                "USING (key) WHERE project = ? AND in_hand = 0 AND waiting = 0 AND ended_at < ? "
                 f"LIMIT {SWEEP_BUNDLES}",
                 (id, cutoff),
             ).fetchall()

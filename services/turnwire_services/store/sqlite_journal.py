@@ -32,6 +32,7 @@ _ENTRIES_PER_ROW = 4
 """A plain turn's four share one: its request, its start, its end and its reply."""
 _ROWS_PER_SESSION = 5
 """Each session's rows lie on other pages, and those cost more to write than the rows do."""
+_ROWS_PER_RUN = 2
 _session = itemgetter(Entry._fields.index("session"))
 _QUEUE, _TERMS = CHANGING.index("queue"), CHANGING.index("terms")
 _FIRST_FIXED = len(CHANGING)
@@ -51,12 +52,14 @@ class Unfolded:
         """By project, sort and key. None for one that is deleted."""
         self.retired: dict[Row, Row] = {}
         self.entries: dict[int, list[Any]] = {}
+        self.run_ends: dict[int, Row] = {}
         self._with_entries: set[str] = set()
 
     def __len__(self) -> int:
         """About what a fold would cost, in rows."""
         rows = len(self.new) + len(self.changed) + len(self.records) + len(self.retired)
         rows += sum(map(len, self.entries.values())) // _ENTRIES_PER_ROW
+        rows += _ROWS_PER_RUN * len(self.run_ends)
         return rows + _ROWS_PER_SESSION * len(self._with_entries)
 
     def add(self, rows: Rows) -> None:
@@ -83,6 +86,9 @@ class Unfolded:
         for project, entries in rows.entries:
             self.entries.setdefault(project, []).extend(entries)
             self._with_entries.update(map(_session, entries))
+        for row in rows.run_ends:
+            earlier = self.run_ends.get(row[0])
+            self.run_ends[row[0]] = _both_ends(earlier, row) if earlier else row
 
     def rows(self) -> Rows:
         return Rows(
@@ -92,15 +98,21 @@ class Unfolded:
             deleted=[key for key, row in self.records.items() if row is None],
             retired=list(self.retired.values()),
             entries=list(self.entries.items()),
+            run_ends=list(self.run_ends.values()),
         )
 
 
 # A journal's row is a MessagePack array of these lists of `Rows`. This is stored.
-_PARTS = ("new", "changed", "records", "deleted", "retired", "entries")
+_PARTS = ("new", "changed", "records", "deleted", "retired", "entries", "run_ends")
+
+
+def _both_ends(earlier: Row, later: Row) -> Row:
+    key, in_hand, waiting, ended_at, data = earlier
+    return key, in_hand + later[1], waiting + later[2], max(ended_at, later[3]), data + later[4]
 
 
 def _can_merge(rows: Rows) -> bool:
-    return not (rows.runs or rows.run_ends or rows.erased or rows.erased_entries)
+    return not (rows.runs or rows.erased or rows.erased_entries)
 
 
 def _in_hand(changed: Iterable[Row]) -> list[Row]:
@@ -139,8 +151,9 @@ class Journal:
     def append(self, rows: Rows, size: int, is_pressed: bool) -> bool:
         """Takes a commit of `size` writes if it is small, and has only what can be merged."""
         unfolded, most = self.unfolded, self.most_rows // (_PRESSED_SHARE if is_pressed else 1)
-        entries = sum(len(some) for _, some in rows.entries)
-        weight = size - entries + entries // _ENTRIES_PER_ROW
+        weight = sum(map(len, (rows.new, rows.changed, rows.records, rows.deleted)))
+        weight += sum(len(some) for _, some in rows.entries) // _ENTRIES_PER_ROW
+        weight += _ROWS_PER_RUN * len(rows.run_ends)
         if weight > _LARGEST_COMMIT or weight + len(unfolded) > most or not _can_merge(rows):
             return False
         data = self._encode(rows)

@@ -29,6 +29,12 @@ class JournalReader(SqliteReader):
             self._fold()
         return super().message(number)
 
+    def backlog(self, to: str, queue: int, after: int, limit: int) -> list[Message]:
+        unfolded = self._journal.unfolded
+        if unfolded.new or unfolded.changed:
+            self._fold()
+        return super().backlog(to, queue, after, limit)
+
     def sent(self, request_ids: Sequence[str]) -> Iterable[tuple[str, str, int]]:
         sent, project = self._journal.unfolded.sent, self._ids.get(self._name)
         found = list(super().sent(request_ids))
@@ -45,6 +51,10 @@ class JournalReader(SqliteReader):
             rows = filter(None, (written.get((project, sort, key)) for sort in sorts))
             found += [(sort, data) for _, sort, _, data, _ in rows]
         return found
+
+    def _later_ends(self, first: int) -> bytes:
+        row = self._journal.unfolded.run_ends.get(self._key(first))
+        return row[-1] if row else b""
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         self._fold()

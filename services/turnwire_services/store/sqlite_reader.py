@@ -7,22 +7,23 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from turnwire_actors import Entry, Message, R, Record, Tally
+from turnwire_actors import AMBIENT, Entry, Message, R, Record, Tally
 from turnwire_services.errors import StoreError
 from turnwire_services.fibers import BYTES_PER_EFFORT, spend
-from turnwire_services.store import scans
-from turnwire_services.store.base import PAUSE_EFFORT, SEARCH_BUNDLES, SEARCH_ROWS
+from turnwire_services.store import scans, segments
+from turnwire_services.store.base import PAUSE_EFFORT, SEARCH_ROWS
 from turnwire_services.store.bundles import StoredBundle, read_in_hand, search_mail, sign_of
 from turnwire_services.store.codec import decode
 from turnwire_services.store.entry_rows import PAGE_COLUMNS, read_page, request_position
 from turnwire_services.store.record_types import LISTED_BY_END, STORED_NAMES
 from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
-from turnwire_services.store.sqlite_writes import STATE
+from turnwire_services.store.sqlite_writes import STATE, run_of
 
 _MESSAGE_EFFORT = 2
 """What it adds to a query to look up a whole message, and to decode it."""
 _EACH = "(SELECT value FROM json_each(?))"
 _OF_SESSION = "entries INDEXED BY transcript WHERE project = ? AND session = ?"
+_WAITING = "runs INDEXED BY waiting WHERE project = ?1 AND waiting != 0"
 _OF_ROOT = "entries INDEXED BY below WHERE project = ? AND root = ? AND root != ''"
 
 
@@ -75,15 +76,13 @@ class SqliteReader:
         return next(map(message_of, self._query(sql, self._key(number))), None)
 
     def bundle(self, number: int) -> StoredBundle | None:
-        before = "(SELECT key FROM runs WHERE key <= ? ORDER BY key DESC LIMIT 1)"
-        key = self._key(number)
-        found = self._bundles(f"key = {before} AND key + size > ?", key, key)
+        found = self._bundles(f"key = {run_of('?2')}", self._key(number))
         return found[0] if found else None
 
     def in_hand_in_bundles(self) -> Iterable[Message]:
         sql = "SELECT key FROM runs INDEXED BY run_progress WHERE project = ? AND in_hand > 0"
         keys = sorted(key for (key,) in self._rows(sql))
-        return read_in_hand(keys, lambda some: self._bundles(f"key IN {_EACH}", json.dumps(some)))
+        return read_in_hand(keys, self._bundles_with)
 
     def body(self, number: int) -> bytes:
         sql = f"SELECT body FROM bodies WHERE key = (? << {NUMBER_BITS}) + ?"
@@ -93,11 +92,17 @@ class SqliteReader:
         raise StoreError(f"the database is damaged: message {number} has no body")
 
     def backlog(self, to: str, queue: int, after: int, limit: int) -> list[Message]:
-        return self._messages(
-            "INDEXED BY unfinished WHERE project = ? AND recipient = ? AND queue = ? "
-            "AND queue != 0 AND key > ? ORDER BY key LIMIT ?",
+        rows = self._query(
+            f"SELECT {READ} FROM messages INDEXED BY unfinished WHERE project = ? "
+            "AND recipient = ? AND queue = ? AND queue != 0 AND key > ? ORDER BY key LIMIT ?",
             *(to, queue, self._key(after), limit),
         )
+        alone = list(map(message_of, rows))
+        if queue != AMBIENT:
+            return alone
+        where = "recipient = ?2 AND last > ?3 ORDER BY last LIMIT ?4"
+        listed = partial(self._query, f"SELECT key, last, waiting FROM {_WAITING} AND {where}", to)
+        return segments.with_waiting(alone, after, limit, listed, self._bundles_with)
 
     def sent(self, request_ids: Sequence[str]) -> Iterable[tuple[str, str, int]]:
         return self._query(
@@ -144,20 +149,26 @@ class SqliteReader:
         return self._messages(where, edge, limit)
 
     def involving(self, sessions: Collection[str], after: int, until: int) -> tuple[list[int], int]:
-        stretch = (sign_of(sessions), self._key(after), self._key(until))
+        first = f"(?1 << {NUMBER_BITS})"
+        between = f"key > {first} + ?2 AND key <= {first} + ?3"
         alone = self._rows(
             f"SELECT key & {MAX_NUMBER}, sender, recipient FROM messages NOT INDEXED "
-            f"WHERE project = ?1 AND key > ?3 AND key <= ?4 ORDER BY key LIMIT {SEARCH_ROWS}",
-            *stretch,
+            f"WHERE {between} ORDER BY key LIMIT {SEARCH_ROWS}",
+            *(after, until),
         )
-        runs = self._rows(
-            f"SELECT key & {MAX_NUMBER}, size, CASE WHEN instr(mail, CAST(?2 AS BLOB)) THEN mail "
-            "END FROM runs NOT INDEXED CROSS JOIN run_mail USING (key) WHERE project = ?1 "
-            "AND key >= coalesce((SELECT max(key) FROM runs WHERE key <= ?3), ?3) AND key <= ?4 "
-            f"AND key + size > ?3 + 1 ORDER BY key LIMIT {SEARCH_BUNDLES}",
-            *stretch,
+        first_run = f"SELECT key & {MAX_NUMBER} FROM runs WHERE {between} ORDER BY key LIMIT 1"
+        runs = (
+            f"SELECT key & {MAX_NUMBER}, mail FROM runs NOT INDEXED CROSS JOIN run_mail "
+            f"USING (key) WHERE {between} AND max(last, (key & {MAX_NUMBER}) + size - 1) > ?4 "
+            "AND instr(mail, CAST(?5 AS BLOB))"
         )
-        return search_mail(sessions, after, until, alone, runs)
+        return search_mail(
+            sessions,
+            (after, until),
+            alone,
+            lambda start: self._rows(first_run, start, until),
+            lambda start, end: self._rows(runs, start, end, after, sign_of(sessions)),
+        )
 
     def tallies(self, to: str = "") -> Iterable[Tally]:
         ranges = [
@@ -171,7 +182,13 @@ class SqliteReader:
             ranges,
             scans.COUNTED_ROWS,
         )
-        return scans.tallies(partial(self._rows, scans.COUNT.format(page)), to)
+        yield from scans.tallies(partial(self._rows, scans.COUNT.format(page)), to)
+        ranges = [
+            ("recipient = ?2 AND last > ?4", "last"),
+            *([] if to else [("recipient > ?2", "recipient, last")]),
+        ]
+        page = _page(f"SELECT {segments.COUNTED} FROM {_WAITING}", ranges, scans.COUNTED_ROWS)
+        yield from scans.tallies(partial(self._rows, scans.COUNT.format(page)), to)
 
     def pause(self) -> None:
         spend(PAUSE_EFFORT)
@@ -222,6 +239,9 @@ class SqliteReader:
     def _messages(self, where: str, *values: object) -> list[Message]:
         return list(map(message_of, self._rows(f"SELECT {READ} FROM messages {where}", *values)))
 
+    def _bundles_with(self, keys: list[int]) -> list[StoredBundle]:
+        return self._bundles(f"key IN {_EACH}", json.dumps(keys))
+
     def _bundles(self, where: str, *values: object) -> list[StoredBundle]:
         sql = (
             f"SELECT key & {MAX_NUMBER}, mail, ends FROM runs NOT INDEXED "
@@ -229,7 +249,11 @@ class SqliteReader:
         )
         rows = self._query(sql, *values)
         spend(sum(len(mail) for _, mail, _ in rows) // BYTES_PER_EFFORT)
-        return [StoredBundle(*row) for row in rows]
+        return [StoredBundle(n, mail, ends + self._later_ends(n)) for n, mail, ends in rows]
+
+    def _later_ends(self, first: int) -> bytes:
+        """What the run's row lacks so far."""
+        return b""
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         """A search, as opposed to a look-up by key."""

@@ -64,6 +64,16 @@ MIGRATIONS = [
     CREATE INDEX ended_by_sort ON records (project, sort, ended_at, key) WHERE ended_at != 0
         AND sort NOT IN ('Turn', 'Receipt', 'SavedState', 'Cause', 'ClosedTask', 'SharedBody');
 
+    ALTER TABLE runs ADD waiting INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE runs ADD recipient TEXT NOT NULL DEFAULT '';
+    ALTER TABLE runs ADD last INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE runs ADD enqueued_at REAL NOT NULL DEFAULT 0;
+    ALTER TABLE runs ADD members TEXT NOT NULL DEFAULT '';
+    DROP INDEX run_progress;
+    CREATE INDEX run_progress ON runs (project, in_hand, ended_at) WHERE waiting = 0 OR in_hand > 0;
+    CREATE INDEX waiting ON runs (project, recipient, last, waiting) WHERE waiting != 0;
+    CREATE INDEX segments ON runs (key, members) WHERE members != '';
+
     -- The data of large SavedState records. Retiring a record rewrites its row, but not this.
     CREATE TABLE states (key INTEGER PRIMARY KEY, data BLOB NOT NULL);
 

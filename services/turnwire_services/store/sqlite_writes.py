@@ -17,6 +17,7 @@ from turnwire_actors import SavedState
 from turnwire_services.store import entry_rows
 from turnwire_services.store.record_types import STORED_NAMES
 from turnwire_services.store.rows import CHANGING, FIXED, MAX_NUMBER, NUMBER_BITS, Row, Rows
+from turnwire_services.store.segments import run_holding
 
 STATE = STORED_NAMES[SavedState]
 OF_STATE = (
@@ -47,8 +48,8 @@ _CHANGE_ALIKE = (
     "WHERE key IN (SELECT value FROM json_each(?))"
 )
 _END_RUNS = (
-    "UPDATE OR FAIL runs SET in_hand = in_hand - v.column2, "
-    "ended_at = max(ended_at, v.column3), ends = CAST(ends || v.column4 AS BLOB) "
+    "UPDATE OR FAIL runs SET in_hand = in_hand + v.column2, waiting = waiting + v.column3, "
+    "ended_at = max(ended_at, v.column4), ends = CAST(ends || v.column5 AS BLOB) "
     "FROM (VALUES {}) v WHERE key = v.column1"
 )
 _PUT = (
@@ -65,6 +66,10 @@ _RETIRE = (
 )
 _APPEND = f"INSERT OR FAIL INTO entries (key, {entry_rows.COLUMNS}) VALUES {{}}"
 _EACH = "(SELECT value FROM json_each(?))"
+
+
+def run_of(key: str) -> str:
+    return run_holding(key, "instr", "runs INDEXED BY segments")
 
 
 def state_key(project: int, key: str) -> int:
@@ -128,12 +133,8 @@ def _erase(connection: sqlite3.Connection, rows: Rows) -> None:
     execute, keys = connection.execute, (json.dumps([key for (key,) in rows.erased]),)
     execute(f"UPDATE messages SET body = NULL, size = 0 WHERE key IN {_EACH}", keys)
     execute(f"DELETE FROM bodies WHERE key IN {_EACH}", keys)
-    runs = execute(
-        "SELECT key, mail FROM run_mail WHERE key IN (SELECT runs.key FROM json_each(?) erased "
-        "CROSS JOIN runs ON runs.key = (SELECT max(key) FROM runs WHERE key <= erased.value) "
-        "WHERE runs.key + size > erased.value)",
-        keys,
-    ).fetchall()
+    holding = f"SELECT {run_of('erased.value')} FROM json_each(?) erased"
+    runs = execute(f"SELECT key, mail FROM run_mail WHERE key IN ({holding})", keys).fetchall()
     of_session = "entries INDEXED BY transcript WHERE project = ?1 AND session = ?2"
     spared = f"SELECT ?1, ?2, ?3, last, request, heads, data FROM {of_session} AND last > ?3"
     straddling = [

@@ -11,7 +11,10 @@ class Coverage(Check):
             reached[pb.DeliveryState.Name(message.state)] += 1
             reached[pb.Outcome.Name(message.details.outcome)] += 1
             reached["steered"] += bool(message.details.steered_into)
-            reached["short cut"] += bool(message.bundle)
+            reached["bundled"] += bool(message.bundle)
+            reached["short cut"] += bool(message.bundle and not old and message.attempts)
+            if old and old.bundle and not old.attempts:
+                reached["left a segment" if not message.bundle else "delivered in a segment"] += 1
             reached["consumed in a run"] += bool(message.bundle and message.ended_at)
             reached["moved out of a run"] += bool(old and old.bundle and not message.bundle)
             reached["forwarded"] += bool(message.details.source)
