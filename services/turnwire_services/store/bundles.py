@@ -30,7 +30,7 @@ from turnwire_services.store.codec import parse
 _MOVED = (0.0, 0.0)
 """In place of the times at which a message was delivered and consumed."""
 _BUNDLES_PER_READ = 32
-_SEARCH_SPAN = 3 * BUNDLE_SPAN
+_SEARCH_SPAN, _SEARCHED_PER_EFFORT = 3 * BUNDLE_SPAN, 16
 _fate = attrgetter(
     "bundle", "bundle_queue", "delivered_at", "ended_at", "state", "attempts", "details"
 )
@@ -121,6 +121,7 @@ def search_mail(
     start = max(after - BUNDLE_SPAN, 0)
     for (edge,) in first_run(start):
         until = min(until, edge + _SEARCH_SPAN)
+        spend((until - edge) // _SEARCHED_PER_EFFORT)
         for first, mail in runs(start, until):
             run = parse(RunMail, mail)
             members = zip(_numbers(first, run), run.senders, run.recipients, strict=True)
