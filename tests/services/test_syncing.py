@@ -1,8 +1,12 @@
 """A busy event loop stands still for a late commit, and an idle one stays free."""
 
 import asyncio
+import threading
 import time
 
+from turnwire_actors import Changes
+from turnwire_services.store import sqlite_scrubber
+from turnwire_services.store.sqlite import SqliteStore
 from turnwire_services.store.syncing import BUSY_SECONDS, HOLD_SECONDS, Syncing
 
 
@@ -36,3 +40,25 @@ async def test_work_after_the_commit_is_never_held():
     work(2 * BUSY_SECONDS)
     await asyncio.sleep(2 * BUSY_SECONDS)
     assert held == []
+
+
+async def test_a_busy_loop_stands_still_for_a_step_of_scrubbing_too(tmp_path, monkeypatch):
+    began, held = threading.Event(), threading.Event()
+
+    def step(scrubber):
+        began.set()
+        assert held.wait(30)
+
+    def hold(syncing, block, init=Syncing.__init__):
+        init(syncing, lambda seconds: began.is_set() and held.set())
+
+    store = SqliteStore(tmp_path / "turnwire.db")
+    monkeypatch.setattr(sqlite_scrubber.Scrubber, "step", step)
+    monkeypatch.setattr(Syncing, "__init__", hold)
+    committing = asyncio.create_task(store.commit({"p": Changes(scrub=True)}))
+    while not committing.done():
+        work(2 * BUSY_SECONDS * began.is_set())
+        await asyncio.sleep(BUSY_SECONDS)
+    await committing
+    assert held.is_set()
+    await store.close()

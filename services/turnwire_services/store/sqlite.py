@@ -115,7 +115,7 @@ class SqliteStore:
             return
         await self._fold()
         try:
-            await asyncio.get_running_loop().run_in_executor(self._syncer, self._scrubber.step)
+            await self._aside(self._scrubber.step)
         except (sqlite3.Error, OSError) as error:
             raise StoreError(f"{self._path.name} cannot be scrubbed: {error}") from error
 
@@ -225,7 +225,7 @@ class SqliteStore:
             await self.scrub()
         if Path(f"{self._path}-wal").stat().st_size > _LONG_LOG_BYTES:
             checkpoint = partial(self._connection.executescript, "PRAGMA wal_checkpoint(PASSIVE)")
-            await asyncio.get_running_loop().run_in_executor(self._syncer, checkpoint)
+            await self._aside(checkpoint)
         return self._connect()
 
     def _prepare(self) -> None:
@@ -278,20 +278,22 @@ class SqliteStore:
             yield
             is_large = size >= _LARGE_COMMIT_SIZE
             if is_busy or is_large or self._commit_seconds > _SLOW_COMMIT_SECONDS:
-                await self._sync_aside()
+                await self._aside(self._sync)
             else:
                 self._sync()
         self._committed_at = time.perf_counter()
 
-    async def _sync_aside(self) -> None:
-        def sync() -> None:
+    async def _aside(self, write: Callable[[], object]) -> None:
+        """Runs it in the store's thread. Every response waits for it."""
+
+        def run() -> None:
             try:
-                self._sync()
+                write()
             finally:
                 ended.set()
 
         with Syncing((ended := threading.Event()).wait):
-            await asyncio.get_running_loop().run_in_executor(self._syncer, sync)
+            await asyncio.get_running_loop().run_in_executor(self._syncer, run)
 
     def _sync(self) -> None:
         started = time.perf_counter()
