@@ -1,6 +1,7 @@
 """Queued mail that shares rows behaves as any other, on both stores."""
 
 import asyncio
+import itertools
 from contextlib import asynccontextmanager
 
 import pytest
@@ -10,7 +11,7 @@ from turnwire import Client, TurnwireError
 from turnwire_actors import AMBIENT
 from turnwire_services.server import Server
 from turnwire_services.settings import load_settings
-from turnwire_services.store import scans
+from turnwire_services.store import bundles, scans, sqlite_reader
 from turnwire_services.store.copying import copy_store
 
 BOXES = ["p/a", "p/b", "p/c"]
@@ -144,6 +145,46 @@ async def test_deleting_a_mailbox_erases_its_mail_and_no_other(tmp_path, url):
     assert url or (
         b"text 3000." in files and b"text 3001." not in files and b"text 1." not in files
     )
+
+
+@pytest.mark.parametrize("fold_at", range(5))
+async def test_a_fold_in_the_middle_of_a_read_brings_no_mail_back(tmp_path, monkeypatch, fold_at):
+    def suspended(effort):
+        if next(pauses) == fold_at:
+            engine.store._journal.fold()
+
+    def counting(bundle, *columns, init=bundles.StoredBundle.__init__):
+        opened.append(init(bundle, *columns))
+
+    async with serving(tmp_path, "") as (client, engine):
+        sent = [one for _ in range(4) for one in (await fill(client, 40, ["p/a"]))["p/a"]]
+        async with client.receive("p/a", window=100) as feed:
+            held = [await anext(feed) for _ in range(100)]
+        await asyncio.gather(*(one.ack() for one in held))
+        async with engine.lock:
+            unfolded = engine.store._journal.unfolded
+            assert len(unfolded.run_ends) == 3 and not (unfolded.new or unfolded.changed)
+            pauses, opened = itertools.count(), []
+            monkeypatch.setattr(sqlite_reader, "spend", suspended)
+            monkeypatch.setattr(bundles.StoredBundle, "__init__", counting)
+            page = engine.store.reader("p").backlog("p/a", AMBIENT, 0, 8)
+            monkeypatch.undo()
+    assert [one.number for one in page] == list(map(number, sent[100:108]))
+    assert len(opened) == 1
+
+
+async def test_a_search_never_gives_effort_back(tmp_path, url, monkeypatch):
+    async with serving(tmp_path, url) as (client, engine):
+        await fill(client, 0)
+        await asyncio.gather(*(client.tell("p/a", "x", request_id=str(n)) for n in range(1200)))
+        last = number((await fill(client, 300))["p/c"][-1])
+        monkeypatch.setattr(bundles, "spend", (spent := []).append)
+        found, after = [], 0
+        async with engine.lock:
+            while after < last:
+                some, after = engine.store.reader("p").involving({"p/c"}, after, last)
+                found += some
+    assert len(found) == 100 and min(spent) >= 0
 
 
 @pytest.mark.programs

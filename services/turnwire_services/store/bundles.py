@@ -105,21 +105,21 @@ def search_mail(
     sessions: Collection[str],
     stretch: tuple[int, int],
     alone: Sequence[Any],
-    first_run: Callable[[int], Sequence[Any]],
+    first_run: Callable[[int, int], Sequence[Any]],
     runs: Callable[[int, int], Iterable[Any]],
 ) -> tuple[list[int], int]:
     """Joins a search of both tables, as far as both have got.
 
-    `alone` has each message's number, sender and recipient. `first_run` gives the first number of
-    the first run that begins after a number, if there is one. `runs` gives the first number and the
-    mail of those that begin after one number and by another, and have `sign_of(sessions)`.
+    `alone` has each message's number, sender and recipient. Both functions look at the runs that
+    begin after one number and by another. `first_run` gives the lowest number of these, if there
+    are any. `runs` gives the first number and the mail of those that have `sign_of(sessions)`.
     """
     after, until = stretch
     if len(alone) == SEARCH_ROWS:
         until = alone[-1][0]
     found = {number for number, sender, to in alone if sender in sessions or to in sessions}
     start = max(after - BUNDLE_SPAN, 0)
-    for (edge,) in first_run(start):
+    for (edge,) in first_run(start, until):
         until = min(until, edge + _SEARCH_SPAN)
         spend((until - edge) // _SEARCHED_PER_EFFORT)
         for first, mail in runs(start, until):

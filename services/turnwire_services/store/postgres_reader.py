@@ -168,7 +168,7 @@ class PostgresReader:
             sessions,
             (after, until),
             alone,
-            lambda start: self._rows(first_run, start, until),
+            partial(self._rows, first_run),
             lambda start, end: self._rows(runs, start, end, after, sign_of(sessions).encode()),
         )
 

@@ -54,13 +54,16 @@ def with_waiting(
     cursor, has_more = after, True
     while has_more and len(found) < limit:
         listed, keys, wanted = list_after(cursor, _LISTED), [], limit - len(found)
+        has_more = len(listed) == _LISTED
         for key, last, waiting in listed:
-            if wanted > 0:
+            if wanted <= 0:
+                has_more = True
+                break
+            cursor, wanted = last, wanted - waiting
+            if waiting:
                 keys.append(key)
-                cursor, wanted = last, wanted - waiting
         for segment in read(keys) if keys else ():
             found += segment.waiting(after)
-        has_more = len(keys) < len(listed) or len(listed) == _LISTED
     if alone and found:
         found = list(merge(alone, found, key=attrgetter("number")))
     return found[:limit] or alone

@@ -7,7 +7,15 @@ from typing import Any
 
 from turnwire_actors import Message
 from turnwire_services.errors import StoreError
-from turnwire_services.store.rows import CHANGING, FIXED, MAX_NUMBER, NUMBER_BITS, READ, message_of
+from turnwire_services.store.rows import (
+    CHANGING,
+    FIXED,
+    MAX_NUMBER,
+    NUMBER_BITS,
+    READ,
+    Row,
+    message_of,
+)
 from turnwire_services.store.sqlite_journal import Journal
 from turnwire_services.store.sqlite_reader import SqliteReader
 
@@ -52,9 +60,8 @@ class JournalReader(SqliteReader):
             found += [(sort, data) for _, sort, _, data, _ in rows]
         return found
 
-    def _later_ends(self, first: int) -> bytes:
-        row = self._journal.unfolded.run_ends.get(self._key(first))
-        return row[-1] if row else b""
+    def _later_ends(self) -> Mapping[int, Row]:
+        return self._journal.unfolded.run_ends
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         self._fold()

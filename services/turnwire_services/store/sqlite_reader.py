@@ -16,12 +16,13 @@ from turnwire_services.store.bundles import StoredBundle, read_in_hand, search_m
 from turnwire_services.store.codec import decode
 from turnwire_services.store.entry_rows import PAGE_COLUMNS, read_page, request_position
 from turnwire_services.store.record_types import LISTED_BY_END, STORED_NAMES
-from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, message_of
+from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, Row, message_of
 from turnwire_services.store.sqlite_writes import STATE, run_of
 
 _MESSAGE_EFFORT = 2
 """What it adds to a query to look up a whole message, and to decode it."""
 _EACH = "(SELECT value FROM json_each(?))"
+_NO_ENDS = (0, 0, 0, 0.0, b"")
 _OF_SESSION = "entries INDEXED BY transcript WHERE project = ? AND session = ?"
 _WAITING = "runs INDEXED BY waiting WHERE project = ?1 AND waiting != 0"
 _OF_ROOT = "entries INDEXED BY below WHERE project = ? AND root = ? AND root != ''"
@@ -100,8 +101,7 @@ class SqliteReader:
         alone = list(map(message_of, rows))
         if queue != AMBIENT:
             return alone
-        where = "recipient = ?2 AND last > ?3 ORDER BY last LIMIT ?4"
-        listed = partial(self._query, f"SELECT key, last, waiting FROM {_WAITING} AND {where}", to)
+        listed = partial(self._segments_after, to)
         return segments.with_waiting(alone, after, limit, listed, self._bundles_with)
 
     def sent(self, request_ids: Sequence[str]) -> Iterable[tuple[str, str, int]]:
@@ -166,7 +166,7 @@ class SqliteReader:
             sessions,
             (after, until),
             alone,
-            lambda start: self._rows(first_run, start, until),
+            partial(self._rows, first_run),
             lambda start, end: self._rows(runs, start, end, after, sign_of(sessions)),
         )
 
@@ -239,21 +239,36 @@ class SqliteReader:
     def _messages(self, where: str, *values: object) -> list[Message]:
         return list(map(message_of, self._rows(f"SELECT {READ} FROM messages {where}", *values)))
 
+    def _segments_after(self, to: str, after: int, limit: int) -> list[tuple[int, int, int]]:
+        later, where = self._later_ends(), "recipient = ?2 AND last > ?3 ORDER BY last LIMIT ?4"
+        sql = f"SELECT key, last, waiting FROM {_WAITING} AND {where}"
+        return [
+            (key, last, waiting + later.get(key, _NO_ENDS)[2])
+            for key, last, waiting in self._query(sql, to, after, limit)
+        ]
+
     def _bundles_with(self, keys: list[int]) -> list[StoredBundle]:
         return self._bundles(f"key IN {_EACH}", json.dumps(keys))
 
     def _bundles(self, where: str, *values: object) -> list[StoredBundle]:
         sql = (
-            f"SELECT key & {MAX_NUMBER}, mail, ends FROM runs NOT INDEXED "
+            "SELECT key, mail, ends FROM runs NOT INDEXED "
             f"CROSS JOIN run_mail USING (key) WHERE project = ? AND {where} ORDER BY key"
         )
+        later = self._later_ends()
         rows = self._query(sql, *values)
         spend(sum(len(mail) for _, mail, _ in rows) // BYTES_PER_EFFORT)
-        return [StoredBundle(n, mail, ends + self._later_ends(n)) for n, mail, ends in rows]
+        return [
+            StoredBundle(key & MAX_NUMBER, mail, ends + later.get(key, _NO_ENDS)[4])
+            for key, mail, ends in rows
+        ]
 
-    def _later_ends(self, first: int) -> bytes:
-        """What the run's row lacks so far."""
-        return b""
+    def _later_ends(self) -> Mapping[int, Row]:
+        """By key: those of `Rows.run_ends` that `runs` lacks now.
+
+        Take them before a query. Its fiber may be suspended after it, while they are folded.
+        """
+        return {}
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         """A search, as opposed to a look-up by key."""
