@@ -22,7 +22,7 @@ from turnwire_services.engine.budget import LEAST_EFFORT, LONG_EFFORT
 from turnwire_services.engine.call import Call, Command, Cost, Shape, Sink
 from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.intake import LONG_AMONG_RESPONSES, LONG_WRITES_IN_FLIGHT
-from turnwire_services.engine.reads import LONG_READS_IN_FLIGHT
+from turnwire_services.engine.reads import LONG_READS_IN_FLIGHT, SLICED_READS_PER_PROJECT
 from turnwire_services.engine.snapshots import SLOTS
 from turnwire_services.rpc.routes import ROUTES
 from turnwire_services.store.sqlite_reader import SqliteReader
@@ -160,6 +160,24 @@ def test_long_calls_in_flight_are_limited(bench, shape, most):
     bench.drain()
     assert len(bench.answered(burst)) == 150
     assert 1 < max(running) <= most
+
+
+def test_pages_that_take_many_slices_wait_their_turn_in_their_own_project(bench):
+    command = costly(Shape.READ, Cost.PAGE, slices=200)
+    burst = [bench.submit(command, WORK, "p") for _ in range(150)]
+    while bench.engine.intake.reads.size:
+        bench.step()
+    others = [bench.submit(costly(Shape.READ, Cost.PAGE, slices=2), WORK, "q")]
+    others.append(bench.submit(costly(Shape.READ, Cost.PAGE), WORK, "p"))
+    for _ in range(10):
+        bench.step()
+    assert len(bench.answered(others)) == 2 and not bench.answered(burst)
+    most = 0
+    while not bench.engine.is_idle():
+        most = max(most, sum(bool(call.rest) and not call.gone for call in burst))
+        bench.step()
+    assert most == SLICED_READS_PER_PROJECT
+    assert bench.answered(burst) == burst
 
 
 def test_sliced_mail_is_not_overtaken_in_its_lane(bench):

@@ -70,10 +70,11 @@ class Intake:
         self._background, self._rounds = CallQueue(self.parked), Rounds(self.parked)
         self.passed_over = self._background.passed_over
         """As a queue's, for timers and background work, which have no calls."""
-        self._queues = [CallQueue(self.parked) for _ in range(10)]
+        self._queues = [CallQueue(self.parked) for _ in range(11)]
         self._renewals, self._responses, self._long, self._resumed = self._queues[:4]
         self._work, self._ambient = self._queues[4:6]
-        self.reads, self.long_reads, self.resumed_reads, self.snapshots = self._queues[6:]
+        self.reads, self.long_reads, self.resumed_reads, self.snapshots = self._queues[6:10]
+        self.deferred_reads = self._queues[10]
         self._limits = limits
         self._clock = clock
         self._long_responses: list[Call] = []
@@ -140,7 +141,7 @@ class Intake:
         """Takes a call that has more to do. Mail keeps its place, so that its order holds."""
         call.sink.unapplied += call.weight
         if call.command.shape is Shape.READ:
-            self.resumed_reads.add(call)
+            (self.resumed_reads if call.rest else self.deferred_reads).add(call)
         elif call.lane == pb.LANE_RESPONSE:
             self._resumed.add(call)
         else:

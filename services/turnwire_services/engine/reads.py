@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 LONG_READS_IN_FLIGHT = 16
 """Each holds a part of its response. While this many are unfinished, others wait to begin."""
+SLICED_READS_PER_PROJECT = 64
+"""A page may prove to take many slices. Past this many unfinished, it waits, and begins again."""
 _READ_EFFORT = 4
 
 
@@ -93,6 +95,9 @@ class Reads:
     def _has_room(self) -> bool:
         return self._intake.resumed_reads.size < LONG_READS_IN_FLIGHT
 
+    def _is_crowded(self, name: str) -> bool:
+        return len(self._intake.resumed_reads.by_project.get(name, ())) >= SLICED_READS_PER_PROJECT
+
     async def _serve(self, queue: CallQueue, budget: Budget, has_room: Callable[[], bool]) -> None:
         for _ in range(queue.size):
             if not (has_room() and (name := queue.next_project()) is not None):
@@ -142,7 +147,8 @@ class Reads:
         finally:
             fibers.spend(project.status.effort - before)
         if isinstance(result, Rest):
-            call.rest, call.copy = (live, result), None if live else project
+            if call.rest or call.command.is_long or not self._is_crowded(call.project):
+                call.rest, call.copy = (live, result), None if live else project
         elif isinstance(result, Proto):
             fibers.spend(result.ByteSize() // BYTES_PER_EFFORT)
         return result
@@ -157,3 +163,6 @@ class Reads:
             self._intake.resume(call)
         else:
             self._engine.answer(call, result)
+        name, deferred = call.project, self._intake.deferred_reads
+        while name in deferred.by_project and not self._is_crowded(name):
+            self._intake.resumed_reads.add(*deferred.take(name, 1, math.inf))
