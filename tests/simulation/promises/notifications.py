@@ -19,11 +19,17 @@ class Notifications(Check):
                 for mailbox in self._subscribers(id, topic, message):
                     event = mailbox, word(pb.Topic, topic), id
                     allowed[event] = 1
-                    due[event] = int(message.to not in self.mirror.deleted)
+                    due[event] = int(
+                        not (message.to in self.mirror.deleted or self._is_gone(mailbox))
+                    )
         self.require(not due - sent, f"nobody was told of {list(due - sent)}")
         self.require(not sent - allowed, f"{list(sent - allowed)} did not happen")
         for _, topic, _ in sent:
             self.world.reached[f"notification: {topic}"] += 1
+
+    def _is_gone(self, mailbox):
+        session = self.mirror.sessions.get(mailbox)
+        return mailbox in self.mirror.deleted and (session.archived or session.deleting)
 
     def _subscribers(self, id, topic, message):
         supervisor = self.mirror.records[Supervisor].get(project_of(id))

@@ -15,10 +15,13 @@ class AnotherWorker(Check):
     def __init__(self, world):
         super().__init__(world)
         self._workers, self._latest, self._granted = {}, {}, []
+        self._attached_at = {}
         self._doubted = set()
         """Workers that may have lost something: a turn, or the lease of a job."""
 
     def submitted(self, op):
+        if op.name == "Attach":
+            self._attached_at[op.request.worker_id] = self.world.now
         if op.name == "StartJob":
             self._doubted.add(self._workers[op.turn])
 
@@ -52,6 +55,8 @@ class AnotherWorker(Check):
             name = other.worker_id
             is_free = name not in self._doubted and loads[name] < other.capacity
             is_free &= not other.draining
+            if self.world.parks_at_every_read:  # A grant may have been parked before it came.
+                is_free &= self._attached_at[name] < turns[id].started_at
             self.require(not is_free, f"{worker} lost {lost}, and is given {id} before {name}")
 
 
