@@ -39,7 +39,7 @@ from turnwire_actors.kernel.address import (
     resolve,
 )
 from turnwire_actors.kernel.caller import SERVER, Caller
-from turnwire_actors.kernel.changes import Answer, Happening, Transition
+from turnwire_actors.kernel.changes import Answer, EventSeries, Happening, Transition
 from turnwire_actors.kernel.entries import FIRST_POSITION, Entry
 from turnwire_actors.kernel.intents import Intent, Progress
 from turnwire_actors.kernel.limits import MIB, Limits
@@ -159,6 +159,7 @@ __all__ = [
     "Descendant",
     "Details",
     "Entry",
+    "EventSeries",
     "Gauges",
     "Globals",
     "Happening",

@@ -251,7 +251,7 @@ class Project:
         assert not context.changed, "changed sessions must be reviewed first"
         if self.has_writes:
             note_time(context)
-            context.counters.events += len(context.changes.events)
+            context.counters.events += context.changes.event_count
             context.records.put(context.counters)
             # A marker outlives its reason until the session leaves memory, to save writes.
             for name in self._surplus():

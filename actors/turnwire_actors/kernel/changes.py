@@ -1,7 +1,7 @@
 """What commands leave behind: writes to commit, and effects to release once they are durable."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeAlias
 
@@ -29,14 +29,30 @@ class LazyEvent:
     session: str
     render: Callable[[Any], pb.Event]
     facts: Any
-    size: int = 0
-    """The bytes of any long text among its facts."""
 
     def __call__(self) -> pb.Event:
         return self.render(self.facts)
 
 
 Happening: TypeAlias = Transition | pb.Event | LazyEvent
+
+
+@dataclass(slots=True)
+class EventSeries:
+    """Like events in a row, as columns. Each is made only if someone watches."""
+
+    make: Callable[..., Happening]
+    """It takes a value from each column."""
+    columns: tuple[Sequence[Any], ...]
+    size: int = 0
+    """Roughly the bytes that it keeps in memory, if it has text."""
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __getitem__(self, index: int) -> Happening:
+        return self.make(*[column[index] for column in self.columns])
+
 
 RecordKey: TypeAlias = tuple[type[Record], str]
 
@@ -71,7 +87,9 @@ class Changes(Generic[M]):
     to_workers: list[tuple[str, pb.AttachResponse]] = field(default_factory=list)
     silent: dict[str, bool] = field(default_factory=dict)
     """By worker: True if it has let a lease run out, and False if it has been heard from."""
-    events: list[Happening] = field(default_factory=list)
+    events: list[Happening | EventSeries] = field(default_factory=list)
+    more_events: int = 0
+    """How many events the series among those have, beyond one each."""
     destinations: set[str] = field(default_factory=set)
     """Where the outbox has new parcels for."""
     waits: list[str] = field(default_factory=list)
@@ -95,6 +113,15 @@ class Changes(Generic[M]):
     """The effort spent on `shown`, which it limits too."""
     count: int = 0
     """Rises with every write, so that a refusal can be shown to have made none."""
+
+    def add_series(self, series: EventSeries) -> None:
+        if count := len(series):
+            self.events.append(series)
+            self.more_events += count - 1
+
+    @property
+    def event_count(self) -> int:
+        return len(self.events) + self.more_events
 
     def render_answers(self) -> None:
         """Call it before changing a message that has ended, which an answer may have to show."""

@@ -1,10 +1,14 @@
 """A project's messages: stamps them, finds them, and files each in one place at a time."""
 
+from array import array
 from collections.abc import Sequence
+from functools import partial
 from itertools import count
 from operator import attrgetter
+from typing import TypeAlias
 
 from turnwire_actors.kernel.base import Kernel
+from turnwire_actors.kernel.changes import EventSeries, Transition
 from turnwire_actors.kernel.reader import Bundle
 from turnwire_actors.mail import delivery, trail
 from turnwire_actors.mail.bundles import (
@@ -37,6 +41,18 @@ _LOADED_AT_ONCE = 256
 _QUEUED_PER_EFFORT = 2
 _QUEUED_TELLS = pb.KIND_INFORMATIONAL, delivery.QUEUED
 _number = attrgetter("number")
+
+_Headings: TypeAlias = tuple[Sequence[int], Sequence[str], Sequence[str]]
+"""The numbers, senders and recipients of some plain messages."""
+
+
+def _headings(messages: list[Message]) -> _Headings:
+    numbers = array("q", [message.number for message in messages])
+    return numbers, [message.sender for message in messages], [message.to for message in messages]
+
+
+def _plain_transition(state: pb.DeliveryState, number: int, sender: str, to: str) -> Transition:
+    return number, pb.KIND_INFORMATIONAL, sender, to, state, pb.OUTCOME_UNSPECIFIED
 
 
 class Messages:
@@ -115,8 +131,8 @@ class Messages:
         self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] += size
         kernel.changes.bundles.append(bundle)
         kernel.changes.queue_waits[pb.LANE_AMBIENT] += [0.0] * size
-        self._announce_all(bundle, delivery.QUEUED)
-        self._announce_all(bundle, delivery.DELIVERED)
+        for state in (delivery.QUEUED, delivery.DELIVERED):
+            self._announce_all((range(first, first + size), senders, recipients), state)
         return bundle
 
     def stamp_queued(
@@ -133,7 +149,7 @@ class Messages:
         self.census[pb.KIND_INFORMATIONAL][delivery.QUEUED] += size
         for message in messages:
             self.queues.add(message)
-        self._announce_all(messages, delivery.QUEUED)
+        self._announce_all((range(first, first + size), senders, recipients), delivery.QUEUED)
         return messages
 
     def file(self, message: Message, state: pb.DeliveryState, queue: int) -> None:
@@ -192,7 +208,7 @@ class Messages:
             changes.messages[message.number] = message
         changes.count += len(messages)
         census[delivery.DELIVERED] += len(messages)
-        self._announce_all(messages, delivery.DELIVERED)
+        self._announce_all(_headings(messages), delivery.DELIVERED)
         return messages
 
     def consume_all(self, messages: list[Message]) -> None:
@@ -203,16 +219,12 @@ class Messages:
             changes.messages[message.number] = message
         changes.count += len(messages)
         self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] -= len(messages)
-        self._announce_all(messages, delivery.CONSUMED)
+        self._announce_all(_headings(messages), delivery.CONSUMED)
 
-    def _announce_all(self, messages: list[Message], state: pb.DeliveryState) -> None:
-        changes, kind, outcome = (
-            self._kernel.changes,
-            pb.KIND_INFORMATIONAL,
-            pb.OUTCOME_UNSPECIFIED,
-        )
-        changes.events += [(m.number, kind, m.sender, m.to, state, outcome) for m in messages]
-        changes.transitions[kind, state] += len(messages)
+    def _announce_all(self, headings: _Headings, state: pb.DeliveryState) -> None:
+        changes = self._kernel.changes
+        changes.add_series(series := EventSeries(partial(_plain_transition, state), headings))
+        changes.transitions[pb.KIND_INFORMATIONAL, state] += len(series)
 
     def announce(self, message: Message) -> None:
         self._kernel.changes.events.append((

@@ -6,7 +6,7 @@ from functools import partial
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
-from turnwire_actors.kernel.changes import LazyEvent
+from turnwire_actors.kernel.changes import EventSeries, LazyEvent
 from turnwire_actors.kernel.refusal import invalid
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.transcripts.cutting import fit
@@ -19,6 +19,7 @@ MAX_PIECES = 1000
 MAX_ITEMS = 20_000
 """The plan items, and the diffs of pieces that are too large, which one call may walk through."""
 _MAX_NUMBER = 2**63
+_EVENT_BYTES = 500
 _TEXT, _PLAN, _USAGE = pb.ENTRY_KIND_TEXT, pb.ENTRY_KIND_PLAN, pb.ENTRY_KIND_USAGE
 _TEXT_TAG = pb.Piece(text="").SerializeToString()[:1]
 
@@ -84,7 +85,8 @@ def _write(context: Context, actors: SessionActors, turn: Turn, pieces: list[pb.
     note_pieces(context, actors, turn, kept)
     name, request = actors.name, context.id(turn.work.request)
     render = partial(_output_event, name, context.id(turn.number, TURN), request)
-    context.changes.events += [LazyEvent(name, render, data, len(data)) for data in texts]
+    kept_bytes = sum(map(len, texts)) + _EVENT_BYTES * len(texts)
+    context.changes.add_series(EventSeries(partial(LazyEvent, name, render), (texts,), kept_bytes))
     context.records.put(actors.owner)  # Unlike `save`, this asks for no review: nothing fell due.
 
 

@@ -2,14 +2,32 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import cast
+from typing import NamedTuple, cast
 
-from turnwire_actors import Happening, Transition
+from turnwire_actors import Changes, EventSeries, Happening, Transition
 from turnwire_api import v1 as pb
 from turnwire_services.engine.redaction import redacted
 
 KEPT_BYTES = 16 << 20
 _PINNED_EVENTS = 100_000
+
+
+class _InSeries(NamedTuple):
+    """It stands in the place of each of a series' events."""
+
+    series: EventSeries
+    first: int
+
+
+def _places(changes: Changes, first: int) -> list[Happening | _InSeries]:
+    """One for each event of a batch, whose first has this sequence."""
+    places: list[Happening | _InSeries] = []
+    for event in changes.events:
+        if isinstance(event, EventSeries):
+            places += [_InSeries(event, first + len(places))] * len(event)
+        else:
+            places.append(event)
+    return places
 
 
 class EventLog:
@@ -25,7 +43,7 @@ class EventLog:
         self._kept = kept
         self._base = sequence
         """The sequence before that of the first item of the next two lists."""
-        self._events: list[Happening | None] = []
+        self._events: list[Happening | _InSeries | None] = []
         self._times: list[float] = []
         self._commits: deque[tuple[int, int]] = deque()
         """How many events and bytes each has. Events are dropped a commit at a time."""
@@ -33,8 +51,9 @@ class EventLog:
         self._deleted: dict[str, int] = {}
         """By session, oldest first: the sequence of the event that told of its deletion."""
 
-    def append(self, sequence: int, at: float, events: list[Happening], size: int) -> None:
-        """`sequence` is that of the last of these events."""
+    def append(self, sequence: int, at: float, changes: Changes, size: int) -> None:
+        """`sequence` is that of the last of this commit's events."""
+        events = _places(changes, sequence - changes.event_count + 1)
         if sequence - len(events) != self.sequence:
             # A commit that reported failure went through after all.
             self.floor = self._base = sequence - len(events)
@@ -47,9 +66,11 @@ class EventLog:
             self._bytes += size
         while len(self._commits) > 1 and self._is_overfull():
             self._drop_commit()
+        if changes.erased_entries:
+            self._redact_deleted(events)
         self.on_change()
 
-    def redact_deleted(self, events: list[Happening]) -> None:
+    def _redact_deleted(self, events: list[Happening | _InSeries]) -> None:
         """Stops serving the text of the sessions that the latest commit, of these, has deleted."""
         deleted = self._deleted
         for sequence, event in enumerate(events, self.sequence - len(events) + 1):
@@ -62,17 +83,16 @@ class EventLog:
     def between(self, cursor: int, last: int) -> list[Happening]:
         """The events after a cursor that is no lower than `floor`, up to `last`."""
         assert cursor >= self.floor
-        return cast(list[Happening], self._events[cursor - self._base : last - self._base])
+        return list(map(self._event, range(cursor + 1, min(last, self.sequence) + 1)))
 
     def get(self, sequence: int) -> tuple[float, Transition | pb.Event]:
         """An event that is still kept, and its time."""
         assert sequence > self.floor
-        index = sequence - self._base - 1
-        event = cast(Happening, self._events[index])
+        event = self._event(sequence)
         shown = event() if callable(event) else event
         if isinstance(shown, pb.Event) and sequence < self._deleted.get(shown.session, 0):
             shown = redacted(shown)
-        return self._times[index], shown
+        return self._times[sequence - self._base - 1], shown
 
     def after(self, cursor: int) -> Iterator[tuple[int, float, Transition | pb.Event]]:
         """Must be read without awaiting."""
@@ -82,6 +102,12 @@ class EventLog:
     def close(self) -> None:
         self.closed = True
         self.on_change()
+
+    def _event(self, sequence: int) -> Happening:
+        event = self._events[sequence - self._base - 1]
+        if isinstance(event, _InSeries):
+            return event.series[sequence - event.first]
+        return cast(Happening, event)
 
     def _is_overfull(self) -> bool:
         count = self.sequence - self.floor

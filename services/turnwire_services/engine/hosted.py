@@ -42,13 +42,11 @@ class HostedProject:
         """Shows a committed batch to watchers, metrics and the log."""
         sequence = status.event_sequence
         if self.log is None:
-            self.log = EventLog(sequence - len(changes.events), kept)
+            self.log = EventLog(sequence - changes.event_count, kept)
         if sequence != self.log.sequence or changes.counts or changes.usages:
-            self.log.append(sequence, status.now, changes.events, stats.add(changes))
+            self.log.append(sequence, status.now, changes, stats.add(changes))
             log_incidents(name, changes)
-            if changes.erased_entries:
-                self.log.redact_deleted(changes.events)
-                if self.events:
-                    self.events.forget_rendered()
+            if changes.erased_entries and self.events:
+                self.events.forget_rendered()
         if status.founded:
             audience_of(stats).hear(name, status, changes)

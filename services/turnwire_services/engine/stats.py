@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from turnwire_actors import Changes
+from turnwire_actors import Changes, EventSeries
 from turnwire_api import v1 as pb
 from turnwire_services.engine.agent_stats import AgentStats
 from turnwire_services.engine.histogram import Histogram
@@ -30,8 +30,10 @@ class Stats:
         """Counts a committed batch. Returns roughly how many bytes its larger events hold."""
         size = 0
         for event in changes.events:
-            if not isinstance(event, tuple):
-                size += 1000 + event.ByteSize() if isinstance(event, pb.Event) else 500 + event.size
+            if type(event) is EventSeries:
+                size += event.size
+            elif not isinstance(event, tuple):
+                size += 1000 + event.ByteSize() if isinstance(event, pb.Event) else 500
         for transition, count in changes.transitions.items():
             self.transitions[transition] += count
         for name, count in changes.counts.items():

@@ -31,7 +31,7 @@ def log_incidents(project: str, changes: Changes) -> None:
                 log.warning("a message became a dead letter", extra=facts)
         elif isinstance(event, pb.Event):
             _log_event(project, event)
-        elif has_bad_turns:
+        elif has_bad_turns and callable(event):
             _log_event(project, event())
 
 
