@@ -19,7 +19,7 @@ from turnwire_actors.mail.message import Details, Message
 from turnwire_actors.peer_mailbox import short_cut
 from turnwire_actors.peer_mailbox.posting import Draft, copied, post
 from turnwire_actors.turn_owner.state import Turn
-from turnwire_actors.views.runs import fill_run, fill_runs
+from turnwire_actors.views.runs import fill_runs
 from turnwire_api import v1 as pb
 
 MAX_MESSAGES = 1000
@@ -87,12 +87,11 @@ def _post_bundle(
     framing = {size: _framing(size, tells.is_text) for size in set(sizes)}
     to = [recipients[name] for name in tells.to]
     bodies = [framing[len(content)] + content for content in tells.contents]
-    if receivers:
-        bundle = short_cut.hand_over(context, receivers, origin, senders, to, bodies)
-    else:
-        bundle = short_cut.queue(context, origin, senders, to, bodies)
     receipts = response.runs.add()
-    fill_run(context, receipts, bundle, bodies=False)
+    if receivers:
+        bundle = short_cut.hand_over(context, receivers, receipts, origin, senders, to, bodies)
+    else:
+        bundle = short_cut.queue(context, receipts, origin, senders, to, bodies)
     # A receipt shows its message as it was accepted, whichever way it went.
     receipts.shared.state, receipts.shared.attempts = pb.DELIVERY_STATE_QUEUED, 0
     receipts.shared.ClearField("delivered_at")

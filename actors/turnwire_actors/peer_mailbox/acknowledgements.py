@@ -64,13 +64,15 @@ def update(context: Context, receiver: Receiver, request: pb.UpdateDeliveriesReq
 
 def _consume_plain(context: Context, receiver: Receiver, ids: list[str]) -> list[str]:
     """Consumes the plain mail that the receiver holds. Returns the other ids."""
-    found = map(context.messages.resident.get, map(context.number_of, ids))
+    found = list(map(context.messages.resident.get, context.numbers_of(ids)))
     held = receiver.held
-    plain = {id: m for id, m in zip(ids, found, strict=True) if m and m in held and is_plain(m)}
-    if messages := list(plain.values()):
+    plain = {m: None for m in found if m and m in held and is_plain(m)}
+    if messages := list(plain):
         context.receivers.forget_all(receiver, pb.LANE_AMBIENT, messages)
         context.messages.consume_all(messages)
-    return [id for id in ids if id not in plain]
+    if len(plain) == len(ids):
+        return []
+    return [id for id, message in zip(ids, found, strict=True) if message not in plain]
 
 
 def _not_acknowledgeable(context: Context, message: Message, receiver: str) -> Refusal | None:

@@ -16,7 +16,7 @@ from turnwire_actors.peer_mailbox.filing import drop, enqueue
 from turnwire_actors.peer_mailbox.queries import takes_deliveries
 from turnwire_actors.peer_mailbox.state import OFFERS_PER_EFFORT, Credit, Receiver
 from turnwire_actors.views.messages import fill_message, pages
-from turnwire_actors.views.runs import fill_run, fill_runs
+from turnwire_actors.views.runs import fill_bodies, fill_runs
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -156,14 +156,17 @@ def deliver(context: Context) -> None:
             show(context, receiver, page)
 
 
-def show(context: Context, receiver: Receiver, page: list[Message], *, alike: bool = False) -> None:
-    """Sends a receiver mail that has just been leased to it."""
+def show(
+    context: Context, receiver: Receiver, page: list[Message], rendered: pb.Run | None = None
+) -> None:
+    """Sends a receiver mail that has just been leased to it. `rendered` has all but its bodies."""
     response = pb.ReceiveResponse()
     if not receiver.compact:
         for message in page:
             fill_message(context, response.messages.add(), message)
-    elif alike:
-        fill_run(context, response.runs.add(), page, bodies=True)
+    elif rendered:
+        response.runs.append(rendered)
+        fill_bodies(context, response.runs[0], page)
     else:
         fill_runs(context, response.runs, page, bodies=True)
     context.changes.answers.append((receiver.call, response))
@@ -197,11 +200,11 @@ def _serve(
     most = min(most, receiver.window - credit.messages)
     has_room = credit.bytes + most * places.RESIDENT_BODY_BYTES < WINDOW_BYTES
     if lane == pb.LANE_AMBIENT and most > 1 and has_room and not receiver.last_attempts:
-        plain = context.messages.deliver_plain(session, most)  # The loop below, but cheaper.
-        context.receivers.lease_bundle(receiver, plain, until)
-        context.changes.handed_over += len(plain)
-        most -= len(plain)
-        if plain:
+        # The loop below, but cheaper.
+        while most and (plain := context.messages.deliver_plain(session, most)):
+            context.receivers.lease_bundle(receiver, plain, until)
+            context.changes.handed_over += len(plain)
+            most -= len(plain)
             given[receiver] += plain
     for _ in range(most):
         message = _next(context, session, lane)

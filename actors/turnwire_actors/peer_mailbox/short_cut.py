@@ -15,6 +15,7 @@ from turnwire_actors.peer_mailbox.leases import WINDOW_BYTES, show
 from turnwire_actors.peer_mailbox.queries import space_in, takes_deliveries
 from turnwire_actors.peer_mailbox.state import Receiver
 from turnwire_actors.transcripts import note_sent
+from turnwire_actors.views.runs import fill_run
 from turnwire_api import v1 as pb
 
 _MOST_MAILBOXES = 256
@@ -50,22 +51,31 @@ def _is_clear(context: Context, name: str, count: int) -> bool:
 
 
 def hand_over(
-    context: Context, receivers: Mapping[str, Receiver],
+    context: Context, receivers: Mapping[str, Receiver], receipts: pb.Run,
     origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes],
 ) -> list[Message]:  # fmt: skip
     bundle = context.messages.stamp_bundle(origin, senders, recipients, bodies)
     if _is_from_agents(context, origin, senders):
         for message in bundle:
             note_sent(context, message, by_turn=False)
-    given: dict[Receiver, list[Message]] = defaultdict(list)
-    for message in bundle:
-        given[receivers[message.to]].append(message)
-    for receiver, messages in given.items():
+    fill_run(context, receipts, bundle, bodies=False)
+    for receiver, messages in _by_receiver(receivers, bundle).items():
         context.receivers.lease_bundle(
             receiver, messages, context.now + context.limits.lease_seconds
         )
-        show(context, receiver, messages, alike=True)
+        show(context, receiver, messages, receipts if messages is bundle else None)
     return bundle
+
+
+def _by_receiver(
+    receivers: Mapping[str, Receiver], bundle: list[Message]
+) -> dict[Receiver, list[Message]]:
+    if len(set(receivers.values())) == 1:
+        return {receivers[bundle[0].to]: bundle}
+    given: dict[Receiver, list[Message]] = defaultdict(list)
+    for message in bundle:
+        given[receivers[message.to]].append(message)
+    return given
 
 
 def can_queue(context: Context, mailboxes: set[str], origin: pb.Origin, senders: list[str]) -> bool:
@@ -85,10 +95,11 @@ def can_queue(context: Context, mailboxes: set[str], origin: pb.Origin, senders:
 
 
 def queue(
-    context: Context,
+    context: Context, receipts: pb.Run,
     origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes],
 ) -> list[Message]:  # fmt: skip
     messages = context.messages.stamp_queued(origin, senders, recipients, bodies)
+    fill_run(context, receipts, messages, bodies=False)
     one_each = dict(zip(recipients, messages, strict=True))
     for message in one_each.values():
         offer(context, message)

@@ -79,11 +79,11 @@ class Receivers:
         credit.bytes += message.size
 
     def lease_bundle(self, receiver: Receiver, bundle: list[Message], until: float) -> None:
-        receiver.held.update(dict.fromkeys(bundle, until))
-        self.holder.update(dict.fromkeys(bundle, receiver))
         credit = receiver.lanes[pb.LANE_AMBIENT]
         credit.messages += len(bundle)
-        credit.bytes += sum([message.size for message in bundle])
+        for message in bundle:
+            receiver.held[message], self.holder[message] = until, receiver
+            credit.bytes += message.size
 
     def forget(self, message: Message) -> None:
         """Ends a message's lease, if it has one."""

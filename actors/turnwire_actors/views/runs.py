@@ -36,7 +36,11 @@ def fill_run(context: Context, run: pb.Run, members: list[Message], *, bodies: b
     run.sequences.extend([message.sequence for message in members])
     run.enqueued_at.extend([message.enqueued_at for message in members])
     if bodies:
-        run.bodies.extend([message.body or context.messages.body(message) for message in members])
+        fill_bodies(context, run, members)
+
+
+def fill_bodies(context: Context, run: pb.Run, members: list[Message]) -> None:
+    run.bodies.extend([message.body or context.messages.body(message) for message in members])
 
 
 def _shared(message: Message) -> tuple[object, ...] | None:

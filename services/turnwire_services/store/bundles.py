@@ -7,8 +7,7 @@ a run with an empty body, so an empty one there has been erased.
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, repeat
-from operator import attrgetter
+from itertools import repeat
 from typing import Any
 
 from turnwire_actors import (
@@ -31,10 +30,6 @@ _MOVED = (0.0, 0.0)
 """In place of the times at which a message was delivered and consumed."""
 _BUNDLES_PER_READ = 32
 _SEARCH_SPAN, _SEARCHED_PER_EFFORT = 3 * BUNDLE_SPAN, 16
-_fate = attrgetter(
-    "bundle", "bundle_queue", "delivered_at", "ended_at", "state", "attempts", "details"
-)
-"""All that can differ, and matters, among a run's messages."""
 
 
 @dataclass(slots=True)
@@ -52,23 +47,28 @@ class Ends:
 def split_changes(changed: Collection[Message]) -> tuple[dict[int, Ends], list[Message]]:
     """What has changed in each run, by its first number, and the messages for rows of their own."""
     ends: dict[int, Ends] = defaultdict(Ends)
-    alone = [message for message in changed if not message.bundle]
-    if len(alone) == len(changed):
+    alone: list[Message] = []
+    alike: dict[tuple[int, int, float, float], list[int]] = defaultdict(list)
+    """The positions of those with the same run, earlier place, and times."""
+    for m in changed:
+        if m.bundle and stays_in_bundle(m):
+            alike[m.bundle, m.bundle_queue, m.delivered_at, m.ended_at].append(m.number - m.bundle)
+        else:
+            alone.append(m)
+            if m.bundle:
+                alike[m.bundle, m.bundle_queue, *_MOVED].append(m.number - m.bundle)
+    if not alike:
         return ends, alone
     encoded = RunEnds()
     end = encoded.ends.add()  # To fill one again costs half as much as to make one.
-    for fate, alike in groupby(filter(attrgetter("bundle"), changed), _fate):
-        (first, was_in, delivered_at, consumed_at, *_), messages = fate, list(alike)
-        if not stays_in_bundle(messages[0]):
-            alone += messages
-            delivered_at, consumed_at = _MOVED
+    for (first, was_in, delivered_at, consumed_at), positions in alike.items():
         of_run, is_in_hand = ends[first], delivered_at > 0 and not consumed_at
-        of_run.in_hand += len(messages) * (is_in_hand - (was_in == IN_HAND))
-        of_run.waiting -= len(messages) * (was_in == AMBIENT)
+        of_run.in_hand += len(positions) * (is_in_hand - (was_in == IN_HAND))
+        of_run.waiting -= len(positions) * (was_in == AMBIENT)
         of_run.ended_at = max(of_run.ended_at, consumed_at)
         end.Clear()
         end.delivered_at, end.consumed_at = delivered_at, consumed_at
-        end.positions.extend([message.number - first for message in messages])
+        end.positions.extend(positions)
         of_run.data += encoded.SerializeToString()
     return ends, alone
 

@@ -6,7 +6,6 @@ Those columns are empty for any other run.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from heapq import merge
 from operator import attrgetter
 from typing import Any
 
@@ -65,5 +64,5 @@ def with_waiting(
         for segment in read(keys) if keys else ():
             found += segment.waiting(after)
     if alone and found:
-        found = list(merge(alone, found, key=attrgetter("number")))
+        found = sorted(alone + found, key=attrgetter("number"))
     return found[:limit] or alone
