@@ -54,7 +54,6 @@ from turnwire_actors.mail.bundles import (
     BUNDLE_SPAN,
     delivered_bundle,
     queued_mail,
-    stays_in_bundle,
 )
 from turnwire_actors.mail.message import (
     AMBIENT,
@@ -272,7 +271,6 @@ __all__ = [
     "sessions_of",
     "set_time",
     "snapshot",
-    "stays_in_bundle",
     "tells",
     "timestamp",
     "trees_of",

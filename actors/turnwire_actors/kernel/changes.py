@@ -65,7 +65,10 @@ Write: TypeAlias = tuple[Record | None, float]
 class Changes(Generic[M]):
     messages: dict[int, M] = field(default_factory=dict)
     bundles: list[list[M]] = field(default_factory=list)
-    """New mail that shares rows. Only a later change puts it in `messages`."""
+    """New mail that shares rows."""
+    in_bundles: dict[int, M] = field(default_factory=dict)
+    """Mail that has been delivered or consumed, and stays in its bundle. Once the batch is sealed,
+    all that is in `messages` instead gets a row of its own."""
     records: dict[RecordKey, Write] = field(default_factory=dict)
     retired: dict[RecordKey, float] = field(default_factory=dict)
     """Stored records whose `ended_at` alone changes."""
@@ -130,5 +133,6 @@ class Changes(Generic[M]):
     @property
     def size(self) -> int:
         """How many messages and records it writes."""
-        mail = len(self.messages) + sum(map(len, self.bundles)) + len(self.erased)
-        return mail + len(self.records) + len(self.entries) + len(self.erased_entries) + self.scrub
+        mail = len(self.messages) + sum(map(len, self.bundles)) + len(self.in_bundles)
+        erased = len(self.erased) + len(self.erased_entries) + self.scrub
+        return mail + len(self.records) + len(self.entries) + erased

@@ -205,7 +205,7 @@ class Messages:
             census[message.state] -= 1
             message.state, message.queue = delivery.DELIVERED, IN_HAND
             message.attempts, message.delivered_at = 1, now
-            changes.messages[message.number] = message
+            (changes.in_bundles if message.bundle else changes.messages)[message.number] = message
         changes.count += len(messages)
         census[delivery.DELIVERED] += len(messages)
         self._announce_all(_headings(messages), delivery.DELIVERED)
@@ -216,7 +216,7 @@ class Messages:
         changes, now = self._kernel.changes, self._kernel.now
         for message in messages:
             message.state, message.queue, message.ended_at = delivery.CONSUMED, DONE, now
-            changes.messages[message.number] = message
+            (changes.in_bundles if message.bundle else changes.messages)[message.number] = message
         changes.count += len(messages)
         self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] -= len(messages)
         self._announce_all(_headings(messages), delivery.CONSUMED)
@@ -321,10 +321,18 @@ class Messages:
         return [message for message in page[:limit] if message.state in delivery.WAITING], cursor
 
     def seal(self) -> None:
-        """Bundles what it can of the batch's new mail. Nothing changes after this."""
+        """Decides which of the batch's mail shares rows. Nothing changes after this."""
         changes = self._kernel.changes
-        if not suits_segments(changes.transitions.get(_QUEUED_TELLS, 0)):
-            return
+        for message in [message for message in changes.messages.values() if message.bundle]:
+            if stays_in_bundle(message):
+                changes.in_bundles[message.number] = changes.messages.pop(message.number)
+            else:
+                changes.in_bundles.pop(message.number, None)
+        if suits_segments(changes.transitions.get(_QUEUED_TELLS, 0)):
+            self._make_segments()
+
+    def _make_segments(self) -> None:
+        changes = self._kernel.changes
         in_transcripts = {entry.subject for entry in changes.entries}
         for segment in segments_among(changes.messages.values(), in_transcripts):
             for message in segment:
@@ -337,10 +345,11 @@ class Messages:
         """Forgets what the store now holds and nothing is using."""
         resident, written = self.resident, self._kernel.changes.messages.values()
         for message in written:
-            if message.bundle and stays_in_bundle(message):
-                message.bundle_queue = message.queue
-            else:
-                message.stored, message.bundle, message.bundle_queue = True, 0, DONE
+            message.stored, message.bundle, message.bundle_queue = True, 0, DONE
+        for number, message in self._kernel.changes.in_bundles.items():
+            message.bundle_queue = message.queue
+            if message.queue == DONE:
+                resident.pop(number, None)
         for messages in (written, self.queues.borrowed):
             for message in messages:
                 if not message.in_head and message.queue != IN_HAND:

@@ -3,7 +3,6 @@
 import heapq
 from bisect import insort
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import islice, takewhile
 from operator import attrgetter
 
 from turnwire_actors.kernel.base import Kernel
@@ -133,10 +132,13 @@ class Queues:
             return []
         queue = self._open(to, place)
         assert queue.head
-        taken = list(takewhile(wanted, islice(queue.head, most)))
-        del queue.head[: len(taken)]
-        for message in taken:
+        taken = []
+        for message in queue.head[:most]:
+            if not wanted(message):
+                break
             message.in_head = False
+            taken.append(message)
+        del queue.head[: len(taken)]
         queue.depth -= len(taken)
         self.total -= len(taken)
         queue.oldest = 0.0

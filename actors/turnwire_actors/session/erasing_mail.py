@@ -26,7 +26,7 @@ def erase_mail(context: Context, sweep: Sweep) -> bool:
     stored, searched = context.reader.involving(names, after, until)
     unsaved = (
         number
-        for number, message in context.changes.messages.items()
+        for number, message in (context.changes.messages | context.changes.in_bundles).items()
         if after < number <= searched and (message.to in names or message.sender in names)
     )
     numbers, most = sorted({*stored, *unsaved}), _MESSAGES_PER_ITEM * steps.SLICE_ITEMS

@@ -15,11 +15,11 @@ from turnwire_actors import (
     BUNDLE_SPAN,
     DONE,
     IN_HAND,
+    Changes,
     Message,
     delivered_bundle,
     delivery,
     queued_mail,
-    stays_in_bundle,
 )
 from turnwire_api.internal import RunEnds, RunMail
 from turnwire_services.fibers import BYTES_PER_EFFORT, spend
@@ -44,21 +44,18 @@ class Ends:
     """It is appended to the run's ends."""
 
 
-def split_changes(changed: Collection[Message]) -> tuple[dict[int, Ends], list[Message]]:
-    """What has changed in each run, by its first number, and the messages for rows of their own."""
+def ends_of(changes: Changes) -> dict[int, Ends]:
+    """What has changed in each run, by its first number."""
     ends: dict[int, Ends] = defaultdict(Ends)
-    alone: list[Message] = []
     alike: dict[tuple[int, int, float, float], list[int]] = defaultdict(list)
     """The positions of those with the same run, earlier place, and times."""
-    for m in changed:
-        if m.bundle and stays_in_bundle(m):
-            alike[m.bundle, m.bundle_queue, m.delivered_at, m.ended_at].append(m.number - m.bundle)
-        else:
-            alone.append(m)
-            if m.bundle:
-                alike[m.bundle, m.bundle_queue, *_MOVED].append(m.number - m.bundle)
+    for m in changes.in_bundles.values():
+        alike[m.bundle, m.bundle_queue, m.delivered_at, m.ended_at].append(m.number - m.bundle)
+    for m in changes.messages.values():
+        if m.bundle:
+            alike[m.bundle, m.bundle_queue, *_MOVED].append(m.number - m.bundle)
     if not alike:
-        return ends, alone
+        return ends
     encoded = RunEnds()
     end = encoded.ends.add()  # To fill one again costs half as much as to make one.
     for (first, was_in, delivered_at, consumed_at), positions in alike.items():
@@ -70,7 +67,7 @@ def split_changes(changed: Collection[Message]) -> tuple[dict[int, Ends], list[M
         end.delivered_at, end.consumed_at = delivered_at, consumed_at
         end.positions.extend(positions)
         of_run.data += encoded.SerializeToString()
-    return ends, alone
+    return ends
 
 
 def encode_mail(bundle: list[Message], positions: Iterable[int]) -> bytes:

@@ -14,7 +14,7 @@ from turnwire_actors import (
     lane_of,
 )
 from turnwire_api import v1 as pb
-from turnwire_services.store.bundles import Ends, encode_mail, erase_mail, split_changes
+from turnwire_services.store.bundles import Ends, encode_mail, ends_of, erase_mail
 from turnwire_services.store.codec import decode, encode
 from turnwire_services.store.entry_rows import pack, rows_of, unpack
 from turnwire_services.store.record_types import STORED_NAMES
@@ -72,9 +72,8 @@ class Rows:
 
     def add(self, project: int, changes: Changes) -> None:
         base, erased = project << NUMBER_BITS, changes.erased
-        ends, alone = split_changes(changes.messages.values())
-        self._add_bundles(project, changes, ends)
-        for m in alone:
+        self._add_bundles(project, changes)
+        for m in changes.messages.values():
             key, plain = base + m.number, m.details is NO_DETAILS
             changing = (
                 key, m.state, m.queue, m.attempts, m.enqueued_at, m.delivered_at, m.ended_at,
@@ -135,8 +134,8 @@ class Rows:
         if entries:
             self.entries.append((project, entries))
 
-    def _add_bundles(self, project: int, changes: Changes, ends: dict[int, Ends]) -> None:
-        base = project << NUMBER_BITS
+    def _add_bundles(self, project: int, changes: Changes) -> None:
+        base, ends = project << NUMBER_BITS, ends_of(changes)
         for bundle in changes.bundles:
             first, size, at = bundle[0].number, len(bundle), bundle[0].enqueued_at
             row: Row
