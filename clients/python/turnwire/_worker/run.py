@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from turnwire._bodies import Body, encode_body
 from turnwire._errors import TurnwireError, describe
 from turnwire._typed import UNTYPED, Codec
+from turnwire._wire.calls import frame_of
 from turnwire._wire.connection import RETRYABLE
 from turnwire._wire.wire import Wire
 from turnwire._worker.gatherer import Gatherer
@@ -97,11 +98,10 @@ class Run:
         """Makes a call that carries the pieces which the server has yet to acknowledge."""
         if self.output is None:
             return await self.wire.response.call(**{name: request})
-        call = pb.Call(**{name: request})
-        carrier = getattr(call, name)
-        if pieces := await self.output.carry(beside=call.ByteSize()):
-            carrier.output.CopyFrom(pieces)
-        result = await self.wire.response.call(**{name: carrier})
+        frame = frame_of(self.wire.response.next_id(), **{name: request})
+        if pieces := await self.output.carry(beside=frame.ByteSize()):
+            getattr(frame.calls[0], name).output.CopyFrom(pieces)
+        result = await self.wire.response.start(frame)
         if pieces:
             self.output.acknowledge(pieces)
         return result
