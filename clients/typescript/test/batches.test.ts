@@ -58,6 +58,20 @@ test("gathered and lone sends keep their order, and the bytes that they were giv
   assert.equal((await client.session("box")).unread, 0);
 });
 
+test("a batch's refusal does not keep its other messages from being consumed", async (t) => {
+  const { client, project } = server.project(t);
+  await client.createSession("box");
+  const sent = await Promise.all(["a", "b"].map((text) => client.tell("box", text)));
+  const feed = client.receiveBatches("box");
+  const batch = await next(feed);
+  batch.splice(1, 0, { ...batch[0]!, id: `${project}:m999` });
+  await assert.rejects(batch.ack(), { reason: "MESSAGE_NOT_FOUND" });
+  for (const message of sent) assert.equal((await client.message(message)).state, "consumed");
+  batch.length = 0;
+  await batch.ack();
+  await feed.return?.(undefined);
+});
+
 test("a message of a batch can be settled alone", async (t) => {
   const { client } = server.project(t);
   await client.createSession("box");

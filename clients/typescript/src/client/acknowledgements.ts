@@ -24,7 +24,21 @@ export class Acknowledgements {
     this.#receiverId = receiverId;
   }
 
-  async add(id: string): Promise<void> {
+  /** Rejects with the first refusal, if there is one. */
+  async add(ids: string[]): Promise<void> {
+    const calls = new Set(ids.map((id) => this.#gather(id)));
+    for (const { refusals } of await Promise.all(calls)) {
+      const refused = ids.find((id) => Object.hasOwn(refusals, id));
+      if (refused) throw fromRefusal(refusals[refused]!);
+    }
+  }
+
+  /** Resolves once all that have gathered are in the stream's queue. */
+  async submitted(): Promise<void> {
+    while (this.#gathering.size) await nextTurnOfLoop();
+  }
+
+  #gather(id: string): Promise<pb.AcknowledgeResponse> {
     const project = projectOf(id);
     let batch = this.#gathering.get(project);
     if (!batch || batch.ids.length === ACKS_PER_CALL) {
@@ -33,13 +47,7 @@ export class Acknowledgements {
       this.#gathering.set(project, batch);
     }
     batch.ids.push(id);
-    const refusal = (await batch.response).refusals[id];
-    if (refusal) throw fromRefusal(refusal);
-  }
-
-  /** Resolves once all that have gathered are in the stream's queue. */
-  async submitted(): Promise<void> {
-    while (this.#gathering.size) await nextTurnOfLoop();
+    return batch.response;
   }
 
   async #send(project: string, messageIds: string[]): Promise<pb.AcknowledgeResponse> {

@@ -66,7 +66,7 @@ export class Receiver {
   batches(sessions: string[], signal: AbortSignal): AsyncGenerator<Deliveries, void> {
     return this.#arrivals(sessions, signal, () => {
       const batch = this.#takeUpTo(ACKS_PER_CALL);
-      const ack = async () => void (await Promise.all(batch.map((message) => message.ack())));
+      const ack = () => this.#acknowledge(batch.map(({ id }) => id));
       return Object.defineProperty(batch, "ack", { value: ack }) as Deliveries;
     });
   }
@@ -158,19 +158,27 @@ export class Receiver {
     this.#drop(id);
     this.#unsettled.add(id);
     this.#latest.add(id);
-    return Object.assign(message, {
-      ...settleable(this.#wire, this.#id, id, () => this.#letGo(id)),
-      ack: () => {
-        this.#drop(id);
-        this.#unsettled.delete(id);
-        return this.#acknowledgements.add(id).finally(() => this.#finishIfIdle());
-      },
-      nack: async () => {
-        this.#letGo(id);
-        const request = { receiverId: this.#id, returnIds: [id] };
-        await this.#wire.response.call("updateDeliveries", request);
-      },
-    });
+    // `Object.assign` would take ten times as long as these assignments.
+    const delivery = message as Delivery;
+    const { reply, fail } = settleable(this.#wire, this.#id, id, () => this.#letGo(id));
+    delivery.reply = reply;
+    delivery.fail = fail;
+    delivery.ack = () => this.#acknowledge([id]);
+    delivery.nack = () => this.#giveBack(id);
+    return delivery;
+  }
+
+  async #giveBack(id: string): Promise<void> {
+    this.#letGo(id);
+    await this.#wire.response.call("updateDeliveries", { receiverId: this.#id, returnIds: [id] });
+  }
+
+  #acknowledge(ids: string[]): Promise<void> {
+    for (const id of ids) {
+      this.#drop(id);
+      this.#unsettled.delete(id);
+    }
+    return this.#acknowledgements.add(ids).finally(() => this.#finishIfIdle());
   }
 
   /** Ends the streams. What the application has seen keeps its lease, and can be settled. */

@@ -55,7 +55,8 @@ export function readMessage(proto: pb.Message | undefined, sent?: pb.Body): Mess
 
 /** Messages that came as columns. For receipts, `sent` gives the bodies in order. */
 export function readRun(run: pb.Run, sent?: Iterator<Content, undefined>): Message[] {
-  const shared = readMessage(run.shared);
+  // An object that was filled key by key is slow to copy, and its copy is not.
+  const shared = { ...readMessage(run.shared) };
   if (!run.ids.length) {
     const body = sent?.next().value;
     return [body === undefined ? shared : { ...shared, body, text: asText(body) }];
