@@ -34,6 +34,7 @@ FIXED = (
     "project", "kind", "sender", "recipient", "origin", "sequence", "request_id", "task",
     "supersede", "scope", "size", "body",
 )  # fmt: skip
+RUN_ENDS = ("key", "in_hand", "waiting", "ended_at", "data")
 READ = (
     "key, kind, sender, recipient, origin, sequence, body, size, request_id, task, supersede, "
     "enqueued_at, terms, state, queue, attempts, delivered_at, ended_at"
@@ -54,7 +55,7 @@ class Rows:
     members. A run's key is its first message's."""
     run_mail: list[Row] = field(default_factory=list)
     run_ends: list[Row] = field(default_factory=list)
-    """Key, and the fields of `Ends`."""
+    """RUN_ENDS: a key, and the fields of `Ends`."""
     records: list[Row] = field(default_factory=list)
     """Project, sort, key, data and ended_at."""
     deleted: list[Row] = field(default_factory=list)

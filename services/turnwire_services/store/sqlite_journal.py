@@ -108,7 +108,9 @@ _PARTS = ("new", "changed", "records", "deleted", "retired", "entries", "run_end
 
 def _both_ends(earlier: Row, later: Row) -> Row:
     key, in_hand, waiting, ended_at, data = earlier
-    return key, in_hand + later[1], waiting + later[2], max(ended_at, later[3]), data + later[4]
+    _, more_in_hand, more_waiting, later_at, more_data = later
+    counts = in_hand + more_in_hand, waiting + more_waiting
+    return key, *counts, max(ended_at, later_at), data + more_data
 
 
 def _can_merge(rows: Rows) -> bool:

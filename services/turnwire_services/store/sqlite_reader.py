@@ -16,13 +16,14 @@ from turnwire_services.store.bundles import StoredBundle, read_in_hand, search_m
 from turnwire_services.store.codec import decode
 from turnwire_services.store.entry_rows import PAGE_COLUMNS, read_page, request_position
 from turnwire_services.store.record_types import LISTED_BY_END, STORED_NAMES
-from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, Row, message_of
+from turnwire_services.store.rows import MAX_NUMBER, NUMBER_BITS, READ, RUN_ENDS, Row, message_of
 from turnwire_services.store.sqlite_writes import STATE, run_of
 
 _MESSAGE_EFFORT = 2
 """What it adds to a query to look up a whole message, and to decode it."""
 _EACH = "(SELECT value FROM json_each(?))"
 _NO_ENDS = (0, 0, 0, 0.0, b"")
+_ENDS_WAITING, _ENDS_DATA = map(RUN_ENDS.index, ("waiting", "data"))
 _OF_SESSION = "entries INDEXED BY transcript WHERE project = ? AND session = ?"
 _WAITING = "runs INDEXED BY waiting WHERE project = ?1 AND waiting != 0"
 _OF_ROOT = "entries INDEXED BY below WHERE project = ? AND root = ? AND root != ''"
@@ -243,7 +244,7 @@ class SqliteReader:
         later, where = self._later_ends(), "recipient = ?2 AND last > ?3 ORDER BY last LIMIT ?4"
         sql = f"SELECT key, last, waiting FROM {_WAITING} AND {where}"
         return [
-            (key, last, waiting + later.get(key, _NO_ENDS)[2])
+            (key, last, waiting + later.get(key, _NO_ENDS)[_ENDS_WAITING])
             for key, last, waiting in self._query(sql, to, after, limit)
         ]
 
@@ -259,7 +260,7 @@ class SqliteReader:
         rows = self._query(sql, *values)
         spend(sum(len(mail) for _, mail, _ in rows) // BYTES_PER_EFFORT)
         return [
-            StoredBundle(key & MAX_NUMBER, mail, ends + later.get(key, _NO_ENDS)[4])
+            StoredBundle(key & MAX_NUMBER, mail, ends + later.get(key, _NO_ENDS)[_ENDS_DATA])
             for key, mail, ends in rows
         ]
 
