@@ -36,10 +36,8 @@ class Durability(Check):
                 self.require(intact, f"{answer.message.id} is stored with another body")
         elif op.name == "BatchSend" and accepted(answer):
             for run in answer.runs:
-                for id, to in zip(run.ids, run.to, strict=True):
-                    self._stored(
-                        pb.Message(id=id, to=to, sender=run.senders[0], kind=run.shared.kind)
-                    )
+                for id, to, sender in zip(run.ids, run.to, run.senders, strict=True):
+                    self._stored(pb.Message(id=id, to=to, sender=sender, kind=run.shared.kind))
         elif op.name == "GetMessage":
             self._check_read(op.request.message_id, answer)
 
