@@ -20,7 +20,10 @@ export interface Delivery extends Message, Settleable {
 
 /** Messages that arrived together. Each can still be settled alone. */
 export interface Deliveries extends Array<Delivery> {
-  /** Consumes all that are in the array. It rejects with the first refusal, if there is one. */
+  /**
+   * Consumes all that are in the array, which must be from this feed. It rejects with the first
+   * refusal, if there is one. The other messages are consumed all the same.
+   */
   ack(): Promise<void>;
 }
 
