@@ -158,6 +158,10 @@ class Project:
             assert not self._context.changes.count, "a read changed something"
             self._forget()
 
+    def look(self, query: Callable[[Context], Any]) -> Any:
+        """For another project, which reads only memory. This one may be parked in a handler."""
+        return query(self._context)
+
     def tick(self, postponed: Callable[[str], float] = lambda timer: 0.0) -> bool:
         """Fires the next timer that is due, or postpones it. Returns whether there was one."""
         context = self._context

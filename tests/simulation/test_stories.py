@@ -1,10 +1,14 @@
 """Short stories that cross the actors and the store. Each actor's own are in tests/actors."""
 
+from functools import partial
+
 import pytest
 
 from tests.simulation.calls import FLEET, SERVICE, op
 from tests.simulation.story import story
+from turnwire_actors.recovery.dry_restart import DryRestart
 from turnwire_api import v1 as pb
+from turnwire_api.internal import StallsDue
 from turnwire_services.store.bundles import StoredBundle
 
 
@@ -45,3 +49,13 @@ def test_a_restart_builds_only_the_messages_of_a_run_that_are_in_hand(s, monkeyp
     in_hand = s.world.disk.reader("p").in_hand_in_bundles()
     assert [f"p:m{message.number}" for message in in_hand] == [ids[0] for ids in sent]
     assert len(built) == 40
+
+
+def test_a_preview_runs_no_signal_of_another_project_that_is_parked_in_a_handler(s):
+    s.request("p/a", sender="q/x")
+    context = s.world.engine.projects["q"].look(lambda context: context)
+    assert context.outbox.lanes
+    context.send(waiting := StallsDue())
+    preview = s.world.engine.projects["p"].read(s.world.now, partial(DryRestart, whole=True))
+    assert "q" in preview._memories
+    assert context.signals.pop() is waiting

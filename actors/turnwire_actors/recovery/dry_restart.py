@@ -62,7 +62,7 @@ class DryRestart:
         projects = self._around.projects
         for name in self._around.with_parcels:
             if name != self.name and name in projects:
-                other: Context = projects[name].apply(_itself)
+                other: Context = projects[name].look(_itself)
                 # A cancel can be passed on, so it may get here from anywhere.
                 if any(
                     to == self.name or (lane == pb.LANE_RESPONSE and to in projects)
