@@ -6,6 +6,7 @@ import pytest
 
 from tests.simulation.calls import FLEET, op
 from turnwire_actors import NO_DETAILS
+from turnwire_actors.peer_mailbox import leases
 from turnwire_actors.views.messages import PAGE_BYTES, pages, weight
 from turnwire_api import v1 as pb
 
@@ -42,6 +43,7 @@ def test_each_message_has_its_own_events_at_any_cursor(story, is_queued):
     for id, sender in zip(ids, senders, strict=True):
         its = [e[2:5] for e in events if isinstance(e, tuple) and f"p:m{e[0]}" == id]
         assert its == [(sender, "p/box", state) for state in STATES]
+    assert [f"p:m{e[0]}" for e in events if isinstance(e, tuple)][-40:] == ids[::-1]
     assert log.between(log.sequence - 50, log.sequence - 5) == events[-50:-5]
 
 
@@ -87,10 +89,25 @@ def test_a_segments_mail_can_be_consumed_and_given_back_in_one_commit(story):
     story.world.submit(op("Acknowledge", FLEET, receiver_id="r", message_ids=ids[:20]))
     story.call("UpdateDeliveries", FLEET, receiver_id="r", return_ids=ids[30:])
     assert [message.id for message in mail] == ids + ids[30:]
-    stored = story.world.disk.reader("p")
     numbers = [int(id.removeprefix("p:m")) for id in ids]
-    assert [n for n in numbers if stored.message(n)] == numbers[30:]
-    assert [message.number for message in stored.in_hand_in_bundles()] == numbers[20:30]
+    with story.world.disk.folded():
+        stored = story.world.disk.reader("p")
+        assert [n for n in numbers if stored.message(n)] == numbers[30:]
+        assert [message.number for message in stored.in_hand_in_bundles()] == numbers[20:30]
+
+
+def test_mail_that_is_delivered_and_given_back_in_one_commit_is_counted_once(story, monkeypatch):
+    monkeypatch.setattr(leases, "DELIVERY_EFFORT", 1)
+    monkeypatch.setattr(leases, "_BESIDE_RESPONSES", 1)
+    ids = send(story, *["p/box"] * 70)
+    mail = story.receive("p/box")
+    assert 0 < len(mail) < len(ids)
+    story.world.submit(op("UpdateDeliveries", FLEET, receiver_id="r", renew_ids=ids[:1]))
+    story.call("UpdateDeliveries", FLEET, receiver_id="r", return_ids=ids[-3:])
+    assert len(mail) == len(ids)
+    with (disk := story.world.disk).folded():
+        assert sum(tally.messages for tally in disk.reader("p").tallies()) == 3
+        assert disk.connection.execute("SELECT waiting, in_hand FROM runs").fetchall() == [(0, 67)]
 
 
 def test_pages_are_as_full_as_they_can_be():

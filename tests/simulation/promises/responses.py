@@ -36,7 +36,7 @@ class Responses(Check):
             if op.name in _RESPONSES and not has_begun and op.call not in self._burst:
                 self.require(op.call.project in behind, f"#{op.number} {op.name} missed its step")
                 delayed.add(op.call.project)
-        self._behind = delayed | moving
+        self._behind = delayed | moving | (behind & self.world.engine.intake.parked)
         for op in open_waits(self.world) if self.world.settled else ():
             ids, count = awaited_by(op, self.mirror)
             ended = sum(id not in self.mirror.open for id in ids)
