@@ -1,6 +1,5 @@
 """What every part of a project shares: its time, numbers, records, timers and signals."""
 
-import re
 from collections import OrderedDict, deque
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
@@ -22,8 +21,6 @@ from turnwire_api import v1 as pb
 T = TypeVar("T")
 
 _ITEMS_PER_PAUSE = 4
-_LIKE_IDS = re.compile(r"([^:]++:.)[1-9][0-9]{0,12}+(?: \1[1-9][0-9]{0,12}+)*+")
-"""Ids of one project and type, with spaces between them."""
 
 
 class Kernel(Generic[M]):
@@ -76,13 +73,6 @@ class Kernel(Generic[M]):
         prefix, _, digits = id.rpartition(id_type)
         is_number = digits.isdigit() and digits.isascii() and len(digits) <= 13 and digits[0] != "0"
         return int(digits) if is_number and prefix == self.id_prefix else 0
-
-    def numbers_of(self, ids: list[str]) -> Iterable[int]:
-        """As `number_of` for each message's id. If they are all sound, it takes half the time."""
-        start, joined = f"{self.id_prefix}{MESSAGE}", " ".join(ids)
-        match, digits = _LIKE_IDS.fullmatch(joined), joined.replace(start, "").split()
-        is_sound = match and match[1] == start and len(digits) == len(ids)
-        return map(int, digits) if is_sound else map(self.number_of, ids)
 
     def is_local(self, address: str) -> bool:
         return "@" not in address and address.partition("/")[0] == self.name

@@ -64,7 +64,7 @@ def update(context: Context, receiver: Receiver, request: pb.UpdateDeliveriesReq
 
 def _consume_plain(context: Context, receiver: Receiver, ids: list[str]) -> list[str]:
     """Consumes the plain mail that the receiver holds. Returns the other ids."""
-    found = list(map(context.messages.resident.get, context.numbers_of(ids)))
+    found = list(map(context.messages.resident.get, map(context.number_of, ids)))
     held = receiver.held
     plain = {m: None for m in found if m and m in held and is_plain(m)}
     if messages := list(plain):

@@ -1,9 +1,8 @@
 """Messages, and pages of them that fit in a frame."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import accumulate, islice
+from itertools import islice
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
@@ -166,12 +165,10 @@ def first_page(messages: Iterable[Message], size: int) -> tuple[list[Message], b
 
 
 def pages(messages: list[Message]) -> Iterator[list[Message]]:
-    filled = [0, *accumulate(map(weight, messages))]
-    start = 0
-    while start < len(messages):
-        end = max(bisect_right(filled, filled[start] + PAGE_BYTES) - 1, start + 1)
-        yield messages[start:end]
-        start = end
+    while messages:
+        page, _ = first_page(messages, len(messages))
+        yield page
+        messages = messages[len(page) :]
 
 
 def each_in_page(
