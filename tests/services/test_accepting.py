@@ -1,5 +1,6 @@
 import asyncio
 import time
+from collections import Counter
 
 import grpc
 import pytest
@@ -70,7 +71,12 @@ async def test_a_burst_of_large_sends_waits_unparsed_and_holds_up_no_other_proje
         call = channel.unary_unary("/turnwire.v1.MailService/Send")
         return call(request.SerializeToString(), metadata=metadata)
 
-    engine, count = server.node.router.engine, 3 * PARSED_PER_PROJECT
+    def noting(call):
+        parsed[call.command.name, call.project] += 1
+        submit(call)
+
+    engine, count, parsed = server.node.router.engine, 3 * PARSED_PER_PROJECT, Counter()
+    submit, engine.submit = engine.submit, noting
     metadata = [("authorization", f"Bearer {server.token}")]
     async with (
         Client(server.address, token=server.token) as client,
@@ -81,7 +87,6 @@ async def test_a_burst_of_large_sends_waits_unparsed_and_holds_up_no_other_proje
         async with engine.lock:
             sent = [*(send("p/box") for _ in range(count)), send("q/box")]
             await until(lambda: engine.stats.calls["Send"] == len(sent))
-            assert len(engine.intake) == PARSED_PER_PROJECT + 1
-            assert engine.intake.has_calls_for("q")
+            assert (parsed["Send", "p"], parsed["Send", "q"]) == (PARSED_PER_PROJECT, 1)
         await asyncio.gather(*sent)
         assert (await client.session("p/box")).queued == count
