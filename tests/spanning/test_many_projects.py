@@ -3,6 +3,7 @@
 import asyncio
 
 from turnwire_api import v1 as pb
+from turnwire_services.links import prober
 from turnwire_services.rpc.spanning import recovery
 
 PROJECTS = [f"p{number:03}" for number in range(100)]
@@ -83,6 +84,7 @@ async def test_a_change_that_other_nodes_may_lack_is_not_covered_by_a_round(serv
 
 
 async def test_a_burst_over_all_projects_queues_few_shares_at_a_time(serve, monkeypatch):
+    monkeypatch.setattr(prober, "INTERVAL_SECONDS", 3600)  # It queues a call for each new project.
     node, client, _ = await held_everywhere(serve)
     intake, depths = node.router.engine.intake, []
     add = intake.add
