@@ -40,6 +40,7 @@ from turnwire_actors.kernel.address import (
 )
 from turnwire_actors.kernel.caller import SERVER, Caller
 from turnwire_actors.kernel.changes import Answer, EventSeries, Happening, Transition
+from turnwire_actors.kernel.columns import Columns
 from turnwire_actors.kernel.entries import FIRST_POSITION, Entry
 from turnwire_actors.kernel.intents import Intent, Progress
 from turnwire_actors.kernel.limits import MIB, Limits
@@ -52,7 +53,7 @@ from turnwire_actors.kernel.words import word
 from turnwire_actors.mail import delivery
 from turnwire_actors.mail.bundles import (
     BUNDLE_SPAN,
-    delivered_bundle,
+    delivered_mail,
     queued_mail,
 )
 from turnwire_actors.mail.message import (
@@ -151,6 +152,7 @@ __all__ = [
     "Cause",
     "Changes",
     "ClosedTask",
+    "Columns",
     "CommandResult",
     "Context",
     "Counters",
@@ -222,7 +224,7 @@ __all__ = [
     "count_project",
     "cycle_from",
     "deleting",
-    "delivered_bundle",
+    "delivered_mail",
     "delivery",
     "denied",
     "durable_service",

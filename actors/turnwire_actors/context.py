@@ -106,7 +106,7 @@ class Context(MailKernel):
         """The same for the open questions."""
         self.waits = Waits()
         self.leases = Leases()
-        self.receivers = Receivers()
+        self.receivers = Receivers(self.messages.packed)
         self.followers = Followers()
         self.sweeps: dict[str, Sweep] = {}
         """Those of the deletions under way, by the key of each one's result."""

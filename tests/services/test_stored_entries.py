@@ -9,7 +9,7 @@ from tests.bridges.waiting import session_where
 from tests.postgres import postgres, postgres_url  # noqa: F401
 from tests.services.test_stores import server  # noqa: F401
 from turnwire import Client, Worker
-from turnwire_actors import FIRST_POSITION, MIB, Changes, Entry, Message, Unnamed, delivered_bundle
+from turnwire_actors import FIRST_POSITION, MIB, Changes, Columns, Entry, Message, Unnamed
 from turnwire_actors.mail.message import Details
 from turnwire_api import v1 as pb
 
@@ -52,7 +52,8 @@ def run(first, *recipients):
     count = len(recipients)
     bodies = [f"body {number}".encode() for number in range(first, first + count)]
     senders = ["human:me"] * count
-    return delivered_bundle(first, pb.ORIGIN_HUMAN, 1.0, senders, recipients, range(count), bodies)
+    numbers, sequences = range(first, first + count), list(range(count))
+    return Columns(pb.ORIGIN_HUMAN, 1.0, numbers, senders, list(recipients), sequences, bodies)
 
 
 async def sweep(store, cutoff):

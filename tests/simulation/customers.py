@@ -15,7 +15,7 @@ class Customers:
     def act(self):
         dice = self._dice
         if dice.chance(self._tells):
-            texts = [dice.id() for _ in range(dice.pick(1, 1, 2))]
+            texts = [dice.id() for _ in range(dice.pick(1, 2, 4))]
             to = [self._mailbox] * len(texts)
             self._send(op("BatchSend", SERVICE, to=to, texts=texts, request_id=dice.id()))
         if dice.chance(self._asks):

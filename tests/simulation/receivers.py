@@ -23,6 +23,9 @@ class Receiver:
             self._world.hang_up(self._stream)
         if not self._owed or dice.chance(0.5):
             return
+        if not self._clumsiness and dice.chance(0.5):
+            self._acknowledge_oldest(dice.pick(1, 2, 3, 100))
+            return
         id = dice.choice(sorted(self._owed))
         if dice.chance(self._clumsiness):
             self._send(op("UpdateDeliveries", FLEET, receiver_id=self._id, return_ids=[id]))
@@ -52,6 +55,13 @@ class Receiver:
     def _hear(self, response):
         for message in mail_in(response) if accepted(response) else ():
             self._owed[message.id] = message.kind == pb.KIND_REPLY_REQUIRED
+
+    def _acknowledge_oldest(self, most):
+        ids = [id for id, takes_reply in self._owed.items() if not takes_reply][:most]
+        for id in ids:
+            del self._owed[id]
+        if ids:
+            self._send(op("Acknowledge", FLEET, receiver_id=self._id, message_ids=ids))
 
     def _settle(self, id, error):
         def retain(answer):

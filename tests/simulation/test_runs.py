@@ -46,7 +46,7 @@ def test_the_runs_reach_every_trigger_outcome_state_and_fault():
             "cycle across projects",
             "a long command cut short",
         ),
-        *("delivered in a segment", "left a segment"),
+        *("delivered in a segment", "left a segment", "consumed while packed"),
         *("consumed in a run", "moved out of a run", "the two runs agree"),
         *("frozen worker", "frozen receiver", "thawed worker", "thawed receiver"),
         *("step run again", "step not run again", "response of a requester"),

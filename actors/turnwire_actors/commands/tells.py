@@ -19,7 +19,7 @@ from turnwire_actors.mail.message import Details, Message
 from turnwire_actors.peer_mailbox import short_cut
 from turnwire_actors.peer_mailbox.posting import Draft, copied, post
 from turnwire_actors.turn_owner.state import Turn
-from turnwire_actors.views.runs import fill_runs
+from turnwire_actors.views.runs import fill_receipts, fill_runs
 from turnwire_api import v1 as pb
 
 MAX_MESSAGES = 1000
@@ -87,15 +87,13 @@ def _post_bundle(
     framing = {size: _framing(size, tells.is_text) for size in set(sizes)}
     to = [recipients[name] for name in tells.to]
     bodies = [framing[len(content)] + content for content in tells.contents]
-    receipts = response.runs.add()
+    mail = context.messages.stamp_all(origin, senders, to, bodies)
+    ids = fill_receipts(context, receipts := response.runs.add(), mail)
     if receivers:
-        bundle = short_cut.hand_over(context, receivers, receipts, origin, senders, to, bodies)
+        short_cut.hand_over(context, receivers, mail, ids, receipts)
     else:
-        bundle = short_cut.queue(context, receipts, origin, senders, to, bodies)
-    # A receipt shows its message as it was accepted, whichever way it went.
-    receipts.shared.state, receipts.shared.attempts = pb.DELIVERY_STATE_QUEUED, 0
-    receipts.shared.ClearField("delivered_at")
-    return tuple(range(bundle[0].number, bundle[-1].number + 1))
+        short_cut.queue(context, mail)
+    return tuple(mail.numbers)
 
 
 def _post_each(

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeAlias
 
 from google.protobuf.message import Message as Proto
 
+from turnwire_actors.kernel.columns import Columns, Stretch
 from turnwire_actors.kernel.entries import Entry
 from turnwire_actors.kernel.reader import M, Record
 from turnwire_actors.kernel.refusal import Refusal
@@ -64,8 +65,11 @@ Write: TypeAlias = tuple[Record | None, float]
 @dataclass(slots=True)
 class Changes(Generic[M]):
     messages: dict[int, M] = field(default_factory=dict)
-    bundles: list[list[M]] = field(default_factory=list)
-    """New mail that shares rows."""
+    bundles: list[Columns] = field(default_factory=list)
+    segments: list[Columns] = field(default_factory=list)
+    """Both are new mail that shares rows. The first has been delivered, and the second waits."""
+    consumed: list[Stretch] = field(default_factory=list)
+    """Mail that was still packed when it was consumed, in order of number."""
     in_bundles: dict[int, M] = field(default_factory=dict)
     """Mail that has been delivered or consumed, and stays in its bundle. Once the batch is sealed,
     all that is in `messages` instead gets a row of its own."""
@@ -133,6 +137,7 @@ class Changes(Generic[M]):
     @property
     def size(self) -> int:
         """How many messages and records it writes."""
-        mail = len(self.messages) + sum(map(len, self.bundles)) + len(self.in_bundles)
+        mail = len(self.messages) + len(self.in_bundles) + sum(map(len, self.consumed))
+        mail += sum(len(new.numbers) for new in (*self.bundles, *self.segments))
         erased = len(self.erased) + len(self.erased_entries) + self.scrub
         return mail + len(self.records) + len(self.entries) + erased

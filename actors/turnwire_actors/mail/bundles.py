@@ -8,7 +8,9 @@ Any other change gives a message a row of its own.
 
 from collections.abc import Container, Iterable
 from itertools import count
+from typing import TypeAlias
 
+from turnwire_actors.kernel.columns import Columns, Stretch
 from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.mail.delivery import CONSUMED, DELIVERED, QUEUED
 from turnwire_actors.mail.message import (
@@ -27,36 +29,49 @@ FEWEST_IN_SEGMENTS = 32
 """A commit with less mail for them is cheaper as rows."""
 SHORTEST_SEGMENT, LONGEST_SEGMENT = 2, 128
 
+Member: TypeAlias = tuple[int, str, str, int, bytes]
+"""A plain message's number, sender, recipient, sequence and body."""
 
-def delivered_bundle(
-    first: int,
-    origin: pb.Origin,
-    now: float,
-    senders: Iterable[str],
-    recipients: Iterable[str],
-    sequences: Iterable[int],
-    bodies: Iterable[bytes],
-) -> list[Message]:
-    """Plain informational messages, each delivered at the moment that it was accepted."""
+
+def delivered_mail(
+    bundle: int, origin: pb.Origin, enqueued_at: float, members: Iterable[Member],
+    delivered_at: float, consumed_at: float,
+) -> list[Message]:  # fmt: skip
+    """`bundle` is the first number of the one that they are stored in."""
     kind, lane = pb.KIND_INFORMATIONAL, pb.LANE_AMBIENT
+    state, queue = (CONSUMED, DONE) if consumed_at else (DELIVERED, IN_HAND)
     return [
         Message(
-            number, kind, sender, to, origin, sequence, body, len(body), "", "", "", now,
-            NO_DETAILS, lane, DELIVERED, IN_HAND, 1, now, first, IN_HAND,
+            number, kind, sender, to, origin, sequence, body, len(body), "", "", "", enqueued_at,
+            NO_DETAILS, lane, state, queue, 1, delivered_at, bundle, queue, consumed_at,
         )
-        for number, sender, to, sequence, body in zip(
-            count(first), senders, recipients, sequences, bodies
-        )
+        for number, sender, to, sequence, body in members
     ]  # fmt: skip
 
 
-def queued_mail(
-    segment: int, origin: pb.Origin, now: float, members: Iterable[tuple[int, str, str, int, bytes]]
-) -> list[Message]:
-    """Plain messages, from each one's number, sender, recipient, sequence and body.
+def messages_of(stretch: Stretch) -> list[Message]:
+    bundle, of, at = stretch.bundle, stretch.of, stretch.bundle.enqueued_at
+    columns = of(bundle.senders), of(bundle.recipients), of(bundle.sequences), of(bundle.bodies)
+    members = zip(count(stretch.start), *columns)
+    return delivered_mail(bundle.numbers[0], bundle.origin, at, members, at, stretch.consumed_at)
 
-    `segment` is the first number of the one that they are stored in, or 0.
-    """
+
+def columns_of(segment: list[Message]) -> Columns:
+    return Columns(
+        segment[0].origin,
+        segment[0].enqueued_at,
+        [message.number for message in segment],
+        [message.sender for message in segment],
+        [segment[0].to] * len(segment),
+        [message.sequence for message in segment],
+        [message.body or b"" for message in segment],
+    )
+
+
+def queued_mail(
+    segment: int, origin: pb.Origin, now: float, members: Iterable[Member]
+) -> list[Message]:
+    """`segment` is the first number of the one that they are stored in, or 0."""
     kind, lane, bundle_queue = pb.KIND_INFORMATIONAL, pb.LANE_AMBIENT, AMBIENT if segment else DONE
     return [
         Message(

@@ -9,10 +9,11 @@ from typing import TypeAlias
 
 from turnwire_actors.kernel.base import Kernel
 from turnwire_actors.kernel.changes import EventSeries, Transition
+from turnwire_actors.kernel.columns import Columns, Stretch
 from turnwire_actors.kernel.reader import Bundle
 from turnwire_actors.mail import delivery, trail
 from turnwire_actors.mail.bundles import (
-    delivered_bundle,
+    columns_of,
     is_fresh,
     queued_mail,
     segments_among,
@@ -30,6 +31,7 @@ from turnwire_actors.mail.message import (
     Message,
     lane_of,
 )
+from turnwire_actors.mail.packed import PackedMail
 from turnwire_actors.mail.queues import Queues
 from turnwire_actors.mail.sequences import Sequences
 from turnwire_actors.mail.shared_bodies import SharedBodies
@@ -61,6 +63,7 @@ class Messages:
         self.resident: dict[int, Message] = {}
         """The one object for each message in memory."""
         self.queues = Queues(self.resident, kernel)
+        self.packed = PackedMail(self.resident, kernel)
         self.census = [[0] * len(TRANSITIONS) for _ in pb.Kind.values()]
         """Unfinished messages, by kind and state."""
         self.shared_bodies = SharedBodies(kernel)
@@ -120,36 +123,37 @@ class Messages:
             self._threaded.setdefault((to, sender), []).append(message)
         return message
 
-    def stamp_bundle(
+    def stamp_all(
         self, origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes]
-    ) -> list[Message]:
-        """Stamps plain informational messages, queues them and hands them over, all in one."""
+    ) -> Columns:
+        """Stamps plain informational messages, for `deliver_all` or `queue_all` to file."""
         kernel, size = self._kernel, len(bodies)
-        first, sequences = kernel.next_number(size), self._sequences.take_each(senders)
-        bundle = delivered_bundle(first, origin, kernel.now, senders, recipients, sequences, bodies)
-        self.resident.update(enumerate(bundle, first))
-        self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] += size
-        kernel.changes.bundles.append(bundle)
-        kernel.changes.queue_waits[pb.LANE_AMBIENT] += [0.0] * size
-        for state in (delivery.QUEUED, delivery.DELIVERED):
-            self._announce_all((range(first, first + size), senders, recipients), state)
-        return bundle
+        first, sequences = kernel.next_number(size), list(self._sequences.take_each(senders))
+        numbers = range(first, first + size)
+        self._announce_all((numbers, senders, recipients), delivery.QUEUED)
+        return Columns(origin, kernel.now, numbers, senders, recipients, sequences, bodies)
 
-    def stamp_queued(
-        self, origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes]
-    ) -> list[Message]:
-        """Stamps plain informational messages, and queues them in plain mailboxes."""
-        kernel, size = self._kernel, len(bodies)
-        first, sequences = kernel.next_number(size), self._sequences.take_each(senders)
-        members = zip(count(first), senders, recipients, sequences, bodies)
-        messages = queued_mail(0, origin, kernel.now, members)
+    def deliver_all(self, mail: Columns) -> Stretch:
+        """Hands new mail over as one bundle, which stays packed."""
+        changes, numbers = self._kernel.changes, mail.numbers
+        self.packed.in_hand.append(stretch := Stretch(mail, numbers[0], numbers[-1] + 1))
+        self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] += len(numbers)
+        changes.bundles.append(mail)
+        changes.queue_waits[pb.LANE_AMBIENT] += [0.0] * len(numbers)
+        self._announce_all((numbers, mail.senders, mail.recipients), delivery.DELIVERED)
+        return stretch
+
+    def queue_all(self, mail: Columns) -> list[Message]:
+        """Queues new mail in plain mailboxes."""
+        changes, first = self._kernel.changes, mail.numbers[0]
+        members = zip(count(first), mail.senders, mail.recipients, mail.sequences, mail.bodies)
+        messages = queued_mail(0, mail.origin, mail.enqueued_at, members)
         self.resident.update(enumerate(messages, first))
-        kernel.changes.messages.update(enumerate(messages, first))
-        kernel.changes.count += 1 + size // _QUEUED_PER_EFFORT
-        self.census[pb.KIND_INFORMATIONAL][delivery.QUEUED] += size
+        changes.messages.update(enumerate(messages, first))
+        changes.count += 1 + len(messages) // _QUEUED_PER_EFFORT
+        self.census[pb.KIND_INFORMATIONAL][delivery.QUEUED] += len(messages)
         for message in messages:
             self.queues.add(message)
-        self._announce_all((range(first, first + size), senders, recipients), delivery.QUEUED)
         return messages
 
     def file(self, message: Message, state: pb.DeliveryState, queue: int) -> None:
@@ -221,6 +225,16 @@ class Messages:
         self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] -= len(messages)
         self._announce_all(_headings(messages), delivery.CONSUMED)
 
+    def consume_packed(self, stretch: Stretch, count: int) -> Stretch:
+        """As `consume_all`, for the first messages of a stretch, which it takes off that."""
+        consumed, mail = self.packed.consume(stretch, count), stretch.bundle
+        self._kernel.changes.count += count
+        self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] -= count
+        numbers = range(consumed.start, consumed.stop)
+        headings = numbers, consumed.of(mail.senders), consumed.of(mail.recipients)
+        self._announce_all(headings, delivery.CONSUMED)
+        return consumed
+
     def _announce_all(self, headings: _Headings, state: pb.DeliveryState) -> None:
         changes = self._kernel.changes
         changes.add_series(series := EventSeries(partial(_plain_transition, state), headings))
@@ -256,11 +270,18 @@ class Messages:
     def forget_sender(self, name: str) -> None:
         self._sequences.forget(name)
 
+    def in_memory(self, number: int) -> Message | None:
+        """As `find`, but it reads nothing. All mail that is in hand is in memory."""
+        return self.resident.get(number) or self.packed.find(number)
+
     def find(self, number: int) -> Message | None:
         message = self.resident.get(number)
-        if message is None and number and (stored := self._read(number)):
-            return self.queues.adopt(stored)
-        return message
+        if message or not number:
+            return message
+        if message := self.packed.find(number):
+            return message
+        stored = self.packed.find_consumed(number) or self._read(number)
+        return stored and self.queues.adopt(stored)
 
     def _read(self, number: int) -> Message | None:
         reader = self._kernel.reader
@@ -338,7 +359,7 @@ class Messages:
             for message in segment:
                 message.bundle, message.bundle_queue = segment[0].number, AMBIENT
                 del changes.messages[message.number]
-            changes.bundles.append(segment)
+            changes.segments.append(columns_of(segment))
             self.queues.borrowed += segment
 
     def committed(self) -> None:

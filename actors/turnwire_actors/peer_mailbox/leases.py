@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
+from operator import attrgetter
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.changes import OpenCall
@@ -16,7 +17,7 @@ from turnwire_actors.peer_mailbox.filing import drop, enqueue
 from turnwire_actors.peer_mailbox.queries import takes_deliveries
 from turnwire_actors.peer_mailbox.state import OFFERS_PER_EFFORT, Credit, Receiver
 from turnwire_actors.views.messages import fill_message, pages
-from turnwire_actors.views.runs import fill_bodies, fill_runs
+from turnwire_actors.views.runs import fill_runs
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
 
@@ -35,6 +36,7 @@ _SERVED_IN = {
 }
 _REMEMBERED = 10_000
 """The most numbers kept in `Receiver.gave_up`. It is the size of the largest window."""
+_load = attrgetter("load")
 
 
 def subscribe(
@@ -73,7 +75,8 @@ def unsubscribe(context: Context, receiver: Receiver) -> None:
 
 def hang_up(context: Context, receiver: Receiver) -> None:
     unsubscribe(context, receiver)
-    give_back_all(context, receiver, list(receiver.held), "its receiver went away")
+    held = context.receivers.all_held(receiver)
+    give_back_all(context, receiver, list(held), "its receiver went away")
 
 
 def offer_again(context: Context, session: str) -> None:
@@ -140,7 +143,7 @@ def deliver(context: Context) -> None:
     most = _BESIDE_RESPONSES if context.receivers.make_way else DELIVERY_EFFORT
     given: dict[Receiver, list[Message]] = defaultdict(list)
     for lane in (pb.LANE_RESPONSE, pb.LANE_WORK, pb.LANE_AMBIENT):
-        line = deque(sorted(woken, key=lambda receiver: len(receiver.held)))
+        line = deque(sorted(woken, key=_load))
         while line and changes.handed_over < most:
             receiver = line.popleft()
             credit = receiver.lanes[lane]
@@ -156,19 +159,18 @@ def deliver(context: Context) -> None:
             show(context, receiver, page)
 
 
-def show(
-    context: Context, receiver: Receiver, page: list[Message], rendered: pb.Run | None = None
-) -> None:
-    """Sends a receiver mail that has just been leased to it. `rendered` has all but its bodies."""
+def show(context: Context, receiver: Receiver, page: list[Message]) -> None:
     response = pb.ReceiveResponse()
-    if not receiver.compact:
+    if receiver.compact:
+        fill_runs(context, response.runs, page, bodies=True)
+    else:
         for message in page:
             fill_message(context, response.messages.add(), message)
-    elif rendered:
-        response.runs.append(rendered)
-        fill_bodies(context, response.runs[0], page)
-    else:
-        fill_runs(context, response.runs, page, bodies=True)
+    send(context, receiver, response)
+
+
+def send(context: Context, receiver: Receiver, response: pb.ReceiveResponse) -> None:
+    """Sends a receiver mail that has just been leased to it."""
     context.changes.answers.append((receiver.call, response))
     if (signals.DeliveriesDue, receiver.id) not in context.timers:
         _watch(context, receiver, context.now + context.limits.lease_seconds)
@@ -214,7 +216,7 @@ def _serve(
         taker = receiver
         if message.number in receiver.gave_up:
             taker = _another(context, message, is_last) or receiver
-        if (is_last or taker.last_attempts) and _is_blocked(taker, message, is_last):
+        if (is_last or taker.last_attempts) and _is_blocked(context, taker, message, is_last):
             receiver.blocked[lane, session] = None
             return
         if is_last:
@@ -230,9 +232,9 @@ def _serve(
     credit.ready[session] = None
 
 
-def _is_blocked(receiver: Receiver, message: Message, is_last: bool) -> bool:
+def _is_blocked(context: Context, receiver: Receiver, message: Message, is_last: bool) -> bool:
     """A last attempt is delivered alone. If it kills its receiver, no other mail dies too."""
-    rivals = receiver.held if is_last else receiver.last_attempts
+    rivals = context.receivers.all_held(receiver) if is_last else receiver.last_attempts
     return any(rival.to == message.to and rival.lane == message.lane for rival in rivals)
 
 
@@ -243,9 +245,9 @@ def _another(context: Context, message: Message, is_last: bool) -> Receiver | No
         for one in context.receivers.by_session[message.to]
         if message.number not in one.gave_up
         and _has_room(one, message.lane)
-        and not _is_blocked(one, message, is_last)
+        and not _is_blocked(context, one, message, is_last)
     )
-    return min(others, key=lambda one: len(one.held), default=None)
+    return min(others, key=_load, default=None)
 
 
 def _next(context: Context, session: str, lane: pb.Lane) -> Message | None:
@@ -275,10 +277,11 @@ def _watch(context: Context, receiver: Receiver, due: float) -> None:
 def on_deliveries_due(context: Context, signal: signals.DeliveriesDue) -> None:
     receiver = context.receivers.by_id[signal.receiver]
     grace = context.leases.forgiven_at + context.limits.lease_seconds
-    if grace > context.now and receiver.held:
+    if grace > context.now and receiver.load:
         _watch(context, receiver, grace)
         return
-    if lapsed := [message for message, until in receiver.held.items() if until <= context.now]:
+    held = context.receivers.all_held(receiver)
+    if lapsed := [message for message, until in held.items() if until <= context.now]:
         give_back_all(context, receiver, lapsed, "its lease ran out")
         if receiver.call is not None and not receiver.silent_until:
             receiver.silent_until = context.now + context.limits.silence_seconds
@@ -298,6 +301,8 @@ def restart_delivery_leases(context: Context) -> None:
     until = context.now + context.limits.lease_seconds
     for receiver in context.receivers.by_id.values():
         receiver.held = dict.fromkeys(receiver.held, until)
+        for lease in receiver.packed.values():
+            lease.until = until
         _watch(context, receiver, until)
 
 

@@ -8,14 +8,15 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from turnwire_actors.context import Context
+from turnwire_actors.kernel.columns import Columns
 from turnwire_actors.mail.bundles import suits_segments
 from turnwire_actors.mail.message import AMBIENT, Message
 from turnwire_actors.peer_mailbox.filing import offer
-from turnwire_actors.peer_mailbox.leases import WINDOW_BYTES, show
+from turnwire_actors.peer_mailbox.leases import WINDOW_BYTES, send, show
 from turnwire_actors.peer_mailbox.queries import space_in, takes_deliveries
-from turnwire_actors.peer_mailbox.state import Receiver
+from turnwire_actors.peer_mailbox.state import PackedLease, Receiver
 from turnwire_actors.transcripts import note_sent
-from turnwire_actors.views.runs import fill_run
+from turnwire_actors.views.runs import fill_delivery
 from turnwire_api import v1 as pb
 
 _MOST_MAILBOXES = 256
@@ -51,31 +52,29 @@ def _is_clear(context: Context, name: str, count: int) -> bool:
 
 
 def hand_over(
-    context: Context, receivers: Mapping[str, Receiver], receipts: pb.Run,
-    origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes],
-) -> list[Message]:  # fmt: skip
-    bundle = context.messages.stamp_bundle(origin, senders, recipients, bodies)
-    if _is_from_agents(context, origin, senders):
-        for message in bundle:
-            note_sent(context, message, by_turn=False)
-    fill_run(context, receipts, bundle, bodies=False)
-    for receiver, messages in _by_receiver(receivers, bundle).items():
-        context.receivers.lease_bundle(
-            receiver, messages, context.now + context.limits.lease_seconds
-        )
-        show(context, receiver, messages, receipts if messages is bundle else None)
-    return bundle
-
-
-def _by_receiver(
-    receivers: Mapping[str, Receiver], bundle: list[Message]
-) -> dict[Receiver, list[Message]]:
-    if len(set(receivers.values())) == 1:
-        return {receivers[bundle[0].to]: bundle}
+    context: Context,
+    receivers: Mapping[str, Receiver],
+    mail: Columns,
+    ids: list[str],
+    receipts: pb.Run,
+) -> None:
+    stretch, until = context.messages.deliver_all(mail), context.now + context.limits.lease_seconds
+    receiver, *others = set(receivers.values())
+    is_from_agents = _is_from_agents(context, mail.origin, mail.senders)
+    if receiver.compact and not (others or is_from_agents):
+        context.receivers.lease_packed(PackedLease(receiver, stretch, ids, until))
+        response = pb.ReceiveResponse()
+        fill_delivery(context, response.runs.add(), stretch, receipts)
+        send(context, receiver, response)
+        return
     given: dict[Receiver, list[Message]] = defaultdict(list)
-    for message in bundle:
+    for message in context.messages.packed.unpack(stretch):
         given[receivers[message.to]].append(message)
-    return given
+        if is_from_agents:
+            note_sent(context, message, by_turn=False)
+    for receiver, messages in given.items():
+        context.receivers.lease_bundle(receiver, messages, until)
+        show(context, receiver, messages)
 
 
 def can_queue(context: Context, mailboxes: set[str], origin: pb.Origin, senders: list[str]) -> bool:
@@ -94,17 +93,11 @@ def can_queue(context: Context, mailboxes: set[str], origin: pb.Origin, senders:
     return True
 
 
-def queue(
-    context: Context, receipts: pb.Run,
-    origin: pb.Origin, senders: list[str], recipients: list[str], bodies: list[bytes],
-) -> list[Message]:  # fmt: skip
-    messages = context.messages.stamp_queued(origin, senders, recipients, bodies)
-    fill_run(context, receipts, messages, bodies=False)
-    one_each = dict(zip(recipients, messages, strict=True))
+def queue(context: Context, mail: Columns) -> None:
+    one_each = dict(zip(mail.recipients, context.messages.queue_all(mail), strict=True))
     for message in one_each.values():
         offer(context, message)
     context.effort += len(one_each) // 2
-    return messages
 
 
 def _is_from_agents(context: Context, origin: pb.Origin, senders: list[str]) -> bool:

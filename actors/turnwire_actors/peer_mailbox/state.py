@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from turnwire_actors.kernel.changes import OpenCall
+from turnwire_actors.kernel.columns import Stretch
 from turnwire_actors.mail.message import Message
+from turnwire_actors.mail.packed import PackedMail
 from turnwire_api import v1 as pb
 
 OFFERS_PER_EFFORT = 50
@@ -31,7 +33,9 @@ class Receiver:
     window: int = 0
     compact: bool = False
     held: dict[Message, float] = field(default_factory=dict)
-    """Each message, and when its lease ends."""
+    """Each message that is not packed, and when its lease ends. See `Receivers.all_held`."""
+    packed: dict[str, "PackedLease"] = field(default_factory=dict)
+    """Each under the id of its first message."""
     lanes: dict[int, Credit] = field(default_factory=lambda: {n: Credit() for n in (1, 2, 3)})
     last_attempts: set[Message] = field(default_factory=set)
     blocked: dict[tuple[int, str], None] = field(default_factory=dict)
@@ -42,9 +46,24 @@ class Receiver:
     gave_up: dict[int, None] = field(default_factory=dict)
     """The latest messages that it lost or gave back. They prefer another receiver."""
 
+    @property
+    def load(self) -> int:
+        """How many messages it holds."""
+        return sum(credit.messages for credit in self.lanes.values())
+
+
+@dataclass(slots=True)
+class PackedLease:
+    receiver: Receiver
+    stretch: Stretch
+    ids: list[str]
+    until: float
+
 
 class Receivers:
-    def __init__(self) -> None:
+    def __init__(self, packed: PackedMail) -> None:
+        self._packed, packed.on_unpack = packed, self._lease_unpacked
+        self._packed_leases: dict[Stretch, PackedLease] = {}
         self.by_id: dict[str, Receiver] = {}
         self.by_call: dict[OpenCall, Receiver] = {}
         self.by_session: dict[str, list[Receiver]] = {}
@@ -85,6 +104,24 @@ class Receivers:
             receiver.held[message], self.holder[message] = until, receiver
             credit.bytes += message.size
 
+    def lease_packed(self, lease: PackedLease) -> None:
+        stretch, credit = lease.stretch, lease.receiver.lanes[pb.LANE_AMBIENT]
+        self._packed_leases[stretch] = lease.receiver.packed[lease.ids[0]] = lease
+        credit.messages += len(stretch)
+        credit.bytes += stretch.bytes
+
+    def _lease_unpacked(self, stretch: Stretch, messages: list[Message]) -> None:
+        if lease := self._packed_leases.pop(stretch, None):
+            del lease.receiver.packed[lease.ids[0]]
+            lease.receiver.held.update(dict.fromkeys(messages, lease.until))
+            self.holder.update(dict.fromkeys(messages, lease.receiver))
+
+    def all_held(self, receiver: Receiver) -> dict[Message, float]:
+        """Its `held`, once it has no packed mail."""
+        for lease in list(receiver.packed.values()):
+            self._packed.unpack(lease.stretch)
+        return receiver.held
+
     def forget(self, message: Message) -> None:
         """Ends a message's lease, if it has one."""
         if receiver := self.holder.get(message):
@@ -96,15 +133,32 @@ class Receivers:
         for message in messages:
             del self.holder[message], receiver.held[message]
             credit.bytes -= message.size
-        if receiver.call is not None:
-            self.woken[receiver] = None
         if receiver.last_attempts:
             receiver.last_attempts.difference_update(messages)
+        self._note_room(receiver)
+
+    def forget_packed(self, lease: PackedLease, taken: Stretch) -> None:
+        """Ends the lease of mail that has been taken off the front of its stretch."""
+        receiver, credit = lease.receiver, lease.receiver.lanes[pb.LANE_AMBIENT]
+        credit.messages -= len(taken)
+        credit.bytes -= taken.bytes
+        del receiver.packed[lease.ids[0]], lease.ids[: len(taken)]
+        if lease.ids:
+            receiver.packed[lease.ids[0]] = lease
+        else:
+            del self._packed_leases[lease.stretch]
+        self._note_room(receiver)
+
+    def _note_room(self, receiver: Receiver) -> None:
+        if receiver.call is not None:
+            self.woken[receiver] = None
         while receiver.blocked:
             (lane, session), _ = receiver.blocked.popitem()
             receiver.lanes[lane].ready[session] = None
 
     def held_from(self, session: str) -> Iterator[Message]:
+        for stretch in [one for one in self._packed_leases if session in one.bundle.recipients]:
+            self._packed.unpack(stretch)
         return (message for message in self.holder if message.to == session)
 
 

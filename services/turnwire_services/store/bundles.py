@@ -13,12 +13,11 @@ from typing import Any
 from turnwire_actors import (
     AMBIENT,
     BUNDLE_SPAN,
-    DONE,
     IN_HAND,
     Changes,
+    Columns,
     Message,
-    delivered_bundle,
-    delivery,
+    delivered_mail,
     queued_mail,
 )
 from turnwire_api.internal import RunEnds, RunMail
@@ -49,6 +48,9 @@ def ends_of(changes: Changes) -> dict[int, Ends]:
     ends: dict[int, Ends] = defaultdict(Ends)
     alike: dict[tuple[int, int, float, float], list[int]] = defaultdict(list)
     """The positions of those with the same run, earlier place, and times."""
+    for stretch in changes.consumed:
+        first, at = stretch.bundle.numbers[0], stretch.bundle.enqueued_at
+        alike[first, IN_HAND, at, stretch.consumed_at] += stretch.positions
     for m in changes.in_bundles.values():
         alike[m.bundle, m.bundle_queue, m.delivered_at, m.ended_at].append(m.number - m.bundle)
     for m in changes.messages.values():
@@ -70,14 +72,14 @@ def ends_of(changes: Changes) -> dict[int, Ends]:
     return ends
 
 
-def encode_mail(bundle: list[Message], positions: Iterable[int]) -> bytes:
+def encode_mail(mail: Columns, positions: Iterable[int]) -> bytes:
     return RunMail(
-        origin=bundle[0].origin,
-        enqueued_at=bundle[0].enqueued_at,
-        senders=[message.sender for message in bundle],
-        recipients=[message.to for message in bundle],
-        sequences=[message.sequence for message in bundle],
-        bodies=[message.body or b"" for message in bundle],
+        origin=mail.origin,
+        enqueued_at=mail.enqueued_at,
+        senders=mail.senders,
+        recipients=mail.recipients,
+        sequences=mail.sequences,
+        bodies=mail.bodies,
         positions=positions,
     ).SerializeToString()
 
@@ -144,19 +146,11 @@ class StoredBundle:
         if number not in self.numbers or times == _MOVED:
             return None
         at = self.numbers.index(number)
-        sender, to, sequence = mail.senders[at], mail.recipients[at], mail.sequences[at]
+        member = number, mail.senders[at], mail.recipients[at], mail.sequences[at], mail.bodies[at]
+        stored = self._first, mail.origin, mail.enqueued_at, [member]
         if mail.positions and not times:
-            member = number, sender, to, sequence, mail.bodies[at]
-            return queued_mail(self._first, mail.origin, mail.enqueued_at, [member])[0]
-        [message] = delivered_bundle(
-            number, mail.origin, mail.enqueued_at, [sender], [to], [sequence], [mail.bodies[at]]
-        )
-        message.bundle = self._first
-        if times:
-            message.delivered_at, message.ended_at = times
-        if message.ended_at:
-            message.state, message.queue, message.bundle_queue = delivery.CONSUMED, DONE, DONE
-        return message
+            return queued_mail(*stored)[0]
+        return delivered_mail(*stored, *(times or (mail.enqueued_at, 0.0)))[0]
 
     def in_hand(self) -> Iterator[Message]:
         unchanged = _MOVED if self._mail.positions else (self._mail.enqueued_at, 0.0)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from turnwire_actors import (
-    AMBIENT,
     NO_DETAILS,
     RESIDENT_BODY_BYTES,
     Changes,
+    Columns,
     Details,
     Message,
     lane_of,
@@ -137,20 +137,22 @@ class Rows:
 
     def _add_bundles(self, project: int, changes: Changes) -> None:
         base, ends = project << NUMBER_BITS, ends_of(changes)
-        for bundle in changes.bundles:
-            first, size, at = bundle[0].number, len(bundle), bundle[0].enqueued_at
-            row: Row
-            if bundle[0].bundle_queue == AMBIENT:
-                positions = [message.number - first for message in bundle]
-                row = 0, at, b"", size, bundle[0].to, bundle[-1].number, at, members_of(positions)
-            else:
-                positions, some = [], ends.pop(first, Ends())
-                row = size + some.in_hand, max(at, some.ended_at), some.data, 0, "", 0, 0.0, ""
-            self.runs.append((base + first, project, size, *row))
-            mail = encode_mail(bundle, positions)
-            if changes.erased:
-                mail = erase_mail(first, mail, changes.erased)
-            self.run_mail.append((base + first, mail))
+
+        def add(mail: Columns, positions: list[int], *row: object) -> None:
+            first, data = mail.numbers[0], encode_mail(mail, positions)
+            self.runs.append((base + first, project, len(mail.numbers), *row))
+            data = erase_mail(first, data, changes.erased) if changes.erased else data
+            self.run_mail.append((base + first, data))
+
+        for mail in changes.bundles:
+            some = ends.pop(mail.numbers[0], Ends())
+            progress = len(mail.numbers) + some.in_hand, max(mail.enqueued_at, some.ended_at)
+            add(mail, [], *progress, some.data, 0, "", 0, 0.0, "")
+        for mail in changes.segments:
+            at, numbers = mail.enqueued_at, mail.numbers
+            positions = [number - numbers[0] for number in numbers]
+            waiting = len(numbers), mail.recipients[0], numbers[-1], at, members_of(positions)
+            add(mail, positions, 0, at, b"", *waiting)
         self.run_ends += [
             (base + first, some.in_hand, some.waiting, some.ended_at, some.data)
             for first, some in ends.items()

@@ -21,6 +21,8 @@ class Coverage(Check):
         for _, _, turn in self.mirror.changes(self.mirror.turns):
             reached[pb.Trigger.Name(turn.work.trigger)] += 1
             reached[pb.TurnState.Name(turn.state)] += 1
+        for changes in self.world.disk.offered.values():
+            reached["consumed while packed"] += bool(changes.consumed)
         for name, project in self.world.contexts.items():
             reached["eviction"] += f"{name}/a" in self.mirror.owners.keys() - project.loaded.keys()
             for queues in project.messages.queues.mailboxes.values():

@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from operator import attrgetter
 
 from tests.simulation.promises.check import Check
+from turnwire_actors.mail.bundles import messages_of
 from turnwire_actors.mail.message import DONE, IN_HAND, Message
 from turnwire_actors.supervisor.state import Supervisor
 from turnwire_api import internal
@@ -23,19 +24,23 @@ class Memory(Check):
 def differences(world):
     mirror, depths = world.mirror, Counter()
     projects = world.contexts
+    in_memory = {name: _in_memory(context) for name, context in projects.items()}
     for id, stored in mirror.messages.items():
         if stored.queue != DONE and (context := projects.get(id.partition(":")[0])):
             if stored.queue != IN_HAND:
                 depths[context.name, stored.to, stored.queue] += 1
-            elif stored.number not in context.messages.resident:
+            elif stored.number not in in_memory[context.name]:
                 yield f"{id}, which is in hand and not in memory"
             if stored.due_at and (internal.MessageDue, stored.number) not in context.timers:
                 yield f"{id}, which has no timer"
     for name, context in projects.items():
-        for number, message in context.messages.resident.items():
+        for number, message in in_memory[name].items():
             stored = mirror.messages.get(f"{name}:m{number}")
             if not stored or _stored_parts(message) != _stored_parts(stored):
                 yield f"{message}, stored as {stored}"
+        for receiver in context.receivers.by_id.values():
+            if _window_used(receiver) != _sizes_held(receiver):
+                yield f"the window of the receiver {receiver.id}"
         for to, queues in context.messages.queues.mailboxes.items():
             for place, queue in enumerate(queues):
                 if queue and queue.depth != depths.pop((name, to, place), 0):
@@ -48,6 +53,23 @@ def differences(world):
                 if state != stored and _lasting(state) != _lasting(stored):
                     yield f"{state}, stored as {stored}"
     yield from (f"the queue {queue}, which memory does not count" for queue in depths)
+
+
+def _in_memory(context):
+    packed = [one for stretch in context.messages.packed.in_hand for one in messages_of(stretch)]
+    found = context.messages.resident | {message.number: message for message in packed}
+    assert len(found) == len(context.messages.resident) + len(packed), "a message is there twice"
+    return found
+
+
+def _window_used(receiver):
+    return receiver.load, sum(credit.bytes for credit in receiver.lanes.values())
+
+
+def _sizes_held(receiver):
+    packed = [one for lease in receiver.packed.values() for one in messages_of(lease.stretch)]
+    sizes = [message.size for message in (*receiver.held, *packed)]
+    return len(sizes), sum(sizes)
 
 
 def _lasting(state):

@@ -25,6 +25,7 @@ def unfinished(world):
         }
         found += (f"{name} still has {what}" for what, has in left.items() if has)
     for name, project in world.contexts.items():
-        if project.outbox.lanes or project.leases.slots or project.receivers.holder:
+        deliveries = project.receivers.holder or project.messages.packed.in_hand
+        if project.outbox.lanes or project.leases.slots or deliveries:
             found.append(f"{name} still has parcels, slots or deliveries")
     return found
