@@ -21,7 +21,11 @@ from turnwire_services import fibers
 from turnwire_services.engine.budget import LEAST_EFFORT, LONG_EFFORT
 from turnwire_services.engine.call import Call, Command, Cost, Shape, Sink
 from turnwire_services.engine.engine import Engine
-from turnwire_services.engine.intake import LONG_AMONG_RESPONSES, LONG_WRITES_IN_FLIGHT
+from turnwire_services.engine.intake import (
+    LONG_AMONG_RESPONSES,
+    LONG_WRITES_IN_FLIGHT,
+    WORK_BESIDE_RESPONSES,
+)
 from turnwire_services.engine.reads import LONG_READS_IN_FLIGHT, SLICED_READS_PER_PROJECT
 from turnwire_services.engine.snapshots import SLOTS
 from turnwire_services.rpc.routes import ROUTES
@@ -386,6 +390,27 @@ def test_a_lone_response_waits_for_few_grants_however_many_are_due(bench):
     assert 0 < grants_in_a_step() < full * 0.6  # Another may be on its way.
     bench.drain()
     assert len(bench.answers[stream]) == 1 + 400
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "shortens"),
+    [
+        ("Receive", {"sessions": ["q/box"], "receiver_id": "r"}, False),
+        ("UpdateDeliveries", {"receiver_id": "r", "renew_ids": ["q:m1"]}, False),
+        ("Acknowledge", {"receiver_id": "r", "message_ids": ["q:m1"]}, False),
+        ("RenewLeases", {"worker_id": "w"}, False),
+        ("Reply", {"receiver_id": "r", "message_id": "q:m1"}, True),
+    ],
+)
+def test_a_flood_makes_way_only_for_calls_that_others_wait_for(bench, name, fields, shortens):
+    bench.now += 1
+    bench.call(name, "q", **fields)
+    bench.step()
+    batch = {"to": ["p/box"] * WORK_BESIDE_RESPONSES, "texts": ["hi"] * WORK_BESIDE_RESPONSES}
+    flood = [bench.call("BatchSend", "p", AMBIENT, **batch) for _ in range(3)]
+    bench.step()
+    assert len(bench.answered(flood)) == (1 if shortens else 3)
+    bench.drain()
 
 
 def test_a_response_is_lone_beside_the_bursts_of_any_number_of_projects(bench):

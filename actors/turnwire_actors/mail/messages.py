@@ -40,7 +40,7 @@ from turnwire_api import v1 as pb
 
 _MOST_PROGRESS = 1 << 30
 _LOADED_AT_ONCE = 256
-_QUEUED_PER_EFFORT = 2
+_QUEUED_PER_EFFORT, _PACKED_PER_EFFORT = 2, 16
 _QUEUED_TELLS = pb.KIND_INFORMATIONAL, delivery.QUEUED
 _number = attrgetter("number")
 
@@ -228,7 +228,7 @@ class Messages:
     def consume_packed(self, stretch: Stretch, count: int) -> Stretch:
         """As `consume_all`, for the first messages of a stretch, which it takes off that."""
         consumed, mail = self.packed.consume(stretch, count), stretch.bundle
-        self._kernel.changes.count += count
+        self._kernel.changes.count += 1 + count // _PACKED_PER_EFFORT
         self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] -= count
         numbers = range(consumed.start, consumed.stop)
         headings = numbers, consumed.of(mail.senders), consumed.of(mail.recipients)

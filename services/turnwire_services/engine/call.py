@@ -45,7 +45,7 @@ class Command:
     weigh: Callable[[Any], int] | None = None
     """How many messages a request carries, if that can be more than one."""
     routine: bool = False
-    """It comes with every flood, and nobody but its sender waits for it."""
+    """Nobody but its sender waits for it, so it is no reason to shorten batches."""
     deferrable: bool = False
     """It may be left for the next batch, unless another response is behind it."""
     bulky: bool = False
