@@ -148,6 +148,7 @@ class Context(MailKernel):
         """Stores the state of one of a session's actors."""
         self.records.put(state)
         self.changed[state.key] = None
+        self.receivers.sole.pop(state.key, None)
 
     def mark_for_recovery(self, actors: SessionActors) -> None:
         if actors.name not in self.to_recover and actors.needs_recovery:

@@ -14,7 +14,7 @@ from turnwire_actors.mail import message as places
 from turnwire_actors.mail.fairness import human_goes_next, streak_after
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.filing import drop, enqueue
-from turnwire_actors.peer_mailbox.queries import takes_deliveries
+from turnwire_actors.peer_mailbox.queries import take_deliveries
 from turnwire_actors.peer_mailbox.state import OFFERS_PER_EFFORT, Credit, Receiver
 from turnwire_actors.views.messages import fill_message, pages
 from turnwire_actors.views.runs import fill_runs
@@ -53,6 +53,7 @@ def subscribe(
     receivers.woken[receiver] = None
     for session in sessions:
         receivers.by_session.setdefault(session, []).append(receiver)
+        receivers.sole.pop(session, None)
         context.ready[""].pop(session, None)
     context.start(("subscribe", id), _review_each(context, receiver.sessions))
 
@@ -61,6 +62,7 @@ def unsubscribe(context: Context, receiver: Receiver) -> None:
     receivers = context.receivers
     for session in receiver.sessions:
         receivers.by_session[session].remove(receiver)
+        receivers.sole.pop(session, None)
         if not receivers.by_session[session]:
             del receivers.by_session[session]
     context.start(object(), _review_each(context, receiver.sessions))
@@ -193,7 +195,7 @@ def _serve(
     context.changes.handed_over += 1
     if context.actors(session).session.agent:
         return  # The mailbox was archived, and an agent has taken its name.
-    if not takes_deliveries(context, session):
+    if not take_deliveries(context, {session}):
         return  # Its next review offers it again.
     until = context.now + context.limits.lease_seconds
     last_attempt = context.limits.attempts - 1

@@ -89,5 +89,6 @@ def replies_for(
     return (reply for reply in replies if scope in (0, reply.details.scope))
 
 
-def takes_deliveries(context: Context, session: str) -> bool:
-    return session not in context.intents.fences and session not in context.receivers.returning
+def take_deliveries(context: Context, sessions: set[str]) -> bool:
+    fenced, returning = context.intents.fences.keys(), context.receivers.returning.keys()
+    return fenced.isdisjoint(sessions) and returning.isdisjoint(sessions)

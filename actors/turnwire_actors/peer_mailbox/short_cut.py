@@ -5,7 +5,6 @@ If it has nothing to wait for, it skips its queues, with the outcome of `filing.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.columns import Columns
@@ -13,7 +12,7 @@ from turnwire_actors.mail.bundles import suits_segments
 from turnwire_actors.mail.message import AMBIENT, Message
 from turnwire_actors.peer_mailbox.filing import offer
 from turnwire_actors.peer_mailbox.leases import WINDOW_BYTES, send, show
-from turnwire_actors.peer_mailbox.queries import space_in, takes_deliveries
+from turnwire_actors.peer_mailbox.queries import space_in, take_deliveries
 from turnwire_actors.peer_mailbox.state import PackedLease, Receiver
 from turnwire_actors.transcripts import note_sent
 from turnwire_actors.views.runs import fill_delivery
@@ -25,15 +24,17 @@ _MOST_MAILBOXES = 256
 
 def ready_receivers(
     context: Context, mailboxes: set[str], count: int, size: int
-) -> dict[str, Receiver] | None:
-    """By mailbox, its only receiver. None unless each has no backlog, and room for all this."""
-    found = {}
-    for name in mailboxes:
+) -> set[Receiver] | None:
+    """None unless each mailbox has just one receiver, no backlog, and room for all this."""
+    sole = context.receivers.sole
+    for name in mailboxes.difference(sole):
         receivers = context.receivers.by_session.get(name, ())
-        if len(receivers) != 1 or not _is_clear(context, name, count):
+        if len(receivers) != 1 or not _is_plain(context, name):
             return None
-        found[name] = receivers[0]
-    for receiver in set(found.values()):
+        sole[name] = receivers[0]
+    if not _are_clear(context, mailboxes, count):
+        return None
+    for receiver in (found := set(map(sole.__getitem__, mailboxes))):
         credit = receiver.lanes[pb.LANE_AMBIENT]
         is_full = credit.messages + count > receiver.window or credit.bytes + size > WINDOW_BYTES
         # Mail that waits in any of its mailboxes has the first claim on its window.
@@ -42,24 +43,29 @@ def ready_receivers(
     return found
 
 
-def _is_clear(context: Context, name: str, count: int) -> bool:
-    session, queues = context.actors(name).session, context.messages.queues
-    if session.agent or session.archived or not takes_deliveries(context, name):
+def _is_plain(context: Context, name: str) -> bool:
+    """It does not load the session."""
+    actors = context.loaded.get(name)
+    return actors is not None and not (actors.session.agent or actors.session.archived)
+
+
+def _are_clear(context: Context, mailboxes: set[str], count: int) -> bool:
+    queues = context.messages.queues
+    if queues.total and any(queues.depth(name, AMBIENT) for name in mailboxes):
         return False
-    if not queues.total:
-        return count <= context.limits.lane_messages
-    return not queues.depth(name, AMBIENT) and count <= space_in(context, name, pb.LANE_AMBIENT)
+    return take_deliveries(context, mailboxes) and _have_space(context, mailboxes, count)
+
+
+def _have_space(context: Context, mailboxes: set[str], count: int) -> bool:
+    is_roomy = context.messages.queues.total + count <= context.limits.lane_messages
+    return is_roomy or all(count <= space_in(context, to, pb.LANE_AMBIENT) for to in mailboxes)
 
 
 def hand_over(
-    context: Context,
-    receivers: Mapping[str, Receiver],
-    mail: Columns,
-    ids: list[str],
-    receipts: pb.Run,
+    context: Context, receivers: set[Receiver], mail: Columns, ids: list[str], receipts: pb.Run
 ) -> None:
     stretch, until = context.messages.deliver_all(mail), context.now + context.limits.lease_seconds
-    receiver, *others = set(receivers.values())
+    receiver, *others = receivers
     is_from_agents = _is_from_agents(context, mail.origin, mail.senders)
     if receiver.compact and not (others or is_from_agents):
         context.receivers.lease_packed(PackedLease(receiver, stretch, ids, until))
@@ -69,7 +75,7 @@ def hand_over(
         return
     given: dict[Receiver, list[Message]] = defaultdict(list)
     for message in context.messages.packed.unpack(stretch):
-        given[receivers[message.to]].append(message)
+        given[context.receivers.sole[message.to]].append(message)
         if is_from_agents:
             note_sent(context, message, by_turn=False)
     for receiver, messages in given.items():
@@ -84,13 +90,8 @@ def can_queue(context: Context, mailboxes: set[str], origin: pb.Origin, senders:
         return False
     if _is_from_agents(context, origin, senders):
         return False
-    for name in sorted(mailboxes):
-        session = context.actors(name).session if name in context.loaded else None
-        if not session or session.agent or session.archived:
-            return False
-        if count > space_in(context, name, pb.LANE_AMBIENT):
-            return False
-    return True
+    are_plain = all(_is_plain(context, name) for name in mailboxes)
+    return are_plain and _have_space(context, mailboxes, count)
 
 
 def queue(context: Context, mail: Columns) -> None:

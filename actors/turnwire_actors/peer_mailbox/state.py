@@ -67,6 +67,9 @@ class Receivers:
         self.by_id: dict[str, Receiver] = {}
         self.by_call: dict[OpenCall, Receiver] = {}
         self.by_session: dict[str, list[Receiver]] = {}
+        self.sole: dict[str, Receiver] = {}
+        """The short cut's cache of open, plain mailboxes that have one receiver. An entry goes
+        when its mailbox gains or loses a receiver, or any of the session's state is saved."""
         self.holder: dict[Message, Receiver] = {}
         self.woken: dict[Receiver, None] = {}
         self.make_way = False

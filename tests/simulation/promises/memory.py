@@ -41,6 +41,10 @@ def differences(world):
         for receiver in context.receivers.by_id.values():
             if _window_used(receiver) != _sizes_held(receiver):
                 yield f"the window of the receiver {receiver.id}"
+        for to, receiver in context.receivers.sole.items():
+            is_open = not (mirror.sessions[to].agent or mirror.sessions[to].archived)
+            if not is_open or context.receivers.by_session.get(to) != [receiver]:
+                yield f"the sole receiver of {to}"
         for to, queues in context.messages.queues.mailboxes.items():
             for place, queue in enumerate(queues):
                 if queue and queue.depth != depths.pop((name, to, place), 0):

@@ -16,7 +16,7 @@ from turnwire_api import v1 as pb
 CALL_BYTES = 4 << 20
 # Small frames let the client fill one while the server commits another.
 FRAME_BYTES = 1 << 20
-FRAME_CALLS = 256
+FRAME_CALLS, FRAME_MESSAGES = 256, 512
 # A stream that breaks sooner than this has not ended an outage.
 STEADY_SECONDS = 0.5
 
@@ -151,7 +151,7 @@ class Exchange:
         parts, self._abandoned = self._abandoned[:FRAME_CALLS], self._abandoned[FRAME_CALLS:]
         size = sum(map(len, parts))
         queue, in_flight, stalled = self._queue, self._in_flight, self._stalls.active
-        full = min(self._weight + FRAME_CALLS, self._window)
+        full = min(self._weight + FRAME_MESSAGES, self._window)
         while queue and len(parts) < FRAME_CALLS and self._weight < full:
             call = queue.popleft()
             if call.id not in self._open or not (data := call.encode()):
