@@ -17,6 +17,8 @@ from turnwire_actors.kernel.limits import Limits
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_actors.peer_mailbox import short_cut
 from turnwire_api import v1 as pb
+from turnwire_services.engine.call import Shape
+from turnwire_services.rpc.routes import ROUTES
 
 
 class Sameness:
@@ -122,7 +124,8 @@ def _without_progress(receipt):
 def _may_part(short, long):
     """The short cut may give a client more than the long way, in two cases, and never less.
 
-    A deletion may also take other commits, since its slices count the rows that it searches.
+    A deletion may also take other commits, since its slices count the rows that it searches, and
+    a read may be answered in another step.
     """
     removed = [{key for key in seen if key[0] == "removed"} for seen in (short, long)]
     if removed[0] < removed[1]:
@@ -133,7 +136,16 @@ def _may_part(short, long):
         return "a lane had room sooner"
     if any(key[::2] == ("answer", "DeleteSession") for key in short.keys() ^ long.keys()):
         return "a deletion took more slices, or fewer"
+    differing = {key for key in {*short, *long} if short.get(key) != long.get(key)}
+    if differing <= short.keys() ^ long.keys() and all(map(_is_read, differing)):
+        # Mail in a bundle takes other effort to load, and a read waits for a step with room.
+        return "a read waited for another step"
     return ""
+
+
+def _is_read(key):
+    command = key[0] == "answer" and ROUTES[key[2]].command
+    return bool(command) and command.shape is Shape.READ
 
 
 def _has_ended(seen, deletion):
