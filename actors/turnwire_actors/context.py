@@ -106,7 +106,8 @@ class Context(MailKernel):
         """The same for the open questions."""
         self.waits = Waits()
         self.leases = Leases()
-        self.receivers = Receivers(self.messages.packed)
+        self.receivers = Receivers()
+        self.messages.packed.on_unpack = self.receivers.lease_unpacked
         self.followers = Followers()
         self.sweeps: dict[str, Sweep] = {}
         """Those of the deletions under way, by the key of each one's result."""

@@ -7,6 +7,7 @@ import pytest
 from tests.actors.test_batches import acknowledge, send
 from tests.simulation.calls import FLEET, op
 from turnwire_actors import Limits, keep_needed_results
+from turnwire_actors.mail import packed as packed_mail
 from turnwire_api import v1 as pb
 
 LEASE = Limits().lease_seconds
@@ -20,6 +21,11 @@ def stored_states(story, ids):
     """Unlike a read, this unpacks nothing."""
     messages = story.world.mirror.messages
     return [pb.DeliveryState.Name(messages[id].state).split("_")[-1].lower() for id in ids]
+
+
+def consumed_events(story):
+    events = [event for event in story.events("p") if isinstance(event, tuple)]
+    return [f"p:m{e[0]}" for e in events if e[4] == pb.DELIVERY_STATE_CONSUMED]
 
 
 @pytest.fixture
@@ -41,8 +47,7 @@ def test_mail_that_is_acknowledged_in_order_is_never_unpacked(story, ids, cuts):
         assert not acknowledge(story, ids[start:stop])
         assert packed(story) == 6 - stop and not story.world.contexts["p"].messages.resident
         assert stored_states(story, ids) == ["consumed"] * stop + ["delivered"] * (6 - stop)
-    events = [event for event in story.events("p") if isinstance(event, tuple)]
-    assert [f"p:m{e[0]}" for e in events if e[4] == pb.DELIVERY_STATE_CONSUMED] == ids
+    assert consumed_events(story) == ids
 
 
 @pytest.mark.parametrize("named", [(1,), (0, 2), (2, 1, 0), (0, 0, 1), (0, 1, 2, 0)])
@@ -148,3 +153,33 @@ def test_a_batch_s_request_id_lasts_while_its_mail_is_packed(story, mail):
     story.advance(2)
     story.world.sweep()
     assert send(story, *["p/box"] * 3, request_id="once") == ids
+
+
+def test_a_receiver_that_has_left_gets_no_more(story, ids, mail):
+    acknowledge(story, ids)
+    story.in_project("p", "UpdateDeliveries", FLEET, receiver_id="r", close=True)
+    assert stored_states(story, send(story, "p/box")) == ["queued"]
+
+
+@pytest.mark.limits(attempts=2)
+def test_a_last_attempt_waits_until_the_packed_mail_beside_it_is_settled(story, mail):
+    first, second = send(story, "p/box") + send(story, "p/box")
+    story.call("UpdateDeliveries", FLEET, receiver_id="r", return_ids=[first])
+    assert len(mail) == 2
+    acknowledge(story, [second])
+    assert [message.id for message in mail] == [first, second, first]
+
+
+def test_events_follow_an_acknowledgement_s_order_whatever_has_been_unpacked(story, ids):
+    ids = ids + send(story, *["p/box"] * 3)
+    story.message(ids[3])
+    assert not acknowledge(story, ids) and consumed_events(story) == ids
+
+
+def test_bundles_make_room_for_newer_ones_however_little_is_left_of_them(story, ids, monkeypatch):
+    monkeypatch.setattr(packed_mail, "MOST_PACKED", 6)
+    acknowledge(story, ids[:2])
+    acknowledge(story, ids[3:5])
+    later = send(story, *["p/box"] * 3)
+    assert packed(story) == 4
+    assert not acknowledge(story, [ids[2], ids[5], *later]) and not packed(story)

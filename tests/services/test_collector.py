@@ -102,7 +102,7 @@ async def test_dropped_projects_are_freed_without_waiting_for_idleness(keeper, d
 
 async def test_calls_leave_nothing_behind_without_the_collector(tmp_path):
     def counts():
-        names = ("RPCState", "Refusal", "Fiber", "Messages", "SessionActors")
+        names = ("RPCState", "Refusal", "Fiber", "Messages", "Receivers", "SessionActors")
         found = [type(one).__name__ for one in gc.get_objects()]
         assert "Messages" in found
         return {name: found.count(name) for name in names}

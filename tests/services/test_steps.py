@@ -402,7 +402,7 @@ def test_a_lone_response_waits_for_few_grants_however_many_are_due(bench):
         ("Reply", {"receiver_id": "r", "message_id": "q:m1"}, True),
     ],
 )
-def test_a_flood_makes_way_only_for_calls_that_others_wait_for(bench, name, fields, shortens):
+def test_a_flood_yields_for_a_reply_but_not_for_routine_calls(bench, name, fields, shortens):
     bench.now += 1
     bench.call(name, "q", **fields)
     bench.step()

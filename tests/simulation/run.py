@@ -22,7 +22,7 @@ from tests.simulation.workers import Worker
 from tests.simulation.world import World
 from turnwire_actors.kernel import steps as slices
 from turnwire_actors.kernel.limits import Limits
-from turnwire_actors.mail import bundles, queues
+from turnwire_actors.mail import bundles, packed, queues
 from turnwire_actors.supervisor.state import Supervision
 from turnwire_actors.turn_owner import inputs
 from turnwire_actors.turn_owner.leases import prepare_to_stop
@@ -45,6 +45,7 @@ _SHRUNK = {
     intake: ("WORK_PER_BATCH", "WORK_BESIDE_RESPONSES"),
     slices: ("SLICE_ITEMS", "SLICE_EFFORT"),
     inputs: ("TAKEN_KEPT",),
+    packed: ("MOST_PACKED",),
     sqlite_writes: ("_ALIKE_ROWS",),
 }
 

@@ -66,8 +66,9 @@ Write: TypeAlias = tuple[Record | None, float]
 class Changes(Generic[M]):
     messages: dict[int, M] = field(default_factory=dict)
     bundles: list[Columns] = field(default_factory=list)
+    """New mail that shares rows, and has been delivered."""
     segments: list[Columns] = field(default_factory=list)
-    """Both are new mail that shares rows. The first has been delivered, and the second waits."""
+    """New mail that shares rows, and waits."""
     consumed: list[Stretch] = field(default_factory=list)
     """Mail that was still packed when it was consumed, in order of number."""
     in_bundles: dict[int, M] = field(default_factory=dict)

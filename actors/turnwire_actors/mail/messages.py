@@ -136,12 +136,11 @@ class Messages:
     def deliver_all(self, mail: Columns) -> Stretch:
         """Hands new mail over as one bundle, which stays packed."""
         changes, numbers = self._kernel.changes, mail.numbers
-        self.packed.in_hand.append(stretch := Stretch(mail, numbers[0], numbers[-1] + 1))
         self.census[pb.KIND_INFORMATIONAL][delivery.DELIVERED] += len(numbers)
         changes.bundles.append(mail)
         changes.queue_waits[pb.LANE_AMBIENT] += [0.0] * len(numbers)
         self._announce_all((numbers, mail.senders, mail.recipients), delivery.DELIVERED)
-        return stretch
+        return self.packed.add(mail)
 
     def queue_all(self, mail: Columns) -> list[Message]:
         """Queues new mail in plain mailboxes."""
@@ -270,15 +269,13 @@ class Messages:
     def forget_sender(self, name: str) -> None:
         self._sequences.forget(name)
 
-    def in_memory(self, number: int) -> Message | None:
-        """As `find`, but it reads nothing. All mail that is in hand is in memory."""
+    def find_in_memory(self, number: int) -> Message | None:
+        """As `find`, which may unpack, but it reads nothing. It finds all that is in hand."""
         return self.resident.get(number) or self.packed.find(number)
 
     def find(self, number: int) -> Message | None:
-        message = self.resident.get(number)
+        message = self.resident.get(number) or self.packed.find(number)
         if message or not number:
-            return message
-        if message := self.packed.find(number):
             return message
         stored = self.packed.find_consumed(number) or self._read(number)
         return stored and self.queues.adopt(stored)

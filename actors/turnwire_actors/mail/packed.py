@@ -8,11 +8,14 @@ from bisect import bisect_right, insort
 from collections.abc import Callable
 
 from turnwire_actors.kernel.base import Kernel
-from turnwire_actors.kernel.columns import Stretch
+from turnwire_actors.kernel.columns import Columns, Stretch
 from turnwire_actors.mail.bundles import messages_of
 from turnwire_actors.mail.message import Message
 
-_UNPACKED_PER_EFFORT = 16
+MOST_PACKED = 4096
+"""In all of a project's bundles. It bounds what one call can unpack, and the acknowledged mail that
+stays in memory with the rest of its bundle."""
+_UNPACKED_PER_EFFORT = 8
 
 
 def _start(stretch: Stretch) -> int:
@@ -30,6 +33,15 @@ class PackedMail:
         self.in_hand: list[Stretch] = []
         """In order of number."""
         self.on_unpack: Callable[[Stretch, list[Message]], None] = lambda stretch, messages: None
+        self._size = 0
+
+    def add(self, bundle: Columns) -> Stretch:
+        """The oldest are unpacked to make room."""
+        self._size += len(bundle.numbers)
+        while self._size > MOST_PACKED and self.in_hand:
+            self.unpack(self.in_hand[0])
+        self.in_hand.append(whole := Stretch(bundle, bundle.numbers[0], bundle.numbers[-1] + 1))
+        return whole
 
     def find(self, number: int) -> Message | None:
         """For mail that is in hand."""
@@ -62,3 +74,4 @@ class PackedMail:
     def _remove(self, stretch: Stretch) -> None:
         assert _holding(self.in_hand, stretch.start) is stretch
         del self.in_hand[bisect_right(self.in_hand, stretch.start, key=_start) - 1]
+        self._size -= len(stretch.bundle.numbers)

@@ -11,7 +11,7 @@ from turnwire_actors.mail.bundles import is_plain
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.handovers import consume
 from turnwire_actors.peer_mailbox.leases import give_back_all, unsubscribe
-from turnwire_actors.peer_mailbox.queries import no_such_message
+from turnwire_actors.peer_mailbox.queries import held_by, no_such_message
 from turnwire_actors.peer_mailbox.state import Receiver
 from turnwire_actors.session.queries import already_settled
 from turnwire_api import v1 as pb
@@ -29,9 +29,7 @@ def acknowledge(
             yield MORE
         receiver, page = context.receivers.hear(receiver_id), ids[start : start + _PLAIN_PER_SLICE]
         held = receiver.held if receiver else {}
-        if receiver:
-            page = _consume_plain(context, receiver, _consume_packed(context, receiver, page))
-        for id in page:
+        for id in _consume_held(context, receiver, page) if receiver else page:
             message = context.messages.find(context.number_of(id))
             if message is None:
                 refusals.append((id, no_such_message(id)))
@@ -48,7 +46,7 @@ def acknowledge(
 
 def update(context: Context, receiver: Receiver, request: pb.UpdateDeliveriesRequest) -> None:
     def held(ids: Iterable[str]) -> list[Message]:
-        found = map(context.messages.in_memory, sorted(set(map(context.number_of, ids))))
+        found = map(context.messages.find_in_memory, sorted(set(map(context.number_of, ids))))
         return [message for message in found if message and message in receiver.held]
 
     if request.close and receiver.call is not None:
@@ -58,33 +56,32 @@ def update(context: Context, receiver: Receiver, request: pb.UpdateDeliveriesReq
     receiver.held.update(dict.fromkeys(renewed, context.now + context.limits.lease_seconds))
     if request.close:
         named = {*renewed, *returned}
-        unseen = [m for m in context.receivers.all_held(receiver) if m not in named]
+        unseen = [m for m in held_by(context, receiver) if m not in named]
         give_back_all(context, receiver, unseen, "", spent=False)
     give_back_all(context, receiver, returned, "its receiver gave it back")
 
 
-def _consume_packed(context: Context, receiver: Receiver, ids: list[str]) -> list[str]:
-    """Consumes the packed mail that these name in its own order. Returns the other ids."""
-    if not receiver.packed:
-        return ids
-    at, others, unsaved = 0, [], context.changes.bundles
-    while at < len(ids):
+def _consume_held(context: Context, receiver: Receiver, ids: list[str]) -> list[str]:
+    """Consumes the plain mail that the receiver holds, in this order. Returns the other ids."""
+    done, at, others = 0, 0, []
+    while receiver.packed and at < len(ids):
         lease = receiver.packed.get(ids[at])
         named = ids[at : at + len(lease.ids)] if lease else []
-        # A deletion finds consumed mail only if it is stored or unpacked.
-        if lease and named == lease.ids[: len(named)] and lease.stretch.bundle not in unsaved:
+        if not lease or named != lease.ids[: len(named)]:
+            at += 1
+        elif done < at:
+            others += _consume_unpacked(context, receiver, ids[done:at])
+            done = at
+        else:
             consumed = context.messages.consume_packed(lease.stretch, len(named))
             context.receivers.forget_packed(lease, consumed)
-            at += len(named)
-        else:
-            others.append(ids[at])
-            at += 1
-    return others
+            done = at = at + len(named)
+    return others + _consume_unpacked(context, receiver, ids[done:])
 
 
-def _consume_plain(context: Context, receiver: Receiver, ids: list[str]) -> list[str]:
-    """Consumes the plain mail that the receiver holds. Returns the other ids."""
-    found = list(map(context.messages.in_memory, map(context.number_of, ids)))
+def _consume_unpacked(context: Context, receiver: Receiver, ids: list[str]) -> list[str]:
+    """As `_consume_held`. It unpacks what is still packed."""
+    found = list(map(context.messages.find_in_memory, map(context.number_of, ids)))
     held = receiver.held
     plain = {m: None for m in found if m and m in held and is_plain(m)}
     if messages := list(plain):

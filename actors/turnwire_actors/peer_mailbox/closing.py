@@ -13,6 +13,7 @@ def on_close_mailbox(context: Context, signal: signals.CloseMailbox) -> None:
     name = signal.session
     for room in filter(None, (context.records.get(Room, key) for key in signal.rooms)):
         set_members(context, room.key, tuple(member for member in room.members if member != name))
+    context.receivers.sole.pop(name, None)
     for receiver in context.receivers.by_session.pop(name, ()):
         receiver.sessions = tuple(other for other in receiver.sessions if other != name)
         for lane, credit in receiver.lanes.items():

@@ -9,7 +9,7 @@ from turnwire_actors.mail import message as places
 from turnwire_actors.mail.message import Message
 from turnwire_actors.mail.queues import HEAD
 from turnwire_actors.peer_mailbox.filing import arrive, drop, enqueue, keeps_results
-from turnwire_actors.peer_mailbox.queries import is_closed, replies_for
+from turnwire_actors.peer_mailbox.queries import held_from, is_closed, replies_for
 from turnwire_actors.peer_mailbox.tasks import sweep_task
 from turnwire_api import internal as signals
 from turnwire_api import v1 as pb
@@ -126,7 +126,7 @@ def on_park_stale_results(context: Context, signal: signals.ParkStaleResults) ->
 def on_empty_mailbox(context: Context, signal: signals.EmptyMailbox) -> None:
     # Between two slices, a receiver may have acknowledged a request, which has then started.
     waiting = context.messages.queues.scan(signal.session, (*places.WAITING_QUEUES, places.OPEN))
-    mail, more = context.take(chain(waiting, context.receivers.held_from(signal.session)))
+    mail, more = context.take(chain(waiting, held_from(context, signal.session)))
     for message in mail:
         drop(context, message, delivery.DISCARDED, pb.OUTCOME_CANCELLED, signal.reason)
     if more or context.intents.fencing([signal.session], signals.FinishMail):

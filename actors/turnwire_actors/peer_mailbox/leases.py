@@ -14,7 +14,7 @@ from turnwire_actors.mail import message as places
 from turnwire_actors.mail.fairness import human_goes_next, streak_after
 from turnwire_actors.mail.message import Message
 from turnwire_actors.peer_mailbox.filing import drop, enqueue
-from turnwire_actors.peer_mailbox.queries import take_deliveries
+from turnwire_actors.peer_mailbox.queries import can_take_deliveries, held_by
 from turnwire_actors.peer_mailbox.state import OFFERS_PER_EFFORT, Credit, Receiver
 from turnwire_actors.views.messages import fill_message, pages
 from turnwire_actors.views.runs import fill_runs
@@ -77,7 +77,7 @@ def unsubscribe(context: Context, receiver: Receiver) -> None:
 
 def hang_up(context: Context, receiver: Receiver) -> None:
     unsubscribe(context, receiver)
-    held = context.receivers.all_held(receiver)
+    held = held_by(context, receiver)
     give_back_all(context, receiver, list(held), "its receiver went away")
 
 
@@ -195,7 +195,7 @@ def _serve(
     context.changes.handed_over += 1
     if context.actors(session).session.agent:
         return  # The mailbox was archived, and an agent has taken its name.
-    if not take_deliveries(context, {session}):
+    if not can_take_deliveries(context, {session}):
         return  # Its next review offers it again.
     until = context.now + context.limits.lease_seconds
     last_attempt = context.limits.attempts - 1
@@ -236,7 +236,7 @@ def _serve(
 
 def _is_blocked(context: Context, receiver: Receiver, message: Message, is_last: bool) -> bool:
     """A last attempt is delivered alone. If it kills its receiver, no other mail dies too."""
-    rivals = context.receivers.all_held(receiver) if is_last else receiver.last_attempts
+    rivals = held_by(context, receiver) if is_last else receiver.last_attempts
     return any(rival.to == message.to and rival.lane == message.lane for rival in rivals)
 
 
@@ -282,7 +282,7 @@ def on_deliveries_due(context: Context, signal: signals.DeliveriesDue) -> None:
     if grace > context.now and receiver.load:
         _watch(context, receiver, grace)
         return
-    held = context.receivers.all_held(receiver)
+    held = held_by(context, receiver)
     if lapsed := [message for message, until in held.items() if until <= context.now]:
         give_back_all(context, receiver, lapsed, "its lease ran out")
         if receiver.call is not None and not receiver.silent_until:

@@ -8,7 +8,7 @@ from turnwire_actors.kernel.refusal import Refusal, quoted
 from turnwire_actors.mail import delivery, keys
 from turnwire_actors.mail import message as places
 from turnwire_actors.mail.message import AMBIENT, DUE_QUEUES, PARKED_QUEUES, REPLIES, Message
-from turnwire_actors.peer_mailbox.state import ClosedTask
+from turnwire_actors.peer_mailbox.state import ClosedTask, Receiver
 from turnwire_actors.session_actors import SessionActors
 from turnwire_api import v1 as pb
 
@@ -89,6 +89,21 @@ def replies_for(
     return (reply for reply in replies if scope in (0, reply.details.scope))
 
 
-def take_deliveries(context: Context, sessions: set[str]) -> bool:
+def can_take_deliveries(context: Context, sessions: set[str]) -> bool:
     fenced, returning = context.intents.fences.keys(), context.receivers.returning.keys()
     return fenced.isdisjoint(sessions) and returning.isdisjoint(sessions)
+
+
+def held_by(context: Context, receiver: Receiver) -> dict[Message, float]:
+    """All of its mail, unpacked."""
+    for lease in list(receiver.packed.values()):
+        context.messages.packed.unpack(lease.stretch)
+    return receiver.held
+
+
+def held_from(context: Context, session: str) -> Iterator[Message]:
+    """What receivers hold of a mailbox's mail, unpacked."""
+    packed = context.messages.packed
+    for stretch in [one for one in packed.in_hand if session in one.bundle.recipients]:
+        packed.unpack(stretch)
+    return (message for message in context.receivers.holder if message.to == session)

@@ -12,7 +12,7 @@ from turnwire_actors.mail.bundles import suits_segments
 from turnwire_actors.mail.message import AMBIENT, Message
 from turnwire_actors.peer_mailbox.filing import offer
 from turnwire_actors.peer_mailbox.leases import WINDOW_BYTES, send, show
-from turnwire_actors.peer_mailbox.queries import space_in, take_deliveries
+from turnwire_actors.peer_mailbox.queries import can_take_deliveries, space_in
 from turnwire_actors.peer_mailbox.state import PackedLease, Receiver
 from turnwire_actors.transcripts import note_sent
 from turnwire_actors.views.runs import fill_delivery
@@ -29,7 +29,7 @@ def ready_receivers(
     sole = context.receivers.sole
     for name in mailboxes.difference(sole):
         receivers = context.receivers.by_session.get(name, ())
-        if len(receivers) != 1 or not _is_plain(context, name):
+        if len(receivers) != 1 or not _is_open_and_plain(context, name):
             return None
         sole[name] = receivers[0]
     if not _are_clear(context, mailboxes, count):
@@ -43,8 +43,8 @@ def ready_receivers(
     return found
 
 
-def _is_plain(context: Context, name: str) -> bool:
-    """It does not load the session."""
+def _is_open_and_plain(context: Context, name: str) -> bool:
+    """False too if the session is not in memory."""
     actors = context.loaded.get(name)
     return actors is not None and not (actors.session.agent or actors.session.archived)
 
@@ -53,7 +53,7 @@ def _are_clear(context: Context, mailboxes: set[str], count: int) -> bool:
     queues = context.messages.queues
     if queues.total and any(queues.depth(name, AMBIENT) for name in mailboxes):
         return False
-    return take_deliveries(context, mailboxes) and _have_space(context, mailboxes, count)
+    return can_take_deliveries(context, mailboxes) and _have_space(context, mailboxes, count)
 
 
 def _have_space(context: Context, mailboxes: set[str], count: int) -> bool:
@@ -64,6 +64,7 @@ def _have_space(context: Context, mailboxes: set[str], count: int) -> bool:
 def hand_over(
     context: Context, receivers: set[Receiver], mail: Columns, ids: list[str], receipts: pb.Run
 ) -> None:
+    """`receivers` is what `ready_receivers` has just given."""
     stretch, until = context.messages.deliver_all(mail), context.now + context.limits.lease_seconds
     receiver, *others = receivers
     is_from_agents = _is_from_agents(context, mail.origin, mail.senders)
@@ -90,7 +91,7 @@ def can_queue(context: Context, mailboxes: set[str], origin: pb.Origin, senders:
         return False
     if _is_from_agents(context, origin, senders):
         return False
-    are_plain = all(_is_plain(context, name) for name in mailboxes)
+    are_plain = all(_is_open_and_plain(context, name) for name in mailboxes)
     return are_plain and _have_space(context, mailboxes, count)
 
 

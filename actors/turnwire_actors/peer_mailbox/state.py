@@ -1,13 +1,11 @@
 """What a PeerMailbox stores beside its messages, and its receivers, which are not stored."""
 
 from collections import Counter, OrderedDict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from turnwire_actors.kernel.changes import OpenCall
 from turnwire_actors.kernel.columns import Stretch
 from turnwire_actors.mail.message import Message
-from turnwire_actors.mail.packed import PackedMail
 from turnwire_api import v1 as pb
 
 OFFERS_PER_EFFORT = 50
@@ -33,7 +31,7 @@ class Receiver:
     window: int = 0
     compact: bool = False
     held: dict[Message, float] = field(default_factory=dict)
-    """Each message that is not packed, and when its lease ends. See `Receivers.all_held`."""
+    """Each message that is not packed, and when its lease ends. See `queries.held_by`."""
     packed: dict[str, "PackedLease"] = field(default_factory=dict)
     """Each under the id of its first message."""
     lanes: dict[int, Credit] = field(default_factory=lambda: {n: Credit() for n in (1, 2, 3)})
@@ -61,8 +59,7 @@ class PackedLease:
 
 
 class Receivers:
-    def __init__(self, packed: PackedMail) -> None:
-        self._packed, packed.on_unpack = packed, self._lease_unpacked
+    def __init__(self) -> None:
         self._packed_leases: dict[Stretch, PackedLease] = {}
         self.by_id: dict[str, Receiver] = {}
         self.by_call: dict[OpenCall, Receiver] = {}
@@ -113,17 +110,11 @@ class Receivers:
         credit.messages += len(stretch)
         credit.bytes += stretch.bytes
 
-    def _lease_unpacked(self, stretch: Stretch, messages: list[Message]) -> None:
+    def lease_unpacked(self, stretch: Stretch, messages: list[Message]) -> None:
         if lease := self._packed_leases.pop(stretch, None):
             del lease.receiver.packed[lease.ids[0]]
             lease.receiver.held.update(dict.fromkeys(messages, lease.until))
             self.holder.update(dict.fromkeys(messages, lease.receiver))
-
-    def all_held(self, receiver: Receiver) -> dict[Message, float]:
-        """Its `held`, once it has no packed mail."""
-        for lease in list(receiver.packed.values()):
-            self._packed.unpack(lease.stretch)
-        return receiver.held
 
     def forget(self, message: Message) -> None:
         """Ends a message's lease, if it has one."""
@@ -158,11 +149,6 @@ class Receivers:
         while receiver.blocked:
             (lane, session), _ = receiver.blocked.popitem()
             receiver.lanes[lane].ready[session] = None
-
-    def held_from(self, session: str) -> Iterator[Message]:
-        for stretch in [one for one in self._packed_leases if session in one.bundle.recipients]:
-            self._packed.unpack(stretch)
-        return (message for message in self.holder if message.to == session)
 
 
 @dataclass(slots=True)

@@ -57,10 +57,9 @@ def _old_mail(context: Context, sent_before: float) -> Iterator[list[Message]]:
     def old(page: Iterable[Message]) -> list[Message]:
         return [m for m in page if m.kind == pb.KIND_INFORMATIONAL and m.enqueued_at < sent_before]
 
-    for stretch in list(messages.packed.in_hand):
-        if stretch.bundle.enqueued_at < sent_before:
-            messages.in_memory(stretch.start)  # It unpacks what is left of it.
-        yield []
+    packed = messages.packed
+    for stretch in [one for one in packed.in_hand if one.bundle.enqueued_at < sent_before]:
+        packed.unpack(stretch)
     resident = list(messages.resident.values())
     for start in range(0, len(resident), _PAGE):
         yield old(m for m in resident[start : start + _PAGE] if m.queue == IN_HAND)

@@ -45,7 +45,7 @@ class Command:
     weigh: Callable[[Any], int] | None = None
     """How many messages a request carries, if that can be more than one."""
     routine: bool = False
-    """Nobody but its sender waits for it, so it is no reason to shorten batches."""
+    """It comes with every flood, and is no sign that others will follow. Batches stay long."""
     deferrable: bool = False
     """It may be left for the next batch, unless another response is behind it."""
     bulky: bool = False
