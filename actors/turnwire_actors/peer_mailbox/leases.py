@@ -102,7 +102,7 @@ def give_back_all(
     context: Context, receiver: Receiver, mail: list[Message], reason: str, *, spent: bool = True
 ) -> None:
     """A restart gives back whatever is held, so what does not fit in a slice need not be stored."""
-    receivers = context.receivers
+    receivers, mail = context.receivers, sorted(mail, key=attrgetter("number"))
 
     def in_slices() -> Steps[None]:
         paused: set[str] = set()

@@ -1,5 +1,6 @@
 """Work that was given up prefers another. Each check objects only if another was surely free."""
 
+import math
 from collections import Counter, defaultdict
 
 from tests.simulation.calls import accepted, mail_in
@@ -50,7 +51,9 @@ class AnotherWorker(Check):
         turns, worker = self.mirror.turns, self._workers[id]
         if _name(turns[lost].worker) != worker or not self.world.settled:
             return
-        loads = Counter(_name(turn.worker) for turn in turns.values() if not turn.ended_at)
+        # A grant may have been parked while a turn ended that its worker then still had.
+        since = turns[id].started_at if self.world.parks_at_every_read else math.inf
+        loads = Counter(_name(t.worker) for t in turns.values() if not 0 < t.ended_at < since)
         for other in (op.request for op in self.world.open if op.name == "Attach"):
             name = other.worker_id
             is_free = name not in self._doubted and loads[name] < other.capacity
