@@ -109,6 +109,8 @@ def _seen(entry, step):
             yield ("events", project), event
         case ("event", project, (number, *change)):
             yield ("events", f"{project}:m{number}"), change
+        case "times moved in slices":
+            yield ("moving", "times"), True
         case ("removed", id):
             yield ("removed", id), True
 
@@ -124,8 +126,8 @@ def _without_progress(receipt):
 def _may_part(short, long):
     """The short cut may give a client more than the long way, in two cases, and never less.
 
-    A deletion may also take other commits, since its slices count the rows that it searches, and
-    a read may be answered in another step.
+    A deletion may also take other commits, since its slices count the rows that it searches. So may
+    moving times after a step of the clock, and a read may be answered in another step.
     """
     removed = [{key for key in seen if key[0] == "removed"} for seen in (short, long)]
     if removed[0] < removed[1]:
@@ -136,6 +138,9 @@ def _may_part(short, long):
         return "a lane had room sooner"
     if any(key[::2] == ("answer", "DeleteSession") for key in short.keys() ^ long.keys()):
         return "a deletion took more slices, or fewer"
+    if ("moving", "times") in {*short, *long}:
+        # It looks at each message that has an object, and packed mail has none.
+        return "moving times took more slices, or fewer"
     differing = {key for key in {*short, *long} if short.get(key) != long.get(key)}
     if differing <= short.keys() ^ long.keys() and all(map(_is_read, differing)):
         # Mail in a bundle takes other effort to load, and a read waits for a step with room.
