@@ -53,16 +53,19 @@ def simulate_both_ways(seed, steps=STEPS):
 
 
 def compare(short, long):
-    unheard, deleting = "", set()
+    unheard, deleting, is_moving = "", set(), False
     for step, (one, other) in enumerate(zip_longest(_steps(short), _steps(long), fillvalue={})):
         if short.limits.lane_messages < Limits().lane_messages and _lost_receipts(one):
             unheard = "a crash may have hidden that a lane had room sooner"
         deleting.update(key[1] for key in one if key[0] == "deleting")
+        was_moving, is_moving = is_moving, ("moving", "times") in {*one, *other}
         if one == other:
             deleting -= {number for number in deleting if _has_ended(one, number)}
             continue
         if deleting:  # Mail that shares a row changes where its slices end.
             unheard = "a deletion may have taken other slices"
+        if was_moving or is_moving:  # It looks at each message that is not packed.
+            unheard = "moving times may have taken other slices"
         if reason := _may_part(one, other) or unheard:
             short.reached[f"the two runs part: {reason}"] += 1
             return
@@ -126,8 +129,8 @@ def _without_progress(receipt):
 def _may_part(short, long):
     """The short cut may give a client more than the long way, in two cases, and never less.
 
-    A deletion may also take other commits, since its slices count the rows that it searches. So may
-    moving times after a step of the clock, and a read may be answered in another step.
+    A deletion may also take other commits, since its slices count the rows that it searches, and
+    a read may be answered in another step.
     """
     removed = [{key for key in seen if key[0] == "removed"} for seen in (short, long)]
     if removed[0] < removed[1]:
@@ -138,9 +141,6 @@ def _may_part(short, long):
         return "a lane had room sooner"
     if any(key[::2] == ("answer", "DeleteSession") for key in short.keys() ^ long.keys()):
         return "a deletion took more slices, or fewer"
-    if ("moving", "times") in {*short, *long}:
-        # It looks at each message that has an object, and packed mail has none.
-        return "moving times took more slices, or fewer"
     differing = {key for key in {*short, *long} if short.get(key) != long.get(key)}
     if differing <= short.keys() ^ long.keys() and all(map(_is_read, differing)):
         # Mail in a bundle takes other effort to load, and a read waits for a step with room.
