@@ -92,7 +92,7 @@ async def test_folds_are_shorter_while_the_store_is_pressed(store, tmp_path):
     for first in range(0, 3000, 100):
         await put(store, *(Sender(str(n), n) for n in range(first, first + 100)))
         lengths += query(tmp_path / "turnwire.db", "SELECT count(*) * 100 FROM journal")[0]
-    assert MOST_ROWS // 4 < max(lengths) <= MOST_ROWS // 3
+    assert MOST_ROWS // 8 < max(lengths) <= MOST_ROWS // 6
     assert len(await stored_in(as_after_a_kill(tmp_path))) == 3000
 
 
@@ -106,7 +106,7 @@ async def test_a_commit_of_many_pieces_is_appended_since_they_share_rows(store, 
 
 async def test_entries_of_many_sessions_are_folded_sooner_than_as_many_of_one(store, tmp_path):
     async def commits_before_a_fold(session_of):
-        for commits in range(100):
+        for commits in range(200):
             changes = Changes()
             for position in islice(positions, 100):
                 session, text = session_of(position), pb.ENTRY_KIND_TEXT
@@ -138,10 +138,10 @@ async def test_a_backlogs_deliveries_wait_in_the_journal_and_outlast_a_kill(
     kind, lane = pb.KIND_INFORMATIONAL, pb.LANE_AMBIENT
     mail = [
         Message(n, kind, "p/a", "p/b", pb.ORIGIN_PEER, n, b"x", 1, "", "", "", 1, NO_DETAILS, lane)
-        for n in range(1, 3601)
+        for n in range(1, 7201)
     ]
     await commit((mail, delivery.QUEUED, AMBIENT))
-    batches = [mail[start : start + 600] for start in range(0, len(mail), 600)]
+    batches = [mail[start : start + 1200] for start in range(0, len(mail), 1200)]
     for given, consumed in zip(batches, [[]] * unacknowledged + batches, strict=False):
         await commit((given, delivery.DELIVERED, IN_HAND), (consumed, delivery.CONSUMED, DONE))
         in_hand = sum(message.queue == IN_HAND for message in mail)

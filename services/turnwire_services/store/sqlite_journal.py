@@ -19,14 +19,14 @@ from turnwire_services.errors import StoreError
 from turnwire_services.store.rows import CHANGING, FIXED, Row, Rows
 from turnwire_services.store.sqlite_writes import EntryWriter, write
 
-MOST_ROWS, MOST_BYTES = 2048, 1 << 20
+MOST_ROWS, MOST_BYTES = 4096, 2 << 20
 """The journal is folded before it has more than this, so that a fold is a short step."""
-_PRESSED_SHARE = 3
-"""While lone responses come, it is folded at one part in this. More folds cost a little more."""
+_PRESSED_SHARES = 6, 2
+"""While lone responses come, it is folded at one part in these of each. More folds cost more."""
 _LARGEST_COMMIT = 512
 _BYTES_PER_ROW, _SPARE_BYTES = 512, 8192
 """A commit of larger rows than this is cheaper to write once, straight to the tables."""
-_DRAINING_SHARE = 8
+_DRAINING_SHARE = 16
 """A commit is draining a backlog if its deliveries would fill one part in this of the journal."""
 _ENTRIES_PER_ROW = 4
 """A plain turn's four share one: its request, its start, its end and its reply."""
@@ -152,14 +152,15 @@ class Journal:
 
     def append(self, rows: Rows, size: int, is_pressed: bool) -> bool:
         """Takes a commit of `size` writes if it is small, and has only what can be merged."""
-        unfolded, most = self.unfolded, self.most_rows // (_PRESSED_SHARE if is_pressed else 1)
+        unfolded, (of_rows, of_bytes) = self.unfolded, _PRESSED_SHARES if is_pressed else (1, 1)
+        most, room = self.most_rows // of_rows, MOST_BYTES // of_bytes - unfolded.bytes
         weight = sum(map(len, (rows.new, rows.changed, rows.records, rows.deleted)))
         weight += sum(len(some) for _, some in rows.entries) // _ENTRIES_PER_ROW
         weight += _ROWS_PER_RUN * len(rows.run_ends)
         if weight > _LARGEST_COMMIT or weight + len(unfolded) > most or not _can_merge(rows):
             return False
         data = self._encode(rows)
-        if len(data) > min(_SPARE_BYTES + size * _BYTES_PER_ROW, MOST_BYTES - unfolded.bytes):
+        if len(data) > min(_SPARE_BYTES + size * _BYTES_PER_ROW, room):
             return False
         self._insert(rows, data)
         return True
