@@ -51,7 +51,7 @@ def _send(context: Context, mailbox: str, topic: pb.Topic, subject: Message) -> 
     project, actors = resolve(mailbox, "").project, context.find(mailbox)
     if project != context.name and context.outbox.has_space(project, pb.LANE_AMBIENT):
         context.outbox.add_mail(message, project, pb.Parcel())
-    elif actors and not actors.session.archived and has_space(context, mailbox, pb.LANE_AMBIENT):
+    elif actors and not actors.session.archived and has_space(context, [mailbox], pb.LANE_AMBIENT):
         accept(context, actors, message)
     else:  # The event itself is never refused.
         context.messages.file(message, delivery.DISCARDED, DONE)

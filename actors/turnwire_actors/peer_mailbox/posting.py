@@ -106,7 +106,7 @@ def _refusal_by(
 ) -> Refusal | None:
     if actors.session.archived:
         return Refusal(pb.REASON_SESSION_ARCHIVED, f"{actors.name} is archived, and takes no mail")
-    if has_space(context, actors.name, lane):
+    if has_space(context, [actors.name], lane):
         return None
     if draft.supersede and context.messages.progress(actors.name, draft.sender, draft.supersede):
         return None  # It takes the place of another.

@@ -1,6 +1,6 @@
 """What anyone may ask about a PeerMailbox."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from turnwire_actors.context import Context
@@ -26,12 +26,11 @@ def space_in(context: Context, to: str, lane: pb.Lane) -> int:
     return context.limits.lane_messages - context.messages.queues.depth(to, *_LANE_QUEUES[lane])
 
 
-def has_space(context: Context, to: str, lane: pb.Lane) -> bool:
-    # No lane can be full while the whole project holds fewer messages than one lane takes.
-    return (
-        context.messages.queues.total < context.limits.lane_messages
-        or space_in(context, to, lane) > 0
-    )
+def has_space(context: Context, mailboxes: Iterable[str], lane: pb.Lane, count: int = 1) -> bool:
+    """Whether each of them takes `count` more messages in a lane."""
+    # No lane can overflow while the whole project holds no more messages than one lane takes.
+    is_roomy = context.messages.queues.total + count <= context.limits.lane_messages
+    return is_roomy or all(count <= space_in(context, to, lane) for to in mailboxes)
 
 
 def served_queues(actors: SessionActors) -> tuple[int, ...]:

@@ -12,7 +12,7 @@ from turnwire_actors.mail.bundles import suits_segments
 from turnwire_actors.mail.message import AMBIENT, Message
 from turnwire_actors.peer_mailbox.filing import offer
 from turnwire_actors.peer_mailbox.leases import WINDOW_BYTES, send, show
-from turnwire_actors.peer_mailbox.queries import can_take_deliveries, space_in
+from turnwire_actors.peer_mailbox.queries import can_take_deliveries, has_space
 from turnwire_actors.peer_mailbox.state import PackedLease, Receiver
 from turnwire_actors.transcripts import note_sent
 from turnwire_actors.views.runs import fill_delivery
@@ -53,12 +53,8 @@ def _are_clear(context: Context, mailboxes: set[str], count: int) -> bool:
     queues = context.messages.queues
     if queues.total and any(queues.depth(name, AMBIENT) for name in mailboxes):
         return False
-    return can_take_deliveries(context, mailboxes) and _have_space(context, mailboxes, count)
-
-
-def _have_space(context: Context, mailboxes: set[str], count: int) -> bool:
-    is_roomy = context.messages.queues.total + count <= context.limits.lane_messages
-    return is_roomy or all(count <= space_in(context, to, pb.LANE_AMBIENT) for to in mailboxes)
+    are_taking = can_take_deliveries(context, mailboxes)
+    return are_taking and has_space(context, mailboxes, pb.LANE_AMBIENT, count)
 
 
 def hand_over(
@@ -92,7 +88,7 @@ def can_queue(context: Context, mailboxes: set[str], origin: pb.Origin, senders:
     if _is_from_agents(context, origin, senders):
         return False
     are_plain = all(_is_open_and_plain(context, name) for name in mailboxes)
-    return are_plain and _have_space(context, mailboxes, count)
+    return are_plain and has_space(context, mailboxes, pb.LANE_AMBIENT, count)
 
 
 def queue(context: Context, mail: Columns) -> None:

@@ -100,9 +100,8 @@ class Receivers:
     def lease_bundle(self, receiver: Receiver, bundle: list[Message], until: float) -> None:
         credit = receiver.lanes[pb.LANE_AMBIENT]
         credit.messages += len(bundle)
-        for message in bundle:
-            receiver.held[message], self.holder[message] = until, receiver
-            credit.bytes += message.size
+        credit.bytes += sum([message.size for message in bundle])
+        self._hold(receiver, bundle, until)
 
     def lease_packed(self, lease: PackedLease) -> None:
         stretch, credit = lease.stretch, lease.receiver.lanes[pb.LANE_AMBIENT]
@@ -113,8 +112,11 @@ class Receivers:
     def lease_unpacked(self, stretch: Stretch, messages: list[Message]) -> None:
         if lease := self._packed_leases.pop(stretch, None):
             del lease.receiver.packed[lease.ids[0]]
-            lease.receiver.held.update(dict.fromkeys(messages, lease.until))
-            self.holder.update(dict.fromkeys(messages, lease.receiver))
+            self._hold(lease.receiver, messages, lease.until)
+
+    def _hold(self, receiver: Receiver, messages: list[Message], until: float) -> None:
+        for message in messages:
+            receiver.held[message], self.holder[message] = until, receiver
 
     def forget(self, message: Message) -> None:
         """Ends a message's lease, if it has one."""
