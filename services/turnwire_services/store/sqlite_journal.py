@@ -201,8 +201,9 @@ class Journal:
         self._insert(kept, self._encode(kept))
 
     def _empty_into_tables(self, unfolded: Unfolded) -> None:
-        self._write(unfolded.rows())
+        # In this order the tables take over the journal's pages, so no page is written as zeroes.
         self._connection.execute("DELETE FROM journal")
+        self._write(unfolded.rows())
         self._unfolded = Unfolded()
 
     def _encode(self, rows: Rows) -> bytes:
