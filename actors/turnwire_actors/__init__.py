@@ -41,7 +41,7 @@ from turnwire_actors.kernel.address import (
 from turnwire_actors.kernel.caller import SERVER, Caller
 from turnwire_actors.kernel.changes import Answer, EventSeries, Happening, Transition
 from turnwire_actors.kernel.columns import Columns
-from turnwire_actors.kernel.entries import FIRST_POSITION, Entry
+from turnwire_actors.kernel.entries import FIRST_POSITION, Entry, Passage
 from turnwire_actors.kernel.intents import Intent, Progress
 from turnwire_actors.kernel.limits import MIB, Limits
 from turnwire_actors.kernel.reader import R, Record, Tally
@@ -172,6 +172,7 @@ __all__ = [
     "OldState",
     "OnSnapshot",
     "Parcel",
+    "Passage",
     "PeerMailbox",
     "Policy",
     "Progress",

@@ -8,7 +8,6 @@ from turnwire_api import v1 as pb
 from turnwire_api.v1 import (
     events_pb2_grpc,
     exchange_pb2_grpc,
-    history_pb2_grpc,
     operations_pb2_grpc,
 )
 
@@ -39,7 +38,6 @@ class ScriptedStream:
 
 class ScriptedServer(
     operations_pb2_grpc.OperationServiceServicer,
-    history_pb2_grpc.HistoryServiceServicer,
     events_pb2_grpc.EventServiceServicer,
 ):
     async def __aenter__(self):
@@ -51,7 +49,6 @@ class ScriptedServer(
         exchange_pb2_grpc.add_ExchangeServiceServicer_to_server(self, self._server)
         operations_pb2_grpc.add_OperationServiceServicer_to_server(self, self._server)
         events_pb2_grpc.add_EventServiceServicer_to_server(self, self._server)
-        history_pb2_grpc.add_HistoryServiceServicer_to_server(self, self._server)
         self.address = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
         await self._server.start()
         return self
@@ -72,8 +69,6 @@ class ScriptedServer(
         self.reads.put_nowait((request, responses := asyncio.Queue()))
         while (response := await responses.get()) is not None:
             yield response
-
-    FollowTranscript = StreamReply = Watch
 
     async def Exchange(self, frames, context):
         stream = ScriptedStream()

@@ -19,6 +19,14 @@ async def positions(feed):
     return [entry.position async for entry in feed]
 
 
+async def next_request(stream):
+    """The next call that is not an `abandon` or a `next`."""
+    while True:
+        for call in await stream.calls(1):
+            if call.WhichOneof("request") not in ("abandon", "next"):
+                return call
+
+
 async def test_a_stream_resumes_until_the_server_says_that_it_is_done(scripted):
     server, client = scripted
     reading = asyncio.create_task(positions(client.stream("p:1", after="a")))
@@ -28,26 +36,37 @@ async def test_a_stream_resumes_until_the_server_says_that_it_is_done(scripted):
         [],
         [{"entries": [{"position": "c"}], "done": True}],
     ):
-        request, responses = await server.reads.get()
-        asked.append(request.after)
+        call = await next_request(stream := await server.streams.get())
+        asked.append(call.stream_reply.after)
         for frame in frames:
-            responses.put_nowait(pb.StreamReplyResponse(**frame))
-        responses.put_nowait(None)
+            stream.answer(call, stream_reply=frame)
+        stream.end()
     assert (await reading, asked) == (["b", "c"], ["a", "b", "b"])
 
 
 async def test_a_follower_resumes_and_passes_on_a_kind_that_it_does_not_know(scripted):
     server, client = scripted
-    entries = client.follow("bot", tree=True)
+    entries, stream = client.follow("bot", tree=True), None
     for position, after in [("a", ""), ("b", "a")]:
         reading = asyncio.ensure_future(anext(entries))
-        request, responses = await server.reads.get()
-        assert (request.tree, request.after) == (True, after)
-        responses.put_nowait(
-            pb.FollowTranscriptResponse(entries=[{"position": position, "kind": 99}])
-        )
-        responses.put_nowait(None)
+        call = await next_request(stream := stream or await server.streams.get())
+        assert (call.follow_transcript.tree, call.follow_transcript.after) == (True, after)
+        stream.answer(call, follow_transcript={"entries": [{"position": position, "kind": 99}]})
+        stream.refuse(call, "UNAVAILABLE")
         assert ((await reading).position, (await reading).kind) == (position, None)
+
+
+async def test_a_follower_asks_for_one_frame_beyond_what_it_reads_and_says_when_it_leaves(scripted):
+    server, client = scripted
+    async with client.follow("bot") as entries:
+        reading = asyncio.ensure_future(anext(entries))
+        call = await next_request(stream := await server.streams.get())
+        stream.answer(call, follow_transcript={"entries": [{"position": "a"}]})
+        assert await stream.calls(1) == [pb.Call(id=call.id, next=True)]
+        stream.answer(call, follow_transcript={"entries": [{"position": "b"}]})
+        assert (await reading).position == "a"
+        await asyncio.sleep(0.1)
+    assert await stream.calls(1) == [pb.Call(id=call.id, abandon=True)]
 
 
 async def test_a_watch_of_all_resumes_each_project_where_it_was(scripted):

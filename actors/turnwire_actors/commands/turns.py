@@ -166,7 +166,7 @@ def end_turn(
             context.changes.silent[ended.worker] = False
         if ended is None or not ended.ended_by_worker:
             raise lookups.stale_turn(context, caller)
-        return ending_view(context, ended)
+        return _ending_response(context, request, ended)
     actors, turn = live
     context.changes.silent[turn.worker] = False
     body = arguments.body_of(context.limits, request.body, optional=True)
@@ -193,7 +193,13 @@ def end_turn(
     if has_output:
         write_pieces(context, actors, turn, request.output)
     endings.end_by_worker(context, actors, turn, ending, body, error, how)
-    return ending_view(context, turn)
+    return _ending_response(context, request, turn)
+
+
+def _ending_response(
+    context: Context, request: pb.EndTurnRequest, turn: Turn
+) -> Callable[[], pb.EndTurnResponse]:
+    return pb.EndTurnResponse if request.compact else ending_view(context, turn)
 
 
 def _end_once_stopped(

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeAlias
 from google.protobuf.message import Message as Proto
 
 from turnwire_actors.kernel.columns import Columns, Stretch
-from turnwire_actors.kernel.entries import Entry
+from turnwire_actors.kernel.entries import Entry, Passage
 from turnwire_actors.kernel.reader import M, Record
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
@@ -77,8 +77,10 @@ class Changes(Generic[M]):
     records: dict[RecordKey, Write] = field(default_factory=dict)
     retired: dict[RecordKey, float] = field(default_factory=dict)
     """Stored records whose `ended_at` alone changes."""
-    entries: list[Entry] = field(default_factory=list)
-    """What the transcripts gain, in order."""
+    entries: list[Entry | Passage] = field(default_factory=list)
+    """What the transcripts gain, in order: pointers, and passages of pieces."""
+    more_entries: int = 0
+    """How many pieces the passages among those have, beyond one each."""
     erased: set[int] = field(default_factory=set)
     """Messages that lose their stored bodies, after the writes above."""
     erased_entries: list[tuple[str, int]] = field(default_factory=list)
@@ -141,4 +143,4 @@ class Changes(Generic[M]):
         mail = len(self.messages) + len(self.in_bundles) + sum(map(len, self.consumed))
         mail += sum(len(new.numbers) for new in (*self.bundles, *self.segments))
         erased = len(self.erased) + len(self.erased_entries) + self.scrub
-        return mail + len(self.records) + len(self.entries) + erased
+        return mail + len(self.records) + len(self.entries) + self.more_entries + erased

@@ -1,13 +1,15 @@
 """A transcript's entries as they are stored."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from turnwire_api import v1 as pb
 
 FIRST_POSITION = 1 << 40
 """Where a project's positions begin. A migration numbers older history below this."""
+PASSAGE_PIECES, PASSAGE_BYTES = 128, 16 << 10
+"""A passage has more bytes only if it has a single piece. So it always fits in a stored row."""
 
 
 class Entry(NamedTuple):
@@ -28,6 +30,28 @@ class Entry(NamedTuple):
     data: bytes = b""
     """A serialised `Piece`. A pointer may have one without content: with `cut` on the end of a turn
     whose output was cut, and with `step` on what a step asked and on its answer."""
+
+
+class Passage(NamedTuple):
+    """New entries for consecutive pieces of one kind. It has the fields of the last of them."""
+
+    position: int
+    session: str
+    root: str
+    kind: pb.EntryKind
+    at: float
+    turn: int
+    request: int
+    subject: int
+    pieces: Sequence[bytes]
+    """Each one's `data`."""
+
+    def numbered(self) -> Iterator[tuple[int, bytes]]:
+        """Each one's position and data."""
+        return enumerate(self.pieces, self.position - len(self.pieces) + 1)
+
+    def entry(self, position: int, data: bytes) -> Entry:
+        return Entry(position, *self[1:8], data)
 
 
 class Followers:

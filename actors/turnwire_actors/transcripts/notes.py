@@ -3,13 +3,14 @@
 from functools import partial
 
 from turnwire_actors.context import Context
-from turnwire_actors.kernel.entries import Entry
+from turnwire_actors.kernel.entries import PASSAGE_BYTES, PASSAGE_PIECES, Entry, Passage
 from turnwire_actors.mail.message import Message
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.turn_owner.state import Turn
 from turnwire_api import v1 as pb
 
 _CUT = pb.Piece(cut=True).SerializeToString()
+_PIECES_PER_EFFORT = 8
 _entry = partial(tuple.__new__, Entry)
 """Makes an entry from a tuple of its fields, in half of the constructor's time."""
 
@@ -40,16 +41,18 @@ def note(
 
 
 def note_pieces(
-    context: Context, actors: SessionActors, turn: Turn, pieces: list[tuple[pb.EntryKind, bytes]]
+    context: Context, actors: SessionActors, turn: Turn, kind: pb.EntryKind, pieces: list[bytes]
 ) -> None:
-    """As `note` for each kind and its data."""
-    name, root, now, request = actors.name, _root(context, actors), context.now, turn.work.request
-    context.changes.entries += [
-        _entry((position, name, root, kind, now, turn.number, request, 0, data))
-        for position, (kind, data) in enumerate(pieces, context.counters.position + 1)
-    ]
-    context.counters.position += len(pieces)
-    context.changes.count += len(pieces)
+    """As `note` for the data of each. There must be some."""
+    counters, changes = context.counters, context.changes
+    heading = actors.name, _root(context, actors), kind, context.now, turn.number, turn.work.request
+    most = max(min(PASSAGE_BYTES // max(map(len, pieces)), PASSAGE_PIECES), 1)
+    for start in range(0, len(pieces), most):
+        some = pieces[start : start + most]
+        counters.position += len(some)
+        changes.entries.append(Passage(counters.position, *heading, 0, some))
+        changes.more_entries += len(some) - 1
+        changes.count += 1 + len(some) // _PIECES_PER_EFFORT
 
 
 def _root(context: Context, actors: SessionActors) -> str:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
 from turnwire_actors.context import Context
 from turnwire_actors.kernel.address import TURN
@@ -22,6 +24,7 @@ _MAX_NUMBER = 2**63
 _EVENT_BYTES = 500
 _TEXT, _PLAN, _USAGE = pb.ENTRY_KIND_TEXT, pb.ENTRY_KIND_PLAN, pb.ENTRY_KIND_USAGE
 _TEXT_TAG = pb.Piece(text="").SerializeToString()[:1]
+_tag = itemgetter(slice(1))
 
 _KINDS = {
     "text": pb.ENTRY_KIND_TEXT,
@@ -70,19 +73,20 @@ def write_text(context: Context, actors: SessionActors, turn: Turn, text: str) -
 
 
 def _write(context: Context, actors: SessionActors, turn: Turn, pieces: list[pb.Piece]) -> None:
-    limits, texts = context.limits, [piece.SerializeToString() for piece in pieces]
+    limits, texts = context.limits, list(map(pb.Piece.SerializeToString, pieces))
     size = sum(map(len, texts))
     room = 0 if turn.output_cut else limits.turn_output_bytes - turn.output_bytes
-    if size <= min(room, limits.body_bytes) and {data[:1] for data in texts} == {_TEXT_TAG}:
+    if size <= min(room, limits.body_bytes) and set(map(_tag, texts)) == {_TEXT_TAG}:
         # Most calls have only text, for which nothing needs to be decided piece by piece.
         turn.output_bytes += size
         context.effort += size >> 13
-        kept = [(_TEXT, data) for data in texts]
+        note_pieces(context, actors, turn, _TEXT, texts)
     else:
         _check_costs(pieces)
         kept, texts = _admit(context, actors, turn, zip(pieces, texts, strict=True))
+        for kind, alike in groupby(kept, itemgetter(0)):
+            note_pieces(context, actors, turn, kind, [data for _, data in alike])
     context.leases.note_activity(turn, context.now)
-    note_pieces(context, actors, turn, kept)
     name, request = actors.name, context.id(turn.work.request)
     render = partial(_output_event, name, context.id(turn.number, TURN), request)
     kept_bytes = sum(map(len, texts)) + _EVENT_BYTES * len(texts)
@@ -115,7 +119,7 @@ def _admit(
             kept.append((kind, data))
         if kind == _TEXT:
             texts.append(data)
-        context.effort += size >> 13
+        context.effort += 1 + (size >> 13)
     context.effort += (MAX_ITEMS - items_left) >> 3
     if usages:
         add_spent(context, actors.name, usages)

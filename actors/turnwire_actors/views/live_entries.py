@@ -7,11 +7,9 @@ together as bytes, which costs a fifth of filling a message.
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import groupby
-from operator import itemgetter
 
 from turnwire_actors.context import Context
-from turnwire_actors.kernel.entries import Entry
+from turnwire_actors.kernel.entries import Entry, Passage
 from turnwire_actors.views.entries import entry_view, fill_piece, shared_fields
 from turnwire_actors.views.positions import POSITION_DIGITS, position_text
 from turnwire_api import v1 as pb
@@ -20,7 +18,6 @@ SHOWING_EFFORT = 1000
 """How much of a batch goes to pointers. Streams read the others from the store."""
 _POINTER_EFFORT, _BYTES_PER_EFFORT = 3, 4096
 
-_heading = itemgetter(*map(Entry._fields.index, ("session", "kind", "at", "turn", "request")))
 _ENTRY_TAG = pb.FollowTranscriptResponse(entries=[pb.Entry()]).SerializeToString()[:1]
 _TEXT_TAG = pb.Entry(text="-").SerializeToString()[:1]
 _PIECE_TAGS = {
@@ -52,37 +49,45 @@ def _is_bundled(context: Context, entry: Entry) -> bool:
     return bool(message and message.bundle)
 
 
-def live_frame(project: str, entries: Iterable[Entry], shown: Mapping[int, bytes]) -> bytes:
+def live_frame(
+    project: str, entries: Iterable[Entry | Passage], shown: Mapping[int, bytes]
+) -> bytes:
     """Encodes them as both streams' responses have them. `shown` must have each of the pointers."""
     rendered: list[bytes] = []
-    for heading, alike in groupby(entries, _heading):
-        if heading[1] in _PIECE_TAGS:
-            rendered += _texts(project, heading, alike)
+    for one in entries:
+        if isinstance(one, Entry):
+            rendered.append(_framed(shown[one.position]))
+        elif one.kind in _PIECE_TAGS:
+            rendered += _texts(project, one)
         else:
-            rendered += [shown[e.position] if e.subject else _piece(project, e) for e in alike]
-    return b"".join([_head(len(one)) + one for one in rendered])
+            rendered += [_piece(project, one.entry(*piece)) for piece in one.numbered()]
+    return b"".join(rendered)
 
 
-def _texts(
-    project: str, heading: tuple[str, pb.EntryKind, float, int, int], entries: Iterable[Entry]
-) -> list[bytes]:
+def _texts(project: str, passage: Passage) -> list[bytes]:
     """A stored piece is a tag, a length, its text, and then any other fields."""
-    tag, rendered = _PIECE_TAGS[heading[1]], []
-    start = shared_fields(project, *heading) + _position_head(project)
-    for entry in entries:
-        data = entry.data
+    _, session, _, kind, at, turn, request, _, _ = passage
+    start = shared_fields(project, session, kind, at, turn, request) + _position_head(project)
+    tag, fixed_bytes, rendered = _PIECE_TAGS[kind], len(start) + POSITION_DIGITS + 1, []
+    for position, data in passage.numbered():
         if data[0] == tag and (size := data[1]) <= _SHORT_BYTES:
-            text, rest = data[1 : size + 2], data[size + 2 :]
-            parts = start, entry.position, _TEXT_TAG, text, rest and _other_fields(rest)
-            rendered.append(b"%b%016x%b%b%b" % parts)
+            text = data[1 : size + 2]
+            if len(data) > size + 2:
+                text += _other_fields(data[size + 2 :])
+            parts = _head(fixed_bytes + len(text)), start, position, _TEXT_TAG, text
+            rendered.append(b"%b%b%016x%b%b" % parts)
         else:
-            rendered.append(_piece(project, entry))
+            rendered.append(_piece(project, passage.entry(position, data)))
     return rendered
 
 
 def _piece(project: str, entry: Entry) -> bytes:
     fill_piece(project, out := pb.Entry(), entry)
-    return out.SerializeToString()
+    return _framed(out.SerializeToString())
+
+
+def _framed(entry: bytes) -> bytes:
+    return _head(len(entry)) + entry
 
 
 @lru_cache(maxsize=1024)

@@ -21,8 +21,8 @@ type ExchangeServiceClient interface {
 	// of one lane are applied in the order sent. Put whatever has gathered during
 	// the last write into the next frame, up to 4 MiB. The server stops reading a
 	// stream that has too much unanswered or unread, so carry `send`,
-	// `batch_send`, `ask`, `delegate` and `create_session` on one stream, and all
-	// else on a second.
+	// `batch_send`, `ask`, `delegate` and `create_session` on one stream,
+	// `follow_transcript` and `stream_reply` on another, and all else on a third.
 	Exchange(ctx context.Context, opts ...grpc.CallOption) (ExchangeService_ExchangeClient, error)
 }
 
@@ -73,8 +73,8 @@ type ExchangeServiceServer interface {
 	// of one lane are applied in the order sent. Put whatever has gathered during
 	// the last write into the next frame, up to 4 MiB. The server stops reading a
 	// stream that has too much unanswered or unread, so carry `send`,
-	// `batch_send`, `ask`, `delegate` and `create_session` on one stream, and all
-	// else on a second.
+	// `batch_send`, `ask`, `delegate` and `create_session` on one stream,
+	// `follow_transcript` and `stream_reply` on another, and all else on a third.
 	Exchange(ExchangeService_ExchangeServer) error
 	mustEmbedUnimplementedExchangeServiceServer()
 }

@@ -15,6 +15,7 @@ from turnwire._history_records import Entry
 from turnwire._reading import read
 from turnwire._records import Event
 from turnwire._wire.connection import Connection, Outage
+from turnwire._wire.wire import Wire
 from turnwire_api import v1 as pb
 
 T = TypeVar("T")
@@ -23,10 +24,9 @@ T = TypeVar("T")
 class Watcher(ABC, Generic[T]):
     """Reads one frame ahead at most, so that a slow reader holds the server's stream back."""
 
-    def __init__(self, connection: Connection, request: Any, response: type[Proto]) -> None:
+    def __init__(self, connection: Connection, request: Any) -> None:
         self._connection = connection
         self._request = request
-        self._response = response
         self._done = False
         self._items: deque[Proto] = deque()
         self._arrived = asyncio.Event()
@@ -34,6 +34,10 @@ class Watcher(ABC, Generic[T]):
         self._task: asyncio.Task[None] | None = None
         self._error: TurnwireError | None = None
         self._stopped = False
+
+    @abstractmethod
+    def _attempt(self) -> AsyncGenerator[Any]:
+        """Gives frames until the stream breaks."""
 
     @abstractmethod
     def _advance(self, frame: Any) -> Iterable[Proto]:
@@ -85,8 +89,7 @@ class Watcher(ABC, Generic[T]):
         while True:
             error = TurnwireError("UNAVAILABLE", "the server ended the stream")
             try:
-                attempt = self._connection.responses(self._request, self._response)
-                async with aclosing(attempt) as frames:
+                async with aclosing(self._attempt()) as frames:
                     async for frame in frames:
                         outage = Outage(self._connection)
                         yield self._advance(frame)
@@ -98,8 +101,8 @@ class Watcher(ABC, Generic[T]):
 
 
 class EventWatcher(Watcher[Event]):
-    def __init__(self, connection: Connection, request: pb.WatchRequest) -> None:
-        super().__init__(connection, request, pb.WatchResponse)
+    def _attempt(self) -> AsyncGenerator[pb.WatchResponse]:
+        return self._connection.responses(self._request, pb.WatchResponse)
 
     def _read(self, item: pb.Event) -> Event:
         return read(Event, item)
@@ -117,11 +120,14 @@ class EventWatcher(Watcher[Event]):
 
 class EntryWatcher(Watcher[Entry]):
     def __init__(
-        self, connection: Connection, request: pb.FollowTranscriptRequest | pb.StreamReplyRequest
+        self, wire: Wire, request: pb.FollowTranscriptRequest | pb.StreamReplyRequest
     ) -> None:
-        ends = isinstance(request, pb.StreamReplyRequest)
-        response = pb.StreamReplyResponse if ends else pb.FollowTranscriptResponse
-        super().__init__(connection, request, response)
+        super().__init__(wire.connection, request)
+        self._exchange = wire.reading
+
+    def _attempt(self) -> AsyncGenerator[Any]:
+        ends = isinstance(self._request, pb.StreamReplyRequest)
+        return self._exchange.pull("stream_reply" if ends else "follow_transcript", self._request)
 
     def _read(self, item: pb.Entry) -> Entry:
         return read_entry(item)

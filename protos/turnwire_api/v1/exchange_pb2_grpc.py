@@ -51,8 +51,8 @@ class ExchangeServiceServicer(object):
         of one lane are applied in the order sent. Put whatever has gathered during
         the last write into the next frame, up to 4 MiB. The server stops reading a
         stream that has too much unanswered or unread, so carry `send`,
-        `batch_send`, `ask`, `delegate` and `create_session` on one stream, and all
-        else on a second.
+        `batch_send`, `ask`, `delegate` and `create_session` on one stream,
+        `follow_transcript` and `stream_reply` on another, and all else on a third.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -246,7 +246,7 @@ class AdmitResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class EndTurnRequest(_message.Message):
-    __slots__ = ("turn_token", "state", "body", "saved_state", "error", "stopping", "yield_if_outstanding", "output", "retry", "unstarted")
+    __slots__ = ("turn_token", "state", "body", "saved_state", "error", "stopping", "yield_if_outstanding", "output", "retry", "unstarted", "compact")
     TURN_TOKEN_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     BODY_FIELD_NUMBER: _ClassVar[int]
@@ -257,6 +257,7 @@ class EndTurnRequest(_message.Message):
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
     RETRY_FIELD_NUMBER: _ClassVar[int]
     UNSTARTED_FIELD_NUMBER: _ClassVar[int]
+    COMPACT_FIELD_NUMBER: _ClassVar[int]
     turn_token: str
     state: TurnState
     body: _message_pb2.Body
@@ -267,7 +268,8 @@ class EndTurnRequest(_message.Message):
     output: _output_pb2.Pieces
     retry: Retry
     unstarted: bool
-    def __init__(self, turn_token: _Optional[str] = ..., state: _Optional[_Union[TurnState, str]] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., saved_state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., error: _Optional[str] = ..., stopping: bool = ..., yield_if_outstanding: bool = ..., output: _Optional[_Union[_output_pb2.Pieces, _Mapping]] = ..., retry: _Optional[_Union[Retry, _Mapping]] = ..., unstarted: bool = ...) -> None: ...
+    compact: bool
+    def __init__(self, turn_token: _Optional[str] = ..., state: _Optional[_Union[TurnState, str]] = ..., body: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., saved_state: _Optional[_Union[_message_pb2.Body, _Mapping]] = ..., error: _Optional[str] = ..., stopping: bool = ..., yield_if_outstanding: bool = ..., output: _Optional[_Union[_output_pb2.Pieces, _Mapping]] = ..., retry: _Optional[_Union[Retry, _Mapping]] = ..., unstarted: bool = ..., compact: bool = ...) -> None: ...
 
 class Retry(_message.Message):
     __slots__ = ("after", "keep_attempt")

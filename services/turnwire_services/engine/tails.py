@@ -7,11 +7,11 @@ what it has yet to send, and forgets it when it is told to read.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import groupby, product
+from itertools import chain, groupby, product
 from operator import itemgetter
 from typing import TypeAlias
 
-from turnwire_actors import Changes, Entry, Session, following, live_frame
+from turnwire_actors import Changes, Entry, Passage, Session, following, live_frame
 from turnwire_api.internal import TailResponse
 from turnwire_services.engine.call import Call, Command, Cost, Shape
 
@@ -69,7 +69,7 @@ class Tails:
 
     def frames(self, project: str, changes: Changes) -> Iterator[tuple[Call, TailResponse]]:
         """What each call gets of a batch that has been committed."""
-        by_key, gained = self._by_key, dict[_Group, list[Entry]]()
+        by_key, gained = self._by_key, dict[_Group, list[Entry | Passage]]()
         for (session, root, request), alike in groupby(changes.entries, _address):
             keys = session, (root,), request
             if groups := {group: None for key in keys for group in by_key.get(key, ())}:
@@ -100,16 +100,16 @@ class Tails:
 
 
 def _frames(
-    project: str, group: _Group, entries: list[Entry], shown: Mapping[int, bytes]
+    project: str, group: _Group, entries: list[Entry | Passage], shown: Mapping[int, bytes]
 ) -> list[TailResponse]:
     """There are none if the stream must read these entries from the store."""
-    if len(entries) > _FRAME_ENTRIES:
+    pointers = [entry for entry in entries if isinstance(entry, Entry)]
+    passages = [entry.pieces for entry in entries if isinstance(entry, Passage)]
+    if len(pointers) + sum(map(len, passages)) > _FRAME_ENTRIES:
         return []
-    pointers = [entry for entry in entries if entry.subject]
     if not all(one.session == group.pointers_of and one.position in shown for one in pointers):
         return []
-    size = sum([len(e.data) for e in entries]) + sum([len(shown[e.position]) for e in pointers])
-    if size > FRAME_BYTES:
+    if sum(map(len, chain((shown[one.position] for one in pointers), *passages))) > FRAME_BYTES:
         return []
     frame = TailResponse(frame=live_frame(project, entries, shown))
     return [frame, _FLUSH] if pointers else [frame]

@@ -5,6 +5,7 @@ import contextlib
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from turnwire_actors import MIB, Answer, Caller, Refusal, invalid
@@ -14,6 +15,7 @@ from turnwire_services.fibers import without_blocking
 from turnwire_services.node import Node
 from turnwire_services.rpc.frames import Frames
 from turnwire_services.rpc.gate import Context, write
+from turnwire_services.rpc.pulling import Pulled
 from turnwire_services.rpc.routes import ROUTES
 from turnwire_services.rpc.spanning import SPANNING
 
@@ -35,12 +37,20 @@ _FIELDS = {
     if field.message_type
 }
 _RESULT_FIELDS = {route.name: name for name, route in _FIELDS.items()}
+_PULLED = ("follow_transcript", "stream_reply")
+
+
+def _copy(request: Any) -> Any:
+    """For a call that stays open, so that it does not keep its whole frame in memory."""
+    (own := type(request)()).CopyFrom(request)
+    return own
 
 
 class Exchange(Sink):
     __slots__ = (
         "_bearer", "_deaf_seconds", "_frames", "_node", "_open_calls", "_overflowed", "_progress",
-        "_router", "_stuck_at", "_tasks", "_unapplied_bytes", "_unread_bytes", "_writable",
+        "_pulled", "_router", "_stuck_at", "_tasks", "_unapplied_bytes", "_unread_bytes",
+        "_writable",
     )  # fmt: skip
 
     def __init__(self, node: Node, bearer: Caller) -> None:
@@ -49,6 +59,7 @@ class Exchange(Sink):
         self._router = node.router
         self._bearer = bearer
         self._open_calls: dict[int, Call] = {}
+        self._pulled: dict[int, Pulled] = {}
         self._frames = Frames()
         self._unread_bytes = self._unapplied_bytes = 0
         self._overflowed = False
@@ -65,9 +76,7 @@ class Exchange(Sink):
                 writer = self._tasks.create_task(self._write(context))
                 await self._read(context)
                 # The client has sent its last call, and still wants the results.
-                await self._until(
-                    lambda: not (self.unapplied or self._open_calls or self._unread_bytes)
-                )
+                await self._until(self._is_done)
                 writer.cancel()
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
@@ -114,6 +123,9 @@ class Exchange(Sink):
                 engine.forgive()
         await self._until(self._has_room)
 
+    def _is_done(self) -> bool:
+        return not (self.unapplied or self._open_calls or self._pulled or self._unread_bytes)
+
     def _has_room(self) -> bool:
         is_behind = self.unapplied >= UNAPPLIED_CALLS or (
             self.unapplied and self._unapplied_bytes >= UNAPPLIED_BYTES
@@ -130,6 +142,12 @@ class Exchange(Sink):
         if field == "abandon":
             if open_calls := self._open_calls.pop(id, None):
                 router.abandon(open_calls)
+            elif pulled := self._pulled.pop(id, None):
+                pulled.abandon()
+            return
+        if field == "next":
+            if pulled := self._pulled.get(id):
+                pulled.allow_next()
             return
         if field is None:
             raise invalid("request", "is missing, or is a call that this server does not know")
@@ -137,18 +155,31 @@ class Exchange(Sink):
         caller = router.authorize(route, self._bearer, request)
         if route.command and route.command.renews:
             self._deaf_seconds = 0.0
-        if route.name in SPANNING:
+        if route.name in SPANNING and field not in _PULLED:
             self.unapplied += 1
             self._tasks.create_task(self._span(id, route.name, caller, request))
         elif route.command and route.command.shape is Shape.WRITE:
             router.submit(route, caller, request, self, id).is_small = is_small
-        elif id in self._open_calls:
+        elif id in self._open_calls or id in self._pulled:
             raise invalid("id", f"{id} belongs to a call that is still open")
+        elif field in _PULLED:
+            self._pull(id, field, caller, _copy(request))
         else:
-            # A copy, so that a long wait does not keep its whole frame in memory.
-            (own := type(request)()).CopyFrom(request)
-            opened = self._open_calls[id] = router.submit(route, caller, own, self, id)
+            opened = self._open_calls[id] = router.submit(route, caller, _copy(request), self, id)
             opened.is_small = is_small
+
+    def _pull(self, id: int, field: str, caller: Caller, request: Any) -> None:
+        def forget(task: object) -> None:
+            if self._pulled.get(id) is pulled:
+                del self._pulled[id]
+                self._progress.set()
+
+        limits = self._router.engine.limits
+        limits.check("open_waits", len(self._pulled) + 1, "the transcripts that one stream follows")
+        responses = SPANNING[_FIELDS[field].name](self._node, caller, request)
+        pulled = self._pulled[id] = Pulled(responses, partial(self._add, id, field))
+        pulled.task = self._tasks.create_task(pulled.run())
+        pulled.task.add_done_callback(forget)
 
     async def _span(self, id: int, name: str, caller: Caller, request: Any) -> None:
         try:

@@ -122,13 +122,16 @@ def _shortened(text: str, most: int) -> str:
     return text if len(data) <= most else data[: most - 3].decode(errors="ignore") + "..."
 
 
+def unread() -> Refusal:
+    return Refusal(pb.REASON_UNAVAILABLE, f"the client read nothing for {WRITE_SECONDS:g} s")
+
+
 async def write(context: Context, frame: bytes) -> None:
     try:
         async with asyncio.timeout(WRITE_SECONDS):
             await context.write(frame)
     except TimeoutError:
-        text = f"the client read nothing for {WRITE_SECONDS:g} s"
-        raise Refusal(pb.REASON_UNAVAILABLE, text) from None
+        raise unread() from None
     except grpc.aio.InternalError:
         # The client left in mid-write. gRPC would log an error, if its own cancel comes second.
         raise asyncio.CancelledError from None

@@ -6,9 +6,10 @@ in position, and nor do those with one root, so a row's last position is enough 
 
 import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count, repeat
 from typing import Any, TypeAlias
 
-from turnwire_actors import MIB, Entry
+from turnwire_actors import MIB, Entry, Passage
 from turnwire_api import v1 as pb
 from turnwire_services.errors import StoreError
 from turnwire_services.fibers import BYTES_PER_EFFORT, spend
@@ -26,35 +27,44 @@ _FIRST_ROWS, _MOST_ROWS = 8, 128
 _LAST_POSITION = (1 << 63) - 1
 _REQUEST = pb.ENTRY_KIND_REQUEST
 _ROW_HEADS = ROW_ENTRIES * HEAD.size
-_NO_PIECES, _NO_ROW = -1, (0, -2)
+_NO_PIECES = -1
+_NO_ROW: tuple[list[Any], int] = [], -2
+_SESSION, _LAST, _ASKED, _HEADS, _DATA = map(
+    COLUMNS.split(", ").index, ("session", "last", "request", "heads", "data")
+)
 
 ReadRows: TypeAlias = Callable[[int, bool, int], Sequence[Any]]
 """Gives PAGE_COLUMNS of the rows that end after a position, or backwards before it, to a limit."""
 
 
-def rows_of(project: int, entries: Iterable[Entry]) -> list[tuple[Any, ...]]:
+def rows_of(project: int, entries: Iterable[Entry | Passage]) -> list[tuple[Any, ...]]:
     """The values of COLUMNS. A row's `request` is the one whose own entry it has, if any.
 
     Retention removes whole rows, so a turn's pieces share theirs with nothing else.
     """
-    rows: list[tuple[Any, ...]] = []
-    latest: dict[str | tuple[str], tuple[int, int]] = {}
+    rows: list[list[Any]] = []
+    latest: dict[str | tuple[str], tuple[list[Any], int]] = {}
     """For a session or a root: its latest row, and the turn whose pieces that has."""
-    for position, session, root, kind, at, turn, request, subject, data in entries:
-        heads = HEAD.pack(position, kind, at, turn, request, subject, len(data))
+    for position, session, root, kind, at, turn, request, subject, content in entries:
+        if isinstance(content, bytes):  # From the journal, both sorts are plain tuples.
+            heads = HEAD.pack(position, kind, at, turn, request, subject, len(content))
+            data = content
+        else:
+            alike = map(repeat, (kind, at, turn, request, subject))
+            positions = count(position - len(content) + 1)
+            heads = b"".join(map(HEAD.pack, positions, *alike, map(len, content)))
+            data = b"".join(content)
         asked = subject if kind == _REQUEST else 0
         group, writer = (root,) if root else session, turn if data else _NO_PIECES
-        index, earlier_writer = latest.get(group, _NO_ROW)
-        if writer == earlier_writer:
-            _, earlier_session, _, _, has_asked, _, has_heads, has_data = rows[index]
-            has_room = len(has_heads) < _ROW_HEADS and len(has_data) + len(data) <= ROW_BYTES
-            if has_room and session == earlier_session and not (asked and has_asked):
-                heads, data = has_heads + heads, has_data + data
-                rows[index] = project, session, root, position, asked or has_asked, at, heads, data
+        row, earlier_writer = latest.get(group, _NO_ROW)
+        if writer == earlier_writer and session == row[_SESSION] and not (asked and row[_ASKED]):
+            all_heads, size = row[_HEADS] + heads, len(row[_DATA]) + len(data)
+            if len(all_heads) <= _ROW_HEADS and size <= ROW_BYTES:
+                row[_LAST:] = position, asked or row[_ASKED], at, all_heads, row[_DATA] + data
                 continue
-        latest[group] = len(rows), writer
-        rows.append((project, session, root, position, asked, at, heads, data))
-    return rows
+        rows.append(row := [project, session, root, position, asked, at, heads, data])
+        latest[group] = row, writer
+    return list(map(tuple, rows))
 
 
 def pack(entries: Sequence[Entry]) -> tuple[bytes, bytes]:
@@ -95,15 +105,15 @@ def read_page(
     size = 0
 
     def rows() -> Iterator[Any]:
-        edge, count, seen = before if backwards else after, min(limit, _FIRST_ROWS), 0
+        edge, most, seen = before if backwards else after, min(limit, _FIRST_ROWS), 0
         if backwards and before != _LAST_POSITION:
             yield from read(before - 1, False, 1)  # This row may begin before the edge.
         while True:
-            yield from (some := read(edge, backwards, count))
-            if len(some) < count:
+            yield from (some := read(edge, backwards, most))
+            if len(some) < most:
                 return
-            edge, seen = some[-1][2], seen + count
-            count = min((limit - len(page)) * seen // max(len(page), 1) + 1, _MOST_ROWS)
+            edge, seen = some[-1][2], seen + most
+            most = min((limit - len(page)) * seen // max(len(page), 1) + 1, _MOST_ROWS)
 
     for session, root, last, heads, data in rows() if limit > 0 else ():
         entries = unpack(session, root, heads, data or b"")

@@ -62,6 +62,8 @@ class Rows:
     retired: list[Row] = field(default_factory=list)
     entries: list[Row] = field(default_factory=list)
     """Project, and the entries that it gains. `entry_rows` packs them."""
+    more_entries: int = 0
+    """As in `Changes`. It only helps to weigh a commit, and is not stored."""
     erased: list[Row] = field(default_factory=list)
     """The keys of stored messages that lose their bodies. Such a row has none, and a size of 0."""
     erased_mail: list[Row] = field(default_factory=list)
@@ -130,10 +132,12 @@ class Rows:
     def _add_entries(self, project: int, changes: Changes) -> None:
         entries = changes.entries
         if erased := dict(sorted(changes.erased_entries)):
+            # One command makes a whole passage, so no erasure ends in the middle of a new one.
             entries = [entry for entry in entries if entry.position > erased.get(entry.session, 0)]
             self.erased_entries += [(project, *up_to) for up_to in erased.items()]
         if entries:
             self.entries.append((project, entries))
+            self.more_entries += changes.more_entries
 
     def _add_bundles(self, project: int, changes: Changes) -> None:
         base, ends = project << NUMBER_BITS, ends_of(changes)

@@ -30,6 +30,8 @@ _DRAINING_SHARE = 16
 """A commit is draining a backlog if its deliveries would fill one part in this of the journal."""
 _ENTRIES_PER_ROW = 4
 """A plain turn's four share one: its request, its start, its end and its reply."""
+_PIECES_PER_ROW = 16
+"""Those of a passage, which are packed together."""
 _ROWS_PER_SESSION = 5
 """Each session's rows lie on other pages, and those cost more to write than the rows do."""
 _ROWS_PER_RUN = 2
@@ -52,14 +54,14 @@ class Unfolded:
         """By project, sort and key. None for one that is deleted."""
         self.retired: dict[Row, Row] = {}
         self.entries: dict[int, list[Any]] = {}
+        self._entry_weight = 0.0
         self.run_ends: dict[int, Row] = {}
         self._with_entries: set[str] = set()
 
     def __len__(self) -> int:
         """About what a fold would cost, in rows."""
         rows = len(self.new) + len(self.changed) + len(self.records) + len(self.retired)
-        rows += sum(map(len, self.entries.values())) // _ENTRIES_PER_ROW
-        rows += _ROWS_PER_RUN * len(self.run_ends)
+        rows += int(self._entry_weight) + _ROWS_PER_RUN * len(self.run_ends)
         return rows + _ROWS_PER_SESSION * len(self._with_entries)
 
     def add(self, rows: Rows) -> None:
@@ -83,6 +85,7 @@ class Unfolded:
                 records[key] = *written[:4], row[3]
             else:
                 retired[key] = row
+        self._entry_weight += _entry_weight(rows)
         for project, entries in rows.entries:
             self.entries.setdefault(project, []).extend(entries)
             self._with_entries.update(map(_session, entries))
@@ -111,6 +114,11 @@ def _both_ends(earlier: Row, later: Row) -> Row:
     _, more_in_hand, more_waiting, later_at, more_data = later
     counts = in_hand + more_in_hand, waiting + more_waiting
     return key, *counts, max(ended_at, later_at), data + more_data
+
+
+def _entry_weight(rows: Rows) -> float:
+    entries = sum(len(some) for _, some in rows.entries)
+    return entries / _ENTRIES_PER_ROW + rows.more_entries / _PIECES_PER_ROW
 
 
 def _can_merge(rows: Rows) -> bool:
@@ -155,8 +163,7 @@ class Journal:
         unfolded, (of_rows, of_bytes) = self.unfolded, _PRESSED_SHARES if is_pressed else (1, 1)
         most, room = self.most_rows // of_rows, MOST_BYTES // of_bytes - unfolded.bytes
         weight = sum(map(len, (rows.new, rows.changed, rows.records, rows.deleted)))
-        weight += sum(len(some) for _, some in rows.entries) // _ENTRIES_PER_ROW
-        weight += _ROWS_PER_RUN * len(rows.run_ends)
+        weight += int(_entry_weight(rows)) + _ROWS_PER_RUN * len(rows.run_ends)
         if weight > _LARGEST_COMMIT or weight + len(unfolded) > most or not _can_merge(rows):
             return False
         data = self._encode(rows)

@@ -68,7 +68,7 @@ class History(Base):
         request = build(
             pb.FollowTranscriptRequest, session=self._qualify(session), tree=tree, after=after
         )
-        return self._feed(EntryWatcher(self._wire.connection, request))
+        return self._feed(EntryWatcher(self._wire, request))
 
     def stream(
         self, message_id: str | Message, *, after: str | None = None, tree: bool = False
@@ -78,7 +78,7 @@ class History(Base):
         With `tree`, it adds the entries of the requests that were delegated for this one.
         """
         request = build(pb.StreamReplyRequest, message_id=id_of(message_id), after=after, tree=tree)
-        return self._feed(EntryWatcher(self._wire.connection, request))
+        return self._feed(EntryWatcher(self._wire, request))
 
     async def usage(self, session: str, *, tree: bool = False) -> UsageTotal:
         """The tokens and cost that a session or a tree has recorded, summed. A pure read."""

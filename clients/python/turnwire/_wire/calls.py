@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-from turnwire._errors import TurnwireError, from_refusal
+from turnwire._errors import TurnwireError, from_refusal, too_old
 from turnwire_api import v1 as pb
 
 
@@ -85,6 +85,30 @@ class Subscription(Call):
 
     def fail(self, error: TurnwireError) -> None:
         self._on_error(error)
+
+
+class Pull(Call):
+    """One attempt at a call whose results are asked for one by one. Its reader does any retry."""
+
+    __slots__ = ("results",)
+
+    def __init__(self, id: int, data: bytes) -> None:
+        self.id = id
+        self.data = data
+        self.patient = True
+        self.results: asyncio.Queue[pb.Result | TurnwireError] = asyncio.Queue()
+
+    def encode(self) -> bytes:
+        return self.data
+
+    def resolve(self, result: pb.Result) -> bool:
+        self.results.put_nowait(result)
+        return False
+
+    def fail(self, error: TurnwireError) -> None:
+        if error.metadata.get("field") == "request":  # The server does not know the call.
+            error = too_old("transcripts")
+        self.results.put_nowait(TurnwireError(error.reason, error.message, error.metadata))
 
 
 class Acknowledgements(Call):

@@ -4,10 +4,11 @@ import asyncio
 import itertools
 import time
 from collections import deque
+from collections.abc import AsyncGenerator
 from typing import Any
 
 from turnwire._errors import TurnwireError, closed, from_refusal
-from turnwire._wire.calls import Call, Subscription, encode, frame_of
+from turnwire._wire.calls import Call, Pull, Subscription, encode, frame_of
 from turnwire._wire.channel import Stream
 from turnwire._wire.connection import RETRYABLE, Connection, Outage
 from turnwire._wire.stalls import Stalls
@@ -28,7 +29,8 @@ class Exchange:
         self._window = window
         self._open: dict[int, Call] = {}
         self._queue: deque[Call] = deque()
-        self._abandoned: list[bytes] = []
+        self._remarks: list[bytes] = []
+        """The `abandon` and `next` of calls. They mean nothing on a later stream."""
         self._in_flight: dict[int, int] = {}
         self._weight = 0
         self.latest: Call | None = None
@@ -71,6 +73,20 @@ class Exchange:
             self.forget(id)
             raise
 
+    async def pull(self, name: str, request: Any) -> AsyncGenerator[Any]:
+        """One attempt at a server stream. It stays one response ahead of its reader."""
+        call = Pull(id := self.next_id(), encode(id, **{name: request}))
+        self.submit(call)
+        go_on = encode(id, next=True)
+        try:
+            while isinstance(result := await call.results.get(), pb.Result):
+                self._remark(go_on)
+                yield getattr(result, name)
+            raise result
+        finally:
+            self.abandon(id)
+            self.forget(id)
+
     def submit(self, call: Call) -> None:
         self._connection.process.claim()
         if self._task is None:
@@ -86,8 +102,7 @@ class Exchange:
         if (call := self._open.get(id)) is not None:
             if isinstance(call, Subscription):
                 call.wanted = False
-            self._abandoned.append(encode(id, abandon=True))
-            self._writable.set()
+            self._remark(encode(id, abandon=True))
 
     def forget(self, id: int) -> None:
         self._open.pop(id, None)
@@ -106,6 +121,10 @@ class Exchange:
             task.cancel()
             await asyncio.wait([task])
 
+    def _remark(self, data: bytes) -> None:
+        self._remarks.append(data)
+        self._writable.set()
+
     async def _keep_connected(self) -> None:
         self._outage = Outage(self._connection)
         while self._open:
@@ -115,8 +134,9 @@ class Exchange:
             except TurnwireError as refusal:
                 error = refusal
             over = [self._outage.is_over_for(error, patient) for patient in (False, True)]
-            for call in [call for call in self._open.values() if over[call.patient]]:
-                self._fail(call, error)
+            for call in list(self._open.values()):
+                if over[call.patient] or isinstance(call, Pull):
+                    self._fail(call, error)
             if self._open:
                 await asyncio.sleep(self._outage.next_pause())
         self._queue.clear()
@@ -124,7 +144,7 @@ class Exchange:
 
     async def _run(self, stream: Stream) -> None:
         self._queue = deque(self._open.values())
-        self._abandoned.clear()
+        self._remarks.clear()
         self._in_flight.clear()
         self._weight = 0
         self._stalls.clear()
@@ -148,7 +168,7 @@ class Exchange:
             await self._writable.wait()
 
     def _next_frame(self) -> bytes:
-        parts, self._abandoned = self._abandoned[:FRAME_CALLS], self._abandoned[FRAME_CALLS:]
+        parts, self._remarks = self._remarks[:FRAME_CALLS], self._remarks[FRAME_CALLS:]
         size = sum(map(len, parts))
         queue, in_flight, stalled = self._queue, self._in_flight, self._stalls.active
         full = min(self._weight + FRAME_MESSAGES, self._window)
@@ -178,7 +198,7 @@ class Exchange:
                 continue
             if result.HasField("refusal"):
                 error = from_refusal(result.refusal)
-                if error.reason in RETRYABLE:
+                if error.reason in RETRYABLE and not isinstance(call, Pull):
                     self._stalls.refused(call, error)
                     continue
                 self._fail(call, error)

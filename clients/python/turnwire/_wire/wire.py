@@ -42,6 +42,8 @@ class Wire:
         self.once = self.connection.once
         self.work = Exchange(self.connection, WORK_WINDOW)
         self.response = Exchange(self.connection, math.inf)
+        self.reading = Exchange(self.connection, math.inf)
+        """For transcripts, whose pages must not stand in front of responses."""
 
     def new_id(self) -> str:
         """Unique, and ordered by time, which keeps the server's index of them cheap."""
@@ -57,4 +59,5 @@ class Wire:
             self.connection.closed = True
             await self.work.close()
             await self.response.close()
+            await self.reading.close()
             await self.connection.close()

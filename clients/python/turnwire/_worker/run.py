@@ -163,7 +163,7 @@ class Run:
         await self.end(state=pb.TURN_STATE_FAILED, error=describe(error))
 
     async def end(self, **ending: Any) -> None:
-        ending["turn_token"] = self.grant.turn_token
+        ending.update(turn_token=self.grant.turn_token, compact=True)
         self._endings += 1
         try:
             await self._end(ending)

@@ -115,13 +115,13 @@ export class Client extends History implements AsyncDisposable {
       tree,
       after,
     });
-    return this.#feed(signal, (signal) => follow(this.wire.connection, request, signal));
+    return this.#feed(signal, (signal) => follow(this.wire, request, signal));
   }
 
   /** As `follow`, for one request. Its `reply` is the last entry. */
   stream(id: MessageOrId, { tree, after, signal }: FollowOptions = {}): Feed<Entry> {
     const request = create(pb.StreamReplyRequestSchema, { messageId: idOf(id), tree, after });
-    return this.#feed(signal, (signal) => follow(this.wire.connection, request, signal));
+    return this.#feed(signal, (signal) => follow(this.wire, request, signal));
   }
 
   /**

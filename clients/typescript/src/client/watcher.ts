@@ -1,21 +1,21 @@
 /** Follows a stream of events or entries, resuming after the last one seen. */
 
-import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
-
 import { tooOld, TurnwireError } from "../errors.js";
 import * as pb from "../gen/index.js";
 import type { Event } from "../records/events.js";
 import type { Entry } from "../records/history.js";
 import { read } from "../records/read.js";
-import type { Connection, Method } from "../wire/connection.js";
+import type { Connection } from "../wire/connection.js";
 import { Outage } from "../wire/outage.js";
+import type { Wire } from "../wire/wire.js";
 
 export async function* watch(
   connection: Connection,
   request: pb.WatchRequest,
   signal: AbortSignal,
 ): AsyncGenerator<Event, void> {
-  for await (const frame of frames(connection, pb.EventService.method.watch, request, signal)) {
+  const attempt = () => connection.responses(pb.EventService.method.watch, request, signal);
+  for await (const frame of frames(connection, attempt, signal)) {
     for (const event of frame.events) {
       if (!request.all) request.after = event.sequence;
       else if (event.project) request.afterByProject[event.project] = event.sequence;
@@ -27,16 +27,15 @@ export async function* watch(
 }
 
 export async function* follow(
-  connection: Connection,
+  { connection, reading }: Wire,
   request: pb.FollowTranscriptRequest | pb.StreamReplyRequest,
   signal: AbortSignal,
 ): AsyncGenerator<Entry, void> {
-  const { followTranscript, streamReply } = pb.HistoryService.method;
-  const source =
+  const attempt = (): AsyncIterable<pb.FollowTranscriptResponse | pb.StreamReplyResponse> =>
     "messageId" in request
-      ? frames(connection, streamReply, request, signal)
-      : frames(connection, followTranscript, request, signal);
-  for await (const frame of source) {
+      ? reading.pull("streamReply", request, signal)
+      : reading.pull("followTranscript", request, signal);
+  for await (const frame of frames(connection, attempt, signal)) {
     for (const entry of frame.entries) {
       request.after = entry.position;
       yield read<Entry>(pb.EntrySchema, entry);
@@ -46,16 +45,15 @@ export async function* follow(
 }
 
 /** Outlasts any outage. Each attempt sends the request as the caller has left it. */
-async function* frames<I extends DescMessage, O extends DescMessage>(
+async function* frames<Frame>(
   connection: Connection,
-  method: Method<I, O>,
-  request: MessageInitShape<I>,
+  attempt: () => AsyncIterable<Frame>,
   signal: AbortSignal,
-): AsyncGenerator<MessageShape<O>, void> {
+): AsyncGenerator<Frame, void> {
   let outage = new Outage();
   for (;;) {
     try {
-      for await (const frame of connection.responses(method, request, signal)) {
+      for await (const frame of attempt()) {
         outage = new Outage();
         yield frame;
       }

@@ -10,6 +10,8 @@ import type { Outage } from "./outage.js";
 type AnyRequest = NonNullable<MessageInitShape<typeof pb.CallSchema>["request"]>;
 
 export type CallName = Exclude<pb.Result["response"]["case"], "refusal" | undefined>;
+/** These concern an open call, and mean nothing on a later stream. */
+export type Remark = "abandon" | "next";
 export type Request<N extends CallName> = Extract<AnyRequest, { case: N }>["value"];
 export type Response<N extends CallName> = Extract<pb.Result["response"], { case: N }>["value"];
 
@@ -21,6 +23,8 @@ export interface Call {
   readonly order: string | number;
   /** Whether it gets many results. */
   readonly endless: boolean;
+  /** It is one attempt, whose reader does any retry. */
+  readonly once?: boolean;
   outage?: Outage;
   /** What to send now, on a first attempt or a later one. */
   encode(): Uint8Array;
@@ -34,7 +38,7 @@ export const CALL_BYTES = 4 << 20;
  * Encodes a call as a frame of its own. Protobuf merges concatenated messages, so joining those
  * bytes makes a frame of many, and a call that cannot be encoded fails before it joins any.
  */
-export function encodeCall(id: number, name: CallName | "abandon", value: unknown): Uint8Array {
+export function encodeCall(id: number, name: CallName | Remark, value: unknown): Uint8Array {
   const calls = [{ id: BigInt(id), request: { case: name, value } as AnyRequest }];
   const data = encode(pb.ExchangeRequestSchema, { calls });
   if (data.length <= CALL_BYTES) return data;

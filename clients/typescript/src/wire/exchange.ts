@@ -2,9 +2,16 @@
 
 import type { Writable } from "node:stream";
 
-import { closed, fromRefusal, isRetryable, TurnwireError } from "../errors.js";
+import { closed, fromRefusal, isRetryable, refusedAs, tooOld, TurnwireError } from "../errors.js";
 import * as pb from "../gen/index.js";
-import { type Call, type CallName, encodeCall, type Request, type Response } from "./calls.js";
+import {
+  type Call,
+  type CallName,
+  encodeCall,
+  type Remark,
+  type Request,
+  type Response,
+} from "./calls.js";
 import type { Connection } from "./connection.js";
 import { Outage } from "./outage.js";
 import { Stalls } from "./stalls.js";
@@ -36,7 +43,7 @@ export class Exchange {
   readonly #ending = new Set<Promise<unknown>>();
   /** In the order of sending. A set gives up its head, or any member, in constant time. */
   #queue = new Set<Call>();
-  #abandoned: Uint8Array[] = [];
+  #remarks: Uint8Array[] = [];
   #stream: Writable | undefined;
   #connected = false;
   #running = false;
@@ -119,6 +126,57 @@ export class Exchange {
     };
   }
 
+  /** One attempt at a server stream. It stays one response ahead of its reader. */
+  async *pull<N extends "followTranscript" | "streamReply">(
+    name: N,
+    request: Request<N>,
+    signal: AbortSignal,
+  ): AsyncGenerator<Response<N>, void> {
+    signal.throwIfAborted();
+    const id = ++this.#lastId;
+    const data = encodeCall(id, name, request);
+    const responses: Response<N>[] = [];
+    let failure: unknown;
+    let wake = () => {};
+    const call: Call = {
+      id,
+      patient: true,
+      order: id,
+      endless: true,
+      once: true,
+      encode: () => data,
+      resolve(response: Response<N>) {
+        responses.push(response);
+        wake();
+      },
+      reject(error) {
+        const isUnknown =
+          refusedAs(error, "INVALID_ARGUMENT") && error.metadata.field === "request";
+        failure = isUnknown ? tooOld("transcripts") : error;
+        wake();
+      },
+    };
+    const giveUp = () => {
+      this.#abandon(call);
+      this.#fail(call, signal.reason);
+    };
+    this.#submit(call);
+    signal.addEventListener("abort", giveUp);
+    try {
+      for (;;) {
+        if (!responses.length && this.#open.has(id))
+          await new Promise<void>((done) => (wake = done));
+        const response = responses.shift();
+        if (!response) throw failure;
+        this.#remark(call, "next");
+        yield response;
+      }
+    } finally {
+      signal.removeEventListener("abort", giveUp);
+      giveUp();
+    }
+  }
+
   /** Waits for the calls that end by themselves. */
   async drain(): Promise<void> {
     while (this.#ending.size) await Promise.allSettled(this.#ending);
@@ -138,8 +196,12 @@ export class Exchange {
   }
 
   #abandon(call: Call): void {
-    if (!this.#open.has(call.id) || this.#queue.delete(call)) return;
-    this.#abandoned.push(encodeCall(call.id, "abandon", true));
+    if (!this.#queue.delete(call)) this.#remark(call, "abandon");
+  }
+
+  #remark(call: Call, remark: Remark): void {
+    if (!this.#open.has(call.id)) return;
+    this.#remarks.push(encodeCall(call.id, remark, true));
     this.#writeSoon();
   }
 
@@ -158,10 +220,14 @@ export class Exchange {
 
   #failThoseOutOfTime(calls: Iterable<Call>, error: unknown): void {
     for (const call of calls) {
-      if (call.endless && this.#connection.reached && isRetryable(error)) continue;
-      call.outage ??= new Outage();
-      if (call.outage.ends(error, this.#connection, call.patient)) this.#fail(call, error);
+      if (call.once || this.#isOutOfTime(call, error)) this.#fail(call, error);
     }
+  }
+
+  #isOutOfTime(call: Call, error: unknown): boolean {
+    if (call.endless && this.#connection.reached && isRetryable(error)) return false;
+    call.outage ??= new Outage();
+    return call.outage.ends(error, this.#connection, call.patient);
   }
 
   async #keepConnected(): Promise<void> {
@@ -191,7 +257,7 @@ export class Exchange {
     this.#connected = ready;
     this.#writing = false;
     this.#queue = new Set(this.#open.values());
-    this.#abandoned = [];
+    this.#remarks = [];
     this.#inFlight.clear();
     this.#writeSoon();
   };
@@ -201,7 +267,7 @@ export class Exchange {
     if (!call) return;
     if (response.case === "refusal") {
       const error = fromRefusal(response.value);
-      if (!isRetryable(error)) return this.#fail(call, error);
+      if (call.once || !isRetryable(error)) return this.#fail(call, error);
       this.#inFlight.delete(call.id);
       return this.#failThoseOutOfTime(this.#stalls.refused(call), error);
     }
@@ -218,7 +284,7 @@ export class Exchange {
   /** Whatever gathers during this turn of the event loop, or the last write, shares a frame. */
   #writeSoon(): void {
     const stream = this.#stream;
-    if (!stream || this.#writing || !(this.#queue.size || this.#abandoned.length)) return;
+    if (!stream || this.#writing || !(this.#queue.size || this.#remarks.length)) return;
     this.#writing = true;
     setImmediate(() => {
       if (stream !== this.#stream) return;
@@ -234,7 +300,7 @@ export class Exchange {
   }
 
   #nextFrame(): Buffer {
-    const parts = this.#abandoned.splice(0, FRAME_CALLS);
+    const parts = this.#remarks.splice(0, FRAME_CALLS);
     let bytes = parts.reduce((sum, part) => sum + part.length, 0);
     for (const call of this.#queue) {
       if (parts.length >= FRAME_CALLS || this.#inFlight.size >= this.#window) break;

@@ -19,12 +19,15 @@ export class Wire {
   /** For `send`, `ask` and `delegate`, which the server may push back on. */
   readonly work: Exchange;
   readonly response: Exchange;
+  /** For transcripts, whose pages must not stand in front of responses. */
+  readonly reading: Exchange;
   readonly tells: Tells;
 
   constructor(endpoint: Endpoint) {
     this.connection = new Connection(endpoint);
     this.work = new Exchange(this.connection, WORK_WINDOW);
     this.response = new Exchange(this.connection, Infinity);
+    this.reading = new Exchange(this.connection, Infinity);
     this.tells = new Tells(this.work, newId);
   }
 
@@ -32,6 +35,7 @@ export class Wire {
     await atMost(CLOSE_SECONDS, Promise.all([this.work.drain(), this.response.drain()]));
     this.work.close();
     this.response.close();
+    this.reading.close();
     this.connection.close();
   }
 }

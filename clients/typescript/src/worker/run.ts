@@ -188,7 +188,7 @@ export class Run implements Actor {
   async end(ending: Ending): Promise<void> {
     this.#endings++;
     try {
-      await this.#end({ turnToken: this.token, ...ending });
+      await this.#end({ turnToken: this.token, compact: true, ...ending });
     } finally {
       this.#endings--;
     }
