@@ -12,7 +12,7 @@ from turnwire_services.access.tokens import OPERATOR, Tokens, caller_of, digest_
 
 EXPIRED = "the token has expired"
 _TURN_PREFIX = "twt_"
-_KEPT_CHARACTERS = 512
+_KEPT_TOKENS, _KEPT_CHARACTERS = 2048, 512
 _MAC_BYTES = 16
 
 
@@ -29,7 +29,8 @@ class Authenticator:
         self.tokens = tokens
         self._keyed = hashlib.blake2b(key=secret, digest_size=_MAC_BYTES)
         self._reissue = lru_cache(maxsize=1024)(self._issue)
-        self._known_claims = lru_cache(maxsize=1024)(self._claims)
+        self._known: dict[str, list[str]] = {}
+        """The claims of the tokens that were lately issued or checked."""
         self._anyone = None if required else caller_of(OPERATOR)
 
     def caller(self, authorization: str) -> Caller:
@@ -52,9 +53,8 @@ class Authenticator:
         return found
 
     def turn(self, token: str) -> Caller:
-        # Base64 skips stray characters, so even a valid token can be too long to keep.
-        claims = self._known_claims if len(token) <= _KEPT_CHARACTERS else self._claims
-        session, turn, worker, name, created, *generation = claims(token)
+        claims = self._known.get(token) or self._keep(token, self._checked(token))
+        session, turn, worker, name, created, *generation = claims
         granted_to = self._anyone or self.tokens.by_name.get(name)
         # A new token under a revoked one's name must not bring its turns back.
         is_replaced = created and created != self.tokens.created.get(name)
@@ -88,7 +88,7 @@ class Authenticator:
         claims = f"{session}\n0\n{worker}\n{name}\n{created}{generation}"
         grant.session_token = self._reissue(claims)
 
-    def _claims(self, token: str) -> tuple[str, ...]:
+    def _checked(self, token: str) -> str:
         try:
             signed = base64.urlsafe_b64decode(token.removeprefix(_TURN_PREFIX))
         except ValueError:
@@ -96,11 +96,22 @@ class Authenticator:
         mac, claims = signed[:_MAC_BYTES], signed[_MAC_BYTES:]
         if not hmac.compare_digest(mac, self._mac(claims)):
             raise Refusal(pb.REASON_UNAUTHENTICATED, "this server did not issue that turn token")
-        return tuple(claims.decode().split("\n"))
+        return claims.decode()
+
+    def _keep(self, token: str, text: str) -> list[str]:
+        if len(self._known) >= _KEPT_TOKENS:
+            self._known.clear()
+        claims = text.split("\n")
+        # Base64 skips stray characters, so even a valid token can be too long to keep.
+        if len(token) <= _KEPT_CHARACTERS:
+            self._known[token] = claims
+        return claims
 
     def _issue(self, text: str) -> str:
         claims = text.encode()
-        return _TURN_PREFIX + base64.urlsafe_b64encode(self._mac(claims) + claims).decode()
+        token = _TURN_PREFIX + base64.urlsafe_b64encode(self._mac(claims) + claims).decode()
+        self._keep(token, text)
+        return token
 
     def _mac(self, claims: bytes) -> bytes:
         mac = self._keyed.copy()

@@ -169,7 +169,7 @@ class Exchange(Sink):
             opened.is_small = is_small
 
     def _pull(self, id: int, field: str, caller: Caller, request: Any) -> None:
-        def forget(task: object) -> None:
+        def forget() -> None:
             if self._pulled.get(id) is pulled:
                 del self._pulled[id]
                 self._progress.set()
@@ -178,8 +178,7 @@ class Exchange(Sink):
         limits.check("open_waits", len(self._pulled) + 1, "the transcripts that one stream follows")
         responses = SPANNING[_FIELDS[field].name](self._node, caller, request)
         pulled = self._pulled[id] = Pulled(responses, partial(self._add, id, field))
-        pulled.task = self._tasks.create_task(pulled.run())
-        pulled.task.add_done_callback(forget)
+        pulled.start(self._tasks, forget)
 
     async def _span(self, id: int, name: str, caller: Caller, request: Any) -> None:
         try:

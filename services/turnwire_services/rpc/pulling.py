@@ -21,20 +21,28 @@ class Pulled:
         self._responses, self._send = responses, send
         self._wanted = asyncio.Event()
         self._is_abandoned = False
-        self.task: asyncio.Task[None]
-        """The one that is given `run`."""
+        self._cancel: Callable[[], object]
+
+    def start(self, tasks: asyncio.TaskGroup, on_end: Callable[[], None]) -> None:
+        def end(task: object) -> None:
+            del self._cancel  # A cancelled task refers back to this.
+            on_end()
+
+        task = tasks.create_task(self._run())
+        task.add_done_callback(end)
+        self._cancel = task.cancel
 
     def allow_next(self) -> None:
         self._wanted.set()
 
     def abandon(self) -> None:
         """It sends no more, and ends when the loop has time. Many may be abandoned at once."""
-        self._is_abandoned = True
+        self._is_abandoned, cancel = True, self._cancel
         ending: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        ending.add_done_callback(lambda _: self.task.cancel())
+        ending.add_done_callback(lambda _: cancel())
         pacer().wake([ending])
 
-    async def run(self) -> None:
+    async def _run(self) -> None:
         try:
             await pacer().admit()
             async with aclosing(self._responses):
