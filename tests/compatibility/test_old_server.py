@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from tests.compatibility.release import ReleasedServer
+from turnwire import TurnwireError
 
 pytestmark = pytest.mark.programs
 
@@ -33,3 +34,12 @@ async def test_a_drain_finishes_its_turn_and_takes_no_other_and_new_calls_say_wh
             assert (await client.wait(first)).body == {"done": True}
             assert (await client.session("bot")).turns_started == 1
     assert reasons == ["UNIMPLEMENTED"] * 4
+
+
+async def test_a_follower_is_told_that_the_server_is_too_old(tmp_path):
+    with ReleasedServer(tmp_path) as server:
+        async with server.client() as client:
+            await client.create_session("bot", agent="agent")
+            for feed in client.follow("bot"), client.stream(await client.request("bot", "go")):
+                with pytest.raises(TurnwireError, match=r"UNIMPLEMENTED.*too old"):
+                    await anext(feed)

@@ -4,6 +4,7 @@ import asyncio
 import random
 import shutil
 import sqlite3
+import threading
 from contextlib import closing
 from itertools import count, islice
 
@@ -16,6 +17,7 @@ from turnwire_actors import (
     Changes,
     Entry,
     Message,
+    Passage,
     Records,
     SavedState,
     delivery,
@@ -102,6 +104,38 @@ async def test_a_commit_of_many_pieces_is_appended_since_they_share_rows(store, 
     await store.commit({"p": Changes(entries=entries)})
     assert query(tmp_path / "turnwire.db", "SELECT count(*) FROM journal") == [(1,)]
     assert store.reader("p").entries("p/a", 0, 0, 1000) == entries
+
+
+async def test_passages_outlast_a_kill_and_count_towards_a_fold(store, tmp_path):
+    async def append(last):
+        passage = Passage(last, "p/a", "", pb.ENTRY_KIND_TEXT, 1.0, 1, 1, 0, [b"x", b"yz"] * 50)
+        await store.commit({"p": Changes(entries=[passage], more_entries=99)})
+        return [passage.entry(*piece) for piece in passage.numbered()]
+
+    written = await append(100) + await append(200)
+    killed = SqliteStore(as_after_a_kill(tmp_path))
+    assert killed.reader("p").entries("p/a", 0, 0, 1000) == written
+    await killed.close()
+    for last in range(300, 20 * MOST_ROWS, 100):
+        await append(last)
+    assert query(tmp_path / "turnwire.db", "SELECT count(*) FROM entries") > [(0,)]
+
+
+@pytest.mark.parametrize(
+    ("is_pressed", "state_bytes", "is_aside"),
+    [(False, 1, False), (True, 1, True), (False, 5000, True)],
+)
+async def test_a_batch_that_only_appends_syncs_on_the_loops_thread_unless_responses_are_expected(
+    store, monkeypatch, is_pressed, state_bytes, is_aside
+):
+    def sync(store, sync=SqliteStore._sync):
+        threads.append(threading.current_thread())
+        sync(store)
+
+    threads, store.is_pressed = [], is_pressed
+    monkeypatch.setattr(SqliteStore, "_sync", sync)
+    await put(store, SavedState("1", bytes(state_bytes)), *(Sender(str(n)) for n in range(100)))
+    assert [thread is not threading.current_thread() for thread in threads] == [is_aside]
 
 
 async def test_entries_of_many_sessions_are_folded_sooner_than_as_many_of_one(store, tmp_path):

@@ -9,9 +9,11 @@ from tests.bridges.waiting import session_where
 from tests.postgres import postgres, postgres_url  # noqa: F401
 from tests.services.test_stores import server  # noqa: F401
 from turnwire import Client, Worker
-from turnwire_actors import FIRST_POSITION, MIB, Changes, Columns, Entry, Message, Unnamed
+from turnwire_actors import FIRST_POSITION, MIB, Changes, Columns, Entry, Message, Passage, Unnamed
+from turnwire_actors.kernel.entries import PASSAGE_BYTES, PASSAGE_PIECES
 from turnwire_actors.mail.message import Details
 from turnwire_api import v1 as pb
+from turnwire_services.store.entry_rows import ROW_BYTES, ROW_ENTRIES
 
 TEXT, MAIL, REQUEST = pb.ENTRY_KIND_TEXT, pb.ENTRY_KIND_MAIL, pb.ENTRY_KIND_REQUEST
 END = 1 << 62
@@ -67,7 +69,7 @@ async def test_any_page_is_the_right_stretch_of_what_was_written_and_not_erased(
     dice, written, position = random.Random(1), [], FIRST_POSITION
     roots = {"p/a": "", "p/b": "p/a", "p/c": "p/a", "p/d": ""}
     for _ in range(60):
-        new, session = [], "p/a"
+        new, session, stored = [], "p/a", len(written)
         for _ in range(dice.choice([1, 5, 300])):
             position += dice.choice([1, 1, 3])
             session = dice.choice([session] * 30 + list(roots))
@@ -78,7 +80,16 @@ async def test_any_page_is_the_right_stretch_of_what_was_written_and_not_erased(
                 Entry(position, session, roots[session], kind, 2.5, 7, subject, subject, data)
             )
         written += new
-        erased = [(dice.choice(list(roots)), dice.choice(written).position)] * (dice.random() < 0.2)
+        for _ in range(dice.choice([0, 1, 3])):
+            count = dice.choice([1, 2, 100, PASSAGE_PIECES])
+            size = dice.choice([1, PASSAGE_BYTES // count])
+            pieces, position = [dice.randbytes(size) for _ in range(count)], position + count
+            new.append(
+                last := Passage(position, session, roots[session], TEXT, 2.5, 7, 0, 0, pieces)
+            )
+            written += [last.entry(*piece) for piece in last.numbered()]
+        up_to = dice.choice([dice.choice(new), dice.choice(written[:stored] or new)]).position
+        erased = [(dice.choice(list(roots)), up_to)] * (dice.random() < 0.2)
         await commit(store, entries=new, erased_entries=erased)
         for session, up_to in erased:
             gone = [e for e in written if e.session == session and e.position <= up_to]
@@ -98,6 +109,10 @@ async def test_any_page_is_the_right_stretch_of_what_was_written_and_not_erased(
             assert found == [entry for entry in some if entry.root == "p/a"][:limit]
     for entry in [entry for entry in written if entry.subject][-100:]:
         assert reader.position_of(entry.subject) == entry.position * (entry.kind == REQUEST)
+
+
+def test_a_passage_fits_in_a_row():
+    assert PASSAGE_BYTES <= ROW_BYTES and PASSAGE_PIECES <= ROW_ENTRIES
 
 
 async def test_large_pieces_make_a_page_short_but_never_empty(store):

@@ -61,7 +61,9 @@ class HeldTurn:
         return self._op("Admit", saved_state=state)
 
     def complete(self):
-        return self._op("EndTurn", state=pb.TURN_STATE_COMPLETED, body=self._dice.body())
+        return self._op(
+            "EndTurn", state=pb.TURN_STATE_COMPLETED, body=self._dice.body(), compact=True
+        )
 
     def end(self):
         dice = self._dice

@@ -168,3 +168,32 @@ test("an address that accepts connections and says nothing is passed over", asyn
   const { client } = await scripted(t, () => ACCEPTED, { address });
   assert.equal((await alone(client, "a", "hello")).id, "p:1");
 });
+
+test("a follower pulls one frame beyond what it reads, resumes, and says when it leaves", async (t) => {
+  const positions = ["a", "b", "c"];
+  const { client, frames } = await scripted(t, (request) => {
+    if (request.case === "abandon") return undefined;
+    if (request.case === "next" && positions.length === 2) return MOVING;
+    return { case: "followTranscript", value: { entries: [{ position: positions.shift() }] } };
+  });
+  const read = [];
+  for await (const { position } of client.follow("bot")) {
+    if (read.push(position) === 2) {
+      await until(async () => !positions.length);
+      break;
+    }
+  }
+  await until(async () => frames.flat().length >= 5);
+  const calls = frames.flat().map(({ request }) => request);
+  assert.deepEqual(read, ["a", "b"]);
+  assert.deepEqual(
+    calls.map((call) => (call.case === "followTranscript" ? call.value.after : call.case)),
+    ["", "next", "a", "next", "abandon"],
+  );
+});
+
+test("a follower is told if the server does not know the call", async (t) => {
+  const unknown = { reason: "INVALID_ARGUMENT", metadata: { field: "request" } };
+  const { client } = await scripted(t, () => ({ case: "refusal", value: unknown }));
+  await assert.rejects(client.follow("bot").next(), { reason: "UNIMPLEMENTED" });
+});

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -31,7 +32,8 @@ from turnwire_services.store.syncing import Syncing
 
 _OLDEST_SQLITE = (3, 35)
 # A thread adds a third of a millisecond to a commit, and lets the loop read calls meanwhile. That
-# pays when the disk is slow, when the batch is large, or when commits come back to back.
+# pays when the disk is slow, when the batch is large, or when commits come back to back. A batch
+# that only appends to the journal writes few pages, however many rows it has.
 _SLOW_COMMIT_SECONDS = 0.002
 _LARGE_COMMIT_SIZE = 64
 _BUSY_GAP_SECONDS = 0.0005
@@ -44,6 +46,11 @@ def _cut(rows: list[Any], most: int) -> tuple[list[Any], bool]:
         if size >= SWEEP_BYTES:
             return rows[:count], True
     return rows, len(rows) == most
+
+
+@dataclass(slots=True)
+class _Transaction:
+    is_large: bool
 
 
 class SqliteStore:
@@ -89,15 +96,18 @@ class SqliteStore:
         scrub = any(changes.scrub for changes in batches.values())
         # After a read has folded the journal, the tables' pages will be written anyway.
         may_wait = not (scrub or self._connection.in_transaction)
-        async with self._transaction(size):
+        async with self._transaction(size) as transaction:
             for name, changes in batches.items():
                 if name not in self._ids:
                     sql = "INSERT INTO projects (name) VALUES (?) RETURNING id"
                     ((founded[name],),) = self._connection.execute(sql, (name,)).fetchall()
                 rows.add(founded[name] if name in founded else self._ids[name], changes)
-            write_apart(self._connection, rows)
+            has_apart = write_apart(self._connection, rows)
             if not (may_wait and self._journal.append(rows, size, self.is_pressed)):
                 self._journal.write_through(rows)
+            elif not (has_apart or self.is_pressed or rows.run_ends):
+                # Lone responses, and a flow's acknowledgements, gain from being read meanwhile.
+                transaction.is_large = False
             if scrub:
                 self._connection.execute("INSERT OR IGNORE INTO scrubbing VALUES (1)")
         self._ids.update(founded)
@@ -270,14 +280,13 @@ class SqliteStore:
                 self._journal.fold()
 
     @contextlib.asynccontextmanager
-    async def _transaction(self, size: int) -> AsyncIterator[None]:
+    async def _transaction(self, size: int) -> AsyncIterator[_Transaction]:
         is_busy = time.perf_counter() - self._committed_at < _BUSY_GAP_SECONDS
         with self._rolling_back():
             if not self._connection.in_transaction:
                 self._connection.execute("BEGIN IMMEDIATE")
-            yield
-            is_large = size >= _LARGE_COMMIT_SIZE
-            if is_busy or is_large or self._commit_seconds > _SLOW_COMMIT_SECONDS:
+            yield (transaction := _Transaction(size >= _LARGE_COMMIT_SIZE))
+            if is_busy or transaction.is_large or self._commit_seconds > _SLOW_COMMIT_SECONDS:
                 await self._aside(self._sync)
             else:
                 self._sync()

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from operator import itemgetter
 from typing import Any
 
-import msgpack
+import msgspec
 
 from turnwire_actors import IN_HAND, Entry
 from turnwire_services.errors import StoreError
@@ -107,6 +107,14 @@ class Unfolded:
 
 # A journal's row is a MessagePack array of these lists of `Rows`. This is stored.
 _PARTS = ("new", "changed", "records", "deleted", "retired", "entries", "run_ends")
+_Some = list[Row]
+_decode = msgspec.msgpack.Decoder(
+    tuple[_Some, _Some, _Some, _Some, _Some, list[tuple[int, _Some]], _Some]
+).decode
+
+
+def _encode(rows: Rows) -> bytes:
+    return msgspec.msgpack.encode([getattr(rows, part) for part in _PARTS])
 
 
 def _both_ends(earlier: Row, later: Row) -> Row:
@@ -134,10 +142,10 @@ def read_journal(connection: sqlite3.Connection) -> Unfolded:
     unfolded = Unfolded()
     try:
         for (data,) in connection.execute("SELECT rows FROM journal ORDER BY key").fetchall():
-            parts = msgpack.unpackb(data, use_list=False)
+            parts: tuple[Any, ...] = _decode(data)
             unfolded.add(Rows(**dict(zip(_PARTS, parts, strict=True))))
             unfolded.bytes += len(data)
-    except (sqlite3.Error, ValueError, TypeError, LookupError) as error:
+    except (sqlite3.Error, msgspec.DecodeError, ValueError, TypeError, LookupError) as error:
         raise StoreError(f"the database's journal cannot be read: {error}") from error
     return unfolded
 
@@ -148,7 +156,6 @@ class Journal:
         self._connection = connection
         self._entries = EntryWriter(connection)
         self._unfolded: Unfolded | None = None
-        self._pack = msgpack.Packer().pack
 
     def load(self) -> Unfolded:
         self._unfolded = read_journal(self._connection)
@@ -166,7 +173,7 @@ class Journal:
         weight += int(_entry_weight(rows)) + _ROWS_PER_RUN * len(rows.run_ends)
         if weight > _LARGEST_COMMIT or weight + len(unfolded) > most or not _can_merge(rows):
             return False
-        data = self._encode(rows)
+        data = _encode(rows)
         if len(data) > min(_SPARE_BYTES + size * _BYTES_PER_ROW, room):
             return False
         self._insert(rows, data)
@@ -205,17 +212,13 @@ class Journal:
         for row in kept.changed:
             del unfolded.changed[row[0]]
         self._empty_into_tables(unfolded)
-        self._insert(kept, self._encode(kept))
+        self._insert(kept, _encode(kept))
 
     def _empty_into_tables(self, unfolded: Unfolded) -> None:
         # In this order the tables take over the journal's pages, so no page is written as zeroes.
         self._connection.execute("DELETE FROM journal")
         self._write(unfolded.rows())
         self._unfolded = Unfolded()
-
-    def _encode(self, rows: Rows) -> bytes:
-        data: bytes = self._pack([getattr(rows, part) for part in _PARTS])
-        return data
 
     def _insert(self, rows: Rows, data: bytes) -> None:
         self._connection.execute("INSERT INTO journal (rows) VALUES (?)", (data,))

@@ -76,8 +76,11 @@ def state_key(project: int, key: str) -> int:
     return (project << NUMBER_BITS) + int(key)
 
 
-def write_apart(connection: sqlite3.Connection, rows: Rows) -> None:
-    """Writes the large values, which never change. A record whose data is apart has none."""
+def write_apart(connection: sqlite3.Connection, rows: Rows) -> bool:
+    """Writes the large values, which never change, and says whether there were any.
+
+    A record whose data is apart has none.
+    """
     _execute(connection, "INSERT INTO bodies VALUES {}", rows.bodies)
     states = []
     for index, (project, sort, key, data, ended_at) in enumerate(rows.records):
@@ -85,6 +88,7 @@ def write_apart(connection: sqlite3.Connection, rows: Rows) -> None:
             states.append((state_key(project, key), data))
             rows.records[index] = project, sort, key, b"", ended_at
     _execute(connection, "INSERT OR REPLACE INTO states VALUES {}", states)
+    return bool(rows.bodies or states)
 
 
 def write(connection: sqlite3.Connection, rows: Rows) -> None:
