@@ -19,7 +19,6 @@ def test_a_session_has_one_turn_at_a_time(story):
     assert story.served("p/a") == [first, second]
 
 
-@pytest.mark.limits(human_streak=2)
 def test_a_compact_ending_has_no_turn_and_a_repeat_may_ask_for_it(story):
     story.request("p/a")
     grant = story.latest("p/a")
@@ -27,6 +26,7 @@ def test_a_compact_ending_has_no_turn_and_a_repeat_may_ask_for_it(story):
     assert story.end(grant).turn.state == pb.TURN_STATE_COMPLETED
 
 
+@pytest.mark.limits(human_streak=2)
 def test_humans_go_first_but_not_for_ever(story):
     running, service = story.request("p/a", SERVICE), story.request("p/a", SERVICE)
     humans = [story.request("p/a") for _ in range(3)]

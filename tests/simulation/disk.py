@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from turnwire_services.errors import StoreError
-from turnwire_services.store.sqlite import SqliteStore
+from turnwire_services.store.sqlite import SqliteStore, Transaction
 from turnwire_services.store.sqlite_journal import Journal
 from turnwire_services.store.sqlite_reader import SqliteReader
 
@@ -81,6 +81,6 @@ class Disk(SqliteStore):
         with self._rolling_back():
             if not self._connection.in_transaction:
                 self._connection.execute("BEGIN")
-            yield
+            yield Transaction(is_large=False)
             self._connection.commit()
         self.writes += 1

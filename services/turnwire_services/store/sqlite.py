@@ -49,8 +49,9 @@ def _cut(rows: list[Any], most: int) -> tuple[list[Any], bool]:
 
 
 @dataclass(slots=True)
-class _Transaction:
+class Transaction:
     is_large: bool
+    """Its sync is worth a thread."""
 
 
 class SqliteStore:
@@ -280,12 +281,12 @@ class SqliteStore:
                 self._journal.fold()
 
     @contextlib.asynccontextmanager
-    async def _transaction(self, size: int) -> AsyncIterator[_Transaction]:
+    async def _transaction(self, size: int) -> AsyncIterator[Transaction]:
         is_busy = time.perf_counter() - self._committed_at < _BUSY_GAP_SECONDS
         with self._rolling_back():
             if not self._connection.in_transaction:
                 self._connection.execute("BEGIN IMMEDIATE")
-            yield (transaction := _Transaction(size >= _LARGE_COMMIT_SIZE))
+            yield (transaction := Transaction(size >= _LARGE_COMMIT_SIZE))
             if is_busy or transaction.is_large or self._commit_seconds > _SLOW_COMMIT_SECONDS:
                 await self._aside(self._sync)
             else:
