@@ -8,6 +8,7 @@ from turnwire_api import v1 as pb
 from turnwire_api.v1 import (
     events_pb2_grpc,
     exchange_pb2_grpc,
+    history_pb2_grpc,
     operations_pb2_grpc,
 )
 
@@ -38,6 +39,7 @@ class ScriptedStream:
 
 class ScriptedServer(
     operations_pb2_grpc.OperationServiceServicer,
+    history_pb2_grpc.HistoryServiceServicer,
     events_pb2_grpc.EventServiceServicer,
 ):
     async def __aenter__(self):
@@ -45,10 +47,12 @@ class ScriptedServer(
         self.reads = asyncio.Queue()
         self.bearers = []
         self.tokens_created = 0
+        self.is_cut_off = False
         self._server = grpc.aio.server()
         exchange_pb2_grpc.add_ExchangeServiceServicer_to_server(self, self._server)
         operations_pb2_grpc.add_OperationServiceServicer_to_server(self, self._server)
         events_pb2_grpc.add_EventServiceServicer_to_server(self, self._server)
+        history_pb2_grpc.add_HistoryServiceServicer_to_server(self, self._server)
         self.address = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
         await self._server.start()
         return self
@@ -68,6 +72,12 @@ class ScriptedServer(
         """Hands the test the request, and a queue for its responses that `None` ends."""
         self.reads.put_nowait((request, responses := asyncio.Queue()))
         while (response := await responses.get()) is not None:
+            yield response
+
+    async def FollowTranscript(self, request, context):
+        if self.is_cut_off:
+            await context.abort(grpc.StatusCode.UNAVAILABLE, "the project's node is out of reach")
+        async for response in self.Watch(request, context):
             yield response
 
     async def Exchange(self, frames, context):

@@ -121,6 +121,28 @@ async def test_a_reader_that_has_caught_up_costs_no_reads(client, puppet, reads,
     assert len(reads) < 10
 
 
+async def test_text_of_any_length_is_shown_live_as_it_is_stored(client, serving, reads):
+    sizes = [0, 1, 126, 127, 128, 129, 255, 256, 16_383, 16_384, 16_385]
+
+    async def speak(turn):
+        for size in sizes:
+            await turn.say("s" * size)
+            await turn.think("t" * size)
+
+    async def handle(turn):
+        if turn.text == "speak":
+            await speak(turn)
+            await turn.step("inside", speak, turn)
+
+    async with serving(handle):
+        feed, position = await caught_up(client, reads)
+        await client.ask("bot", "speak")
+        live = await take(feed, 4 * len(sizes) + 4)
+    assert not reads
+    assert live == await client.transcript("bot", after=position)
+    assert [len(entry.text) for entry in live if entry.kind == "thought"] == 2 * sizes
+
+
 async def caught_up(client, reads):
     """A follow of `bot` that is waiting for the next commit."""
     await client.ask("bot", "say a")

@@ -2,15 +2,20 @@
 
 import asyncio
 import gc
+from itertools import pairwise
 
 import pytest
 
 from tests.client.test_following import collect, nodes, puppet, router, until  # noqa: F401
 from tests.client.test_history import first, said
 from tests.endurance.raw import Raw
+from turnwire import TurnwireError
+from turnwire_actors import Refusal
 from turnwire_api import v1 as pb
-from turnwire_services.rpc import gate
-from turnwire_services.rpc.pulling import Pulled
+from turnwire_services.rpc import exchange, gate
+from turnwire_services.rpc.pulling import Pulls, _Pull
+from turnwire_services.rpc.spanning import SPANNING
+from turnwire_services.rpc.spanning.following import _Reader
 
 # ruff: noqa: F811
 
@@ -123,9 +128,57 @@ async def test_a_stalled_reader_holds_back_no_other_of_its_client(client, puppet
     assert said(await collect(stalled)) == texts
 
 
+async def test_an_oversized_follow_fails_alone(client):
+    feed = client.follow("bot")
+    await client.request("bot", "a")
+    await anext(feed)
+    with pytest.raises(TurnwireError, match="frame_bytes"):
+        await anext(client.follow("bot", after="x" * (17 << 20)))
+    await client.request("bot", "b")
+    assert (await anext(feed)).text == "b"
+
+
+async def test_a_bug_in_one_call_ends_no_other(stream, monkeypatch):
+    async def broken(*arguments):
+        yield 1 / 0
+
+    monkeypatch.setitem(SPANNING, "StreamReply", broken)
+    await stream.send(1, stream_reply={})
+    assert (await stream.result()).refusal.reason == "INTERNAL"
+    await stream.send(2, **FOLLOW)
+    assert await stream.result() == pb.Result(id=2, follow_transcript={})
+
+
+async def test_calls_that_come_and_go_faster_than_they_end_are_pushed_back(stream, monkeypatch):
+    def start(pulls, *arguments, start=Pulls.start):
+        waiting.append(pulls.waiting)
+        start(pulls, *arguments)
+
+    waiting = []
+    monkeypatch.setattr(Pulls, "start", start)
+    monkeypatch.setattr(exchange, "UNAPPLIED_CALLS", 100)
+    pairs = [pb.Call(id=1, **FOLLOW), pb.Call(id=1, abandon=True)] * 100
+    for _ in range(20):
+        await stream.call.write(pb.ExchangeRequest(calls=pairs))
+    assert await stream.is_quiet()
+    assert len(waiting) == 2000 and max(waiting) < 100 + len(pairs)
+
+
+async def test_the_end_of_a_stream_ends_its_calls_a_few_in_each_pass(stream, router):
+    await stream.call.write(pb.ExchangeRequest(calls=[pb.Call(id=n, **FOLLOW) for n in range(300)]))
+    for _ in range(300):
+        await stream.result()
+    counts = [len(asyncio.all_tasks())]
+    stream.call.cancel()
+    while counts[-1] > counts[0] - 300:
+        await asyncio.sleep(0)
+        counts.append(len(asyncio.all_tasks()))
+    assert max(before - after for before, after in pairwise(counts)) < 50
+
+
 async def test_readers_leave_no_cycles(client, stream, router):
     def count():
-        return sum(type(one) is Pulled for one in gc.get_objects())
+        return sum(type(one) in (_Pull, _Reader) for one in gc.get_objects()) / 2
 
     gc.collect()
     gc.disable()
@@ -138,6 +191,12 @@ async def test_readers_leave_no_cycles(client, stream, router):
             await stream.send(id, abandon=True)
         async with asyncio.timeout(20):
             await until(lambda: count() == 4)
+            for tail in list(router.engine.hosted["default"].open_calls):
+                router.engine.answer(tail, Refusal(pb.REASON_UNAVAILABLE, "moved"))
+            del tail
+            await stream.send(7, next=True)
+            assert (await stream.result()).refusal.message == "moved"
+            await until(lambda: count() == 3)
             stream.call.cancel()
             await until(lambda: count() == 0)
     finally:

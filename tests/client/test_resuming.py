@@ -69,6 +69,18 @@ async def test_a_follower_asks_for_one_frame_beyond_what_it_reads_and_says_when_
     assert await stream.calls(1) == [pb.Call(id=call.id, abandon=True)]
 
 
+async def test_a_follower_leaves_a_node_that_cannot_reach_its_project():
+    async with ScriptedServer() as near, ScriptedServer() as far:
+        near.is_cut_off = True
+        async with Client([near.address, far.address], token="") as client:
+            reading = asyncio.ensure_future(anext(client.follow("bot", after="a")))
+            stream = await near.streams.get()
+            stream.refuse(await next_request(stream), "UNAVAILABLE")
+            request, responses = await far.reads.get()
+            responses.put_nowait(pb.FollowTranscriptResponse(entries=[{"position": "b"}]))
+            assert (request.after, (await reading).position) == ("a", "b")
+
+
 async def test_a_watch_of_all_resumes_each_project_where_it_was(scripted):
     server, client = scripted
     events = client.watch(all=True, after={"a": 1, "b": 2})

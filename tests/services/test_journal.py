@@ -247,10 +247,13 @@ async def test_a_third_backup_makes_no_copy_until_one_has_ended(store, tmp_path)
     await asyncio.gather(second.aclose(), third.aclose())
 
 
-async def test_a_damaged_journal_stops_the_start(store, tmp_path):
+@pytest.mark.parametrize(
+    "damaged", ["substr(rows, 1, 9)", f"x'9791{'91' * 100_000}'"], ids=["cut", "nested"]
+)
+async def test_a_damaged_journal_stops_the_start(store, tmp_path, damaged):
     await put(store, Sender("a", 1))
     with closing(sqlite3.connect(path := as_after_a_kill(tmp_path))) as connection, connection:
-        connection.execute("UPDATE journal SET rows = substr(rows, 1, 9)")
+        connection.execute(f"UPDATE journal SET rows = {damaged}")
     with pytest.raises(StartupError, match=r"journal cannot be read.*restore a backup"):
         SqliteStore(path)
 

@@ -1,8 +1,8 @@
 """A commit's entries, for the streams that have caught up and need not read them from the store.
 
 A pointer is rendered within its batch, while its subject is still in memory. A piece needs nothing
-but itself, so it is rendered after the commit. Short text is by far the most common, and is put
-together as bytes, which costs a fifth of filling a message.
+but itself, so it is rendered after the commit. Text of under 16 KiB is by far the most common, and
+is put together as bytes, which costs a fifth of filling a message.
 """
 
 from collections.abc import Iterable, Mapping
@@ -25,7 +25,7 @@ _PIECE_TAGS = {
     pb.ENTRY_KIND_THOUGHT: pb.Piece(thought="").SerializeToString()[0],
 }
 _SHORT_BYTES = 127
-"""Protobuf writes a length of up to this in one byte."""
+"""Protobuf writes a length of up to this in one byte, and seven more bits in each further one."""
 
 
 def show_pointers(context: Context) -> None:
@@ -70,10 +70,12 @@ def _texts(project: str, passage: Passage) -> list[bytes]:
     start = shared_fields(project, session, kind, at, turn, request) + _position_head(project)
     tag, fixed_bytes, rendered = _PIECE_TAGS[kind], len(start) + POSITION_DIGITS + 1, []
     for position, data in passage.numbered():
-        if data[0] == tag and (size := data[1]) <= _SHORT_BYTES:
-            text = data[1 : size + 2]
-            if len(data) > size + 2:
-                text += _other_fields(data[size + 2 :])
+        size = data[1]
+        if data[0] == tag and (size <= _SHORT_BYTES or data[2] <= _SHORT_BYTES):
+            end = size + 2 if size <= _SHORT_BYTES else (size & 127 | data[2] << 7) + 3
+            text = data[1:end]
+            if len(data) > end:
+                text += _other_fields(data[end:])
             parts = _head(fixed_bytes + len(text)), start, position, _TEXT_TAG, text
             rendered.append(b"%b%b%016x%b%b" % parts)
         else:

@@ -20,6 +20,11 @@ from turnwire_api import v1 as pb
 
 T = TypeVar("T")
 
+_CALLS: dict[type, tuple[str, type[Proto]]] = {
+    pb.FollowTranscriptRequest: ("follow_transcript", pb.FollowTranscriptResponse),
+    pb.StreamReplyRequest: ("stream_reply", pb.StreamReplyResponse),
+}
+
 
 class Watcher(ABC, Generic[T]):
     """Reads one frame ahead at most, so that a slow reader holds the server's stream back."""
@@ -124,10 +129,23 @@ class EntryWatcher(Watcher[Entry]):
     ) -> None:
         super().__init__(wire.connection, request)
         self._exchange = wire.reading
+        self._goes_alone = False
+        """The exchange's node cannot reach the project. An RPC can try the other addresses."""
 
-    def _attempt(self) -> AsyncGenerator[Any]:
-        ends = isinstance(self._request, pb.StreamReplyRequest)
-        return self._exchange.pull("stream_reply" if ends else "follow_transcript", self._request)
+    async def _attempt(self) -> AsyncGenerator[Any]:
+        name, response = _CALLS[type(self._request)]
+        if self._goes_alone:
+            frames = self._connection.responses(self._request, response)
+        else:
+            frames = self._exchange.pull(name, self._request)
+        is_answered = False
+        try:
+            async with aclosing(frames):
+                async for frame in frames:
+                    is_answered = True
+                    yield frame
+        finally:
+            self._goes_alone = not is_answered and (self._goes_alone or self._exchange.connected)
 
     def _read(self, item: pb.Entry) -> Entry:
         return read_entry(item)

@@ -50,6 +50,17 @@ async function scripted(t: TestContext, script: Script, options: Options = {}) {
     const page = create(pb.ConsumeInboxResponseSchema, { messages: [{ id: "p:1" }] });
     respond(null, Buffer.from(toBinary(pb.ConsumeInboxResponseSchema, page)));
   }
+  function follow(stream: grpc.ServerWritableStream<Buffer, Buffer>) {
+    const frame = create(pb.FollowTranscriptResponseSchema, { entries: [{ position: "alone" }] });
+    stream.write(Buffer.from(toBinary(pb.FollowTranscriptResponseSchema, frame)));
+  }
+  server.register(
+    "/turnwire.v1.HistoryService/FollowTranscript",
+    follow,
+    same,
+    same,
+    "serverStream",
+  );
   server.register("/turnwire.v1.MailService/ConsumeInbox", consume, same, same, "unary");
   server.register("/turnwire.v1.ExchangeService/Exchange", exchange, same, same, "bidi");
   server.register("/turnwire.v1.RecoveryService/Discard", discard, same, same, "unary");
@@ -190,6 +201,12 @@ test("a follower pulls one frame beyond what it reads, resumes, and says when it
     calls.map((call) => (call.case === "followTranscript" ? call.value.after : call.case)),
     ["", "next", "a", "next", "abandon"],
   );
+});
+
+test("a follower makes an RPC of its own if the exchange's node cannot reach it", async (t) => {
+  const { client } = await scripted(t, () => MOVING);
+  await using entries = client.follow("bot");
+  assert.equal((await entries.next()).value.position, "alone");
 });
 
 test("a follower is told if the server does not know the call", async (t) => {

@@ -15,7 +15,7 @@ from turnwire_services.fibers import without_blocking
 from turnwire_services.node import Node
 from turnwire_services.rpc.frames import Frames
 from turnwire_services.rpc.gate import Context, write
-from turnwire_services.rpc.pulling import Pulled
+from turnwire_services.rpc.pulling import Pulls
 from turnwire_services.rpc.routes import ROUTES
 from turnwire_services.rpc.spanning import SPANNING
 
@@ -49,7 +49,7 @@ def _copy(request: Any) -> Any:
 class Exchange(Sink):
     __slots__ = (
         "_bearer", "_deaf_seconds", "_frames", "_node", "_open_calls", "_overflowed", "_progress",
-        "_pulled", "_router", "_stuck_at", "_tasks", "_unapplied_bytes", "_unread_bytes",
+        "_pulls", "_router", "_stuck_at", "_tasks", "_unapplied_bytes", "_unread_bytes",
         "_writable",
     )  # fmt: skip
 
@@ -59,7 +59,6 @@ class Exchange(Sink):
         self._router = node.router
         self._bearer = bearer
         self._open_calls: dict[int, Call] = {}
-        self._pulled: dict[int, Pulled] = {}
         self._frames = Frames()
         self._unread_bytes = self._unapplied_bytes = 0
         self._overflowed = False
@@ -68,6 +67,7 @@ class Exchange(Sink):
         """How long it has gone unread since it brought a renewal, if it ever has."""
         self._writable = asyncio.Event()
         self._progress = asyncio.Event()
+        self._pulls = Pulls(self._progress.set)
         self._tasks = asyncio.TaskGroup()
 
     async def serve(self, context: Context) -> None:
@@ -83,6 +83,7 @@ class Exchange(Sink):
         finally:
             for call in self._open_calls.values():
                 self._router.abandon(call)
+            await self._pulls.close()
 
     def answer(self, call: Call, answer: Answer) -> None:
         if call.gone and self._open_calls.get(call.id) is call:
@@ -124,10 +125,10 @@ class Exchange(Sink):
         await self._until(self._has_room)
 
     def _is_done(self) -> bool:
-        return not (self.unapplied or self._open_calls or self._pulled or self._unread_bytes)
+        return not (self.unapplied or self._open_calls or self._pulls.open or self._unread_bytes)
 
     def _has_room(self) -> bool:
-        is_behind = self.unapplied >= UNAPPLIED_CALLS or (
+        is_behind = self.unapplied + self._pulls.waiting >= UNAPPLIED_CALLS or (
             self.unapplied and self._unapplied_bytes >= UNAPPLIED_BYTES
         )
         return not is_behind and self._unread_bytes < UNREAD_BYTES
@@ -142,12 +143,10 @@ class Exchange(Sink):
         if field == "abandon":
             if open_calls := self._open_calls.pop(id, None):
                 router.abandon(open_calls)
-            elif pulled := self._pulled.pop(id, None):
-                pulled.abandon()
+            self._pulls.abandon(id)
             return
         if field == "next":
-            if pulled := self._pulled.get(id):
-                pulled.allow_next()
+            self._pulls.allow_next(id)
             return
         if field is None:
             raise invalid("request", "is missing, or is a call that this server does not know")
@@ -160,7 +159,7 @@ class Exchange(Sink):
             self._tasks.create_task(self._span(id, route.name, caller, request))
         elif route.command and route.command.shape is Shape.WRITE:
             router.submit(route, caller, request, self, id).is_small = is_small
-        elif id in self._open_calls or id in self._pulled:
+        elif id in self._open_calls or id in self._pulls.open:
             raise invalid("id", f"{id} belongs to a call that is still open")
         elif field in _PULLED:
             self._pull(id, field, caller, _copy(request))
@@ -169,16 +168,12 @@ class Exchange(Sink):
             opened.is_small = is_small
 
     def _pull(self, id: int, field: str, caller: Caller, request: Any) -> None:
-        def forget() -> None:
-            if self._pulled.get(id) is pulled:
-                del self._pulled[id]
-                self._progress.set()
-
-        limits = self._router.engine.limits
-        limits.check("open_waits", len(self._pulled) + 1, "the transcripts that one stream follows")
+        count = len(self._pulls.open) + 1
+        self._router.engine.limits.check(
+            "open_waits", count, "the transcripts that a stream follows"
+        )
         responses = SPANNING[_FIELDS[field].name](self._node, caller, request)
-        pulled = self._pulled[id] = Pulled(responses, partial(self._add, id, field))
-        pulled.start(self._tasks, forget)
+        self._pulls.start(id, responses, partial(self._add, id, field))
 
     async def _span(self, id: int, name: str, caller: Caller, request: Any) -> None:
         try:

@@ -1,67 +1,108 @@
 """Server streams that share an exchange. Each sends one result, and then one for each `next`.
 
 A frame costs far more than what is in it, and one commit has news for many streams. Since each is
-pulled by itself, a slow reader holds back no other.
+pulled by itself, a slow reader holds back no other. Thousands may begin or end at once, so both
+wait for the pacer.
 """
 
 import asyncio
+import logging
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from dataclasses import dataclass
 from typing import Any
 
 from turnwire_actors import Answer, Refusal
 from turnwire_services.engine.pacer import pacer
+from turnwire_services.engine.project_step import refusal_for
 from turnwire_services.rpc import gate
 
+log = logging.getLogger(__name__)
 
-class Pulled:
-    def __init__(
-        self, responses: AsyncGenerator[Any, None], send: Callable[[Answer], None]
+
+@dataclass(slots=True)
+class _Pull:
+    wanted: asyncio.Event
+    ending: asyncio.Future[None]
+    """Resolving it cancels the stream's task."""
+
+
+class Pulls:
+    def __init__(self, on_progress: Callable[[], None]) -> None:
+        self.open: dict[int, _Pull] = {}
+        self._on_progress = on_progress
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._starting = 0
+
+    @property
+    def waiting(self) -> int:
+        """How many have yet to begin, or have been abandoned and have yet to end."""
+        return self._starting + len(self._tasks) - len(self.open)
+
+    def start(
+        self, id: int, responses: AsyncGenerator[Any], send: Callable[[Answer], None]
     ) -> None:
-        self._responses, self._send = responses, send
-        self._wanted = asyncio.Event()
-        self._is_abandoned = False
-        self._cancel: Callable[[], object]
+        def pass_on(answer: Answer) -> None:
+            if self.open.get(id) is pull:
+                send(answer)
 
-    def start(self, tasks: asyncio.TaskGroup, on_end: Callable[[], None]) -> None:
-        def end(task: object) -> None:
-            del self._cancel  # A cancelled task refers back to this.
-            on_end()
+        def cancel(ending: object) -> None:
+            task.cancel()
 
-        task = tasks.create_task(self._run())
-        task.add_done_callback(end)
-        self._cancel = task.cancel
+        def forget(task: asyncio.Task[None]) -> None:
+            pull.ending.remove_done_callback(cancel)
+            self._tasks.remove(task)
+            if self.open.get(id) is pull:
+                del self.open[id]
+            self._on_progress()
 
-    def allow_next(self) -> None:
-        self._wanted.set()
+        loop = asyncio.get_running_loop()
+        pull = self.open[id] = _Pull(asyncio.Event(), loop.create_future())
+        self._starting += 1
+        self._tasks.add(task := loop.create_task(self._run(responses, pass_on, pull.wanted)))
+        task.add_done_callback(forget)
+        pull.ending.add_done_callback(cancel)
 
-    def abandon(self) -> None:
-        """It sends no more, and ends when the loop has time. Many may be abandoned at once."""
-        self._is_abandoned, cancel = True, self._cancel
-        ending: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        ending.add_done_callback(lambda _: cancel())
-        pacer().wake([ending])
+    def allow_next(self, id: int) -> None:
+        if pull := self.open.get(id):
+            pull.wanted.set()
 
-    async def _run(self) -> None:
+    def abandon(self, id: int) -> None:
+        if pull := self.open.pop(id, None):
+            pacer().wake([pull.ending])
+
+    async def close(self) -> None:
+        pacer().wake([pull.ending for pull in self.open.values()])
+        self.open.clear()
+        while self._tasks:
+            await asyncio.wait([next(iter(self._tasks))])
+
+    async def _run(
+        self, responses: AsyncGenerator[Any], send: Callable[[Answer], None], wanted: asyncio.Event
+    ) -> None:
         try:
             await pacer().admit()
-            async with aclosing(self._responses):
-                async for response in self._responses:
-                    self._pass_on(response)
+        finally:
+            self._starting -= 1
+            self._on_progress()
+        try:
+            async with aclosing(responses):
+                async for response in responses:
+                    send(response)
                     if getattr(response, "done", False):
                         return
-                    await self._until_wanted()
+                    await _take(wanted)
         except Refusal as refusal:
-            self._pass_on(refusal)
+            send(refusal)
+        except Exception as error:
+            log.exception("a call failed")
+            send(refusal_for(error))
 
-    def _pass_on(self, answer: Answer) -> None:
-        if not self._is_abandoned:
-            self._send(answer)
 
-    async def _until_wanted(self) -> None:
-        try:
-            async with asyncio.timeout(gate.WRITE_SECONDS):
-                await self._wanted.wait()
-        except TimeoutError:
-            raise gate.unread() from None
-        self._wanted.clear()
+async def _take(wanted: asyncio.Event) -> None:
+    try:
+        async with asyncio.timeout(gate.WRITE_SECONDS):
+            await wanted.wait()
+    except TimeoutError:
+        raise gate.unread() from None
+    wanted.clear()

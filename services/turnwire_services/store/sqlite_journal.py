@@ -111,6 +111,7 @@ _Some = list[Row]
 _decode = msgspec.msgpack.Decoder(
     tuple[_Some, _Some, _Some, _Some, _Some, list[tuple[int, _Some]], _Some]
 ).decode
+_DAMAGE = (msgspec.DecodeError, RecursionError, ValueError, TypeError, LookupError)
 
 
 def _encode(rows: Rows) -> bytes:
@@ -145,7 +146,7 @@ def read_journal(connection: sqlite3.Connection) -> Unfolded:
             parts: tuple[Any, ...] = _decode(data)
             unfolded.add(Rows(**dict(zip(_PARTS, parts, strict=True))))
             unfolded.bytes += len(data)
-    except (sqlite3.Error, msgspec.DecodeError, ValueError, TypeError, LookupError) as error:
+    except (sqlite3.Error, *_DAMAGE) as error:
         raise StoreError(f"the database's journal cannot be read: {error}") from error
     return unfolded
 

@@ -22,6 +22,19 @@ FRAME_CALLS, FRAME_MESSAGES = 256, 512
 STEADY_SECONDS = 0.5
 
 
+def _serialized(frame: pb.ExchangeRequest) -> bytes:
+    """A call that is too large must fail by itself, and not end the stream."""
+    data = frame.SerializeToString()
+    if len(data) > CALL_BYTES:
+        raise TurnwireError(
+            "LIMIT_EXCEEDED",
+            f"this call takes {len(data)} bytes, and frame_bytes is {CALL_BYTES}: "
+            "store large content elsewhere and send a reference to it",
+            {"limit": "frame_bytes", "value": str(CALL_BYTES)},
+        )
+    return data
+
+
 class Exchange:
     def __init__(self, connection: Connection, window: float) -> None:
         self.next_id = itertools.count(1).__next__
@@ -46,14 +59,7 @@ class Exchange:
         return frame, frame.calls.add(id=self.next_id())
 
     def start(self, frame: pb.ExchangeRequest, patient: bool = False) -> asyncio.Future[pb.Result]:
-        data = frame.SerializeToString()
-        if len(data) > CALL_BYTES:
-            raise TurnwireError(
-                "LIMIT_EXCEEDED",
-                f"this call takes {len(data)} bytes, and frame_bytes is {CALL_BYTES}: "
-                "store large content elsewhere and send a reference to it",
-                {"limit": "frame_bytes", "value": str(CALL_BYTES)},
-            )
+        data = _serialized(frame)
         future = asyncio.get_running_loop().create_future()
         self.submit(Call(frame.calls[0].id, data, future, patient))
         return future
@@ -75,7 +81,7 @@ class Exchange:
 
     async def pull(self, name: str, request: Any) -> AsyncGenerator[Any]:
         """One attempt at a server stream. It stays one response ahead of its reader."""
-        call = Pull(id := self.next_id(), encode(id, **{name: request}))
+        call = Pull(id := self.next_id(), _serialized(frame_of(id, **{name: request})))
         self.submit(call)
         go_on = encode(id, next=True)
         try:

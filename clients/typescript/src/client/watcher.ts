@@ -31,10 +31,27 @@ export async function* follow(
   request: pb.FollowTranscriptRequest | pb.StreamReplyRequest,
   signal: AbortSignal,
 ): AsyncGenerator<Entry, void> {
-  const attempt = (): AsyncIterable<pb.FollowTranscriptResponse | pb.StreamReplyResponse> =>
+  type Frame = pb.FollowTranscriptResponse | pb.StreamReplyResponse;
+  const name = "messageId" in request ? "streamReply" : "followTranscript";
+  const { followTranscript, streamReply } = pb.HistoryService.method;
+  const alone = (): AsyncIterable<Frame> =>
     "messageId" in request
-      ? reading.pull("streamReply", request, signal)
-      : reading.pull("followTranscript", request, signal);
+      ? connection.responses(streamReply, request, signal)
+      : connection.responses(followTranscript, request, signal);
+  // If the exchange's node cannot reach the project, an RPC can try the other addresses.
+  let goesAlone = false;
+  async function* attempt(): AsyncGenerator<Frame> {
+    const source = goesAlone ? alone() : reading.pull(name, request, signal);
+    let isAnswered = false;
+    try {
+      for await (const frame of source) {
+        isAnswered = true;
+        yield frame;
+      }
+    } finally {
+      goesAlone = !isAnswered && (goesAlone || reading.isOpen);
+    }
+  }
   for await (const frame of frames(connection, attempt, signal)) {
     for (const entry of frame.entries) {
       request.after = entry.position;

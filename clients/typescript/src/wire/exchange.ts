@@ -60,6 +60,11 @@ export class Exchange {
     return this.#connected;
   }
 
+  /** Whether it has a stream, even one that was opened before its channel was ready. */
+  get isOpen(): boolean {
+    return this.#stream !== undefined;
+  }
+
   async call<N extends CallName>(
     name: N,
     request: Request<N>,

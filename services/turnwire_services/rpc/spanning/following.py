@@ -179,7 +179,10 @@ class _Reader(Generic[Frame]):
         await heard.wait(due - monotonic(), for_pieces=True)
         await pacer().admit()  # One commit can wake many streams, and responses go first.
         if heard.refusal:
-            raise heard.refusal
+            try:
+                raise heard.refusal
+            finally:
+                heard.refusal = None  # Its traceback holds this frame, which would make a cycle.
         return await self._read() if heard.must_read else self._take()
 
     async def _read(self) -> Frame:
