@@ -21,8 +21,6 @@ class _InSeries(NamedTuple):
 
 def _places(changes: Changes, first: int) -> list[Happening | _InSeries]:
     """One for each event of a batch, whose first has this sequence."""
-    if EventSeries not in set(map(type, changes.events)):
-        return cast(list[Happening | _InSeries], changes.events)
     places: list[Happening | _InSeries] = []
     for event in changes.events:
         if isinstance(event, EventSeries):

@@ -30,12 +30,10 @@ class Stats:
         """Counts a committed batch. Returns roughly how many bytes its larger events hold."""
         size = 0
         for event in changes.events:
-            if type(event) is tuple:
-                continue
             if type(event) is EventSeries:
                 size += event.size
-            else:
-                size += 1000 + event.ByteSize() if type(event) is pb.Event else 500
+            elif not isinstance(event, tuple):
+                size += 1000 + event.ByteSize() if isinstance(event, pb.Event) else 500
         for transition, count in changes.transitions.items():
             self.transitions[transition] += count
         for name, count in changes.counts.items():
