@@ -31,8 +31,10 @@ class Handovers(Check):
             self._shown.add(beside(id, self.mirror.messages[id].details.reply))
 
     def stepped(self):
+        if not self.world.settled:  # A parked project hears later that a caller has left.
+            return
         someone_left, self._someone_left = self._someone_left, False
-        if someone_left or not self.world.settled:
+        if someone_left:
             return
         for id, old, message in self.mirror.changes(self.mirror.messages):
             is_local = message.to.startswith(f"{project_of(id)}/")

@@ -2,7 +2,7 @@ from tests.simulation.promises.check import Check, awaited_by, open_waits
 from turnwire_actors import Counters
 from turnwire_actors.kernel.refusal import Refusal
 from turnwire_api import v1 as pb
-from turnwire_services.engine.intake import LONG_AMONG_RESPONSES
+from turnwire_services.engine.intake import _BURST_RESPONSES, LONG_AMONG_RESPONSES
 
 _RESPONSES = ("Answer", "Respond", "Reply", "EndTurn", "Cancel", "Rollback", "RenewLeases")
 
@@ -24,6 +24,9 @@ class Responses(Check):
         self._burst = {call for call in self._burst if call in long} | {
             *long[LONG_AMONG_RESPONSES:]
         }
+        for name, waiting in self.world.engine.intake._responses.by_project.items():
+            if len(waiting) > _BURST_RESPONSES:  # They may wait behind each other.
+                self._behind = self._behind | {name}
 
     def stepped(self):
         """A project may be behind while it moves its times, and until it has caught up."""
