@@ -147,7 +147,7 @@ class Transcripts(Check):
         after = parse_position(project, op.request.after, "after")[0]
         shown = [parse_position(project, entry.position, "position")[0] for entry in page.entries]
         cutoff = self._latest - self.world.limits.retention_seconds
-        due = {e.position for e in self._due[op] if e.at > cutoff and self._is_backed(project, e)}
+        due = {e.position for e in self._due[op] if self._is_kept(project, e, cutoff)}
         stored = [entry.position for entry in stored_entries(self.world, name, after)]
         # Retention may have removed what an early slice of the read had found.
         old = {entry.position for entry in self._due[op]} - due
@@ -162,10 +162,13 @@ class Transcripts(Check):
             is_same = entry == first or is_erased
             self.require(is_same, f"{first} has become {entry}")
 
-    def _is_backed(self, project, entry):
+    def _is_kept(self, project, entry, cutoff):
         """After the clock has stepped back, a message or turn can expire before its entries."""
+        if entry.at <= cutoff:
+            return False
         if entry.kind == pb.ENTRY_KIND_TURN:
-            return f"{project}:t{entry.turn}" in self.mirror.turns
+            turn = self.mirror.turns.get(f"{project}:t{entry.turn}")
+            return turn is not None and not 0 < turn.ended_at <= cutoff
         return is_piece(entry) or f"{project}:m{entry.subject}" in self.mirror.messages
 
     def _take(self, project, entry):
