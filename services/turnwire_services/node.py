@@ -108,7 +108,7 @@ class Node:
                 await self.put_token(operator)
 
     async def take_projects(self) -> None:
-        for name in self.router.engine.store.projects():
+        for name in await self.router.all_projects():
             self.router.engine.host(name)
 
     async def update_globals(self, change: Callable[[Globals], Globals]) -> Globals:
@@ -173,7 +173,7 @@ class Node:
 
     async def describe_cluster(self, caller: Caller) -> pb.GetClusterResponse:
         now = timestamp(self.router.engine.clock())
-        projects = self.router.projects(caller)
+        projects = await self.router.projects(caller)
         alone = pb.Node(
             id="local", address=self.address, alive=True, projects=projects, seen_at=now
         )

@@ -92,7 +92,7 @@ def test_a_limit_outlasts_a_restart_and_its_removal_starts_what_waited(story, li
 def test_a_shared_policy_brings_no_project_into_being(story):
     share(story, attempts=1)
     assert refusal(story.call("Send", to="typo/a", kind=pb.KIND_INFORMATIONAL, body=BODY))
-    assert "typo" not in story.world.disk.projects()
+    assert "typo" not in story.world.disk.names()
 
 
 @pytest.mark.limits(stall_seconds=2.0)

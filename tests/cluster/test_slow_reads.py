@@ -70,3 +70,19 @@ async def test_a_slow_read_in_a_grant_holds_up_no_other_project(nodes, postgres_
     assert (await client.wait(request)).text == str(len(LARGE))
     assert (await behind).text == "4"
     assert nodes.errors() == []
+
+
+async def test_a_burst_of_calls_waits_for_one_slow_list_of_projects(nodes, postgres_url):
+    _, client = await two_projects(nodes, postgres_url, lease_seconds=60)
+    listing = "SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'SELECT name FROM projects%'"
+    admin, locker = [await asyncpg.connect(postgres_url) for _ in range(2)]
+    try:
+        await locker.execute("BEGIN; LOCK TABLE turnwire.projects")
+        calls = asyncio.gather(*(client.server_info() for _ in range(200)))
+        await eventually(lambda: admin.fetchval(f"{listing} AND wait_event_type = 'Lock'"))
+        await asyncio.sleep(0.5)
+        assert await admin.fetchval(f"{listing} AND wait_event_type = 'Lock'") == 1
+    finally:
+        await asyncio.gather(admin.close(), locker.close())
+    assert {tuple(info.projects) for info in await calls} == {("quick", "slow")}
+    assert nodes.errors() == []

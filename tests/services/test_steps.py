@@ -212,7 +212,7 @@ def test_many_projects_recover_over_many_steps(bench):
         bench.create(f"n{number}/box")
     bench.drain()
     engine = bench.engine = Engine(bench.disk, bench.engine._surroundings, None, lambda: bench.now)
-    for name in bench.disk.projects():
+    for name in bench.disk.names():
         engine.host(name)
     bench.step()
     assert 0 < len(engine.projects) < 100

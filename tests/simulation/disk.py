@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from turnwire_services.errors import StoreError
+from turnwire_services.store.base import SERVER_RECORDS
 from turnwire_services.store.sqlite import SqliteStore, Transaction
 from turnwire_services.store.sqlite_journal import Journal
 from turnwire_services.store.sqlite_reader import SqliteReader
@@ -43,6 +44,10 @@ class Disk(SqliteStore):
         if fault:
             self.lose_memory()
             raise StoreError(fault) if fault in (FAILED, UNSURE) else Crash
+
+    def names(self):
+        """Those of `projects`, for a caller that cannot await."""
+        return sorted(self._ids.keys() - {SERVER_RECORDS})
 
     def lose_memory(self):
         self._journal.roll_back()

@@ -226,7 +226,7 @@ class World(logging.Handler):
         self.engine.globals = self.globals
         self.router = Router(self.engine, authenticator)
         self.settled = False
-        for name in self.disk.projects():
+        for name in self.disk.names():
             self.engine.host(name)
 
     def _watch(self):

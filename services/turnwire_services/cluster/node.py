@@ -18,10 +18,11 @@ from turnwire_services.cluster.engine import LeasedEngine
 from turnwire_services.cluster.lease import Lease, elapsed, lease_seconds
 from turnwire_services.cluster.outbound import channel_to
 from turnwire_services.cluster.placement import POLL_SECONDS
-from turnwire_services.cluster.registry import Registry
+from turnwire_services.cluster.registry import Member, Registry
 from turnwire_services.cluster.router import ClusterRouter
 from turnwire_services.cluster.service import add_node_service
 from turnwire_services.cluster.settings import check_settings
+from turnwire_services.cluster.shared_read import SharedRead
 from turnwire_services.data_folder import DataFolder
 from turnwire_services.errors import StoreError
 from turnwire_services.monitoring.families import Series, counter, gauge
@@ -62,6 +63,7 @@ class ClusterNode(Node):
     def __init__(self, settings: Settings, store: PostgresStore, secret: bytes) -> None:
         name = DataFolder(settings.data).node_name()
         self._registry = Registry(store.database)
+        self._spread = SharedRead(self._read_spread)
         self._lease = Lease(store.database, name, lease_seconds(settings.limits))
         self._keeping: list[asyncio.Task[None]] = []
         super().__init__(settings, store, secret)
@@ -149,7 +151,7 @@ class ClusterNode(Node):
 
     async def describe_cluster(self, caller: Caller) -> pb.GetClusterResponse:
         try:
-            owners, members = await self._registry.owners(), await self._registry.members()
+            owners, members = await self._spread.result()
         except StoreError as error:
             raise Refusal(pb.REASON_UNAVAILABLE, str(error)) from None
         response = pb.GetClusterResponse()
@@ -161,6 +163,9 @@ class ClusterNode(Node):
         for name in filter(caller.covers, owners):
             projects.get(owners[name] or 0, response.unowned).append(name)
         return response
+
+    async def _read_spread(self) -> tuple[dict[str, int | None], list[Member]]:
+        return await self._registry.owners(), await self._registry.members()
 
     def metrics(self) -> list[Metric]:
         counts, members = self.router.engine.stats.counts, self._placement.members

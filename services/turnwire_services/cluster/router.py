@@ -14,6 +14,7 @@ from turnwire_services.cluster.lease import Lease, elapsed
 from turnwire_services.cluster.outbound import Peer, finish
 from turnwire_services.cluster.placement import POLL_SECONDS, Placement
 from turnwire_services.cluster.registry import Registry
+from turnwire_services.cluster.shared_read import SharedRead
 from turnwire_services.cluster.workers import SharedWorker
 from turnwire_services.engine.call import ATTACH, Call, Shape, mark_applied
 from turnwire_services.engine.project_step import refusal_for
@@ -67,6 +68,10 @@ class ClusterRouter(Router):
         self._searches: dict[str, _Search] = {}
         self._workers: dict[str, SharedWorker] = {}
         self._closing: set[asyncio.Task[None]] = set()
+        self._projects = SharedRead(engine.store.projects)
+
+    async def all_projects(self) -> list[str]:
+        return await self._projects.result()
 
     def dispatch(self, call: Call) -> None:
         project = call.project

@@ -56,11 +56,14 @@ class Router:
         assert route.locate
         return check_covers(caller, route.locate(request, caller))
 
-    def projects(self, caller: Caller) -> list[str]:
+    async def all_projects(self) -> list[str]:
+        return await self.engine.store.projects()
+
+    async def projects(self, caller: Caller) -> list[str]:
         """Every project that the caller covers."""
         if caller.is_turn:
             return [caller.home]
-        return [name for name in self.engine.store.projects() if caller.covers(name)]
+        return [name for name in await self.all_projects() if caller.covers(name)]
 
     def submit(
         self, route: Route, caller: Caller, request: Any, sink: Sink, id: int = 0, project: str = ""

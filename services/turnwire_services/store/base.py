@@ -39,7 +39,7 @@ class Store(Protocol):
     is_pressed: bool
     """The engine sets it while lone responses come. Each waits for any commit that is under way."""
 
-    def projects(self) -> list[str]: ...
+    async def projects(self) -> list[str]: ...
 
     def reader(self, project: str) -> StoreReader:
         """A project that has never committed has an empty one."""

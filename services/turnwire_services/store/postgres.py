@@ -223,10 +223,10 @@ class PostgresStore:
         self._swept_to: dict[str, int] = {}
         self._entries_swept_to: dict[str, int] = {}
 
-    def projects(self) -> list[str]:
+    async def projects(self) -> list[str]:
         sql = "SELECT name FROM projects WHERE founded AND name != $1 ORDER BY name"
         try:
-            return [name for (name,) in self.database.read(sql, SERVER_RECORDS)]
+            return [name for (name,) in await self.database.read_aside(sql, SERVER_RECORDS)]
         except StoreError as error:  # Another node may do better.
             raise Refusal(pb.REASON_UNAVAILABLE, str(error)) from None
 

@@ -76,6 +76,10 @@ class Database:
         reading = self._read(lambda connection: connection.fetch(sql, *values), on)
         return fibers.wait(asyncio.run_coroutine_threadsafe(reading, self._loop))
 
+    async def read_aside(self, sql: str, *values: object) -> "list[Record]":
+        """As `read`, for a caller that can await. It never blocks the loop."""
+        return await self._on_thread(self._read(lambda one: one.fetch(sql, *values), None))
+
     def borrow(self) -> Future[Connection]:
         """One of the connections for reads, until it is given back."""
 

@@ -80,7 +80,7 @@ class SqliteStore:
             remedy = "free some space, or restore a backup if it is damaged"
             raise StartupError(f"cannot open the database {path}: {error}; {remedy}") from None
 
-    def projects(self) -> list[str]:
+    async def projects(self) -> list[str]:
         return sorted(self._ids.keys() - {SERVER_RECORDS})
 
     def reader(self, project: str) -> SqliteReader:

@@ -110,7 +110,7 @@ async def _far_children(
             yield parent.name, child
     forgetful = {parent.name for parent in parents if parent.full}
     home = resolve(subtree.request.name, "").project
-    for project in node.router.projects(caller) if forgetful else ():
+    for project in await node.router.projects(caller) if forgetful else ():
         token = ""
         while project != home:
             asked = pb.ListSessionsRequest(page_size=1000, page_token=token)

@@ -73,7 +73,7 @@ async def get_hold_status(node: Node, caller: Caller, request: pb.GetHoldStatusR
         journal = _journal(node)
     history, items = _History(), 0
     history.add(hold_view("", action) for action in journal.history)
-    for project in node.router.projects(caller):
+    for project in await node.router.projects(caller):
         try:
             share = await node.router.call("GetHoldStatus", caller, request, project)
         except Refusal as refusal:
@@ -117,7 +117,7 @@ class _History:
 async def set_continuation(node: Node, caller: Caller, request: pb.SetContinuationRequest) -> Any:
     setting = request.setting
     if setting.project:
-        (project,) = projects_in(node, caller, setting.project)
+        (project,) = await projects_in(node, caller, setting.project)
         return await node.router.call("SetContinuation", caller, request, project)
     check_covers_all(caller, "a global setting")
     agent = setting.agent and arguments.name(node.router.engine.limits, setting.agent, "agent")
@@ -137,7 +137,7 @@ async def list_continuation(
     response = pb.ListContinuationResponse(default_enabled=node.settings.continuation)
     for agent, enabled in sorted(node.router.engine.globals.continuation.items()):
         response.settings.add(agent=agent, enabled=enabled)
-    asked = zip(projects_in(node, caller, request.project), repeat(request))
+    asked = zip(await projects_in(node, caller, request.project), repeat(request))
     async for share in shares(node, caller, "ListContinuation", asked):
         response.MergeFrom(share)
     return response
@@ -177,7 +177,7 @@ async def change_globals(node: Node, caller: Caller, change: Callable[[Globals],
     async with node.one_at_a_time["globals"]:
         if node.spread < version:  # Changes that came during one round share the next.
             latest = node.published
-            asked = zip(node.router.projects(caller), repeat(internal.Done()))
+            asked = zip(await node.router.projects(caller), repeat(internal.Done()))
             async for _ in shares(node, caller, "Touch", asked):
                 pass
             node.spread = latest
@@ -194,6 +194,6 @@ async def _in_each(
     for project in sorted(named):
         yield await node.router.call(name, caller, asking(item_ids=named[project]), project)
     if not named:
-        asked = zip(node.router.projects(caller), repeat(asking()))
+        asked = zip(await node.router.projects(caller), repeat(asking()))
         async for share in shares(node, caller, name, asked):
             yield share

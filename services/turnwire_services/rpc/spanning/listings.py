@@ -24,9 +24,9 @@ UNREACHABLE = (pb.REASON_UNAVAILABLE, pb.REASON_STORAGE_FAILED)
 _Asked = pb.ListConfirmationsRequest | pb.ListQuestionsRequest
 
 
-def projects_in(node: Node, caller: Caller, project: str) -> list[str]:
+async def projects_in(node: Node, caller: Caller, project: str) -> list[str]:
     if not project:
-        return node.router.projects(caller)
+        return await node.router.projects(caller)
     if caller.is_turn and project != caller.home:
         raise denied("a turn reads only its own project")
     return [check_covers(caller, check_name(project, "project"))]
@@ -36,7 +36,7 @@ async def list_sessions(
     node: Node, caller: Caller, request: pb.ListSessionsRequest
 ) -> pb.ListSessionsResponse:
     response = pb.ListSessionsResponse()
-    projects = projects_in(node, caller, request.project)
+    projects = await projects_in(node, caller, request.project)
     await _fill(node, caller, "ListSessions", projects, request, response, response.sessions)
     return response
 
@@ -49,7 +49,7 @@ async def list_requests(
     if request.session and not project:
         to = resolve(request.session, caller.home)
         project = "" if to.link else to.project
-    projects = projects_in(node, caller, project)
+    projects = await projects_in(node, caller, project)
     await _fill(node, caller, "ListRequests", projects, request, response, response.requests)
     return response
 
@@ -57,7 +57,8 @@ async def list_requests(
 async def list_confirmations(
     node: Node, caller: Caller, request: pb.ListConfirmationsRequest
 ) -> pb.ListConfirmationsResponse:
-    response, projects = pb.ListConfirmationsResponse(), _projects_under(node, caller, request)
+    projects = await _projects_under(node, caller, request)
+    response = pb.ListConfirmationsResponse()
     found = response.confirmations
     await _fill(node, caller, "ListConfirmations", projects, request, response, found)
     if request.under and node.peers.links and not response.next_page_token:
@@ -68,7 +69,7 @@ async def list_confirmations(
 async def list_questions(
     node: Node, caller: Caller, request: pb.ListQuestionsRequest
 ) -> pb.ListQuestionsResponse:
-    response, projects = pb.ListQuestionsResponse(), _projects_under(node, caller, request)
+    response, projects = pb.ListQuestionsResponse(), await _projects_under(node, caller, request)
     await _fill(node, caller, "ListQuestions", projects, request, response, response.questions)
     # One behind a link has no requester or request on this server.
     is_unfiltered = question_service.sees_all(caller) and not request.message_id
@@ -77,9 +78,9 @@ async def list_questions(
     return response
 
 
-def _projects_under(node: Node, caller: Caller, request: _Asked) -> list[str]:
+async def _projects_under(node: Node, caller: Caller, request: _Asked) -> list[str]:
     """It also gives the request's `under` its full address."""
-    projects = projects_in(node, caller, request.project)
+    projects = await projects_in(node, caller, request.project)
     if not request.under:
         return projects
     root = resolve(request.under, caller.home, "under")

@@ -25,7 +25,7 @@ async def get_server(
         store=engine.store.name,
         format_version=engine.store.format_version,
         settings=asdict(engine.limits),
-        projects=node.router.projects(caller),
+        projects=await node.router.projects(caller),
         default_project=caller.home,
         features=FEATURES,
         token=None if caller.is_turn else node.router.authenticator.tokens.described(caller),
@@ -54,7 +54,7 @@ async def list_links(
     node: Node, caller: Caller, request: pb.ListLinksRequest
 ) -> pb.ListLinksResponse:
     links = {link.name: link for link in await node.peers.check_links()}
-    asked = zip(node.router.projects(caller), repeat(request))
+    asked = zip(await node.router.projects(caller), repeat(request))
     async for share in shares(node, caller, "ListLinks", asked):
         for backlog in share.links:
             missing = pb.Link(name=backlog.name, error="it is not in this server's config")
@@ -75,7 +75,7 @@ async def list_progress(
     node: Node, caller: Caller, request: pb.ListProgressRequest
 ) -> pb.ListProgressResponse:
     response = pb.ListProgressResponse()
-    asked = zip(projects_in(node, caller, request.project), repeat(request))
+    asked = zip(await projects_in(node, caller, request.project), repeat(request))
     async for share in shares(node, caller, "ListProgress", asked):
         response.MergeFrom(share)
     return response

@@ -14,7 +14,7 @@ from turnwire_services.rpc.spanning.shares import shares
 
 async def set_policy(node: Node, caller: Caller, request: pb.SetPolicyRequest) -> Any:
     if request.policy.project:
-        (project,) = projects_in(node, caller, request.policy.project)
+        (project,) = await projects_in(node, caller, request.policy.project)
         return await node.router.call("SetPolicy", caller, request, project)
     check_covers_all(caller, "a policy that names no project")
     limits = node.router.engine.limits
@@ -32,7 +32,7 @@ async def list_policies(
 ) -> pb.ListPoliciesResponse:
     everywhere = policy_service.views("", node.router.engine.globals.policies)
     response = pb.ListPoliciesResponse(policies=everywhere)
-    asked = zip(projects_in(node, caller, request.project), repeat(request))
+    asked = zip(await projects_in(node, caller, request.project), repeat(request))
     async for share in shares(node, caller, "ListPolicies", asked):
         response.MergeFrom(share)
     return response

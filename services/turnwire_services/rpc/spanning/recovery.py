@@ -52,7 +52,7 @@ async def _everywhere(
     if engine.globals.hold:
         whole.holds.append(hold_view("", engine.globals.hold))
     merger = _Merger(whole)
-    for project in node.router.projects(caller):
+    for project in await node.router.projects(caller):
         try:
             share = (await node.router.call("PreviewRecovery", caller, request, project)).recovery
         except Refusal as refusal:

@@ -62,7 +62,8 @@ async def create_session(node: Node, caller: Caller, request: pb.CreateSessionRe
     if parent.link:
         raise invalid("parent", "is on another server: its own turn must delegate to this child")
     if child.project not in router.engine.hosted:
-        router.engine.limits.check("projects", _count_with(node, child.project), "the projects")
+        count = await _count_with(node, child.project)
+        router.engine.limits.check("projects", count, "the projects")
     if parent.project == child.project:
         return await router.call("CreateSession", caller, request)
     request.name, request.parent = child.full, parent.full
@@ -91,12 +92,12 @@ async def update_session(node: Node, caller: Caller, request: pb.UpdateSessionRe
     return await router.call("UpdateSession", caller, request)
 
 
-def _count_with(node: Node, project: str) -> int:
+async def _count_with(node: Node, project: str) -> int:
     """How many projects there would be with this one, which this node does not host."""
     engine = node.router.engine
     if engine.store.name == "sqlite":  # A single server hosts them all, so it need list none.
         return len(engine.hosted) + 1
-    names = engine.store.projects()
+    names = await node.router.all_projects()
     return len(names) + (project not in names)
 
 
