@@ -41,7 +41,7 @@ from turnwire_actors.kernel.address import (
 from turnwire_actors.kernel.caller import SERVER, Caller
 from turnwire_actors.kernel.changes import Answer, EventSeries, Happening, Transition
 from turnwire_actors.kernel.columns import Columns
-from turnwire_actors.kernel.entries import FIRST_POSITION, Entry, Passage
+from turnwire_actors.kernel.entries import FIRST_POSITION, ROW_BYTES, ROW_ENTRIES, Entry, Passage
 from turnwire_actors.kernel.intents import Intent, Progress
 from turnwire_actors.kernel.limits import MIB, Limits
 from turnwire_actors.kernel.reader import R, Record, Tally
@@ -140,6 +140,8 @@ __all__ = [
     "PARCELS_PER_CALL",
     "PARCELS_PER_PACK",
     "RESIDENT_BODY_BYTES",
+    "ROW_BYTES",
+    "ROW_ENTRIES",
     "SERVER",
     "SMALLEST_STEP_SECONDS",
     "SYSTEM",

@@ -10,10 +10,9 @@ from tests.postgres import postgres, postgres_url  # noqa: F401
 from tests.services.test_stores import server  # noqa: F401
 from turnwire import Client, Worker
 from turnwire_actors import FIRST_POSITION, MIB, Changes, Columns, Entry, Message, Passage, Unnamed
-from turnwire_actors.kernel.entries import PASSAGE_BYTES, PASSAGE_PIECES
+from turnwire_actors.kernel.entries import ROW_BYTES, ROW_ENTRIES
 from turnwire_actors.mail.message import Details
 from turnwire_api import v1 as pb
-from turnwire_services.store.entry_rows import ROW_BYTES, ROW_ENTRIES
 
 TEXT, MAIL, REQUEST = pb.ENTRY_KIND_TEXT, pb.ENTRY_KIND_MAIL, pb.ENTRY_KIND_REQUEST
 END = 1 << 62
@@ -81,8 +80,8 @@ async def test_any_page_is_the_right_stretch_of_what_was_written_and_not_erased(
             )
         written += new
         for _ in range(dice.choice([0, 1, 3])):
-            count = dice.choice([1, 2, 100, PASSAGE_PIECES])
-            size = dice.choice([1, PASSAGE_BYTES // count])
+            count = dice.choice([1, 2, 100, ROW_ENTRIES])
+            size = dice.choice([1, ROW_BYTES // count])
             pieces, position = [dice.randbytes(size) for _ in range(count)], position + count
             new.append(
                 last := Passage(position, session, roots[session], TEXT, 2.5, 7, 0, 0, pieces)
@@ -109,10 +108,6 @@ async def test_any_page_is_the_right_stretch_of_what_was_written_and_not_erased(
             assert found == [entry for entry in some if entry.root == "p/a"][:limit]
     for entry in [entry for entry in written if entry.subject][-100:]:
         assert reader.position_of(entry.subject) == entry.position * (entry.kind == REQUEST)
-
-
-def test_a_passage_fits_in_a_row():
-    assert PASSAGE_BYTES <= ROW_BYTES and PASSAGE_PIECES <= ROW_ENTRIES
 
 
 async def test_large_pieces_make_a_page_short_but_never_empty(store):

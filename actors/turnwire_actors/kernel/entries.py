@@ -8,8 +8,8 @@ from turnwire_api import v1 as pb
 
 FIRST_POSITION = 1 << 40
 """Where a project's positions begin. A migration numbers older history below this."""
-PASSAGE_PIECES, PASSAGE_BYTES = 128, 16 << 10
-"""A passage has more bytes only if it has a single piece. So it always fits in a stored row."""
+ROW_ENTRIES, ROW_BYTES = 128, 16 << 10
+"""What a stored row holds, and so a passage too. Only a single piece may have more bytes."""
 
 
 class Entry(NamedTuple):

@@ -3,7 +3,7 @@
 from functools import partial
 
 from turnwire_actors.context import Context
-from turnwire_actors.kernel.entries import PASSAGE_BYTES, PASSAGE_PIECES, Entry, Passage
+from turnwire_actors.kernel.entries import ROW_BYTES, ROW_ENTRIES, Entry, Passage
 from turnwire_actors.mail.message import Message
 from turnwire_actors.session_actors import SessionActors
 from turnwire_actors.turn_owner.state import Turn
@@ -46,7 +46,7 @@ def note_pieces(
     """As `note` for the data of each. There must be some."""
     counters, changes = context.counters, context.changes
     heading = actors.name, _root(context, actors), kind, context.now, turn.number, turn.work.request
-    most = max(min(PASSAGE_BYTES // max(map(len, pieces)), PASSAGE_PIECES), 1)
+    most = max(min(ROW_BYTES // max(map(len, pieces)), ROW_ENTRIES), 1)
     for start in range(0, len(pieces), most):
         some = pieces[start : start + most]
         counters.position += len(some)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, repeat
 from typing import Any, TypeAlias
 
-from turnwire_actors import MIB, Entry, Passage
+from turnwire_actors import MIB, ROW_BYTES, ROW_ENTRIES, Entry, Passage
 from turnwire_api import v1 as pb
 from turnwire_services.errors import StoreError
 from turnwire_services.fibers import BYTES_PER_EFFORT, spend
@@ -18,8 +18,6 @@ HEAD = struct.Struct("<qBdqqqI")
 """Position, kind, time, turn, request, subject and the length of the piece. This is stored."""
 COLUMNS = "project, session, root, last, request, at, heads, data"
 
-ROW_ENTRIES, ROW_BYTES = 128, 16 << 10
-"""A row has more bytes of pieces only if it has a single one."""
 PAGE_COLUMNS = f"session, root, last, heads, CASE WHEN length(data) <= {ROW_BYTES} THEN data END"
 """A large piece is read by itself, once it is known that the page has room for it."""
 _PAGE_BYTES = 2 * MIB
