@@ -11,7 +11,6 @@ from turnwire_services.engine.audience import audience_of
 from turnwire_services.engine.engine import Engine
 from turnwire_services.engine.event_router import EventRouter
 from turnwire_services.engine.pacer import paced
-from turnwire_services.fibers import run_aside
 from turnwire_services.node import Node
 from turnwire_services.rpc.routes import ROUTES
 from turnwire_services.rpc.spanning.listings import UNREACHABLE
@@ -144,7 +143,7 @@ class _WatchOfAll:
         seconds = None if router.engine.store.name == "sqlite" else _OWNERSHIP_SECONDS
         while True:
             self._stranger.clear()
-            async for project in paced(await run_aside(partial(router.projects, self._caller))):
+            async for project in paced(await router.projects(self._caller)):
                 if project not in self._tasks:
                     self._start(project, partial(self._follow, project))
             await asyncio.sleep(_LISTING_PAUSE_SECONDS)
