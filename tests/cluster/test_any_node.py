@@ -135,6 +135,20 @@ async def test_a_turn_a_wait_a_watch_and_a_receiver_follow_a_move(trio):
     assert trio.errors() == []
 
 
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+async def test_every_one_of_many_waits_outlives_its_node(nodes, postgres_url, ending):
+    home, leaver = await nodes.start(postgres_url, postgres_url, lease_seconds=4)
+    client = await nodes.client(home)
+    _, name = await one_project_each(nodes, client, "echo")
+    requests = await asyncio.gather(*(client.request(name, str(n)) for n in range(500)))
+    replies = asyncio.gather(*map(client.wait, requests))
+    await asyncio.sleep(1)
+    await asyncio.to_thread(getattr(leaver, ending))
+    await nodes.worker("echo", lambda turn: turn.text, home)
+    assert [reply.text for reply in await replies] == [str(n) for n in range(500)]
+    assert nodes.errors() == []
+
+
 async def test_nodes_call_each_other_over_mutual_tls(nodes, postgres_url, tmp_path):
     authority = trustme.CA()
     issued = authority.issue_cert("127.0.0.1")

@@ -419,6 +419,33 @@ async def hang_up(w):
     return act
 
 
+def followers(w):
+    calls = [{"follow_transcript": {"session": f"idle-{number}"}} for number in range(w.few)]
+    return partial(w.exchange, calls, results=len(calls))
+
+
+def waits_on_an_exchange(w):
+    async def open_them():
+        id = (await request_behind_many(w))["message_id"]
+        waits = [{"wait": {"message_ids": [id]}}] * w.size
+        return await w.exchange([*waits, {"send": {"to": "sink", **TELL}}], results=1)
+
+    return open_them
+
+
+def hang_up_on(opening):
+    async def given(w):
+        stream = await opening(w)()
+
+        async def act():
+            stream.cancel()
+            await asyncio.sleep(1)
+
+        return act
+
+    return given
+
+
 async def reattach(w):
     await many_turns(w)
     return partial(w.call, "Attach", agent="mortal", worker_id="mortal", capacity=1)
@@ -655,6 +682,10 @@ CASES = [
     Long("Release: many requests", {"scope": HELD}),
     Long("ArchiveSession: many requests", {"name": "held"}),
     Long("hang-up: a receiver with full hands", hang_up),
+    Long("exchange: many followers", followers, reaches=("CatchUp",)),
+    Long("hang-up: many followers", hang_up_on(followers)),
+    Long("exchange: many waits", waits_on_an_exchange, reaches=("Wait",)),
+    Long("hang-up: many waits", hang_up_on(waits_on_an_exchange)),
     Long("reattach: a worker that kept no turn", reattach),
     Last("ArchiveSession: many open requests", {"name": "busy"}),
     Long("Rollback: many open requests", {"name": "busy"}),

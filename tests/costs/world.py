@@ -45,6 +45,7 @@ TELL = {"kind": pb.KIND_INFORMATIONAL, "body": TEXT}
 REQUEST = {"kind": pb.KIND_REPLY_REQUIRED, "body": TEXT}
 CALLERS = 50
 _CHILDREN = 50
+_FRAME = 100
 
 
 async def each(count, call):
@@ -88,6 +89,18 @@ class Caller:
 
         return self.spawn(listen())
 
+    async def exchange(self, calls, results):
+        """Makes the calls on one stream. Returns the open stream, once so many results came."""
+        numbered = [pb.Call(id=id, **call) for id, call in enumerate(calls, start=1)]
+        frames = [numbered[start : start + _FRAME] for start in range(0, len(calls), _FRAME)]
+        came = asyncio.Queue()
+        stream = self.listen("Exchange", came.put_nowait, frames=frames)
+        while results > 0:
+            for result in (await came.get()).results:
+                assert not result.HasField("refusal"), result
+                results -= 1
+        return stream
+
     def spawn(self, coroutine):
         self._tasks.add(task := asyncio.create_task(coroutine))
         return task
@@ -105,13 +118,17 @@ class Caller:
         method = METHODS[route]
         request, response = map(GetMessageClass, (method.input_type, method.output_type))
         shape = self._channel.unary_stream if method.server_streaming else self._channel.unary_unary
+        if method.client_streaming:
+            shape, sent = self._channel.stream_stream, (request(calls=c) for c in fields["frames"])
+        else:
+            sent = request(**fields)
         call = shape(
             f"/{method.containing_service.full_name}/{route}",
             request_serializer=request.SerializeToString,
             response_deserializer=response.FromString,
         )
         metadata = (("authorization", f"Bearer {bearer or self.token}"),)
-        return call(request(**fields), metadata=metadata)
+        return call(sent, metadata=metadata)
 
 
 async def prepare_peer(peer):

@@ -8,6 +8,7 @@ from turnwire_actors import Answer, Refusal
 from turnwire_api import internal
 from turnwire_services.cluster import wire
 from turnwire_services.engine.call import ATTACH, Call, Sink
+from turnwire_services.engine.pacer import in_passes
 from turnwire_services.rpc.gate import Context, write
 from turnwire_services.rpc.routes import ROUTES
 
@@ -35,8 +36,7 @@ class Inbound(Sink):
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         finally:
-            for id in list(self._open):
-                self._abandon(id)
+            in_passes(self._abandon, list(self._open))
 
     def answer(self, call: Call, answer: Answer) -> None:
         if call.gone:

@@ -12,6 +12,7 @@ from turnwire_api import internal
 from turnwire_api import v1 as pb
 from turnwire_services.cluster import wire
 from turnwire_services.engine.call import Call, Shape, Sink, mark_applied
+from turnwire_services.engine.pacer import in_passes
 from turnwire_services.rpc.transport import open_channel
 from turnwire_services.settings import Settings
 
@@ -112,8 +113,12 @@ class Stream:
     def _end(self, _: object) -> None:
         self._rpc.cancel()
         refusal = self._peer.unreachable(self._cause)
-        while self.open:
-            finish(self._close(next(iter(self.open))), refusal)
+
+        def refuse(id: int) -> None:
+            if id in self.open:
+                finish(self._close(id), refusal)
+
+        in_passes(refuse, list(self.open))
 
 
 class Peer:

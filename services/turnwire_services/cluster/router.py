@@ -1,7 +1,6 @@
 """Sends each call to the node that owns its project, in the order in which the calls came."""
 
 import asyncio
-import logging
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 
@@ -17,12 +16,10 @@ from turnwire_services.cluster.registry import Registry
 from turnwire_services.cluster.shared_read import SharedRead
 from turnwire_services.cluster.workers import SharedWorker
 from turnwire_services.engine.call import ATTACH, Call, Shape, mark_applied
-from turnwire_services.engine.project_step import refusal_for
 from turnwire_services.errors import StoreError
+from turnwire_services.rpc.gate import as_refusal
 from turnwire_services.rpc.router import STOPPING, Router
 from turnwire_services.settings import Settings
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -33,14 +30,6 @@ class _Search:
     returned: list[Call] = field(default_factory=list)
     """Those that the last owner sent back. They are older than the rest."""
     calls: list[Call] = field(default_factory=list)
-
-
-def _refusal_of(error: Exception) -> Refusal:
-    """Even a bug must not leave the calls of a search unanswered."""
-    if isinstance(error, Refusal):
-        return error
-    log.error("a call failed", exc_info=error)
-    return refusal_for(error)
 
 
 class ClusterRouter(Router):
@@ -157,7 +146,7 @@ class ClusterRouter(Router):
         except StoreError as error:
             refusal = Refusal(pb.REASON_UNAVAILABLE, str(error))
         except Exception as error:
-            refusal = _refusal_of(error)
+            refusal = as_refusal(error)
         search = self._searches.pop(project)
         for call in (*search.returned, *search.calls):
             mark_applied([call])
@@ -171,7 +160,7 @@ class ClusterRouter(Router):
                         raise moving(project)
                     call.sink.send_back(call)
             except Exception as error:
-                finish(call, _refusal_of(error))
+                finish(call, as_refusal(error))
 
     async def _find_owner(self, project: str) -> None:
         last, deadline = self._routes.get(project), elapsed() + self._lease.seconds

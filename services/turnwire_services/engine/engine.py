@@ -61,6 +61,7 @@ from turnwire_services.engine.cron import next_tick
 from turnwire_services.engine.hosted import HostedProject
 from turnwire_services.engine.intake import Intake, Quota
 from turnwire_services.engine.long_work import Kind
+from turnwire_services.engine.pacer import in_passes
 from turnwire_services.engine.parking import Parking
 from turnwire_services.engine.project_step import Broken, ProjectStep, refusal_for
 from turnwire_services.engine.reads import Reads
@@ -216,8 +217,10 @@ class Engine:
         self._unloaded.pop(name, None)
         self._schedule.cancel(name)
         if hosted := self.hosted.pop(name, None):
-            for call in list(hosted.open_calls):
-                self.answer(call, refusal)
+            ending = [call for call in hosted.open_calls if not call.gone]
+            for call in ending:
+                call.gone = True
+            in_passes(lambda call: call.sink.answer(call, refusal), ending)
             if hosted.log:
                 hosted.log.close()
 

@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
+from itertools import islice
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -30,6 +31,19 @@ async def paced(items: Iterable[T]) -> AsyncIterator[T]:
         if count % _ITEMS_PER_PASS == 0:
             await asyncio.sleep(0)
             await pacer().admit()
+
+
+def in_passes(do: Callable[[T], object], items: Iterable[T]) -> None:
+    """Does it to the first few now, and to a few more in each pass of the loop.
+
+    It is for cleaning up, which must reach every item even if its task has been cancelled.
+    """
+    left = iter(items)
+    some = list(islice(left, _ITEMS_PER_PASS))
+    for item in some:
+        do(item)
+    if len(some) == _ITEMS_PER_PASS:
+        asyncio.get_running_loop().call_soon(in_passes, do, left)
 
 
 class Pacer:

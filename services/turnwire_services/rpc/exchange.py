@@ -11,6 +11,7 @@ from typing import Any
 from turnwire_actors import MIB, Answer, Caller, Refusal, invalid
 from turnwire_api import v1 as pb
 from turnwire_services.engine.call import Call, Shape, Sink
+from turnwire_services.engine.pacer import in_passes
 from turnwire_services.fibers import without_blocking
 from turnwire_services.node import Node
 from turnwire_services.rpc.frames import Frames
@@ -81,8 +82,7 @@ class Exchange(Sink):
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         finally:
-            for call in self._open_calls.values():
-                self._router.abandon(call)
+            in_passes(self._router.abandon, list(self._open_calls.values()))
             await self._pulls.close()
 
     def answer(self, call: Call, answer: Answer) -> None:

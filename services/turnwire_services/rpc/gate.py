@@ -78,15 +78,12 @@ class Gate:
                 raise  # Swallowing a client's cancel leaks native memory.
             task.uncancel()
             await self._abort(context, self._cut[task])
-        except Refusal as refusal:
-            await self._abort(context, refusal)
         except DecodeError:
             await self._abort(context, invalid("request", "is not a valid protobuf message"))
         except grpc.aio.BaseError:
             raise
         except Exception as error:
-            log.exception("a call failed")
-            await self._abort(context, refusal_for(error))
+            await self._abort(context, as_refusal(error))
         finally:
             self._open.pop(task, None)
             self._cut.pop(task, None)
@@ -120,6 +117,14 @@ def _shortened(text: str, most: int) -> str:
     """At most this many bytes of UTF-8, cut between characters."""
     data = text.encode()
     return text if len(data) <= most else data[: most - 3].decode(errors="ignore") + "..."
+
+
+def as_refusal(error: Exception) -> Refusal:
+    """Even a bug must not leave a call unanswered. It is logged."""
+    if isinstance(error, Refusal):
+        return error
+    log.error("a call failed", exc_info=error)
+    return refusal_for(error)
 
 
 def unread() -> Refusal:

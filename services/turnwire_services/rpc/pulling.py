@@ -6,18 +6,14 @@ wait for the pacer.
 """
 
 import asyncio
-import logging
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
-from turnwire_actors import Answer, Refusal
+from turnwire_actors import Answer
 from turnwire_services.engine.pacer import pacer
-from turnwire_services.engine.project_step import refusal_for
 from turnwire_services.rpc import gate
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -92,11 +88,8 @@ class Pulls:
                     if getattr(response, "done", False):
                         return
                     await _take(wanted)
-        except Refusal as refusal:
-            send(refusal)
         except Exception as error:
-            log.exception("a call failed")
-            send(refusal_for(error))
+            send(gate.as_refusal(error))
 
 
 async def _take(wanted: asyncio.Event) -> None:

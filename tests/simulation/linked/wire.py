@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+from collections.abc import Iterator
 from contextlib import aclosing, contextmanager
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -56,8 +57,11 @@ class Channel:
             await self._wire.cross(self._is_link)
             if not (listener := self._wire.listeners.get(self._address)):
                 raise _error(grpc.StatusCode.UNAVAILABLE, "the server is down")
-            context = _Context(metadata)
-            task = listener.serve(path, request_serializer(request), context)
+            if isinstance(request, Iterator):
+                context, data = _Context(metadata, map(request_serializer, request)), None
+            else:
+                context, data = _Context(metadata), request_serializer(request)
+            task = listener.serve(path, data, context)
             try:
                 while (frame := await context.frames.get()) is not None:
                     await self._wire.cross(self._is_link)
@@ -68,6 +72,8 @@ class Channel:
                 task.cancel()
 
         return call
+
+    stream_stream = unary_stream
 
     def unary_unary(self, *arguments, **named):
         stream = self.unary_stream(*arguments, **named)
@@ -86,12 +92,19 @@ class Channel:
 
 
 class _Context:
-    def __init__(self, metadata):
+    def __init__(self, metadata, requests=()):
         self.frames = asyncio.Queue()
-        self._metadata = metadata
+        self._metadata, self._requests = metadata, requests
 
     def invocation_metadata(self):
         return self._metadata
+
+    async def read(self):
+        await asyncio.sleep(0)
+        return next(self._requests, grpc.aio.EOF)
+
+    async def send_initial_metadata(self, metadata):
+        pass
 
     async def write(self, frame):
         self.frames.put_nowait(frame)
@@ -132,7 +145,7 @@ class _Listener:
     def serve(self, path, data, context):
         details = SimpleNamespace(method=path)
         handler = next(filter(None, (service.service(details) for service in self._services)))
-        run = handler.unary_unary or handler.unary_stream
+        run = handler.unary_unary or handler.unary_stream or handler.stream_stream
         task = asyncio.create_task(run(data, context), context=self._machine.copy())
         self._calls[task] = None
         task.add_done_callback(self._calls.pop)
