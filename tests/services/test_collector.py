@@ -9,6 +9,7 @@ import pytest
 from turnwire import Client, TurnwireError
 from turnwire_services import collector
 from turnwire_services.collector import MOST_YOUNG, Collector
+from turnwire_services.engine.call import Call
 from turnwire_services.server import Server
 from turnwire_services.settings import load_settings
 
@@ -128,6 +129,32 @@ async def test_calls_leave_nothing_behind_without_the_collector(tmp_path):
             for _ in range(10):
                 await call()
             assert all(count < before[name] + 5 for name, count in counts().items()), counts()
+    finally:
+        gc.enable()
+        await server.stop()
+
+
+async def test_a_hang_up_leaves_no_wait_behind_without_the_collector(tmp_path):
+    async def until_waits_are(count):
+        async with asyncio.timeout(10):
+            while count != sum(
+                type(one) is Call and one.command.name == "Wait" for one in gc.get_objects()
+            ):
+                await asyncio.sleep(0.05)
+
+    server = Server(load_settings(data=tmp_path / "data", listen="127.0.0.1:0", metrics=""))
+    await server.start()
+    gc.collect()
+    gc.disable()
+    try:
+        async with Client(server.address, token=server.token) as client:
+            await client.create_session("bot", agent="bot")
+            request = await client.request("bot", "go")
+            waits = [client.wait(request.id) for _ in range(200)]
+            waiting = asyncio.gather(*waits, return_exceptions=True)
+            await until_waits_are(200)
+        await waiting
+        await until_waits_are(0)
     finally:
         gc.enable()
         await server.stop()

@@ -99,12 +99,10 @@ class Answers(Sink):
     async def next(self) -> Any:
         """Returns the next answer, or None at the end of a stream. Raises a refusal."""
         answer = await self.queue.get()
-        try:
-            if isinstance(answer, Refusal):
-                raise answer
-            return answer
-        finally:
-            del answer  # A refusal's traceback holds this frame, which would make a cycle.
+        if isinstance(answer, Refusal):
+            # Many calls may share it, and raising it would give it the frames of them all.
+            raise Refusal(answer.reason, answer.message, **answer.metadata)
+        return answer
 
 
 NOBODY = Sink()

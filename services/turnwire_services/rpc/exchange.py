@@ -82,7 +82,7 @@ class Exchange(Sink):
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         finally:
-            in_passes(self._router.abandon, list(self._open_calls.values()))
+            in_passes(self._abandon, list(self._open_calls))
             await self._pulls.close()
 
     def answer(self, call: Call, answer: Answer) -> None:
@@ -141,8 +141,7 @@ class Exchange(Sink):
     def _submit(self, call: pb.Call, is_small: bool) -> None:
         field, id, router = call.WhichOneof("request"), call.id, self._router
         if field == "abandon":
-            if open_calls := self._open_calls.pop(id, None):
-                router.abandon(open_calls)
+            self._abandon(id)
             self._pulls.abandon(id)
             return
         if field == "next":
@@ -166,6 +165,10 @@ class Exchange(Sink):
         else:
             opened = self._open_calls[id] = router.submit(route, caller, _copy(request), self, id)
             opened.is_small = is_small
+
+    def _abandon(self, id: int) -> None:
+        if call := self._open_calls.pop(id, None):
+            self._router.abandon(call)
 
     def _pull(self, id: int, field: str, caller: Caller, request: Any) -> None:
         count = len(self._pulls.open) + 1

@@ -129,8 +129,9 @@ class Database:
 
     async def _on_thread(self, work: Coroutine[Any, Any, T]) -> T:
         """A caller that leaves does not cancel it: that would leave a write in doubt."""
-        running = asyncio.run_coroutine_threadsafe(work, self._loop)
-        return await shielded(asyncio.wrap_future(running))
+        return await shielded(
+            asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
+        )
 
     async def _connect(self) -> None:
         opened: dict[Purpose, tuple[Connection, asyncio.Lock]] = {}
