@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable
 
 import grpc
@@ -52,6 +52,8 @@ class Node:
         self._token_reads = self._tokens_read = 0
         self._changing = asyncio.Lock()
         """Changes of the records wait here, so that a burst does not queue ahead of a batch."""
+        self.counting: Counter[str] = Counter()
+        """By project: the new sessions that wait for a count of projects. Later ones join them."""
         self.one_at_a_time: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """By kind of work: a lock for long work outside the engine, so that a burst takes turns."""
         self.published = self.spread = 0

@@ -50,6 +50,33 @@ async def test_a_caller_that_leaves_does_not_end_the_read_of_the_others():
     assert (await staying, table.reads) == ("old", 1)
 
 
+async def test_callers_go_on_in_the_order_in_which_they_came():
+    async def call(number):
+        await table.shared.result()
+        order.append(number)
+
+    table, order, calls = Table(), [], []
+    table.answers.set()
+    for number in range(1000):
+        calls.append(asyncio.create_task(call(number)))
+        if number % 100 == 0:
+            await asyncio.sleep(0)
+    await asyncio.gather(*calls)
+    assert order == list(range(1000)) and table.reads > 1
+
+
+async def test_no_read_is_made_for_callers_who_have_left():
+    table = Table()
+    first = table.call()
+    await table.began.wait()
+    leaving = table.call()
+    await asyncio.sleep(0)
+    leaving.cancel()
+    table.answers.set()
+    await first
+    assert table.reads == 1
+
+
 async def test_a_failure_reaches_all_who_shared_it_and_no_later_caller():
     table = Table()
     table.value = "broken"

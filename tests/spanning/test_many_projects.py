@@ -116,5 +116,26 @@ async def test_those_who_wait_for_a_scrub_do_not_queue_ahead_of_a_batch(serve, m
     assert len(steps) == 5
 
 
+async def test_a_child_does_not_overtake_a_parent_that_waits_for_the_list(serve, monkeypatch):
+    async def slowly():
+        await listings.put(listed := asyncio.Event())
+        await listed.wait()
+        return []
+
+    (node, client), listings = await serve(), asyncio.Queue()
+    await client.server_info()
+    await client.create_session("bot")
+    monkeypatch.setattr(node.router.engine.store, "name", "postgresql")
+    monkeypatch.setattr(node.router, "all_projects", slowly)
+    first, parent = (asyncio.create_task(client.create_session(f"new/{n}")) for n in "ab")
+    (await listings.get()).set()
+    await first
+    child = asyncio.create_task(client.create_session("new/c", parent="new/b"))
+    await asyncio.sleep(0.2)
+    while not listings.empty():
+        listings.get_nowait().set()
+    assert (await child).parent == (await parent).name and not node.counting
+
+
 def projects_of(node):
     return node.router.engine.projects.values()

@@ -61,9 +61,8 @@ async def create_session(node: Node, caller: Caller, request: pb.CreateSessionRe
     parent = resolve(request.parent, child.project, "parent") if request.parent else child
     if parent.link:
         raise invalid("parent", "is on another server: its own turn must delegate to this child")
-    if child.project not in router.engine.hosted:
-        count = await _count_with(node, child.project)
-        router.engine.limits.check("projects", count, "the projects")
+    if child.project not in router.engine.hosted or child.project in node.counting:
+        await _check_room_for(node, child.project)
     if parent.project == child.project:
         return await router.call("CreateSession", caller, request)
     request.name, request.parent = child.full, parent.full
@@ -92,13 +91,20 @@ async def update_session(node: Node, caller: Caller, request: pb.UpdateSessionRe
     return await router.call("UpdateSession", caller, request)
 
 
-async def _count_with(node: Node, project: str) -> int:
-    """How many projects there would be with this one, which this node does not host."""
+async def _check_room_for(node: Node, project: str) -> None:
     engine = node.router.engine
     if engine.store.name == "sqlite":  # A single server hosts them all, so it need list none.
-        return len(engine.hosted) + 1
-    names = await node.router.all_projects()
-    return len(names) + (project not in names)
+        engine.limits.check("projects", len(engine.hosted) + 1, "the projects")
+        return
+    node.counting[project] += 1
+    try:
+        names = await node.router.all_projects()
+    finally:
+        node.counting[project] -= 1
+        if not node.counting[project]:
+            del node.counting[project]
+    if project not in names:
+        engine.limits.check("projects", len(names) + 1, "the projects")
 
 
 async def explain(node: Node, caller: Caller, request: pb.ExplainRequest) -> pb.ExplainResponse:
