@@ -426,9 +426,9 @@ def followers(w):
 
 def waits_on_an_exchange(w):
     async def open_them():
-        id = (await request_behind_many(w))["message_id"]
+        id = await w.with_work(name := w.fresh("session"))
         waits = [{"wait": {"message_ids": [id]}}] * w.size
-        return await w.exchange([*waits, {"send": {"to": "sink", **TELL}}], results=1)
+        return await w.exchange([*waits, {"send": {"to": name, **TELL}}], results=1)
 
     return open_them
 
