@@ -101,7 +101,19 @@ async def test_dropped_projects_are_freed_without_waiting_for_idleness(keeper, d
     running.cancel()
 
 
-async def test_calls_leave_nothing_behind_without_the_collector(tmp_path):
+@pytest.fixture
+async def uncollected(tmp_path):
+    """A server in this process, with the garbage collector off."""
+    server = Server(load_settings(data=tmp_path / "data", listen="127.0.0.1:0", metrics=""))
+    await server.start()
+    gc.collect()
+    gc.disable()
+    yield server
+    gc.enable()
+    await server.stop()
+
+
+async def test_calls_leave_nothing_behind_without_the_collector(uncollected):
     def counts():
         names = ("RPCState", "Refusal", "Fiber", "Messages", "Receivers", "SessionActors")
         found = [type(one).__name__ for one in gc.get_objects()]
@@ -116,25 +128,17 @@ async def test_calls_leave_nothing_behind_without_the_collector(tmp_path):
             await client.session("nobody")
         await asyncio.sleep(0.05)
 
-    server = Server(load_settings(data=tmp_path / "data", listen="127.0.0.1:0", metrics=""))
-    await server.start()
-    gc.collect()
-    gc.disable()
-    try:
-        async with Client(server.address, token=server.token) as client:
-            await client.create_session("bot", agent="bot")
-            await client.request("bot", "go")
+    async with Client(uncollected.address, token=uncollected.token) as client:
+        await client.create_session("bot", agent="bot")
+        await client.request("bot", "go")
+        await call()
+        before = counts()
+        for _ in range(10):
             await call()
-            before = counts()
-            for _ in range(10):
-                await call()
-            assert all(count < before[name] + 5 for name, count in counts().items()), counts()
-    finally:
-        gc.enable()
-        await server.stop()
+        assert all(count < before[name] + 5 for name, count in counts().items()), counts()
 
 
-async def test_a_hang_up_leaves_no_wait_behind_without_the_collector(tmp_path):
+async def test_a_hang_up_leaves_no_wait_behind_without_the_collector(uncollected):
     async def until_waits_are(count):
         async with asyncio.timeout(10):
             while count != sum(
@@ -142,19 +146,11 @@ async def test_a_hang_up_leaves_no_wait_behind_without_the_collector(tmp_path):
             ):
                 await asyncio.sleep(0.05)
 
-    server = Server(load_settings(data=tmp_path / "data", listen="127.0.0.1:0", metrics=""))
-    await server.start()
-    gc.collect()
-    gc.disable()
-    try:
-        async with Client(server.address, token=server.token) as client:
-            await client.create_session("bot", agent="bot")
-            request = await client.request("bot", "go")
-            waits = [client.wait(request.id) for _ in range(200)]
-            waiting = asyncio.gather(*waits, return_exceptions=True)
-            await until_waits_are(200)
-        await waiting
-        await until_waits_are(0)
-    finally:
-        gc.enable()
-        await server.stop()
+    async with Client(uncollected.address, token=uncollected.token) as client:
+        await client.create_session("bot", agent="bot")
+        request = await client.request("bot", "go")
+        waits = [client.wait(request.id) for _ in range(200)]
+        waiting = asyncio.gather(*waits, return_exceptions=True)
+        await until_waits_are(200)
+    await waiting
+    await until_waits_are(0)
